@@ -1,0 +1,6 @@
+# For `snakemake --sdm conda`.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python =3.11

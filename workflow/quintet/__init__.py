@@ -1,0 +1,26 @@
+"""Quintet: which few classifiers to combine, and what that costs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from quintet.estimator import EnsembleSelector
+    from quintet.measures.api import diversity
+    from quintet.selection.api import Selection, select
+
+__version__ = "0.1.0"
+__all__ = ["EnsembleSelector", "Selection", "diversity", "select"]
+
+# Loaded on first use: most workflow jobs need neither numba nor scikit-learn.
+_MODULES = {
+    "EnsembleSelector": "quintet.estimator",
+    "Selection": "quintet.selection.api",
+    "diversity": "quintet.measures.api",
+    "select": "quintet.selection.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'quintet' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,1 @@
+"""Fetching, reading and splitting data sets."""

@@ -1,0 +1,164 @@
+"""Turn columns of text into numbers, dates or categories, without guessing silently."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.formats import Raw
+from quintet.data.spec import Reading
+from quintet.errors import DatasetError
+
+BLANK = ("", "?")
+NA_WORDS = ("na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n")
+# Missing among numbers or dates, but possibly a real value among words.
+_NOT_A_NUMBER = ("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!")
+_UNIT = r"[$€£¥%]"
+_GROUPS = " \u00a0\u202f'’"
+_CLOCK = r"([ T,]+\d{1,2}:\d\d.*)?"
+_DATES = {
+    "iso": r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}" + _CLOCK,
+    "digits": r"\d{1,2}[-/.]\d{1,2}[-/.](\d{4}|\d\d)" + _CLOCK,
+    "words": r"(\d{1,2}[-. ]+[A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d{1,2})[-., ]+(\d{4}|\d\d)" + _CLOCK,
+}
+
+
+def _number_pattern(decimal: str) -> str:
+    point, group = re.escape(decimal), "[" + _GROUPS + ("," if decimal == "." else ".") + "]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
+    return rf"(?i)[+-]?(({whole}({point}\d*)?|{point}\d+)(e[+-]?\d+)?|inf|infinity)"
+
+
+def _bare(text: pd.Series) -> pd.Series:
+    """Without currency and percent signs, and with every spelling of minus as a leading dash."""
+    if not text.str.contains(rf"{_UNIT}|[−(∞]|-$").any():
+        return text
+    units = text.str.extract(f"({_UNIT})")[0].dropna().unique()
+    if len(units) == 1:  # mixed units are not one scale, and stay text
+        text = text.str.replace(f"[{_GROUPS}]?{_UNIT}[{_GROUPS}]?", "", regex=True)
+    text = text.str.replace("−", "-").str.replace("∞", "inf")
+    return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(
+        r"^(.*\d)-$", r"-\1", regex=True
+    )
+
+
+def _numbers(text: pd.Series, decimal: str) -> pd.Series:
+    """The cells as numbers under one decimal mark; NaN where a cell is no such number."""
+    valid = text.where(text.str.fullmatch(_number_pattern(decimal)))
+    groups = _GROUPS + ("," if decimal == "." else ".")
+    return valid.str.replace(f"[{groups}]", "", regex=True).str.replace(",", ".").astype(float)
+
+
+def _days(dates: pd.Series) -> pd.Series:
+    return (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+
+
+def _dates(name: str, text: pd.Series, order: str) -> pd.Series | None:
+    """The cells as days since 1970, or None if they are not all dates."""
+    if not text.str.fullmatch("|".join(f"({form})" for form in _DATES.values())).all():
+        return None
+    digits = text[text.str.fullmatch(_DATES["digits"])]
+    parts = digits.str.extract(r"^(\d+)\D(\d+)").astype(int)
+    day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
+    unclear = day_first == month_first and (parts[0] != parts[1]).any()
+    if (unclear and not order) or (order == "dayfirst" and month_first) or (
+        order == "monthfirst" and day_first
+    ):
+        line = (parts[0] != parts[1]).idxmax()
+        raise DatasetError(
+            f"column '{name}' has dates such as '{text[line]}' (line {line}) whose order is "
+            "unclear. Write them all one way and set `dates` to dayfirst or monthfirst."
+        )
+    parsed = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
+    if day_first or order == "dayfirst":
+        parsed[digits.index] = pd.to_datetime(
+            digits, format="mixed", dayfirst=True, errors="coerce", utc=True
+        )
+    return None if parsed.isna().any() else _days(parsed)
+
+
+def plain_words(text: pd.Series) -> pd.Series:
+    """One spelling for booleans, whole numbers and accents, which programs write differently."""
+    lower = text.str.lower()
+    if lower.dropna().isin(["true", "false"]).all():
+        return lower
+    return text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True).str.normalize("NFC")
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    text = column.astype("str")
+    return plain_words(text.mask(text.str.lower().isin(BLANK + NA_WORDS))).astype("category")
+
+
+def _decimal_mark(readings: dict[str, dict[str, pd.Series]], raw: Raw, how: list[str]) -> str:
+    """The mark for columns that read as numbers either way, from those that read one way."""
+    certain = {next(iter(ways)) for ways in readings.values() if len(ways) == 1}
+    if "," in certain:
+        how.append("decimal commas")
+    if len(certain) == 1:
+        return certain.pop()
+    for name, ways in readings.items():
+        if len(ways) == 2 and (differs := ways["."] != ways[","]).any():
+            line = differs.idxmax()
+            cell = raw.frame[name][line]
+            if "," in cell or raw.separator == ";" or certain:
+                raise DatasetError(
+                    f"'{cell}' in column '{name}' (line {line}) could hold a decimal mark or a "
+                    "thousands separator. Set `decimal` to point or comma."
+                )
+    return "."
+
+
+def _refuse_stray_text(name: str, text: pd.Series, numbers: pd.Series, numeric: bool) -> None:
+    """A few words among many numbers would silently turn a measurement into categories."""
+    stray = text[numbers.isna()]
+    measurement = numbers.nunique() > 10 or (numbers.dropna() % 1 != 0).any()
+    if numeric or (measurement and (len(stray) <= 0.1 * len(text) or stray.nunique() == 1)):
+        raise DatasetError(
+            f"column '{name}' holds numbers, but line {stray.index[0]} has '{stray.iloc[0]}'. "
+            "Correct or empty that cell"
+            + ("." if numeric else ", or list the column under `categorical` or `ignore`.")
+        )
+
+
+def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
+    """Every column as float (NaN for missing) or category.
+
+    `kinds` fixes columns as "numeric" or "categorical"; the others go by their content.
+    """
+    done: dict[str, pd.Series] = {}
+    readings: dict[str, dict[str, pd.Series]] = {}
+    marks = {"point": ".", "comma": ","}.get(reading.decimal, ".,")
+    for name, column in raw.frame.items():
+        kind = kinds.get(name)
+        if kind == "numeric" and isinstance(column.dtype, pd.CategoricalDtype):
+            column = column.astype("str").fillna("")
+        if kind == "categorical" or isinstance(column.dtype, pd.CategoricalDtype):
+            done[name] = as_categories(column)
+            continue
+        if column.dtype.kind in "iufM":
+            done[name] = _days(column) if column.dtype.kind == "M" else column.astype(float)
+            continue
+        text = column[~column.str.lower().isin(BLANK + NA_WORDS + _NOT_A_NUMBER)]
+        bare = _bare(text)
+        ways = {mark: _numbers(bare, mark) for mark in marks}
+        if whole := {mark: way for mark, way in ways.items() if way.notna().all()}:
+            readings[name] = whole
+        elif (days := _dates(name, text, reading.dates)) is not None:
+            done[name] = days
+            raw.how.append(f"'{name}' read as dates")
+        else:
+            nearest = max(ways.values(), key=pd.Series.count)
+            _refuse_stray_text(name, text, nearest, kind == "numeric")
+            done[name] = as_categories(column)
+    mark = _decimal_mark(readings, raw, raw.how)
+    done |= {name: ways.get(mark, next(iter(ways.values()))) for name, ways in readings.items()}
+    frame = pd.DataFrame({name: done[name].reindex(raw.frame.index) for name in raw.frame})
+    numeric = frame.select_dtypes("number").columns
+    if infinite := int(np.isinf(frame[numeric].to_numpy()).sum()):
+        raw.how.append(f"{infinite} infinite value(s) read as missing")
+        frame[numeric] = frame[numeric].replace([np.inf, -np.inf], np.nan)
+    return frame

@@ -1,0 +1,76 @@
+"""Read the target column: which rows have a label, and which classes there are."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from quintet.data.columns import BLANK, NA_WORDS, plain_words
+from quintet.data.spec import MAX_CLASSES
+from quintet.errors import DatasetError
+
+_NUMBER = r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?"
+
+
+def sorted_classes(labels: Iterable[str]) -> list[str]:
+    """Numbers by value and anything else by text, as scikit-learn would order them."""
+    names = sorted(set(labels))
+    if pd.Series(names, dtype="str").str.fullmatch(_NUMBER).all():
+        names.sort(key=lambda name: float(name.replace(",", ".")))
+    return names
+
+
+def read_labels(
+    column: pd.Series, others: pd.DataFrame, na_label: str, warnings: list[str]
+) -> pd.Series:
+    """Labels as categories, missing where a row has none.
+
+    `NA` may be a class or a gap. Unless `na_label` says which, it is a gap if the other labels
+    are numbers or the other columns use it too. Either way there is a warning.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    text = column.astype("str")
+    text = text.mask(text.isin(BLANK))
+    doubtful = text.str.lower().isin(NA_WORDS)
+    if doubtful.any():
+        words = list(text[doubtful].unique())
+        meaning = na_label
+        if not meaning:
+            numbers = text[~doubtful].dropna().str.fullmatch(_NUMBER).all()
+            elsewhere = others.select_dtypes("str").isin(words).to_numpy().any()
+            meaning = "missing" if numbers or elsewhere else "class"
+            taken, other = (
+                ("dropped as unlabelled", "class") if meaning == "missing" else
+                ("kept as a class", "missing")
+            )
+            warnings.append(
+                f"{doubtful.sum()} row(s) labelled '{words[0]}' were {taken}. "
+                f"Set `na_label` to {other} if that is wrong."
+            )
+        if meaning == "missing":
+            text = text.mask(doubtful)
+    return plain_words(text).astype("category")
+
+
+def check_classes(name: str, labels: pd.Series, declared: bool) -> list[str]:
+    """The classes that have rows, sorted. `declared` vouches that the labels are classes."""
+    present = pd.Series(labels.dropna().unique()).astype("str")
+    count, rows = len(present), labels.count()
+    if count < 2:
+        found = f"only the class '{present[0]}'" if count else "no labels"
+        raise DatasetError(f"target '{name}' has {found}. Name a `target` with two or more.")
+    if not declared:
+        numbers = present.str.fullmatch(_NUMBER).all()
+        fractions = numbers and present.str.contains(r"[.,eE]").any()
+        crowded = count > 20 and count > rows / (5 if numbers else 2)
+        if crowded or (fractions and count > 10) or (numbers and count > 100):
+            raise DatasetError(
+                f"target '{name}' looks {'continuous' if numbers else 'like an identifier'} "
+                f"({count:,} values in {rows:,} rows), and Quintet only classifies. Name another "
+                "`target`, bin this one, or list it under `categorical` if these are classes."
+            )
+    if count > MAX_CLASSES:
+        raise DatasetError(
+            f"target '{name}' has {count:,} classes, over the limit of {MAX_CLASSES}. Merge some."
+        )
+    return sorted_classes(present)

@@ -1,0 +1,92 @@
+"""From a user's file to a data set, with an account of how it was read."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from quintet.data import columns, formats, labels, suspects
+from quintet.data.dataset import Dataset
+from quintet.data.spec import Reading, check_shape, find_column
+from quintet.errors import DatasetError, suggest
+
+
+def require_column(wanted: str, names: list[str], setting: str) -> str:
+    found = find_column(wanted, names)
+    if found is None:
+        raise DatasetError(f"has no column '{wanted}' (`{setting}`). {suggest(wanted, names)}")
+    return found
+
+
+def read_target(
+    raw: formats.Raw, reading: Reading, warnings: list[str]
+) -> tuple[pd.Series, list[str]]:
+    """The labels of the rows that have one, and the sorted classes."""
+    names = list(raw.frame)
+    check_shape(*raw.frame.shape)
+    target = require_column(reading.target, names, "target") if reading.target else names[-1]
+    if not reading.target:
+        raw.how.append("last column taken as the target")
+    column = raw.frame[target]
+    found = labels.read_labels(column, raw.frame.drop(columns=target), reading.na_label, warnings)
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    vouched = any(find_column(name, names) == target for name in reading.categorical)
+    classes = labels.check_classes(target, found, declared or vouched)
+    if not declared:
+        warnings += suspects.case_twins(target, found)
+    return found.dropna(), classes
+
+
+def describe(
+    dataset: Dataset, raw: formats.Raw, ignored: list[str], warnings: list[str]
+) -> dict[str, Any]:
+    """The data set's row of `datasets.csv`."""
+    features = dataset.features
+    numeric = features.select_dtypes("number").shape[1]
+    return {
+        "rows": len(dataset.target),
+        "features": features.shape[1],
+        "numeric": numeric,
+        "categorical": features.shape[1] - numeric,
+        "missing": int(features.isna().to_numpy().sum()),
+        "classes": len(dataset.classes),
+        "target": dataset.target.name,
+        "unlabelled": len(raw.frame) - len(dataset.target),
+        "ignored": ignored,
+        "read_as": raw.how,
+        "warnings": warnings,
+    }
+
+
+def prepare(path: Path, reading: Reading) -> tuple[Dataset, dict[str, Any]]:
+    """Read a labelled table. Raises `DatasetError` naming the file if that is ambiguous."""
+    with formats.about_file(path):
+        raw = formats.read(path, reading, [reading.target] if reading.target else [])
+        warnings: list[str] = []
+        target, classes = read_target(raw, reading, warnings)
+        names = list(raw.frame)
+        ignored = [require_column(name, names, "ignore") for name in reading.ignore]
+        kinds = {require_column(n, names, "categorical"): "categorical" for n in reading.categorical}
+        cells = raw.frame.loc[target.index].drop(columns=[target.name, *ignored])
+        if cells.shape[1] == 0:
+            raise DatasetError(
+                "has no columns besides the target. Separate columns by commas, semicolons or tabs."
+            )
+        features = columns.typed(replace(raw, frame=cells), reading, kinds)
+    warnings += suspects.column_warnings(features, target)
+    dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
+    return dataset, describe(dataset, raw, ignored, warnings)
+
+
+def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, dict[str, Any]]:
+    """Prepare a fetched file. Its source may suggest a target and columns to ignore."""
+    target = reading.target or receipt.get("target") or ""
+    if not reading.target and "," in target:
+        raise DatasetError(f"{receipt['source']}: has several targets ({target}). Name one `target`.")
+    ignore = dict.fromkeys([*reading.ignore, *receipt.get("ignore", [])])
+    ignore.pop(target, None)
+    dataset, about = prepare(
+        Path(receipt["path"]), replace(reading, target=target, ignore=tuple(ignore))
+    )
+    return dataset, about | {"source": receipt["source"], "sha256": receipt["sha256"]}

@@ -1,0 +1,72 @@
+"""What the user says about a data set, and the limits on what is read."""
+
+from dataclasses import dataclass
+
+from quintet.errors import DatasetError
+
+# The largest sets of OpenML-CC18 have 96,320 rows, 3,073 columns and 46 classes.
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 20_000
+MAX_CLASSES = 500
+MAX_BYTES = 4 * 2**30
+
+FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a data set comes from: `sklearn:iris`, `openml:61`, a URL or a path."""
+
+    name: str
+    source: str
+    sha256: str = ""
+
+    @property
+    def kind(self) -> str:
+        scheme = self.source.partition(":")[0].lower()
+        kinds = {"sklearn": "sklearn", "openml": "openml", "http": "url", "https": "url"}
+        return kinds.get(scheme, "file") if ":" in self.source else "file"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. Empty values mean "work it out, and stop if it is ambiguous"."""
+
+    target: str = ""
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    decimal: str = ""
+    dates: str = ""
+    na_label: str = ""
+    encoding: str = ""
+    worksheet: str = ""
+
+
+def extension(name: str) -> str:
+    """The known ending of a file name, with `.gz` if it has one; else empty."""
+    endings = (form + packed for form in FORMATS for packed in ("", ".gz"))
+    return next((ending for ending in endings if name.lower().endswith(ending)), "")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise DatasetError(f"has more than {MAX_ROWS:,} rows, the limit. Use a sample.")
+    if columns > MAX_COLUMNS:
+        raise DatasetError(
+            f"has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. Keep fewer of them."
+        )
+
+
+def fold_name(name: str) -> str:
+    """A column name without the differences people do not see: case, spaces, underscores."""
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+def find_column(wanted: str, columns: list[str]) -> str | None:
+    """The column of that name, else the only one that differs just in case or spacing."""
+    if wanted in columns:
+        return wanted
+    alike = [name for name in columns if fold_name(name) == fold_name(wanted)]
+    if len(alike) > 1:
+        raise DatasetError(f"'{wanted}' could be any of the columns {alike}. Spell it exactly.")
+    return alike[0] if alike else None

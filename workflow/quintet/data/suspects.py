@@ -1,0 +1,56 @@
+"""Warnings about columns that would make a study's results misleading."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid|row)$|^unnamed)|[a-z]I[Dd]$")
+_FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by chance
+
+
+def _identifies_rows(name: str, values: pd.Series) -> bool:
+    if values.nunique() < 0.95 * len(values):
+        return False
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return True
+    if (values % 1 != 0).any():
+        return False
+    consecutive = np.ptp(values.to_numpy()) < 1.1 * len(values)
+    return bool(consecutive or values.is_monotonic_increasing or _ID_NAME.search(name))
+
+
+def _copies(values: pd.Series, labels: pd.Series) -> bool:
+    """Whether each class goes with exactly one value, and each value with one class."""
+    classes = labels.nunique()
+    if values.nunique() != classes:
+        return False
+    return len(pd.DataFrame({"value": values, "label": labels}).drop_duplicates()) == classes
+
+
+def case_twins(name: str, column: pd.Series) -> list[str]:
+    """Values that differ only in letter case. They are kept apart, as in genotypes."""
+    values = pd.Series(column.dropna().unique()).astype("str")
+    twins = values[values.str.casefold().duplicated(keep=False)].sort_values(key=lambda v: v.str.casefold())
+    if twins.empty:
+        return []
+    return [
+        f"'{twins.iloc[0]}' and '{twins.iloc[1]}' in column '{name}' count as different values. "
+        "Spell them alike if they are the same."
+    ]
+
+
+def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
+    warnings = []
+    for name, column in features.items():
+        values = column.dropna()
+        if len(values) >= _FEWEST_ROWS and _copies(values, labels[values.index]):
+            warnings.append(
+                f"Column '{name}' is a copy of the target, so accuracies will be too good. "
+                "List it under `ignore`."
+            )
+        elif len(values) >= _FEWEST_ROWS and _identifies_rows(name, values):
+            warnings.append(f"Column '{name}' seems to identify rows. If so, list it under `ignore`.")
+        elif isinstance(column.dtype, pd.CategoricalDtype):
+            warnings += case_twins(name, column)
+    return warnings

@@ -1,0 +1,29 @@
+"""Errors meant for the user: each names the file, the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class QuintetError(ValueError):
+    """A problem the user can fix, shown without a traceback."""
+
+
+class DatasetError(QuintetError):
+    """One data set cannot be used. With `on_failure: skip` the study goes on without it."""
+
+
+class Skipped(DatasetError):
+    """The file read is a placeholder for a data set that an earlier stage gave up on."""
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """The nearest valid spelling, or else the first choices, as a sentence."""
+    names = list(choices)
+    if near := get_close_matches(str(word).lower(), names, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(names[:25])}{', ...' if len(names) > 25 else ''}."
+
+
+def brief(error: BaseException) -> str:
+    """A foreign exception in one line."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"[:300]

@@ -1,0 +1,1 @@
+"""Pools of base learners, and training them under supervision."""

@@ -1,0 +1,22 @@
+"""Find mistakes in a pool before anything is trained."""
+
+from quintet.errors import QuintetError, brief
+from quintet.learners import scikit, weka
+from quintet.learners.spec import Learner
+
+
+def check_pool(path: str, learners: list[Learner], weka_jar: str | None) -> None:
+    """Construct every learner once."""
+    for learner in learners:
+        if learner.engine == "weka":
+            weka.start(weka_jar)
+        try:
+            if learner.engine == "weka":
+                weka.build(learner)
+            elif not hasattr(scikit.build(learner, 0), "fit"):
+                raise TypeError("it has no fit method")
+        except Exception as error:
+            raise QuintetError(
+                f"{path}: learner '{learner.name}' cannot be built ({brief(error)}). "
+                "Correct its class or parameters, or install its package."
+            ) from None

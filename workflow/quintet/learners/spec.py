@@ -1,0 +1,65 @@
+"""Descriptions of learners, and of what one fit gives back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from quintet import store
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True)
+class Learner:
+    """One entry of a pool. `path` is a Python import path, or a Java class for Weka."""
+
+    name: str
+    path: str
+    engine: str = "sklearn"
+    family: str = "misc"
+    params: dict[str, Any] = field(default_factory=dict)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    input: str = "scaled"
+    options: str = ""
+    max_rows: int | None = None
+    max_classes: int | None = None
+    folder: str = ""  # where the user's own modules may lie
+
+    def refusal(self, rows: int, classes: int) -> str:
+        """Why the learner should not be tried on data of this size; empty if it may."""
+        if self.max_rows and rows > self.max_rows:
+            return f"too costly in rows: {rows:,} is over its max_rows of {self.max_rows:,}"
+        if self.max_classes and classes > self.max_classes:
+            return f"too costly in classes: {classes} is over its max_classes of {self.max_classes}"
+        return ""
+
+
+def load_learners(path: store.StrPath) -> list[Learner]:
+    """The learners of a checked pool."""
+    return [Learner(**fields) for fields in store.read_json(path)["learners"]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Predicted class codes (rows,) and probabilities (rows, all classes), with CPU seconds.
+
+    `fit_seconds` and `predict_seconds` include preprocessing, as the learner would cost alone.
+    `spent_seconds` is what this call really used: learners of one split share preprocessing.
+    """
+
+    labels: np.ndarray
+    probabilities: np.ndarray | None
+    fit_seconds: float
+    predict_seconds: float
+    spent_seconds: float
+    abstained: int = 0
+
+
+class LearnerFailure(Exception):
+    """A learner gave no predictions. `status` is the word for it in `learners.csv`."""
+
+    def __init__(self, status: str, reason: str) -> None:
+        super().__init__(status, reason)
+        self.status, self.reason = status, reason

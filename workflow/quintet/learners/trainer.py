@@ -1,0 +1,89 @@
+"""Fit any learner on any split of one data set, warmed up and within limits."""
+
+from dataclasses import dataclass
+from types import TracebackType
+
+import numpy as np
+
+from quintet.data.dataset import Dataset
+from quintet.learners import scikit, weka
+from quintet.learners.spec import Learner, LearnerFailure, Outcome
+from quintet.learners.worker import Worker
+
+_WARM_UP_ROWS = 40
+_START_UP_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one fit with its predictions may use, and what else training depends on."""
+
+    seed: int
+    time_limit: float = 600
+    memory_limit_mb: int = 2000
+    weka_jar: str | None = None
+
+
+class Trainer:
+    """A context manager that owns the worker process. `labels` are positions in the classes."""
+
+    def __init__(self, dataset: Dataset, labels: np.ndarray, limits: Limits) -> None:
+        self._dataset, self._labels, self._limits = dataset, labels, limits
+        features, classes = dataset.features, dataset.classes
+        self._engines: dict[str, scikit.ScikitEngine | weka.WekaEngine] = {
+            "sklearn": scikit.ScikitEngine(features, labels, len(classes), limits.seed),
+            "weka": weka.WekaEngine(features, labels, classes, list(dataset.target.cat.categories)),
+        }
+        self._worker = Worker(self._handle, limits.memory_limit_mb)
+        self._warm: set[str] = set()
+
+    def __enter__(self) -> "Trainer":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._worker.close()
+
+    def _handle(self, learner: Learner, *split: np.ndarray) -> Outcome | None:
+        """In the worker: with no split, only load the learner's code."""
+        if split:
+            return self._engines[learner.engine].run(learner, *split)
+        if learner.engine == "weka":
+            weka.start(self._limits.weka_jar, max(64, self._limits.memory_limit_mb * 3 // 4))
+        else:
+            scikit.build(learner, 0)
+        return None
+
+    def warm_up(self, learner: Learner, train: np.ndarray) -> None:
+        """Keep imports, start-up and compilation out of the learner's times."""
+        if not self._worker.running:
+            self._warm.clear()
+        if learner.name in self._warm:
+            return
+        if reason := learner.refusal(len(self._labels), len(self._dataset.classes)):
+            raise LearnerFailure("skipped", reason)
+        self._worker.call(learner, seconds=_START_UP_SECONDS)
+        sample = train[:: max(1, len(train) // _WARM_UP_ROWS)]
+        try:
+            self._worker.call(learner, sample, sample, seconds=self._limits.time_limit)
+        except LearnerFailure:
+            if not self._worker.running:  # a mere exception may be due to the tiny sample
+                raise
+        self._warm.add(learner.name)
+
+    def warm_up_all(self, learners: list[Learner], train: np.ndarray) -> dict[str, LearnerFailure]:
+        """Warm learners up together, which shares the sample's preprocessing; return failures."""
+        failures = {}
+        for learner in learners:
+            try:
+                self.warm_up(learner, train)
+            except LearnerFailure as failure:
+                failures[learner.name] = failure
+        return failures
+
+    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
+        """Fit on `train` and predict `test`. Raises `LearnerFailure` with the reason if not."""
+        self.warm_up(learner, train)
+        outcome: Outcome = self._worker.call(learner, train, test, seconds=self._limits.time_limit)
+        return outcome

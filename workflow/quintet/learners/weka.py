@@ -1,0 +1,163 @@
+"""Fit and time Weka's learners in one JVM per process, through JPype."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from time import thread_time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.errors import QuintetError, brief
+from quintet.learners.spec import Learner, LearnerFailure, Outcome
+
+DEBIAN_JAR = "/usr/share/java/weka.jar"
+MAX_VALUES = 256  # of a nominal attribute; the rarest beyond that are read as missing
+INSTALL = (
+    "Install Weka 3.6 and Java (`apt install weka`, or set `weka_jar` to a weka.jar), "
+    "and JPype (`pip install jpype1`)."
+)
+
+
+def start(jar: str | None, heap_mb: int = 2000) -> None:
+    """Start this process's JVM, once. A process must not fork after that."""
+    path = Path(jar or DEBIAN_JAR)
+    if not path.is_file():
+        raise QuintetError(f"{path}: Weka is not there. {INSTALL}")
+    if find_spec("jpype") is None:
+        raise QuintetError(f"Weka's learners need JPype. {INSTALL}")
+    import jpype
+
+    if jpype.isJVMStarted():
+        return
+    options = [f"-Xmx{heap_mb}m", "-Xss16m", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"]
+    try:
+        jpype.startJVM(*options, "-Djava.awt.headless=true", classpath=[str(path)], interrupt=False)
+        java("weka.core.Instances")
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise QuintetError(f"{path}: Weka did not start ({brief(error)}). {INSTALL}") from None
+
+
+def java(name: str) -> Any:
+    import jpype
+
+    return jpype.JClass(name)
+
+
+def build(learner: Learner) -> Any:
+    # Setting an empty list of options is what the command line does, and for a few learners
+    # that differs from the constructor's defaults.
+    options = java("weka.core.Utils").splitOptions(learner.options)
+    return java("weka.classifiers.Classifier").forName(learner.path, options)
+
+
+def nominal_values(features: pd.DataFrame) -> dict[str, list[str]]:
+    """Each categorical column's values in declared order, cut to the most frequent if many."""
+    values = {}
+    for name, column in features.select_dtypes("category").items():
+        declared = column.cat.categories
+        if len(declared) > MAX_VALUES:
+            declared = column.value_counts().index[:MAX_VALUES]
+        values[name] = list(declared) or ["?"]
+    return values
+
+
+def encode(features: pd.DataFrame, values: dict[str, list[str]]) -> np.ndarray:
+    """Weka's own form: numbers, positions of nominal values, and NaN for missing."""
+    matrix = np.empty(features.shape)
+    for i, (name, column) in enumerate(features.items()):
+        if name in values:
+            positions = pd.Index(values[name]).get_indexer(column.astype("str"))
+            matrix[:, i] = np.where(positions < 0, np.nan, positions)
+        else:
+            matrix[:, i] = column
+    return matrix
+
+
+def instances(
+    matrix: np.ndarray,
+    sizes: list[int],
+    classes: int,
+    labels: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> Any:
+    """A Weka table. `sizes` gives each column's number of nominal values, 0 if numeric."""
+    import jpype
+
+    vector, attribute = java("weka.core.FastVector"), java("weka.core.Attribute")
+    attributes = vector()
+    for i, size in enumerate([*sizes, classes]):
+        values = vector()
+        for value in range(size):
+            values.addElement(f"v{value}")
+        attributes.addElement(attribute(f"a{i}", values) if size else attribute(f"a{i}"))
+    table = java("weka.core.Instances")("data", attributes, len(matrix))
+    table.setClassIndex(len(sizes))
+    rows = np.column_stack([matrix, np.full(len(matrix), np.nan) if labels is None else labels])
+    instance = java("weka.core.Instance")
+    for i, row in enumerate(jpype.JArray.of(np.ascontiguousarray(rows, float))):
+        table.add(instance(1.0 if weights is None else float(weights[i]), row))
+    return table
+
+
+def distributions(model: Any, table: Any, fallback: int) -> tuple[np.ndarray, int]:
+    """Class probabilities, and how often the model abstained and got the `fallback` class."""
+    rows = [model.distributionForInstance(table.instance(i)) for i in range(table.numInstances())]
+    found = np.array([memoryview(row) for row in rows])
+    total = found.sum(axis=1)
+    abstained = ~(np.isfinite(total) & (total > 0))
+    found[abstained] = np.eye(found.shape[1])[fallback]
+    return found / found.sum(axis=1, keepdims=True), int(abstained.sum())
+
+
+def restricted(found: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels and probabilities over the classes that have rows.
+
+    Weka works on the declared classes, of which ours are at `positions`, and gives a tie to
+    the one declared first.
+    """
+    declared_order = np.argsort(positions)
+    kept = found[:, positions] + np.finfo(float).tiny
+    labels = declared_order[kept[:, declared_order].argmax(axis=1)]
+    return labels.astype(np.int16), (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+class WekaEngine:
+    """Fits Weka learners on splits of one data set. Times are the calling thread's, so they
+    leave out the JVM's compiler and garbage collector."""
+
+    def __init__(
+        self, features: pd.DataFrame, labels: np.ndarray, classes: list[str], declared: list[str]
+    ) -> None:
+        self.features, self.declared = features, len(declared)
+        self.positions = pd.Index(declared).get_indexer(classes)
+        self.labels = self.positions[labels]
+        self._split = b""
+        self._tables: tuple[Any, Any] = (None, None)
+
+    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
+        split = train.tobytes() + b"|" + test.tobytes()
+        if split != self._split:
+            values = nominal_values(self.features.iloc[train])
+            matrix = encode(self.features, values)
+            sizes = [len(values.get(name, ())) for name in self.features]
+            self._split, self._tables = split, (
+                instances(matrix[train], sizes, self.declared, self.labels[train]),
+                instances(matrix[test], sizes, self.declared),
+            )
+        training, held_out = (java("weka.core.Instances")(table) for table in self._tables)
+        model = build(learner)
+        commonest = int(np.bincount(self.labels[train]).argmax())
+        try:
+            began = thread_time()
+            model.buildClassifier(training)
+            middle = thread_time()
+            found, abstained = distributions(model, held_out, commonest)
+            end = thread_time()
+        except java("java.lang.OutOfMemoryError"):
+            raise LearnerFailure("memory", "exhausted the Java heap") from None
+        except java("weka.core.WekaException") as error:
+            reason = str(error.getMessage()).rpartition(": ")[2]
+            raise LearnerFailure("unsupported", reason) from None
+        labels, probabilities = restricted(found, self.positions)
+        return Outcome(labels, probabilities, middle - began, end - middle, end - began, abstained)

@@ -1,0 +1,114 @@
+"""Run untrusted work in a child process that may hang, crash or eat memory."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+import psutil
+from threadpoolctl import threadpool_limits
+
+from quintet.errors import QuintetError, brief
+from quintet.learners.spec import LearnerFailure
+
+_TICK = 0.05
+# A call that waits rather than computes is stopped after this many times its limit.
+PATIENCE = 4
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+        parent.join()
+        os._exit(1)
+
+
+def _serve(handler: Callable[..., Any], pipe: Connection) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(OSError, ValueError):  # what native code prints belongs in the job's log
+        os.dup2(sys.stderr.fileno(), 1)
+        os.dup2(sys.stderr.fileno(), 2)
+    warnings.simplefilter("ignore")
+    threadpool_limits(1)
+    while True:
+        request = pipe.recv()
+        try:
+            reply = handler(*request)
+        except (LearnerFailure, QuintetError) as error:
+            reply = error
+        except MemoryError as error:
+            reply = LearnerFailure("memory", brief(error))
+        except Exception as error:
+            reply = LearnerFailure("failed", brief(error))
+        pipe.send(reply)
+
+
+class Worker:
+    """Calls `handler` in one long-lived forked process, and replaces it when it is lost."""
+
+    def __init__(self, handler: Callable[..., Any], memory_mb: int) -> None:
+        self._handler, self._memory_mb = handler, memory_mb
+        self._child: Any = None
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("fork")
+        self._pipe, far_end = context.Pipe()
+        self._child = context.Process(target=_serve, args=(self._handler, far_end))
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self._child.start()
+        far_end.close()
+        self._process = psutil.Process(self._child.pid)
+        self._ceiling = psutil.Process().memory_info().rss + self._memory_mb * 2**20
+
+    def close(self) -> None:
+        if self._child is not None:
+            with suppress(psutil.Error):
+                for descendant in self._process.children(recursive=True):
+                    descendant.kill()
+            self._child.kill()
+            self._child.join()
+            self._pipe.close()
+            self._child = None
+
+    def _wait(self, seconds: float) -> None:
+        # Waiting is counted in ticks, not read off the clock, so that a suspended job or a
+        # sleeping laptop does not wake up to a time-out.
+        used, ticks = sum(self._process.cpu_times()[:2]), 0
+        while not self._pipe.poll(_TICK):
+            ticks += 1
+            if self._process.memory_info().rss > self._ceiling:
+                raise LearnerFailure("memory", f"needed more than {self._memory_mb} MB")
+            busy = sum(self._process.cpu_times()[:2]) - used
+            if busy > seconds or ticks * _TICK > PATIENCE * seconds:
+                raise LearnerFailure("timeout", f"passed the time limit of {seconds:g} s")
+
+    def call(self, *request: Any, seconds: float) -> Any:
+        """The handler's result. Raises `LearnerFailure` if there is none in `seconds` of CPU."""
+        if self._child is None:
+            self._start()
+        try:
+            self._pipe.send(request)
+            self._wait(seconds)
+            reply = self._pipe.recv()
+        except LearnerFailure:
+            self.close()
+            raise
+        except (EOFError, OSError, psutil.Error):
+            self._child.join(1)
+            code = self._child.exitcode or 0
+            self.close()
+            how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+            raise LearnerFailure("crashed", f"its process ended ({how})") from None
+        if isinstance(reply, Exception):
+            raise reply
+        return reply

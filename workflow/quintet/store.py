@@ -1,0 +1,168 @@
+"""Stored files: written atomically, stamped with a format version, checked when read."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from quintet.errors import QuintetError, Skipped, brief
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+FORMAT = 1
+StrPath = str | Path
+# What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
+_FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise QuintetError(
+            f"{path}: could not be written ({error.strerror}). Check the free space and "
+            "permissions there, then run again."
+        ) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: StrPath) -> Iterator[None]:
+    """Turn a failure to decode a stored file into an error that names it."""
+    try:
+        yield
+    except QuintetError:
+        raise
+    except FileNotFoundError:
+        raise QuintetError(f"{path}: is missing. Run the study to build it.") from None
+    except (OSError, ValueError, KeyError, EOFError) as error:
+        raise QuintetError(
+            f"{path}: is damaged ({brief(error)}). Delete it and run again to rebuild it."
+        ) from error
+
+
+def sha256(path: StrPath) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _checked(path: StrPath, header: dict[str, Any]) -> dict[str, Any]:
+    version = header.pop("format")
+    if version > FORMAT:
+        raise QuintetError(f"{path}: has format {version}, newer than {FORMAT}. Upgrade Quintet.")
+    if "skipped" in header:
+        raise Skipped(header["skipped"])
+    return header
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: StrPath, content: dict[str, Any]) -> None:
+    write_text(path, json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: StrPath) -> dict[str, Any]:
+    with reading(path):
+        return _checked(path, json.loads(Path(path).read_bytes()))
+
+
+@contextmanager
+def parquet_writer(path: StrPath, schema: pa.Schema, **header: Any) -> Iterator[pq.ParquetWriter]:
+    """Write a Parquet file in parts; `header` is kept as JSON in its metadata."""
+    import pyarrow.parquet as pq
+
+    stamped = schema.with_metadata({"quintet": json.dumps({"format": FORMAT, **header})})
+    with (
+        atomic(path) as scratch,
+        pq.ParquetWriter(scratch, stamped, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        yield writer
+
+
+def open_parquet(path: StrPath) -> tuple[pq.ParquetFile, dict[str, Any]]:
+    """A stored Parquet file and its header."""
+    import pyarrow.parquet as pq
+
+    with reading(path):
+        file = pq.ParquetFile(path, page_checksum_verification=True)
+        return file, _checked(path, json.loads((file.schema_arrow.metadata or {})[b"quintet"]))
+
+
+def write_table(path: StrPath, frame: pd.DataFrame, **header: Any) -> None:
+    import pyarrow as pa
+
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    with parquet_writer(path, table.schema, **header) as writer:
+        writer.write_table(table)
+
+
+def read_table(path: StrPath) -> pd.DataFrame:
+    """A stored table, with its header in `.attrs`."""
+    file, header = open_parquet(path)
+    with reading(path):
+        frame = file.read(use_threads=False).to_pandas(use_threads=False)
+    frame.attrs = header
+    return frame
+
+
+def write_placeholder(path: StrPath, reason: str) -> None:
+    """Stand in for an output of a skipped data set. Reading it raises `Skipped`."""
+    if Path(path).suffix == ".parquet":
+        import pyarrow as pa
+
+        with parquet_writer(path, pa.schema([("skipped", pa.string())]), skipped=reason):
+            pass
+    else:
+        write_json(path, {"skipped": reason})
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """A table as CSV, with an apostrophe before text that a spreadsheet would run."""
+
+    def inert(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    frame = frame.copy(deep=False)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        changes = {v: inert(v) for v in frame[name].dropna().unique() if inert(v) is not v}
+        if changes:
+            frame[name] = frame[name].astype(object).replace(changes)
+    return str(frame.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
+
+
+def write_csv(path: StrPath, frame: pd.DataFrame) -> None:
+    write_text(path, csv_text(frame))
+
+
+def read_csv(path: StrPath) -> pd.DataFrame:
+    """One of Quintet's own CSV tables. Names such as `NA` or `007` stay text."""
+    import pandas as pd
+
+    names = dict.fromkeys(["dataset", "learner", "members", "target"], "str")
+    with reading(path):
+        if not Path(path).read_bytes().endswith(b"\n"):
+            raise EOFError("the last line is cut short")
+        return pd.read_csv(
+            path, dtype=names, keep_default_na=False, na_values=[""], float_precision="round_trip"
+        )

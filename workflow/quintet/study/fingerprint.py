@@ -1,0 +1,41 @@
+"""A checksum of the code a stage uses, so that editing it reruns that stage and no other."""
+
+import ast
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from quintet.home import HOME, LIBRARY
+
+# These word messages and write logs; they decide no result.
+_PLUMBING = {"errors.py", "job.py", "home.py", "store.py"}
+
+
+@cache
+def _parsed(path: Path) -> tuple[str, frozenset[Path]]:
+    """A module's code without comments, docstrings or layout, and the modules it imports."""
+    tree = ast.parse(path.read_bytes())
+    names: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("quintet"):
+            names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = None
+    files = (LIBRARY.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in names)
+    return ast.unparse(tree), frozenset(f for f in files if f.name not in _PLUMBING and f.is_file())
+
+
+def modules(script: str) -> set[Path]:
+    """A script and every library module it imports, directly or not."""
+    found, pending = set(), [HOME / "workflow" / "scripts" / f"{script}.py"]
+    while pending:
+        if (path := pending.pop()) not in found:
+            found.add(path)
+            pending += _parsed(path)[1]
+    return found
+
+
+@cache
+def fingerprint(script: str) -> str:
+    sources = sorted(_parsed(path)[0] for path in modules(script))
+    return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:16]

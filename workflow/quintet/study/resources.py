@@ -1,0 +1,39 @@
+"""Memory and run time to ask a scheduler for. Both double with every retry."""
+
+from math import ceil
+from typing import Any
+
+_PYTHON_MB = 600  # the interpreter with pandas, scikit-learn and numba loaded
+_TYPICAL = {"rows": 1000, "features": 20, "categorical": 0, "classes": 2}
+
+
+def grown(amount: float, attempt: int) -> int:
+    return ceil(amount * 2 ** (attempt - 1))
+
+
+def _shape(about: dict[str, Any]) -> tuple[int, int, int]:
+    """Rows, columns after encoding, and classes."""
+    known = _TYPICAL | about
+    return known["rows"], known["features"] + 8 * known["categorical"], known["classes"]
+
+
+def training_mb(about: dict[str, Any], learners: int, memory_limit_mb: int) -> float:
+    """The data in the supervisor and the worker, one fold's predictions, and one learner."""
+    rows, columns, classes = _shape(about)
+    return _PYTHON_MB + memory_limit_mb + rows * (32 * columns + 12 * learners * classes) / 2**20
+
+
+def training_minutes(about: dict[str, Any], fits: int, time_limit: float) -> float:
+    """Several times what the built-in pools average per fit, and never more than the limit."""
+    rows, columns, classes = _shape(about)
+    return 10 + fits * min(time_limit, 0.5 + 2e-6 * rows * (columns + 10 * classes)) / 60
+
+
+def analysis_mb(about: dict[str, Any], learners: int) -> float:
+    rows, _, classes = _shape(about)
+    return _PYTHON_MB + 400 + rows * learners * (16 + 16 * classes) / 2**20
+
+
+def analysis_minutes(about: dict[str, Any], ensembles: int) -> float:
+    rows, _, classes = _shape(about)
+    return 10 + ensembles * (1 + 2e-6 * rows * classes) / 60

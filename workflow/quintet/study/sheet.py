@@ -1,0 +1,85 @@
+"""Read the list of data sets, from a sheet or from the one-file shortcut."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from quintet.data import grid
+from quintet.data.fetch import BUNDLED
+from quintet.data.spec import Reading, Source, extension
+from quintet.errors import QuintetError, suggest
+from quintet.study.schema import validate
+
+READING_KEYS = [field.name for field in fields(Reading)]
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: Source
+    reading: Reading
+
+
+def safe_name(text: str) -> str:
+    """A file's name as a name that is safe in any path."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("._-")[:100] or "data"
+
+
+def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
+    validate(row, "datasets", where)
+    text = row["source"]
+    kind = Source("", text).kind
+    rest = text.partition(":")[2].strip().lower()
+    if kind == "sklearn" and rest not in BUNDLED:
+        raise QuintetError(f"{where}: scikit-learn bundles no '{rest}'. {suggest(rest, BUNDLED)}")
+    if kind == "openml" and not rest.isdecimal():
+        raise QuintetError(f"{where}: '{text}' needs a numeric id, as in openml:61.")
+    if kind == "file":
+        text = str(folder / Path(text).expanduser())
+    elif kind != "url":
+        text = f"{kind}:{rest}"
+    options: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in row.items()
+        if key in READING_KEYS
+    }
+    return Entry(Source(row["name"], text, row.get("sha256", "").lower()), Reading(**options))
+
+
+def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
+    """One data set, named after its file and read as the config says."""
+    last = source.partition("?")[0].rstrip("/").rpartition("/")[2]
+    name = safe_name(last[: len(last) - len(extension(last))].removeprefix("sklearn:"))
+    options = {key: config[key] for key in READING_KEYS if config.get(key)}
+    return {name: _entry({"name": name, "source": source, **options}, Path(), "config")}
+
+
+def read_sheet(path: Path) -> dict[str, Entry]:
+    if not path.is_file():
+        raise QuintetError(f"{path}: no such sheet. Set `datasets` to a TSV file, or set `data`.")
+    try:
+        known = ["name", "source"]
+        rows, _ = grid.split_text(grid.decode(path.read_bytes())[0], known)
+        header, body = grid.find_table(rows, known, [], ragged=True)
+        lines = list(body)
+    except QuintetError as error:
+        raise QuintetError(f"{path}: {error}") from None
+    entries: dict[str, Entry] = {}
+    taken = set()
+    for line, cells in lines:
+        row: dict[str, Any] = {k.lower(): v for k, v in zip(header, cells, strict=True) if v}
+        if cells[0].startswith("#"):
+            continue
+        for key in {"ignore", "categorical"} & set(row):
+            row[key] = [name.strip() for name in re.split("[;,]", row[key]) if name.strip()]
+        where = f"{path}, line {line}"
+        entry = _entry(row, path.parent, where)
+        if row["name"].lower() in taken:  # some file systems ignore case
+            raise QuintetError(f"{where}: duplicate name '{row['name']}'. Rename one of them.")
+        taken.add(row["name"].lower())
+        entries[row["name"]] = entry
+    if not entries:
+        raise QuintetError(f"{path}: lists no data sets. Add a row with a name and a source.")
+    return entries

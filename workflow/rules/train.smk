@@ -1,0 +1,46 @@
+rule check_pool:
+    """Construct each learner once, so that a mistake in a pool stops the study early."""
+    output:
+        AT.file("pools/{pool}.json"),
+    log:
+        AT.log("check_pool/{pool}"),
+    localrule: True
+    priority: 100
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(1000),
+        runtime=fixed(10),
+    params:
+        learners=pool_learners,
+        own_code=lambda wildcards: STUDY.pools[wildcards.pool].code,
+    script:
+        "../scripts/check_pool.py"
+
+
+rule train:
+    input:
+        data=AT.of("data.parquet"),
+        about=AT.of("about.json"),
+        folds=AT.of("folds.parquet"),
+        pool=AT.file("pools/{pool}.json"),
+    output:
+        predictions=AT.trained("predictions"),
+        fits=AT.trained("fits"),
+    log:
+        AT.log("train/{dataset}/{pool}/{part}-{batch}"),
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=sized(
+            lambda about, _: needs.training_mb(about, STUDY.learners, SETTINGS["memory_limit_mb"])
+        ),
+        runtime=sized(training_minutes),
+    params:
+        folds=lambda wildcards: STUDY.batches[wildcards.batch],
+        inner_folds=lambda wildcards: SETTINGS["inner_folds"] if wildcards.part == "nested" else 0,
+        limits=STUDY.pick(*LIMITS),
+        code=fingerprint("train"),
+    script:
+        "../scripts/train.py"

@@ -1,0 +1,27 @@
+"""Train and time one pool on a batch of folds."""
+
+from typing import Any
+from quintet import store
+from quintet.data.dataset import Dataset
+from quintet.data.folds import Folds
+from quintet.learners.spec import load_learners
+from quintet.learners.trainer import Limits
+from quintet.learners.training import train
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    fits = train(
+        Dataset.load(job.input.data),
+        Folds.load(job.input.folds),
+        load_learners(job.input.pool),
+        job.wildcards.part,
+        job.params.folds,
+        job.params.inner_folds,
+        Limits(**job.params.limits),
+        job.output.predictions,
+    )
+    store.write_table(job.output.fits, fits)
+
+
+run(main, globals())
