@@ -1,6 +1,9 @@
 """Where a study keeps its files. Names may be wildcards, so rules and readers share these."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,23 @@ class Layout:
     ) -> str:
         """The "predictions" or "fits" of one training job."""
         return self.of(f"{pool}/{part}-{batch}.{kind}.parquet", dataset)
+
+    def stored(
+        self, dataset: str, pools: Collection[str], batches: Collection[str], validation: str
+    ) -> dict[str, Any]:
+        """Every file that training leaves for the later stages, by its role."""
+
+        def files(kind: str, parts: list[str]) -> list[str]:
+            jobs = product(parts, pools, batches)
+            return [self.trained(kind, dataset, pool, part, batch) for part, pool, batch in jobs]
+
+        own = [] if validation == "pooled" else [validation]
+        return {
+            "folds": self.of("folds.parquet", dataset),
+            "test": files("predictions", ["test"]),
+            "validation": files("predictions", own),
+            "fits": files("fits", ["test", *own]),
+        }
 
 
 def batches(folds: int, per_job: int) -> dict[str, list[int]]:

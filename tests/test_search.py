@@ -1,0 +1,151 @@
+"""Each compiled search against its brute-force twin, on small cases full of ties."""
+
+from fractions import Fraction
+from itertools import combinations, islice
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+import quintet
+from quintet.evidence import Evidence
+from quintet.search.exact import Objective, search, vote_errors
+
+
+def case(seed):
+    draw = np.random.default_rng(seed)
+    learners, examples, classes = draw.integers(6, 10), draw.choice([5, 20, 130]), draw.integers(2, 6)
+    truth = draw.integers(classes, size=examples)
+    guesses = draw.integers(classes, size=(learners, examples))
+    labels = np.where(draw.random(guesses.shape) < draw.random((learners, 1)), truth, guesses)
+    labels[-1] = labels[1]
+    return labels, truth, int(draw.integers(2, 7))
+
+
+def vote(labels):
+    return np.array([np.bincount(column).argmax() for column in labels.T])
+
+
+def brute(labels, truth, size, cost, first=None):
+    everything = islice(combinations(range(len(labels)), size), first)
+    return sorted(everything, key=lambda m: (cost(m), -(labels[list(m)] == truth).sum(), m))
+
+
+def mean_pair(measure, labels, truth, members):
+    def count(a, b):
+        x, y = a == truth, b == truth
+        agree = {"df": ~x & ~y, "dm": x != y, "cod": a != b, "h": 2 * (x == y) - 1}
+        return int(agree[measure].sum())
+
+    counts = [count(labels[i], labels[j]) for i, j in combinations(members, 2)]
+    return Fraction(sum(counts), len(counts) * len(truth))
+
+
+@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize(("measure", "sign"), [("df", 1), ("dm", -1), ("h", 1), ("cod", -1)])
+def test_pairwise_optimum_equals_brute_force(measure, sign, seed):
+    labels, truth, size = case(seed)
+    best = brute(labels, truth, size, lambda m: sign * mean_pair(measure, labels, truth, m))[0]
+    found = quintet.select(labels, truth, measure, size)
+    assert (found.members, found.exact) == (best, True)
+    assert found.score == pytest.approx(float(mean_pair(measure, labels, truth, best)))
+
+
+@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("first", [None, 9])
+def test_sorted_equals_brute_force(seed, first):
+    labels, truth, size = case(seed)
+    top = brute(labels, truth, size, lambda m: mean_pair("df", labels, truth, m), first)[:7]
+    by_cod = brute(labels, truth, size, lambda m: -mean_pair("cod", labels, truth, m))
+    found = quintet.select(labels, truth, "sorted", size, k=7, first_combinations=first)
+    assert found.members == next(m for m in by_cod if m in top)
+    assert found.exact == (first is None or len(by_cod) <= first)
+
+
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("measure", ["df", "cod"])
+def test_composite_equals_brute_force(measure, seed):
+    labels, truth, size = case(seed)
+    alpha = Fraction([5, 3, 10, 0, 9][seed % 5], 10)
+
+    def score(members):
+        accuracy = Fraction(int((vote(labels[list(members)]) == truth).sum()), len(truth))
+        pair = mean_pair(measure, labels, truth, members)
+        return alpha * accuracy + (1 - alpha) * (1 - pair if measure == "df" else pair)
+
+    best = brute(labels, truth, size, lambda m: -score(m))[0]
+    found = quintet.select(labels, truth, f"comp_{measure}", size, alpha=float(alpha))
+    assert (found.members, found.exact) == (best, True)
+    assert found.score == pytest.approx(float(score(best)))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_whole_ranking_with_every_term_weights_and_a_cap_equals_brute_force(seed):
+    labels, truth, size = case(seed)
+    e = Evidence(labels, truth, 5, metric="balanced_accuracy")
+    draw = np.random.default_rng(seed)
+    unary, price = draw.integers(-2000, 2000, len(labels)), draw.integers(1, 9, len(labels))
+    pair, cap = e.pairs.count("cod") * 300, 5 * size
+
+    def cost(m):
+        errors = e.weights[vote(labels[list(m)]) != truth].sum()
+        return unary[list(m)].sum() + sum(pair[p] for p in combinations(m, 2)) + 2 * errors
+
+    allowed = [m for m in combinations(range(len(labels)), size) if price[list(m)].sum() <= cap]
+    expected = sorted(allowed, key=lambda m: (cost(m), -e.hits[list(m)].sum(), m))[:6]
+    found = search(Objective(e.hits, unary, pair, e.ballots, 2, price, cap), size, keep=6)
+    assert list(map(tuple, found.ensembles)) == expected
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains")
+def test_weighted_vote_is_balanced_accuracy():
+    labels, truth, _ = case(3)
+    e = Evidence(labels, truth, 5, metric="balanced_accuracy")
+    ours = 1 - vote_errors(e.ballots, np.array([[0, 2, 3]]))[0] / e.total
+    assert ours == pytest.approx(balanced_accuracy_score(truth, vote(labels[[0, 2, 3]])), abs=1e-3)
+
+
+def test_accuracy_takes_the_most_accurate_in_pool_order():
+    labels = np.array([[0, 0, 0], [1, 1, 0], [1, 1, 1], [1, 0, 1], [0, 1, 1]])
+    assert quintet.select(labels, [1, 1, 1], "accuracy", 3).members == (1, 2, 3)
+
+
+@pytest.mark.parametrize("selector", ["cod", "sorted", "comp_cod", "kappa_mr"])
+def test_a_spent_budget_ends_the_search_the_same_way_each_time(selector):
+    draw = np.random.default_rng(0)
+    labels, truth = draw.integers(3, size=(300, 100)), draw.integers(3, size=100)
+    found = [quintet.select(labels, truth, selector, 15, search_budget=10**7) for _ in range(2)]
+    assert found[0] == found[1]
+    assert not found[0].exact
+    assert len(set(found[0].members)) == 15
+
+
+def test_local_search_ends_where_no_swap_helps():
+    draw = np.random.default_rng(1)
+    labels, truth = draw.integers(3, size=(60, 50)), draw.integers(3, size=50)
+    found = quintet.select(labels, truth, "cod", 12, search_budget=10**8)
+    outside = set(range(60)) - set(found.members)
+    swaps = [[*set(found.members) - {old}, new] for old in found.members for new in outside]
+    assert not found.exact
+    assert max(quintet.diversity(labels[m], truth, "cod") for m in swaps) <= found.score + 1e-12
+
+
+def test_a_pool_of_identical_learners_is_still_searched_exactly():
+    labels = np.zeros((300, 10), int)
+    found = quintet.select(labels, labels[0], "comp_df", 15)
+    assert (found.members, found.exact) == (tuple(range(15)), True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([[0, 1], [1, 1]], [0, 1], "df", 3), "fewer than"),
+        (([[0, 1], [1, 1]], [0, 1], "comp_fd", 2), "Did you mean 'comp_df'"),
+        (([[0, 1], [1, 1]], [0, 1, 1], "df", 2), "shape"),
+        (([[0, 1], [1, 1]], ["0", "1"], "df", 2), "text"),
+        (([[0, None], [1, 1]], [0, 1], "df", 2), "missing"),
+    ],
+)
+def test_bad_arguments_are_explained(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        quintet.select(*arguments)

@@ -1,0 +1,24 @@
+"""Voting. A tie goes to the first label in sorted order, as in scikit-learn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from quintet.evidence import Evidence
+
+
+def plurality(labels: np.ndarray, classes: int) -> np.ndarray:
+    """The commonest label in each column of (members, examples)."""
+    examples = np.arange(labels.shape[1])
+    counts = np.zeros((len(examples), classes), np.int16)
+    for row in labels:
+        counts[examples, row] += 1
+    return counts.argmax(axis=1)
+
+
+def mean_probabilities(evidence: Evidence, members: Sequence[int]) -> np.ndarray:
+    """A member listed twice counts twice."""
+    total = np.zeros((len(evidence.truth), evidence.classes))
+    for member in members:
+        total += evidence.probabilities(member)
+    return total / len(members)

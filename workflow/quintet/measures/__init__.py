@@ -1,0 +1,1 @@
+"""Diversity measures, on arrays."""

@@ -1,0 +1,64 @@
+"""Predictions as bit sets, 64 examples to a word, and the means to compile code over them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use. The result is cached on disk if any cache folder is writable."""
+    try:
+        return numba.njit(cache=True, error_model="numpy")(function)
+    except RuntimeError:
+        return numba.njit(error_model="numpy")(function)
+
+
+def _popcount(context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.uint64), generate
+
+
+popcount: Any = intrinsic(_popcount)
+
+
+class Ballots(NamedTuple):
+    """Examples are grouped by weight, and each group is padded to whole words.
+
+    On a padding bit every learner is right and the truth is class 0, so no vote is lost there.
+    """
+
+    right: np.ndarray  # (learners, words): predicted the truth
+    planes: np.ndarray  # (learners, label bits, words): the predicted label in binary
+    earlier: np.ndarray  # (learners, words): predicted a label that beats the truth in a tie
+    first: np.ndarray  # (words,): the truth is class 0, which wins every tie
+    weight: np.ndarray  # (words,): of each example in the word
+    padding: int
+
+
+def pack(labels: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> Ballots:
+    """Pack class codes of shape (learners, examples). `weights` are whole numbers."""
+    weights = np.ones(len(truth), np.int64) if weights is None else weights
+    values, counts = np.unique(weights, return_counts=True)
+    words = -(-counts // 64)
+    slots = np.empty(len(truth), np.intp)
+    offsets = 64 * (words.cumsum() - words) - (counts.cumsum() - counts)
+    slots[np.argsort(weights, kind="stable")] = np.arange(len(truth)) + offsets.repeat(counts)
+    padded = np.zeros((len(labels) + 1, 64 * words.sum()), np.int32)
+    padded[:-1, slots], padded[-1, slots] = labels, truth
+    votes, truths = padded[:-1], padded[-1]
+
+    def bits(flags: np.ndarray) -> np.ndarray:
+        return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
+
+    depth = max(1, int(padded.max()).bit_length())
+    planes = np.stack([bits(votes & (1 << bit) != 0) for bit in range(depth)], axis=1)
+    weight = values.repeat(words).astype(np.int64)
+    padding = len(truths) - len(truth)
+    return Ballots(
+        bits(votes == truths), planes, bits(votes < truths), bits(truths == 0), weight, padding
+    )

@@ -1,0 +1,1 @@
+"""Exact and local search over combinations of learners, on arrays."""

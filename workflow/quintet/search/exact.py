@@ -1,0 +1,100 @@
+"""Exact search for costs made of member terms, pair terms and the vote's errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quintet.measures.bits import Ballots, pack
+from quintet.measures.pairs import pair_sums
+from quintet.search import kernels, local
+from quintet.search.kernels import FAR
+from quintet.search.ranking import Ranking, merge, rank
+
+DEFAULT_BUDGET = 3_000_000_000
+
+
+def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
+    return np.asarray(kernels.vote_errors(np.ascontiguousarray(ensembles, np.int64), *ballots[:5]))
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A whole-number cost to minimise. Parts left out count as zero.
+
+    cost = sum of `unary` over members + sum of `pair` over pairs + `per_error` * vote errors,
+    among the ensembles whose summed `price` is at most `cap`. More `hits` breaks a tie.
+    """
+
+    hits: np.ndarray
+    unary: np.ndarray | None = None
+    pair: np.ndarray | None = None
+    ballots: Ballots | None = None
+    per_error: int = 0
+    price: np.ndarray | None = None
+    cap: int = 0
+
+    def __call__(self, ensembles: np.ndarray) -> np.ndarray:
+        """Each ensemble's cost; `FAR` for one over the cap."""
+        costs = np.zeros(len(ensembles), np.int64)
+        if self.unary is not None:
+            costs += self.unary[ensembles].sum(axis=1)
+        if self.pair is not None:
+            costs += pair_sums(self.pair, ensembles)
+        if self.ballots is not None and self.per_error:
+            costs += self.per_error * vote_errors(self.ballots, ensembles)
+        if self.price is not None:
+            costs[self.price[ensembles].sum(axis=1) > self.cap] = FAR
+        return costs
+
+
+def _centred(unary: np.ndarray, pair: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same costs with each learner's typical pair term moved into its own, for a tight bound."""
+    means = (pair.sum(axis=1) - pair.diagonal()) / max(1, len(pair) - 1)
+    share = np.rint(means - means.mean() / 2).astype(np.int64)
+    return unary + (size - 1) * share, np.ascontiguousarray(pair - share - share[:, None])
+
+
+def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT_BUDGET) -> Ranking:
+    """The best `keep` of all combinations of `size` learners.
+
+    If `budget` units of work do not prove that, the best found with the help of local search is
+    returned and marked not exact. The ranking is empty if no ensemble is within the cap.
+    """
+    hits, count = objective.hits.astype(np.int64), len(objective.hits)
+    zeros = np.zeros(count, np.int64)
+    price = zeros if objective.price is None else objective.price
+    ballots = objective.ballots or pack(zeros[:, None], zeros[:1])
+    unary, pair = _centred(
+        zeros if objective.unary is None else objective.unary,
+        np.zeros((count, count), np.int64) if objective.pair is None else objective.pair,
+        size,
+    )
+    evaluations = budget // (size**2 * (1 + 4 * len(ballots.first)) + 100)
+    start = np.lexsort((-hits, unary, price))[:size]
+    best = local.descend(objective, start, hits, keep, evaluations)
+    worst = (FAR - 1, 0)
+    if len(best.costs) == keep and best.costs[-1] < FAR:
+        worst = (int(best.costs[-1]), int(hits[best.ensembles[-1]].sum()) - 1)
+    found = np.zeros((keep, size), np.int64)
+    filled, ended = kernels.branch_and_bound(
+        unary,
+        pair,
+        kernels.later_sums(pair, size),
+        hits,
+        -kernels.later_sums(np.tile(-hits, (count, 1)), size),
+        price,
+        kernels.later_sums(np.tile(price, (count, 1)), size),
+        int(objective.cap),
+        int(objective.per_error),
+        *ballots[:5],
+        found,
+        *worst,
+        int(budget),
+    )
+    ranking = rank(found[:filled], objective(found[:filled]), hits, keep, ended)
+    if not ended:
+        best = merge([best, ranking], hits, keep)
+        polished = local.restarts(objective, best.ensembles[0], hits, keep, evaluations)
+        ranking = merge([best, polished], hits, keep)
+    allowed = ranking.costs < FAR
+    return Ranking(ranking.ensembles[allowed], ranking.costs[allowed], ranking.exact)

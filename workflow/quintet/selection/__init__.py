@@ -1,0 +1,1 @@
+"""Selectors: rules that choose an ensemble from validation predictions."""

@@ -1,0 +1,56 @@
+"""Every selector: it ranks ensembles by validation evidence, best first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from quintet.evidence import Evidence
+from quintet.measures.registry import MEASURES
+from quintet.measures.tally import ROW_SETS
+from quintet.selection import greedy, measured, paper
+from quintet.selection.choice import Options, Selection
+
+
+@dataclass(frozen=True)
+class Selector:
+    """`criterion` says what the score is. `composite` names the diversity half of a composite."""
+
+    label: str
+    rank: Callable[[Evidence, Options], list[Selection]]
+    criterion: str
+    composite: str = ""
+    needs_cost: bool = False
+
+
+def _measured() -> dict[str, Selector]:
+    selectors = {}
+    for rows in ROW_SETS:
+        key, shown = ("", "") if rows == "full" else (f"_{rows}", f" {rows.upper()}")
+        for name, measure in MEASURES.items():
+            summed = rows == "full" and name in ("df", "dm", "h", "cod")
+            rank = partial(paper.pairwise, name) if summed else partial(measured.by_measure, name, rows)
+            end = "highest" if measure.prefer > 0 else "lowest"
+            selectors[name + key] = Selector(measure.label + shown, rank, f"{end} {measure.label}{shown}")
+        selectors["wad" + key] = Selector("WAD" + shown, partial(measured.wad, rows), "highest WAD")
+    return selectors
+
+
+SELECTORS = {
+    "accuracy": Selector("Accuracy", paper.accuracy, "highest mean member accuracy"),
+    "random": Selector("Random", paper.random, "chance (the score is mean member accuracy)"),
+    "sorted": Selector("Sorted", paper.sorted_, "highest COD among the k of lowest DF"),
+    "comp_df": Selector(
+        "CompDF",
+        partial(paper.composite, "df"),
+        "highest alpha * ensemble accuracy + (1 - alpha) * (1 - DF)",
+        composite="df",
+    ),
+    "comp_cod": Selector(
+        "CompCOD",
+        partial(paper.composite, "cod"),
+        "highest alpha * ensemble accuracy + (1 - alpha) * COD",
+        composite="cod",
+    ),
+    "greedy": Selector("Greedy", greedy.greedy, "soft-vote accuracy, grown one member at a time"),
+    **_measured(),
+}
