@@ -7,9 +7,9 @@ from itertools import combinations, islice
 from math import comb
 
 import numpy as np
-from common import report, seconds, simulated_pool
 from deslib.util import diversity as deslib
 
+from common import report, seconds, simulated_pool
 from quintet.evidence import Evidence
 from quintet.selection import paper
 from quintet.selection.choice import Options, Selection
@@ -66,7 +66,12 @@ def main() -> None:
     print("| Work | Baseline | Quintet | Ratio | Target |\n|---|---|---|---|---|")
     loop = seconds(lambda: itertools_best(df))
     for name in ("df", "cod"):
-        report(f"pairwise optimum, {name}", loop, exactly(partial(paper.pairwise, name, e, options)), 500)
+        report(
+            f"pairwise optimum, {name}",
+            loop,
+            exactly(partial(paper.pairwise, name, e, options)),
+            500,
+        )
     heap = seconds(lambda: itertools_sorted(df, cod))
     report("sorted, k = 1,000", heap, exactly(partial(paper.sorted_, e, options)), 200)
     for classes, target in ((2, 1000), (10, 200)):
@@ -77,7 +82,9 @@ def main() -> None:
             baseline = sample * comb(LEARNERS, SIZE) / SAMPLE
             report(f"comp_{name} with vote, {classes} classes", baseline, ours, target)
     per_pair = seconds(lambda: deslib_tables(e.labels, e.truth))
-    report("all pairwise tables", per_pair, seconds(lambda: all_tables(e.labels, e.truth, 10), 5), 200)
+    report(
+        "all pairwise tables", per_pair, seconds(lambda: all_tables(e.labels, e.truth, 10), 5), 200
+    )
     hundred = Evidence(*simulated_pool(100, EXAMPLES, 10), 10)
     for name in ("df", "cod"):
         ours = exactly(partial(paper.pairwise, name, hundred, Options(7)))

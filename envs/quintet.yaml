@@ -1,6 +1,24 @@
-# For `snakemake --sdm conda`.
+# The environment of every job under `snakemake --sdm conda`.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python =3.11
+  - beautifulsoup4 >=4.13
+  - jinja2 >=3.1
+  - jpype1 =1.7
+  - jsonschema >=4.18
+  - liac-arff =2.5
+  - matplotlib-base >=3.9
+  - numba =0.68
+  - openml =0.15.1
+  - openpyxl >=3.1
+  - pandas =3.0
+  - psutil >=6
+  - pyarrow =25
+  - pyyaml >=6
+  - requests >=2.32
+  - scikit-learn =1.9.1
+  - scikit-posthocs =0.12
+  - statsmodels =0.15
+  - xlrd >=2

@@ -14,7 +14,11 @@ from quintet.search.exact import Objective, search, vote_errors
 
 def case(seed):
     draw = np.random.default_rng(seed)
-    learners, examples, classes = draw.integers(6, 10), draw.choice([5, 20, 130]), draw.integers(2, 6)
+    learners, examples, classes = (
+        draw.integers(6, 10),
+        draw.choice([5, 20, 130]),
+        draw.integers(2, 6),
+    )
     truth = draw.integers(classes, size=examples)
     guesses = draw.integers(classes, size=(learners, examples))
     labels = np.where(draw.random(guesses.shape) < draw.random((learners, 1)), truth, guesses)

@@ -75,7 +75,9 @@ class Evidence:
         if learner not in self._loaded:
             self._loaded[learner] = self.load(learner)
         given = self._loaded[learner]
-        return np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
+        return (
+            np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
+        )
 
     @cached_property
     def brier(self) -> np.ndarray:

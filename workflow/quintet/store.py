@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -166,3 +166,12 @@ def read_csv(path: StrPath) -> pd.DataFrame:
         return pd.read_csv(
             path, dtype=names, keep_default_na=False, na_values=[""], float_precision="round_trip"
         )
+
+
+def read_csvs(paths: Mapping[str, StrPath]) -> dict[str, pd.DataFrame]:
+    return {name: read_csv(path) for name, path in paths.items()}
+
+
+def write_csvs(paths: Mapping[str, StrPath], tables: Mapping[str, pd.DataFrame]) -> None:
+    for name, table in tables.items():
+        write_csv(paths[name], table)

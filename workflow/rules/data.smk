@@ -6,6 +6,8 @@ rule fetch_dataset:
         AT.of("source.json"),
     log:
         AT.log("fetch/{dataset}"),
+    wildcard_constraints:
+        dataset=r"[^/~]+",
     localrule: True
     conda:
         ENV
@@ -26,6 +28,8 @@ rule prepare:
         about=AT.of("about.json"),
     log:
         AT.log("prepare/{dataset}"),
+    wildcard_constraints:
+        dataset=r"[^/~]+",
     localrule: True
     conda:
         ENV
@@ -46,6 +50,8 @@ rule split:
         AT.of("folds.parquet"),
     log:
         AT.log("split/{dataset}"),
+    wildcard_constraints:
+        dataset=r"[^/~]+",
     localrule: True
     conda:
         ENV
@@ -57,3 +63,33 @@ rule split:
         code=fingerprint("split"),
     script:
         "../scripts/split.py"
+
+
+rule perturb:
+    """A copy of a data set with label noise or missing values, on the same folds."""
+    input:
+        data=AT.of("data.parquet"),
+        about=AT.of("about.json"),
+        folds=AT.of("folds.parquet"),
+    output:
+        data=AT.of("data.parquet", "{dataset}~{kind}-{rate}"),
+        about=AT.of("about.json", "{dataset}~{kind}-{rate}"),
+        folds=AT.of("folds.parquet", "{dataset}~{kind}-{rate}"),
+    log:
+        AT.log("perturb/{dataset}~{kind}-{rate}"),
+    wildcard_constraints:
+        kind="noise|missing",
+        rate=r"[\d.e-]+",
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        seed=SETTINGS["seed"],
+        code=fingerprint("perturb"),
+    script:
+        "../scripts/perturb.py"
+
+

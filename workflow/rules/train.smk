@@ -13,12 +13,13 @@ rule check_pool:
         runtime=fixed(10),
     params:
         learners=pool_learners,
-        own_code=lambda wildcards: STUDY.pools[wildcards.pool].code,
+        own_code=lambda wildcards: POOLS[wildcards.pool].code,
     script:
         "../scripts/check_pool.py"
 
 
 rule train:
+    """One pool on a batch of folds: predictions for the test rows, or for selection."""
     input:
         data=AT.of("data.parquet"),
         about=AT.of("about.json"),
@@ -33,9 +34,7 @@ rule train:
         ENV
     threads: 1
     resources:
-        mem_mb=sized(
-            lambda about, _: needs.training_mb(about, STUDY.learners, SETTINGS["memory_limit_mb"])
-        ),
+        mem_mb=sized(training_mb),
         runtime=sized(training_minutes),
     params:
         folds=lambda wildcards: STUDY.batches[wildcards.batch],

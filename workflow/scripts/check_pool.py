@@ -1,10 +1,11 @@
 """Check that a pool's learners can be built, and record them."""
 
 from typing import Any
+
 from quintet import store
+from quintet.job import run
 from quintet.learners.check import check_pool
 from quintet.learners.spec import Learner
-from quintet.job import run
 
 
 def main(job: Any) -> None:

@@ -1,7 +1,8 @@
 """Find or download one data set's file."""
 
-from typing import Any
 from pathlib import Path
+from typing import Any
+
 from quintet import store
 from quintet.data.fetch import Network, fetch
 from quintet.data.spec import Source

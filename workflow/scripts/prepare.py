@@ -1,6 +1,7 @@
 """Read one data set's file into a table, and say how it was read."""
 
 from typing import Any
+
 from quintet import store
 from quintet.data.prepare import prepare_fetched
 from quintet.data.spec import Reading

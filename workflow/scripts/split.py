@@ -1,6 +1,7 @@
 """Deal one data set's rows into stratified folds."""
 
 from typing import Any
+
 from quintet.data.dataset import Dataset
 from quintet.data.folds import split
 from quintet.job import run

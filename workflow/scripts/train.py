@@ -1,13 +1,14 @@
 """Train and time one pool on a batch of folds."""
 
 from typing import Any
-from quintet import store
+
+from quintet import store, versions
 from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds
+from quintet.job import run
 from quintet.learners.spec import load_learners
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
-from quintet.job import run
 
 
 def main(job: Any) -> None:
@@ -21,7 +22,7 @@ def main(job: Any) -> None:
         Limits(**job.params.limits),
         job.output.predictions,
     )
-    store.write_table(job.output.fits, fits)
+    store.write_table(job.output.fits, fits, packages=versions.packages())
 
 
 run(main, globals())

@@ -30,7 +30,9 @@ class Stored:
         fits = [store.read_table(path) for path in files["fits"]]
         self.fits = pd.concat(fits[: len(self._test)], ignore_index=True)
         every = pd.concat(fits, ignore_index=True)
-        self.failures = every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
+        self.failures = (
+            every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
+        )
         self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
 
     def require(self, size: int) -> None:
@@ -55,7 +57,9 @@ class Stored:
         return None if np.isnan(seconds).any() else seconds
 
     def _labels(self, files: list[PredictionFile], fold: int) -> np.ndarray:
-        wanted = ((f, [n for n in f.learners if n in self.learners]) for f in files if fold in f.folds)
+        wanted = (
+            (f, [n for n in f.learners if n in self.learners]) for f in files if fold in f.folds
+        )
         labels = np.concatenate([file.labels(fold, names) for file, names in wanted if names])
         if len(labels) != len(self.learners):
             raise QuintetError(f"{files[0].path}: lacks fold {fold}. Delete it and run again.")

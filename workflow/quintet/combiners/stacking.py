@@ -116,7 +116,9 @@ class Stack:
         weka.start(options.weka_jar)
         model = weka.build(Learner(path, path, "weka"))
         sizes = [self.classes] * (rows.shape[1] - 1)
-        model.buildClassifier(weka.instances(rows[:, :-1], sizes, self.classes, rows[:, -1], weights))
+        model.buildClassifier(
+            weka.instances(rows[:, :-1], sizes, self.classes, rows[:, -1], weights)
+        )
         return model
 
     def _inputs(self, table: np.ndarray) -> np.ndarray:

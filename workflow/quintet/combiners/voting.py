@@ -9,11 +9,11 @@ from quintet.evidence import Evidence
 
 def plurality(labels: np.ndarray, classes: int) -> np.ndarray:
     """The commonest label in each column of (members, examples)."""
-    examples = np.arange(labels.shape[1])
-    counts = np.zeros((len(examples), classes), np.int16)
-    for row in labels:
-        counts[examples, row] += 1
-    return counts.argmax(axis=1)
+    examples = labels.shape[1]
+    cells = labels + classes * np.arange(examples)
+    return (
+        np.bincount(cells.ravel(), minlength=examples * classes).reshape(-1, classes).argmax(axis=1)
+    )
 
 
 def mean_probabilities(evidence: Evidence, members: Sequence[int]) -> np.ndarray:

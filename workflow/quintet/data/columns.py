@@ -62,8 +62,10 @@ def _dates(name: str, text: pd.Series, order: str) -> pd.Series | None:
     parts = digits.str.extract(r"^(\d+)\D(\d+)").astype(int)
     day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
     unclear = day_first == month_first and (parts[0] != parts[1]).any()
-    if (unclear and not order) or (order == "dayfirst" and month_first) or (
-        order == "monthfirst" and day_first
+    if (
+        (unclear and not order)
+        or (order == "dayfirst" and month_first)
+        or (order == "monthfirst" and day_first)
     ):
         line = (parts[0] != parts[1]).idxmax()
         raise DatasetError(
@@ -82,7 +84,7 @@ def plain_words(text: pd.Series) -> pd.Series:
     """One spelling for booleans, whole numbers and accents, which programs write differently."""
     lower = text.str.lower()
     if lower.dropna().isin(["true", "false"]).all():
-        return lower
+        return lower.str.capitalize()
     return text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True).str.normalize("NFC")
 
 

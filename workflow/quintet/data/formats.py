@@ -150,7 +150,9 @@ def _parquet(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
     return Raw(frame.set_axis(range(1, len(frame) + 1)), ["Parquet"])
 
 
-_ATTRIBUTE = r"""(?im)^([ \t]*@attribute)[ \t]+('(?:\\.|[^'])*'|"(?:\\.|[^"])*"|[^\s{]+)[ \t]*(.*)$"""
+_ATTRIBUTE = (
+    r"""(?im)^([ \t]*@attribute)[ \t]+('(?:\\.|[^'])*'|"(?:\\.|[^"])*"|[^\s{]+)[ \t]*(.*)$"""
+)
 _JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
 _JAVA_DATE |= {"dd": "%d", "d": "%d", "HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%f", "'": ""}
 

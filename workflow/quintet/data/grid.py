@@ -116,7 +116,9 @@ def find_table(
     return header, body
 
 
-def _data_rows(rows: Iterable[Row], header: list[str], notes: list[str], ragged: bool) -> Iterator[Row]:
+def _data_rows(
+    rows: Iterable[Row], header: list[str], notes: list[str], ragged: bool
+) -> Iterator[Row]:
     width = len(header)
     named = max(i for i, name in enumerate(header) if name) + 1
     for count, (line, cells) in enumerate(rows, 1):

@@ -40,8 +40,9 @@ def read_labels(
             elsewhere = others.select_dtypes("str").isin(words).to_numpy().any()
             meaning = "missing" if numbers or elsewhere else "class"
             taken, other = (
-                ("dropped as unlabelled", "class") if meaning == "missing" else
-                ("kept as a class", "missing")
+                ("dropped as unlabelled", "class")
+                if meaning == "missing"
+                else ("kept as a class", "missing")
             )
             warnings.append(
                 f"{doubtful.sum()} row(s) labelled '{words[0]}' were {taken}. "
@@ -49,7 +50,10 @@ def read_labels(
             )
         if meaning == "missing":
             text = text.mask(doubtful)
-    return plain_words(text).astype("category")
+    plain = plain_words(text)
+    if plain.dropna().isin(["True", "False"]).all():  # predictions use the file's own spelling
+        plain = text.groupby(plain).transform("first")
+    return plain.astype("category")
 
 
 def check_classes(name: str, labels: pd.Series, declared: bool) -> list[str]:

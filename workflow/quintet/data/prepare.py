@@ -67,7 +67,9 @@ def prepare(path: Path, reading: Reading) -> tuple[Dataset, dict[str, Any]]:
         target, classes = read_target(raw, reading, warnings)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
-        kinds = {require_column(n, names, "categorical"): "categorical" for n in reading.categorical}
+        kinds = {
+            require_column(n, names, "categorical"): "categorical" for n in reading.categorical
+        }
         cells = raw.frame.loc[target.index].drop(columns=[target.name, *ignored])
         if cells.shape[1] == 0:
             raise DatasetError(
@@ -83,7 +85,9 @@ def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset,
     """Prepare a fetched file. Its source may suggest a target and columns to ignore."""
     target = reading.target or receipt.get("target") or ""
     if not reading.target and "," in target:
-        raise DatasetError(f"{receipt['source']}: has several targets ({target}). Name one `target`.")
+        raise DatasetError(
+            f"{receipt['source']}: has several targets ({target}). Name one `target`."
+        )
     ignore = dict.fromkeys([*reading.ignore, *receipt.get("ignore", [])])
     ignore.pop(target, None)
     dataset, about = prepare(

@@ -31,7 +31,9 @@ def _copies(values: pd.Series, labels: pd.Series) -> bool:
 def case_twins(name: str, column: pd.Series) -> list[str]:
     """Values that differ only in letter case. They are kept apart, as in genotypes."""
     values = pd.Series(column.dropna().unique()).astype("str")
-    twins = values[values.str.casefold().duplicated(keep=False)].sort_values(key=lambda v: v.str.casefold())
+    twins = values[values.str.casefold().duplicated(keep=False)].sort_values(
+        key=lambda v: v.str.casefold()
+    )
     if twins.empty:
         return []
     return [
@@ -50,7 +52,9 @@ def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
                 "List it under `ignore`."
             )
         elif len(values) >= _FEWEST_ROWS and _identifies_rows(name, values):
-            warnings.append(f"Column '{name}' seems to identify rows. If so, list it under `ignore`.")
+            warnings.append(
+                f"Column '{name}' seems to identify rows. If so, list it under `ignore`."
+            )
         elif isinstance(column.dtype, pd.CategoricalDtype):
             warnings += case_twins(name, column)
     return warnings

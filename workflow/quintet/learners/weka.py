@@ -141,9 +141,12 @@ class WekaEngine:
             values = nominal_values(self.features.iloc[train])
             matrix = encode(self.features, values)
             sizes = [len(values.get(name, ())) for name in self.features]
-            self._split, self._tables = split, (
-                instances(matrix[train], sizes, self.declared, self.labels[train]),
-                instances(matrix[test], sizes, self.declared),
+            self._split, self._tables = (
+                split,
+                (
+                    instances(matrix[train], sizes, self.declared, self.labels[train]),
+                    instances(matrix[test], sizes, self.declared),
+                ),
             )
         training, held_out = (java("weka.core.Instances")(table) for table in self._tables)
         model = build(learner)

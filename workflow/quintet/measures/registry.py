@@ -88,7 +88,10 @@ MEASURES = {
 
 def reference_table() -> str:
     """The registry as a Markdown table."""
-    lines = ["| Name | Definition | Range | Selector seeks | If undefined | Source |", "|---" * 6 + "|"]
+    lines = [
+        "| Name | Definition | Range | Selector seeks | If undefined | Source |",
+        "|---" * 6 + "|",
+    ]
     for name, m in MEASURES.items():
         cells = [
             f"`{name}`" + " †" * m.our_reading,

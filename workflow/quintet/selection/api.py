@@ -44,7 +44,8 @@ def select(
 
     `probabilities` has shape (learners, examples, classes), classes sorted; `seconds` is each
     learner's cost. `options` are the config keys `alpha`, `k`, `first_combinations`,
-    `search_budget`, `seed`, `wad_weight`, `greedy_rounds`, `cost_members` and `budget`.
+    `search_budget`, `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget` and
+    `frugal_tolerance`.
     """
     require("metric", metric, METRICS)
     labels, truths, classes = encode(predictions, truth)

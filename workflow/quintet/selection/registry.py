@@ -7,7 +7,7 @@ from functools import partial
 from quintet.evidence import Evidence
 from quintet.measures.registry import MEASURES
 from quintet.measures.tally import ROW_SETS
-from quintet.selection import greedy, measured, paper
+from quintet.selection import affordable, greedy, measured, paper
 from quintet.selection.choice import Options, Selection
 
 
@@ -28,12 +28,20 @@ def _measured() -> dict[str, Selector]:
         key, shown = ("", "") if rows == "full" else (f"_{rows}", f" {rows.upper()}")
         for name, measure in MEASURES.items():
             summed = rows == "full" and name in ("df", "dm", "h", "cod")
-            rank = partial(paper.pairwise, name) if summed else partial(measured.by_measure, name, rows)
+            rank = (
+                partial(paper.pairwise, name)
+                if summed
+                else partial(measured.by_measure, name, rows)
+            )
             end = "highest" if measure.prefer > 0 else "lowest"
-            selectors[name + key] = Selector(measure.label + shown, rank, f"{end} {measure.label}{shown}")
+            selectors[name + key] = Selector(
+                measure.label + shown, rank, f"{end} {measure.label}{shown}"
+            )
         selectors["wad" + key] = Selector("WAD" + shown, partial(measured.wad, rows), "highest WAD")
     return selectors
 
+
+_PEAK = "highest mean member accuracy - Brier score / 16"
 
 SELECTORS = {
     "accuracy": Selector("Accuracy", paper.accuracy, "highest mean member accuracy"),
@@ -52,5 +60,10 @@ SELECTORS = {
         composite="cod",
     ),
     "greedy": Selector("Greedy", greedy.greedy, "soft-vote accuracy, grown one member at a time"),
+    "peak": Selector("Peak", affordable.peak, _PEAK),
+    "budget": Selector("Budget", affordable.budget, f"{_PEAK}, within the budget", needs_cost=True),
+    "frugal": Selector(
+        "Frugal", affordable.frugal, f"least cost that comes near the {_PEAK}", needs_cost=True
+    ),
     **_measured(),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 from quintet.home import HOME, LIBRARY
 
 # These word messages and write logs; they decide no result.
-_PLUMBING = {"errors.py", "job.py", "home.py", "store.py"}
+_PLUMBING = {"errors.py", "job.py", "home.py", "store.py", "versions.py"}
 
 
 @cache

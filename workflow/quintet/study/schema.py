@@ -41,7 +41,9 @@ def completed(value: Any, rules: dict[str, Any]) -> Any:
     if isinstance(value, dict) and "properties" in rules:
         known = rules["properties"]
         defaults = {key: deepcopy(r["default"]) for key, r in known.items() if "default" in r}
-        return {key: completed(item, known.get(key, {})) for key, item in (defaults | value).items()}
+        return {
+            key: completed(item, known.get(key, {})) for key, item in (defaults | value).items()
+        }
     if "null" in kinds and value in (None, "null", "None", ""):
         return None
     if "array" in kinds and isinstance(value, str | int | float):

@@ -4,12 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from quintet.errors import QuintetError
+from quintet.combiners.registry import COMBINERS
+from quintet.errors import QuintetError, suggest
 from quintet.home import locate
+from quintet.selection.registry import SELECTORS
 from quintet.study import sheet
 from quintet.study.layout import Layout, batches
-from quintet.study.pools import Pool, read_pools
+from quintet.study.pools import Pool, read_pool, read_pools
 from quintet.study.schema import completed, schema, validate
+
+_AFFECTED = {
+    "alpha": ["comp_df", "comp_cod"],
+    "k": ["sorted"],
+    "first_combinations": ["sorted", "comp_df", "comp_cod"],
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,7 @@ class Study:
     config: dict[str, Any]
     datasets: dict[str, sheet.Entry]
     pools: dict[str, Pool]
+    coverage_pool: Pool
 
     @property
     def layout(self) -> Layout:
@@ -30,9 +39,106 @@ class Study:
     def learners(self) -> int:
         return sum(len(pool.learners) for pool in self.pools.values())
 
+    @property
+    def _jobs(self) -> tuple[list[str], list[str]]:
+        if self.config["predictions"]:
+            return ["given"], ["all"]
+        return list(self.pools), list(self.batches)
+
+    @property
+    def plan(self) -> dict[str, Any]:
+        """Names from which the path of every stored prediction follows."""
+        pools, jobs = self._jobs
+        return {"datasets": list(self.datasets), "pools": pools, "batches": jobs}
+
+    def stored(self, dataset: str, validation: str | None = None) -> dict[str, Any]:
+        return self.layout.stored(dataset, *self._jobs, validation or self.config["validation"])
+
+    def sweep_values(self, parameter: str) -> list[Any]:
+        """The values to try, with the study's own among them."""
+        values = {*self.config["sweep"][parameter], self.config.get(parameter, 0.0)}
+        return sorted(values, key=lambda value: (value is None, value))
+
+    def sweep_selectors(self, parameter: str) -> list[str]:
+        """Those the setting can affect, and `accuracy` to compare with."""
+        affected = _AFFECTED.get(parameter)
+        return ["accuracy", *affected] if affected else list(self.config["selectors"])
+
     def pick(self, *keys: str) -> dict[str, Any]:
         """Some settings. A rule that is given only those it uses reruns only when they change."""
         return {key: self.config[key] for key in keys}
+
+
+def _refuse(key: str, problem: str) -> None:
+    raise QuintetError(f"config: `{key}`: {problem}")
+
+
+def _check_methods(config: dict[str, Any]) -> None:
+    registries: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS}
+    for kind, known in registries.items():
+        for key, names in (
+            (f"{kind}s", config[f"{kind}s"]),
+            (f"model_{kind}", [config[f"model_{kind}"]]),
+        ):
+            for name in names:
+                if name not in known:
+                    _refuse(key, f"'{name}' is not a {kind}. {suggest(name, known)}")
+    used = [*config["selectors"], *[config["model_selector"]] * config["recommend"]]
+    if "budget" in used and not config["budget"]:
+        _refuse("budget", "the selector of that name needs it. Set it, in CPU seconds.")
+    if config["predictions"] and not config["costs"] and any(SELECTORS[s].needs_cost for s in used):
+        _refuse("costs", "selecting by cost needs them. Name a table of each model's seconds.")
+
+
+def _check_sizes(study: Study) -> None:
+    config = study.config
+    size = max([config["size"], *config["sweep"].get("size", [])])
+    if "selection" in config["studies"] and study.pools and study.learners < size:
+        _refuse(
+            "pools",
+            f"they hold {study.learners} learner(s), fewer than the ensemble size of {size}. "
+            "Add learners or lower `size`.",
+        )
+    board, growth = config["checkerboard"], config["growth"]
+    if max(board["sizes"]) > board["classifiers"] or board["ensembles"] < 5 * len(board["sizes"]):
+        _refuse("checkerboard", "each size needs that many `classifiers`, and five `ensembles`.")
+    if board["dataset"] and board["dataset"] not in study.datasets:
+        _refuse(
+            "checkerboard.dataset", f"no such data set. {suggest(board['dataset'], study.datasets)}"
+        )
+    if growth["size"] > growth["classifiers"]:
+        _refuse("growth", "`size` is above the number of `classifiers`. Lower it.")
+
+
+def _given_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+    if (
+        config["data"]
+        or config["studies"] != ["selection"]
+        or {"validation", "noise", "missing"} & {*config["sweep"]}
+    ):
+        _refuse(
+            "predictions", "nothing is trained, so remove `data`, `studies` and sweeps that train."
+        )
+    if not config["target"]:
+        _refuse("target", "name the column of true labels in the `predictions`.")
+    for key in ("predictions", "costs"):
+        if config[key] and not Path(config[key]).is_file():
+            _refuse(key, f"{config[key]}: no such file. Correct the path.")
+    config["validation"] = "pooled"
+    return sheet.single(config["predictions"], config)
+
+
+def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+    if config["costs"]:
+        _refuse("costs", "it goes with `predictions`. Learners trained here are timed.")
+    if config["mirror"] and not Path(config["mirror"]).is_dir():
+        _refuse("mirror", f"{config['mirror']} is no folder. Correct the path.")
+    if config["data"]:
+        return sheet.single(config["data"], config)
+    for key in sheet.READING_KEYS:
+        if config[key]:
+            _refuse(key, "it describes the file given as `data`. For a sheet, make it a column.")
+    return sheet.read_sheet(locate(config["datasets"]))
 
 
 def resolve(given: dict[str, Any]) -> Study:
@@ -41,21 +147,14 @@ def resolve(given: dict[str, Any]) -> Study:
     validate(config, "config", "config")
     config["results"] = str(Path(config["results"]).expanduser())
     config["downloads"] = config["downloads"] or f"{config['results']}/downloads"
-    if config["mirror"] and not Path(config["mirror"]).is_dir():
-        raise QuintetError(f"config: `mirror`: {config['mirror']} is no folder. Correct the path.")
-    if config["data"]:
-        datasets = sheet.single(config["data"], config)
+    config["model_selector"] = config["model_selector"] or (
+        "budget" if config["budget"] else "peak"
+    )
+    _check_methods(config)
+    coverage = read_pool(config["coverage_pool"])
+    if config["predictions"]:
+        study = Study(config, _given_predictions(config), {}, coverage)
     else:
-        if stray := [key for key in sheet.READING_KEYS if config[key]]:
-            raise QuintetError(
-                f"config: `{stray[0]}` describes the file given as `data`. With a sheet of data "
-                "sets, make it a column of the sheet."
-            )
-        datasets = sheet.read_sheet(locate(config["datasets"]))
-    study = Study(config, datasets, read_pools(config["pools"]))
-    if study.learners < config["size"]:
-        raise QuintetError(
-            f"config: the pools hold {study.learners} learner(s), fewer than the ensemble size of "
-            f"{config['size']}. Add learners or lower `size`."
-        )
+        study = Study(config, _datasets(config), read_pools(config["pools"]), coverage)
+    _check_sizes(study)
     return study

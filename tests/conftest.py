@@ -1,0 +1,13 @@
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from helpers import require
+
+from quintet.learners.weka import DEBIAN_JAR
+
+
+@pytest.fixture
+def weka_jar():
+    require(Path(DEBIAN_JAR).exists() and find_spec("jpype"), "Debian's weka package and JPype")
+    return DEBIAN_JAR

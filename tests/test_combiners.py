@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.ensemble import VotingClassifier
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.tree import ExtraTreeClassifier
+
+from quintet.combiners.registry import COMBINERS
+from quintet.combiners.stacking import META_LEARNERS, MetaOptions, collapse
+from quintet.evidence import Evidence, score
+
+
+@pytest.mark.parametrize(("combiner", "voting"), [("vote", "hard"), ("soft_vote", "soft")])
+@pytest.mark.parametrize("size", [2, 4, 5])
+def test_vote_equals_scikit_learn(combiner, voting, size):
+    X, y = make_classification(400, n_classes=4, n_informative=4, random_state=0)
+    trees = [(str(i), ExtraTreeClassifier(random_state=i)) for i in range(size)]
+    model = VotingClassifier(trees, voting=voting).fit(X[:200], y[:200])
+    labels = np.array([tree.predict(X[200:]) for tree in model.estimators_])
+    test = Evidence(labels, y[200:], 4, lambda i: model.estimators_[i].predict_proba(X[200:]))
+    ours = COMBINERS[combiner].predict(list(range(size)), test, test, MetaOptions())
+    assert (ours == model.predict(X[200:])).all()
+
+
+def test_collapsed_stacking_equals_fitting_every_row():
+    draw = np.random.default_rng(0)
+    train, test = (
+        Evidence(draw.integers(3, size=(3, 300)), draw.integers(3, size=300), 3) for _ in "ab"
+    )
+    expected = CategoricalNB().fit(train.labels.T, train.truth).predict(test.labels.T)
+    assert (
+        COMBINERS["stack_bayes"].predict([0, 1, 2], train, test, MetaOptions()) == expected
+    ).all()
+
+
+@pytest.mark.parametrize("combiner", META_LEARNERS)
+def test_stacking_learns_from_members_that_are_reliably_wrong(combiner):
+    truth = np.arange(90) % 3
+    e = Evidence(np.array([(truth + 1) % 3, (truth + 2) % 3]), truth, 4)
+    assert (COMBINERS[combiner].predict([0, 1], e, e, MetaOptions()) == truth).all()
+
+
+def test_collapse_keeps_wide_tables_apart():
+    wide = np.zeros((3, 40), int)
+    wide[1, 0] = 1
+    rows, position = collapse(wide, 256)
+    assert len(rows) == 2
+    assert (rows[position] == wide).all()
+
+
+def test_balanced_accuracy_equals_scikit_learn():
+    draw = np.random.default_rng(0)
+    truth, guess = draw.choice(3, 200, p=[0.8, 0.15, 0.05]), draw.integers(3, size=200)
+    assert score(guess, truth, "balanced_accuracy") == pytest.approx(
+        balanced_accuracy_score(truth, guess)
+    )

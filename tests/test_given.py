@@ -1,0 +1,76 @@
+"""Bring your own predictions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import Project
+
+from quintet.data.given import read_costs, read_given
+from quintet.data.spec import Reading
+from quintet.errors import DatasetError
+
+
+def predictions():
+    draw = np.random.default_rng(0)
+    truth = draw.choice(["no", "yes"], 120)
+    wrong = np.where(truth == "no", "yes", "no")
+    models = {
+        f"model {i}": np.where(draw.random(120) < 0.6 + 0.1 * i, truth, wrong) for i in range(4)
+    }
+    yes = (0.3 + 0.4 * (truth == "yes") + draw.uniform(-0.3, 0.3, 120)).round(3)
+    return pd.DataFrame(
+        {
+            "truth": truth,
+            "Fold": np.arange(120) % 4 + 1,
+            **models,
+            "<net>:yes": yes,
+            "<net>:no": 1 - yes,
+        }
+    )
+
+
+@pytest.mark.parametrize("costs", [None, "costs.csv"])
+def test_a_table_of_predictions_gets_a_report_without_training(tmp_path, costs):
+    frame = predictions()
+    frame.to_csv(tmp_path / "mine.csv", index=False)
+    (tmp_path / "costs.csv").write_text(
+        "Model,Seconds\n<net>,9\n" + "".join(f"model {i},{i + 1}\n" for i in range(4))
+    )
+    project = Project(tmp_path, predictions="mine.csv", target="truth", costs=costs, recommend=True)
+    project.set(selectors=["accuracy", "df", "frugal" if costs else "greedy"], combiners=["vote"])
+    project.run()
+    row = project.table("ensembles").query("fold == 0 and selector == 'accuracy'").iloc[0]
+    frame["<net>"] = np.where(frame["<net>:yes"] > 0.5, "yes", "no")
+    right = frame[[*(f"model {i}" for i in range(4)), "<net>"]].eq(frame["truth"], axis=0)
+    best = right[frame["Fold"] != 1].sum().nlargest(3).index
+    assert set(row["members"].split(";")) == set(best)
+    assert row["accuracy"] == pytest.approx(
+        (right.loc[frame["Fold"] == 1, best].sum(axis=1) > 1).mean()
+    )
+    assert row["seconds"] == 9 if costs else np.isnan(row["seconds"])
+    assert not (tmp_path / "results" / "logs" / "train").exists()
+    page = (tmp_path / "results" / "report.html").read_text("utf-8")
+    assert "&lt;net&gt;" in page
+    assert "<net>" not in page
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda f: f.assign(id=range(120)), "'id' has '0' on line 2.*`ignore`"),
+        (lambda f: f.assign(other=None), "'other' is empty on line 2"),
+        (lambda f: f.drop(columns="<net>:no"), "no column '<net>:no'"),
+        (lambda f: f.assign(**{"<net>:no": 2}), "no probabilities"),
+        (lambda f: f.assign(Fold=1), "2 to 1,000 folds"),
+    ],
+)
+def test_bad_predictions(tmp_path, change, cause):
+    change(predictions()).to_csv(tmp_path / "p.csv", index=False)
+    with pytest.raises(DatasetError, match=f"p.csv: .*{cause}"):
+        read_given(tmp_path / "p.csv", Reading("truth"), 3, 1)
+
+
+def test_a_model_without_a_cost_is_named(tmp_path):
+    (tmp_path / "c.csv").write_text("model,seconds\na,1\n")
+    with pytest.raises(DatasetError, match=r"c\.csv: needs exactly one row for 'b'"):
+        read_costs(tmp_path / "c.csv", ["a", "b"], Reading())

@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+import yaml
+from helpers import QUICK, ROOT, Project, table, write_yaml
+
+from quintet.cli import main
+from quintet.study.settings import resolve
+
+
+def test_a_wheel_runs_a_users_file_in_an_empty_folder(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    folder = tmp_path / "my work"
+    write_yaml(folder / "quick.yaml", {"learners": QUICK})
+    table().rename(columns={"label": "1e3"}).to_csv(
+        folder / "my $data.csv", sep=";", decimal=",", index=False
+    )
+    run = [
+        "run",
+        "my $data.csv",
+        "--target",
+        "1e3",
+        "--model",
+        "--config",
+        "pools=quick.yaml",
+        "folds=3",
+    ]
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    for arguments in (
+        [*run, "combiners=vote"],
+        ["predict", "results/models/my-data", "my $data.csv", "-o", "p.csv"],
+    ):
+        subprocess.run(
+            [sys.executable, "-m", "quintet.cli", *arguments], cwd=folder, env=env, check=True
+        )
+    assert '"commit": null' in (folder / "results" / "study.json").read_text()  # not the checkout
+    assert (pd.read_csv(folder / "p.csv")["prediction"] == table()["label"]).mean() > 0.6
+
+
+def test_init_writes_a_config_that_works_and_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["init"]) == 0
+    config = tmp_path / "config" / "config.yaml"
+    assert "iris" in resolve(yaml.safe_load(config.read_text())).datasets
+    config.write_text("seed: 5\n")
+    assert main(["init"]) == 1
+    assert config.read_text() == "seed: 5\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "data", "flags"),
+    [
+        (["a.csv", "--cores", "2"], "a.csv", ["--cores", "2"]),
+        (["--cores", "2", "-n"], None, ["--cores", "2", "-n"]),
+        (["--target", "y", "a.csv", "-n"], "a.csv", ["-n"]),
+    ],
+)
+def test_run_passes_other_flags_on(monkeypatch, arguments, data, flags):
+    seen = []
+    monkeypatch.setattr("quintet.study.launch.launch", lambda *given: seen.extend(given))
+    main(["run", *arguments])
+    assert (seen[0].get("data"), seen[2]) == (data, flags)
+
+
+def test_the_workflow_works_as_a_module(tmp_path):
+    project = Project(tmp_path, validation="pooled", combiners=["vote"], results="inner")
+    (tmp_path / "Snakefile").write_text(
+        f"module quintet:\n    snakefile: {str(ROOT / 'workflow' / 'Snakefile')!r}\n"
+        f"    config: {project.settings!r}\n\nuse rule * from quintet as quintet_*\n"
+    )
+    project.set(unknown_to_quintet=True)  # the outer workflow's own config is not ours
+    project.run("inner/tables/ensembles.csv", command=[sys.executable, "-m", "snakemake"])
+    assert len(pd.read_csv(tmp_path / "inner" / "tables" / "ensembles.csv")) == 27

@@ -1,0 +1,130 @@
+import io
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import table
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+from test_training import POOL, prepared, trained
+
+import quintet
+from quintet.analysis.recommendation import cost_front, recommend
+from quintet.cli import main
+from quintet.combiners.registry import COMBINERS
+from quintet.combiners.stacking import MetaOptions
+from quintet.evidence import Evidence
+from quintet.learners.scikit import ScikitEngine
+from quintet.model.export import build_model, save_model
+from quintet.report import words
+from quintet.study.settings import resolve
+
+SETTINGS = resolve({"size": 3}).config
+
+
+def saved(folder, frame, combiner="soft_vote"):
+    dataset, folds = prepared(folder, frame)
+    stored = trained(folder, dataset, folds)
+    advice = {"members": "nb;stump;stump;ridge", "combiner": combiner}
+    model = build_model(dataset, stored, POOL, advice, SETTINGS)
+    save_model(model, folder / "model.pkl", folder / "card.json")
+    return model, dataset, stored
+
+
+@pytest.mark.parametrize("combiner", COMBINERS)
+def test_the_saved_model_predicts_as_the_evaluated_combiner(tmp_path, combiner):
+    model, dataset, stored = saved(tmp_path, table(), combiner)
+    engine, rows = ScikitEngine(dataset.features, dataset.codes, 3, 1), np.arange(90)
+    fits = [engine.run(learner, rows, rows) for learner in POOL]
+    test = Evidence(
+        np.array([f.labels for f in fits]), dataset.codes, 3, lambda i: fits[i].probabilities
+    )
+    expected = COMBINERS[combiner].predict([0, 2, 2, 4], stored.out_of_fold, test, MetaOptions())
+    assert list(model.predict(table().iloc[:, ::-1])) == [dataset.classes[i] for i in expected]
+
+
+def test_it_loads_and_predicts_where_quintet_cannot_be_imported(tmp_path):
+    frame = table().assign(
+        label=np.array([10, -1, 2])[np.arange(90) % 3], flag=np.arange(90) % 3 == 0
+    )
+    saved(tmp_path, frame)
+    script = (
+        "import sys, pickle, pandas; sys.modules['quintet'] = None; data = pandas.read_csv('data.csv');"
+        "print(*pickle.load(open('model.pkl', 'rb')).predict(data.drop(columns='label')))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert ((np.array(printed.split(), int) == 10) == frame["flag"]).all()
+
+
+def predict(folder, text, capsys, *flags):
+    (folder / "new.csv").write_text(text)
+    capsys.readouterr()
+    status = main(["predict", str(folder), str(folder / "new.csv"), *flags])
+    return status, *capsys.readouterr()
+
+
+def test_predict_takes_messy_files_and_names_a_missing_column(tmp_path, capsys):
+    frame = table().replace({"label": {"ant": "10.5", "bee": "2.5", "cat": "007"}})
+    expected = saved(tmp_path, frame)[0].predict(frame)
+    assert (expected == frame["label"]).mean() > 0.6
+    messy = (
+        frame.assign(colour=frame["colour"].str.upper(), id=range(90))
+        .iloc[:, ::-1]
+        .rename(columns=str.title)
+    )
+    status, out, err = predict(
+        tmp_path,
+        "Title\n" + messy.to_csv(sep=";", decimal=",", index=False),
+        capsys,
+        "--keep",
+        "id",
+    )
+    assert (status, err) == (0, "")
+    assert pd.read_csv(io.StringIO(out), dtype="str").to_dict("list") == {
+        "Id": list(map(str, range(90))),
+        "prediction": list(expected),
+    }
+    status, out, err = predict(tmp_path, "width,height,colour\n1,,mauve\n", capsys)
+    assert (status, len(out.split()), "'mauve'" in err) == (0, 2, True)
+    assert "lacks the column(s) 'height'" in predict(tmp_path, "width,colour\n1,red\n", capsys)[2]
+    assert "line 2 has 'wide'" in predict(tmp_path, "width,height,colour\nwide,1,red\n", capsys)[2]
+    (tmp_path / "model.pkl").write_bytes(pickle.dumps(1))
+    assert "is not a model" in predict(tmp_path, "", capsys)[2]
+
+
+def test_the_recommendation_is_the_end_of_the_front_and_says_when_one_learner_is_as_good(tmp_path):
+    stored = trained(tmp_path, *prepared(tmp_path, table()))
+    advice, front = recommend(stored, SETTINGS), cost_front(stored, SETTINGS)
+    assert advice["members"][0] == front["members"].iloc[-1]
+    assert front["cost"].is_monotonic_increasing
+    assert front["score"].is_monotonic_increasing
+    for low, verdict in ((-0.01, "One learner is as good"), (0.01, "The ensemble is better")):
+        row = next(advice.assign(gain_low=low, gain_high=0.1).itertuples())
+        assert verdict in words.recommendation(row, SETTINGS)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("combiner", ["soft_vote", "vote"])
+def test_the_estimator_passes_scikit_learns_checks(combiner):
+    pool = [
+        ("nb", GaussianNB()),
+        ("tree", DecisionTreeClassifier()),
+        ("ridge", RidgeClassifier()),
+        ("lr", LogisticRegression()),
+    ]
+    results = check_estimator(
+        quintet.EnsembleSelector(pool, size=3, cv=2, combiner=combiner), on_fail=None
+    )
+    assert {r["check_name"]: str(r["exception"]) for r in results if r["status"] == "failed"} == {}
+
+
+def test_the_estimators_default_pool_takes_a_frame_with_text_and_gaps():
+    frame, new = table(), table(seed=5)
+    model = quintet.EnsembleSelector(cv=2).fit(frame.drop(columns="label"), frame["label"])
+    assert len(model.members_) == 5
+    assert model.score(new.drop(columns="label"), new["label"]) > 0.55

@@ -1,0 +1,107 @@
+import re
+
+import pytest
+import yaml
+from helpers import QUICK, ROOT, write_yaml
+
+from quintet.errors import QuintetError
+from quintet.learners.check import check_pool
+from quintet.learners.spec import Learner
+from quintet.study import resources
+from quintet.study.fingerprint import modules
+from quintet.study.schema import schema
+from quintet.study.settings import resolve
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"selecters": ["df"]}, "unknown key 'selecters'. Did you mean 'selectors'"),
+        ({"selectors": ["acuracy"]}, "Did you mean 'accuracy'"),
+        ({"combiners": ["votes"]}, "Did you mean 'vote'"),
+        ({"validation": "Nested"}, "Did you mean 'nested'"),
+        ({"sweep": {"sizes": [3]}}, "Did you mean 'size'"),
+        ({"pools": ["sklern"]}, "Did you mean 'sklearn'"),
+        ({"size": 50}, "fewer than the ensemble size of 50"),
+        ({"alpha": 2}, "`alpha`"),
+        ({"selectors": ["budget"]}, "`budget`"),
+        ({"target": "x"}, "given as `data`"),
+        ({"data": "sklearn:irs"}, "Did you mean 'iris'"),
+        ({"datasets": "nowhere.tsv"}, "nowhere.tsv: no such sheet"),
+    ],
+)
+def test_mistakes_are_explained(config, message):
+    with pytest.raises(QuintetError, match=message):
+        resolve(config)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a\tx.csv\nA\ty.csv", "line 3: duplicate name"),
+        ("../a\tx.csv", "line 2: .*only letters"),
+        ("a b\tx.csv", "only letters"),
+        ("a\topenml:iris", "numeric id"),
+        ("a\t", "'source' is a required"),
+        ("", "lists no data sets"),
+    ],
+)
+def test_bad_sheets(tmp_path, rows, message):
+    (tmp_path / "s.tsv").write_text("name\tsource\n" + rows)
+    with pytest.raises(QuintetError, match=f"s.tsv.*{message}"):
+        resolve({"datasets": str(tmp_path / "s.tsv")})
+
+
+def test_a_sheet_saved_by_a_spreadsheet(tmp_path):
+    text = 'My data;;\r\nName;Source;Ignore;notes\r\n\r\n007; x.csv ;"id; größe"\r\n'
+    (tmp_path / "s.tsv").write_bytes(text.encode("cp1252"))
+    entry = resolve({"datasets": str(tmp_path / "s.tsv")}).datasets["007"]
+    assert (entry.source.source, entry.reading.ignore) == (str(tmp_path / "x.csv"), ("id", "größe"))
+
+
+def test_command_line_values_get_their_types():
+    given = {
+        "data": "My File (1).csv",
+        "target": 7,
+        "selectors": "df,cod",
+        "sweep": {"size": ["3"]},
+    }
+    study = resolve(given)
+    assert study.datasets["My-File-1"].reading.target == "7"
+    assert (study.config["selectors"], study.sweep_values("size")) == (["df", "cod"], [3, 5])
+
+
+def test_bad_pools(tmp_path):
+    (tmp_path / "twice.yaml").write_text("learners:\n  a: {class: x.Y}\n  a: {class: x.Z}\n")
+    write_yaml(tmp_path / "clash.yaml", {"learners": QUICK})
+    for name, message in {"twice": "'a' is given twice", "clash": "'stump' is also in"}.items():
+        with pytest.raises(QuintetError, match=message):
+            resolve({"pools": ["sklearn", str(tmp_path / f"{name}.yaml")]})
+    with pytest.raises(QuintetError, match=r"'a' cannot be built.*depht"):
+        check_pool(
+            "p", [Learner("a", "sklearn.tree.ExtraTreeClassifier", params={"depht": 1})], None
+        )
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.stem)
+def test_ready_made_studies_are_valid(path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    expected = {"corpus": 164, "small": 50, "small-weka": 50, "cc18": 72, "holdout": 32}
+    expected |= {"growth": 12, "validation": 12}
+    assert len(resolve(yaml.safe_load(path.read_text())).datasets) == expected.get(path.stem, 3)
+
+
+def test_every_key_is_documented():
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "config" / "README.md").read_text("utf-8")))
+    assert set(schema("config")["properties"]) <= documented
+
+
+def test_training_depends_on_learner_code_and_not_on_later_stages():
+    used = {path.parent.name for path in modules("train")}
+    assert used == {"scripts", "data", "learners"}
+
+
+def test_resources_grow_with_the_data_and_on_retry():
+    small, large = ({"rows": rows, "features": 100} for rows in (1000, 1_000_000))
+    assert resources.training_mb(large, 40, 2000) > resources.training_mb(small, 40, 2000) + 3000
+    assert [resources.grown(10, attempt) for attempt in (1, 2, 3)] == [10, 20, 40]

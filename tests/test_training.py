@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, table
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+from quintet import store
+from quintet.analysis.selecting import select_all
+from quintet.analysis.stored import Stored
+from quintet.data.folds import split
+from quintet.data.perturb import perturb
+from quintet.data.prepare import prepare
+from quintet.data.spec import Reading
+from quintet.learners import scikit
+from quintet.learners.spec import Learner
+from quintet.learners.trainer import Limits
+from quintet.learners.training import train
+from quintet.study.pools import read_pool
+from quintet.study.settings import resolve
+
+POOL = [
+    Learner(name, entry["class"], params=entry.get("params", {})) for name, entry in QUICK.items()
+]
+LIMITS = Limits(1)
+
+
+def prepared(tmp_path, frame, count=3):
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    dataset = prepare(tmp_path / "data.csv", Reading("label"))[0]
+    return dataset, split("data", dataset.codes, dataset.classes, count, 1)
+
+
+def trained(folder, dataset, folds, learners=POOL, validation="pooled", limits=LIMITS):
+    files = {"folds": folder / "folds.parquet", "fits": []}
+    folds.save(files["folds"])
+    for role, part in {"test": "test", "validation": validation}.items():
+        if part != "pooled":
+            files[role] = [folder / f"{part}.parquet"]
+            files["fits"].append(folder / f"{part}.fits.parquet")
+            fits = train(
+                dataset, folds, learners, part, range(folds.count), 3, limits, *files[role]
+            )
+            store.write_table(files["fits"][-1], fits)
+    return Stored("data", files, {})
+
+
+def test_stored_predictions_equal_cross_val_predict(tmp_path):
+    dataset, folds = prepared(tmp_path, table())
+    stored = trained(tmp_path, dataset, folds)
+    model = make_pipeline(scikit.preprocessor("scaled", dataset.features), scikit.build(POOL[0], 1))
+    cv = PredefinedSplit(folds.fold)
+    expected = cross_val_predict(
+        model, dataset.features, dataset.codes, cv=cv, method="predict_proba"
+    )
+    assert stored.out_of_fold.probabilities(0) == pytest.approx(expected, abs=1e-6)
+    assert (stored.validation(1).labels[0] == expected.argmax(axis=1)[folds.fold != 1]).all()
+
+
+@pytest.mark.parametrize(("validation", "unchanged"), [("nested", True), ("pooled", False)])
+def test_a_test_folds_labels_change_nothing_selected_for_it_only_under_nested(
+    tmp_path, validation, unchanged
+):
+    dataset, folds = prepared(tmp_path, table())
+    changed = np.where(folds.fold == 0, (folds.label + 1) % 3, folds.label).astype(np.int16)
+    settings = resolve({"size": 3, "combiners": ["vote", "stack_bayes"]}).config
+    settings["selectors"] += ["peak", "greedy"]
+    chosen = [
+        select_all(trained(tmp_path / name, dataset, given, POOL, validation), settings).query(
+            "fold == 0"
+        )
+        for name, given in {"a": folds, "b": replace(folds, label=changed, truth=changed)}.items()
+    ]
+    assert chosen[0].equals(chosen[1]) == unchanged
+
+
+def test_resubstitution_predicts_the_training_rows(tmp_path):
+    stored = trained(tmp_path, *prepared(tmp_path, table()), POOL[1:2], "resubstitution")
+    assert (stored.validation(0).labels[0] == stored.validation(0).truth).all()
+
+
+def test_misbehaving_learners_are_recorded_and_the_rest_go_on(tmp_path):
+    expected = {"Raises": "failed", "Sleeps": "timeout", "Spins": "timeout", "Dies": "crashed"}
+    expected |= {"Hoards": "memory", "Invents": "failed"}
+    unruly = [Learner(name, f"unruly.{name}") for name in [*expected, "Scribbles"]]
+    too_big = replace(POOL[0], name="quadratic", max_rows=50)
+    data = prepared(tmp_path, table())
+    stored = trained(tmp_path, *data, [*unruly, too_big, POOL[0]], limits=Limits(1, 1, 100))
+    assert stored.failures["status"].to_dict() == expected | {"quadratic": "skipped"}
+    assert "no <b>luck" in stored.failures["reason"]["Raises"]
+    alone = trained(tmp_path / "alone", *data, POOL[:1])
+    assert (stored.out_of_fold.labels[-1] == alone.out_of_fold.labels[0]).all()
+
+
+def test_the_whole_pool_copes_with_awkward_data(tmp_path):
+    frame = table().assign(constant=1, empty=np.nan, text=[f"t{i}" for i in range(90)])
+    frame.loc[0, ["label", "colour", "height"]] = "aardvark", "unique", np.inf
+    dataset, folds = prepared(tmp_path, frame, 2)
+    stored = trained(tmp_path, dataset, folds, read_pool("sklearn").learners)
+    assert len(stored.learners) >= 36, stored.failures
+    everyone = np.array([stored.out_of_fold.probabilities(i) for i in range(len(stored.learners))])
+    assert everyone.sum(axis=2) == pytest.approx(1, abs=1e-3)
+    assert (everyone[:, 0, 0] == 0).all()  # its class was unseen when row 0 was held out
+    assert len({row.tobytes() for row in stored.out_of_fold.labels}) >= 30
+
+
+@pytest.mark.parametrize("kind", ["scaled", "unit", "binned"])
+def test_free_text_stays_narrow(kind):
+    frame = pd.DataFrame({"text": pd.Categorical([f"t{i}" for i in range(5000)])})
+    assert scikit.preprocessor(kind, frame).fit_transform(frame).shape[1] <= scikit.MAX_CATEGORIES
+
+
+def test_noise_spares_the_test_labels_and_blanks_are_as_many_as_asked(tmp_path):
+    dataset, folds = prepared(tmp_path, table(rows=3000))
+    noisy = perturb(dataset, folds, "noise", 0.2, 1)[1]
+    assert (noisy.truth == folds.truth).all()
+    assert (noisy.label != folds.label).mean() == pytest.approx(0.2, abs=0.02)
+    blanked = perturb(dataset, folds, "missing", 0.2, 1)[0]
+    assert blanked.features.isna().to_numpy().mean() == pytest.approx(0.2, abs=0.02)

@@ -1,0 +1,226 @@
+"""One finished study, and what can be asked of it. No test leaves it changed."""
+
+import copy
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from helpers import ENSEMBLES, QUICK, ROOT, Project, write_yaml
+
+from quintet import store
+from quintet.cli import main
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    shutil.copy(ROOT / "tests" / "unruly.py", folder)
+    project = Project(folder, ["one", "NA"], QUICK | {"broken": {"class": "unruly.Raises"}})
+    project.set(recommend=True, sweep={"size": [2]})
+    project.printed = project.run(cores=2)
+    return project
+
+
+@pytest.fixture
+def changed(study):
+    """The study, with its config and sheet put back afterwards."""
+    settings = copy.deepcopy(study.settings)
+    yield study
+    study.settings = {}
+    study.set(**settings)
+    study.sheet("one", "NA")
+
+
+@pytest.fixture
+def results(study, tmp_path):
+    return shutil.copytree(study.folder / "results", tmp_path / "moved")
+
+
+def test_tables_have_the_promised_rows_and_columns(study):
+    ensembles, learners = study.table("ensembles"), study.table("learners")
+    assert list(ensembles)[:8] == [
+        "dataset",
+        "fold",
+        "selector",
+        "combiner",
+        "members",
+        "accuracy",
+        "seconds",
+        "exact",
+    ]
+    assert list(learners)[:7] == [
+        "dataset",
+        "fold",
+        "learner",
+        "status",
+        "accuracy",
+        "fit_seconds",
+        "predict_seconds",
+    ]
+    assert (len(ensembles), len(learners)) == (2 * 3 * 36, 2 * 3 * 7)
+    stacked_composite = ensembles["selector"].str.startswith("comp") & (
+        ensembles["combiner"] != "vote"
+    )
+    assert (ensembles["exact"] == ~stacked_composite).all()
+    assert study.table("datasets").iloc[0, :8].tolist() == ["one", "ok", 90, 3, 2, 1, 2, 3]
+
+
+def test_tables_3_and_4_follow_from_the_basic_tables(study):
+    votes = study.table("ensembles").query("combiner == 'vote' and selector == 'df'")
+    learners = study.table("learners").fillna({"dataset": "NA"}).dropna(subset="accuracy")
+    table3 = study.table("table3_accuracy").query("combiner == 'vote'").set_index("method")["mean"]
+    assert table3["df"] == pytest.approx(votes["accuracy"].mean())
+    assert table3["sbc"] == pytest.approx(
+        learners.groupby(["dataset", "fold"])["accuracy"].max().mean()
+    )
+    assert table3["bosc"] == pytest.approx(learners.groupby("learner")["accuracy"].mean().max())
+    assert table3["aosc"] == pytest.approx(learners["accuracy"].mean())
+    own = learners.query("dataset == 'one'")
+    medians = (own["fit_seconds"] + own["predict_seconds"]).groupby(own["learner"]).median()
+    assert votes["seconds"].iloc[0] == pytest.approx(
+        medians[votes["members"].iloc[0].split(";")].max()
+    )
+    assert study.table("table4_time").set_index("selector")["mean"]["df"] == pytest.approx(
+        votes["seconds"].mean()
+    )
+
+
+def test_the_report_is_self_contained_and_keeps_text_as_text(study):
+    page = (study.folder / "results" / "report.html").read_text("utf-8")
+    assert page.index("Recommendation") < page.index("Finding") < page.index("Table 3")
+    assert page.count("<img") == page.count('src="data:image/png') == 7 + 2 + 1
+    assert "no &lt;b&gt;luck" in page
+
+
+def test_the_run_shows_progress_and_ends_with_a_summary(study):
+    assert "steps done" in study.printed
+    assert "Report: results/report.html" in study.printed
+    assert "localrule" not in study.printed
+
+
+def test_a_second_run_does_nothing(study):
+    assert "Nothing to be done" in study.run()
+
+
+def test_cores_and_batches_change_no_prediction_or_member(study, tmp_path):
+    again = Project(tmp_path, ["one"], folds_per_job=2)
+    again.run(ENSEMBLES, cores=1)
+    columns = ["fold", "selector", "combiner", "members", "accuracy", "score"]
+    assert again.table("ensembles")[columns].equals(study.table("ensembles")[columns][:108])
+    for part in ("test", "nested"):
+        ours, theirs = (
+            pd.concat(
+                map(
+                    pd.read_parquet,
+                    sorted(p.folder.glob(f"results/datasets/one/quick/{part}*ions.parquet")),
+                )
+            )
+            for p in (again, study)
+        )
+        assert ours.to_json(orient="values") == theirs[list(ours)].to_json(orient="values")
+
+
+def test_later_settings_retrain_nothing(changed):
+    changed.set(alpha=0.9, selectors=["df"], validation="pooled", on_failure="skip")
+    changed.set(sweep={"k": [3], "alpha": [1], "size": [4]})
+    pending = changed.pending()
+    assert "select/one" in pending
+    assert not [job for job in pending if job.startswith("train")]
+
+
+def test_a_new_data_set_or_pool_trains_only_itself(changed):
+    changed.sheet("one", "NA", "new")
+    write_yaml(changed.folder / "more.yaml", {"learners": {"extra": QUICK["nb"]}})
+    changed.set(pools=["quick.yaml", "more.yaml"])
+    trained = {job.rpartition("/")[0] for job in changed.pending() if job.startswith("train")}
+    assert trained == {"train/new/quick", "train/new/more", "train/one/more", "train/NA/more"}
+
+
+@pytest.mark.parametrize(
+    ("module", "reruns", "spares"),
+    [
+        ("figures/style.py", "selection_figures", "select/one"),
+        ("learners/scikit.py", "train/one/quick/test-0-2", "prepare/one"),
+    ],
+)
+def test_editing_code_reruns_only_the_stages_that_use_it(
+    study, tmp_path, monkeypatch, module, reruns, spares
+):
+    for name in ("workflow", "resources"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    with (tmp_path / "workflow" / "quintet" / module).open("a") as file:
+        file.write("EDITED = True\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "workflow"))
+    pending = study.pending()
+    assert reruns in pending
+    assert spares not in pending
+
+
+def test_a_misspelt_key_stops_before_any_job(tmp_path):
+    printed = Project(tmp_path, sead=3).run(ok=False)
+    assert "unknown key 'sead'. Did you mean 'seed'?" in printed
+    assert "Traceback" not in printed
+    assert not (tmp_path / "results").exists()
+
+
+def test_fetch_trains_nothing(tmp_path):
+    assert Project(tmp_path).pending("fetch") == {"fetch/one"}
+
+
+def test_snakemakes_own_report_has_captions(study, tmp_path):
+    study.run("--report", str(tmp_path / "report.html"))
+    assert "follow the selection paper" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_record_holds_config_versions_and_checksums(study):
+    record = store.read_json(study.folder / "results" / "study.json")
+    assert record["data"]["one"]["sha256"] == store.sha256(study.folder / "one.csv")
+    assert (record["seed"], record["config"]["k"]) == (1, 1000)
+    assert record["trained_with"][0]["pandas"] == pd.__version__
+
+
+def test_explain_shows_the_choice_its_counts_and_its_runners_up(study, results, capsys):
+    assert (
+        main(["explain", str(results), "--dataset", "one", "--fold", "1", "--selector", "df"]) == 0
+    )
+    row = (
+        study.table("ensembles")
+        .query("dataset == 'one' and fold == 1 and selector == 'df'")
+        .iloc[0]
+    )
+    printed = capsys.readouterr().out
+    for text in (
+        f"1  {row.score:.6f}  {row.members}",
+        "\n4  0.",
+        "n00_different",
+        "nested-0-2.predictions",
+    ):
+        assert text in printed
+    assert (
+        main(["explain", str(results), "--dataset", "one", "--fold", "9", "--selector", "df"]) == 1
+    )
+
+
+def test_verify_passes_and_then_names_changed_and_missing_files(results, capsys):
+    assert main(["verify", str(results)]) == 0
+    (results / "datasets" / "one" / "pairs.parquet").unlink()
+    (results / "tables" / "table4_time.csv").write_text("selector\n")
+    assert main(["verify", str(results)]) == 1
+    printed = capsys.readouterr().out
+    assert "pairs.parquet: is missing" in printed
+    assert "table4_time.csv: has changed" in printed
+
+
+def test_verify_recomputes_so_a_matching_checksum_is_not_enough(results, capsys):
+    path, record = (
+        results / "tables" / "ensembles.csv",
+        json.loads((results / "study.json").read_text()),
+    )
+    table = store.read_csv(path)
+    table.loc[5, "accuracy"] += 0.01
+    store.write_csv(path, table)
+    record["files"]["tables/ensembles.csv"] = store.sha256(path)
+    (results / "study.json").write_text(json.dumps(record))
+    assert main(["verify", str(results)]) == 1
+    assert "ensembles.csv: differs" in capsys.readouterr().out

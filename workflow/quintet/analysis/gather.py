@@ -1,0 +1,53 @@
+"""Join the data sets' own files into the study's tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from quintet import store
+from quintet.errors import QuintetError, Skipped
+
+_COUNTS = ["rows", "features", "numeric", "categorical", "missing", "classes", "unlabelled"]
+_TEXTS = ["target", "ignored", "read_as", "warnings", "reason", "source", "sha256"]
+
+
+def dataset_table(paths: Mapping[str, str], on_failure: str) -> pd.DataFrame:
+    """How each file was read, from the `about.json` of each data set."""
+    records = []
+    for name, path in paths.items():
+        try:
+            about = store.read_json(path) | {"status": "ok"}
+        except Skipped as why:
+            if on_failure != "skip":
+                raise
+            about = {"status": "skipped", "reason": str(why)}
+        texts = {k: " | ".join(v) for k, v in about.items() if isinstance(v, list)}
+        records.append({"dataset": name, **about, **texts})
+    table = pd.DataFrame(records, columns=["dataset", "status", *_COUNTS, *_TEXTS])
+    return table.astype(dict.fromkeys(_COUNTS, "Int64"))
+
+
+def gather(
+    names: Sequence[str], paths: Mapping[str, Sequence[str]], on_failure: str
+) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """Tables by kind, and the data sets left out with the reason.
+
+    A data set that lacks any one table is left out of all, so they cover the same cases.
+    """
+    parts: dict[str, list[pd.DataFrame]] = {kind: [] for kind in paths}
+    skipped: list[dict[str, Any]] = []
+    for i, name in enumerate(names):
+        try:
+            found = {kind: store.read_table(files[i]) for kind, files in paths.items()}
+        except Skipped as why:
+            if on_failure != "skip":
+                raise
+            skipped.append({"dataset": name, "reason": str(why)})
+        else:
+            for kind, frame in found.items():
+                parts[kind].append(frame)
+    if len(skipped) == len(names):
+        raise QuintetError(f"No data set could be used. The first: {skipped[0]['reason']}")
+    tables = {kind: pd.concat(parts.pop(kind), ignore_index=True) for kind in paths}
+    return tables, pd.DataFrame(skipped, columns=["dataset", "reason"])

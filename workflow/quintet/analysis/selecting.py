@@ -1,0 +1,54 @@
+"""The selection stage: for each fold, selector and combiner, an ensemble and its runners-up."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+
+from quintet.analysis.pairwise import fold_pairs
+from quintet.analysis.stored import Stored
+from quintet.errors import DatasetError, QuintetError
+from quintet.selection.procedure import for_combiners, options_from
+
+RUNNERS_UP = 3
+
+
+@contextmanager
+def naming_dataset(name: str) -> Iterator[None]:
+    """A selector that cannot choose, as under an impossible budget, fails only this data set."""
+    try:
+        yield
+    except QuintetError as error:
+        raise DatasetError(f"{name}: {error}") from None
+
+
+def select_all(
+    stored: Stored, settings: Mapping[str, Any], pairs: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Rank 1 is the ensemble chosen. Nothing here reads a test fold's predictions or labels."""
+    stored.require(settings["size"])
+    records = []
+    for fold in range(stored.folds.count):
+        counted = None if pairs is None else fold_pairs(pairs, fold, stored.learners)
+        evidence = stored.validation(fold, counted)
+        seed = (settings["seed"], zlib.crc32(stored.name.partition("~")[0].encode()), fold)
+        options = options_from(settings, seed=seed, keep=1 + RUNNERS_UP)
+        for selector in settings["selectors"]:
+            with naming_dataset(stored.name):
+                ranked = for_combiners(selector, settings["combiners"], evidence, options, settings)
+            records += [
+                {
+                    "fold": fold,
+                    "selector": selector,
+                    "combiner": combiner,
+                    "rank": rank,
+                    "members": ";".join(stored.learners[i] for i in selection.members),
+                    "score": selection.score,
+                    "exact": selection.exact,
+                }
+                for combiner, selections in ranked.items()
+                for rank, selection in enumerate(selections, 1)
+            ]
+    return pd.DataFrame(records)

@@ -1,0 +1,1 @@
+"""Recording what a study was, and checking it afterwards."""

@@ -1,0 +1,101 @@
+"""`quintet verify`: check every file's checksum, then recompute the tables from predictions."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from quintet import store
+from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.analysis.pairwise import pair_table
+from quintet.analysis.recommendation import cost_front, recommend
+from quintet.analysis.selecting import select_all
+from quintet.analysis.stored import Stored
+from quintet.analysis.tables import summary_tables
+from quintet.audit.record import Recorded
+from quintet.coverage import checkerboard, growth, statistics
+
+Expected = Iterator[tuple[str, pd.DataFrame]]
+
+
+def _changed_files(study: Recorded) -> Iterator[str]:
+    for name, digest in study.record["files"].items():
+        path = study.layout.file(name)
+        if not Path(path).is_file():
+            yield f"{path}: is missing."
+        elif store.sha256(path) != digest:
+            yield f"{path}: has changed since the study ended."
+
+
+def _selection_tables(study: Recorded) -> Expected:
+    at, config = study.layout, study.config
+    skipped = set(store.read_csv(at.table("skipped"))["dataset"])
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for name in (name for name in study.plan["datasets"] if name not in skipped):
+        stored = Stored(name, study.files(name), config)
+        selections = select_all(stored, config)
+        yield at.of("pairs.parquet", name), pair_table(stored)
+        yield at.of("selections.parquet", name), selections
+        own = {
+            "learners": evaluate_learners(stored),
+            "ensembles": evaluate_ensembles(stored, selections, config),
+        }
+        if config["recommend"]:
+            own |= {
+                "recommendations": recommend(stored, config),
+                "fronts": cost_front(stored, config),
+            }
+        for kind, table in own.items():
+            parts.setdefault(kind, []).append(table)
+    for kind, tables in parts.items():
+        yield at.table(kind), pd.concat(tables)
+    basic = (store.read_csv(at.table(name)) for name in ("ensembles", "learners", "datasets"))
+    ensembles, learners, datasets = basic
+    for name, table in summary_tables(ensembles, learners, datasets, config["metric"]).items():
+        yield at.table(name), table
+
+
+def _checkerboard_tables(study: Recorded) -> Expected:
+    at, config = study.layout, study.config
+    paths = [at.file(name) for name in study.record["files"] if "checkerboard/classifiers" in name]
+    scores = checkerboard.score_stored(paths, config["checkerboard"], config["seed"])
+    yield at.file("checkerboard/ensembles.parquet"), scores
+    for name, table in statistics.tables(scores).items():
+        yield at.table(f"checkerboard/{name}"), table
+
+
+def _growth_tables(study: Recorded) -> Expected:
+    runs = store.read_csv(study.layout.table("growth/runs"))
+    yield study.layout.table("growth/gains"), growth.gains(runs)
+
+
+_TABLES = {
+    "selection": _selection_tables,
+    "checkerboard": _checkerboard_tables,
+    "growth": _growth_tables,
+}
+
+
+def _differs(path: str, expected: pd.DataFrame) -> bool:
+    found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
+    texts = (found if isinstance(found, str) else store.csv_text(found), store.csv_text(expected))
+    try:
+        pd.testing.assert_frame_equal(
+            *(pd.read_csv(io.StringIO(t)) for t in texts), rtol=1e-6, atol=1e-9
+        )
+    except AssertionError:
+        return True
+    return False
+
+
+def verify(results: str) -> tuple[list[str], str]:
+    """The problems found, and what was checked."""
+    study = Recorded(results)
+    problems, count = list(_changed_files(study)), 0
+    for name in [] if problems else study.config["studies"]:
+        for path, expected in _TABLES[name](study):
+            count += 1
+            if _differs(path, expected):
+                problems.append(f"{path}: differs from what the stored predictions give.")
+    return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

@@ -1,0 +1,142 @@
+"""The `quintet` command."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from quintet import __version__
+from quintet.errors import QuintetError
+from quintet.home import HOME
+
+_FILE_OPTIONS = {
+    "decimal": {"choices": ["point", "comma"], "help": "the decimal mark, if it is ambiguous"},
+    "dates": {"choices": ["dayfirst", "monthfirst"], "help": "the order, if it is ambiguous"},
+    "encoding": {"help": "of a text file that is not UTF-8, UTF-16 or Windows-1252"},
+    "worksheet": {"help": "of an Excel file with several tables"},
+}
+
+
+def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
+    from quintet.study.launch import launch
+
+    keys = ["data", "target", "ignore", "categorical", "results", *_FILE_OPTIONS]
+    settings = {key: getattr(args, key) for key in keys if getattr(args, key)}
+    return launch(settings, args.configfile, passed_on, args.model)
+
+
+def _init(args: argparse.Namespace) -> int:
+    templates = {
+        "config.yaml": (HOME / "config" / "config.yaml").read_text("utf-8"),
+        "datasets.tsv": (HOME / "config" / "datasets.tsv").read_text("utf-8"),
+    }
+    folder = Path("config")
+    if existing := [folder / name for name in templates if (folder / name).exists()]:
+        raise QuintetError(f"{existing[0]}: exists already. Edit it, or move it away first.")
+    folder.mkdir(exist_ok=True)
+    for name, text in templates.items():
+        (folder / name).write_text(text, "utf-8")
+    print("Wrote config/config.yaml and config/datasets.tsv. Edit them, then type: quintet run")
+    return 0
+
+
+def _predict(args: argparse.Namespace) -> int:
+    from quintet import store
+    from quintet.data.spec import Reading
+    from quintet.learners import weka
+    from quintet.model.predict import load_model, predict_file
+
+    if args.output and args.output.resolve() in (args.file.resolve(), args.model.resolve()):
+        raise QuintetError(
+            f"{args.output}: is an input, and would be lost. Choose another --output."
+        )
+    model = load_model(args.model)
+    if model.quintet_card_["needs_weka"]:
+        weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
+    reading = Reading(**{key: getattr(args, key) or "" for key in _FILE_OPTIONS})  # type: ignore[arg-type]
+    table, notes = predict_file(model, args.file, reading, args.keep or [])
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+    if args.output:
+        store.write_csv(args.output, table)
+    else:
+        sys.stdout.write(store.csv_text(table))
+    return 0
+
+
+def _explain(args: argparse.Namespace) -> int:
+    from quintet.audit.explain import explain
+
+    print(explain(args.results, args.dataset, args.fold, args.selector, args.combiner))
+    return 0
+
+
+def _verify(args: argparse.Namespace) -> int:
+    from quintet.audit.verify import verify
+
+    problems, checked = verify(args.results)
+    print(
+        *problems, f"{len(problems)} problem(s)." if problems else f"Verified {checked}.", sep="\n"
+    )
+    return 1 if problems else 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("quintet", description="Choose a few classifiers to combine.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+
+    run = command("run", "Run a study. Other flags, given after the file, go to Snakemake.")
+    run.add_argument("data", nargs="?", help="a table; without it, config/config.yaml is used")
+    run.add_argument("--target", help="the column to predict (default: the last)")
+    run.add_argument("--ignore", action="append", metavar="COLUMN", help="leave a column out")
+    run.add_argument(
+        "--categorical", action="append", metavar="COLUMN", help="read it as categories"
+    )
+    run.add_argument("--results", help="the output folder (default: results)")
+    run.add_argument("--configfile", action="extend", nargs="+", default=[], help="more settings")
+    run.add_argument("--model", action="store_true", help="also save the recommended model")
+    command("init", "Write a config and a data set sheet to edit.")
+    predict = command("predict", "Predict a file's rows. Load only model files that you trust.")
+    predict.add_argument("model", type=Path, help="model.pkl, or its folder")
+    predict.add_argument("file", type=Path)
+    predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
+    predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
+    predict.add_argument("--weka-jar", help="where Weka is, if the model needs it")
+    for reader in (run, predict):
+        for key, options in _FILE_OPTIONS.items():
+            reader.add_argument(f"--{key}", **options)  # type: ignore[arg-type]
+    explain = command("explain", "Show why an ensemble's members were chosen.")
+    explain.add_argument("results")
+    explain.add_argument("--dataset", required=True)
+    explain.add_argument("--fold", type=int, required=True, help="counted from 0")
+    explain.add_argument("--selector", required=True)
+    explain.add_argument("--combiner", help="default: the study's first")
+    command("verify", "Check a study's files and recompute its tables.").add_argument("results")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = _parser()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    args, passed_on = parser.parse_known_args(arguments)
+    if args.command == "run" and args.data:
+        before = arguments[arguments.index(args.data) - 1]
+        if before in passed_on:  # as in `--cores 2`: that was the value of Snakemake's flag
+            args, passed_on = parser.parse_known_args(["run", "", *arguments[1:]])
+    try:
+        if args.command == "run":
+            return _run(args, passed_on)
+        commands = {"init": _init, "predict": _predict, "explain": _explain, "verify": _verify}
+        return commands[args.command](parser.parse_args(arguments))
+    except QuintetError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,166 @@
+"""Bring your own predictions: store a user's table as if its models had been trained here."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data import columns, formats
+from quintet.data.dataset import Dataset
+from quintet.data.folds import Folds, split
+from quintet.data.labels import sorted_classes
+from quintet.data.prepare import describe, read_target, require_column
+from quintet.data.spec import Reading, find_column
+from quintet.errors import DatasetError
+from quintet.learners.recording import prediction_writer
+from quintet.learners.spec import Outcome
+
+
+@dataclass(frozen=True)
+class Given:
+    """Per model: labels, and probabilities or None."""
+
+    folds: Folds
+    models: dict[str, tuple[np.ndarray, np.ndarray | None]]
+    about: dict[str, Any]
+
+
+def _words(column: pd.Series) -> pd.Series:
+    text = column.astype("str")
+    text = text.mask(text.isin(columns.BLANK))
+    if text.isna().any():
+        raise DatasetError(
+            f"column '{column.name}' is empty on line {text.isna().idxmax()}. Fill it, remove the "
+            "row, or list the column under `ignore`."
+        )
+    return columns.plain_words(text)
+
+
+def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
+    position = {
+        name: i for i, name in enumerate(columns.plain_words(pd.Series(classes, dtype="str")))
+    }
+    codes = _words(column).map(position).fillna(-1).to_numpy()
+    if (codes < 0).any():
+        line = column.index[codes.argmin()]
+        raise DatasetError(
+            f"column '{column.name}' has '{column[line]}' on line {line}, which is no true label. "
+            "Spell labels as the target does, name probability columns <model>:<class>, and list "
+            "other columns under `ignore`."
+        )
+    return np.asarray(codes, np.int16)
+
+
+def _probabilities(raw: formats.Raw, names: list[str], reading: Reading) -> np.ndarray:
+    if absent := [name for name in names if name not in raw.frame]:
+        raise DatasetError(f"has no column '{absent[0]}'. Give a probability for every class.")
+    cells = replace(raw, frame=raw.frame[names])
+    values = columns.typed(cells, reading, dict.fromkeys(names, "numeric")).to_numpy()
+    wrong = ~((values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02))
+    if wrong.any():
+        raise DatasetError(
+            f"{names} on line {raw.frame.index[wrong.argmax()]} are no probabilities. They must "
+            "be from 0 to 1 and sum to 1."
+        )
+    return np.asarray(values / values.sum(axis=1, keepdims=True), np.float32)
+
+
+def _models(
+    raw: formats.Raw, classes: list[str], reading: Reading
+) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
+    owners = [
+        next((n[: -len(c) - 1] for c in classes if n.endswith(f":{c}")), n) for n in raw.frame
+    ]
+    models = {}
+    for name in dict.fromkeys(owners):
+        if ";" in name:
+            raise DatasetError(
+                f"column '{name}' has a semicolon, which separates members. Rename it."
+            )
+        per_class = [f"{name}:{label}" for label in classes]
+        given = any(column in raw.frame for column in per_class)
+        chances = _probabilities(raw, per_class, reading) if given else None
+        if chances is None or name in raw.frame:
+            models[name] = _labels(raw.frame[name], classes), chances
+        else:
+            models[name] = chances.argmax(axis=1).astype(np.int16), chances
+    return models
+
+
+def read_given(path: Path, reading: Reading, folds: int, seed: int) -> Given:
+    """Every column but the target, `fold` and those ignored is a model's label or probability."""
+    with formats.about_file(path):
+        raw = formats.read(path, reading, [reading.target])
+        warnings: list[str] = []
+        target, classes = read_target(raw, reading, warnings)
+        names = list(raw.frame)
+        ignored = [require_column(name, names, "ignore") for name in reading.ignore]
+        cells = raw.frame.loc[target.index].drop(columns=[target.name, *ignored])
+        dataset = Dataset(pd.DataFrame(index=target.index), target, classes)
+        if fold_column := find_column("fold", list(cells)):
+            numbers = _words(cells.pop(fold_column))
+            assignment = pd.Index(sorted_classes(numbers)).get_indexer(numbers).astype(np.int16)
+            if not 1 <= assignment.max() < 1000:
+                raise DatasetError(
+                    f"column '{fold_column}' must name 2 to 1,000 folds. Or remove it."
+                )
+            dealt = Folds(assignment, dataset.codes, dataset.codes, classes)
+        else:
+            dealt = split("the table", dataset.codes, classes, folds, seed)
+        models = _models(replace(raw, frame=cells), classes, reading)
+        if len(models) < 2:
+            raise DatasetError("needs the predictions of at least two models, a column each.")
+    raw.how.append(
+        f"predictions of {len(models)} models, {'with' if fold_column else 'without'} folds"
+    )
+    about = describe(dataset, raw, ignored, warnings)
+    return Given(dealt, models, about | {"source": str(path), "sha256": store.sha256(path)})
+
+
+def read_costs(path: Path, models: list[str], reading: Reading) -> pd.DataFrame:
+    """`fit_seconds` and `predict_seconds` by model. A lone `seconds` column counts as fitting."""
+    times = ["fit_seconds", "predict_seconds"]
+    with formats.about_file(path):
+        raw = formats.read(path, replace(reading, worksheet=""), ["model", "seconds", *times])
+        names = list(raw.frame)
+        listed = raw.frame[require_column("model", names, "costs")].astype("str")
+        found = {time: column for time in times if (column := find_column(time, names))}
+        found = found or {"fit_seconds": require_column("seconds", names, "costs")}
+        cells = replace(raw, frame=raw.frame[list(found.values())])
+        costs = columns.typed(cells, reading, dict.fromkeys(names, "numeric"))
+        costs = (
+            costs.set_axis(list(found), axis=1)
+            .set_axis(listed)
+            .reindex(columns=times, fill_value=0.0)
+        )
+        spelled = [find_column(model, list(listed)) for model in models]
+        for model, name in zip(models, spelled, strict=True):
+            if (listed == name).sum() != 1 or not (costs.loc[name] >= 0).all():
+                raise DatasetError(
+                    f"needs exactly one row for '{model}', with seconds of 0 or more."
+                )
+    return costs.loc[spelled].set_axis(models)
+
+
+def record(given: Given, costs: pd.DataFrame | None, path: store.StrPath) -> pd.DataFrame:
+    """Write the predictions, and return the records that training would have."""
+    folds, names = given.folds, list(given.models)
+    with prediction_writer(path, names, folds.classes) as write:
+        for fold in range(folds.count):
+            rows = np.flatnonzero(folds.fold == fold)
+            outcomes = {
+                name: [Outcome(labels[rows], None if p is None else p[rows], 0, 0, 0)]
+                for name, (labels, p) in given.models.items()
+            }
+            write(fold, rows, outcomes)
+    if costs is None:
+        costs = pd.DataFrame(np.nan, names, ["fit_seconds", "predict_seconds"])
+    fits = pd.DataFrame({"fold": range(folds.count)}).merge(
+        costs.reset_index(names="learner"), "cross"
+    )
+    return fits.assign(
+        family="given", status="ok", reason="", spent_seconds=0.0, abstained=0, processor=""
+    )

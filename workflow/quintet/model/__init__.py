@@ -1,0 +1,1 @@
+"""The model to take away: refitting, saving and predicting."""

@@ -1,0 +1,79 @@
+"""A fitted Weka classifier that can be pickled and used as a scikit-learn one."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from quintet.data.dataset import Dataset
+from quintet.learners import weka
+from quintet.learners.spec import Learner
+
+
+class WekaModel(ClassifierMixin, BaseEstimator):
+    """Saved models name this class and its attributes, so neither may be renamed."""
+
+    serialised_: bytes
+    values_: dict[str, list[str]] | None  # None for a meta-learner, whose inputs are class codes
+    positions_: np.ndarray
+    declared_: int
+    fallback_: int
+    jar_: str | None
+    classes_: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        classifier: Any,
+        values: dict[str, list[str]] | None,
+        positions: np.ndarray,
+        declared: int,
+        fallback: int,
+        jar: str | None,
+    ) -> "WekaModel":
+        stream = weka.java("java.io.ByteArrayOutputStream")()
+        weka.java("weka.core.SerializationHelper").write(stream, classifier)
+        model = cls()
+        model.serialised_, model.values_, model.jar_ = bytes(stream.toByteArray()), values, jar
+        model.positions_, model.declared_, model.fallback_ = positions, declared, fallback
+        model.classes_ = np.arange(len(positions))
+        return model
+
+    @classmethod
+    def trained(cls, learner: Learner, dataset: Dataset, jar: str | None) -> "WekaModel":
+        weka.start(jar)
+        declared = dataset.target.cat.categories
+        labels, values = dataset.target.cat.codes.to_numpy(), weka.nominal_values(dataset.features)
+        sizes = [len(values.get(name, ())) for name in dataset.features]
+        classifier = weka.build(learner)
+        matrix = weka.encode(dataset.features, values)
+        classifier.buildClassifier(weka.instances(matrix, sizes, len(declared), labels))
+        positions, commonest = (
+            declared.get_indexer(dataset.classes),
+            int(np.bincount(labels).argmax()),
+        )
+        return cls.of(classifier, values, positions, len(declared), commonest, jar)
+
+    def fit(self, features: Any, labels: Any) -> "WekaModel":
+        raise TypeError("A WekaModel is already fitted; build another with the `model` target.")
+
+    def _predicted(self, features: Any) -> tuple[np.ndarray, np.ndarray]:
+        weka.start(self.jar_)
+        stream = weka.java("java.io.ByteArrayInputStream")(self.serialised_)
+        classifier = weka.java("weka.core.SerializationHelper").read(stream)
+        if self.values_ is None:
+            matrix, sizes = features, [self.declared_] * features.shape[1]
+        else:
+            matrix = weka.encode(pd.DataFrame(features), self.values_)
+            sizes = [len(self.values_.get(name, ())) for name in features]
+        table = weka.instances(matrix, sizes, self.declared_)
+        return weka.restricted(
+            weka.distributions(classifier, table, self.fallback_)[0], self.positions_
+        )
+
+    def predict(self, features: Any) -> np.ndarray:
+        return self._predicted(features)[0]
+
+    def predict_proba(self, features: Any) -> np.ndarray:
+        return self._predicted(features)[1]

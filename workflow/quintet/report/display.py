@@ -1,0 +1,163 @@
+"""Tables as the report shows them: rounded, labelled, and all text."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from quintet.combiners.registry import COMBINERS
+from quintet.figures.style import label
+from quintet.report import words
+
+Format = str | Callable[[Any], str]
+_MOST_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+    note: str = ""
+    folded: bool = False
+
+
+def table(
+    title: str,
+    frame: pd.DataFrame,
+    columns: Mapping[str, tuple[str, Format]] | None = None,
+    note: str = "",
+    folded: bool = False,
+) -> Table:
+    """`columns` gives the heading and format of each column to show; by default, all."""
+    columns = columns or {
+        c: (label(c), "{:.3g}" if frame[c].dtype == float else "{}") for c in frame
+    }
+    if len(frame) > _MOST_ROWS:
+        note += f" The first {_MOST_ROWS} of {len(frame):,} rows; the rest are in the CSV file."
+    cells = [
+        [
+            "" if pd.isna(v) else form.format(v) if isinstance(form, str) else form(v)
+            for v in frame[key][:_MOST_ROWS]
+        ]
+        for key, (_, form) in columns.items()
+    ]
+    numeric = [frame[key].dtype.kind in "if" for key in columns]
+    header = [heading for heading, _ in columns.values()]
+    return Table(title, header, list(map(list, zip(*cells, strict=True))), numeric, note, folded)
+
+
+def _points(value: float) -> str:
+    return f"{100 * value:+.2f}"
+
+
+def _spread(form: Format) -> dict[str, tuple[str, Format]]:
+    return {"mean": ("Mean", form), "median": ("Median", form), "std": ("Std dev.", form)}
+
+
+def accuracy(table3: pd.DataFrame) -> list[Table]:
+    columns = {"method": ("Measure", label), **_spread("{:.2%}")}
+    groups = table3.groupby("combiner", sort=False)
+    return [table(f"Table 3. {COMBINERS[name].label}", rows, columns) for name, rows in groups]
+
+
+def times(table4: pd.DataFrame) -> Table:
+    columns = {"selector": ("Measure", label), **_spread("{:.3f}")}
+    return table("Table 4. Slowest member, CPU seconds", table4, columns)
+
+
+def recommendations(frame: pd.DataFrame) -> Table:
+    columns: dict[str, tuple[str, Format]] = {
+        "dataset": ("Data set", "{}"),
+        "members": ("Members", words.members),
+        "cost": ("Cost", words.seconds),
+        "accuracy": ("Estimate", "{:.1%}"),
+        "single": ("Best single", "{}"),
+        "single_cost": ("Cost", words.seconds),
+        "single_accuracy": ("Estimate", "{:.1%}"),
+    }
+    return table("Recommended ensembles", frame, columns, folded=len(frame) > 12)
+
+
+def comparison(frame: pd.DataFrame) -> Table:
+    columns: dict[str, tuple[str, Format]] = {
+        "selector": ("Selector", label),
+        "combiner": ("Combiner", "{}"),
+        "against": ("Against", "{}"),
+        "gain": ("Gain, points", _points),
+        "gain_low": ("From", _points),
+        "gain_high": ("To", _points),
+        "speed_up": ("Speed-up", "{:.1f}×"),
+        "distinct_members": ("Members", "{:.1f}"),
+    }
+    note = "95% intervals over data sets, given for five or more."
+    return table("Each method against the ones to beat", frame, columns, note, folded=True)
+
+
+def claims(frame: pd.DataFrame) -> Table:
+    texts = {"topic": "Topic", "claim": "Claim", "statistic": "Statistic", "published": "Published"}
+    columns: dict[str, tuple[str, Format]] = {key: (text, "{}") for key, text in texts.items()}
+    columns |= {"ours": ("Ours", "{:.3g}"), "low": ("From", "{:.3g}"), "high": ("To", "{:.3g}")}
+    columns |= {"rule": ("Holds if", "{}"), "verdict": ("Verdict", "{}")}
+    note = (
+        "A claim holds if its 95% interval meets the rule, and fails if it lies wholly on the other "
+        "side. The unit is the data set (five or more are needed), or the ensemble on the checkerboard."
+    )
+    return table(
+        "The papers' claims",
+        frame,
+        columns,
+        note,
+        folded=bool((frame["verdict"] == "undecided").all()),
+    )
+
+
+def datasets(frame: pd.DataFrame) -> Table:
+    counts = ["rows", "features", "numeric", "categorical", "missing", "classes", "unlabelled"]
+    columns: dict[str, tuple[str, Format]] = {"dataset": ("Data set", "{}")}
+    columns |= {key: (key.capitalize(), "{:,.0f}") for key in counts}
+    columns |= {
+        "target": ("Target", "{}"),
+        "ignored": ("Ignored", "{}"),
+        "read_as": ("Read as", "{}"),
+    }
+    note = "Missing counts cells. Unlabelled rows were dropped."
+    return table("How each file was read", frame, columns, note, folded=len(frame) > 12)
+
+
+def left_out(frame: pd.DataFrame) -> Table:
+    columns = {key: (key.capitalize(), "{}") for key in frame}
+    note = "A learner that fails on any fold is left out of that data set's pool on all folds."
+    return table(
+        f"Learners left out ({len(frame):,})", frame, columns, note, folded=len(frame) > 12
+    )
+
+
+def checkerboard(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
+    def by_size(frame: pd.DataFrame) -> pd.DataFrame:
+        turned = frame.set_index("size").T.rename(index=label, columns=lambda size: f"T = {size}")
+        return turned.reset_index(names="Measure")
+
+    loadings = tables["checkerboard/table7_components"]
+    wide = loadings.pivot_table("loading", "variable", ["sizes", "component"], sort=False)
+    wide = wide.where(wide.abs() >= 0.5).rename(index=label)
+    wide.columns = [f"{sizes}: {number}" for sizes, number in wide.columns]
+    turned = "Turned so that higher is more diverse: 1 - x for DF and DIF, -x for Q, rho and kappa."
+    return [
+        table(
+            "Table 5. Mean diversity",
+            by_size(tables["checkerboard/table5_diversity"]),
+            None,
+            turned,
+            True,
+        ),
+        table("Table 6. The proposed measures", by_size(tables["checkerboard/table6_proposed"])),
+        table("Table 7. Varimax loadings of 0.5 or more", wide.reset_index(), folded=True),
+        table(
+            "Bartlett's test, and the variance the components explain",
+            tables["checkerboard/bartlett"],
+        ),
+        table("Friedman aligned ranks", tables["checkerboard/aligned_ranks"], folded=True),
+    ]

@@ -1,0 +1,49 @@
+"""The tables and figures that each study makes, with the figures' captions."""
+
+SUMMARY_TABLES = [
+    *("baselines", "table3_accuracy", "table4_time", "trends", "ranks", "nemenyi", "comparison"),
+    *("selection_claims", "left_out", "processors"),
+]
+CHECKERBOARD_TABLES = [
+    *("table5_diversity", "table6_proposed", "table7_components", "bartlett", "by_size"),
+    *("correlations", "aligned_ranks", "correlation_matrix"),
+]
+_BOUNDS = "Best Ensemble is whichever selector did best on each fold; Random is the bar to clear."
+
+SELECTION_FIGURES = {
+    "trade_off": "Mean held-out accuracy of each selector, and the mean time of its slowest member.",
+    "fig1_regularity": "Figure 1. Accuracy and time against how regular the data is.",
+    "fig2_instances": f"Figure 2. Accuracy and time against the number of instances. {_BOUNDS}",
+    "fig3_features": f"Figure 3. Accuracy and time against the number of features. {_BOUNDS}",
+    "fig4_classes": f"Figure 4. Accuracy and time against the number of classes. {_BOUNDS}",
+    "fig5_in_common": "Figure 5. Accuracy and time against the members that Accuracy and DF share.",
+    "critical_difference": "Mean rank over data sets, 1 being best. A bar joins selectors that "
+    "Nemenyi's test cannot tell apart at 5%.",
+}
+CHECKERBOARD_FIGURES = {
+    "fig07_board": "Figure 7. The rotated board, before and after labels are flipped.",
+    "fig09_row_sets": "Figure 9. Each measure on all examples, the Reduced Matrix (MR) and the "
+    "Positive Reduced Matrix (MRP).",
+    "fig10_shares": "Figure 10. Shares of the sets A, B and C as ensembles grow.",
+    "fig11_df": "Figure 11. Accuracy against 1 - DF on the three row sets.",
+    "fig12_r": "Figure 12. Accuracy against R on the Reduced Matrix, at the extreme sizes.",
+    "fig13_df_dif": "Figure 13. Correlation of 1 - DF and 1 - DIF with accuracy.",
+    "fig14_best_rows": "Figure 14. How often a row set gives a measure's strongest correlation "
+    "with accuracy. Ties are not counted.",
+    "fig15_cop": "Figure 15. Accuracy against CoP.",
+    "fig16_accuracy": "Figure 16. Accuracy of the ensembles and of their members.",
+    "fig17_proposed": "Figure 17. Correlation of the proposed measures with accuracy.",
+    "fig18_dendrogram": "Figure 18. Measures clustered by average linkage, small ensembles.",
+    "fig19_dendrogram": "Figure 19. The same for ensembles of middling size.",
+    "fig20_dendrogram": "Figure 20. The same for large ensembles.",
+    "fig21_matrix": "Figure 21. Correlations between measures, over all ensembles.",
+}
+GROWTH_FIGURES = {
+    "fig22_accuracy": "Figure 22. Accuracy gained over random choice, mean of the repeats.",
+    "fig23_diversity": "Figure 23. Diversity gained over random choice, each by its own criterion.",
+}
+FRONT_CAPTION = (
+    "The exact front of validation score against cost, and the held-out accuracy of selecting "
+    "within each cost."
+)
+SWEEP_CAPTION = "Mean accuracy and time as one setting varies, under the study's first combiner."

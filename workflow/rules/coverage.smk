@@ -1,0 +1,164 @@
+BOARD = SETTINGS["checkerboard"]
+
+
+rule make_board:
+    output:
+        points=AT.file("checkerboard/board.parquet"),
+        data=AT.file("checkerboard/data.parquet"),
+    log:
+        AT.log("make_board"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        design={key: BOARD[key] for key in ("points", "side", "angle", "noise")},
+        seed=SETTINGS["seed"],
+        code=fingerprint("make_board"),
+    script:
+        "../scripts/make_board.py"
+
+
+rule train_classifiers:
+    input:
+        data=board_data(),
+        pool=AT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+    output:
+        AT.file("checkerboard/classifiers-{batch}.parquet"),
+    log:
+        AT.log("train_classifiers/{batch}"),
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(1000 + SETTINGS["memory_limit_mb"]),
+        runtime=fixed(120),
+    params:
+        limits=STUDY.pick(*LIMITS),
+        code=fingerprint("train_classifiers"),
+    script:
+        "../scripts/train_classifiers.py"
+
+
+rule score_ensembles:
+    input:
+        expand(rules.train_classifiers.output[0], batch=classifier_batches()),
+    output:
+        AT.file("checkerboard/ensembles.parquet"),
+    log:
+        AT.log("score_ensembles"),
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        design={key: BOARD[key] for key in ("ensembles", "sizes")},
+        seed=SETTINGS["seed"],
+        code=fingerprint("score_ensembles"),
+    script:
+        "../scripts/score_ensembles.py"
+
+
+rule checkerboard_tables:
+    input:
+        rules.score_ensembles.output[0],
+    output:
+        **{name: shown(path, "Checkerboard study", "table") for name, path in tables([*outputs.CHECKERBOARD_TABLES, "claims"], "checkerboard/").items()},
+    log:
+        AT.log("checkerboard_tables"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        code=fingerprint("checkerboard_tables"),
+    script:
+        "../scripts/checkerboard_tables.py"
+
+
+rule checkerboard_figures:
+    input:
+        ensembles=rules.score_ensembles.output[0],
+        points=[] if BOARD["dataset"] else rules.make_board.output.points,
+        **tables(outputs.CHECKERBOARD_TABLES, "checkerboard/"),
+    output:
+        figures(outputs.CHECKERBOARD_FIGURES, "Checkerboard study", "coverage_figure", "checkerboard/"),
+    log:
+        AT.log("checkerboard_figures"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        code=fingerprint("checkerboard_figures"),
+    script:
+        "../scripts/checkerboard_figures.py"
+
+
+rule grow_ensembles:
+    input:
+        data=AT.of("data.parquet"),
+        pool=AT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+    output:
+        AT.of("growth.parquet"),
+    log:
+        AT.log("grow_ensembles/{dataset}"),
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(1000 + SETTINGS["memory_limit_mb"]),
+        runtime=fixed(120),
+    params:
+        design=SETTINGS["growth"],
+        limits=STUDY.pick(*LIMITS),
+        code=fingerprint("grow_ensembles"),
+    script:
+        "../scripts/grow_ensembles.py"
+
+
+rule growth_tables:
+    input:
+        of_each("growth.parquet"),
+    output:
+        **tables(["runs", "gains", "claims", "skipped"], "growth/"),
+    log:
+        AT.log("growth_tables"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        names=DATASETS,
+        on_failure=SETTINGS["on_failure"],
+        code=fingerprint("growth_tables"),
+    script:
+        "../scripts/growth_tables.py"
+
+
+rule growth_figures:
+    input:
+        AT.table("growth/gains"),
+    output:
+        figures(outputs.GROWTH_FIGURES, "Growth study", "coverage_figure", "growth/"),
+    log:
+        AT.log("growth_figures"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        code=fingerprint("growth_figures"),
+    script:
+        "../scripts/growth_figures.py"
+
+

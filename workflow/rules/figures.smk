@@ -1,0 +1,40 @@
+rule selection_figures:
+    input:
+        **tables(["trends", "table3_accuracy", "table4_time", "ranks", "nemenyi"]),
+    output:
+        figures(outputs.SELECTION_FIGURES, "Selection study", "selection_figure"),
+    log:
+        AT.log("selection_figures"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        metric=SETTINGS["metric"],
+        code=fingerprint("selection_figures"),
+    script:
+        "../scripts/selection_figures.py"
+
+
+rule front_figures:
+    input:
+        AT.table("fronts"),
+    output:
+        figures(DATASETS, "Cost fronts", "front", "fronts/"),
+    log:
+        AT.log("front_figures"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        settings=STUDY.pick("metric", "cost_members"),
+        code=fingerprint("front_figures"),
+    script:
+        "../scripts/front_figures.py"
+
+

@@ -1,0 +1,92 @@
+# On a cluster, the rules of the group `analysis` run as one job per data set.
+
+
+rule pairwise:
+    input:
+        unpack(stored),
+    output:
+        AT.of("pairs.parquet"),
+    log:
+        AT.log("pairwise/{dataset}"),
+    group:
+        "analysis"
+    conda:
+        ENV
+    resources:
+        mem_mb=sized(analysis_mb),
+        runtime=sized(analysis_minutes),
+    params:
+        code=fingerprint("pairwise"),
+    script:
+        "../scripts/pairwise.py"
+
+
+rule select:
+    input:
+        unpack(stored),
+        pairs=AT.of("pairs.parquet"),
+    output:
+        AT.of("selections.parquet"),
+    log:
+        AT.log("select/{dataset}"),
+    group:
+        "analysis"
+    conda:
+        ENV
+    resources:
+        mem_mb=sized(analysis_mb),
+        runtime=sized(analysis_minutes),
+    params:
+        settings=STUDY.pick(*SELECTING, "selectors", "combiners"),
+        code=fingerprint("choose"),
+    script:
+        "../scripts/choose.py"
+
+
+rule evaluate:
+    input:
+        unpack(stored),
+        selections=AT.of("selections.parquet"),
+    output:
+        ensembles=AT.of("ensembles.parquet"),
+        learners=AT.of("learners.parquet"),
+    log:
+        AT.log("evaluate/{dataset}"),
+    group:
+        "analysis"
+    conda:
+        ENV
+    resources:
+        mem_mb=sized(analysis_mb),
+        runtime=sized(analysis_minutes),
+    params:
+        settings=STUDY.pick(*EVALUATING),
+        code=fingerprint("evaluate"),
+    script:
+        "../scripts/evaluate.py"
+
+
+rule recommend:
+    """The ensemble picked on all rows, its estimate, and the cost front."""
+    input:
+        unpack(stored),
+        after=AT.of("pairs.parquet"),
+    output:
+        recommendation=AT.of("recommendation.parquet"),
+        front=AT.of("front.parquet"),
+    log:
+        AT.log("recommend/{dataset}"),
+    group:
+        "analysis"
+    conda:
+        ENV
+    resources:
+        mem_mb=sized(analysis_mb),
+        runtime=sized(analysis_minutes),
+    params:
+        settings=STUDY.pick(*SELECTING, "model_selector", "model_combiner"),
+        code=fingerprint("recommend"),
+    script:
+        "../scripts/recommend.py"
+
+

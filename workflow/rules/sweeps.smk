@@ -1,0 +1,48 @@
+rule sweep_dataset:
+    input:
+        about=AT.of("about.json"),
+        files=lambda wildcards: [path for _, files in sweep_sources(wildcards) for path in flattened(files)],
+    output:
+        AT.of("sweep-{parameter}.parquet"),
+    log:
+        AT.log("sweep_dataset/{dataset}/{parameter}"),
+    conda:
+        ENV
+    resources:
+        mem_mb=sized(analysis_mb),
+        runtime=sized(analysis_minutes),
+    params:
+        sources=sweep_sources,
+        selectors=lambda wildcards: STUDY.sweep_selectors(wildcards.parameter),
+        combiners=SETTINGS["combiners"][:1],
+        settings=STUDY.pick(*SELECTING),
+        code=fingerprint("sweep_dataset"),
+    script:
+        "../scripts/sweep_dataset.py"
+
+
+rule sweep_summary:
+    input:
+        of_each("sweep-{parameter}.parquet"),
+    output:
+        table=AT.table("sweep_{parameter}"),
+        skipped=AT.table("skipped_in_sweep_{parameter}"),
+        figures=figures(["sweep_{parameter}"], "Sweeps", "sweep"),
+    log:
+        AT.log("sweep_summary/{parameter}"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        names=DATASETS,
+        on_failure=SETTINGS["on_failure"],
+        metric=SETTINGS["metric"],
+        own=lambda wildcards: SETTINGS.get(wildcards.parameter, 0.0),
+        code=fingerprint("sweep_summary"),
+    script:
+        "../scripts/sweep_summary.py"
+
+

@@ -1,0 +1,86 @@
+GATHERED = {"ensembles": "ensembles", "learners": "learners"}
+if SETTINGS["recommend"]:
+    GATHERED |= {"recommendations": "recommendation", "fronts": "front"}
+
+
+rule dataset_table:
+    input:
+        of_each("about.json"),
+    output:
+        shown(AT.table("datasets"), "Data", "datasets"),
+    log:
+        AT.log("dataset_table"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        names=DATASETS,
+        on_failure=SETTINGS["on_failure"],
+        code=fingerprint("dataset_table"),
+    script:
+        "../scripts/dataset_table.py"
+
+
+rule gather:
+    input:
+        **{table: of_each(f"{own}.parquet") for table, own in GATHERED.items()},
+    output:
+        **tables([*GATHERED, "skipped"]),
+    log:
+        AT.log("gather"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        names=DATASETS,
+        on_failure=SETTINGS["on_failure"],
+        code=fingerprint("gather"),
+    script:
+        "../scripts/gather.py"
+
+
+rule summarise:
+    input:
+        **tables(["ensembles", "learners", "datasets"]),
+    output:
+        **{name: shown(path, "Selection study", "table") for name, path in tables(outputs.SUMMARY_TABLES).items()},
+    log:
+        AT.log("summarise"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        metric=SETTINGS["metric"],
+        code=fingerprint("summarise"),
+    script:
+        "../scripts/summarise.py"
+
+
+rule claims:
+    input:
+        [AT.table("selection_claims" if study == "selection" else f"{study}/claims") for study in SETTINGS["studies"]],
+    output:
+        shown(AT.table("claims"), "Claims", "claims"),
+    log:
+        AT.log("claims"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(2000),
+        runtime=fixed(30),
+    params:
+        code=fingerprint("claims"),
+    script:
+        "../scripts/claims.py"
+
+

@@ -1,0 +1,19 @@
+"""Draw the checkerboard study's figures."""
+
+from typing import Any
+
+from quintet import store
+from quintet.figures.coverage import draw_checkerboard
+from quintet.figures.style import save_all
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    tables = store.read_csvs(
+        {k: v for k, v in job.input.items() if k not in ("ensembles", "points")}
+    )
+    points = store.read_table(job.input.points) if job.input.points else None
+    save_all(draw_checkerboard(store.read_table(job.input.ensembles), tables, points), job.output)
+
+
+run(main, globals())

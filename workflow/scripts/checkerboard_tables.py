@@ -1,0 +1,19 @@
+"""Make the checkerboard study's tables, and test its claims."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.intervals import claims_table
+from quintet.coverage.claims import checkerboard_claims
+from quintet.coverage.statistics import tables
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    scores = store.read_table(job.input[0])
+    store.write_csvs(
+        job.output, tables(scores) | {"claims": claims_table(checkerboard_claims(scores))}
+    )
+
+
+run(main, globals())

@@ -1,0 +1,15 @@
+"""List the data sets, and how each was read."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.gather import dataset_table
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    paths = dict(zip(job.params.names, job.input, strict=True))
+    store.write_csv(job.output[0], dataset_table(paths, job.params.on_failure))
+
+
+run(main, globals())

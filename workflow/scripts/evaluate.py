@@ -1,0 +1,18 @@
+"""Score the learners and the chosen ensembles on the test folds."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.analysis.stored import Stored
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    selections, settings = store.read_table(job.input.selections), job.params.settings
+    stored = Stored(job.wildcards.dataset, job.input, settings)
+    store.write_table(job.output.ensembles, evaluate_ensembles(stored, selections, settings))
+    store.write_table(job.output.learners, evaluate_learners(stored))
+
+
+run(main, globals())

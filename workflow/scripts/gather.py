@@ -1,0 +1,15 @@
+"""Join the data sets' tables."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.gather import gather
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    tables, skipped = gather(job.params.names, dict(job.input.items()), job.params.on_failure)
+    store.write_csvs(job.output, tables | {"skipped": skipped})
+
+
+run(main, globals())

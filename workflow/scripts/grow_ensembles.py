@@ -1,0 +1,20 @@
+"""Run the growth study on one data set."""
+
+from typing import Any
+
+from quintet import store
+from quintet.coverage.growth import growth_study
+from quintet.data.dataset import Dataset
+from quintet.job import run
+from quintet.learners.spec import load_learners
+from quintet.learners.trainer import Limits
+
+
+def main(job: Any) -> None:
+    dataset, learners = Dataset.load(job.input.data), load_learners(job.input.pool)
+    limits = Limits(**job.params.limits)
+    runs = growth_study(job.wildcards.dataset, dataset, learners, limits, **job.params.design)
+    store.write_table(job.output[0], runs)
+
+
+run(main, globals())

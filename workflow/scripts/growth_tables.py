@@ -1,0 +1,20 @@
+"""Tabulate the growth study, and test its claims."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.gather import gather
+from quintet.analysis.intervals import claims_table
+from quintet.coverage.claims import growth_claims
+from quintet.coverage.growth import gains
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    tables, skipped = gather(job.params.names, {"runs": job.input}, job.params.on_failure)
+    means = gains(tables["runs"])
+    tables |= {"gains": means, "claims": claims_table(growth_claims(means)), "skipped": skipped}
+    store.write_csvs(job.output, tables)
+
+
+run(main, globals())

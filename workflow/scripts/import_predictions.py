@@ -1,0 +1,23 @@
+"""Store a user's table of predictions."""
+
+from pathlib import Path
+from typing import Any
+
+from quintet import store
+from quintet.data.given import read_costs, read_given, record
+from quintet.data.spec import Reading
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    reading = Reading(**job.params.reading)
+    given = read_given(Path(job.input.table), reading, **job.params.settings)
+    costs = (
+        read_costs(Path(job.input.costs), list(given.models), reading) if job.input.costs else None
+    )
+    store.write_table(job.output.fits, record(given, costs, job.output.predictions))
+    given.folds.save(job.output.folds)
+    store.write_json(job.output.about, given.about)
+
+
+run(main, globals())

@@ -1,0 +1,16 @@
+"""Generate the noisy rotated checkerboard."""
+
+from typing import Any
+
+from quintet import store
+from quintet.coverage.population import board, board_dataset
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    points = board(**job.params.design, seed=job.params.seed)
+    store.write_table(job.output.points, points)
+    board_dataset(points).save(job.output.data)
+
+
+run(main, globals())

@@ -1,0 +1,15 @@
+"""Count the diversity space of every pair of learners, fold by fold."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.pairwise import pair_table
+from quintet.analysis.stored import Stored
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    store.write_table(job.output[0], pair_table(Stored(job.wildcards.dataset, job.input, {})))
+
+
+run(main, globals())

@@ -1,0 +1,14 @@
+"""Score random ensembles on every measure and row set."""
+
+from typing import Any
+
+from quintet import store
+from quintet.coverage.checkerboard import score_stored
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    store.write_table(job.output[0], score_stored(job.input, job.params.design, job.params.seed))
+
+
+run(main, globals())

@@ -1,0 +1,15 @@
+"""Make the selection paper's tables, and test its claims."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.tables import summary_tables
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    tables = summary_tables(**store.read_csvs(job.input), metric=job.params.metric)
+    store.write_csvs(job.output, tables)
+
+
+run(main, globals())

@@ -1,0 +1,20 @@
+"""Select and evaluate on one data set at each value of a setting."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.stored import Stored
+from quintet.analysis.sweeps import sweep_dataset
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    methods = {"selectors": job.params.selectors, "combiners": job.params.combiners}
+    settings = job.params.settings | methods
+    stored = {
+        value: Stored(job.wildcards.dataset, files, settings) for value, files in job.params.sources
+    }
+    store.write_table(job.output[0], sweep_dataset(stored, job.wildcards.parameter, settings))
+
+
+run(main, globals())

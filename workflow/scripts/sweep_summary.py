@@ -1,0 +1,21 @@
+"""Tabulate and draw one sweep."""
+
+from typing import Any
+
+from quintet import store
+from quintet.analysis.gather import gather
+from quintet.analysis.sweeps import sweep_table
+from quintet.figures.beyond import sweep
+from quintet.figures.style import save_all
+from quintet.job import run
+
+
+def main(job: Any) -> None:
+    parameter, metric = job.wildcards.parameter, job.params.metric
+    found, skipped = gather(job.params.names, {"sweep": job.input}, job.params.on_failure)
+    table = sweep_table(found["sweep"], job.params.own, metric)
+    store.write_csvs(job.output, {"table": table, "skipped": skipped})
+    save_all({f"sweep_{parameter}": sweep(table, parameter, metric)}, job.output.figures)
+
+
+run(main, globals())

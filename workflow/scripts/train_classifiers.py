@@ -1,0 +1,22 @@
+"""Train a batch of the checkerboard study's classifiers."""
+
+from typing import Any
+
+from quintet import store
+from quintet.coverage.checkerboard import train_classifiers
+from quintet.data.dataset import Dataset
+from quintet.job import run
+from quintet.learners.spec import load_learners
+from quintet.learners.trainer import Limits
+
+
+def main(job: Any) -> None:
+    first, last = map(int, job.wildcards.batch.split("-"))
+    dataset, learners = Dataset.load(job.input.data), load_learners(job.input.pool)
+    table = train_classifiers(
+        dataset, learners, range(first, last + 1), Limits(**job.params.limits)
+    )
+    store.write_table(job.output[0], table, classes=dataset.classes)
+
+
+run(main, globals())
