@@ -2,8 +2,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from helpers import require
 
+from helpers import require
 from quintet.learners.weka import DEBIAN_JAR
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from helpers import ENSEMBLES, ROOT, SNAKEMAKE, Project, require
 from slurm_node import slurm_node
 
@@ -61,7 +62,7 @@ def mock_scheduler(folder, **commands):
 
 def test_the_generic_profile_runs_and_asks_for_more_on_retry(local, tmp_path):
     project = Project(tmp_path / "study", **SETTINGS)
-    lose_the_first = f'if mkdir "{tmp_path}/lost" 2>/dev/null; then :; else bash "${{@: -1}}" >&2; fi; echo $$.host'
+    lose_the_first = f'mkdir "{tmp_path}/lost" 2>&- || bash "${{@: -1}}" >&2; echo $$.host'
     env = mock_scheduler(tmp_path, qsub=lose_the_first, qstat="echo Unknown Job Id >&2; exit 153")
     flags = [
         "--profile",

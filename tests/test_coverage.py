@@ -1,16 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Project
-from test_measures import case
 
 import quintet
+from helpers import Project
 from quintet.cli import main
 from quintet.coverage.checkerboard import random_ensembles, score_ensembles
 from quintet.coverage.growth import CRITERIA, grow
 from quintet.coverage.population import board, partition
 from quintet.evidence import Evidence
 from quintet.study.pools import read_pool
+from test_measures import case
 
 
 def test_an_unrotated_board_has_squares_and_the_noise_asked_for():

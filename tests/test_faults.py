@@ -8,8 +8,8 @@ import time
 
 import pandas as pd
 import pytest
-from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, table, write_yaml
 
+from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, table, write_yaml
 from quintet import store
 from quintet.analysis.summary import by_case
 from quintet.errors import QuintetError

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from helpers import SHARED, needs_shared
 
+from helpers import SHARED, needs_shared
 from quintet.data.fetch import Network, fetch
 from quintet.data.prepare import prepare_fetched
 from quintet.data.spec import Reading, Source

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Project
 
+from helpers import Project
 from quintet.data.given import read_costs, read_given
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError

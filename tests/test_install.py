@@ -6,8 +6,8 @@ import zipfile
 import pandas as pd
 import pytest
 import yaml
-from helpers import QUICK, ROOT, Project, table, write_yaml
 
+from helpers import QUICK, ROOT, Project, table, write_yaml
 from quintet.cli import main
 from quintet.study.settings import resolve
 

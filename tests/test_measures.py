@@ -3,9 +3,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 from deslib.util import diversity as deslib
-from helpers import ROOT, SHARED, needs_shared
 
 import quintet
+from helpers import ROOT, SHARED, needs_shared
 from quintet.evidence import Evidence
 from quintet.measures.registry import MEASURES, reference_table
 

@@ -6,14 +6,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import table
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
-from test_training import POOL, prepared, trained
 
 import quintet
+from helpers import table
 from quintet.analysis.recommendation import cost_front, recommend
 from quintet.cli import main
 from quintet.combiners.registry import COMBINERS
@@ -23,6 +22,7 @@ from quintet.learners.scikit import ScikitEngine
 from quintet.model.export import build_model, save_model
 from quintet.report import words
 from quintet.study.settings import resolve
+from test_training import POOL, prepared, trained
 
 SETTINGS = resolve({"size": 3}).config
 
@@ -54,7 +54,8 @@ def test_it_loads_and_predicts_where_quintet_cannot_be_imported(tmp_path):
     )
     saved(tmp_path, frame)
     script = (
-        "import sys, pickle, pandas; sys.modules['quintet'] = None; data = pandas.read_csv('data.csv');"
+        "import sys, pickle, pandas; sys.modules['quintet'] = None;"
+        "data = pandas.read_csv('data.csv');"
         "print(*pickle.load(open('model.pkl', 'rb')).predict(data.drop(columns='label')))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)

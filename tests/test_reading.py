@@ -5,8 +5,8 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, SHARED, needs_shared, table
 
+from helpers import ROOT, SHARED, needs_shared, table
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.folds import stratified

@@ -2,8 +2,8 @@ import re
 
 import pytest
 import yaml
-from helpers import QUICK, ROOT, write_yaml
 
+from helpers import QUICK, ROOT, write_yaml
 from quintet.errors import QuintetError
 from quintet.learners.check import check_pool
 from quintet.learners.spec import Learner

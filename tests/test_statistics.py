@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SHARED, needs_shared
 from scipy import stats
 
+from helpers import SHARED, needs_shared
 from quintet.analysis.claims import PUBLISHED, selection_claims
 from quintet.analysis.intervals import claims_table, mean_interval
 from quintet.analysis.ranks import aligned_friedman, aligned_pairs, friedman_nemenyi

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, table
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
+from helpers import QUICK, table
 from quintet import store
 from quintet.analysis.selecting import select_all
 from quintet.analysis.stored import Stored

@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ENSEMBLES, QUICK, Project, table
 
+from helpers import ENSEMBLES, QUICK, Project, table
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
@@ -49,9 +49,7 @@ def command_line(jar, folder, learner):
     java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", jar, learner.path]
     split = ["-t", folder / "train.arff", "-T", folder / "test.arff", "-p", "0"]
     printed = subprocess.run([*java, *split], capture_output=True, text=True, check=True).stdout
-    return [
-        label for label in re.findall(r"^ +\d+ +\d+:\w+ +(?:\d+:(\w+)|\?)", printed, re.MULTILINE)
-    ]
+    return list(re.findall(r"^ +\d+ +\d+:\w+ +(?:\d+:(\w+)|\?)", printed, re.MULTILINE))
 
 
 def test_all_48_learners_predict_as_wekas_command_line_does(tmp_path, weka_jar):

@@ -6,8 +6,8 @@ import shutil
 
 import pandas as pd
 import pytest
-from helpers import ENSEMBLES, QUICK, ROOT, Project, write_yaml
 
+from helpers import ENSEMBLES, QUICK, ROOT, Project, write_yaml
 from quintet import store
 from quintet.cli import main
 

@@ -164,7 +164,7 @@ def read_csv(path: StrPath) -> pd.DataFrame:
         if not Path(path).read_bytes().endswith(b"\n"):
             raise EOFError("the last line is cut short")
         return pd.read_csv(
-            path, dtype=names, keep_default_na=False, na_values=[""], float_precision="round_trip"
+            path, dtype=names, keep_default_na=False, na_values=[""]
         )
 
 

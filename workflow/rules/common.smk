@@ -35,7 +35,9 @@ SELECTING = (
 if IN_CHECKOUT and not AS_MODULE:
     # Jobs in a conda environment, or of a checkout that was never installed, need the library.
     library = shlex.quote(str(LIBRARY.parent)).replace("{", "{{").replace("}", "}}")
-    shell.prefix(f"set -euo pipefail; export PYTHONPATH={library}${{{{PYTHONPATH:+:$PYTHONPATH}}}}; ")
+    shell.prefix(
+        f"set -euo pipefail; export PYTHONPATH={library}${{{{PYTHONPATH:+:$PYTHONPATH}}}}; "
+    )
 
 
 wildcard_constraints:
@@ -184,5 +186,7 @@ def receipts():
 
 def models(wildcards):
     if SETTINGS["predictions"]:
-        sys.exit("Error: `model` needs data to train on. Combine your own models as the report says.")
+        sys.exit(
+            "Error: `model` needs data to train on. Combine your own models as the report says."
+        )
     return [AT.file(f"models/{dataset}/model.pkl") for dataset in DATASETS]

@@ -65,7 +65,12 @@ rule checkerboard_tables:
     input:
         rules.score_ensembles.output[0],
     output:
-        **{name: shown(path, "Checkerboard study", "table") for name, path in tables([*outputs.CHECKERBOARD_TABLES, "claims"], "checkerboard/").items()},
+        **{
+            name: shown(path, "Checkerboard study", "table")
+            for name, path in tables(
+                [*outputs.CHECKERBOARD_TABLES, "claims"], "checkerboard/"
+            ).items()
+        },
     log:
         AT.log("checkerboard_tables"),
     localrule: True
@@ -82,11 +87,13 @@ rule checkerboard_tables:
 
 rule checkerboard_figures:
     input:
+        **tables(outputs.CHECKERBOARD_TABLES, "checkerboard/"),
         ensembles=rules.score_ensembles.output[0],
         points=[] if BOARD["dataset"] else rules.make_board.output.points,
-        **tables(outputs.CHECKERBOARD_TABLES, "checkerboard/"),
     output:
-        figures(outputs.CHECKERBOARD_FIGURES, "Checkerboard study", "coverage_figure", "checkerboard/"),
+        figures(
+            outputs.CHECKERBOARD_FIGURES, "Checkerboard study", "coverage_figure", "checkerboard/"
+        ),
     log:
         AT.log("checkerboard_figures"),
     localrule: True
@@ -160,5 +167,3 @@ rule growth_figures:
         code=fingerprint("growth_figures"),
     script:
         "../scripts/growth_figures.py"
-
-

@@ -91,5 +91,3 @@ rule perturb:
         code=fingerprint("perturb"),
     script:
         "../scripts/perturb.py"
-
-

@@ -36,5 +36,3 @@ rule front_figures:
         code=fingerprint("front_figures"),
     script:
         "../scripts/front_figures.py"
-
-

@@ -22,5 +22,3 @@ rule import_predictions:
         code=fingerprint("import_predictions"),
     script:
         "../scripts/import_predictions.py"
-
-

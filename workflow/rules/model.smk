@@ -19,5 +19,3 @@ rule save_model:
         code=fingerprint("save_model"),
     script:
         "../scripts/save_model.py"
-
-

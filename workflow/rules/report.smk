@@ -1,4 +1,8 @@
-SWEEPS = [path.format(parameter=parameter) for parameter in SETTINGS["sweep"] for path in rules.sweep_summary.output]
+SWEEPS = [
+    path.format(parameter=parameter)
+    for parameter in SETTINGS["sweep"]
+    for path in rules.sweep_summary.output
+]
 SELECTION = [
     *rules.dataset_table.output,
     *rules.gather.output,
@@ -55,5 +59,3 @@ rule record_study:
         code=fingerprint("record_study"),
     script:
         "../scripts/record_study.py"
-
-

@@ -88,5 +88,3 @@ rule recommend:
         code=fingerprint("recommend"),
     script:
         "../scripts/recommend.py"
-
-

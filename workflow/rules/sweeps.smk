@@ -1,7 +1,9 @@
 rule sweep_dataset:
     input:
         about=AT.of("about.json"),
-        files=lambda wildcards: [path for _, files in sweep_sources(wildcards) for path in flattened(files)],
+        files=lambda wildcards: [
+            path for _, files in sweep_sources(wildcards) for path in flattened(files)
+        ],
     output:
         AT.of("sweep-{parameter}.parquet"),
     log:
@@ -44,5 +46,3 @@ rule sweep_summary:
         code=fingerprint("sweep_summary"),
     script:
         "../scripts/sweep_summary.py"
-
-

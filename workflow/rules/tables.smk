@@ -49,7 +49,10 @@ rule summarise:
     input:
         **tables(["ensembles", "learners", "datasets"]),
     output:
-        **{name: shown(path, "Selection study", "table") for name, path in tables(outputs.SUMMARY_TABLES).items()},
+        **{
+            name: shown(path, "Selection study", "table")
+            for name, path in tables(outputs.SUMMARY_TABLES).items()
+        },
     log:
         AT.log("summarise"),
     localrule: True
@@ -67,7 +70,10 @@ rule summarise:
 
 rule claims:
     input:
-        [AT.table("selection_claims" if study == "selection" else f"{study}/claims") for study in SETTINGS["studies"]],
+        [
+            AT.table("selection_claims" if study == "selection" else f"{study}/claims")
+            for study in SETTINGS["studies"]
+        ],
     output:
         shown(AT.table("claims"), "Claims", "claims"),
     log:
@@ -82,5 +88,3 @@ rule claims:
         code=fingerprint("claims"),
     script:
         "../scripts/claims.py"
-
-

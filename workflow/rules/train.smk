@@ -4,8 +4,8 @@ rule check_pool:
         AT.file("pools/{pool}.json"),
     log:
         AT.log("check_pool/{pool}"),
-    localrule: True
     priority: 100
+    localrule: True
     conda:
         ENV
     resources:

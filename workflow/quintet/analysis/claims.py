@@ -80,10 +80,11 @@ def _voting_against_stacking(accuracy: pd.DataFrame, table3: pd.DataFrame) -> It
 def _crossing(seconds: pd.DataFrame, sbc: pd.Series) -> Iterator[Claim]:
     regular = sbc.groupby("dataset").mean()[seconds.index] >= CROSSING
     for rows, side, slower in ((~regular, "Below", True), (regular, "From", False)):
+        speed = "slower" if slower else "faster"
         if rows.any():
             yield judge(
                 "regularity",
-                f"{side} {CROSSING:.0%} SBC accuracy, df is {'slower' if slower else 'faster'} than accuracy",
+                f"{side} {CROSSING:.0%} SBC accuracy, df is {speed} than accuracy",
                 "ratio of mean times",
                 "above 1" if slower else "below 1",
                 ratio_of_means(seconds.loc[rows, "df"], seconds.loc[rows, "accuracy"]),

@@ -28,7 +28,7 @@ def column(measure: str, rows: str) -> str:
 def train_classifiers(
     dataset: Dataset, learners: list[Learner], numbers: range, limits: Limits
 ) -> pd.DataFrame:
-    """A row per validation example: its `truth`, and a column `<number>:<learner>` per classifier."""
+    """A row per validation example: `truth`, and `<number>:<learner>` for each classifier."""
     codes, draw = dataset.codes, np.random.default_rng(limits.seed)
     train, validation = partition(codes, [TRAINING_SHARE, 1 - TRAINING_SHARE], draw)
     table = {"row": validation, "truth": codes[validation]}

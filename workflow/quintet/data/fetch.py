@@ -121,7 +121,7 @@ def _url(source: str, path: Path, network: Network) -> dict[str, Any]:
                     file.write(block)
                     if max(file.tell(), int(reply.headers.get("Content-Length", 0))) > MAX_BYTES:
                         raise DatasetError(
-                            f"{source}: is over the limit of {MAX_BYTES // 2**30} GiB. Use a sample."
+                            f"{source}: is over the {MAX_BYTES // 2**30} GiB limit. Use a sample."
                         )
     except requests.RequestException as error:
         raise _Unreachable(brief(error)) from None

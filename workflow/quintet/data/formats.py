@@ -114,7 +114,7 @@ def _excel(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
         )
     tables, problems = {}, []
     for name in [reading.worksheet] if reading.worksheet else names:
-        cells = book.parse(name, header=None, dtype=object, na_filter=False)
+        cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
         texts = ([_cell_text(v) for v in row] for row in cells.itertuples(index=False, name=None))
         how = [f"worksheet '{name}'"]
         try:

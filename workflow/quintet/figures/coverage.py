@@ -1,4 +1,4 @@
-"""The coverage paper's Figures 7 and 9 to 23. Measures are turned so that higher is more diverse."""
+"""The coverage paper's Figures 7 and 9 to 23, in which higher is always more diverse."""
 
 from typing import Any
 

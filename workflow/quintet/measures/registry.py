@@ -68,7 +68,7 @@ MEASURES = {
         f.sim_best,
         1,
         _UNIT,
-        "1 - mean Hamming distance of the members' right/wrong vectors to the best member's, over N",
+        "1 - mean Hamming distance of each right/wrong vector to the best member's, over N",
         f"{_COVERAGE}, section 4.3",
         True,
     ),

@@ -102,8 +102,9 @@ def claims(frame: pd.DataFrame) -> Table:
     columns |= {"ours": ("Ours", "{:.3g}"), "low": ("From", "{:.3g}"), "high": ("To", "{:.3g}")}
     columns |= {"rule": ("Holds if", "{}"), "verdict": ("Verdict", "{}")}
     note = (
-        "A claim holds if its 95% interval meets the rule, and fails if it lies wholly on the other "
-        "side. The unit is the data set (five or more are needed), or the ensemble on the checkerboard."
+        "A claim holds if its 95% interval meets the rule, and fails if it lies wholly on the "
+        "other side. The unit is the data set (five or more are needed), "
+        "or the ensemble on the checkerboard."
     )
     return table(
         "The papers' claims",

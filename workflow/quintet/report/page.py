@@ -45,7 +45,7 @@ def _selection(
     singles = tables["baselines"]
     bosc = singles.loc[singles["baseline"] == "bosc", "learner"]
     about = (
-        f"Means, medians and standard deviations are over all {tables['table4_time']['cases'][0]:,} "
+        f"Each row is over all {tables['table4_time']['cases'][0]:,} "
         f"test folds. {words.CAVEATS[settings['validation']]} SBC takes the best learner on each "
         "test fold, which nobody can know beforehand; Best on validation is what could really be "
         "picked. AOSC is the average learner. "
@@ -117,7 +117,7 @@ def _summary(at: Layout, opening: dict[str, list[str]], warnings: list[str]) -> 
     paragraphs = [
         textwrap.fill(line, 100, break_on_hyphens=False, break_long_words=False) for line in lines
     ]
-    places = f"Report: {at.file('report.html')}\nTables: {at.file('tables')}\nFigures: {at.file('figures')}\n"
+    places = f"Report: {at.file('report.html')}\nTables and figures are beside it.\n"
     return "\n\n".join([*paragraphs, places])
 
 
@@ -129,7 +129,7 @@ def render(settings: Mapping[str, Any], paths: list[str]) -> tuple[str, str]:
     sections = _selection(at, tables, settings) if "selection" in studies else []
     if "checkerboard" in studies:
         figures = _figures(at, outputs.CHECKERBOARD_FIGURES, "checkerboard/")
-        text = "The coverage paper, sections 6.1 to 6.4. R, CoP, SimBest and SimProm are our reading of it."
+        text = "The coverage paper, 6.1 to 6.4. R, CoP, SimBest and SimProm are our reading of it."
         sections.append(
             Section("The checkerboard study", text, figures, display.checkerboard(tables))
         )

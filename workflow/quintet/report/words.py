@@ -48,7 +48,8 @@ def recommendation(row: Any, settings: Mapping[str, Any]) -> str:
         f"{row.single_accuracy:.1%} for choosing the best single learner, here {row.single}"
     )
     text += f" ({seconds(row.single_cost)}). " if timed else ". "
-    gain = f"{100 * row.gain:+.1f} points (95% interval {100 * row.gain_low:+.1f} to {100 * row.gain_high:+.1f})"
+    interval = f"95% interval {100 * row.gain_low:+.1f} to {100 * row.gain_high:+.1f}"
+    gain = f"{100 * row.gain:+.1f} points ({interval})"
     if row.gain_low > 0:
         return f"{text}The ensemble is better, by {gain}."
     verdict = "is better" if row.gain_high < 0 else "is as good, as far as this data can tell"
@@ -95,7 +96,8 @@ def claims_in_brief(claims: pd.DataFrame) -> str:
     verdicts = claims["verdict"].value_counts()
     return (
         f"Of {counted(len(claims), 'published claim')} tested, {verdicts.get('holds', 0)} hold, "
-        f"{verdicts.get('does not hold', 0)} do not and {verdicts.get('undecided', 0)} are undecided."
+        f"{verdicts.get('does not hold', 0)} do not "
+        f"and {verdicts.get('undecided', 0)} are undecided."
     )
 
 
@@ -110,7 +112,7 @@ def growth_finding(gains: pd.DataFrame) -> str:
     means = 100 * gains.groupby("criterion", sort=False)["accuracy_gain"].mean()
     listed = ", ".join(f"{gain:+.1f} by {SELECTORS[name].label}" for name, gain in means.items())
     over = counted(gains["dataset"].nunique(), "data set")
-    return f"Over {over}, growing an ensemble changed accuracy from random choice by (points): {listed}."
+    return f"Over {over}, the points of accuracy gained over random choice were {listed}."
 
 
 def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -126,7 +128,8 @@ def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     if "processors" in tables:
         kinds = tables["processors"].groupby("dataset")["processor"].agg(list)
         lines += [
-            f"{name} was timed on unlike processors ({'; '.join(used)}), so its times are not comparable."
+            f"{name} was timed on unlike processors ({'; '.join(used)}), "
+            "so its times are not comparable."
             for name, used in kinds.items()
             if len(used) > 1
         ]

@@ -48,7 +48,7 @@ class Objective:
 
 
 def _centred(unary: np.ndarray, pair: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The same costs with each learner's typical pair term moved into its own, for a tight bound."""
+    """Move each learner's typical pair term into its own term: same costs, a tighter bound."""
     means = (pair.sum(axis=1) - pair.diagonal()) / max(1, len(pair) - 1)
     share = np.rint(means - means.mean() / 2).astype(np.int64)
     return unary + (size - 1) * share, np.ascontiguousarray(pair - share - share[:, None])

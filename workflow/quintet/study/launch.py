@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import re
 import os
+import re
 import sys
-import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 

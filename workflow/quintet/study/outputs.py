@@ -11,7 +11,7 @@ CHECKERBOARD_TABLES = [
 _BOUNDS = "Best Ensemble is whichever selector did best on each fold; Random is the bar to clear."
 
 SELECTION_FIGURES = {
-    "trade_off": "Mean held-out accuracy of each selector, and the mean time of its slowest member.",
+    "trade_off": "Each selector's mean held-out accuracy, and the time of its slowest member.",
     "fig1_regularity": "Figure 1. Accuracy and time against how regular the data is.",
     "fig2_instances": f"Figure 2. Accuracy and time against the number of instances. {_BOUNDS}",
     "fig3_features": f"Figure 3. Accuracy and time against the number of features. {_BOUNDS}",
