@@ -163,9 +163,7 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     with reading(path):
         if not Path(path).read_bytes().endswith(b"\n"):
             raise EOFError("the last line is cut short")
-        return pd.read_csv(
-            path, dtype=names, keep_default_na=False, na_values=[""]
-        )
+        return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
 
 
 def read_csvs(paths: Mapping[str, StrPath]) -> dict[str, pd.DataFrame]:

@@ -63,14 +63,15 @@ def completed(value: Any, rules: dict[str, Any]) -> Any:
 
 def _explained(error: ValidationError) -> str:
     rules: Any = error.schema
+    given: Any = error.instance
     if error.validator == "additionalProperties":
-        unknown = next(key for key in error.instance if key not in rules["properties"])
+        unknown = next(key for key in given if key not in rules["properties"])
         return f"unknown key '{unknown}'. {suggest(unknown, rules['properties'])}"
     if error.validator == "enum":
         choices = [str(choice) for choice in rules["enum"] if choice]
-        return f"'{error.instance}' is not known. {suggest(error.instance, choices)}"
+        return f"'{given}' is not known. {suggest(given, choices)}"
     if error.validator in ("pattern", "oneOf"):
-        return f"{error.instance!r} is not allowed. {rules['description']}"
+        return f"{given!r} is not allowed. {rules['description']}"
     return f"{error.message}."
 
 

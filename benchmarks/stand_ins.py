@@ -1,0 +1,92 @@
+"""What the workflow benchmark compares with, or runs on in place of hours of training."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from common import seconds, simulated_pool
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from threadpoolctl import threadpool_limits
+
+from quintet import store
+from quintet.combiners.stacking import META_LEARNERS
+from quintet.data.dataset import Dataset
+from quintet.data.folds import Folds, split
+from quintet.data.given import Given, record
+from quintet.learners import scikit
+from quintet.study.layout import Layout
+from quintet.study.pools import read_pool
+
+
+def usual_way(results: Path) -> float:
+    """CPU seconds to redo a finished study of one data set, from its first fold.
+
+    The pool is cross-validated (3 inner folds, as in the study) and tested. Each of the 36
+    ensembles is then fitted as scikit-learn fits it. Finding their members is free.
+    """
+    ensembles = store.read_csv(results / "tables" / "ensembles.csv").query("fold == 0")
+    at, name = Layout(str(results)), ensembles["dataset"].iloc[0]
+    dataset, folds = (
+        Dataset.load(at.of("data.parquet", name)),
+        Folds.load(at.of("folds.parquet", name)),
+    )
+    out, classes = folds.fold == 0, len(dataset.classes)
+    X, y, held_out = dataset.features[~out], dataset.codes[~out], dataset.features[out]
+    ran = set(
+        store.read_csv(results / "tables" / "learners.csv").query("status == 'ok'")["learner"]
+    )
+    pool = {
+        learner.name: make_pipeline(scikit.preprocessor(learner.input, X), scikit.build(learner, 1))
+        for learner in read_pool("sklearn").learners
+        if learner.name in ran
+    }
+
+    def ensemble(members: str, combiner: str) -> Any:
+        named = [(member, pool[member]) for member in members.split(";")]
+        if combiner == "vote":
+            return VotingClassifier(named)
+        meta = META_LEARNERS[combiner]
+        steps = [OneHotEncoder(handle_unknown="ignore", sparse_output=False)] * meta.one_hot
+        final = make_pipeline(*steps, meta.build(classes, len(y), 1))
+        return StackingClassifier(named, final, cv=3, stack_method="predict")
+
+    def one_fold() -> None:
+        for model in pool.values():
+            cross_val_predict(model, X, y, cv=3)
+            model.fit(X, y).predict(held_out)
+        for row in ensembles.itertuples():
+            ensemble(row.members, row.combiner).fit(X, y).predict(held_out)
+
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        return folds.count * seconds(one_fold)
+
+
+def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) -> None:
+    """The files that training 39 learners would leave, with simulated predictions."""
+    at, names = Layout(str(folder / "results")), [f"set{i}" for i in range(datasets)]
+    store.write_text(
+        folder / "sheet.tsv", "name\tsource\n" + "".join(f"{n}\tsklearn:iris\n" for n in names)
+    )
+    labels, truth = simulated_pool(39, rows, classes)
+    draw = np.random.default_rng(0)
+    models: dict[str, Any] = {}
+    for i, row in enumerate(labels):
+        spread = draw.dirichlet(np.ones(classes), rows)
+        models[f"learner{i}"] = row, ((np.eye(classes)[row] + spread) / 2).astype(np.float32)
+    costs = pd.DataFrame(
+        {"fit_seconds": draw.lognormal(size=39), "predict_seconds": 0.0}, list(models)
+    )
+    for name in names:
+        folds = split(name, truth, list(map(str, range(classes))), 10, 1)
+        folds.save(at.of("folds.parquet", name))
+        store.write_json(
+            at.of("about.json", name), {"rows": rows, "features": 10, "classes": classes}
+        )
+        job = (name, "sklearn", "test", "0-9")
+        fits = record(Given(folds, models, {}), costs, at.trained("predictions", *job))
+        store.write_table(at.trained("fits", *job), fits)

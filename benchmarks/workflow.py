@@ -1,0 +1,130 @@
+"""Whole studies: `python benchmarks/workflow.py {cores,share,usual,dry-run,growth} ...`.
+
+cores [--every N]  the quick corpus sets (or every Nth) with default settings, on one and two cores
+share RESULTS      how much of a finished study's job CPU time went into base learners
+usual [--data D]   a study of one data set against doing the same with scikit-learn alone
+dry-run            planning for 164 and 1,640 data sets
+growth             the stages after training, at ten times the rows and the data sets
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from common import report
+from stand_ins import simulated_study, usual_way
+
+from quintet.home import HOME
+from quintet.job import CPU_PREFIX
+
+AFTER_TRAINING = [
+    *("pairwise", "select", "evaluate", "recommend", "dataset_table", "gather", "summarise"),
+    *("claims", "selection_figures", "front_figures", "write_report"),
+]
+
+
+@dataclass(frozen=True)
+class Used:
+    wall: float
+    cpu: float
+    megabytes: float  # of the largest process
+
+
+def snakemake(folder: Path, *arguments: str, cores: int = 1, **config: object) -> Used:
+    command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores)]
+    command += ["-s", str(HOME / "workflow" / "Snakefile"), "--config"]
+    command += [f"{key}={value}" for key, value in config.items()]
+    folder.mkdir(exist_ok=True)
+    with (folder / "printed").open("w") as log:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit((folder / "printed").read_text()[-2000:])
+    return Used(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )
+
+
+def learner_seconds(results: Path) -> float:
+    fits = results.glob("datasets/*/*/*.fits.parquet")
+    return float(sum(pd.read_parquet(path)["spent_seconds"].sum() for path in fits))
+
+
+def job_seconds(results: Path) -> float:
+    logs = (path.read_text() for path in (results / "logs").glob("**/*.log"))
+    return sum(float(text.rpartition(CPU_PREFIX)[2]) for text in logs)
+
+
+def share(results: Path) -> None:
+    learners, jobs = learner_seconds(results), job_seconds(results)
+    print(f"Base learners: {learners:.0f} of {jobs:.0f} CPU s in jobs, {learners / jobs:.1%}.")
+
+
+def cores(scratch: Path, every: int, mirror: str) -> None:
+    sheet = pd.read_csv(HOME / "resources" / "datasets" / "small.tsv", sep="\t")[::every]
+    sheet.to_csv(scratch / "sheet.tsv", sep="\t", index=False)
+    one, two = (
+        snakemake(scratch / str(n), cores=n, datasets=scratch / "sheet.tsv", mirror=mirror)
+        for n in (1, 2)
+    )
+    part = learner_seconds(scratch / "1" / "results") / one.cpu
+    print(f"{len(sheet)} data sets. Base learners: {part:.1%} of all CPU time (target 70%).")
+    report("two cores against one, wall time", one.wall, two.wall, 1.8)
+
+
+def usual(scratch: Path, data: str) -> None:
+    ours = snakemake(scratch, "results/tables/ensembles.csv", data=data, recommend=False)
+    report("the usual way, CPU time", usual_way(scratch / "results"), ours.cpu, 4)
+
+
+def dry_run(scratch: Path) -> None:
+    used = []
+    for count in (164, 1640):
+        rows = "".join(f"set{i}\tsklearn:iris\n" for i in range(count))
+        (scratch / "sheet.tsv").write_text(f"name\tsource\n{rows}")
+        used.append(snakemake(scratch, "--dry-run", "--quiet", "rules", datasets="sheet.tsv"))
+        print(f"{count} data sets: {used[-1]}")
+    print(f"CPU time grew {used[1].cpu / used[0].cpu:.1f}× (target: at most 10×, within 1,000 MB).")
+
+
+def growth(scratch: Path) -> None:
+    shapes = {"rows": [(1, 10_000), (1, 100_000)], "data sets": [(1, 300), (10, 300)]}
+    for what, pair in shapes.items():
+        used = []
+        for datasets, rows in pair:
+            folder = scratch / f"{datasets}x{rows}"
+            simulated_study(folder, datasets, rows)
+            only = ["results/report.html", "--allowed-rules", *AFTER_TRAINING]
+            used.append(snakemake(folder, *only, datasets="sheet.tsv", validation="pooled"))
+            print(f"{datasets} data set(s) of {rows:,} rows: {used[-1]}")
+        print(f"Ten times the {what}: {used[1].cpu / used[0].cpu:.1f}× the CPU time (target 10×).")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("what", choices=["cores", "share", "usual", "dry-run", "growth"])
+    parser.add_argument("results", nargs="?", type=Path, default=Path("results"))
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--mirror", type=lambda path: str(Path(path).resolve()), default=".")
+    parser.add_argument("--data", default="sklearn:breast_cancer")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        {
+            "cores": lambda: cores(scratch, args.every, args.mirror),
+            "share": lambda: share(args.results),
+            "usual": lambda: usual(scratch, args.data),
+            "dry-run": lambda: dry_run(scratch),
+            "growth": lambda: growth(scratch),
+        }[args.what]()
+
+
+if __name__ == "__main__":
+    main()
