@@ -4,9 +4,9 @@ import resource
 from math import comb
 
 import numpy as np
-from common import report, seconds, simulated_pool
 from deslib.util import diversity as deslib
 
+from common import report, seconds, simulated_pool
 from quintet.coverage.checkerboard import random_ensembles, score_ensembles
 from quintet.study.settings import resolve
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import seconds, simulated_pool
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
+from common import seconds, simulated_pool
 from quintet import store
 from quintet.combiners.stacking import META_LEARNERS
 from quintet.data.dataset import Dataset

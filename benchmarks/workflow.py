@@ -17,11 +17,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from common import report
-from stand_ins import simulated_study, usual_way
 
+from common import report
 from quintet.home import HOME
 from quintet.job import CPU_PREFIX
+from stand_ins import simulated_study, usual_way
 
 AFTER_TRAINING = [
     *("pairwise", "select", "evaluate", "recommend", "dataset_table", "gather", "summarise"),

@@ -69,5 +69,6 @@ def test_small_versions_of_both_studies_run_and_verify(tmp_path):
     assert len(list(results.glob("figures/*/fig*.pdf"))) == 16
     assert set(project.table("claims")["topic"]) == {"checkerboard", "growth"}
     assert main(["verify", str(results)]) == 0
-    project.set(checkerboard=design | {"dataset": "one"})
-    assert "results/datasets/one/data.parquet" in project.run("checkerboard", "--dry-run")
+    project.set(studies=["checkerboard"], checkerboard=design | {"dataset": "one"})
+    project.run()
+    assert len(pd.read_parquet(results / "checkerboard" / "classifiers-0-109.parquet")) == 31

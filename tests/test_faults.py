@@ -75,7 +75,8 @@ def test_a_truncated_file_is_named_and_then_rebuilt(tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     assert "test-0-2.predictions.parquet: is damaged" in project.run(ENSEMBLES, ok=False)
     path.unlink()
-    project.run(ENSEMBLES)
+    assert "train/one/quick/test-0-2" in project.pending()
+    project.run(str(path.relative_to(tmp_path)), ENSEMBLES)
     assert project.outcome() == before
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pyarrow.parquet as pq
 
 FORMAT = 1
+SCRATCH = ".partial-"  # starts the name of a file still being written
 StrPath = str | Path
 # What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
 _FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)
@@ -29,7 +30,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         yield scratch
         scratch.replace(path)
@@ -55,7 +56,7 @@ def reading(path: StrPath) -> Iterator[None]:
         raise QuintetError(f"{path}: is missing. Run the study to build it.") from None
     except (OSError, ValueError, KeyError, EOFError) as error:
         raise QuintetError(
-            f"{path}: is damaged ({brief(error)}). Delete it and run again to rebuild it."
+            f"{path}: is damaged ({brief(error)}). Delete it and run the whole study again."
         ) from error
 
 

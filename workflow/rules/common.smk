@@ -32,6 +32,12 @@ SELECTING = (
     *("wad_weight", "greedy_rounds", "budget", "frugal_tolerance"),
 )
 
+# With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends, and soon
+# spends a whole core on scheduling. Its default of 100 jobs a second limits nothing here.
+RATE = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
+if RATE and (RATE.max_jobs, RATE.timespan) == (100, 1):
+    workflow.scheduling_settings.max_jobs_per_timespan = None
+
 if IN_CHECKOUT and not AS_MODULE:
     # Jobs in a conda environment, or of a checkout that was never installed, need the library.
     library = shlex.quote(str(LIBRARY.parent)).replace("{", "{{").replace("}", "}}")
@@ -173,6 +179,7 @@ def audited():
         paths += [path for name in DATASETS for path in flattened(STUDY.stored(name))]
     if "checkerboard" in SETTINGS["studies"]:
         paths += rules.score_ensembles.input + rules.score_ensembles.output
+        paths += [AT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
     if "growth" in SETTINGS["studies"]:
         paths += of_each("growth.parquet") + of_each("about.json")
     return [str(path) for path in paths]

@@ -17,11 +17,11 @@ def record(
 ) -> dict[str, Any]:
     """`plan` names the data sets, pools and batches, from which each stored file's path follows."""
     layout, data, trained_with = Layout(config["results"]), {}, []
-    for name in plan["datasets"]:
-        with suppress(Skipped):
-            about = store.read_json(layout.of("about.json", name))
-            data[name] = {key: about[key] for key in ("source", "sha256")}
     paths = sorted(set(files))
+    for path in (path for path in paths if path.endswith("/about.json")):
+        with suppress(Skipped):
+            about = store.read_json(path)
+            data[Path(path).parent.name] = {key: about[key] for key in ("source", "sha256")}
     for path in (path for path in paths if path.endswith(".fits.parquet")):
         with suppress(Skipped):
             used = store.open_parquet(path)[1].get("packages")

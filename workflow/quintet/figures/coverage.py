@@ -46,6 +46,7 @@ def against_size(by_size: pd.DataFrame, names: dict[str, str], y_label: str) -> 
     figure, (axes,) = style.canvas(1, 1, 3.0)
     _lines(axes, by_size, names)
     axes.set_xticks(by_size.index)
+    axes.minorticks_off()
     axes.set(xlabel=_SIZE, ylabel=y_label)
     style.top_legend(figure, axes)
     return figure
@@ -77,7 +78,7 @@ def clouds(scores: pd.DataFrame, panels: list[tuple[str, list[int]]]) -> Figure:
                 label=f"T = {size} (n = {len(rows):,})",
                 **look,
             )
-        axes.set_xlabel(_name(key))
+        axes.set_xlabel("1 - " * key.startswith("df") + _name(key))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), markerscale=2, ncols=3 // len(panels))
     all_axes[0].set_ylabel(_ACCURACY)
     return figure

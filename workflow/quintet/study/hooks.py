@@ -29,6 +29,9 @@ class Run:
                     "or set another `results` folder."
                 )
             print(f"{self._results} cannot be locked; start no second run on it.", file=sys.stderr)
+        else:
+            for leftover in self._results.glob(f"datasets/**/{store.SCRATCH}*"):
+                leftover.unlink()
 
     def _fresh(self, pattern: str) -> list[Path]:
         return sorted(p for p in self._results.glob(pattern) if p.stat().st_mtime >= self._began)
