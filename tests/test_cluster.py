@@ -11,6 +11,7 @@ from slurm_node import slurm_node
 
 PROFILES = ROOT / "workflow" / "profiles"
 SETTINGS = {"selectors": ["accuracy", "random", "comp_cod"], "combiners": ["vote", "stack_mlp"]}
+SETTINGS["recommend"] = True
 
 
 @pytest.fixture(scope="module")

@@ -73,4 +73,19 @@ def test_bad_predictions(tmp_path, change, cause):
 def test_a_model_without_a_cost_is_named(tmp_path):
     (tmp_path / "c.csv").write_text("model,seconds\na,1\n")
     with pytest.raises(DatasetError, match=r"c\.csv: needs exactly one row for 'b'"):
-        read_costs(tmp_path / "c.csv", ["a", "b"], Reading())
+        read_costs(tmp_path / "c.csv", ["a", "b"], Reading(), "both")
+
+
+@pytest.mark.parametrize(
+    ("header", "cost_time"), [("seconds,predict_seconds", "both"), ("seconds,note", "predict")]
+)
+def test_half_a_cost_is_refused(tmp_path, header, cost_time):
+    (tmp_path / "c.csv").write_text(f"model,{header}\na,100,1\n")
+    with pytest.raises(DatasetError, match="needs both"):
+        read_costs(tmp_path / "c.csv", ["a"], Reading(), cost_time)
+
+
+def test_a_copy_of_the_truth_draws_a_warning(tmp_path):
+    predictions().assign(y=lambda frame: frame["truth"]).to_csv(tmp_path / "p.csv", index=False)
+    (warning,) = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).about["warnings"]
+    assert warning.startswith("'y' is right on every row")

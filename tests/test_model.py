@@ -17,6 +17,8 @@ from quintet.analysis.recommendation import cost_front, recommend
 from quintet.cli import main
 from quintet.combiners.registry import COMBINERS
 from quintet.combiners.stacking import MetaOptions
+from quintet.data.prepare import prepare
+from quintet.data.spec import Reading
 from quintet.evidence import Evidence
 from quintet.learners.scikit import ScikitEngine
 from quintet.model.export import build_model, save_model
@@ -31,7 +33,14 @@ def saved(folder, frame, combiner="soft_vote"):
     dataset, folds = prepared(folder, frame)
     stored = trained(folder, dataset, folds)
     advice = {"members": "nb;stump;stump;ridge", "combiner": combiner}
-    model = build_model(dataset, stored, POOL, advice, SETTINGS)
+    model = build_model(
+        dataset,
+        stored,
+        POOL,
+        advice,
+        prepare(folder / "data.csv", Reading("label"))[1]["habits"],
+        SETTINGS,
+    )
     save_model(model, folder / "model.pkl", folder / "card.json")
     return model, dataset, stored
 
@@ -129,3 +138,23 @@ def test_the_estimators_default_pool_takes_a_frame_with_text_and_gaps():
     model = quintet.EnsembleSelector(cv=2).fit(frame.drop(columns="label"), frame["label"])
     assert len(model.members_) == 5
     assert model.score(new.drop(columns="label"), new["label"]) > 0.55
+
+
+def test_a_gap_does_not_change_how_coded_categories_are_read():
+    codes = pd.Series([None, *[0, 1, 2] * 20], dtype="Int64").astype("category")
+    frame, labels = (
+        pd.DataFrame({"code": codes, "x": 0.0}),
+        codes.astype(float).fillna(0).astype(int),
+    )
+    model = quintet.EnsembleSelector(cv=2).fit(frame, labels)
+    assert (
+        model.score(frame[1:], labels[1:]) == model.score(frame.astype(float)[1:], labels[1:]) == 1
+    )
+
+
+def test_predict_reads_dates_as_the_training_file_did(tmp_path, capsys):
+    days = np.array(["13/01/2024", "01/06/2024", "30/12/2024"])[np.arange(90) % 3]
+    saved(tmp_path, pd.DataFrame({"day": days, "label": table()["label"]}))
+    out = predict(tmp_path, "day,prediction\n01/06/2024,old\n", capsys, "--keep", "prediction")[1]
+    assert out == "earlier prediction,prediction\nold,bee\n"
+    assert "holds dates, but line 2 has '45376'" in predict(tmp_path, "day\n45376\n", capsys)[2]

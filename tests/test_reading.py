@@ -124,6 +124,7 @@ def column(tmp_path, cells, separator=";", **options):
         (["13/01/1970", "01/02/1970"], {}, [12, 31]),
         (["01/13/1970", "01/02/1970"], {}, [12, 1]),
         (["01.02.1970", "02.01.1970"], {"dates": "dayfirst"}, [31, 1]),
+        (["12%", "0,5 %"], {}, [0.12, 0.005]),
         (["TRUE", "false"], {}, ["True", "False"]),
         (["None", "some"], {}, ["None", "some"]),
         (["007", "1.5"], {"categorical": ("X",)}, ["007", "1.5"]),
@@ -139,6 +140,7 @@ def test_values(tmp_path, cells, options, values):
         (["10", "2", "-1", "2.0"], ["-1", "2", "10"]),
         (["true", "false", "TRUE"], ["false", "true"]),
         (["None", "Some"], ["None", "Some"]),
+        (["0", "1", ".", "-"], ["0", "1"]),
         (["+", "-"], ["+", "-"]),
     ],
 )
@@ -186,6 +188,11 @@ def test_identifiers_and_copies_draw_a_warning_until_ignored(tmp_path):
         ("a.csv", "x;label\n1,234;a\n5;b", "'1,234'.*`decimal`"),
         ("a.csv", "x,label\n01/02/2024,a\n03/04/2024,b", "`dates`"),
         ("a.csv", "x,label\n1.5,a\n2.5,b\noops,a", "line 4 has 'oops'"),
+        (
+            "a.csv",
+            "x,label\n0000-00-00,a\n" + "".join(f"2024-01-{d},b\n" for d in range(10, 30)),
+            "dates, but line 2",
+        ),
         ("a.csv", "label\na\nb", "no columns besides"),
         ("a.csv", b"PK\3\4\0\0\0\0\xff", "not text"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-20], "cannot be opened"),
@@ -220,3 +227,44 @@ def test_folds_are_even_and_keep_rare_classes():
 def test_users_text_stays_text_in_a_spreadsheet():
     frame = pd.DataFrame({"=a": ["=1+1", "@x", "-2+cmd|x", "-1", "+", None]})
     assert store.csv_text(frame).split() == ["'=a", "'=1+1", "'@x", "'-2+cmd|x", "-1", "+", '""']
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        ("1,a\n2,b\nTotal,3", "row of totals"),
+        ("25/03/65,a\n14/01/85,b", "two-digit years"),
+        ('",a\n2,b\n",a\n4,b', "joins several lines"),
+        ("0.5,a\n1.5,b\n2.5,a\n<0.1,b\n>9,a", "read as categories"),
+    ],
+)
+def test_doubtful_readings_draw_a_warning(tmp_path, rows, warning):
+    assert warning in " ".join(read(tmp_path, f"x,label\n{rows}")[1]["warnings"])
+
+
+def test_a_file_without_a_header_or_in_another_encoding_is_refused(tmp_path):
+    with pytest.raises(DatasetError, match="no header"):
+        read(tmp_path, "sunny,hot,no\nrainy,mild,yes\nsunny,mild,no", target="")
+    russian = "x,label\n1,да\n2,нет".encode("cp1251")
+    assert read(tmp_path, russian, encoding="cp1251")[0].classes == ["да", "нет"]
+    with pytest.raises(DatasetError, match="can't decode"):
+        read(tmp_path, russian, encoding="utf-8")
+
+
+def test_excels_own_numbers_are_never_read_with_a_decimal_comma(tmp_path):
+    frame = pd.DataFrame({"x": [1.125, 2, None], "y": ["1,5", "2", "3"], "label": list("aba")})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert read(tmp_path, None, "a.xlsx")[0].features.iloc[0].tolist() == [1.125, 1.5]
+
+
+def test_a_broken_worksheet_is_not_passed_over_for_another(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        FRAME.rename(columns={"width": "height"}).to_excel(book, sheet_name="data", index=False)
+        FRAME.to_excel(book, sheet_name="pilot", index=False)
+    with pytest.raises(DatasetError, match="worksheet 'data' has more than one column"):
+        read(tmp_path, None, "a.xlsx")
+
+
+def test_a_named_parquet_index_is_a_column(tmp_path):
+    FRAME.set_index("width").to_parquet(tmp_path / "a.parquet")
+    assert_is_the_frame(read(tmp_path, None, "a.parquet")[0])

@@ -20,7 +20,7 @@ from quintet.errors import QuintetError, brief
 from quintet.evidence import METRICS, Evidence
 from quintet.learners import scikit
 from quintet.measures.api import require
-from quintet.model.assemble import assemble
+from quintet.model.assemble import assemble, tidier
 from quintet.selection.costs import ensemble_cost
 from quintet.selection.procedure import for_combiners, meta_options, options_from
 from quintet.selection.registry import SELECTORS
@@ -89,6 +89,9 @@ class EnsembleSelector(ClassifierMixin, BaseEstimator):
         features = X if framed else array
         if self.estimators is None:
             features = pd.DataFrame(features).rename(columns=str)
+            if reset:
+                self._tidier = tidier(features)
+            features = self._tidier.transform(features)
         return features, y
 
     def _pool(self, features: Any, classes: int, seed: int) -> dict[str, Any]:

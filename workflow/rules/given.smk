@@ -18,6 +18,7 @@ rule import_predictions:
         runtime=fixed(30),
     params:
         reading=asdict(STUDY.datasets[DATASETS[0]].reading),
+        cost_time=SETTINGS["cost_time"],
         settings=STUDY.pick("folds", "seed"),
         code=fingerprint("import_predictions"),
     script:

@@ -70,7 +70,8 @@ rule recommend:
     """The ensemble picked on all rows, its estimate, and the cost front."""
     input:
         unpack(stored),
-        after=AT.of("pairs.parquet"),
+        # Only for the order: side by side in a group, the two would reserve a core each.
+        after=ancient(AT.of("ensembles.parquet")),
     output:
         recommendation=AT.of("recommendation.parquet"),
         front=AT.of("front.parquet"),
@@ -84,7 +85,7 @@ rule recommend:
         mem_mb=sized(analysis_mb),
         runtime=sized(analysis_minutes),
     params:
-        settings=STUDY.pick(*SELECTING, "model_selector", "model_combiner"),
+        settings=STUDY.pick(*SELECTING, "model_selector", "model_combiner", "validation"),
         code=fingerprint("recommend"),
     script:
         "../scripts/recommend.py"

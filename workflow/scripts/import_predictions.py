@@ -12,9 +12,9 @@ from quintet.job import run
 def main(job: Any) -> None:
     reading = Reading(**job.params.reading)
     given = read_given(Path(job.input.table), reading, **job.params.settings)
-    costs = (
-        read_costs(Path(job.input.costs), list(given.models), reading) if job.input.costs else None
-    )
+    costs = None
+    if job.input.costs:
+        costs = read_costs(Path(job.input.costs), list(given.models), reading, job.params.cost_time)
     store.write_table(job.output.fits, record(given, costs, job.output.predictions))
     given.folds.save(job.output.folds)
     store.write_json(job.output.about, given.about)

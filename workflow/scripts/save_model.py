@@ -16,6 +16,7 @@ def main(job: Any) -> None:
         Stored(job.wildcards.dataset, job.input, job.params.settings),
         [learner for path in job.input.pools for learner in load_learners(path)],
         store.read_table(job.input.recommendation).to_dict("records")[0],
+        store.read_json(job.input.about)["habits"],
         job.params.settings,
     )
     save_model(model, job.output.model, job.output.card)

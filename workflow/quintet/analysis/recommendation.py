@@ -26,11 +26,17 @@ def _corrected_margin(gains: np.ndarray) -> float:
     return float(stats.t.ppf(0.975, folds - 1) * np.sqrt(variance))
 
 
+def _like_the_final_pick(stored: Stored, settings: Mapping[str, Any]) -> Stored:
+    """The final pick uses held-out predictions, so its estimate must not use training rows."""
+    return stored.as_pooled() if settings["validation"] == "resubstitution" else stored
+
+
 def recommend(stored: Stored, settings: Mapping[str, Any]) -> pd.DataFrame:
     """One row: the ensemble picked on all rows, and the held-out accuracy of picking that way.
 
     The same is given for the best single learner, and for the difference.
     """
+    stored = _like_the_final_pick(stored, settings)
     selector, combiner = settings["model_selector"], settings["model_combiner"]
     procedure = {**settings, "selectors": [selector], "combiners": [combiner]}
     held_out = evaluate_ensembles(stored, select_all(stored, procedure), procedure)[stored.metric]
@@ -64,6 +70,7 @@ def cost_front(stored: Stored, settings: Mapping[str, Any]) -> pd.DataFrame:
     """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold."""
     if stored.costs is None:
         return pd.DataFrame(columns=FRONT_COLUMNS)
+    stored = _like_the_final_pick(stored, settings)
     options, meta = options_from(settings), meta_options(settings)
     combine = COMBINERS[settings["model_combiner"]].predict
     front = list(affordable.front(stored.out_of_fold, options))[::-1]

@@ -1,6 +1,7 @@
 """One data set's stored predictions, as evidence for selectors and combiners."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +35,11 @@ class Stored:
             every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
         )
         self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
+
+    def as_pooled(self) -> "Stored":
+        pooled = copy(self)
+        pooled._validation = []
+        return pooled
 
     def require(self, size: int) -> None:
         if len(self.learners) < size:

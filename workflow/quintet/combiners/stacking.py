@@ -89,6 +89,7 @@ class Stack:
         options: MetaOptions,
     ) -> None:
         self.classes, self.in_weka = classes, combiner in options.weka_meta_learners
+        self.words = [str(code) for code in range(classes)]
         self.one_hot = META_LEARNERS[combiner].one_hot
         rows, weights = np.column_stack([table, truth]), weights / weights.mean()
         # Weka's perceptron scales its step by the weight, so there collapsing is not the same.
@@ -115,9 +116,9 @@ class Stack:
 
         weka.start(options.weka_jar)
         model = weka.build(Learner(path, path, "weka"))
-        sizes = [self.classes] * (rows.shape[1] - 1)
+        values = [self.words] * (rows.shape[1] - 1)
         model.buildClassifier(
-            weka.instances(rows[:, :-1], sizes, self.classes, rows[:, -1], weights)
+            weka.instances(rows[:, :-1], values, self.words, rows[:, -1], weights)
         )
         return model
 
@@ -130,7 +131,7 @@ class Stack:
             return np.asarray(self.model.predict(self._inputs(rows)))[position]
         from quintet.learners import weka
 
-        instances = weka.instances(rows, [self.classes] * rows.shape[1], self.classes)
+        instances = weka.instances(rows, [self.words] * rows.shape[1], self.words)
         return weka.distributions(self.model, instances, 0)[0].argmax(axis=1)[position]
 
 

@@ -13,7 +13,7 @@ from quintet.errors import DatasetError
 BLANK = ("", "?")
 NA_WORDS = ("na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n")
 # Missing among numbers or dates, but possibly a real value among words.
-_NOT_A_NUMBER = ("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!")
+NOT_A_NUMBER = ("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!")
 _UNIT = r"[$€£¥%]"
 _GROUPS = " \u00a0\u202f'’"
 _CLOCK = r"([ T,]+\d{1,2}:\d\d.*)?"
@@ -22,6 +22,7 @@ _DATES = {
     "digits": r"\d{1,2}[-/.]\d{1,2}[-/.](\d{4}|\d\d)" + _CLOCK,
     "words": r"(\d{1,2}[-. ]+[A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d{1,2})[-., ]+(\d{4}|\d\d)" + _CLOCK,
 }
+_ANY_DATE = "|".join(f"({form})" for form in _DATES.values())
 
 
 def _number_pattern(decimal: str) -> str:
@@ -54,14 +55,23 @@ def _days(dates: pd.Series) -> pd.Series:
     return (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
 
 
-def _dates(name: str, text: pd.Series, order: str) -> pd.Series | None:
+def _dates(name: str, text: pd.Series, order: str, raw: Raw) -> pd.Series | None:
     """The cells as days since 1970, or None if they are not all dates."""
-    if not text.str.fullmatch("|".join(f"({form})" for form in _DATES.values())).all():
+    if not text.str.fullmatch(_ANY_DATE).all():
         return None
     digits = text[text.str.fullmatch(_DATES["digits"])]
     parts = digits.str.extract(r"^(\d+)\D(\d+)").astype(int)
     day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
     unclear = day_first == month_first and (parts[0] != parts[1]).any()
+    if day_first != month_first or order:
+        raw.habits["dates"] = order or ("dayfirst" if day_first else "monthfirst")
+    elif not day_first:
+        order = raw.habits.get("dates", "")
+    if not text.str.contains(r"\d{4}").all():
+        raw.warnings.append(
+            f"Column '{name}' has two-digit years, read as within 50 years of today. "
+            "Write four digits if any is older."
+        )
     if (
         (unclear and not order)
         or (order == "dayfirst" and month_first)
@@ -95,18 +105,19 @@ def as_categories(column: pd.Series) -> pd.Series:
     return plain_words(text.mask(text.str.lower().isin(BLANK + NA_WORDS))).astype("category")
 
 
-def _decimal_mark(readings: dict[str, dict[str, pd.Series]], raw: Raw, how: list[str]) -> str:
+def _decimal_mark(readings: dict[str, dict[str, pd.Series]], raw: Raw) -> str:
     """The mark for columns that read as numbers either way, from those that read one way."""
     certain = {next(iter(ways)) for ways in readings.values() if len(ways) == 1}
     if "," in certain:
-        how.append("decimal commas")
+        raw.how.append("decimal commas")
+        raw.habits["decimal"] = "comma"
     if len(certain) == 1:
         return certain.pop()
     for name, ways in readings.items():
         if len(ways) == 2 and (differs := ways["."] != ways[","]).any():
             line = differs.idxmax()
             cell = raw.frame[name][line]
-            if "," in cell or raw.separator == ";" or certain:
+            if "," in cell or raw.separator == ";" or "decimal" in raw.habits:
                 raise DatasetError(
                     f"'{cell}' in column '{name}' (line {line}) could hold a decimal mark or a "
                     "thousands separator. Set `decimal` to point or comma."
@@ -114,49 +125,66 @@ def _decimal_mark(readings: dict[str, dict[str, pd.Series]], raw: Raw, how: list
     return "."
 
 
-def _refuse_stray_text(name: str, text: pd.Series, numbers: pd.Series, numeric: bool) -> None:
-    """A few words among many numbers would silently turn a measurement into categories."""
-    stray = text[numbers.isna()]
-    measurement = numbers.nunique() > 10 or (numbers.dropna() % 1 != 0).any()
-    if numeric or (measurement and (len(stray) <= 0.1 * len(text) or stray.nunique() == 1)):
-        raise DatasetError(
-            f"column '{name}' holds numbers, but line {stray.index[0]} has '{stray.iloc[0]}'. "
-            "Correct or empty that cell"
-            + ("." if numeric else ", or list the column under `categorical` or `ignore`.")
+def _check_words(
+    name: str, text: pd.Series, numbers: pd.Series, kind: str | None, raw: Raw
+) -> None:
+    """A few words among numbers or dates would silently turn a measurement into categories."""
+    dated = text.str.fullmatch(_ANY_DATE)
+    if kind == "date" or (not kind and dated.mean() > 0.5):
+        what, stray = (
+            "dates",
+            text[
+                pd.to_datetime(text.where(dated), format="mixed", errors="coerce", utc=True).isna()
+            ],
         )
+        measurement = text.nunique() > 10
+    else:
+        what, stray = "numbers", text[numbers.isna()]
+        measurement = numbers.nunique() > 10 or (numbers.dropna() % 1 != 0).any()
+    stray = stray if len(stray) else text
+    found = f"'{name}' holds {what}, but line {stray.index[0]} has '{stray.iloc[0]}'"
+    if kind or (measurement and (len(stray) <= 0.1 * len(text) or stray.nunique() == 1)):
+        other = "" if kind else ", or list the column under `categorical` or `ignore`"
+        raise DatasetError(f"column {found}. Correct or empty that cell{other}.")
+    if measurement and len(stray) < 0.5 * len(text):
+        raw.warnings.append(f"Column {found}, so it was read as categories. Correct such cells.")
 
 
 def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
     """Every column as float (NaN for missing) or category.
 
-    `kinds` fixes columns as "numeric" or "categorical"; the others go by their content.
+    `kinds` fixes columns as "numeric", "date" or "categorical"; the others go by their content.
     """
     done: dict[str, pd.Series] = {}
+    dates: dict[str, pd.Series] = {}
     readings: dict[str, dict[str, pd.Series]] = {}
     marks = {"point": ".", "comma": ","}.get(reading.decimal, ".,")
     for name, column in raw.frame.items():
         kind = kinds.get(name)
-        if kind == "numeric" and isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.astype("str").fillna("")
-        if kind == "categorical" or isinstance(column.dtype, pd.CategoricalDtype):
+        declared = isinstance(column.dtype, pd.CategoricalDtype)
+        if kind == "categorical" or (declared and not kind):
             done[name] = as_categories(column)
-            continue
-        if column.dtype.kind in "iufM":
-            done[name] = _days(column) if column.dtype.kind == "M" else column.astype(float)
-            continue
-        text = column[~column.str.lower().isin(BLANK + NA_WORDS + _NOT_A_NUMBER)]
-        bare = _bare(text)
-        ways = {mark: _numbers(bare, mark) for mark in marks}
-        if whole := {mark: way for mark, way in ways.items() if way.notna().all()}:
-            readings[name] = whole
-        elif (days := _dates(name, text, reading.dates)) is not None:
-            done[name] = days
-            raw.how.append(f"'{name}' read as dates")
+        elif column.dtype.kind == "M" and kind != "numeric":
+            dates[name] = _days(column)
+        elif column.dtype.kind in "iuf" and kind != "date":
+            done[name] = column.astype(float)
         else:
-            nearest = max(ways.values(), key=pd.Series.count)
-            _refuse_stray_text(name, text, nearest, kind == "numeric")
-            done[name] = as_categories(column)
-    mark = _decimal_mark(readings, raw, raw.how)
+            column = column.astype("str").fillna("")
+            text = column[~column.str.lower().isin(BLANK + NA_WORDS + NOT_A_NUMBER)]
+            bare, per = _bare(text), np.where(text.str.contains("%", regex=False), 100, 1)
+            ways = {mark: _numbers(bare, mark) / per for mark in marks}
+            whole = {mark: way for mark, way in ways.items() if way.notna().all()}
+            if whole and (kind != "date" or text.empty):
+                readings[name] = whole
+            elif kind != "numeric" and (days := _dates(name, text, reading.dates, raw)) is not None:
+                dates[name] = days
+            else:
+                _check_words(name, text, max(ways.values(), key=pd.Series.count), kind, raw)
+                done[name] = as_categories(column)
+    raw.how.extend(f"'{name}' read as dates" for name in dates)
+    raw.habits["date_columns"] = list(dates)
+    done |= dates
+    mark = _decimal_mark(readings, raw)
     done |= {name: ways.get(mark, next(iter(ways.values()))) for name, ways in readings.items()}
     frame = pd.DataFrame({name: done[name].reindex(raw.frame.index) for name in raw.frame})
     numeric = frame.select_dtypes("number").columns

@@ -27,11 +27,14 @@ class Raw:
     """A file's cells, indexed by line or row number.
 
     Columns whose type the file declares are numbers, categories or dates; the rest are text.
+    Each step of reading adds to `how`, `warnings` and `habits`, the file's conventions.
     """
 
     frame: pd.DataFrame
     how: list[str] = field(default_factory=list)
     separator: str = ""
+    warnings: list[str] = field(default_factory=list)
+    habits: dict[str, Any] = field(default_factory=dict)
 
 
 @contextmanager
@@ -77,7 +80,12 @@ def _chunks(rows: Iterable[Any], width: int) -> Iterator[list[Any]]:
         yield chunk
 
 
-def _from_grid(rows: Iterable[grid.Row], known: Sequence[str], how: list[str]) -> pd.DataFrame:
+def _from_grid(
+    rows: Iterable[grid.Row],
+    known: Sequence[str],
+    how: list[str],
+    sheet: pd.DataFrame | None = None,
+) -> pd.DataFrame:
     header, body = grid.find_table(rows, known, how)
     names = [name or f"unnamed {i + 1}" for i, name in enumerate(header)]
     parts = [
@@ -87,8 +95,15 @@ def _from_grid(rows: Iterable[grid.Row], known: Sequence[str], how: list[str]) -
     if not parts:
         return pd.DataFrame()
     frame = pd.concat(parts)
-    blank = [n for n, given in zip(names, header, strict=True) if not given and not frame[n].any()]
-    return frame.drop(columns=blank)
+    for position, (name, given) in enumerate(zip(names, header, strict=True)):
+        if not given and not frame[name].any():
+            del frame[name]
+        elif sheet is not None:  # fractions that Excel holds as numbers have no decimal mark
+            cells = sheet.iloc[frame.index - 1, position]
+            numbers = cells[frame[name].to_numpy() != ""].infer_objects()
+            if numbers.dtype == float:
+                frame[name] = numbers.reindex(cells.index).to_numpy()
+    return frame
 
 
 def _delimited(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
@@ -96,7 +111,16 @@ def _delimited(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
     check_shape(text.count("\n") - text.count('"') - 1000, 0)  # refuse before parsing
     rows, separator = grid.split_text(text, known)
     how = [f"{encoding} text separated by {grid.SEPARATORS.get(separator, repr(separator))}"]
-    return Raw(_from_grid(rows, known, how), how, separator)
+    raw = Raw(_from_grid(rows, known, how), how, separator)
+    for name, column in raw.frame.items() if '"' in text else []:
+        long = column[column.str.contains("\n", regex=False)]
+        joined = long[long.str.count(re.escape(separator)) >= raw.frame.shape[1] - 1]
+        if len(joined):
+            raw.warnings.append(
+                f"A quote in column '{name}' on line {joined.index[0]} joins several lines into "
+                "one cell. Remove it if they are separate rows."
+            )
+    return raw
 
 
 def _cell_text(value: Any) -> str:
@@ -112,18 +136,18 @@ def _excel(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
         raise DatasetError(
             f"has no worksheet '{reading.worksheet}'. {suggest(reading.worksheet, names)}"
         )
-    tables, problems = {}, []
+    tables, problems, wanted = {}, [], set(map(grid.fold_name, known))
     for name in [reading.worksheet] if reading.worksheet else names:
         cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
-        texts = ([_cell_text(v) for v in row] for row in cells.itertuples(index=False, name=None))
-        how = [f"worksheet '{name}'"]
+        texts = [[_cell_text(v) for v in row] for row in cells.itertuples(index=False, name=None)]
+        rows, how = [(i, t) for i, t in enumerate(texts, 1) if any(t)], [f"worksheet '{name}'"]
         try:
-            frame = _from_grid(((i, t) for i, t in enumerate(texts, 1) if any(t)), known, how)
+            tables[name] = Raw(_from_grid(rows, known, how, cells), how)
         except DatasetError as error:
-            problems.append(error)
-        else:
-            tables[name] = Raw(frame, how)
-    wanted = set(map(grid.fold_name, known))
+            problems.append(DatasetError(f"worksheet '{name}' {error}"))
+            top = {grid.fold_name(text) for _, row in rows[:30] for text in row}
+            if wanted & top or (not wanted and len(rows) > 1):  # it may be the one that was meant
+                raise problems[-1] from None
     matching = [n for n, raw in tables.items() if wanted & set(map(grid.fold_name, raw.frame))]
     candidates = matching or [n for n, raw in tables.items() if raw.frame.shape[1] > 1]
     if len(candidates) > 1:
@@ -138,7 +162,9 @@ def _parquet(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
 
     file = pq.ParquetFile(io.BytesIO(content))
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    frame = file.read().to_pandas().rename(columns=lambda name: " ".join(str(name).split()))
+    frame = file.read().to_pandas()
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
         raise DatasetError(f"has more than one column named '{name}'. Rename one.")

@@ -14,6 +14,7 @@ from quintet.data.folds import Folds, split
 from quintet.data.labels import sorted_classes
 from quintet.data.prepare import describe, read_target, require_column
 from quintet.data.spec import Reading, find_column
+from quintet.data.suspects import FEWEST_ROWS
 from quintet.errors import DatasetError
 from quintet.learners.recording import prediction_writer
 from quintet.learners.spec import Outcome
@@ -94,8 +95,7 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int) -> Given:
     """Every column but the target, `fold` and those ignored is a model's label or probability."""
     with formats.about_file(path):
         raw = formats.read(path, reading, [reading.target])
-        warnings: list[str] = []
-        target, classes = read_target(raw, reading, warnings)
+        target, classes = read_target(raw, reading)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
         cells = raw.frame.loc[target.index].drop(columns=[target.name, *ignored])
@@ -116,11 +116,16 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int) -> Given:
     raw.how.append(
         f"predictions of {len(models)} models, {'with' if fold_column else 'without'} folds"
     )
-    about = describe(dataset, raw, ignored, warnings)
+    raw.warnings.extend(
+        f"'{name}' is right on every row. If it is a copy of the target, list it under `ignore`."
+        for name, (labels, _) in models.items()
+        if len(labels) >= FEWEST_ROWS and (labels == dealt.truth).all()
+    )
+    about = describe(dataset, raw, ignored)
     return Given(dealt, models, about | {"source": str(path), "sha256": store.sha256(path)})
 
 
-def read_costs(path: Path, models: list[str], reading: Reading) -> pd.DataFrame:
+def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) -> pd.DataFrame:
     """`fit_seconds` and `predict_seconds` by model. A lone `seconds` column counts as fitting."""
     times = ["fit_seconds", "predict_seconds"]
     with formats.about_file(path):
@@ -128,6 +133,11 @@ def read_costs(path: Path, models: list[str], reading: Reading) -> pd.DataFrame:
         names = list(raw.frame)
         listed = raw.frame[require_column("model", names, "costs")].astype("str")
         found = {time: column for time in times if (column := find_column(time, names))}
+        if len(found) == 1 or (not found and cost_time != "both"):
+            raise DatasetError(
+                "needs both `fit_seconds` and `predict_seconds`, or just `seconds` with "
+                "`cost_time: both`."
+            )
         found = found or {"fit_seconds": require_column("seconds", names, "costs")}
         cells = replace(raw, frame=raw.frame[list(found.values())])
         costs = columns.typed(cells, reading, dict.fromkeys(names, "numeric"))

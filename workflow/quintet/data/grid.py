@@ -20,9 +20,9 @@ def decode(raw: bytes, encoding: str = "") -> tuple[str, str]:
     """Text and the encoding it was in."""
     from bs4 import UnicodeDammit
 
-    decoded = UnicodeDammit(
-        raw, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
-    )
+    if encoding:
+        return raw.decode(encoding).removeprefix("\ufeff"), encoding
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
@@ -86,10 +86,11 @@ def _header_index(sample: list[Row], known: Sequence[str]) -> int:
         return max(named, key=lambda i: (len(wanted & set(map(fold_name, sample[i][1]))), -i))
     first = next((i for i in full if fills[i] >= usual - 1), full[0])
     line, cells = sample[first]
-    if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
+    recurs = cells[-1] and any(row[-1] == cells[-1] and row != cells for _, row in sample)
+    if recurs or 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
         raise DatasetError(
-            f"seems to have no header: line {line} holds numbers. Add a row of column names, or "
-            "name the `target` if these are the names."
+            f"seems to have no header: line {line} looks like data. Add a row of column names, or "
+            "name the `target` if there is one."
         )
     return first
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from quintet.data.columns import BLANK, NA_WORDS, plain_words
+from quintet.data.columns import BLANK, NA_WORDS, NOT_A_NUMBER, plain_words
 from quintet.data.spec import MAX_CLASSES
 from quintet.errors import DatasetError
 
@@ -31,12 +31,14 @@ def read_labels(
         return column
     text = column.astype("str")
     text = text.mask(text.isin(BLANK))
-    doubtful = text.str.lower().isin(NA_WORDS)
+    doubtful, symbols = (text.str.lower().isin(words) for words in (NA_WORDS, NOT_A_NUMBER))
+    real = text[~doubtful & ~symbols].dropna()
+    numbers = real.nunique() > 1 and real.str.fullmatch(_NUMBER).all()
+    doubtful |= symbols & numbers
     if doubtful.any():
         words = list(text[doubtful].unique())
         meaning = na_label
         if not meaning:
-            numbers = text[~doubtful].dropna().str.fullmatch(_NUMBER).all()
             elsewhere = others.select_dtypes("str").isin(words).to_numpy().any()
             meaning = "missing" if numbers or elsewhere else "class"
             taken, other = (

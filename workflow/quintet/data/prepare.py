@@ -19,9 +19,7 @@ def require_column(wanted: str, names: list[str], setting: str) -> str:
     return found
 
 
-def read_target(
-    raw: formats.Raw, reading: Reading, warnings: list[str]
-) -> tuple[pd.Series, list[str]]:
+def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str]]:
     """The labels of the rows that have one, and the sorted classes."""
     names = list(raw.frame)
     check_shape(*raw.frame.shape)
@@ -29,18 +27,19 @@ def read_target(
     if not reading.target:
         raw.how.append("last column taken as the target")
     column = raw.frame[target]
-    found = labels.read_labels(column, raw.frame.drop(columns=target), reading.na_label, warnings)
+    found = labels.read_labels(
+        column, raw.frame.drop(columns=target), reading.na_label, raw.warnings
+    )
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     vouched = any(find_column(name, names) == target for name in reading.categorical)
     classes = labels.check_classes(target, found, declared or vouched)
     if not declared:
-        warnings += suspects.case_twins(target, found)
+        raw.warnings.extend(suspects.case_twins(target, found))
+    raw.warnings.extend(suspects.total_row(raw.frame.loc[found.dropna().index[-1]]))
     return found.dropna(), classes
 
 
-def describe(
-    dataset: Dataset, raw: formats.Raw, ignored: list[str], warnings: list[str]
-) -> dict[str, Any]:
+def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str, Any]:
     """The data set's row of `datasets.csv`."""
     features = dataset.features
     numeric = features.select_dtypes("number").shape[1]
@@ -55,7 +54,8 @@ def describe(
         "unlabelled": len(raw.frame) - len(dataset.target),
         "ignored": ignored,
         "read_as": raw.how,
-        "warnings": warnings,
+        "warnings": raw.warnings,
+        "habits": raw.habits,
     }
 
 
@@ -63,8 +63,7 @@ def prepare(path: Path, reading: Reading) -> tuple[Dataset, dict[str, Any]]:
     """Read a labelled table. Raises `DatasetError` naming the file if that is ambiguous."""
     with formats.about_file(path):
         raw = formats.read(path, reading, [reading.target] if reading.target else [])
-        warnings: list[str] = []
-        target, classes = read_target(raw, reading, warnings)
+        target, classes = read_target(raw, reading)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
         kinds = {
@@ -76,9 +75,9 @@ def prepare(path: Path, reading: Reading) -> tuple[Dataset, dict[str, Any]]:
                 "has no columns besides the target. Separate columns by commas, semicolons or tabs."
             )
         features = columns.typed(replace(raw, frame=cells), reading, kinds)
-    warnings += suspects.column_warnings(features, target)
+    raw.warnings.extend(suspects.column_warnings(features, target))
     dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
-    return dataset, describe(dataset, raw, ignored, warnings)
+    return dataset, describe(dataset, raw, ignored)
 
 
 def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, dict[str, Any]]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid|row)$|^unnamed)|[a-z]I[Dd]$")
-_FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by chance
+FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by chance
 
 
 def _identifies_rows(name: str, values: pd.Series) -> bool:
@@ -42,16 +42,22 @@ def case_twins(name: str, column: pd.Series) -> list[str]:
     ]
 
 
+def total_row(last: pd.Series) -> list[str]:
+    if not last.astype("str").str.fullmatch(r"(?i)(grand )?(totals?|sum):?").any():
+        return []
+    return [f"Line {last.name} looks like a row of totals, but was read as data. Remove it if so."]
+
+
 def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
     warnings = []
     for name, column in features.items():
         values = column.dropna()
-        if len(values) >= _FEWEST_ROWS and _copies(values, labels[values.index]):
+        if len(values) >= FEWEST_ROWS and _copies(values, labels[values.index]):
             warnings.append(
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "
                 "List it under `ignore`."
             )
-        elif len(values) >= _FEWEST_ROWS and _identifies_rows(name, values):
+        elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values):
             warnings.append(
                 f"Column '{name}' seems to identify rows. If so, list it under `ignore`."
             )

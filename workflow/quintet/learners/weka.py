@@ -76,23 +76,26 @@ def encode(features: pd.DataFrame, values: dict[str, list[str]]) -> np.ndarray:
 
 def instances(
     matrix: np.ndarray,
-    sizes: list[int],
-    classes: int,
+    values: list[list[str]],
+    classes: list[str],
     labels: np.ndarray | None = None,
     weights: np.ndarray | None = None,
 ) -> Any:
-    """A Weka table. `sizes` gives each column's number of nominal values, 0 if numeric."""
+    """A Weka table. `values` gives each column's nominal values, none if it is numeric.
+
+    They must be the file's own words: some learners seed themselves from a row's text.
+    """
     import jpype
 
     vector, attribute = java("weka.core.FastVector"), java("weka.core.Attribute")
     attributes = vector()
-    for i, size in enumerate([*sizes, classes]):
-        values = vector()
-        for value in range(size):
-            values.addElement(f"v{value}")
-        attributes.addElement(attribute(f"a{i}", values) if size else attribute(f"a{i}"))
+    for i, words in enumerate([*values, classes]):
+        nominal = vector()
+        for word in words:
+            nominal.addElement(word)
+        attributes.addElement(attribute(f"a{i}", nominal) if words else attribute(f"a{i}"))
     table = java("weka.core.Instances")("data", attributes, len(matrix))
-    table.setClassIndex(len(sizes))
+    table.setClassIndex(len(values))
     rows = np.column_stack([matrix, np.full(len(matrix), np.nan) if labels is None else labels])
     instance = java("weka.core.Instance")
     for i, row in enumerate(jpype.JArray.of(np.ascontiguousarray(rows, float))):
@@ -129,7 +132,7 @@ class WekaEngine:
     def __init__(
         self, features: pd.DataFrame, labels: np.ndarray, classes: list[str], declared: list[str]
     ) -> None:
-        self.features, self.declared = features, len(declared)
+        self.features, self.declared = features, declared
         self.positions = pd.Index(declared).get_indexer(classes)
         self.labels = self.positions[labels]
         self._split = b""
@@ -140,12 +143,12 @@ class WekaEngine:
         if split != self._split:
             values = nominal_values(self.features.iloc[train])
             matrix = encode(self.features, values)
-            sizes = [len(values.get(name, ())) for name in self.features]
+            words = [values.get(name, []) for name in self.features]
             self._split, self._tables = (
                 split,
                 (
-                    instances(matrix[train], sizes, self.declared, self.labels[train]),
-                    instances(matrix[test], sizes, self.declared),
+                    instances(matrix[train], words, self.declared, self.labels[train]),
+                    instances(matrix[test], words, self.declared),
                 ),
             )
         training, held_out = (java("weka.core.Instances")(table) for table in self._tables)

@@ -4,13 +4,41 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from quintet.combiners.stacking import MetaOptions, fit_stack
 from quintet.evidence import Evidence
+
+
+def tidier(features: pd.DataFrame) -> Any:
+    """A fitted first step that puts columns in training order and spells coded categories alike.
+
+    pandas turns the codes 1 and 2 into 1.0 and 2.0 as soon as a column has a gap.
+    """
+
+    def step(function: Any = None, **arguments: Any) -> FunctionTransformer:
+        return FunctionTransformer(function, kw_args=arguments, feature_names_out="one-to-one")
+
+    words = features.select_dtypes(exclude="number")
+    whole = {
+        name: r"^(-?\d+)\.0$" for name, column in words.items() if not _declares_fractions(column)
+    }
+    steps = [step(pd.DataFrame.astype, dtype=dict.fromkeys(words, "str"))]
+    if whole:
+        steps.append(step(pd.DataFrame.replace, to_replace=whole, value=r"\1", regex=True))
+    columns = ColumnTransformer(
+        [("features", make_pipeline(*steps), list(features))], verbose_feature_names_out=False
+    )
+    return columns.set_output(transform="pandas").fit(features)
+
+
+def _declares_fractions(column: pd.Series) -> bool:
+    return any(isinstance(value, str) and value.endswith(".0") for value in column.unique())
 
 
 def _with_probabilities(member: Any, features: Any, codes: np.ndarray) -> Any:
@@ -32,7 +60,7 @@ def _meta_learner(combiner: str, evidence: Evidence, members: list[int], meta: M
         from quintet.model.weka import WekaModel
 
         return WekaModel.of(
-            stack.model, None, np.arange(stack.classes), stack.classes, 0, meta.weka_jar
+            stack.model, None, np.arange(stack.classes), stack.words, 0, meta.weka_jar
         )
     if not stack.one_hot:
         return stack.model

@@ -8,9 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from quintet import store, versions
 from quintet.analysis.stored import Stored
@@ -18,7 +16,7 @@ from quintet.data.dataset import Dataset
 from quintet.evidence import Evidence
 from quintet.learners import scikit
 from quintet.learners.spec import Learner
-from quintet.model.assemble import assemble
+from quintet.model.assemble import assemble, tidier
 from quintet.model.weka import WekaModel
 from quintet.selection.procedure import meta_options
 
@@ -44,11 +42,13 @@ def build_model(
     stored: Stored,
     pool: list[Learner],
     recommendation: dict[str, Any],
+    habits: dict[str, Any],
     settings: Mapping[str, Any],
 ) -> Any:
     """A pipeline that takes a frame with the features in any order, and gives original labels.
 
-    Its card is the attribute `quintet_card_`, a plain dictionary.
+    `habits` are the training file's conventions. The model's card is its attribute
+    `quintet_card_`, a plain dictionary.
     """
     original, held_out = _original(dataset.classes), stored.out_of_fold
     # scikit-learn sorts "10.5" before "2.5"; everything saved uses its order.
@@ -60,10 +60,6 @@ def build_model(
     dataset = replace(dataset, classes=[dataset.classes[i] for i in np.argsort(recode)])
     members = [stored.learners.index(name) for name in recommendation["members"].split(";")]
     learners = {learner.name: learner for learner in pool}
-    columns = ColumnTransformer(
-        [("features", FunctionTransformer(feature_names_out="one-to-one"), list(dataset.features))],
-        verbose_feature_names_out=False,
-    ).set_output(transform="pandas")
     with warnings.catch_warnings(action="ignore"):
         fitted = {
             i: _refit(learners[stored.learners[i]], dataset, settings) for i in sorted({*members})
@@ -78,7 +74,7 @@ def build_model(
             dataset.features,
             labels,
         )
-    model = Pipeline([("columns", columns.fit(dataset.features)), ("ensemble", ensemble)])
+    model = Pipeline([("columns", tidier(dataset.features)), ("ensemble", ensemble)])
     in_weka = recommendation["combiner"] in settings["weka_meta_learners"]
     model.quintet_card_ = {
         "format": store.FORMAT,
@@ -90,9 +86,11 @@ def build_model(
         "target": dataset.target.name,
         "classes": dataset.classes,
         "features": {
-            name: "numeric" if column.dtype == float else list(column.dropna().unique())
+            name: list(column.dropna().unique()) if column.dtype != float else "numeric"
             for name, column in dataset.features.items()
-        },
+        }
+        | dict.fromkeys(habits.get("date_columns", []), "date"),
+        "habits": {key: habits[key] for key in ("decimal", "dates") if key in habits},
         "needs_weka": in_weka or any(isinstance(m, WekaModel) for m in fitted.values()),
         "weka_jar": settings["weka_jar"],
         "versions": versions.packages(),

@@ -53,7 +53,7 @@ def predict_file(
     model: Any, path: Path, reading: Reading, keep: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
     """The `keep` columns and a `prediction` per row, and notes on what was not seen in training."""
-    card, notes = model.quintet_card_, []
+    card = model.quintet_card_
     with formats.about_file(path):
         raw = formats.read(path, reading, list(card["features"]))
         names = list(raw.frame)
@@ -64,9 +64,13 @@ def predict_file(
                 "trained on. Add them, with empty cells if the values are unknown."
             )
         cells = raw.frame[list(found.values())].set_axis(list(found), axis=1)
-        numeric = {name: kind for name, kind in card["features"].items() if kind == "numeric"}
+        numeric = {name: kind for name, kind in card["features"].items() if isinstance(kind, str)}
+        raw.habits.update(
+            card["habits"]
+        )  # what the training file showed, where this one is unclear
         features = columns.typed(replace(raw, frame=cells[list(numeric)]), reading, numeric)
-        kept = raw.frame[[require_column(name, names, "--keep") for name in keep]]
+        kept = raw.frame[list({require_column(name, names, "--keep"): 0 for name in keep})]
+    notes = list(raw.warnings)
     features = features.reindex(cells.index)
     for name, known in card["features"].items():
         if name not in numeric:
@@ -78,4 +82,6 @@ def predict_file(
                     f"'{unseen.iloc[0]}'. They count as unknown."
                 )
     labels = pd.Series(model.predict(features), cells.index, name="prediction")
-    return pd.concat([kept, labels], axis=1), notes
+    return pd.concat(
+        [kept.rename(columns={"prediction": "earlier prediction"}), labels], axis=1
+    ), notes

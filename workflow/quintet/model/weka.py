@@ -17,7 +17,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
     serialised_: bytes
     values_: dict[str, list[str]] | None  # None for a meta-learner, whose inputs are class codes
     positions_: np.ndarray
-    declared_: int
+    declared_: list[str]
     fallback_: int
     jar_: str | None
     classes_: np.ndarray
@@ -28,7 +28,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         classifier: Any,
         values: dict[str, list[str]] | None,
         positions: np.ndarray,
-        declared: int,
+        declared: list[str],
         fallback: int,
         jar: str | None,
     ) -> "WekaModel":
@@ -45,15 +45,15 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         weka.start(jar)
         declared = dataset.target.cat.categories
         labels, values = dataset.target.cat.codes.to_numpy(), weka.nominal_values(dataset.features)
-        sizes = [len(values.get(name, ())) for name in dataset.features]
+        words = [values.get(name, []) for name in dataset.features]
         classifier = weka.build(learner)
         matrix = weka.encode(dataset.features, values)
-        classifier.buildClassifier(weka.instances(matrix, sizes, len(declared), labels))
+        classifier.buildClassifier(weka.instances(matrix, words, list(declared), labels))
         positions, commonest = (
             declared.get_indexer(dataset.classes),
             int(np.bincount(labels).argmax()),
         )
-        return cls.of(classifier, values, positions, len(declared), commonest, jar)
+        return cls.of(classifier, values, positions, list(declared), commonest, jar)
 
     def fit(self, features: Any, labels: Any) -> "WekaModel":
         raise TypeError("A WekaModel is already fitted; build another with the `model` target.")
@@ -63,11 +63,11 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         stream = weka.java("java.io.ByteArrayInputStream")(self.serialised_)
         classifier = weka.java("weka.core.SerializationHelper").read(stream)
         if self.values_ is None:
-            matrix, sizes = features, [self.declared_] * features.shape[1]
+            matrix, words = features, [self.declared_] * features.shape[1]
         else:
             matrix = weka.encode(pd.DataFrame(features), self.values_)
-            sizes = [len(self.values_.get(name, ())) for name in features]
-        table = weka.instances(matrix, sizes, self.declared_)
+            words = [self.values_.get(name, []) for name in features]
+        table = weka.instances(matrix, words, self.declared_)
         return weka.restricted(
             weka.distributions(classifier, table, self.fallback_)[0], self.positions_
         )
