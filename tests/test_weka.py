@@ -46,14 +46,20 @@ def arff_files(folder, kind):
 
 
 def command_line(jar, folder, learner):
-    java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", jar, learner.path]
+    java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", jar]
     split = ["-t", folder / "train.arff", "-T", folder / "test.arff", "-p", "0"]
-    printed = subprocess.run([*java, *split], capture_output=True, text=True, check=True).stdout
+    command = [learner.path, *split]
+    if learner.name in ("functions.SPegasos", "functions.Winnow"):
+        # Given a test file, the command line would train these row by row, unlike its own
+        # cross-validation. A wrapper that filters nothing makes it train them as usual.
+        unfiltered = ["-F", "weka.filters.AllFilter", "-W", learner.path]
+        command = ["weka.classifiers.meta.FilteredClassifier", *split, *unfiltered]
+    printed = subprocess.run([*java, *command], capture_output=True, text=True, check=True).stdout
     return list(re.findall(r"^ +\d+ +\d+:\w+ +(?:\d+:(\w+)|\?)", printed, re.MULTILINE))
 
 
 def test_all_48_learners_predict_as_wekas_command_line_does(tmp_path, weka_jar):
-    waiting = list(POOL)
+    waiting, different = list(POOL), []
     assert len(waiting) == 48
     for kind in ("mixed", "nominal", "counts"):
         dataset = arff_files(tmp_path, kind)
@@ -69,9 +75,9 @@ def test_all_48_learners_predict_as_wekas_command_line_does(tmp_path, weka_jar):
                     dataset.classes[i] if t else ""
                     for i, t in zip(outcome.labels, theirs, strict=True)
                 ]
-                assert ours == theirs, learner.name
+                different += [learner.name] * (ours != theirs)
                 waiting.remove(learner)
-    assert waiting == []
+    assert (waiting, different) == ([], [])
 
 
 def test_the_time_limit_holds_and_the_next_learner_gets_a_new_jvm(tmp_path, weka_jar):

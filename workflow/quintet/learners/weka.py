@@ -105,8 +105,9 @@ def instances(
 
 def distributions(model: Any, table: Any, fallback: int) -> tuple[np.ndarray, int]:
     """Class probabilities, and how often the model abstained and got the `fallback` class."""
-    rows = [model.distributionForInstance(table.instance(i)) for i in range(table.numInstances())]
-    found = np.array([memoryview(row) for row in rows])
+    found = np.empty((table.numInstances(), table.numClasses()))
+    for i in range(len(found)):  # copied at once, because LBR reuses the array it returns
+        found[i] = memoryview(model.distributionForInstance(table.instance(i)))
     total = found.sum(axis=1)
     abstained = ~(np.isfinite(total) & (total > 0))
     found[abstained] = np.eye(found.shape[1])[fallback]
