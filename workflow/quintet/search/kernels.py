@@ -189,6 +189,18 @@ def branch_and_bound(
                 _add_plural(truths, rivals, d, members, right, planes, earlier)
                 _behind(truths, rivals, d + 1, left - 1, doomed)
                 errors = _weigh(doomed, weight)
+            elif per_error and left == 2:  # in one pass: no deeper level is needed
+                budget -= words
+                low, high = needed - 2, needed - 1
+                for w in range(words):
+                    alive = truths[d, high, w] | (truths[d, low, w] & right[j, w])
+                    won = truths[d, needed, w] | (truths[d, high, w] & right[j, w])
+                    undecided[w], doomed[w] = alive & ~won, ~alive
+                if unweighted:
+                    for w in range(words):
+                        errors += popcount(doomed[w])
+                else:
+                    errors = _weigh(doomed, weight)
             elif per_error and left > 1:
                 fewest = max(needed - left + 1, 0)
                 for c in range(max(fewest, 1), min(needed, d + 2) + 1):
@@ -201,10 +213,7 @@ def branch_and_bound(
             if cost > worst_cost:
                 continue
             if left > 1:
-                if per_error and left == 2 and binary:
-                    for w in range(words):
-                        undecided[w] = truths[d + 1, needed - 1, w] & ~truths[d + 1, needed, w]
-                elif per_error and left == 2:
+                if per_error and left == 2 and not binary:
                     _behind(truths, rivals, d + 1, left - 2, undecided)
                     for w in range(words):
                         undecided[w] &= ~doomed[w]
