@@ -1,7 +1,6 @@
 # The environment of every job under `snakemake --sdm conda`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python =3.11
   - beautifulsoup4 >=4.13
