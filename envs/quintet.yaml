@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python =3.11
+  - python =3.12
   - beautifulsoup4 >=4.13
   - jinja2 >=3.1
   - jpype1 =1.7
@@ -18,6 +18,9 @@ dependencies:
   - pyyaml >=6
   - requests >=2.32
   - scikit-learn =1.9.1
-  - scikit-posthocs =0.12
+  - seaborn-base >=0.13
   - statsmodels =0.15
   - xlrd >=2
+  - pip
+  - pip:
+      - scikit-posthocs==0.19.0  # conda-forge's 0.12 does not import with this statsmodels

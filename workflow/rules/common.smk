@@ -8,7 +8,7 @@ from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 from quintet.study import outputs
 from quintet.study import resources as needs
 from quintet.study.fingerprint import fingerprint
-from quintet.study.hooks import Run
+from quintet.study.hooks import Run, lift_default_rate_limit
 from quintet.study.progress import quieten
 from quintet.study.settings import resolve
 
@@ -31,12 +31,6 @@ SELECTING = (
     *("size", "alpha", "k", "first_combinations", "shortlist", "search_budget"),
     *("wad_weight", "greedy_rounds", "budget", "frugal_tolerance"),
 )
-
-# With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends, and soon
-# spends a whole core on scheduling. Its default of 100 jobs a second limits nothing here.
-RATE = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
-if RATE and (RATE.max_jobs, RATE.timespan) == (100, 1):
-    workflow.scheduling_settings.max_jobs_per_timespan = None
 
 if IN_CHECKOUT and not AS_MODULE:
     # Jobs in a conda environment, or of a checkout that was never installed, need the library.

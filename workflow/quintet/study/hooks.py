@@ -5,6 +5,7 @@ import fcntl
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from quintet import store
 from quintet.errors import Skipped
@@ -54,3 +55,11 @@ class Run:
         ]
         fallback = f"{ERROR_PREFIX}a job ended without a message of its own. See {snakemake_log}."
         print("", *list(dict.fromkeys(errors))[:10] or [fallback], sep="\n", file=sys.stderr)
+
+
+def lift_default_rate_limit(scheduler: Any) -> None:
+    """With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends,
+    and soon spends a core on them. Its default of 100 jobs a second limits nothing here."""
+    limiter = getattr(scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        scheduler.job_rate_limiter = None
