@@ -68,12 +68,15 @@ def _voting_against_stacking(accuracy: pd.DataFrame, table3: pd.DataFrame) -> It
             ("all selectors", published.index),
         ):
             if len(columns) and set(columns) <= set(gaps):
+                # The paper's text favours voting; over all selectors its Table 3 favours stacking.
+                sign = 1 if published[columns].mean() > 0 else -1
+                winner, loser = ("vote", stack)[::sign]
                 yield judge(
                     "voting against stacking",
-                    f"vote beats {stack}, for {name}",
+                    f"{winner} beats {loser}, for {name}",
                     _POINTS,
-                    f"{published[columns].mean():.2f}",
-                    mean_interval(gaps[columns].mean(axis=1)),
+                    f"{sign * published[columns].mean():.2f}",
+                    mean_interval(sign * gaps[columns].mean(axis=1)),
                 )
 
 
