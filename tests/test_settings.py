@@ -86,7 +86,7 @@ def test_bad_pools(tmp_path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.stem)
 def test_ready_made_studies_are_valid(path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    expected = {"corpus": 164, "small": 50, "small-weka": 50, "cc18": 72, "holdout": 32}
+    expected = {"corpus": 164, "small": 50, "small-weka": 50, "cc18": 72, "holdout": 30}
     expected |= {"growth": 12, "validation": 12}
     assert len(resolve(yaml.safe_load(path.read_text())).datasets) == expected.get(path.stem, 3)
 
