@@ -59,7 +59,7 @@ def learner_seconds(results: Path) -> float:
 
 def job_seconds(results: Path) -> float:
     logs = (path.read_text() for path in (results / "logs").glob("**/*.log"))
-    return sum(float(text.rpartition(CPU_PREFIX)[2]) for text in logs)
+    return sum(float(text.rpartition(CPU_PREFIX)[2]) for text in logs if CPU_PREFIX in text)
 
 
 def share(results: Path) -> None:
