@@ -44,7 +44,7 @@ def recommend(stored: Stored, settings: Mapping[str, Any]) -> pd.DataFrame:
     for fold in range(stored.folds.count):
         test, best = stored.test(fold), stored.validation(fold).hits.argmax()
         alone.append(float(score(test.labels[best], test.truth, stored.metric)))
-    gains = held_out.to_numpy() - alone
+    gains = (held_out.to_numpy() - alone).round(12)  # rounding error is no gain
     everything, single = stored.out_of_fold, int(stored.out_of_fold.hits.argmax())
     with naming_dataset(stored.name):
         chosen = for_combiners(selector, [combiner], everything, options_from(settings), settings)

@@ -48,8 +48,8 @@ def recommendation(row: Any, settings: Mapping[str, Any]) -> str:
         f"{row.single_accuracy:.1%} for choosing the best single learner, here {row.single}"
     )
     text += f" ({seconds(row.single_cost)}). " if timed else ". "
-    interval = f"95% interval {100 * row.gain_low:+.1f} to {100 * row.gain_high:+.1f}"
-    gain = f"{100 * row.gain:+.1f} points ({interval})"
+    interval = f"95% interval {100 * row.gain_low:+z.1f} to {100 * row.gain_high:+z.1f}"
+    gain = f"{100 * row.gain:+z.1f} points ({interval})"
     if row.gain_low > 0:
         return f"{text}The ensemble is better, by {gain}."
     verdict = "is better" if row.gain_high < 0 else "is as good, as far as this data can tell"
@@ -110,7 +110,7 @@ def checkerboard_finding(correlations: pd.DataFrame) -> str:
 
 def growth_finding(gains: pd.DataFrame) -> str:
     means = 100 * gains.groupby("criterion", sort=False)["accuracy_gain"].mean()
-    listed = ", ".join(f"{gain:+.1f} by {SELECTORS[name].label}" for name, gain in means.items())
+    listed = ", ".join(f"{gain:+z.1f} by {SELECTORS[name].label}" for name, gain in means.items())
     over = counted(gains["dataset"].nunique(), "data set")
     return f"Over {over}, the points of accuracy gained over random choice were {listed}."
 
