@@ -15,6 +15,7 @@ from quintet.data.perturb import perturb
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.learners import scikit
+from quintet.learners.preprocessing import Preparer
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
@@ -110,6 +111,20 @@ def test_the_whole_pool_copes_with_awkward_data(tmp_path):
 def test_free_text_stays_narrow(kind):
     frame = pd.DataFrame({"text": pd.Categorical([f"t{i}" for i in range(5000)])})
     assert scikit.preprocessor(kind, frame).fit_transform(frame).shape[1] <= scikit.MAX_CATEGORIES
+
+
+@pytest.mark.parametrize("kind", ["scaled", "unit", "binned", "raw"])
+@pytest.mark.parametrize("columns", ["number", "category", ["number", "category"]])
+def test_training_prepares_rows_exactly_as_a_saved_model_does(tmp_path, kind, columns):
+    frame = table()
+    frame.loc[0, ["colour", "height"]] = "unique", np.inf
+    frame.loc[[1, 50], ["colour", "height"]] = np.nan
+    features = prepared(tmp_path, frame)[0].features.select_dtypes(columns)
+    test, train = np.split(np.arange(len(features)), [20])
+    stock = scikit.preprocessor(kind, features)
+    ours = Preparer(features).prepare(kind, train, test)
+    assert pd.DataFrame(ours.train).equals(pd.DataFrame(stock.fit_transform(features.iloc[train])))
+    assert pd.DataFrame(ours.test).equals(pd.DataFrame(stock.transform(features.iloc[test])))
 
 
 def test_noise_spares_the_test_labels_and_blanks_are_as_many_as_asked(tmp_path):

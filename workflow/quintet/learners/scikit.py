@@ -7,67 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    KBinsDiscretizer,
-    MinMaxScaler,
-    OneHotEncoder,
-    OrdinalEncoder,
-    StandardScaler,
-)
 
+from quintet.learners.preprocessing import BINS as BINS
+from quintet.learners.preprocessing import MAX_CATEGORIES as MAX_CATEGORIES
+from quintet.learners.preprocessing import Preparer
+from quintet.learners.preprocessing import preprocessor as preprocessor
 from quintet.learners.spec import Learner, Outcome
-
-MAX_CATEGORIES = 32  # rarer values share one column, so free text cannot blow up memory
-BINS = 8
-
-
-def preprocessor(kind: str, features: pd.DataFrame) -> BaseEstimator:
-    """Impute, encode and scale as a learner's `input` asks. A missing category is a category."""
-    if kind == "raw":
-        return FunctionTransformer()
-    numeric = list(features.select_dtypes("number"))
-    categorical = list(features.columns.difference(numeric, sort=False))
-    no_infinities = FunctionTransformer(
-        np.nan_to_num, kw_args={"nan": np.nan, "posinf": np.nan, "neginf": np.nan}
-    )
-    numbers = [no_infinities, SimpleImputer(strategy="median", keep_empty_features=True)]
-    words = [
-        FunctionTransformer(pd.DataFrame.astype, kw_args={"dtype": "str"}),
-        FunctionTransformer(pd.DataFrame.to_numpy, kw_args={"dtype": object, "na_value": ""}),
-    ]
-    if kind == "binned":
-        numbers.append(
-            KBinsDiscretizer(
-                BINS, encode="ordinal", quantile_method="averaged_inverted_cdf", subsample=None
-            )
-        )
-        words.append(
-            OrdinalEncoder(
-                handle_unknown="use_encoded_value",
-                unknown_value=MAX_CATEGORIES,
-                max_categories=MAX_CATEGORIES,
-            )
-        )
-    else:
-        numbers.append(MinMaxScaler(clip=True) if kind == "unit" else StandardScaler())
-        words.append(
-            OneHotEncoder(
-                handle_unknown="infrequent_if_exist",
-                max_categories=MAX_CATEGORIES,
-                sparse_output=False,
-            )
-        )
-    return ColumnTransformer(
-        [
-            ("numeric", make_pipeline(*numbers), numeric),
-            ("categorical", make_pipeline(*words), categorical),
-        ]
-    )
 
 
 def _construct(value: Any) -> Any:
@@ -115,31 +61,15 @@ def aligned_probabilities(
 
 
 class ScikitEngine:
-    """Fits learners on splits of one data set. The latest split's preprocessing is reused."""
+    """Fits learners on splits of one data set."""
 
     def __init__(self, features: pd.DataFrame, labels: np.ndarray, classes: int, seed: int) -> None:
-        self.features, self.labels, self.classes, self.seed = features, labels, classes, seed
-        self._split = b""
-        self._prepared: dict[str, tuple[Any, Any, float, float]] = {}
-
-    def _prepare(
-        self, kind: str, train: np.ndarray, test: np.ndarray
-    ) -> tuple[Any, Any, float, float]:
-        split = train.tobytes() + b"|" + test.tobytes()
-        if split != self._split:
-            self._split, self._prepared = split, {}
-        if kind not in self._prepared:
-            step = preprocessor(kind, self.features)
-            start = process_time()
-            fitted = step.fit_transform(self.features.iloc[train])
-            middle = process_time()
-            held_out = step.transform(self.features.iloc[test])
-            self._prepared[kind] = fitted, held_out, middle - start, process_time() - middle
-        return self._prepared[kind]
+        self.labels, self.classes, self.seed = labels, classes, seed
+        self._preparer = Preparer(features)
 
     def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
         began = process_time()
-        fitted, held_out, to_fit, to_apply = self._prepare(learner.input, train, test)
+        fitted, held_out, to_fit, to_apply = self._preparer.prepare(learner.input, train, test)
         fitted, held_out = fitted.copy(), held_out.copy()  # a learner may write to its input
         seen, codes = np.unique(self.labels[train], return_inverse=True)
         model = build(learner, self.seed)

@@ -1,0 +1,114 @@
+"""Impute, encode and scale as a learner's `input` asks. A missing category is a category."""
+
+from functools import cached_property
+from time import process_time
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    KBinsDiscretizer,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+)
+
+MAX_CATEGORIES = 32  # rarer values share one column, so free text cannot blow up memory
+BINS = 8
+
+
+def _reading_steps() -> tuple[list[Any], list[Any]]:
+    """For numbers and for categories, the steps that turn columns into an array."""
+    no_infinities = {"nan": np.nan, "posinf": np.nan, "neginf": np.nan}
+    return [FunctionTransformer(np.nan_to_num, kw_args=no_infinities)], [
+        FunctionTransformer(pd.DataFrame.astype, kw_args={"dtype": "str"}),
+        FunctionTransformer(pd.DataFrame.to_numpy, kw_args={"dtype": object, "na_value": ""}),
+    ]
+
+
+def _learning_steps(kind: str) -> tuple[list[Any], list[Any]]:
+    """For numbers and for categories, the steps that are fitted on training rows."""
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    if kind == "binned":
+        bins = KBinsDiscretizer(
+            BINS, encode="ordinal", quantile_method="averaged_inverted_cdf", subsample=None
+        )
+        codes = OrdinalEncoder(
+            handle_unknown="use_encoded_value",
+            unknown_value=MAX_CATEGORIES,
+            max_categories=MAX_CATEGORIES,
+        )
+        return [imputer, bins], [codes]
+    scaler = MinMaxScaler(clip=True) if kind == "unit" else StandardScaler()
+    one_hot = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=MAX_CATEGORIES, sparse_output=False
+    )
+    return [imputer, scaler], [one_hot]
+
+
+def _columns(features: pd.DataFrame) -> tuple[list[Any], list[Any]]:
+    numeric = list(features.select_dtypes("number"))
+    return numeric, list(features.columns.difference(numeric, sort=False))
+
+
+def preprocessor(kind: str, features: pd.DataFrame) -> BaseEstimator:
+    """The preprocessing as one stock scikit-learn transformer of data frames."""
+    if kind == "raw":
+        return FunctionTransformer()
+    branches = zip(_reading_steps(), _learning_steps(kind), strict=True)
+    pipelines = [make_pipeline(*reading, *learning) for reading, learning in branches]
+    names = ("numeric", "categorical")
+    return ColumnTransformer(list(zip(names, pipelines, _columns(features), strict=True)))
+
+
+class Prepared(NamedTuple):
+    train: Any
+    test: Any
+    fit_seconds: float
+    apply_seconds: float
+
+
+class Preparer:
+    """Gives what `preprocessor` would, for splits of one table. The latest split is remembered.
+
+    The table becomes arrays once, off the clock. Picking columns from a data frame takes longer
+    than a cheap learner's whole fit, and would hide the differences in cost between learners.
+    """
+
+    def __init__(self, features: pd.DataFrame) -> None:
+        self._features, self._split = features, b""
+        self._prepared: dict[str, Prepared] = {}
+
+    @cached_property
+    def _arrays(self) -> list[np.ndarray]:
+        branches = zip(_reading_steps(), _columns(self._features), strict=True)
+        return [
+            np.asarray(make_pipeline(*steps).fit_transform(self._features[columns]))
+            for steps, columns in branches
+        ]
+
+    def prepare(self, kind: str, train: np.ndarray, test: np.ndarray) -> Prepared:
+        split = train.tobytes() + b"|" + test.tobytes()
+        if split != self._split:
+            self._split, self._prepared = split, {}
+        if kind not in self._prepared:
+            self._prepared[kind] = self._fit(kind, train, test)
+        return self._prepared[kind]
+
+    def _fit(self, kind: str, train: np.ndarray, test: np.ndarray) -> Prepared:
+        if kind == "raw":
+            return Prepared(self._features.iloc[train], self._features.iloc[test], 0.0, 0.0)
+        branches = zip(self._arrays, _learning_steps(kind), strict=True)
+        used = [(array, make_pipeline(*steps)) for array, steps in branches if array.shape[1]]
+        start = process_time()
+        # Column-major like a data frame, so that sums round alike.
+        fitted = np.hstack([steps.fit_transform(np.asfortranarray(a[train])) for a, steps in used])
+        middle = process_time()
+        held_out = np.hstack([steps.transform(np.asfortranarray(a[test])) for a, steps in used])
+        return Prepared(fitted, held_out, middle - start, process_time() - middle)
