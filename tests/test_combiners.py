@@ -7,7 +7,7 @@ from sklearn.naive_bayes import CategoricalNB
 from sklearn.tree import ExtraTreeClassifier
 
 from quintet.combiners.registry import COMBINERS
-from quintet.combiners.stacking import META_LEARNERS, MetaOptions, collapse
+from quintet.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
 from quintet.evidence import Evidence, score
 
 
@@ -32,6 +32,18 @@ def test_collapsed_stacking_equals_fitting_every_row():
     assert (
         COMBINERS["stack_bayes"].predict([0, 1, 2], train, test, MetaOptions()) == expected
     ).all()
+
+
+@pytest.mark.parametrize("combiner", ["stack_bayes", "stack_mlp"])
+@pytest.mark.parametrize("present", [[1], [0, 1], [1, 3], [0, 1, 2, 3], [0, 2, 5, 6, 9, 11]])
+def test_shortcuts_predict_as_scikit_learn_does(combiner, present):
+    draw, classes = np.random.default_rng(0), max(present) + 1
+    truth = draw.choice(present, 300)
+    table = np.where(draw.random((5, 300)) < 0.4, truth, draw.integers(classes, size=(5, 300))).T
+    stack = Stack(combiner, table, truth, draw.integers(1, 4, 300), classes, MetaOptions())
+    new = draw.integers(classes, size=(500, 5))
+    inputs = np.eye(classes)[new].reshape(500, -1) if stack.one_hot else new
+    assert (stack.predict(new) == stack.model.predict(inputs)).all()
 
 
 @pytest.mark.parametrize("combiner", META_LEARNERS)

@@ -1,5 +1,6 @@
 """What every workflow script does around its work: log, report errors, skip data sets."""
 
+import gc
 import os
 import sys
 import traceback
@@ -18,6 +19,7 @@ CPU_PREFIX = "CPU seconds: "
 def run(main: Callable[[Any], None], namespace: dict[str, Any]) -> None:
     """Call `main` with the job description that Snakemake put in a script's globals."""
     job = namespace["snakemake"]
+    gc.freeze()  # the collector need not walk the imported libraries, in a timed fit or at exit
     with (
         Path(job.log[0]).open("w", encoding="utf-8", buffering=1) as log,
         redirect_stdout(log),
@@ -40,5 +42,6 @@ def run(main: Callable[[Any], None], namespace: dict[str, Any]) -> None:
             print(f"{ERROR_PREFIX}{brief(error)} (traceback in {job.log[0]})")
             sys.exit(1)
         else:
+            gc.freeze()
             print("Wrote", *job.output, sep="\n  ")
             print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")

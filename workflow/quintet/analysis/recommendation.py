@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from quintet.analysis.evaluation import evaluate_ensembles
 from quintet.analysis.selecting import naming_dataset, select_all
@@ -23,7 +23,7 @@ def _corrected_margin(gains: np.ndarray) -> float:
     """Half a 95% interval, widened for overlapping training sets as Nadeau and Bengio do."""
     folds = len(gains)
     variance = gains.var(ddof=1) * (1 / folds + 1 / (folds - 1))
-    return float(stats.t.ppf(0.975, folds - 1) * np.sqrt(variance))
+    return float(stdtrit(folds - 1, 0.975) * np.sqrt(variance))
 
 
 def _like_the_final_pick(stored: Stored, settings: Mapping[str, Any]) -> Stored:

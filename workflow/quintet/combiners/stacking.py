@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from quintet.combiners import shortcuts
 from quintet.evidence import Evidence
 
 WEKA_META_LEARNERS = {
@@ -53,12 +55,13 @@ def mlp(classes: int, examples: float, seed: int) -> Any:
 class MetaLearner:
     build: Callable[[int, float, int], Any]
     one_hot: bool
+    shortcut: Callable[..., shortcuts.Predictor] | None = None
 
 
 META_LEARNERS = {
     "stack_tree": MetaLearner(tree, True),
-    "stack_bayes": MetaLearner(bayes, False),
-    "stack_mlp": MetaLearner(mlp, True),
+    "stack_bayes": MetaLearner(bayes, False, shortcuts.naive_bayes),
+    "stack_mlp": MetaLearner(mlp, True, shortcuts.perceptron),
 }
 
 
@@ -90,49 +93,62 @@ class Stack:
     ) -> None:
         self.classes, self.in_weka = classes, combiner in options.weka_meta_learners
         self.words = [str(code) for code in range(classes)]
-        self.one_hot = META_LEARNERS[combiner].one_hot
+        self._combiner, self._options = combiner, options
+        learner = META_LEARNERS[combiner]
+        self.one_hot = learner.one_hot
         rows, weights = np.column_stack([table, truth]), weights / weights.mean()
         # Weka's perceptron scales its step by the weight, so there collapsing is not the same.
         if not (self.in_weka and combiner == "stack_mlp"):
             rows, position = collapse(rows, classes)
             weights = np.bincount(position, weights)
+        self._examples = rows[:, :-1], rows[:, -1], weights
+        self._predict: shortcuts.Predictor = self._predict_weka
+        if not self.in_weka:
+            self._estimator = learner.build(classes, len(truth), options.seed)
+            self._predict = (
+                learner.shortcut(self._estimator, *self._examples, classes)
+                if learner.shortcut
+                else lambda new: self.model.predict(self._inputs(new))
+            )
+
+    @cached_property
+    def model(self) -> Any:
+        """The meta-learner as scikit-learn or Weka itself fits it."""
+        table, truth, weights = self._examples
         if self.in_weka:
-            self.model = self._fit_weka(WEKA_META_LEARNERS[combiner], rows, weights, options)
-            return
+            return self._fit_weka(table, truth, weights)
         import sklearn
 
-        self.model = META_LEARNERS[combiner].build(classes, len(truth), options.seed)
         with (
             warnings.catch_warnings(action="ignore"),  # the perceptron stops early by design
             sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
         ):
-            self.model.fit(self._inputs(rows[:, :-1]), rows[:, -1], sample_weight=weights)
-
-    def _fit_weka(
-        self, path: str, rows: np.ndarray, weights: np.ndarray, options: MetaOptions
-    ) -> Any:
-        from quintet.learners import weka
-        from quintet.learners.spec import Learner
-
-        weka.start(options.weka_jar)
-        model = weka.build(Learner(path, path, "weka"))
-        values = [self.words] * (rows.shape[1] - 1)
-        model.buildClassifier(
-            weka.instances(rows[:, :-1], values, self.words, rows[:, -1], weights)
-        )
-        return model
+            return self._estimator.fit(self._inputs(table), truth, sample_weight=weights)
 
     def _inputs(self, table: np.ndarray) -> np.ndarray:
         return np.eye(self.classes)[table].reshape(len(table), -1) if self.one_hot else table
 
-    def predict(self, table: np.ndarray) -> np.ndarray:
-        rows, position = collapse(table, self.classes)
-        if not self.in_weka:
-            return np.asarray(self.model.predict(self._inputs(rows)))[position]
+    def _fit_weka(self, table: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Any:
+        from quintet.learners import weka
+        from quintet.learners.spec import Learner
+
+        weka.start(self._options.weka_jar)
+        path = WEKA_META_LEARNERS[self._combiner]
+        model = weka.build(Learner(path, path, "weka"))
+        values = [self.words] * table.shape[1]
+        model.buildClassifier(weka.instances(table, values, self.words, truth, weights))
+        return model
+
+    def _predict_weka(self, table: np.ndarray) -> np.ndarray:
         from quintet.learners import weka
 
-        instances = weka.instances(rows, [self.words] * rows.shape[1], self.words)
-        return weka.distributions(self.model, instances, 0)[0].argmax(axis=1)[position]
+        model = self.model  # starts Java
+        instances = weka.instances(table, [self.words] * table.shape[1], self.words)
+        return np.asarray(weka.distributions(model, instances, 0)[0].argmax(axis=1))
+
+    def predict(self, table: np.ndarray) -> np.ndarray:
+        rows, position = collapse(table, self.classes)
+        return np.asarray(self._predict(rows))[position]
 
 
 def fit_stack(combiner: str, evidence: Evidence, members: list[int], options: MetaOptions) -> Stack:
