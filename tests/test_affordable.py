@@ -48,8 +48,18 @@ def test_front_peak_budget_and_frugal_equal_brute_force(seed, how):
     for _, cost, members in front:
         assert select("budget", budget=cost) == members
     accuracy = (e.labels[list(every[0][2])] == e.truth).mean()
-    lowest = every[0][0] - 1.5 * (accuracy * (1 - accuracy) / 60) ** 0.5
+    error = (accuracy * (1 - accuracy) / 60) ** 0.5
+    lowest = every[0][0] - 1.5 * error
     assert select("frugal", frugal_tolerance=1.5) == [x[2] for x in front if x[0] >= lowest][-1]
+    near = [x for x in every if x[0] >= every[0][0] - error]
+    assert select("frugal") == max(near, key=lambda x: x[0] - 0.3 * x[1])[2]
+
+
+@pytest.mark.parametrize(("slow", "members"), [(0.011, (0, 1)), (1, (2, 3))])
+def test_frugal_gives_up_a_point_for_a_second_but_not_for_a_millisecond(slow, members):
+    labels = [[0] * right + [1] * (100 - right) for right in (81, 81, 80, 80, 60, 60)]
+    seconds = [slow, slow, 0.01, 0.01, 0, 0]
+    assert quintet.select(labels, [0] * 100, "frugal", 2, seconds=seconds).members == members
 
 
 def test_an_impossible_budget_says_what_the_least_is():

@@ -87,7 +87,7 @@ def test_bad_pools(tmp_path):
 def test_ready_made_studies_are_valid(path, monkeypatch):
     monkeypatch.chdir(ROOT)
     expected = {"corpus": 164, "small": 50, "small-weka": 50, "cc18": 72, "holdout": 30}
-    expected |= {"growth": 12, "validation": 12}
+    expected |= {"holdout-weka": 30, "growth": 12, "validation": 12}
     assert len(resolve(yaml.safe_load(path.read_text())).datasets) == expected.get(path.stem, 3)
 
 

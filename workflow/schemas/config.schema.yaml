@@ -71,7 +71,7 @@ properties:
   cost_time: {enum: [fit, predict, both], default: both}
   cost_members: {enum: [slowest, sum], default: slowest}
   budget: {type: [number, "null"], exclusiveMinimum: 0, default: null}
-  frugal_tolerance: {type: number, minimum: 0, default: 0.25}
+  frugal_tolerance: {type: [number, "null"], minimum: 0, default: null}
   recommend: {type: boolean, default: true}
   model_selector: {type: [string, "null"], default: null}
   model_combiner: {type: string, default: soft_vote}

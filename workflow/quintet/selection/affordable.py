@@ -8,6 +8,7 @@ terms, so the search is exact.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from quintet.search.exact import Objective, search
 from quintet.selection.choice import Options, Selection, selections
 
 BRIER_WEIGHT = 1 / 16
+SCORE_PER_SECOND = 0.3  # a point of accuracy for a thirtieth of a second
 _SCALE = 10**9  # scores, and seconds, are searched as whole numbers of this many parts
 
 
@@ -75,18 +77,28 @@ def budget(e: Evidence, o: Options) -> list[Selection]:
     return within(e, o, min(round(o.budget * _SCALE), int(_prices(e).sum())))
 
 
-def frugal(e: Evidence, o: Options) -> list[Selection]:
-    """The cheapest ensemble within `frugal_tolerance` standard errors of the best score.
+def _standard_error(e: Evidence, members: Sequence[int]) -> float:
+    """Of one accuracy, the members' mean, on this many validation examples."""
+    accuracy = e.hits[list(members)].mean() / e.total
+    examples = e.total**2 / (e.weights.astype(float) ** 2).sum()  # fewer if they are weighted
+    return float(np.sqrt(accuracy * (1 - accuracy) / examples))
 
-    The standard error is that of one accuracy on this many validation examples.
+
+def frugal(e: Evidence, o: Options) -> list[Selection]:
+    """The cheapest ensemble within a standard error of the best score, if the saving matters.
+
+    On a small table that error is several points and the saving a few milliseconds, so among
+    those ensembles a second is worth `SCORE_PER_SECOND`. With `frugal_tolerance`, the margin is
+    that many standard errors, and any saving counts.
     """
     points = front(e, o)
-    best = chosen = next(points)
-    accuracy = e.hits[list(best.members)].mean() / e.total
-    examples = e.total**2 / (e.weights.astype(float) ** 2).sum()  # fewer if they are weighted
-    lowest = best.score - o.frugal_tolerance * np.sqrt(accuracy * (1 - accuracy) / examples)
-    for point in points:
-        if point.score < lowest:
-            break
-        chosen = point
+    best = next(points)
+    errors = 1 if o.frugal_tolerance is None else o.frugal_tolerance
+    lowest = best.score - errors * _standard_error(e, best.members)
+    near = [best, *takewhile(lambda point: point.score >= lowest, points)]
+
+    def worth(point: Selection) -> float:
+        return point.score - SCORE_PER_SECOND * price_of(e, o, point.members) / _SCALE
+
+    chosen = max(near, key=worth) if o.frugal_tolerance is None else near[-1]
     return [chosen, *within(e, o, price_of(e, o, chosen.members))[1:]]

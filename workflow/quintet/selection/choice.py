@@ -22,7 +22,7 @@ class Options:
     greedy_rounds: int = 50
     cost_members: str = "slowest"
     budget: float | None = None
-    frugal_tolerance: float = 0.25
+    frugal_tolerance: float | None = None
     keep: int = 1
 
     @property
