@@ -2,11 +2,9 @@ import shlex
 from dataclasses import asdict
 
 from quintet import store
-from quintet.data.fetch import in_folder
 from quintet.errors import QuintetError
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 from quintet.study import outputs
-from quintet.study import resources as needs
 from quintet.study.fingerprint import fingerprint
 from quintet.study.hooks import Run, lift_default_rate_limit
 from quintet.study.progress import quieten
@@ -48,146 +46,5 @@ wildcard_constraints:
     parameter=r"[a-z_]+",
 
 
-def fixed(amount):
-    """A resource that does not depend on the data, but still grows on retry."""
-    return lambda wildcards, attempt: needs.grown(amount, attempt)
-
-
-def sized(estimate):
-    """A resource that is `estimate(description of the data set, wildcards)`."""
-
-    def resource(wildcards, input, attempt):
-        try:
-            about = store.read_json(input.about) if Path(input.about).exists() else {}
-        except QuintetError:  # the job itself reports or skips it
-            about = {}
-        return needs.grown(estimate(about, wildcards), attempt)
-
-    return resource
-
-
-def watched_files(wildcards):
-    """Files whose edits must be noticed. A checksum in the sheet already pins a mirror's copy."""
-    source = STUDY.datasets[wildcards.dataset].source
-    if source.kind == "file" and Path(source.source).is_file():
-        paths = [source.source]
-    else:
-        paths = [] if source.sha256 else in_folder(SETTINGS["mirror"], source.name)
-    return [str(path) for path in paths]
-
-
 def pool_learners(wildcards):
     return [asdict(learner) for learner in POOLS[wildcards.pool].learners]
-
-
-def training_minutes(about, wildcards):
-    fits = len(STUDY.batches[wildcards.batch]) * len(STUDY.pools[wildcards.pool].learners)
-    repeats = SETTINGS["inner_folds"] if wildcards.part == "nested" else 1
-    return needs.training_minutes(about, fits * repeats, SETTINGS["time_limit"])
-
-
-def training_mb(about, wildcards):
-    return needs.training_mb(about, STUDY.learners, SETTINGS["memory_limit_mb"])
-
-
-def analysis_mb(about, wildcards):
-    return needs.analysis_mb(about, STUDY.learners)
-
-
-def analysis_minutes(about, wildcards):
-    ensembles = SETTINGS["folds"] * len(SETTINGS["selectors"]) * len(SETTINGS["combiners"])
-    return needs.analysis_minutes(about, ensembles)
-
-
-def stored(wildcards):
-    """What training left for a data set."""
-    return {"about": AT.of("about.json", wildcards.dataset), **STUDY.stored(wildcards.dataset)}
-
-
-def of_each(name):
-    return [AT.of(name, dataset) for dataset in DATASETS]
-
-
-def tables(names, folder=""):
-    return {name: AT.table(folder + name) for name in names}
-
-
-def shown(path, category, caption, name=None):
-    """Mark a file for `snakemake --report`."""
-    label = name or Path(path).stem
-    return report(path, f"../report/{caption}.rst", category, labels={"name": label})
-
-
-def figure_paths(names, folder=""):
-    return [AT.file(f"figures/{folder}{name}.{kind}") for name in names for kind in ("png", "pdf")]
-
-
-def figures(names, category, caption, folder=""):
-    paths = figure_paths(names, folder)
-    return [shown(path, category, caption) if path.endswith(".png") else path for path in paths]
-
-
-def sweep_sources(wildcards):
-    """For each value of a swept setting, the stored predictions it is tried on."""
-    dataset, parameter = wildcards.dataset, wildcards.parameter
-    sources = []
-    for value in STUDY.sweep_values(parameter):
-        damaged = parameter in ("noise", "missing") and value
-        name = f"{dataset}~{parameter}-{value}" if damaged else dataset
-        sources.append((value, STUDY.stored(name, value if parameter == "validation" else None)))
-    if parameter == "validation":  # every mode gets the same learners: those that ran in all
-        fits = list(dict.fromkeys(path for _, files in sources for path in files["fits"]))
-        sources = [(value, files | {"fits": fits}) for value, files in sources]
-    return sources
-
-
-def flattened(files):
-    return [files["folds"], *files["test"], *files["validation"], *files["fits"]]
-
-
-def classifier_batches():
-    """The checkerboard's classifiers, 250 to a job."""
-    count = SETTINGS["checkerboard"]["classifiers"]
-    return [f"{first}-{min(first + 250, count) - 1}" for first in range(0, count, 250)]
-
-
-def board_data():
-    name = SETTINGS["checkerboard"]["dataset"]
-    return AT.of("data.parquet", name) if name else AT.file("checkerboard/data.parquet")
-
-
-def reported():
-    """Everything the report shows, by study."""
-    parts = {"selection": SELECTION, "checkerboard": CHECKERBOARD, "growth": GROWTH}
-    return [path for study in SETTINGS["studies"] for path in parts[study]]
-
-
-def audited():
-    """The intermediate files that `study.json` vouches for."""
-    paths = []
-    if "selection" in SETTINGS["studies"]:
-        own = ["about.json", "pairs.parquet", "selections.parquet", "learners.parquet"]
-        own += ["ensembles.parquet", *["data.parquet"] * (not SETTINGS["predictions"])]
-        own += ["recommendation.parquet", "front.parquet"] * SETTINGS["recommend"]
-        paths += [path for name in own for path in of_each(name)]
-        paths += [path for name in DATASETS for path in flattened(STUDY.stored(name))]
-    if "checkerboard" in SETTINGS["studies"]:
-        paths += rules.score_ensembles.input + rules.score_ensembles.output
-        paths += [AT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
-    if "growth" in SETTINGS["studies"]:
-        paths += of_each("growth.parquet") + of_each("about.json")
-    return [str(path) for path in paths]
-
-
-def receipts():
-    """Asked for by name, so that a download that was skipped is tried again."""
-    fetched = {"selection", "growth"} & set(SETTINGS["studies"]) and not SETTINGS["predictions"]
-    return of_each("source.json") if fetched else []
-
-
-def models(wildcards):
-    if SETTINGS["predictions"]:
-        sys.exit(
-            "Error: `model` needs data to train on. Combine your own models as the report says."
-        )
-    return [AT.file(f"models/{dataset}/model.pkl") for dataset in DATASETS]

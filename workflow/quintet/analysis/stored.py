@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from quintet.measures.pairs import Pairs
 class Stored:
     """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
 
+    The fits of the test part come first in `files["fits"]`; only they give times.
     A learner that failed on any fold is left out, so that every fold has the same pool.
     """
 
@@ -105,15 +106,10 @@ class Stored:
     def validation(self, fold: int, pairs: Pairs | None = None) -> Evidence:
         """What an ensemble for this test fold is selected and stacked on."""
         rows = self.folds.fold != fold
-        if self._validation:
-            labels = self._labels(self._validation, fold)
-
-        else:
-            labels = self.out_of_fold.labels[:, rows]
-
-        def load(i: int) -> np.ndarray | None:
-            if self._validation:
-                return self._probabilities(self._validation, fold, i)
-            return self.out_of_fold.probabilities(i)[rows]
-
-        return self._evidence(labels, self.folds.label[rows], load, pairs)
+        truth, own = self.folds.label[rows], self._validation
+        if own:
+            labels = self._labels(own, fold)
+            return self._evidence(labels, truth, partial(self._probabilities, own, fold), pairs)
+        pooled = self.out_of_fold
+        labels = pooled.labels[:, rows]
+        return self._evidence(labels, truth, lambda i: pooled.probabilities(i)[rows], pairs)
