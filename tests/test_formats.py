@@ -1,0 +1,53 @@
+"""What each format version stored still opens, and gives the results it gave.
+
+A folder `format<N>` holds one data set of a study run when N was current. Never rewrite it.
+"""
+
+import pandas as pd
+import pytest
+
+from helpers import ROOT, table
+from quintet import store
+from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.analysis.pairwise import pair_table
+from quintet.analysis.selecting import select_all
+from quintet.analysis.stored import Stored
+from quintet.data.dataset import Dataset
+from quintet.study.settings import resolve
+
+SETTINGS = {
+    "size": 3,
+    "selectors": ["accuracy", "df", "comp_cod", "frugal", "greedy"],
+    "combiners": ["vote", "soft_vote", "stack_bayes", "stack_mlp"],
+    "frugal_tolerance": 0.25,
+}
+
+
+@pytest.mark.parametrize("version", range(1, store.FORMAT + 1))
+def test_stored_files_open_and_give_the_stored_results(version):
+    folder = ROOT / "tests" / f"format{version}"
+    dataset = Dataset.load(folder / "data.parquet")
+    assert (
+        dataset.features.astype({"colour": "str"})
+        .assign(label=dataset.target.astype("str"))
+        .equals(table())
+    )
+    assert store.read_json(folder / "about.json")["rows"] == 90
+
+    files = {
+        "folds": folder / "folds.parquet",
+        "test": [folder / "quick/test-0-2.predictions.parquet"],
+        "validation": [folder / "quick/nested-0-2.predictions.parquet"],
+        "fits": [folder / f"quick/{part}-0-2.fits.parquet" for part in ("test", "nested")],
+    }
+    settings = resolve(SETTINGS).config
+    stored = Stored("one", files, settings)
+    selections = select_all(stored, settings, store.read_table(folder / "pairs.parquet"))
+    again = {
+        "pairs": pair_table(stored),
+        "selections": selections,
+        "learners": evaluate_learners(stored),
+        "ensembles": evaluate_ensembles(stored, selections, settings),
+    }
+    for name, found in again.items():
+        pd.testing.assert_frame_equal(found, store.read_table(folder / f"{name}.parquet"))
