@@ -30,5 +30,6 @@ def simulated_pool(learners: int, examples: int, classes: int) -> tuple[np.ndarr
 
 def report(work: str, baseline: float, ours: float, target: float) -> None:
     ratio = baseline / ours
+    shown = f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.1f}"
     verdict = "met" if ratio >= target else "MISSED"
-    print(f"| {work} | {baseline:.3g} s | {ours:.3g} s | {ratio:,.1f}× | {target:,}× {verdict} |")
+    print(f"| {work} | {baseline:.3g} s | {ours:.3g} s | {shown}× | {target:,}× {verdict} |")

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,26 +58,38 @@ def learner_seconds(results: Path) -> float:
     return float(sum(pd.read_parquet(path)["spent_seconds"].sum() for path in fits))
 
 
-def job_seconds(results: Path) -> float:
-    logs = (path.read_text() for path in (results / "logs").glob("**/*.log"))
-    return sum(float(text.rpartition(CPU_PREFIX)[2]) for text in logs if CPU_PREFIX in text)
+def job_seconds(results: Path) -> pd.Series:
+    """CPU seconds by rule, most first."""
+    seconds: dict[str, float] = defaultdict(float)
+    for path in (results / "logs").glob("**/*.log"):
+        _, found, figure = path.read_text().rpartition(CPU_PREFIX)
+        rule = path.relative_to(results / "logs").parts[0].removesuffix(".log")
+        seconds[rule] += float(figure) if found else 0
+    return pd.Series(seconds).sort_values(ascending=False)
 
 
-def share(results: Path) -> None:
+def share(results: Path, everything: float | None = None) -> None:
+    """`everything` is the CPU time of the whole run; without it, only jobs are counted."""
     learners, jobs = learner_seconds(results), job_seconds(results)
-    print(f"Base learners: {learners:.0f} of {jobs:.0f} CPU s in jobs, {learners / jobs:.1%}.")
+    total, of = (everything, "in all") if everything else (jobs.sum(), "in jobs")
+    print(f"Base learners: {learners:.0f} of {total:.0f} CPU s {of}, {learners / total:.1%}.")
+    jobs["train"] -= learners
+    if everything:
+        jobs["outside jobs"] = total - learners - jobs.sum()
+    print("The rest:", ", ".join(f"{rule} {s / total:.1%}" for rule, s in jobs.items()), flush=True)
 
 
 def cores(scratch: Path, every: int, mirror: str) -> None:
     sheet = pd.read_csv(HOME / "resources" / "datasets" / "small.tsv", sep="\t")[::every]
     sheet.to_csv(scratch / "sheet.tsv", sep="\t", index=False)
-    one, two = (
-        snakemake(scratch / str(n), cores=n, datasets=scratch / "sheet.tsv", mirror=mirror)
-        for n in (1, 2)
-    )
-    part = learner_seconds(scratch / "1" / "results") / one.cpu
-    print(f"{len(sheet)} data sets. Base learners: {part:.1%} of all CPU time (target 70%).")
-    report("two cores against one, wall time", one.wall, two.wall, 1.8)
+    used = {}
+    for n in (2, 1):
+        folder = scratch / str(n)
+        used[n] = snakemake(folder, cores=n, datasets=scratch / "sheet.tsv", mirror=mirror)
+        busy = used[n].cpu / used[n].wall
+        print(f"{len(sheet)} data sets on {n} core(s), {busy:.2f} of them busy: {used[n]}")
+        share(folder / "results", used[n].cpu)
+    report("two cores against one, wall time", used[1].wall, used[2].wall, 1.8)
 
 
 def usual(scratch: Path, data: str) -> None:
