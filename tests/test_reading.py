@@ -242,6 +242,15 @@ def test_doubtful_readings_draw_a_warning(tmp_path, rows, warning):
     assert warning in " ".join(read(tmp_path, f"x,label\n{rows}")[1]["warnings"])
 
 
+@pytest.mark.parametrize("header", ["x,label", "label,x"])
+@pytest.mark.parametrize("word", ["grün", "São", "it’s", "Åre"])
+def test_rows_in_two_encodings_draw_a_warning_and_one_encoding_does_not(tmp_path, header, word):
+    rows = f"{word},a\nplain,b\n"
+    start = f"{header}\n{rows}".encode("cp1252")
+    assert read(tmp_path, start + rows.encode("cp1252"))[1]["warnings"] == []
+    assert "two encodings" in read(tmp_path, start + rows.encode())[1]["warnings"][0]
+
+
 def test_a_file_without_a_header_or_in_another_encoding_is_refused(tmp_path):
     with pytest.raises(DatasetError, match="no header"):
         read(tmp_path, "sunny,hot,no\nrainy,mild,yes\nsunny,mild,no", target="")

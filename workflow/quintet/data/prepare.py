@@ -35,6 +35,7 @@ def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str
     classes = labels.check_classes(target, found, declared or vouched)
     if not declared:
         raw.warnings.extend(suspects.case_twins(target, found))
+    raw.warnings.extend(suspects.garbled(target, found))
     raw.warnings.extend(suspects.total_row(raw.frame.loc[found.dropna().index[-1]]))
     return found.dropna(), classes
 

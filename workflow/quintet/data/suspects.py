@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid|row)$|^unnamed)|[a-z]I[Dd]$")
+_FOLLOWERS = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore")  # of a UTF-8 lead byte
+_GARBLED = f"[ÂÃÄÅÐÑ][{_FOLLOWERS}]|â€|\ufffd"
 FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by chance
 
 
@@ -42,6 +44,18 @@ def case_twins(name: str, column: pd.Series) -> list[str]:
     ]
 
 
+def garbled(name: str, column: pd.Series) -> list[str]:
+    """UTF-8 that was taken for Windows-1252, as when rows from two files are pasted together."""
+    values = pd.Series(column.dropna().unique()).astype("str")
+    found = values[values.str.contains(_GARBLED)]
+    if found.empty:
+        return []
+    return [
+        f"'{found.iloc[0]}' in column '{name}' looks garbled, as if the file mixed two encodings. "
+        "Correct it, and save the file as UTF-8."
+    ]
+
+
 def total_row(last: pd.Series) -> list[str]:
     if not last.astype("str").str.fullmatch(r"(?i)(grand )?(totals?|sum):?").any():
         return []
@@ -62,5 +76,5 @@ def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
                 f"Column '{name}' seems to identify rows. If so, list it under `ignore`."
             )
         elif isinstance(column.dtype, pd.CategoricalDtype):
-            warnings += case_twins(name, column)
+            warnings += case_twins(name, column) + garbled(name, column)
     return warnings
