@@ -251,6 +251,12 @@ def test_rows_in_two_encodings_draw_a_warning_and_one_encoding_does_not(tmp_path
     assert "two encodings" in read(tmp_path, start + rows.encode())[1]["warnings"][0]
 
 
+def test_many_columns_of_ranks_draw_one_warning(tmp_path):
+    ranks = {f"r{i}": np.random.default_rng(i).permutation(30) for i in range(7)}
+    (warning,) = read(tmp_path, FRAME.assign(**ranks).to_csv(index=False))[1]["warnings"]
+    assert "and 3 more" in warning
+
+
 def test_a_file_without_a_header_or_in_another_encoding_is_refused(tmp_path):
     with pytest.raises(DatasetError, match="no header"):
         read(tmp_path, "sunny,hot,no\nrainy,mild,yes\nsunny,mild,no", target="")

@@ -8,6 +8,7 @@ import pandas as pd
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid|row)$|^unnamed)|[a-z]I[Dd]$")
 _FOLLOWERS = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore")  # of a UTF-8 lead byte
 _GARBLED = f"[ÂÃÄÅÐÑ][{_FOLLOWERS}]|â€|\ufffd"
+_MOST_NAMED = 4
 FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by chance
 
 
@@ -62,8 +63,21 @@ def total_row(last: pd.Series) -> list[str]:
     return [f"Line {last.name} looks like a row of totals, but was read as data. Remove it if so."]
 
 
+def _identifiers(names: list[str]) -> list[str]:
+    """Many such columns get one warning, so that they do not crowd out the others."""
+    if len(names) <= _MOST_NAMED:
+        return [
+            f"Column '{n}' seems to identify rows. If so, list it under `ignore`." for n in names
+        ]
+    listed = ", ".join(f"'{name}'" for name in names[:_MOST_NAMED])
+    return [
+        f"Columns {listed} and {len(names) - _MOST_NAMED} more differ in nearly every row. List "
+        "them under `ignore` if they identify rows, and not if they are ranks."
+    ]
+
+
 def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
-    warnings = []
+    warnings, unique = [], []
     for name, column in features.items():
         values = column.dropna()
         if len(values) >= FEWEST_ROWS and _copies(values, labels[values.index]):
@@ -72,9 +86,7 @@ def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
                 "List it under `ignore`."
             )
         elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values):
-            warnings.append(
-                f"Column '{name}' seems to identify rows. If so, list it under `ignore`."
-            )
+            unique.append(name)
         elif isinstance(column.dtype, pd.CategoricalDtype):
             warnings += case_twins(name, column) + garbled(name, column)
-    return warnings
+    return _identifiers(unique) + warnings
