@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from quintet.figures import style
 from quintet.figures.selection import NO_TIMES, TIME, score_label
+from quintet.report.words import counted
 
 _SWEPT = {
     "size": "Ensemble size",
@@ -48,6 +49,7 @@ def sweep(table: pd.DataFrame, parameter: str, metric: str) -> Figure:
         style.log_scale(right, "y")
     left.set_ylabel(score_label(metric))
     right.set_ylabel(TIME if timed else NO_TIMES)
-    figure.supxlabel(f"{_SWEPT[parameter]} ({table['datasets'].iloc[0]} data sets)", fontsize=8.5)
+    over = counted(table["datasets"].iloc[0], "data set")
+    figure.supxlabel(f"{_SWEPT[parameter]} ({over})", fontsize=8.5)
     style.top_legend(figure, left, 5)
     return figure

@@ -13,6 +13,7 @@ from quintet.selection.registry import SELECTORS
 
 WIDTH = 7.0  # inches: a full text width
 COLOURS = ["#0072B2", "#E69F00", "#CC79A7", "#009E73", "#D55E00", "#56B4E9", "#000000", "#888888"]
+COLOURS += ["#882255"]  # the paper has nine selectors, and Okabe-Ito only eight colours
 MARKERS = "osD^vPX*<>"
 _FIXED = {"accuracy": 0, "df": 1, "cod": 2, "sorted": 3, "comp_df": 4, "comp_cod": 5, "random": 7}
 _LABELS = {name: s.label for name, s in SELECTORS.items()} | BASELINES | {"best": "Best Ensemble"}
