@@ -70,7 +70,7 @@ def test_other_formats(tmp_path):
         FRAME.to_excel(book, sheet_name="Data", startrow=2, startcol=1, index=False)
     for name in ("a.parquet", "a.xlsx"):
         assert_is_the_frame(read(tmp_path, None, name)[0])
-    assert_is_the_frame(read(tmp_path, gzip.compress(CLEAN.encode()), "A.CSV.GZ")[0])
+    assert_is_the_frame(read(tmp_path, gzip.compress(CLEAN.encode(), mtime=0), "A.CSV.GZ")[0])
 
 
 ARFF = """% a comment
@@ -195,7 +195,7 @@ def test_identifiers_and_copies_draw_a_warning_until_ignored(tmp_path):
         ),
         ("a.csv", "label\na\nb", "no columns besides"),
         ("a.csv", b"PK\3\4\0\0\0\0\xff", "not text"),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-20], "cannot be opened"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-20], "cannot be opened"),
         ("a.xlsx", CLEAN, "not a valid .xlsx"),
         ("a.parquet", CLEAN, "not a valid .parquet"),
         ("a.arff", ARFF + "1,2\n", "not a valid .arff"),
