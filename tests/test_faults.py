@@ -1,17 +1,21 @@
+import contextlib
 import errno
 import os
 import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pandas as pd
+import psutil
 import pytest
 
-from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, table, write_yaml
+from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, require, table, write_yaml
 from quintet import store
 from quintet.analysis.summary import by_case
+from quintet.cli import main
 from quintet.errors import QuintetError
 from quintet.report import words
 
@@ -49,6 +53,79 @@ def test_a_killed_run_resumes_with_the_same_command(tmp_path):
     assert project.outcome() == calm.outcome()
 
 
+@pytest.mark.parametrize("stop", ["Ctrl-C", "kill", "kill -9"])
+def test_stopping_the_main_process_ends_its_training(tmp_path, stop):
+    project = waiting_project(tmp_path)
+    (tmp_path / "hold").touch()
+    command = [*SNAKEMAKE, "results/datasets/one/slow/test-0-2.fits.parquet", "--cores", "1"]
+    with (
+        (tmp_path / "printed").open("w") as printed,
+        subprocess.Popen(command, cwd=tmp_path, start_new_session=True, stderr=printed) as run,
+    ):
+        try:
+            while not (project.folder / "waiting").exists():
+                assert run.poll() is None
+                time.sleep(0.1)
+            jobs = psutil.Process(run.pid).children(recursive=True)
+            if stop == "Ctrl-C":
+                os.killpg(run.pid, signal.SIGINT)
+            else:
+                run.send_signal(signal.SIGKILL if stop == "kill -9" else signal.SIGTERM)
+            assert run.wait(60) != 0
+            alive = psutil.wait_procs(jobs, timeout=10)[1]
+            assert jobs
+            assert [job for job in alive if job.status() != psutil.STATUS_ZOMBIE] == []
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+    text = (tmp_path / "printed").read_text()
+    assert "Traceback" not in text
+    assert ("Stopped. The same command" in text) == (stop != "kill -9")
+
+
+@pytest.mark.parametrize(
+    ("place", "options", "cause"),
+    [
+        ("results", "size=40k", errno.ENOSPC),
+        ("results", "ro", errno.EROFS),
+        ("work", "size=60k", errno.ENOSPC),
+        ("work", "ro", errno.EROFS),
+    ],
+)
+def test_a_full_disk_or_a_read_only_folder_gets_a_short_error(tmp_path, place, options, cause):
+    private = ["unshare", "--user", "--map-root-user", "--mount"]
+    require(subprocess.run([*private, "true"], check=False).returncode == 0, "mount namespaces")
+    project = Project(tmp_path)
+    for name in ("results", "work"):
+        (tmp_path / name).mkdir()
+    results = "results" if place == "work" else "../results"
+    script = f'mount -t tmpfs -o {options} none {place} && cd work && exec "$@"'
+    command = [*private, "sh", "-c", script, "sh", sys.executable, "-m", "quintet.cli", "run"]
+    arguments = ["../one.csv", "--results", results, "--config", "pools=../quick.yaml", "size=3"]
+    printed = project.run(*arguments, command=command, ok=False)
+    assert f"could not be written ({os.strerror(cause)})" in printed
+    assert "Traceback" not in printed
+
+
+def test_a_users_own_file_is_not_overwritten(tmp_path):
+    project = Project(tmp_path, **SMALL, results=".")
+    (tmp_path / "report.html").write_text("mine")
+    project.run("tables/datasets.csv")
+    assert "Error: report.html: was not made by Quintet" in project.run(ok=False)
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize("output", ["one/model.pkl", "one/card.json", "one/../rows.csv", "link"])
+def test_predictions_overwrite_no_model_and_no_input(tmp_path, capsys, output):
+    model = shutil.copytree(ROOT / "tests/format1/study/models/one", tmp_path / "one")
+    table().to_csv(tmp_path / "rows.csv", index=False)
+    (tmp_path / "link").symlink_to(model / "model.pkl")
+    before = (tmp_path / output).read_bytes()
+    assert main(["predict", str(model), f"{tmp_path}/rows.csv", "-o", f"{tmp_path}/{output}"]) == 1
+    assert "would be lost" in capsys.readouterr().err
+    assert (tmp_path / output).read_bytes() == before
+
+
 def test_a_write_that_fails_half_way_keeps_the_old_file(tmp_path):
     path = tmp_path / "t.parquet"
     store.write_table(path, table(rows=12))
@@ -65,7 +142,7 @@ def test_a_write_that_fails_half_way_keeps_the_old_file(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_truncated_file_is_named_and_then_rebuilt(tmp_path):
+def test_a_truncated_file_is_named_when_read_and_rebuilt_by_a_run(tmp_path):
     project = Project(tmp_path, **SMALL)
     project.run(ENSEMBLES)
     before, path = (
@@ -73,10 +150,9 @@ def test_a_truncated_file_is_named_and_then_rebuilt(tmp_path):
         tmp_path / "results/datasets/one/quick/test-0-2.predictions.parquet",
     )
     path.write_bytes(path.read_bytes()[:500])
-    assert "test-0-2.predictions.parquet: is damaged" in project.run(ENSEMBLES, ok=False)
-    path.unlink()
-    assert "train/one/quick/test-0-2" in project.pending()
-    project.run(str(path.relative_to(tmp_path)), ENSEMBLES)
+    with pytest.raises(QuintetError, match=r"test-0-2\.predictions\.parquet: is damaged"):
+        store.read_table(path)
+    project.run(ENSEMBLES)
     assert project.outcome() == before
 
 
@@ -104,6 +180,9 @@ def test_unusable_data_sets_stop_the_study_or_are_skipped_and_reported(tmp_path)
         "one"
     }
     assert "fetch/lost" in project.pending()
+    printed = project.run("results/models/lost/card.json")
+    assert "No model for lost: lost.csv: no such file" in printed
+    assert "Model:" not in printed
 
 
 def test_no_mean_covers_fewer_cases_for_one_method():

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from quintet import __version__
+from quintet import __version__, store
 from quintet.errors import QuintetError
 from quintet.home import HOME
 
@@ -32,34 +32,56 @@ def _init(args: argparse.Namespace) -> int:
     folder = Path("config")
     if existing := [folder / name for name in templates if (folder / name).exists()]:
         raise QuintetError(f"{existing[0]}: exists already. Edit it, or move it away first.")
-    folder.mkdir(exist_ok=True)
     for name, text in templates.items():
-        (folder / name).write_text(text, "utf-8")
+        store.write_text(folder / name, text)
     print("Wrote config/config.yaml and config/datasets.tsv. Edit them, then type: quintet run")
     return 0
 
 
+def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
+    """Predictions may replace earlier ones, but not an input or any model's files."""
+    if not output.exists():
+        return
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise QuintetError(f"{output}: is an input, and would be lost. Choose another --output.")
+    if output.resolve().suffix == ".pkl" or store.format_of(output):
+        raise QuintetError(
+            f"{output}: belongs to a model or a study, and would be lost. Choose another --output."
+        )
+
+
 def _predict(args: argparse.Namespace) -> int:
-    from quintet import store
     from quintet.data.spec import Reading
     from quintet.learners import weka
+    from quintet.model.flag import outdated_note
     from quintet.model.predict import load_model, predict_file
 
-    if args.output and args.output.resolve() in (args.file.resolve(), args.model.resolve()):
-        raise QuintetError(
-            f"{args.output}: is an input, and would be lost. Choose another --output."
-        )
+    folder = args.model if args.model.is_dir() else args.model.parent
+    if args.output:
+        _refuse_to_overwrite(args.output, [args.file, args.model])
+    if store.format_of(folder / "card.json"):
+        store.read_json(folder / "card.json")  # says why, if the data set was skipped
     model = load_model(args.model)
+    if note := outdated_note(folder):
+        print(f"Warning: {note}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
     reading = Reading(**{key: getattr(args, key) or "" for key in _FILE_OPTIONS})  # type: ignore[arg-type]
     table, notes = predict_file(model, args.file, reading, args.keep or [])
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
+    text = store.csv_text(table, exact=args.exact)
+    if not args.exact and text != store.csv_text(table, exact=True):
+        print(
+            "Note: text that a spreadsheet would run has an apostrophe before it. For a program, "
+            "add --exact.",
+            file=sys.stderr,
+        )
     if args.output:
-        store.write_csv(args.output, table)
+        store.write_text(args.output, text)
     else:
-        sys.stdout.write(store.csv_text(table))
+        with store.writing("standard output"):
+            print(text, end="", flush=True)
     return 0
 
 
@@ -104,6 +126,11 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("file", type=Path)
     predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
     predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
+    predict.add_argument(
+        "--exact",
+        action="store_true",
+        help="no apostrophe before text like =x; not for spreadsheets",
+    )
     predict.add_argument("--weka-jar", help="where Weka is, if the model needs it")
     for reader in (run, predict):
         for key, options in _FILE_OPTIONS.items():

@@ -1,47 +1,87 @@
-"""What every workflow script does around its work: log, report errors, skip data sets."""
+"""What every workflow script does around its work: log, record, report errors, skip data sets."""
 
 import gc
 import os
+import signal
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
 from quintet import store
 from quintet.errors import DatasetError, QuintetError, Skipped, brief
+from quintet.provenance import Provenance
 
 ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
+HOST_VARIABLE = "QUINTET_HOST_PID"  # set when jobs run on the main process's own machine
+
+
+def _end_with(host: int) -> None:
+    """Wait for the main process to end, however it does, and end this one."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(host)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)
+
+
+def _work(main: Callable[[Any], None], job: Any) -> None:
+    provenance = Provenance(job.config["results"])
+    recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used
+    try:
+        main(job)
+    except DatasetError as error:
+        # Read from the config, not from params: changing the policy must retrain nothing.
+        if job.config["on_failure"] != "skip" or not hasattr(job.wildcards, "dataset"):
+            raise
+        print(f"Skipped: {error}")
+        for path in job.output:
+            store.write_placeholder(path, str(error))
+        provenance.record(job, recipe, str(error))
+    else:
+        gc.freeze()
+        provenance.record(job, recipe)
+        print("Wrote", *job.output, sep="\n  ")
+        print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")
+
+
+def _logged(main: Callable[[Any], None], job: Any) -> bool:
+    try:
+        _work(main, job)
+    except QuintetError as error:
+        hint = " Or set `on_failure: skip`." if isinstance(error, Skipped) else ""
+        print(f"{ERROR_PREFIX}{error}{hint}")
+    except Exception as error:
+        traceback.print_exc()
+        print(f"{ERROR_PREFIX}{brief(error)} (traceback in {job.log[0]})")
+    else:
+        return True
+    return False
 
 
 def run(main: Callable[[Any], None], namespace: dict[str, Any]) -> None:
     """Call `main` with the job description that Snakemake put in a script's globals."""
     job = namespace["snakemake"]
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
+    if host := os.environ.get(HOST_VARIABLE):
+        threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()
     gc.freeze()  # the collector need not walk the imported libraries, in a timed fit or at exit
-    with (
-        Path(job.log[0]).open("w", encoding="utf-8", buffering=1) as log,
-        redirect_stdout(log),
-        redirect_stderr(log),
-    ):
-        try:
-            main(job)
-        except QuintetError as error:
-            # Read from the config, not from params: changing the policy must retrain nothing.
-            skipping = job.config.get("on_failure") == "skip" and hasattr(job.wildcards, "dataset")
-            if not (skipping and isinstance(error, DatasetError)):
-                hint = " Or set `on_failure: skip`." if isinstance(error, Skipped) else ""
-                print(f"{ERROR_PREFIX}{error}{hint}")
-                sys.exit(1)
-            print(f"Skipped: {error}")
-            for path in job.output:
-                store.write_placeholder(path, str(error))
-        except Exception as error:
-            traceback.print_exc()
-            print(f"{ERROR_PREFIX}{brief(error)} (traceback in {job.log[0]})")
-            sys.exit(1)
-        else:
-            gc.freeze()
-            print("Wrote", *job.output, sep="\n  ")
-            print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")
+    try:
+        with (
+            store.writing(job.log[0]),
+            Path(job.log[0]).open("w", encoding="utf-8", buffering=1) as log,
+            redirect_stdout(log),
+            redirect_stderr(log),
+        ):
+            succeeded = _logged(main, job)
+    except QuintetError as error:  # the log itself
+        sys.exit(f"{ERROR_PREFIX}{error}")
+    if not succeeded:
+        sys.exit(1)

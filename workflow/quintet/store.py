@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 import uuid
 from collections.abc import Iterator, Mapping
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-FORMAT = 1
+FORMAT = 2
 SCRATCH = ".partial-"  # starts the name of a file still being written
 StrPath = str | Path
 # What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
@@ -26,23 +27,31 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)
 
 
 @contextmanager
-def atomic(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block succeeds."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex[:8]}-{path.name}")
+def writing(path: StrPath) -> Iterator[None]:
+    """Turn a full disk or a read-only folder into an error that names the place."""
     try:
-        yield scratch
-        scratch.replace(path)
+        yield
     except OSError as error:
         if error.errno is None:
             raise
         raise QuintetError(
-            f"{path}: could not be written ({error.strerror}). Check the free space and "
+            f"{path}: could not be written ({os.strerror(error.errno)}). Check the free space and "
             "permissions there, then run again."
         ) from error
-    finally:
-        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block succeeds."""
+    path = Path(path)
+    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex[:8]}-{path.name}")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -54,7 +63,7 @@ def reading(path: StrPath) -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise QuintetError(f"{path}: is missing. Run the study to build it.") from None
-    except (OSError, ValueError, KeyError, EOFError) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
         raise QuintetError(
             f"{path}: is damaged ({brief(error)}). Delete it and run the whole study again."
         ) from error
@@ -77,6 +86,11 @@ def _checked(path: StrPath, header: dict[str, Any]) -> dict[str, Any]:
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def as_json(value: Any) -> Any:
+    """A value as it comes back from a JSON file."""
+    return json.loads(json.dumps(value, default=str))
 
 
 def write_json(path: StrPath, content: dict[str, Any]) -> None:
@@ -110,6 +124,18 @@ def open_parquet(path: StrPath) -> tuple[pq.ParquetFile, dict[str, Any]]:
         return file, _checked(path, json.loads((file.schema_arrow.metadata or {})[b"quintet"]))
 
 
+def format_of(path: StrPath) -> int | None:
+    """The format version of a JSON or Parquet file of Quintet's; None for any other file."""
+    try:
+        if Path(path).suffix == ".parquet":
+            import pyarrow.parquet as pq
+
+            return int(json.loads(pq.read_schema(path).metadata[b"quintet"])["format"])
+        return int(json.loads(Path(path).read_bytes())["format"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
 def write_table(path: StrPath, frame: pd.DataFrame, **header: Any) -> None:
     import pyarrow as pa
 
@@ -138,11 +164,12 @@ def write_placeholder(path: StrPath, reason: str) -> None:
         write_json(path, {"skipped": reason})
 
 
-def csv_text(frame: pd.DataFrame) -> str:
-    """A table as CSV, with an apostrophe before text that a spreadsheet would run."""
+def csv_text(frame: pd.DataFrame, exact: bool = False) -> str:
+    """A table as CSV. Unless `exact`, text that a spreadsheet would run gets an apostrophe."""
 
     def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        runs = not exact and isinstance(value, str) and _FORMULA.match(value)
+        return f"'{value}" if runs else value
 
     frame = frame.copy(deep=False)
     for name in frame.select_dtypes(exclude=["number", "bool"]):

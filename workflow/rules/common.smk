@@ -1,14 +1,17 @@
+import os
 import shlex
 from dataclasses import asdict
 
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
+from quintet.provenance import digest
 from quintet.study import outputs
 from quintet.study.fingerprint import fingerprint
-from quintet.study.hooks import Run, lift_default_rate_limit
+from quintet.study.hooks import lift_default_rate_limit
 from quintet.study.progress import quieten
-from quintet.study.settings import resolve
+from quintet.study.settings import PLACES, resolve
+from quintet.study.supervisor import Supervisor
 
 try:
     STUDY = resolve(config)
@@ -16,12 +19,13 @@ except QuintetError as error:
     sys.exit(f"Error: {error}")
 
 config.update(STUDY.config)  # scripts see the defaults too
-SETTINGS, AT = STUDY.config, STUDY.layout
+SETTINGS, LAYOUT = STUDY.config, STUDY.layout
 ENV = "../../envs/quintet.yaml"
 DATASETS = list(STUDY.datasets)
 POOLS = {STUDY.coverage_pool.name: STUDY.coverage_pool, **STUDY.pools}
 
 # Each rule is given only the settings it uses, so that changing one reruns no more than it must.
+# All params and inputs go into a job's record, except the param `places` and the input `after`.
 LIMITS = ("seed", "time_limit", "memory_limit_mb", "weka_jar")
 EVALUATING = ("metric", "seed", "weka_meta_learners", "weka_jar", "cost_time", "cost_members")
 SELECTING = (
@@ -30,12 +34,18 @@ SELECTING = (
     *("wad_weight", "greedy_rounds", "budget", "frugal_tolerance"),
 )
 
-if IN_CHECKOUT and not AS_MODULE:
-    # Jobs in a conda environment, or of a checkout that was never installed, need the library.
-    library = shlex.quote(str(LIBRARY.parent)).replace("{", "{{").replace("}", "}}")
-    shell.prefix(
-        f"set -euo pipefail; export PYTHONPATH={library}${{{{PYTHONPATH:+:$PYTHONPATH}}}}; "
-    )
+if not AS_MODULE:
+    # Ctrl-C is for the main process, which ends the jobs.
+    prefix = "set -euo pipefail; trap '' INT; "
+    if IN_CHECKOUT:
+        # Jobs in a conda environment, or of a checkout that was never installed, need the library.
+        prefix += (
+            f"export PYTHONPATH={shlex.quote(str(LIBRARY.parent))}${{PYTHONPATH:+:$PYTHONPATH}}; "
+        )
+    shell.prefix(prefix.replace("{", "{{").replace("}", "}}"))
+elif IN_CHECKOUT:  # the prefix is the outer workflow's to set
+    paths = [os.environ.get("PYTHONPATH"), str(LIBRARY.parent)]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
 wildcard_constraints:
@@ -46,5 +56,14 @@ wildcard_constraints:
     parameter=r"[a-z_]+",
 
 
-def pool_learners(wildcards):
-    return [asdict(learner) for learner in POOLS[wildcards.pool].learners]
+def pool_content(wildcards):
+    return POOLS[wildcards.pool].content
+
+
+def pool_folders(wildcards):
+    return POOLS[wildcards.pool].folders
+
+
+def checksums(pattern):
+    """Of the workflow's own files that a job reads."""
+    return {path.name: digest(path) for path in sorted(HOME.glob(pattern))}

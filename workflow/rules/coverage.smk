@@ -3,10 +3,10 @@ BOARD = SETTINGS["checkerboard"]
 
 rule make_board:
     output:
-        points=AT.file("checkerboard/board.parquet"),
-        data=AT.file("checkerboard/data.parquet"),
+        points=LAYOUT.file("checkerboard/board.parquet"),
+        data=LAYOUT.file("checkerboard/data.parquet"),
     log:
-        AT.log("make_board"),
+        LAYOUT.log("make_board"),
     localrule: True
     conda:
         ENV
@@ -24,17 +24,19 @@ rule make_board:
 rule train_classifiers:
     input:
         data=board_data(),
-        pool=AT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+        after=LAYOUT.file(f"pools/{STUDY.coverage_pool.name}.json"),
     output:
-        AT.file("checkerboard/classifiers-{batch}.parquet"),
+        LAYOUT.file("checkerboard/classifiers-{batch}.parquet"),
     log:
-        AT.log("train_classifiers/{batch}"),
+        LAYOUT.log("train_classifiers/{batch}"),
     conda:
         ENV
     resources:
         mem_mb=fixed(1000 + SETTINGS["memory_limit_mb"]),
         runtime=fixed(120),
     params:
+        pool=lambda wildcards: STUDY.coverage_pool.content,
+        places=lambda wildcards: STUDY.coverage_pool.folders,
         limits=STUDY.pick(*LIMITS),
         code=fingerprint("train_classifiers"),
     script:
@@ -45,9 +47,9 @@ rule score_ensembles:
     input:
         expand(rules.train_classifiers.output[0], batch=classifier_batches()),
     output:
-        AT.file("checkerboard/ensembles.parquet"),
+        LAYOUT.file("checkerboard/ensembles.parquet"),
     log:
-        AT.log("score_ensembles"),
+        LAYOUT.log("score_ensembles"),
     conda:
         ENV
     resources:
@@ -72,7 +74,7 @@ rule checkerboard_tables:
             ).items()
         },
     log:
-        AT.log("checkerboard_tables"),
+        LAYOUT.log("checkerboard_tables"),
     localrule: True
     conda:
         ENV
@@ -95,7 +97,7 @@ rule checkerboard_figures:
             outputs.CHECKERBOARD_FIGURES, "Checkerboard study", "coverage_figure", "checkerboard/"
         ),
     log:
-        AT.log("checkerboard_figures"),
+        LAYOUT.log("checkerboard_figures"),
     localrule: True
     conda:
         ENV
@@ -110,12 +112,12 @@ rule checkerboard_figures:
 
 rule grow_ensembles:
     input:
-        data=AT.of("data.parquet"),
-        pool=AT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+        data=LAYOUT.of("data.parquet"),
+        after=LAYOUT.file(f"pools/{STUDY.coverage_pool.name}.json"),
     output:
-        AT.of("growth.parquet"),
+        LAYOUT.of("growth.parquet"),
     log:
-        AT.log("grow_ensembles/{dataset}"),
+        LAYOUT.log("grow_ensembles/{dataset}"),
     conda:
         ENV
     resources:
@@ -123,6 +125,8 @@ rule grow_ensembles:
         runtime=fixed(120),
     params:
         design=SETTINGS["growth"],
+        pool=lambda wildcards: STUDY.coverage_pool.content,
+        places=lambda wildcards: STUDY.coverage_pool.folders,
         limits=STUDY.pick(*LIMITS),
         code=fingerprint("grow_ensembles"),
     script:
@@ -135,7 +139,7 @@ rule growth_tables:
     output:
         **tables(["runs", "gains", "claims", "skipped"], "growth/"),
     log:
-        AT.log("growth_tables"),
+        LAYOUT.log("growth_tables"),
     localrule: True
     conda:
         ENV
@@ -152,11 +156,11 @@ rule growth_tables:
 
 rule growth_figures:
     input:
-        AT.table("growth/gains"),
+        LAYOUT.table("growth/gains"),
     output:
         figures(outputs.GROWTH_FIGURES, "Growth study", "coverage_figure", "growth/"),
     log:
-        AT.log("growth_figures"),
+        LAYOUT.log("growth_figures"),
     localrule: True
     conda:
         ENV

@@ -1,11 +1,11 @@
 rule fetch_dataset:
     """Find or download a file. The download is no output, so Snakemake never deletes it."""
     input:
-        watched_files,
+        after=lambda wildcards: awaited(watched_files(wildcards.dataset)),
     output:
-        AT.of("source.json"),
+        LAYOUT.of("source.json"),
     log:
-        AT.log("fetch/{dataset}"),
+        LAYOUT.log("fetch/{dataset}"),
     wildcard_constraints:
         dataset=r"[^/~]+",
     localrule: True
@@ -16,28 +16,33 @@ rule fetch_dataset:
         runtime=fixed(60),
     params:
         source=lambda wildcards: asdict(STUDY.datasets[wildcards.dataset].source),
+        data=lambda wildcards: list(map(digest, watched_files(wildcards.dataset))),
+        code=fingerprint("fetch"),
     script:
         "../scripts/fetch.py"
 
 
 rule prepare:
     input:
-        AT.of("source.json"),
+        LAYOUT.of("source.json"),
     output:
-        data=AT.of("data.parquet"),
-        about=AT.of("about.json"),
+        data=LAYOUT.of("data.parquet"),
+        about=LAYOUT.of("about.json"),
     log:
-        AT.log("prepare/{dataset}"),
+        LAYOUT.log("prepare/{dataset}"),
     wildcard_constraints:
         dataset=r"[^/~]+",
-    localrule: True
+    group:
+        READING_GROUP
+    localrule: READ_HERE
     conda:
         ENV
     resources:
-        mem_mb=fixed(2000),
-        runtime=fixed(30),
+        mem_mb=reading_mb,
+        runtime=fixed(60),
     params:
         reading=lambda wildcards: asdict(STUDY.datasets[wildcards.dataset].reading),
+        places=lambda wildcards: asdict(STUDY.datasets[wildcards.dataset].source),
         code=fingerprint("prepare"),
     script:
         "../scripts/prepare.py"
@@ -45,18 +50,20 @@ rule prepare:
 
 rule split:
     input:
-        AT.of("data.parquet"),
+        LAYOUT.of("data.parquet"),
     output:
-        AT.of("folds.parquet"),
+        LAYOUT.of("folds.parquet"),
     log:
-        AT.log("split/{dataset}"),
+        LAYOUT.log("split/{dataset}"),
     wildcard_constraints:
         dataset=r"[^/~]+",
-    localrule: True
+    group:
+        READING_GROUP
+    localrule: READ_HERE
     conda:
         ENV
     resources:
-        mem_mb=fixed(1000),
+        mem_mb=reading_mb,
         runtime=fixed(10),
     params:
         settings=STUDY.pick("folds", "seed"),
@@ -68,24 +75,24 @@ rule split:
 rule perturb:
     """A copy of a data set with label noise or missing values, on the same folds."""
     input:
-        data=AT.of("data.parquet"),
-        about=AT.of("about.json"),
-        folds=AT.of("folds.parquet"),
+        data=LAYOUT.of("data.parquet"),
+        about=LAYOUT.of("about.json"),
+        folds=LAYOUT.of("folds.parquet"),
     output:
-        data=AT.of("data.parquet", "{dataset}~{kind}-{rate}"),
-        about=AT.of("about.json", "{dataset}~{kind}-{rate}"),
-        folds=AT.of("folds.parquet", "{dataset}~{kind}-{rate}"),
+        data=LAYOUT.of("data.parquet", "{dataset}~{kind}-{rate}"),
+        about=LAYOUT.of("about.json", "{dataset}~{kind}-{rate}"),
+        folds=LAYOUT.of("folds.parquet", "{dataset}~{kind}-{rate}"),
     log:
-        AT.log("perturb/{dataset}~{kind}-{rate}"),
+        LAYOUT.log("perturb/{dataset}~{kind}-{rate}"),
     wildcard_constraints:
         kind="noise|missing",
         rate=r"[\d.e-]+",
-    localrule: True
+    localrule: READ_HERE
     conda:
         ENV
     resources:
-        mem_mb=fixed(2000),
-        runtime=fixed(30),
+        mem_mb=reading_mb,
+        runtime=fixed(60),
     params:
         seed=SETTINGS["seed"],
         code=fingerprint("perturb"),

@@ -4,7 +4,7 @@ rule selection_figures:
     output:
         figures(outputs.SELECTION_FIGURES, "Selection study", "selection_figure"),
     log:
-        AT.log("selection_figures"),
+        LAYOUT.log("selection_figures"),
     localrule: True
     conda:
         ENV
@@ -20,11 +20,11 @@ rule selection_figures:
 
 rule front_figures:
     input:
-        AT.table("fronts"),
+        LAYOUT.table("fronts"),
     output:
         figures(DATASETS, "Cost fronts", "front", "fronts/"),
     log:
-        AT.log("front_figures"),
+        LAYOUT.log("front_figures"),
     localrule: True
     conda:
         ENV

@@ -1,11 +1,9 @@
 # Which files the rules read and write.
 
-from quintet.data.fetch import in_folder
 
-
-def watched_files(wildcards):
+def watched_files(dataset):
     """Files whose edits must be noticed. A checksum in the sheet already pins a mirror's copy."""
-    source = STUDY.datasets[wildcards.dataset].source
+    source = STUDY.datasets[dataset].source
     if source.kind == "file" and Path(source.source).is_file():
         paths = [source.source]
     else:
@@ -13,17 +11,22 @@ def watched_files(wildcards):
     return [str(path) for path in paths]
 
 
+def awaited(paths):
+    """The user's files, which an outer workflow may be making. Braces would be wildcards."""
+    return [path for path in paths if not {"{", "}"} & set(path)]
+
+
 def stored(wildcards):
     """What training left for a data set."""
-    return {"about": AT.of("about.json", wildcards.dataset), **STUDY.stored(wildcards.dataset)}
+    return STUDY.stored(wildcards.dataset)
 
 
 def of_each(name):
-    return [AT.of(name, dataset) for dataset in DATASETS]
+    return [LAYOUT.of(name, dataset) for dataset in DATASETS]
 
 
 def tables(names, folder=""):
-    return {name: AT.table(folder + name) for name in names}
+    return {name: LAYOUT.table(folder + name) for name in names}
 
 
 def shown(path, category, caption, name=None):
@@ -33,7 +36,9 @@ def shown(path, category, caption, name=None):
 
 
 def figure_paths(names, folder=""):
-    return [AT.file(f"figures/{folder}{name}.{kind}") for name in names for kind in ("png", "pdf")]
+    return [
+        LAYOUT.file(f"figures/{folder}{name}.{kind}") for name in names for kind in ("png", "pdf")
+    ]
 
 
 def figures(names, category, caption, folder=""):
@@ -55,6 +60,14 @@ def sweep_sources(wildcards):
     return sources
 
 
+def by_name(sources):
+    """`sweep_sources` as a record states it, with files named from the results folder."""
+    return [
+        (value, [os.path.relpath(path, LAYOUT.results) for path in flattened(files)])
+        for value, files in sources
+    ]
+
+
 def flattened(files):
     return [files["folds"], *files["test"], *files["validation"], *files["fits"]]
 
@@ -67,7 +80,7 @@ def classifier_batches():
 
 def board_data():
     name = SETTINGS["checkerboard"]["dataset"]
-    return AT.of("data.parquet", name) if name else AT.file("checkerboard/data.parquet")
+    return LAYOUT.of("data.parquet", name) if name else LAYOUT.file("checkerboard/data.parquet")
 
 
 def reported():
@@ -87,16 +100,10 @@ def audited():
         paths += [path for name in DATASETS for path in flattened(STUDY.stored(name))]
     if "checkerboard" in SETTINGS["studies"]:
         paths += rules.score_ensembles.input + rules.score_ensembles.output
-        paths += [AT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
+        paths += [LAYOUT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
     if "growth" in SETTINGS["studies"]:
         paths += of_each("growth.parquet") + of_each("about.json")
     return [str(path) for path in paths]
-
-
-def receipts():
-    """Asked for by name, so that a download that was skipped is tried again."""
-    fetched = {"selection", "growth"} & set(SETTINGS["studies"]) and not SETTINGS["predictions"]
-    return of_each("source.json") if fetched else []
 
 
 def models(wildcards):
@@ -104,4 +111,4 @@ def models(wildcards):
         sys.exit(
             "Error: `model` needs data to train on. Combine your own models as the report says."
         )
-    return [AT.file(f"models/{dataset}/model.pkl") for dataset in DATASETS]
+    return [LAYOUT.file(f"models/{dataset}/model.pkl") for dataset in DATASETS]

@@ -1,23 +1,27 @@
+GIVEN = [SETTINGS[key] for key in ("predictions", "costs") if SETTINGS[key]]
+
+
 rule import_predictions:
     """Store the user's predictions as training would have."""
     input:
-        table=SETTINGS["predictions"],
-        costs=SETTINGS["costs"] or [],
+        after=awaited(GIVEN),
     output:
-        about=AT.of("about.json"),
-        folds=AT.of("folds.parquet"),
-        predictions=AT.trained("predictions", pool="given", part="test", batch="all"),
-        fits=AT.trained("fits", pool="given", part="test", batch="all"),
+        about=LAYOUT.of("about.json"),
+        folds=LAYOUT.of("folds.parquet"),
+        predictions=LAYOUT.trained("predictions", pool="given", part="test", batch="all"),
+        fits=LAYOUT.trained("fits", pool="given", part="test", batch="all"),
     log:
-        AT.log("import/{dataset}"),
-    localrule: True
+        LAYOUT.log("import/{dataset}"),
+    localrule: READ_HERE
     conda:
         ENV
     resources:
-        mem_mb=fixed(2000),
+        mem_mb=reading_mb,
         runtime=fixed(30),
     params:
-        reading=asdict(STUDY.datasets[DATASETS[0]].reading),
+        files=STUDY.pick("predictions", "costs"),
+        data=lambda wildcards: list(map(digest, GIVEN)),
+        reading=lambda wildcards: asdict(STUDY.datasets[wildcards.dataset].reading),
         cost_time=SETTINGS["cost_time"],
         settings=STUDY.pick("folds", "seed"),
         code=fingerprint("import_predictions"),

@@ -1,20 +1,23 @@
 rule save_model:
     input:
         unpack(stored),
-        data=AT.of("data.parquet"),
-        pools=[AT.file(f"pools/{pool}.json") for pool in STUDY.pools],
-        recommendation=AT.of("recommendation.parquet"),
+        data=LAYOUT.of("data.parquet"),
+        about=LAYOUT.of("about.json"),
+        after=[LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools],
+        recommendation=LAYOUT.of("recommendation.parquet"),
     output:
-        model=AT.file("models/{dataset}/model.pkl"),
-        card=AT.file("models/{dataset}/card.json"),
+        model=LAYOUT.file("models/{dataset}/model.pkl"),
+        card=LAYOUT.file("models/{dataset}/card.json"),
     log:
-        AT.log("save_model/{dataset}"),
+        LAYOUT.log("save_model/{dataset}"),
     conda:
         ENV
     resources:
         mem_mb=sized(training_mb),
         runtime=sized(analysis_minutes),
     params:
+        pools=lambda wildcards: [pool.content for pool in STUDY.pools.values()],
+        places=lambda wildcards: [pool.folders for pool in STUDY.pools.values()],
         settings=STUDY.pick(*EVALUATING, "validation"),
         code=fingerprint("save_model"),
     script:

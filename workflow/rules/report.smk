@@ -18,12 +18,12 @@ GROWTH = [*rules.dataset_table.output, *rules.growth_tables.output, *rules.growt
 rule write_report:
     input:
         reported(),
-        AT.table("claims"),
+        LAYOUT.table("claims"),
     output:
-        page=shown(AT.file("report.html"), "Report", "page"),
-        summary=AT.file("summary.txt"),
+        page=shown(LAYOUT.file("report.html"), "Report", "page"),
+        summary=LAYOUT.file("summary.txt"),
     log:
-        AT.log("write_report"),
+        LAYOUT.log("write_report"),
     localrule: True
     conda:
         ENV
@@ -31,8 +31,9 @@ rule write_report:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        settings=SETTINGS,
-        templates=[store.sha256(path) for path in sorted(HOME.glob("workflow/report/*.j2"))],
+        settings=STUDY.portable,
+        places=STUDY.pick("results"),
+        templates=checksums("workflow/report/*.j2"),
         code=fingerprint("write_report"),
     script:
         "../scripts/write_report.py"
@@ -42,10 +43,11 @@ rule record_study:
     input:
         rules.write_report.input,
         rules.write_report.output,
+        audited(),
     output:
-        AT.file("study.json"),
+        LAYOUT.file("study.json"),
     log:
-        AT.log("record_study"),
+        LAYOUT.log("record_study"),
     localrule: True
     conda:
         ENV
@@ -53,9 +55,9 @@ rule record_study:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        settings=SETTINGS,
+        settings=STUDY.portable,
+        places=STUDY.pick(*PLACES),
         plan=STUDY.plan,
-        intermediates=audited(),
         code=fingerprint("record_study"),
     script:
         "../scripts/record_study.py"

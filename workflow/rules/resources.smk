@@ -1,6 +1,7 @@
 # Memory and run time of jobs, as functions for `resources:`.
 
 from quintet import store
+from quintet.data.fetch import in_folder
 from quintet.errors import QuintetError
 from quintet.study import resources as needs
 
@@ -13,14 +14,42 @@ def fixed(amount):
 def sized(estimate):
     """A resource that is `estimate(description of the data set, wildcards)`."""
 
-    def resource(wildcards, input, attempt):
-        try:
-            about = store.read_json(input.about) if Path(input.about).exists() else {}
-        except QuintetError:  # the job itself reports or skips it
-            about = {}
-        return needs.grown(estimate(about, wildcards), attempt)
+    def resource(wildcards, attempt):
+        return needs.grown(
+            estimate(stored_json("about.json", wildcards.dataset), wildcards), attempt
+        )
 
     return resource
+
+
+def stored_json(name, dataset):
+    try:
+        return store.read_json(LAYOUT.of(name, dataset))
+    except QuintetError:  # not made yet, or the job itself reports or skips it
+        return {}
+
+
+def data_file(dataset):
+    """Where a data set's file is, if that is known yet."""
+    source = STUDY.datasets[dataset].source
+    places = [source.source, stored_json("source.json", dataset).get("path", "")]
+    places += in_folder(SETTINGS["mirror"], dataset) + in_folder(SETTINGS["downloads"], dataset)
+    return next((Path(place) for place in places if Path(place).is_file()), None)
+
+
+def reading_mb(wildcards, attempt):
+    return needs.grown(needs.reading_mb(data_file(wildcards.dataset)), attempt)
+
+
+def quick_to_read(dataset):
+    if STUDY.datasets[dataset].source.kind == "sklearn":
+        return True
+    return needs.reading_mb(data_file(dataset)) < needs.MOST_ON_SUBMIT_HOST_MB
+
+
+# Reading stays on the submit host only if every file is known to be small.
+READ_HERE = all(map(quick_to_read, DATASETS))
+READING_GROUP = None if READ_HERE else "reading"
 
 
 def training_minutes(about, wildcards):

@@ -5,9 +5,9 @@ rule pairwise:
     input:
         unpack(stored),
     output:
-        AT.of("pairs.parquet"),
+        LAYOUT.of("pairs.parquet"),
     log:
-        AT.log("pairwise/{dataset}"),
+        LAYOUT.log("pairwise/{dataset}"),
     group:
         "analysis"
     conda:
@@ -24,11 +24,11 @@ rule pairwise:
 rule select:
     input:
         unpack(stored),
-        pairs=AT.of("pairs.parquet"),
+        pairs=LAYOUT.of("pairs.parquet"),
     output:
-        AT.of("selections.parquet"),
+        LAYOUT.of("selections.parquet"),
     log:
-        AT.log("select/{dataset}"),
+        LAYOUT.log("select/{dataset}"),
     group:
         "analysis"
     conda:
@@ -46,12 +46,12 @@ rule select:
 rule evaluate:
     input:
         unpack(stored),
-        selections=AT.of("selections.parquet"),
+        selections=LAYOUT.of("selections.parquet"),
     output:
-        ensembles=AT.of("ensembles.parquet"),
-        learners=AT.of("learners.parquet"),
+        ensembles=LAYOUT.of("ensembles.parquet"),
+        learners=LAYOUT.of("learners.parquet"),
     log:
-        AT.log("evaluate/{dataset}"),
+        LAYOUT.log("evaluate/{dataset}"),
     group:
         "analysis"
     conda:
@@ -71,12 +71,12 @@ rule recommend:
     input:
         unpack(stored),
         # Only for the order: side by side in a group, the two would reserve a core each.
-        after=ancient(AT.of("ensembles.parquet")),
+        after=LAYOUT.of("ensembles.parquet"),
     output:
-        recommendation=AT.of("recommendation.parquet"),
-        front=AT.of("front.parquet"),
+        recommendation=LAYOUT.of("recommendation.parquet"),
+        front=LAYOUT.of("front.parquet"),
     log:
-        AT.log("recommend/{dataset}"),
+        LAYOUT.log("recommend/{dataset}"),
     group:
         "analysis"
     conda:

@@ -1,20 +1,20 @@
 rule sweep_dataset:
     input:
-        about=AT.of("about.json"),
         files=lambda wildcards: [
             path for _, files in sweep_sources(wildcards) for path in flattened(files)
         ],
     output:
-        AT.of("sweep-{parameter}.parquet"),
+        LAYOUT.of("sweep-{parameter}.parquet"),
     log:
-        AT.log("sweep_dataset/{dataset}/{parameter}"),
+        LAYOUT.log("sweep_dataset/{dataset}/{parameter}"),
     conda:
         ENV
     resources:
         mem_mb=sized(analysis_mb),
         runtime=sized(analysis_minutes),
     params:
-        sources=sweep_sources,
+        sources=lambda wildcards: by_name(sweep_sources(wildcards)),
+        places=sweep_sources,
         selectors=lambda wildcards: STUDY.sweep_selectors(wildcards.parameter),
         combiners=SETTINGS["combiners"][:1],
         settings=STUDY.pick(*SELECTING),
@@ -27,11 +27,11 @@ rule sweep_summary:
     input:
         of_each("sweep-{parameter}.parquet"),
     output:
-        table=AT.table("sweep_{parameter}"),
-        skipped=AT.table("skipped_in_sweep_{parameter}"),
+        table=LAYOUT.table("sweep_{parameter}"),
+        skipped=LAYOUT.table("skipped_in_sweep_{parameter}"),
         figures=figures(["sweep_{parameter}"], "Sweeps", "sweep"),
     log:
-        AT.log("sweep_summary/{parameter}"),
+        LAYOUT.log("sweep_summary/{parameter}"),
     localrule: True
     conda:
         ENV

@@ -7,9 +7,9 @@ rule dataset_table:
     input:
         of_each("about.json"),
     output:
-        shown(AT.table("datasets"), "Data", "datasets"),
+        shown(LAYOUT.table("datasets"), "Data", "datasets"),
     log:
-        AT.log("dataset_table"),
+        LAYOUT.log("dataset_table"),
     localrule: True
     conda:
         ENV
@@ -30,7 +30,7 @@ rule gather:
     output:
         **tables([*GATHERED, "skipped"]),
     log:
-        AT.log("gather"),
+        LAYOUT.log("gather"),
     localrule: True
     conda:
         ENV
@@ -54,7 +54,7 @@ rule summarise:
             for name, path in tables(outputs.SUMMARY_TABLES).items()
         },
     log:
-        AT.log("summarise"),
+        LAYOUT.log("summarise"),
     localrule: True
     conda:
         ENV
@@ -63,6 +63,7 @@ rule summarise:
         runtime=fixed(30),
     params:
         metric=SETTINGS["metric"],
+        published=checksums("resources/published/*"),
         code=fingerprint("summarise"),
     script:
         "../scripts/summarise.py"
@@ -71,13 +72,13 @@ rule summarise:
 rule claims:
     input:
         [
-            AT.table("selection_claims" if study == "selection" else f"{study}/claims")
+            LAYOUT.table("selection_claims" if study == "selection" else f"{study}/claims")
             for study in SETTINGS["studies"]
         ],
     output:
-        shown(AT.table("claims"), "Claims", "claims"),
+        shown(LAYOUT.table("claims"), "Claims", "claims"),
     log:
-        AT.log("claims"),
+        LAYOUT.log("claims"),
     localrule: True
     conda:
         ENV

@@ -1,9 +1,9 @@
 rule check_pool:
     """Construct each learner once, so that a mistake in a pool stops the study early."""
     output:
-        AT.file("pools/{pool}.json"),
+        LAYOUT.file("pools/{pool}.json"),
     log:
-        AT.log("check_pool/{pool}"),
+        LAYOUT.log("check_pool/{pool}"),
     priority: 100
     localrule: True
     conda:
@@ -12,8 +12,9 @@ rule check_pool:
         mem_mb=fixed(1000),
         runtime=fixed(10),
     params:
-        learners=pool_learners,
-        own_code=lambda wildcards: POOLS[wildcards.pool].code,
+        pool=pool_content,
+        places=pool_folders,
+        code=fingerprint("check_pool"),
     script:
         "../scripts/check_pool.py"
 
@@ -21,15 +22,14 @@ rule check_pool:
 rule train:
     """One pool on a batch of folds: predictions for the test rows, or for selection."""
     input:
-        data=AT.of("data.parquet"),
-        about=AT.of("about.json"),
-        folds=AT.of("folds.parquet"),
-        pool=AT.file("pools/{pool}.json"),
+        data=LAYOUT.of("data.parquet"),
+        folds=LAYOUT.of("folds.parquet"),
+        after=LAYOUT.file("pools/{pool}.json"),
     output:
-        predictions=AT.trained("predictions"),
-        fits=AT.trained("fits"),
+        predictions=LAYOUT.trained("predictions"),
+        fits=LAYOUT.trained("fits"),
     log:
-        AT.log("train/{dataset}/{pool}/{part}-{batch}"),
+        LAYOUT.log("train/{dataset}/{pool}/{part}-{batch}"),
     conda:
         ENV
     threads: 1
@@ -37,6 +37,8 @@ rule train:
         mem_mb=sized(training_mb),
         runtime=sized(training_minutes),
     params:
+        pool=pool_content,
+        places=pool_folders,
         folds=lambda wildcards: STUDY.batches[wildcards.batch],
         inner_folds=lambda wildcards: SETTINGS["inner_folds"] if wildcards.part == "nested" else 0,
         limits=STUDY.pick(*LIMITS),

@@ -1,17 +1,18 @@
 """Check that a pool's learners can be built, and record them."""
 
+from dataclasses import asdict
 from typing import Any
 
 from quintet import store
 from quintet.job import run
 from quintet.learners.check import check_pool
-from quintet.learners.spec import Learner
+from quintet.learners.spec import placed_learners
 
 
 def main(job: Any) -> None:
-    learners = [Learner(**fields) for fields in job.params.learners]
+    learners = placed_learners(job.params.pool, job.params.places)
     check_pool(f"pool '{job.wildcards.pool}'", learners, job.config["weka_jar"])
-    store.write_json(job.output[0], {"learners": job.params.learners, "code": job.params.own_code})
+    store.write_json(job.output[0], job.params.pool | {"learners": list(map(asdict, learners))})
 
 
 run(main, globals())

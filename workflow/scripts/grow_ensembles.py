@@ -6,12 +6,13 @@ from quintet import store
 from quintet.coverage.growth import growth_study
 from quintet.data.dataset import Dataset
 from quintet.job import run
-from quintet.learners.spec import load_learners
+from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
 
 
 def main(job: Any) -> None:
-    dataset, learners = Dataset.load(job.input.data), load_learners(job.input.pool)
+    dataset = Dataset.load(job.input.data)
+    learners = placed_learners(job.params.pool, job.params.places)
     limits = Limits(**job.params.limits)
     runs = growth_study(job.wildcards.dataset, dataset, learners, limits, **job.params.design)
     store.write_table(job.output[0], runs)

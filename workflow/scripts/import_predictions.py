@@ -11,10 +11,10 @@ from quintet.job import run
 
 def main(job: Any) -> None:
     reading = Reading(**job.params.reading)
-    given = read_given(Path(job.input.table), reading, **job.params.settings)
+    given = read_given(Path(job.params.files["predictions"]), reading, **job.params.settings)
     costs = None
-    if job.input.costs:
-        costs = read_costs(Path(job.input.costs), list(given.models), reading, job.params.cost_time)
+    if path := job.params.files["costs"]:
+        costs = read_costs(Path(path), list(given.models), reading, job.params.cost_time)
     store.write_table(job.output.fits, record(given, costs, job.output.predictions))
     given.folds.save(job.output.folds)
     store.write_json(job.output.about, given.about)

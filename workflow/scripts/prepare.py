@@ -4,12 +4,14 @@ from typing import Any
 
 from quintet import store
 from quintet.data.prepare import prepare_fetched
-from quintet.data.spec import Reading
+from quintet.data.receipt import checked_receipt
+from quintet.data.spec import Reading, Source
 from quintet.job import run
 
 
 def main(job: Any) -> None:
-    dataset, about = prepare_fetched(store.read_json(job.input[0]), Reading(**job.params.reading))
+    receipt = checked_receipt(job.input[0], Source(**job.params.places), job.config)
+    dataset, about = prepare_fetched(receipt, Reading(**job.params.reading))
     dataset.save(job.output.data)
     store.write_json(job.output.about, about)
 

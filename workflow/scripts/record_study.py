@@ -8,8 +8,8 @@ from quintet.job import run
 
 
 def main(job: Any) -> None:
-    files = [*job.input, *job.params.intermediates]
-    store.write_json(job.output[0], record(job.params.settings, job.params.plan, files))
+    settings = job.params.places | job.params.settings
+    store.write_json(job.output[0], record(settings, job.params.plan, job.input))
 
 
 run(main, globals())

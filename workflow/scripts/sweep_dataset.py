@@ -12,7 +12,7 @@ def main(job: Any) -> None:
     methods = {"selectors": job.params.selectors, "combiners": job.params.combiners}
     settings = job.params.settings | methods
     stored = {
-        value: Stored(job.wildcards.dataset, files, settings) for value, files in job.params.sources
+        value: Stored(job.wildcards.dataset, files, settings) for value, files in job.params.places
     }
     store.write_table(job.output[0], sweep_dataset(stored, job.wildcards.parameter, settings))
 

@@ -6,7 +6,7 @@ from quintet import store, versions
 from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds
 from quintet.job import run
-from quintet.learners.spec import load_learners
+from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
 
@@ -15,7 +15,7 @@ def main(job: Any) -> None:
     fits = train(
         Dataset.load(job.input.data),
         Folds.load(job.input.folds),
-        load_learners(job.input.pool),
+        placed_learners(job.params.pool, job.params.places),
         job.wildcards.part,
         job.params.folds,
         job.params.inner_folds,

@@ -6,13 +6,14 @@ from quintet import store
 from quintet.coverage.checkerboard import train_classifiers
 from quintet.data.dataset import Dataset
 from quintet.job import run
-from quintet.learners.spec import load_learners
+from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
 
 
 def main(job: Any) -> None:
     first, last = map(int, job.wildcards.batch.split("-"))
-    dataset, learners = Dataset.load(job.input.data), load_learners(job.input.pool)
+    dataset = Dataset.load(job.input.data)
+    learners = placed_learners(job.params.pool, job.params.places)
     table = train_classifiers(
         dataset, learners, range(first, last + 1), Limits(**job.params.limits)
     )

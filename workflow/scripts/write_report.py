@@ -8,7 +8,7 @@ from quintet.report.page import render
 
 
 def main(job: Any) -> None:
-    page, summary = render(job.params.settings, list(job.input))
+    page, summary = render(job.params.settings | job.params.places, list(job.input))
     store.write_text(job.output.page, page)
     store.write_text(job.output.summary, summary)
 

@@ -1,5 +1,6 @@
 """`study.json`: settings, versions, seeds and a checksum of every file."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from quintet import store, versions
 from quintet.errors import QuintetError, Skipped
 from quintet.home import HOME
+from quintet.provenance import Provenance
 from quintet.study.fingerprint import fingerprint
 from quintet.study.layout import Layout
 
@@ -22,6 +24,10 @@ def record(
         with suppress(Skipped):
             about = store.read_json(path)
             data[Path(path).parent.name] = {key: about[key] for key in ("source", "sha256")}
+            if Path(about["source"]).is_file():  # for `verify`, from whichever folder it is run
+                data[Path(path).parent.name]["path"] = os.path.relpath(
+                    about["source"], layout.results
+                )
     for path in (path for path in paths if path.endswith(".fits.parquet")):
         with suppress(Skipped):
             used = store.open_parquet(path)[1].get("packages")
@@ -38,6 +44,25 @@ def record(
         "trained_with": trained_with,
         "files": {str(Path(p).relative_to(layout.results)): store.sha256(p) for p in paths},
     }
+
+
+def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list[str]) -> None:
+    """Bring `study.json` up to date on what is made beside it, or was made by earlier runs.
+
+    `outdated` has each model's reason, which is empty if it is current.
+    """
+    path, made = provenance.results / "study.json", provenance.read("record_study")
+    if not made or not provenance.holds(path.name, made["outputs"][path.name]):
+        return
+    models = {}
+    for name, reason in outdated.items():
+        saved = provenance.read(f"save_model/{name}") or {}
+        if not saved.get("skip_reason"):
+            models[name] = {"outdated": reason, "files": saved.get("outputs", {})}
+    before = store.read_json(path)
+    if (after := before | {"models": models, "unused": unused}) != before:
+        store.write_json(path, after)
+        provenance.write("record_study", made | {"outputs": provenance.digests([path])})
 
 
 class Recorded:

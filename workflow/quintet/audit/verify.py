@@ -1,6 +1,7 @@
 """`quintet verify`: check every file's checksum, then recompute the tables from predictions."""
 
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,17 +16,32 @@ from quintet.analysis.stored import Stored
 from quintet.analysis.tables import summary_tables
 from quintet.audit.record import Recorded
 from quintet.coverage import checkerboard, growth, statistics
+from quintet.model.flag import outdated_note
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
 
 
 def _changed_files(study: Recorded) -> Iterator[str]:
-    for name, digest in study.record["files"].items():
+    files = dict(study.record["files"])
+    for model in study.record.get("models", {}).values():
+        files |= model["files"]
+    for name, digest in files.items():
         path = study.layout.file(name)
         if not Path(path).is_file():
             yield f"{path}: is missing."
         elif store.sha256(path) != digest:
             yield f"{path}: has changed since the study ended."
+
+
+def _outdated(study: Recorded) -> Iterator[str]:
+    """Data files that are still there but have changed, and models that the study has left."""
+    for data in study.record["data"].values():
+        path = os.path.normpath(study.layout.file(data.get("path", "")))
+        if Path(path).is_file() and store.sha256(path) != data["sha256"]:
+            yield f"{path}: has changed since the study ended, which is outdated. Run it again."
+    for folder in sorted(Path(study.layout.results).glob("models/*")):
+        if note := outdated_note(folder):
+            yield f"{folder}: {note}"
 
 
 def _selection_tables(study: Recorded) -> Expected:
@@ -98,4 +114,5 @@ def verify(results: str) -> tuple[list[str], str]:
             count += 1
             if _differs(path, expected):
                 problems.append(f"{path}: differs from what the stored predictions give.")
+    problems += _outdated(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

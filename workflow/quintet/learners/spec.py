@@ -41,6 +41,12 @@ def load_learners(path: store.StrPath) -> list[Learner]:
     return [Learner(**fields) for fields in store.read_json(path)["learners"]]
 
 
+def placed_learners(pool: dict[str, Any], folders: list[str]) -> list[Learner]:
+    """The learners of `Pool.content`, each with the folder of the user's own modules."""
+    entries = zip(pool["learners"], folders, strict=True)
+    return [Learner(**fields | {"folder": folder}) for fields, folder in entries]
+
+
 @dataclass(frozen=True)
 class Outcome:
     """Predicted class codes (rows,) and probabilities (rows, all classes), with CPU seconds.

@@ -109,7 +109,7 @@ def _opening(tables: dict[str, pd.DataFrame], settings: Mapping[str, Any]) -> di
     return {"Recommendation": advice, "Finding": found}
 
 
-def _summary(at: Layout, opening: dict[str, list[str]], warnings: list[str]) -> str:
+def _summary(opening: dict[str, list[str]], warnings: list[str]) -> str:
     lines = [line for lines in opening.values() for line in lines]
     lines += [f"Warning: {text}" for text in warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:
@@ -117,8 +117,7 @@ def _summary(at: Layout, opening: dict[str, list[str]], warnings: list[str]) -> 
     paragraphs = [
         textwrap.fill(line, 100, break_on_hyphens=False, break_long_words=False) for line in lines
     ]
-    places = f"Report: {at.file('report.html')}\nTables and figures are beside it.\n"
-    return "\n\n".join([*paragraphs, places])
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def render(settings: Mapping[str, Any], paths: list[str]) -> tuple[str, str]:
@@ -152,6 +151,6 @@ def render(settings: Mapping[str, Any], paths: list[str]) -> tuple[str, str]:
         warnings=warnings,
         most=_MOST_WARNINGS,
         sections=sections,
-        settings=settings,
+        settings={key: value for key, value in settings.items() if key != "results"},
     )
-    return page, _summary(at, opening, warnings)
+    return page, _summary(opening, warnings)

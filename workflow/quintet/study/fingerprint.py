@@ -7,8 +7,8 @@ from pathlib import Path
 
 from quintet.home import HOME, LIBRARY
 
-# These word messages and write logs; they decide no result.
-_PLUMBING = {"errors.py", "job.py", "home.py", "store.py", "versions.py"}
+# Every stage stands on these, whether it imports them or not.
+_FOUNDATION = {LIBRARY / f"{name}.py" for name in ("errors", "home", "job", "store", "versions")}
 
 
 @cache
@@ -22,11 +22,11 @@ def _parsed(path: Path) -> tuple[str, frozenset[Path]]:
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = None
     files = (LIBRARY.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in names)
-    return ast.unparse(tree), frozenset(f for f in files if f.name not in _PLUMBING and f.is_file())
+    return ast.unparse(tree), frozenset(f for f in files if f not in _FOUNDATION and f.is_file())
 
 
 def modules(script: str) -> set[Path]:
-    """A script and every library module it imports, directly or not."""
+    """A script and the library modules that it imports, directly or not, above the foundation."""
     found, pending = set(), [HOME / "workflow" / "scripts" / f"{script}.py"]
     while pending:
         if (path := pending.pop()) not in found:
@@ -37,5 +37,5 @@ def modules(script: str) -> set[Path]:
 
 @cache
 def fingerprint(script: str) -> str:
-    sources = sorted(_parsed(path)[0] for path in modules(script))
+    sources = sorted(_parsed(path)[0] for path in modules(script) | _FOUNDATION)
     return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:16]

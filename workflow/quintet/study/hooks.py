@@ -4,11 +4,12 @@ import errno
 import fcntl
 import sys
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.errors import Skipped
+from quintet.errors import QuintetError, Skipped
 from quintet.job import ERROR_PREFIX
 
 
@@ -19,8 +20,9 @@ class Run:
 
     def start(self) -> None:
         """Lock the results folder. The lock ends with this process, however that ends."""
-        self._results.mkdir(parents=True, exist_ok=True)
-        self._lock = (self._results / ".lock").open("w")
+        with store.writing(self._results):
+            self._results.mkdir(parents=True, exist_ok=True)
+            self._lock = (self._results / ".lock").open("w")
         try:
             fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
@@ -31,30 +33,43 @@ class Run:
                 )
             print(f"{self._results} cannot be locked; start no second run on it.", file=sys.stderr)
         else:
-            for leftover in self._results.glob(f"datasets/**/{store.SCRATCH}*"):
-                leftover.unlink()
+            for folder in ("datasets", "models", "provenance"):
+                for leftover in self._results.glob(f"{folder}/**/{store.SCRATCH}*"):
+                    leftover.unlink()
 
-    def _fresh(self, pattern: str) -> list[Path]:
-        return sorted(p for p in self._results.glob(pattern) if p.stat().st_mtime >= self._began)
-
-    def succeed(self) -> None:
-        lines = [path.read_text("utf-8").rstrip() for path in self._fresh("summary.txt")]
-        for receipt in self._fresh("datasets/*/source.json"):
-            try:
-                store.read_json(receipt)
-            except Skipped as why:
-                receipt.unlink()  # so that the next run tries to fetch it again
-                lines += [] if self._fresh("summary.txt") else [f"Not fetched: {why}"]
-        lines += [f"Model: {path}" for path in self._fresh("models/*/model.pkl")]
-        print("", *lines or [f"Done. The files are in {self._results}."], sep="\n", file=sys.stderr)
+    def succeed(self, wanted: Collection[str] = (), notes: Collection[str] = ()) -> None:
+        """Print the summary. `wanted` are the paths that the run was to bring up to date."""
+        paths, lines = sorted(map(Path, wanted)), []
+        if (summary := self._results / "summary.txt") in paths:
+            report = self._results / "report.html"
+            lines += [summary.read_text("utf-8"), f"Report: {report}"]
+            lines += ["Tables and figures are beside it."]
+        for path in paths:
+            if path.name == "card.json" or (path.name == "source.json" and summary not in paths):
+                lines += _made(path)
+        lines = lines or [f"Done. The files are in {self._results}."]
+        print("", *lines, *notes, sep="\n", file=sys.stderr)
 
     def fail(self, snakemake_log: object) -> None:
-        texts = (log.read_text("utf-8", "replace") for log in self._fresh("logs/**/*.log"))
+        logs = sorted(self._results.glob("logs/**/*.log"))
+        texts = (p.read_text("utf-8", "replace") for p in logs if p.stat().st_mtime >= self._began)
         errors = [
             line for text in texts for line in text.splitlines() if line.startswith(ERROR_PREFIX)
         ]
         fallback = f"{ERROR_PREFIX}a job ended without a message of its own. See {snakemake_log}."
         print("", *list(dict.fromkeys(errors))[:10] or [fallback], sep="\n", file=sys.stderr)
+
+
+def _made(path: Path) -> list[str]:
+    """What to say of a model's card or a download's receipt."""
+    model = path.name == "card.json"
+    try:
+        store.read_json(path)
+    except Skipped as why:
+        return [f"No model for {path.parent.name}: {why}" if model else f"Not fetched: {why}"]
+    except QuintetError:  # as after `--touch`, which makes no file
+        return []
+    return [f"Model: {path.with_name('model.pkl')}"] if model else []
 
 
 def lift_default_rate_limit(scheduler: Any) -> None:

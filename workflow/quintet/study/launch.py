@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -30,6 +31,8 @@ def launch(
     settings: dict[str, Any], configfiles: list[str], flags: list[str], model: bool
 ) -> NoReturn:
     """`settings` go in a file, so that a target named `1e3` or `yes` stays that text."""
+    with store.writing(Path.cwd()), tempfile.TemporaryFile(buffering=0, dir=".") as probe:
+        probe.write(b"Snakemake keeps its log in the working folder.")
     if settings:
         text = json.dumps(settings)
         path = Path(".snakemake", f"quintet-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json")

@@ -11,7 +11,7 @@ class Layout:
     results: str
 
     def file(self, name: str) -> str:
-        return f"{self.results}/{name}"
+        return name if self.results == "." else f"{self.results}/{name}"
 
     def table(self, name: str) -> str:
         return self.file(f"tables/{name}.csv")

@@ -1,12 +1,14 @@
 """Read pools of learners."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from quintet import store
 from quintet.errors import QuintetError, suggest
 from quintet.home import HOME, locate
 from quintet.learners.spec import Learner
+from quintet.study.own_code import classes_named, own_modules
 from quintet.study.schema import read_yaml, validate
 from quintet.study.sheet import safe_name
 
@@ -22,6 +24,16 @@ class Pool:
     learners: list[Learner]
     code: list[str]
 
+    @property
+    def content(self) -> dict[str, Any]:
+        """What the pool trains, wherever its files lie."""
+        learners = [asdict(learner) | {"folder": ""} for learner in self.learners]
+        return {"learners": learners, "code": self.code}
+
+    @property
+    def folders(self) -> list[str]:
+        return [learner.folder for learner in self.learners]
+
 
 def read_pool(entry: str) -> Pool:
     """A built-in pool by name, or any pool by path."""
@@ -33,20 +45,18 @@ def read_pool(entry: str) -> Pool:
         )
     content = read_yaml(path)
     validate(content, "pool", path)
-    learners, code = [], []
+    learners: list[Learner] = []
+    code: set[Path] = set()
     for name, fields in content["learners"].items():
         fields = dict(fields)
         engine = "weka" if "weka" in fields else "sklearn"
         target = fields.pop("weka" if engine == "weka" else "class")
-        module = Path(*target.replace(":", ".").split(".")[:-1], "module").parent
-        folder = ""
-        for place in (path.parent, Path()):
-            if (own := place / f"{module}.py").is_file():
-                folder = str(place.resolve())
-                code.append(store.sha256(own))
-                break
+        named = [target, *classes_named(fields)] if engine == "sklearn" else []
+        place = next((p for p in (path.parent, Path()) if own_modules(named, p)), None)
+        code |= own_modules(named, place) if place is not None else set()
+        folder = str(place.resolve()) if place is not None else ""
         learners.append(Learner(name, target, engine, folder=folder, **fields))
-    return Pool(safe_name(path.stem), path, learners, code)
+    return Pool(safe_name(path.stem), path, learners, sorted(map(store.sha256, code)))
 
 
 def read_pools(entries: list[str]) -> dict[str, Pool]:

@@ -1,9 +1,11 @@
 """Memory and run time to ask a scheduler for. Both double with every retry."""
 
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 _PYTHON_MB = 600  # the interpreter with pandas, scikit-learn and numba loaded
+MOST_ON_SUBMIT_HOST_MB = 1500
 _TYPICAL = {"rows": 1000, "features": 20, "categorical": 0, "classes": 2}
 
 
@@ -15,6 +17,14 @@ def _shape(about: dict[str, Any]) -> tuple[int, int, int]:
     """Rows, columns after encoding, and classes."""
     known = _TYPICAL | about
     return known["rows"], known["features"] + 8 * known["categorical"], known["classes"]
+
+
+def reading_mb(file: Path | None) -> float:
+    """Reading takes many times a file's size, and more if the file is compressed."""
+    if file is None or not file.is_file():
+        return 2000
+    packed = file.suffix.lower() in (".gz", ".zip", ".parquet", ".xlsx")
+    return _PYTHON_MB + 400 + (60 if packed else 15) * file.stat().st_size / 2**20
 
 
 def training_mb(about: dict[str, Any], learners: int, memory_limit_mb: int) -> float:

@@ -13,6 +13,7 @@ from quintet.study.layout import Layout, batches
 from quintet.study.pools import Pool, read_pool, read_pools
 from quintet.study.schema import completed, schema, validate
 
+PLACES = ("results", "downloads")
 _AFFECTED = {
     "alpha": ["comp_df", "comp_cod"],
     "k": ["sorted"],
@@ -56,13 +57,18 @@ class Study:
 
     def sweep_values(self, parameter: str) -> list[Any]:
         """The values to try, with the study's own among them."""
-        values = {*self.config["sweep"][parameter], self.config.get(parameter, 0.0)}
+        values = {self.config.get(parameter, 0.0), *self.config["sweep"][parameter]}
         return sorted(values, key=lambda value: (value is None, value))
 
     def sweep_selectors(self, parameter: str) -> list[str]:
         """Those the setting can affect, and `accuracy` to compare with."""
         affected = _AFFECTED.get(parameter)
         return ["accuracy", *affected] if affected else list(self.config["selectors"])
+
+    @property
+    def portable(self) -> dict[str, Any]:
+        """The settings, without those that say only where the study keeps its files."""
+        return {key: value for key, value in self.config.items() if key not in PLACES}
 
     def pick(self, *keys: str) -> dict[str, Any]:
         """Some settings. A rule that is given only those it uses reruns only when they change."""
@@ -146,7 +152,7 @@ def resolve(given: dict[str, Any]) -> Study:
     config = completed(dict(given), schema("config"))
     validate(config, "config", "config")
     config["results"] = str(Path(config["results"]).expanduser())
-    config["downloads"] = config["downloads"] or f"{config['results']}/downloads"
+    config["downloads"] = config["downloads"] or Layout(config["results"]).file("downloads")
     config["model_selector"] = config["model_selector"] or (
         "budget" if config["budget"] else "peak"
     )

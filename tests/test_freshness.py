@@ -1,0 +1,321 @@
+"""After any successful run, the results folder holds what a fresh folder would."""
+
+import json
+import os
+import random
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+
+from helpers import ENSEMBLES, QUICK, ROOT, Project, table, write_yaml
+from quintet import store
+from quintet.cli import main
+from quintet.study.pools import read_pool
+
+SMALL = {"validation": "pooled", "selectors": ["accuracy", "df"], "combiners": ["vote"]}
+MODEL = {"recommend": True, "model_selector": "accuracy"}
+STEP = """from sklearn.preprocessing import FunctionTransformer
+from width import WIDTH
+def first(rows): return rows[:, :WIDTH]
+def narrow(): return FunctionTransformer(first)
+"""
+TIMED = ["seconds", "cost", "single_cost", "fit_seconds", "predict_seconds", "spent_seconds"]
+SERIES = int(os.environ.get("QUINTET_TEST_SERIES", 1))
+
+
+def replace_data_with_an_older_file(project, draw):
+    table(draw.randrange(1, 1000)).to_csv(project.folder / "one.csv", index=False)
+    os.utime(project.folder / "one.csv", (1e9, 1e9))
+
+
+def date_data_in_the_future(project, draw):
+    table(draw.randrange(1, 1000)).to_csv(project.folder / "one.csv", index=False)
+    os.utime(project.folder / "one.csv", (4e9, 4e9))
+
+
+def change_the_seed(project, draw):
+    project.set(seed=draw.randrange(2, 1000))
+
+
+def ignore_a_column(project, draw):
+    project.set(ignore=[] if project.settings.get("ignore") else ["height"])
+
+
+def change_the_size(project, draw):
+    project.set(size=5 - project.settings["size"])
+
+
+def change_the_folds(project, draw):
+    project.set(folds=7 - project.settings["folds"])
+
+
+def edit_what_a_step_imports(project, draw):
+    path = project.folder / "width.py"
+    path.write_text("WIDTH = 1\n" if "2" in path.read_text() else "WIDTH = 2  \n")
+    os.utime(path, (1e9, 1e9))
+
+
+def damage_a_stored_file(project, draw):
+    path = draw.choice(sorted(project.folder.glob("results/datasets/**/*.parquet")))
+    path.write_bytes(path.read_bytes()[:100])
+
+
+def forget_snakemakes_metadata(project, draw):
+    shutil.rmtree(project.folder / ".snakemake")
+
+
+def move_the_folder(project, draw):
+    project.folder = project.folder.rename(project.folder.with_name(f"moved {draw.random()}"))
+
+
+CHANGES = [
+    *(replace_data_with_an_older_file, date_data_in_the_future, change_the_seed, ignore_a_column),
+    *(change_the_size, change_the_folds, edit_what_a_step_imports, damage_a_stored_file),
+    *(forget_snakemakes_metadata, move_the_folder),
+]
+
+
+def content(results):
+    """Every file but logs and records, without what the clock or the folder's place decides."""
+    found = {}
+    for path in sorted(results.glob("[dtm]*/**/*.*")):
+        name = str(path.relative_to(results))
+        if path.suffix == ".json":
+            found[name] = {k: v for k, v in store.read_json(path).items() if k not in TIMED}
+        elif path.suffix in (".csv", ".parquet") and "front" not in name:
+            frame = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
+            found[name] = frame.drop(columns=TIMED, errors="ignore").to_json()
+        else:
+            found[name] = None
+    return found
+
+
+@pytest.mark.parametrize("seed", range(SERIES))
+def test_any_series_of_changes_ends_as_a_fresh_folder_does(tmp_path, seed):
+    draw, targets = random.Random(seed), [ENSEMBLES, "model"]
+    narrow = QUICK["nb"] | {"steps": [{"class": "step.narrow"}]}
+    project = Project(tmp_path / "used", learners=QUICK | {"narrow": narrow}, **SMALL | MODEL)
+    project.set(data="one.csv", target="label")
+    (project.folder / "step.py").write_text(STEP)
+    (project.folder / "width.py").write_text("WIDTH = 2  \n")
+    project.run(*targets)
+    changes = draw.sample(CHANGES, len(CHANGES))
+    for number, start in enumerate(range(0, len(changes), 3)):
+        for change in changes[start : start + 3]:
+            change(project, draw)
+        project.run(*targets)
+        fresh = Project(tmp_path / f"fresh{number}")
+        sources = shutil.ignore_patterns("results", ".snakemake", "__pycache__")
+        shutil.copytree(project.folder, fresh.folder, ignore=sources, dirs_exist_ok=True)
+        fresh.run(*targets)
+        ours, theirs = content(project.folder / "results"), content(fresh.folder / "results")
+        assert "models/one/card.json" in theirs
+        assert ours == theirs, [change.__name__ for change in changes[: start + 3]]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"), **SMALL | MODEL, sweep={"noise": [0]})
+    project.run("all", "model", cores=2)
+    return project
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    """A copy with new dates in no order, and without Snakemake's metadata."""
+    copy = Project(tmp_path / "copy", **finished.settings)
+    shutil.copytree(finished.folder / "results", copy.folder / "results")
+    for path in copy.folder.glob("**/*.*"):
+        os.utime(path, (random.Random(path.name).uniform(1e9, 2e9),) * 2)
+    return copy
+
+
+def test_a_moved_study_does_nothing(study):
+    (study.folder / "results").rename(study.folder / "elsewhere")
+    before = (study.folder / "elsewhere" / "study.json").read_bytes()
+    assert "Nothing to be done" in study.run("all", "model", "--config", "results=elsewhere")
+    assert (study.folder / "elsewhere" / "study.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "reruns", "spares"),
+    [
+        (
+            {"size": 2},
+            {"select/one", "recommend/one", "save_model/one"},
+            "train/one/quick/test-0-2",
+        ),
+        ({"seed": 2}, {"split/one", "train/one/quick/test-0-2"}, "prepare/one"),
+    ],
+)
+def test_a_setting_is_noticed_without_snakemakes_metadata(study, change, reruns, spares):
+    study.set(**change)
+    pending = study.pending("all", "model")
+    assert reruns <= pending
+    assert spares not in pending
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "reruns"),
+    [
+        ("workflow/quintet/store.py", "EDITED = True\n", "train/one/quick/test-0-2"),
+        ("resources/published/*", "\n", "summarise"),
+        ("workflow/report/*.j2", "\n", "write_report"),
+    ],
+)
+def test_an_edit_of_the_workflows_own_files_is_noticed(
+    study, tmp_path, monkeypatch, file, line, reruns
+):
+    for name in ("workflow", "resources"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    with next(tmp_path.glob(file)).open("a") as edited:
+        edited.write(line)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "workflow"))
+    assert reruns in study.pending()
+    if file.endswith(".py"):
+        assert not study.pending("--rerun-triggers", "mtime")
+
+
+def test_a_pool_depends_on_every_module_of_the_users_that_it_runs(tmp_path):
+    files = {
+        "mine/__init__.py": "",
+        "mine/outer.py": "from . import near\nimport numpy, far",
+        "mine/near.py": "A = 1",
+        "far.py": "B = 1",
+        "inner.py": "C = 1",
+        "unused.py": "D = 1",
+    }
+    for name, text in files.items():
+        store.write_text(tmp_path / name, text)
+    entry = {"class": "mine.outer:Model", "params": {"estimators": [{"class": "inner.Model"}]}}
+    write_yaml(tmp_path / "pool.yaml", {"learners": {"own": entry}})
+    used = sorted(store.sha256(tmp_path / name) for name in files if name != "unused.py")
+    assert read_pool(str(tmp_path / "pool.yaml")).code == used
+
+
+def test_the_same_data_saved_another_way_trains_nothing(study):
+    table().to_csv(study.folder / "one.csv", sep=";", index=False)
+    fits = study.folder / "results/datasets/one/quick/test-0-2.fits.parquet"
+    written = fits.stat().st_mtime_ns
+    study.run("results/tables/datasets.csv", ENSEMBLES)
+    assert fits.stat().st_mtime_ns == written
+    assert study.table("datasets")["sha256"][0] == store.sha256(study.folder / "one.csv")
+
+
+def test_an_outdated_model_is_kept_and_flagged_until_it_is_built_again(study, capsys):
+    results, data = study.folder / "results", str(study.folder / "one.csv")
+    model, pickled = results / "models" / "one", (results / "models/one/model.pkl").read_bytes()
+    assert main(["verify", str(results)]) == 0
+    table(5).to_csv(data, index=False)
+    assert main(["verify", str(results)]) == 1
+    assert "one.csv: has changed" in capsys.readouterr().out
+
+    study.set(sweep={})
+    assert "models/one is outdated" in study.run(cores=2)
+    assert not list(results.glob("**/*sweep*"))
+    assert (model / "model.pkl").read_bytes() == pickled
+    assert store.read_json(results / "study.json")["models"]["one"]["outdated"]
+    assert main(["predict", str(model), data]) == 0
+    assert "outdated" in capsys.readouterr().err
+    assert main(["verify", str(results)]) == 1
+    assert "This model is outdated" in capsys.readouterr().out
+
+    assert "Model: results/models/one/model.pkl" in study.run("model")
+    assert main(["verify", str(results)]) == 0
+    (model / "model.pkl").write_bytes(pickled)
+    assert main(["verify", str(results)]) == 1
+    assert "model.pkl: has changed" in capsys.readouterr().out
+
+
+def test_a_run_of_one_target_leaves_no_outdated_table_and_loses_no_training(study):
+    results = study.folder / "results"
+    (results / "tables" / "mine.csv").write_text("my own notes\n")
+    study.run("fetch", "--config", "seed=2")
+    left = {path.name for path in results.glob("tables/*")}
+    assert left == {"datasets.csv", "mine.csv"}
+    assert not [name for name in ("report.html", "study.json") if (results / name).exists()]
+    assert not [job for job in study.pending() if job.startswith("train")]
+
+
+def test_touch_vouches_for_the_files_there(study):
+    study.set(time_limit=500)
+    study.run("--touch")
+    assert not study.pending()
+
+
+def test_a_moved_download_is_found_again(tmp_path):
+    project = Project(tmp_path, data="sklearn:iris")
+    project.run("fetch")
+    (tmp_path / "results").rename(tmp_path / "new")
+    project.set(results="new")
+    project.run("new/tables/datasets.csv")
+    assert pd.read_csv(tmp_path / "new/tables/datasets.csv")["rows"][0] == 150
+
+
+def test_a_module_retries_a_skipped_file_and_sums_up_errors(tmp_path):
+    project, command = Project(tmp_path, data="a{1}.csv"), [sys.executable, "-m", "snakemake"]
+
+    def fetch(ok=True, **settings):
+        (tmp_path / "Snakefile").write_text(
+            f"module quintet:\n    snakefile: {str(ROOT / 'workflow' / 'Snakefile')!r}\n"
+            f"    config: {project.settings | settings!r}\n\nuse rule * from quintet as q_*\n"
+        )
+        return project.run("results/datasets/a-1/data.parquet", command=command, ok=ok)
+
+    assert "Error: a{1}.csv: no such file" in fetch(ok=False)
+    assert "Not fetched: a{1}.csv" in fetch(on_failure="skip")
+    assert "Not fetched: a{1}.csv" in fetch(on_failure="skip")
+    table().to_csv(tmp_path / "a{1}.csv", index=False)
+    fetch(on_failure="skip")
+    assert len(store.read_table(tmp_path / "results/datasets/a-1/data.parquet")) == 90
+    assert (tmp_path / "results" / ".lock").exists()
+
+
+def released(folder):
+    """The study whose format 1 results are kept beside the tests."""
+    project = Project(folder, selectors=["accuracy", "df"], combiners=["vote"])
+    shutil.copytree(ROOT / "tests" / "format1" / "study", folder / "results")
+    return project
+
+
+def stamps(project):
+    return {p: p.read_bytes() for p in project.folder.glob("results/datasets/*/quick/*")}
+
+
+def test_predictions_of_format_1_are_reused_and_equal_todays(tmp_path):
+    project, fresh = released(tmp_path / "old"), Project(tmp_path / "fresh")
+    before = stamps(project)
+    project.set(sweep={"noise": [0.1]})
+    project.run(ENSEMBLES, "results/datasets/one/sweep-noise.parquet")
+    assert stamps(project) == before
+    assert not (project.folder / "results/tables/sweep_noise.csv").exists()
+    fresh.set(**project.settings)
+    fresh.run(ENSEMBLES)
+    assert fresh.outcome()[1] == project.outcome()[1]
+
+
+@pytest.mark.parametrize("change", ["inner_folds", "pool", "data"])
+def test_predictions_of_format_1_are_not_reused_for_another_study(tmp_path, change):
+    project = released(tmp_path)
+    if change == "inner_folds":
+        project.set(inner_folds=2)
+    elif change == "pool":
+        write_yaml(tmp_path / "quick.yaml", {"learners": QUICK | {"nb": QUICK["tree"]}})
+    else:
+        table(1).to_csv(tmp_path / "one.csv", index=False)
+    nested = "results/datasets/one/quick/nested-0-2.fits.parquet"
+    project.run(nested)
+    assert store.format_of(tmp_path / nested) == store.FORMAT
+
+
+def test_a_record_that_is_damaged_or_points_outside_deletes_nothing(study):
+    path = study.folder / "results" / "provenance" / "claims.json"
+    record = json.loads(path.read_text())
+    record["outputs"]["../one.csv"] = store.sha256(study.folder / "one.csv")
+    path.write_text(json.dumps(record))
+    (path.parent / "summarise.json").write_text("[1")
+    study.run("results/tables/claims.csv")
+    assert (study.folder / "one.csv").exists()
+    assert not study.pending("results/tables/claims.csv")

@@ -1,0 +1,135 @@
+"""What made each file of a results folder: the code, the settings and the content of the inputs.
+
+Every job leaves `provenance/<its log's name>.json`. A job is current while that record equals
+what it would be given today. Dates and locations are no part of a record.
+
+A `job` here is Snakemake's description of one, either in a script or on the submit host.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from quintet import store
+from quintet.errors import QuintetError
+
+_ORDER_ONLY = "after"  # the input that a job waits for, but does not read
+_LOCATIONS = "places"  # the param that says where things are
+
+
+def digest(path: store.StrPath) -> str | None:
+    """A file's SHA-256, or None if there is no such file. One process reads each version once."""
+    if not Path(path).is_file():
+        return None
+    state = Path(path).stat()
+    return _digest(str(path), state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+
+
+@cache
+def _digest(path: str, *version: int) -> str:
+    return store.sha256(path)
+
+
+def _spelt(value: Any) -> str:
+    """Tells 1 from 1.0, as a learner's parameters do, and ignores the order of keys."""
+    return json.dumps(value, sort_keys=True)
+
+
+def _changed_settings(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    for key in before | now:
+        old, new = before.get(key), now.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from _changed_settings(old, new)
+        elif _spelt(old) != _spelt(new):
+            yield key
+
+
+class Provenance:
+    """The records of one results folder. Files are named from that folder."""
+
+    def __init__(self, results: store.StrPath) -> None:
+        self.results = Path(results)
+        self._folder = self.results / "provenance"
+        self._prefix = "" if self.results == Path() else f"{self.results}/"
+        self._logs = f"{self._prefix}logs/"
+        self.unsaved: dict[str, dict[str, Any]] = {}  # records that a dry run goes by
+
+    def job_name(self, job: Any) -> str | None:
+        """Such as `prepare/iris`. None for a job that is not this study's."""
+        log = str(job.log[0]) if len(job.log) else ""
+        ours = log.startswith(self._logs) and hasattr(job.params, "code")
+        return log.removeprefix(self._logs).removesuffix(".log") if ours else None
+
+    def name(self, path: store.StrPath) -> str:
+        return str(path).removeprefix(self._prefix)
+
+    def digests(self, paths: Iterable[store.StrPath]) -> dict[str, str | None]:
+        return {self.name(path): digest(str(path)) for path in paths}
+
+    def inputs(self, job: Any) -> list[str]:
+        """The paths that the job reads."""
+        waited_for = job.input.get(_ORDER_ONLY, [])
+        waited_for = [waited_for] if isinstance(waited_for, str) else waited_for
+        return [str(path) for path in job.input if path not in waited_for]
+
+    def recipe(self, job: Any) -> dict[str, Any]:
+        """All that decides the job's result."""
+        settings = {key: value for key, value in job.params.items() if key != _LOCATIONS}
+        return {
+            "code": settings.pop("code"),
+            "settings": store.as_json(settings),
+            "inputs": self.digests(self.inputs(job)),
+        }
+
+    def _path(self, name: str | None) -> Path:
+        return self._folder / f"{name}.json"
+
+    def names(self) -> list[str]:
+        paths = sorted(self._folder.glob("**/*.json"))
+        return [str(path.relative_to(self._folder)).removesuffix(".json") for path in paths]
+
+    def read(self, name: str | None) -> dict[str, Any] | None:
+        """A job's record. A damaged one is as good as none: the job runs again."""
+        if name in self.unsaved:
+            return self.unsaved[name]
+        try:
+            record = store.read_json(self._path(name))
+        except QuintetError:
+            return None
+        return record if {"code", "settings", "inputs", "outputs"} <= set(record) else None
+
+    def write(self, name: str, record: dict[str, Any]) -> None:
+        store.write_json(self._path(name), record)
+
+    def record(self, job: Any, recipe: dict[str, Any], skip_reason: str = "") -> None:
+        """Note that `recipe` made the job's outputs, and delete those that it makes no longer."""
+        if name := self.job_name(job):
+            outputs, earlier = self.digests(job.output), self.read(name)
+            for file, made in earlier["outputs"].items() if earlier else []:
+                if file not in outputs and self.holds(file, made):
+                    (self.results / file).unlink()
+            self.write(name, recipe | {"outputs": outputs, "skip_reason": skip_reason})
+
+    def holds(self, file: str, content: str | None) -> bool:
+        """Whether the folder has this file, with this checksum."""
+        inside = not Path(file).is_absolute() and ".." not in Path(file).parts
+        return inside and content is not None and digest(self.results / file) == content
+
+    def objection(self, job: Any, any_code: bool = False) -> str:
+        """Why the job's outputs are not what it would make from the files there now, if so."""
+        if missing := [path for path in job.output if not Path(path).is_file()]:
+            return f"{self.name(missing[0])} is missing"
+        record = self.read(self.job_name(job))
+        if record is None:
+            return "nothing records what made it"
+        recipe, outputs = self.recipe(job), self.digests(job.output)
+        if changed := list(_changed_settings(record["settings"], recipe["settings"])):
+            return f"{', '.join(changed[:5])} changed"
+        for role, now in (("inputs", recipe["inputs"]), ("outputs", outputs)):
+            if list(now) != list(record[role]):
+                return f"its list of {role} changed"
+            if changed := [file for file in now if now[file] != record[role][file]]:
+                return f"{changed[0]} changed"
+        return "" if any_code or record["code"] == recipe["code"] else "the code changed"

@@ -1,0 +1,46 @@
+"""Find the user's own modules that a pool runs, so that editing any of them retrains."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+def classes_named(value: Any) -> Iterator[str]:
+    """The import paths under `class`, at any depth of a learner's `params` and `steps`."""
+    if isinstance(value, dict):
+        if isinstance(value.get("class"), str):
+            yield value["class"]
+        value = list(value.values())
+    for item in value if isinstance(value, list) else []:
+        yield from classes_named(item)
+
+
+def _files(name: str, folder: Path) -> Iterator[Path]:
+    """The files under `folder` that importing a dotted name runs."""
+    for part in filter(None, name.replace(":", ".").split(".")):
+        yield from filter(Path.is_file, (folder / f"{part}.py", folder / part / "__init__.py"))
+        folder /= part
+
+
+def _imported(module: Path, folder: Path) -> Iterator[Path]:
+    with suppress(SyntaxError, ValueError):  # the pool's check says so, and names the learner
+        for node in ast.walk(ast.parse(module.read_bytes())):
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    yield from _files(alias.name, folder)
+            elif isinstance(node, ast.ImportFrom):
+                start = module.parents[: node.level][-1] if node.level else folder
+                for alias in node.names:
+                    yield from _files(f"{node.module or ''}.{alias.name}", start)
+
+
+def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
+    """The files under `folder` that these import paths run, directly or through their imports."""
+    found, pending = set(), [file for name in names for file in _files(name, folder)]
+    while pending:
+        if (module := pending.pop()) not in found:
+            found.add(module)
+            pending += _imported(module, folder)
+    return found

@@ -1,0 +1,172 @@
+"""Stand around Snakemake's run of a study, also where it is a module and so has no handlers."""
+
+import logging
+import os
+import signal
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+from snakemake.exceptions import WorkflowError
+from snakemake.settings.enums import RerunTrigger
+
+from quintet import store
+from quintet.audit.record import add_models
+from quintet.errors import QuintetError
+from quintet.job import ERROR_PREFIX, HOST_VARIABLE
+from quintet.provenance import Provenance
+from quintet.study.freshness import Freshness
+from quintet.study.hooks import Run
+from quintet.study.settings import Study
+from quintet.study.tidy import flag_models, tidy
+from quintet.study.upgrade import adopted_records
+
+
+class Supervisor:
+    """Locks the folder, has stale jobs run, and afterwards tidies and says what happened."""
+
+    def __init__(self, workflow: Any, study: Study) -> None:
+        self._workflow, self._study = workflow, study
+        self._provenance = Provenance(study.config["results"])
+        self._freshness = Freshness(
+            workflow, self._provenance, study.config["on_failure"] == "skip"
+        )
+        self._run = Run(study.config["results"])
+        self._executing = self._examined = self._locked = self._interrupted = False
+        self._unwritable: QuintetError | None = None
+
+    def attach(self) -> None:
+        workflow = self._workflow
+        workflow.execute = partial(self._execute, workflow.execute)
+        workflow._build_dag = partial(self._build_dag, workflow._build_dag)
+
+    @property
+    def _writing(self) -> bool:
+        return self._executing and self._workflow.is_main_process and not self._workflow.dryrun
+
+    def _build_dag(self, build: Any) -> None:
+        dag, update_needrun = self._workflow.dag, self._workflow.dag.update_needrun
+
+        async def update_by_records(**options: Any) -> None:
+            if self._workflow.is_main_process:
+                await self._examine_folder()
+                self._freshness.decide()
+            await update_needrun(**options)
+
+        dag.update_needrun = update_by_records
+        self._freshness.check_finished_jobs()
+        build()
+        if self._writing and any(map(dag.needrun, self._freshness.jobs())):
+            self._before_jobs()
+
+    async def _examine_folder(self) -> None:
+        if self._examined or not self._freshness.jobs():
+            return
+        self._examined = True
+        if self._writing:
+            try:
+                self._run.start()
+                self._locked = True
+            except QuintetError as error:  # no matter if there turns out to be nothing to do
+                self._unwritable = error
+        vouched = RerunTrigger.PARAMS not in self._workflow.rerun_triggers
+        adopted = await adopted_records(self._provenance, self._freshness.producer, vouched)
+        for name, record in adopted.items():
+            if self._locked:
+                self._provenance.write(name, record)
+            else:
+                self._provenance.unsaved[name] = record
+
+    def _before_jobs(self) -> None:
+        if self._unwritable:
+            raise self._unwritable
+        workflow = self._workflow
+        for job in filter(workflow.dag.needrun, self._freshness.jobs()):
+            self._refuse_to_overwrite(job)
+        self._flag_models({})  # now, since the run may never reach its end
+        if not workflow.remote_execution_settings.immediate_submit:
+            self._freshness.spare_unaffected_jobs()
+        if workflow.local_exec:
+            os.environ[HOST_VARIABLE] = str(os.getpid())
+
+    def _refuse_to_overwrite(self, job: Any) -> None:
+        present = [path for path in job.output if os.path.lexists(path)]
+        if not present or self._provenance.read(self._provenance.job_name(job)):
+            return
+        listed = (self._provenance.read("format1") or {}).get("outputs", {})
+        ours = (self._provenance.name(p) in listed or store.format_of(p) for p in present)
+        if not Path(job.log[0]).exists() and not any(ours):
+            raise QuintetError(
+                f"{present[0]}: was not made by Quintet, and would be lost. Move it away, or set "
+                "another `results` folder."
+            )
+
+    def _flag_models(self, known: dict[str, str]) -> dict[str, str]:
+        return flag_models(self._provenance.results, partial(self._outdated, known=known))
+
+    def _outdated(self, path: str, known: dict[str, str]) -> str:
+        return str(self._workflow.async_run(self._freshness.outdated(path, known)))
+
+    def _after_success(self) -> None:
+        workflow, jobs = self._workflow, self._freshness.jobs()
+        wanted = [str(path) for job in jobs for path in job.output]
+        known = dict.fromkeys(wanted, "")
+        models = self._flag_models(known)
+        outdated = partial(self._outdated, known=known)
+        deleted, unused = tidy(self._provenance, outdated, list(self._study.datasets))
+        add_models(self._provenance, models, unused)
+        notes = [f"Deleted {deleted} outdated file(s)."] if deleted else []
+        notes += [
+            f"Warning: the model in {self._provenance.results / 'models' / name} is outdated: "
+            f"{reason}. Build it again with `--model`."
+            for name, reason in models.items()
+            if reason
+        ]
+        if any(map(workflow.dag.finished, jobs)):
+            self._run.succeed(wanted, notes)
+        elif notes:
+            print(*notes, sep="\n", file=sys.stderr)
+
+    def _whole(self) -> bool:
+        """Whether every job that the targets need has run by the time that Snakemake returns."""
+        settings = self._workflow.dag_settings
+        submitted_only = self._workflow.remote_execution_settings.immediate_submit
+        return not (submitted_only or settings.allowed_rules or settings.batch)
+
+    def _execute(self, execute: Any, **options: Any) -> Any:
+        self._executing = True
+        logging.raiseExceptions = False  # a full disk is reported once, not at every line
+        try:
+            with store.writing(self._provenance.results):
+                outcome = execute(**options)
+                if self._locked and self._whole():
+                    self._after_success()
+                return outcome
+        except KeyboardInterrupt:
+            self._interrupted = True
+        except QuintetError as error:
+            sys.exit(f"{ERROR_PREFIX}{error}")
+        except WorkflowError:
+            if not self._interrupted:
+                if self._locked and getattr(self._workflow.scheduler, "failed", None):
+                    self._run.fail(self._workflow.logger_manager.get_logfile())
+                raise
+        print("\nStopped. The same command goes on from here.", file=sys.stderr)
+        sys.exit(130)
+
+    def stop_jobs_on_signal(self) -> None:
+        """Have Ctrl-C and `kill` end the jobs, where Snakemake would wait for them."""
+
+        def stop(number: int, frame: Any) -> None:
+            self._interrupted = True
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if any(".snakemake/scripts/" in word for word in child.cmdline()):
+                        child.kill()
+            raise KeyboardInterrupt
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop)

@@ -1,0 +1,72 @@
+"""Leave no outdated file in a results folder, or none that does not say so.
+
+Tables, figures and reports that no longer follow from the data, settings and code are deleted.
+What took training to make is kept for as long as it could be right again, and a model always.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from quintet import store
+from quintet.model.flag import flag_outdated
+from quintet.provenance import Provenance, digest
+
+Outdated = Callable[[str], str]  # from a path to the reason, which is empty if there is none
+
+_MODEL = re.compile(r"models/.*")
+_TRAINED = re.compile(
+    r"datasets/[^/]+/([^/]+/[^/]+\.(predictions|fits)|growth)\.parquet|checkerboard/classifiers-.*"
+)
+_TRAINED_FROM = re.compile(
+    r"datasets/[^/]+/(source\.json|about\.json|data\.parquet|folds\.parquet)"
+    r"|checkerboard/(board|data)\.parquet|pools/.*"
+)
+
+
+def flag_models(results: Path, outdated: Outdated) -> dict[str, str]:
+    """Flag the folder's outdated models, clear the others, and return each one's reason by name."""
+    reasons = {}
+    for card in sorted(results.glob("models/*/card.json")):
+        if store.format_of(card) and (model := card.with_name("model.pkl")).is_file():
+            reasons[card.parent.name] = outdated(str(model))
+            flag_outdated(card.parent, reasons[card.parent.name])
+    return reasons
+
+
+def _delete(results: Path, file: str) -> None:
+    """Delete a file, and the folders that this leaves empty."""
+    (results / file).unlink(missing_ok=True)
+    with suppress(OSError):
+        for folder in Path(file).parents[:-1]:
+            (results / folder).rmdir()
+
+
+def tidy(provenance: Provenance, outdated: Outdated, datasets: list[str]) -> tuple[int, list[str]]:
+    """Delete outdated files. Returns their number, and the names of those kept though unused."""
+    results = provenance.results
+    doomed: set[str] = set()
+    unused: set[str] = set()
+    records = {name: record for name in provenance.names() if (record := provenance.read(name))}
+    for record in records.values():
+        for file, made in record["outputs"].items():
+            if _MODEL.fullmatch(file) or not provenance.holds(file, made):
+                continue
+            if not outdated(str(results / file)):
+                continue
+            parts = Path(file).parts
+            set_aside = parts[0] == "datasets" and parts[1].partition("~")[0] not in datasets
+            reusable = _TRAINED.fullmatch(file) and all(
+                digest(results / read) in (content, None)
+                for read, content in record["inputs"].items()
+            )
+            keep = set_aside or reusable or _TRAINED_FROM.fullmatch(file)
+            (unused if keep else doomed).add(file)
+    for file in doomed - unused:
+        _delete(results, file)
+    for name, record in records.items():
+        if not any(provenance.holds(*output) for output in record["outputs"].items()):
+            _delete(results, f"provenance/{name}.json")
+            _delete(results, f"logs/{name}.log")
+    return len(doomed - unused), sorted(unused)
