@@ -125,7 +125,8 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def study(finished, tmp_path):
     """A copy with new dates in no order, and without Snakemake's metadata."""
-    copy = Project(tmp_path / "copy", **finished.settings)
+    copy = Project(tmp_path / "copy")
+    copy.set(**finished.settings)
     shutil.copytree(finished.folder / "results", copy.folder / "results")
     for path in copy.folder.glob("**/*.*"):
         os.utime(path, (random.Random(path.name).uniform(1e9, 2e9),) * 2)
