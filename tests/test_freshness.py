@@ -285,6 +285,14 @@ def stamps(project):
     return {p: p.read_bytes() for p in project.folder.glob("results/datasets/*/quick/*")}
 
 
+def test_a_model_of_format_1_predicts_as_it_did(tmp_path, capsys):
+    folder = ROOT / "tests" / "format1" / "study" / "models" / "one"
+    table().to_csv(tmp_path / "new.csv", index=False)
+    assert main(["predict", str(folder), str(tmp_path / "new.csv")]) == 0
+    predicted = capsys.readouterr().out.split()[1:]
+    assert predicted == (folder.parents[2] / "predicted.txt").read_text().split()
+
+
 def test_predictions_of_format_1_are_reused_and_equal_todays(tmp_path):
     project, fresh = released(tmp_path / "old"), Project(tmp_path / "fresh")
     before = stamps(project)
