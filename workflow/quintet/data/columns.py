@@ -1,122 +1,119 @@
-"""Turn columns of text into numbers, dates or categories, without guessing silently."""
+"""Decide how each column is read, without guessing silently, and apply that decision."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
+from quintet.data import numbers, times
+from quintet.data.cells import BLANK, NA_WORDS, NOT_A_NUMBER, Cells, plain_words
 from quintet.data.formats import Raw
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
 
-BLANK = ("", "?")
-NA_WORDS = ("na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n")
-# Missing among numbers or dates, but possibly a real value among words.
-NOT_A_NUMBER = ("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!")
-_UNIT = r"[$€£¥%]"
-_GROUPS = " \u00a0\u202f'’"
-_CLOCK = r"([ T,]+\d{1,2}:\d\d.*)?"
-_DATES = {
-    "iso": r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}" + _CLOCK,
-    "digits": r"\d{1,2}[-/.]\d{1,2}[-/.](\d{4}|\d\d)" + _CLOCK,
-    "words": r"(\d{1,2}[-. ]+[A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d{1,2})[-., ]+(\d{4}|\d\d)" + _CLOCK,
-}
-_ANY_DATE = "|".join(f"({form})" for form in _DATES.values())
+__all__ = [
+    "BLANK",
+    "NA_WORDS",
+    "NOT_A_NUMBER",
+    "Form",
+    "apply_form",
+    "as_categories",
+    "decide_forms",
+    "plain_words",
+    "typed",
+]
+_HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
+# Every number, date and time passes this, and most words and codes do not.
+_MAY_BE_A_VALUE = r"^\W*\d|\d\W+\d|\d(st|nd|rd|th)|^PT?\d+[DHMS]|\W\d\d(\d\d)?$"
 
 
-def _number_pattern(decimal: str) -> str:
-    point, group = re.escape(decimal), "[" + _GROUPS + ("," if decimal == "." else ".") + "]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
-    return rf"(?i)[+-]?(({whole}({point}\d*)?|{point}\d+)(e[+-]?\d+)?|inf|infinity)"
+@dataclass(frozen=True)
+class Form:
+    """How one column is read. `kind` is numeric, date, time or categorical."""
+
+    kind: str
+    decimal: str = "."
+    day_first: bool = False
 
 
-def _bare(text: pd.Series) -> pd.Series:
-    """Without currency and percent signs, and with every spelling of minus as a leading dash."""
-    if not text.str.contains(rf"{_UNIT}|[−(∞]|-$").any():
-        return text
-    units = text.str.extract(f"({_UNIT})")[0].dropna().unique()
-    if len(units) == 1:  # mixed units are not one scale, and stay text
-        text = text.str.replace(f"[{_GROUPS}]?{_UNIT}[{_GROUPS}]?", "", regex=True)
-    text = text.str.replace("−", "-").str.replace("∞", "inf")
-    return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(
-        r"^(.*\d)-$", r"-\1", regex=True
-    )
+def as_categories(column: pd.Series) -> pd.Series:
+    return pd.Series(Cells(column).categories(), column.index, name=column.name)
 
 
-def _numbers(text: pd.Series, decimal: str) -> pd.Series:
-    """The cells as numbers under one decimal mark; NaN where a cell is no such number."""
-    valid = text.where(text.str.fullmatch(_number_pattern(decimal)))
-    groups = _GROUPS + ("," if decimal == "." else ".")
-    return valid.str.replace(f"[{groups}]", "", regex=True).str.replace(",", ".").astype(float)
+def _declared_kind(column: pd.Series) -> str | None:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "categorical"
+    return {"i": "numeric", "u": "numeric", "f": "numeric", "M": "date"}.get(column.dtype.kind)
 
 
-def _days(dates: pd.Series) -> pd.Series:
-    return (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+def _distinct_values(cells: Cells, form: Form) -> pd.Series:
+    """A number for each of the distinct cells; NaN for those that do not fit the form."""
+    if form.kind == "numeric":
+        values = numbers.to_numbers(cells.coded.dictionary, form.decimal)
+        return pd.Series(values, cells.distinct.index)
+    return cells.days(form.day_first) if form.kind == "date" else cells.seconds
 
 
-def _dates(name: str, text: pd.Series, order: str, raw: Raw) -> pd.Series | None:
-    """The cells as days since 1970, or None if they are not all dates."""
-    if not text.str.fullmatch(_ANY_DATE).all():
-        return None
-    digits = text[text.str.fullmatch(_DATES["digits"])]
-    parts = digits.str.extract(r"^(\d+)\D(\d+)").astype(int)
-    day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
-    unclear = day_first == month_first and (parts[0] != parts[1]).any()
+def _stray_cell(cells: Cells, form: Form) -> str:
+    line = _distinct_values(cells, form).isna().idxmax()
+    found = f"line {line} has '{cells.distinct[line]}'"
+    return f"'{cells.column.name}' holds {_HOLDS[form.kind]}, but {found}"
+
+
+def apply_form(cells: Cells, form: Form) -> np.ndarray | pd.Categorical:
+    """The column as floats (NaN for missing) or categories. A cell that does not fit is named."""
+    column = cells.column
+    if form.kind == "categorical":
+        return cells.categories()
+    if form.kind == _declared_kind(column):
+        values = times.days_since_1970(column) if form.kind == "date" else column
+        return values.to_numpy(float, na_value=np.nan)
+    if form.kind == "numeric" and (found := cells.numbers(form.decimal)) is not None:
+        return found
+    values = _distinct_values(cells, form)
+    if values.isna().any():
+        raise DatasetError(f"column {_stray_cell(cells, form)}. Correct or empty that cell.")
+    return cells.per_row(values)
+
+
+def _decide_day_first(cells: Cells, order: str, raw: Raw) -> bool:
+    """By `order`, else by a day over 12 in this column, else as in an earlier one."""
+    name, (first, second) = cells.column.name, times.leading_numbers(cells.dates)
+    day_first, month_first = (first > 12).any(), (second > 12).any()
+    unclear = day_first == month_first and (first != second).any()
     if day_first != month_first or order:
         raw.habits["dates"] = order or ("dayfirst" if day_first else "monthfirst")
     elif not day_first:
         order = raw.habits.get("dates", "")
-    if not text.str.contains(r"\d{4}").all():
+    if not cells.dates.str.contains(r"(?:^|[^+-]|\w-)\d{4}").all():
         raw.warnings.append(
             f"Column '{name}' has two-digit years, read as within 50 years of today. "
             "Write four digits if any is older."
         )
-    if (
-        (unclear and not order)
-        or (order == "dayfirst" and month_first)
-        or (order == "monthfirst" and day_first)
-    ):
-        line = (parts[0] != parts[1]).idxmax()
+    if {"": unclear, "dayfirst": month_first, "monthfirst": day_first}[order]:
+        line = (first != second).idxmax()
         raise DatasetError(
-            f"column '{name}' has dates such as '{text[line]}' (line {line}) whose order is "
-            "unclear. Write them all one way and set `dates` to dayfirst or monthfirst."
+            f"column '{name}' has dates such as '{cells.distinct[line]}' (line {line}) whose order "
+            "is unclear. Write them all one way and set `dates` to dayfirst or monthfirst."
         )
-    parsed = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
-    if day_first or order == "dayfirst":
-        parsed[digits.index] = pd.to_datetime(
-            digits, format="mixed", dayfirst=True, errors="coerce", utc=True
-        )
-    return None if parsed.isna().any() else _days(parsed)
+    return bool(day_first or order == "dayfirst")
 
 
-def plain_words(text: pd.Series) -> pd.Series:
-    """One spelling for booleans, whole numbers and accents, which programs write differently."""
-    lower = text.str.lower()
-    if lower.dropna().isin(["true", "false"]).all():
-        return lower.str.capitalize()
-    return text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True).str.normalize("NFC")
-
-
-def as_categories(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    text = column.astype("str")
-    return plain_words(text.mask(text.str.lower().isin(BLANK + NA_WORDS))).astype("category")
-
-
-def _decimal_mark(readings: dict[str, dict[str, pd.Series]], raw: Raw) -> str:
+def _decide_decimal_mark(columns: Mapping[str, Cells], fits: Mapping[str, str], raw: Raw) -> str:
     """The mark for columns that read as numbers either way, from those that read one way."""
-    certain = {next(iter(ways)) for ways in readings.values() if len(ways) == 1}
+    certain = {marks for marks in fits.values() if len(marks) == 1}
     if "," in certain:
         raw.how.append("decimal commas")
         raw.habits["decimal"] = "comma"
     if len(certain) == 1:
         return certain.pop()
-    for name, ways in readings.items():
-        if len(ways) == 2 and (differs := ways["."] != ways[","]).any():
-            line = differs.idxmax()
-            cell = raw.frame[name][line]
+    for name, cells in ((name, columns[name]) for name in fits if len(fits[name]) == 2):
+        point, comma = (np.nan_to_num(np.asarray(cells.numbers(mark))) for mark in ".,")
+        if (differs := point != comma).any():
+            line = cells.column.index[differs.argmax()]
+            cell = cells.column[line]
             if "," in cell or raw.separator == ";" or "decimal" in raw.habits:
                 raise DatasetError(
                     f"'{cell}' in column '{name}' (line {line}) could hold a decimal mark or a "
@@ -125,70 +122,104 @@ def _decimal_mark(readings: dict[str, dict[str, pd.Series]], raw: Raw) -> str:
     return "."
 
 
-def _check_words(
-    name: str, text: pd.Series, numbers: pd.Series, kind: str | None, raw: Raw
-) -> None:
+def _nearest_numeric(cells: Cells, marks: str) -> Form:
+    forms = [Form("numeric", mark) for mark in marks]
+    return max(forms, key=lambda form: cells.counts[_distinct_values(cells, form).notna()].sum())
+
+
+def _check_words(cells: Cells, marks: str, raw: Raw) -> None:
     """A few words among numbers or dates would silently turn a measurement into categories."""
-    dated = text.str.fullmatch(_ANY_DATE)
-    if kind == "date" or (not kind and dated.mean() > 0.5):
-        what, stray = (
-            "dates",
-            text[
-                pd.to_datetime(text.where(dated), format="mixed", errors="coerce", utc=True).isna()
-            ],
+
+    def share(chosen: pd.Series) -> float:
+        return float(cells.counts[chosen].sum() / cells.counts.sum())
+
+    dated = share(cells.dates.str.fullmatch(times.DATE)) > 0.5
+    form = Form("date") if dated else _nearest_numeric(cells, marks)
+    values = _distinct_values(cells, form)
+    stray, fractions = values.isna(), not dated and (values.dropna() % 1 != 0).any()
+    measurement = fractions or (len(values) if dated else values.nunique()) > 10
+    if measurement and (share(stray) <= 0.1 or stray.sum() == 1):
+        raise DatasetError(
+            f"column {_stray_cell(cells, form)}. Correct or empty that cell, or list the column "
+            "under `categorical` or `ignore`."
         )
-        measurement = text.nunique() > 10
-    else:
-        what, stray = "numbers", text[numbers.isna()]
-        measurement = numbers.nunique() > 10 or (numbers.dropna() % 1 != 0).any()
-    stray = stray if len(stray) else text
-    found = f"'{name}' holds {what}, but line {stray.index[0]} has '{stray.iloc[0]}'"
-    if kind or (measurement and (len(stray) <= 0.1 * len(text) or stray.nunique() == 1)):
-        other = "" if kind else ", or list the column under `categorical` or `ignore`"
-        raise DatasetError(f"column {found}. Correct or empty that cell{other}.")
-    if measurement and len(stray) < 0.5 * len(text):
-        raw.warnings.append(f"Column {found}, so it was read as categories. Correct such cells.")
+    if measurement and share(stray) < 0.5:
+        raw.warnings.append(
+            f"Column {_stray_cell(cells, form)}, so it was read as categories. Correct such cells."
+        )
+    elif len(values) > 10 and share(cells.distinct.str.contains(times.LOOKS_TEMPORAL)) > 0.5:
+        raw.warnings.append(
+            f"Column '{cells.column.name}' has dates or times such as '{cells.distinct.iloc[0]}' "
+            "that are not all in a known form, so it was read as categories. Write them as "
+            "2024-03-01 or 13:45:00, or list it under `categorical`."
+        )
+
+
+def _decide_other(cells: Cells, kind: str | None, order: str, marks: str, raw: Raw) -> Form:
+    """The form of a column of text that is not all numbers."""
+    if kind == "numeric":
+        return _nearest_numeric(cells, marks)
+    if kind == "time":
+        return Form(kind)
+    if (
+        not kind
+        and not pc.match_substring_regex(cells.coded.dictionary, _MAY_BE_A_VALUE).true_count
+    ):
+        return Form("categorical")
+    if cells.dates.str.fullmatch(times.DATE).all():
+        form = Form("date", day_first=_decide_day_first(cells, order, raw))
+        if kind or cells.days(form.day_first).notna().all():
+            return form
+    if kind:
+        return Form(kind)
+    if times.to_seconds(cells.distinct[:1]).notna().all() and cells.seconds.notna().all():
+        return Form("time")
+    _check_words(cells, marks, raw)
+    return Form("categorical")
+
+
+def decide_forms(
+    columns: Mapping[str, Cells], raw: Raw, reading: Reading, kinds: Mapping[str, str]
+) -> dict[str, Form]:
+    """How to read each column: as `kinds` says, else as the file declares, else by its content.
+
+    Doubts go to `raw.warnings`, and the file's conventions to `raw.habits`.
+    """
+    marks = {"point": ".", "comma": ","}.get(reading.decimal, ".,")
+    forms: dict[str, Form] = {}
+    fits: dict[str, str] = {}  # for columns of numbers, the marks under which every cell is one
+    for name, cells in columns.items():
+        declared = _declared_kind(cells.column)
+        kind = kinds.get(name, declared)
+        if kind and kind in ("categorical", declared):
+            forms[name] = Form(kind)
+        elif kind in (None, "numeric") and (
+            fitting := "".join(mark for mark in marks if cells.numbers(mark) is not None)
+        ):
+            fits[name] = fitting
+        else:
+            forms[name] = _decide_other(cells, kind, reading.dates, marks, raw)
+    dates, clocks = ([n for n in forms if forms[n].kind == kind] for kind in ("date", "time"))
+    raw.how.extend(f"'{name}' read as dates" for name in dates)
+    raw.how.extend(f"'{name}' read as times, in seconds" for name in clocks)
+    raw.habits.update({"date_columns": dates} | ({"time_columns": clocks} if clocks else {}))
+    mark = _decide_decimal_mark(columns, fits, raw)
+    forms |= {name: Form("numeric", mark if mark in fit else fit) for name, fit in fits.items()}
+    return {name: forms[name] for name in columns}
 
 
 def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
     """Every column as float (NaN for missing) or category.
 
-    `kinds` fixes columns as "numeric", "date" or "categorical"; the others go by their content.
+    `kinds` fixes the `Form.kind` of some columns; the others go by their content.
     """
-    done: dict[str, pd.Series] = {}
-    dates: dict[str, pd.Series] = {}
-    readings: dict[str, dict[str, pd.Series]] = {}
-    marks = {"point": ".", "comma": ","}.get(reading.decimal, ".,")
-    for name, column in raw.frame.items():
-        kind = kinds.get(name)
-        declared = isinstance(column.dtype, pd.CategoricalDtype)
-        if kind == "categorical" or (declared and not kind):
-            done[name] = as_categories(column)
-        elif column.dtype.kind == "M" and kind != "numeric":
-            dates[name] = _days(column)
-        elif column.dtype.kind in "iuf" and kind != "date":
-            done[name] = column.astype(float)
-        else:
-            column = column.astype("str").fillna("")
-            text = column[~column.str.lower().isin(BLANK + NA_WORDS + NOT_A_NUMBER)]
-            bare, per = _bare(text), np.where(text.str.contains("%", regex=False), 100, 1)
-            ways = {mark: _numbers(bare, mark) / per for mark in marks}
-            whole = {mark: way for mark, way in ways.items() if way.notna().all()}
-            if whole and (kind != "date" or text.empty):
-                readings[name] = whole
-            elif kind != "numeric" and (days := _dates(name, text, reading.dates, raw)) is not None:
-                dates[name] = days
-            else:
-                _check_words(name, text, max(ways.values(), key=pd.Series.count), kind, raw)
-                done[name] = as_categories(column)
-    raw.how.extend(f"'{name}' read as dates" for name in dates)
-    raw.habits["date_columns"] = list(dates)
-    done |= dates
-    mark = _decimal_mark(readings, raw)
-    done |= {name: ways.get(mark, next(iter(ways.values()))) for name, ways in readings.items()}
-    frame = pd.DataFrame({name: done[name].reindex(raw.frame.index) for name in raw.frame})
-    numeric = frame.select_dtypes("number").columns
-    if infinite := int(np.isinf(frame[numeric].to_numpy()).sum()):
+    columns = {name: Cells(column) for name, column in raw.frame.items()}
+    done, infinite = {}, 0
+    for name, form in decide_forms(columns, raw, reading, kinds).items():
+        values = apply_form(columns.pop(name), form)
+        if form.kind == "numeric" and (endless := np.isinf(values)).any():
+            values, infinite = np.where(endless, np.nan, values), infinite + endless.sum()
+        done[name] = values
+    if infinite:
         raw.how.append(f"{infinite} infinite value(s) read as missing")
-        frame[numeric] = frame[numeric].replace([np.inf, -np.inf], np.nan)
-    return frame
+    return pd.DataFrame(done, raw.frame.index)

@@ -2,24 +2,22 @@
 
 import gzip
 import io
-import re
+import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 
-from quintet.data import grid
+from quintet.data import delimited, grid
+from quintet.data.arff import read_arff
 from quintet.data.spec import FORMATS, MAX_BYTES, Reading, check_shape, extension
 from quintet.errors import DatasetError, brief, suggest
-
-_CELLS_PER_CHUNK = 500_000
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,30 @@ def about_file(path: str | Path) -> Iterator[None]:
         raise DatasetError(f"{path}: {error}") from None
 
 
-def read(path: Path, reading: Reading, known: Sequence[str] = ()) -> Raw:
-    """Read a table. `known` holds column names to expect, which help to find the header."""
+def _limited(file: IO[bytes] | gzip.GzipFile) -> bytes:
+    """In blocks, because asking for the limit at once would reserve that much memory."""
+    content = io.BytesIO()
+    while block := file.read(2**22):
+        if content.write(block) and content.tell() > MAX_BYTES:
+            raise DatasetError(
+                f"unpacks to over {MAX_BYTES // 2**30} GiB, the limit. Use a sample."
+            )
+    return content.getvalue()
+
+
+def _only_table(archive: zipfile.ZipFile) -> str:
+    """The archive's one table. Text files beside another kind of table are taken for notes."""
+    files = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith(".")]
+    tables = [name for name in files if extension(name) in FORMATS and extension(name) != ".zip"]
+    tables = [name for name in tables if extension(name) != ".txt"] or tables
+    if len(tables) != 1:
+        found = f"the tables {tables[:10]}" if tables else f"no known table among {files[:10]}"
+        raise DatasetError(f"holds {found}. Unpack it, and name the file to read.")
+    return tables[0]
+
+
+def _unpacked(path: Path) -> tuple[bytes, str]:
+    """A file's content, and the extension of the table in it."""
     ending = extension(path.name)
     if not ending:
         raise DatasetError(f"has an unknown extension. Use {', '.join(FORMATS)}, plain or .gz.")
@@ -55,14 +75,34 @@ def read(path: Path, reading: Reading, known: Sequence[str] = ()) -> Raw:
         if path.stat().st_size > MAX_BYTES:
             raise DatasetError(f"is over the limit of {MAX_BYTES // 2**30} GiB. Use a sample.")
         with gzip.open(path) if ending.endswith(".gz") else path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
+            if not ending.startswith(".zip"):
+                return _limited(file), ending.removesuffix(".gz")
+            with zipfile.ZipFile(file) as archive, archive.open(_only_table(archive)) as table:
+                return _limited(table), extension(table.name)
+    # RuntimeError is zipfile's answer to a password or an unknown compression.
+    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise DatasetError(f"cannot be opened ({brief(error)}). Check or replace it.") from None
-    if len(content) > MAX_BYTES:
-        raise DatasetError(f"unpacks to over {MAX_BYTES // 2**30} GiB, the limit. Use a sample.")
-    form = ending.removesuffix(".gz")
+
+
+def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bool = False) -> Raw:
+    """Read a table. `known` holds column names to expect, which help to find the header.
+
+    A row of empty cells in text or a worksheet is left out, unless `keep_empty` is set.
+    """
+    content, form = _unpacked(path)
     try:
-        raw = _READERS.get(form, _delimited)(content, reading, known)
+        if form == ".parquet":
+            raw = _parquet(content)
+        elif form in (".xlsx", ".xls"):
+            raw = _excel(content, reading, known, keep_empty)
+        else:
+            text, encoding = grid.decode(content, reading.encoding)
+            del content
+            if form == ".arff":
+                warnings: list[str] = []
+                raw = Raw(read_arff(text, warnings), [f"{encoding} ARFF"], warnings=warnings)
+            else:
+                raw = _delimited(text, encoding, known, form == ".data", keep_empty)
     except (DatasetError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own family of exceptions
@@ -74,53 +114,28 @@ def read(path: Path, reading: Reading, known: Sequence[str] = ()) -> Raw:
     return raw
 
 
-def _chunks(rows: Iterable[Any], width: int) -> Iterator[list[Any]]:
-    rows = iter(rows)
-    while chunk := list(islice(rows, max(1, _CELLS_PER_CHUNK // width))):
-        yield chunk
+def _named(cells: pd.DataFrame, header: grid.Header) -> pd.DataFrame:
+    """Columns by position become columns by name, less row names and empty, unnamed columns."""
+    names = {
+        i: name or f"unnamed {i + 1}"
+        for i, name in enumerate(header.names)
+        if i >= header.row_names and (name or (i in cells and cells[i].ne("").any()))
+    }
+    cells = cells if len(names) == cells.shape[1] else cells[list(names)]
+    cells.columns = list(names.values())
+    return cells
 
 
-def _from_grid(
-    rows: Iterable[grid.Row],
-    known: Sequence[str],
-    how: list[str],
-    sheet: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    header, body = grid.find_table(rows, known, how)
-    names = [name or f"unnamed {i + 1}" for i, name in enumerate(header)]
-    parts = [
-        pd.DataFrame([cells for _, cells in chunk], [line for line, _ in chunk], names, dtype="str")
-        for chunk in _chunks(body, len(names))
-    ]
-    if not parts:
-        return pd.DataFrame()
-    frame = pd.concat(parts)
-    for position, (name, given) in enumerate(zip(names, header, strict=True)):
-        if not given and not frame[name].any():
-            del frame[name]
-        elif sheet is not None:  # fractions that Excel holds as numbers have no decimal mark
-            cells = sheet.iloc[frame.index - 1, position]
-            numbers = cells[frame[name].to_numpy() != ""].infer_objects()
-            if numbers.dtype == float:
-                frame[name] = numbers.reindex(cells.index).to_numpy()
-    return frame
-
-
-def _delimited(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
-    text, encoding = grid.decode(content, reading.encoding)
-    check_shape(text.count("\n") - text.count('"') - 1000, 0)  # refuse before parsing
-    rows, separator = grid.split_text(text, known)
+def _delimited(
+    text: str, encoding: str, known: Sequence[str], headless: bool, keep_empty: bool
+) -> Raw:
+    text, separator = grid.tidy_text(text, known)
     how = [f"{encoding} text separated by {grid.SEPARATORS.get(separator, repr(separator))}"]
-    raw = Raw(_from_grid(rows, known, how), how, separator)
-    for name, column in raw.frame.items() if '"' in text else []:
-        long = column[column.str.contains("\n", regex=False)]
-        joined = long[long.str.count(re.escape(separator)) >= raw.frame.shape[1] - 1]
-        if len(joined):
-            raw.warnings.append(
-                f"A quote in column '{name}' on line {joined.index[0]} joins several lines into "
-                "one cell. Remove it if they are separate rows."
-            )
-    return raw
+    warnings: list[str] = []
+    sample = list(islice(grid.split_rows(text, separator), grid.SAMPLE))
+    header = grid.find_header(sample, known, how, warnings, headless)
+    cells = delimited.read_body(text, separator, header, sample, how, warnings, keep_empty)
+    return Raw(_named(cells, header), how, separator, warnings)
 
 
 def _cell_text(value: Any) -> str:
@@ -129,7 +144,48 @@ def _cell_text(value: Any) -> str:
     return value.isoformat(" ") if isinstance(value, datetime) else str(value).strip()
 
 
-def _excel(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
+def _worksheet(
+    sheet: pd.DataFrame, rows: list[grid.Row], name: str, known: Sequence[str], keep_empty: bool
+) -> Raw:
+    how = [f"worksheet '{name}'"]
+    warnings: list[str] = []
+    filled = (row for row in rows if any(row[1]))
+    header = grid.find_header(list(islice(filled, grid.SAMPLE)), known, how, warnings)
+    body = (row for row in rows[header.end :] if keep_empty or any(row[1]))
+    texts = dict(grid.data_rows(body, header, how))
+    cells = pd.DataFrame(texts.values(), list(texts), range(len(header.cells)), dtype="str")
+    for position in cells if texts else []:  # fractions held as numbers have no decimal mark
+        values = sheet.iloc[cells.index - 1, position]
+        numbers = values[cells[position].to_numpy() != ""].infer_objects()
+        if numbers.dtype == float:
+            cells[position] = numbers.reindex(values.index).to_numpy()
+    return Raw(_named(cells, header), how, warnings=warnings)
+
+
+def _uncalculated(book: pd.ExcelFile, content: bytes, name: str) -> list[str]:
+    """A program that writes formulas stores no results, or zeros; a spreadsheet stores them."""
+    if book.engine != "openpyxl":
+        return []
+    from openpyxl import load_workbook
+
+    written = load_workbook(io.BytesIO(content), read_only=True)[name]
+    written.reset_dimensions()
+    places = {cell.coordinate for row in written.rows for cell in row if cell.data_type == "f"}
+    rows = book.book[name].rows if places else []
+    results = [c for row in rows for c in row if getattr(c, "coordinate", "") in places]
+    lacking = [cell for cell in results if cell.value is None and cell.data_type != "str"]
+    fix = "Open the file in a spreadsheet program, recalculate and save it."
+    if lacking:
+        return [
+            f"{len(lacking)} formula(s), the first in {lacking[0].coordinate}, have no stored "
+            f"value and were read as empty. {fix}"
+        ]
+    if len(results) > 1 and all(cell.value == 0 for cell in results):
+        return [f"Every formula has the stored value 0, as if it was never calculated. {fix}"]
+    return []
+
+
+def _excel(content: bytes, reading: Reading, known: Sequence[str], keep_empty: bool) -> Raw:
     book = pd.ExcelFile(io.BytesIO(content))
     names = [str(name) for name in book.sheet_names]
     if reading.worksheet and reading.worksheet not in names:
@@ -140,12 +196,12 @@ def _excel(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
     for name in [reading.worksheet] if reading.worksheet else names:
         cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
         texts = [[_cell_text(v) for v in row] for row in cells.itertuples(index=False, name=None)]
-        rows, how = [(i, t) for i, t in enumerate(texts, 1) if any(t)], [f"worksheet '{name}'"]
         try:
-            tables[name] = Raw(_from_grid(rows, known, how, cells), how)
+            tables[name] = _worksheet(cells, list(enumerate(texts, 1)), name, known, keep_empty)
         except DatasetError as error:
             problems.append(DatasetError(f"worksheet '{name}' {error}"))
-            top = {grid.fold_name(text) for _, row in rows[:30] for text in row}
+            rows = list(filter(any, texts))
+            top = {grid.fold_name(text) for row in rows[:30] for text in row}
             if wanted & top or (not wanted and len(rows) > 1):  # it may be the one that was meant
                 raise problems[-1] from None
     matching = [n for n, raw in tables.items() if wanted & set(map(grid.fold_name, raw.frame))]
@@ -154,15 +210,17 @@ def _excel(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
         raise DatasetError(f"has tables on the worksheets {candidates}. Set `worksheet` to one.")
     if not tables:
         raise problems[0]
-    return tables[(candidates or list(tables))[0]]
+    name = (candidates or list(tables))[0]
+    tables[name].warnings.extend(_uncalculated(book, content, name))
+    return tables[name]
 
 
-def _parquet(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
+def _parquet(content: bytes) -> Raw:
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(io.BytesIO(content))
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    frame = file.read().to_pandas()
+    frame = file.read(use_threads=False).to_pandas(use_threads=False)
     frame = frame.reset_index(drop=not any(frame.index.names))
     frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
     if frame.columns.has_duplicates:
@@ -174,56 +232,3 @@ def _parquet(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
         elif column.dtype.kind not in "iufM":
             frame[name] = column.astype("str").str.strip().fillna("")
     return Raw(frame.set_axis(range(1, len(frame) + 1)), ["Parquet"])
-
-
-_ATTRIBUTE = (
-    r"""(?im)^([ \t]*@attribute)[ \t]+('(?:\\.|[^'])*'|"(?:\\.|[^"])*"|[^\s{]+)[ \t]*(.*)$"""
-)
-_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
-_JAVA_DATE |= {"dd": "%d", "d": "%d", "HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%f", "'": ""}
-
-
-def _arff(content: bytes, reading: Reading, known: Sequence[str]) -> Raw:
-    import arff
-
-    text, encoding = grid.decode(content, reading.encoding)
-    formats: list[str | None] = []
-
-    def plain_type(match: re.Match[str]) -> str:
-        """Reword the declarations that Weka accepts and liac-arff does not."""
-        kind = match[3].strip()
-        date = re.fullmatch(r"(?i)date(?:\s+(['\"]?)(.*)\1)?", kind)
-        formats.append((date[2] or "") if date else None)
-        if re.match(r"(?i)integer|real|numeric", kind):
-            kind = "numeric"  # also keeps liac-arff from truncating a fraction in an `integer`
-        return f"{match[1]} {match[2]} {'string' if date else kind}"
-
-    lines = io.StringIO(re.sub(_ATTRIBUTE, plain_type, text), newline=None)
-    check_shape(text.count("\n") - text.count("%") - len(formats) - 1000, len(formats))
-    file = arff.load((line.strip() for line in lines), return_type=arff.DENSE_GEN)
-    names = [name for name, _ in file["attributes"]]
-    kinds = {name: float if kind == "NUMERIC" else "str" for name, kind in file["attributes"]}
-    parts = [
-        pd.DataFrame(np.array(chunk, object), columns=names).astype(kinds)
-        for chunk in _chunks(file["data"], len(names))
-    ]
-    if not parts:
-        return Raw(pd.DataFrame())
-    frame = pd.concat(parts, ignore_index=True)
-    for (name, kind), pattern in zip(file["attributes"], formats, strict=True):
-        if isinstance(kind, list):
-            frame[name] = pd.Categorical(frame[name], [v for v in kind if v is not None])
-        elif pattern is not None:
-            form = re.sub("|".join(_JAVA_DATE), lambda m: _JAVA_DATE[m[0]], pattern)
-            frame[name] = pd.to_datetime(frame[name], format=form or "ISO8601", utc=True)
-        elif kind == "STRING":
-            frame[name] = frame[name].astype("category")
-    return Raw(frame.set_axis(range(1, len(frame) + 1)), [f"{encoding} ARFF"])
-
-
-_READERS: dict[str, Callable[[bytes, Reading, Sequence[str]], Raw]] = {
-    ".arff": _arff,
-    ".parquet": _parquet,
-    ".xlsx": _excel,
-    ".xls": _excel,
-}

@@ -12,7 +12,7 @@ from quintet.data import columns, formats
 from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds, split
 from quintet.data.labels import sorted_classes
-from quintet.data.prepare import describe, read_target, require_column
+from quintet.data.prepare import describe, labelled_cells, read_target, require_column
 from quintet.data.spec import Reading, find_column
 from quintet.data.suspects import FEWEST_ROWS
 from quintet.errors import DatasetError
@@ -56,14 +56,17 @@ def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
 
 
 def _probabilities(raw: formats.Raw, names: list[str], reading: Reading) -> np.ndarray:
-    if absent := [name for name in names if name not in raw.frame]:
+    """A column per class. Of two classes one may be left out, and gets the rest."""
+    given = [name for name in names if name in raw.frame]
+    if len(names) > 2 and (absent := [name for name in names if name not in given]):
         raise DatasetError(f"has no column '{absent[0]}'. Give a probability for every class.")
-    cells = replace(raw, frame=raw.frame[names])
-    values = columns.typed(cells, reading, dict.fromkeys(names, "numeric")).to_numpy()
+    cells = replace(raw, frame=raw.frame[given])
+    chances = columns.typed(cells, reading, dict.fromkeys(given, "numeric"))
+    values = np.column_stack([chances.get(name, 1 - chances[given[0]]) for name in names])
     wrong = ~((values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02))
     if wrong.any():
         raise DatasetError(
-            f"{names} on line {raw.frame.index[wrong.argmax()]} are no probabilities. They must "
+            f"{given} on line {raw.frame.index[wrong.argmax()]} are no probabilities. They must "
             "be from 0 to 1 and sum to 1."
         )
     return np.asarray(values / values.sum(axis=1, keepdims=True), np.float32)
@@ -98,7 +101,7 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int) -> Given:
         target, classes = read_target(raw, reading)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
-        cells = raw.frame.loc[target.index].drop(columns=[target.name, *ignored])
+        cells = labelled_cells(raw, target, ignored)
         dataset = Dataset(pd.DataFrame(index=target.index), target, classes)
         if fold_column := find_column("fold", list(cells)):
             numbers = _words(cells.pop(fold_column))

@@ -1,19 +1,39 @@
 """Find the table in delimited text or a worksheet: separator, header and rows."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 
 from quintet.data.spec import check_shape, fold_name
 from quintet.errors import DatasetError
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 Row = tuple[int, list[str]]  # line number, cells
-_SAMPLE = 100
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?")
+SAMPLE = 100
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_GAPS = {"", "?", "NA", "."}
+
+
+@dataclass(frozen=True)
+class Header:
+    """`cells` has a name or nothing for each column. The data begins after line `end`."""
+
+    cells: list[str]
+    end: int
+    row_names: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [" ".join(name.split()) for name in self.cells]
+
+    @property
+    def named(self) -> int:
+        """The cells that a row needs, to reach the last name."""
+        return max(i for i, name in enumerate(self.cells) if name) + 1
 
 
 def decode(raw: bytes, encoding: str = "") -> tuple[str, str]:
@@ -26,105 +46,218 @@ def decode(raw: bytes, encoding: str = "") -> tuple[str, str]:
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
-def _parse(text: str, separator: str, strict: bool) -> Iterator[Row]:
-    csv.field_size_limit(2**30)
-    # Spaces after a closing quote would otherwise count as broken quoting.
-    lines = (
-        re.sub(rf'" +(?={re.escape(separator)}|\r?$)', '"', line) if '" ' in line else line
-        for line in io.StringIO(text, newline=None)
-    )
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    last = 0
-    try:
-        for cells in reader:
-            stripped = [cell.strip() for cell in cells]
-            if any(stripped):
-                yield last + 1, stripped
-            last = reader.line_num
-    except csv.Error as error:
+def _tidied(text: str, separator: str) -> str:
+    """Without the spaces around quoted cells, or the spare ones where spaces separate."""
+    if separator == " ":
+        return re.sub(rf"(?m)({_QUOTED})|^ +| +$|(?<= ) +", r"\1", text.replace("\t", " "))
+    if '"' not in text or not (' "' in text or '" ' in text):
+        return text
+    inside = rf"[^{re.escape(separator)}\n]"
+    return re.sub(rf"(?<!{inside}) *({_QUOTED}) *(?!{inside})", r"\1", text)
+
+
+def _check_quotes(text: str, separator: str) -> None:
+    inside = rf"[^{re.escape(separator)}\n]"
+    sound = re.match(rf'(?:[^"]++|(?<!{inside}){_QUOTED}(?!{inside})|(?<={inside})")*+', text)
+    if sound and sound.end() < len(text):
+        line = text.count("\n", 0, sound.end()) + 1
         raise DatasetError(
-            f"has broken quoting at line {last + 1} ({error}). Close the quote, and double any "
-            "quote inside a quoted cell."
-        ) from None
+            f"has broken quoting at line {line}. Close the quote, and double any quote inside a "
+            "quoted cell."
+        )
 
 
-def split_text(text: str, known: Sequence[str] = ()) -> tuple[Iterator[Row], str]:
-    """The non-empty rows of delimited text, and its separator.
+def split_rows(text: str, separator: str) -> Iterator[Row]:
+    """The non-empty rows of tidy text, one at a time."""
+    csv.field_size_limit(2**30)
+    reader = csv.reader((line[0] for line in re.finditer(".*\n?", text)), delimiter=separator)
+    last = 0
+    for cells in reader:
+        stripped = list(map(str.strip, cells))
+        if any(stripped):
+            yield last + 1, stripped
+        last = reader.line_num
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
+def _find_separator(text: str, known: Sequence[str]) -> str:
+    """The one that yields a known name, and then the most rows of one width."""
+    wanted, top = set(map(fold_name, known)), text[: 2**20]
+
+    def sample(separator: str) -> list[list[str]]:
+        return [row for _, row in islice(split_rows(_tidied(top, separator), separator), SAMPLE)]
+
+    def fit(rows: list[list[str]]) -> tuple[bool, int]:
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        named = any(len(row) > 1 and wanted & set(map(fold_name, row)) for row in rows[:30])
+        return bool(wanted) and named, max(widths.values(), default=0)
+
+    fits = {mark: fit(sample(mark)) if mark in top else (False, 0) for mark in "\t;,|"}
+    best = max(fits, key=lambda mark: fits[mark])  # a tab if none splits: commas are then text
+    named, agreeing = fits[best]
+    if named or (best != "\t" and agreeing > SAMPLE / 2) or not (rows := sample(" ")):
+        return best
+    if any(fold_name(" ".join(row)) in wanted for row in rows):  # one column, with spaces in it
+        return best
+    named, by_spaces = fit(rows)
+    if best == "\t" and by_spaces == len(rows) and _mostly_numbers(rows[0]):
+        return " "  # numbers lined up with a mix of tabs and spaces
+    return " " if 2 * agreeing <= len(rows) and (named or 2 * by_spaces > len(rows)) else best
+
+
+def tidy_text(text: str, known: Sequence[str] = ()) -> tuple[str, str]:
+    """Delimited text that any CSV parser splits alike, line for line, and its separator.
 
     `known` holds names expected in the header; a separator that yields them is preferred.
     """
     if "\0" in text[:4096]:
         raise DatasetError("is not text. Save it as CSV, or give it its real file extension.")
-    if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # Excel's separator line
-        return _parse(text[hint.end() :], hint[1], strict=True), hint[1]
-    wanted = set(map(fold_name, known))
-
-    def fit(separator: str) -> tuple[bool, bool, int]:
-        rows = [cells for _, cells in islice(_parse(text[: 2**22], separator, False), _SAMPLE)]
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        named = any(len(row) > 1 and wanted & set(map(fold_name, row)) for row in rows[:30])
-        return bool(widths), named, max(widths.values(), default=0)
-
-    separator = max(SEPARATORS, key=fit)
-    if not fit(separator)[0]:
-        separator = "\t"  # a single column, in which commas are text
-    return _parse(text, separator, strict=True), separator
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if hint := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's separator line
+        text = text[hint.end() :]
+    separator = hint[1] if hint else _find_separator(text, known)
+    text = _tidied(text, separator)
+    if '"' in text:
+        _check_quotes(text, separator)
+    return text, separator
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
+def split_text(text: str, known: Sequence[str] = ()) -> tuple[Iterator[Row], str]:
+    """The non-empty rows of a short delimited text, and its separator."""
+    text, separator = tidy_text(text, known)
+    return split_rows(text, separator), separator
 
 
-def _header_index(sample: list[Row], known: Sequence[str]) -> int:
+def _header_index(sample: list[Row], wanted: set[str]) -> int:
     """Titles and notes fill few cells; the header is the first row about as full as the data."""
-    wanted = set(map(fold_name, known))
-    fills = [_filled(cells) for _, cells in sample]
+    fills = [len(cells) - cells.count("") for _, cells in sample]
     usual = sorted(fills)[len(fills) // 2]
     full = [i for i, fill in enumerate(fills) if fill >= max(min(2, usual), 0.6 * usual)]
-    named = [i for i in full if wanted & set(map(fold_name, sample[i][1]))]
-    if named:
-        return max(named, key=lambda i: (len(wanted & set(map(fold_name, sample[i][1]))), -i))
-    first = next((i for i in full if fills[i] >= usual - 1), full[0])
-    line, cells = sample[first]
-    recurs = cells[-1] and any(row[-1] == cells[-1] and row != cells for _, row in sample)
-    if recurs or 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
-        raise DatasetError(
-            f"seems to have no header: line {line} looks like data. Add a row of column names, or "
-            "name the `target` if there is one."
-        )
-    return first
+    best, most = next((i for i in full if fills[i] >= usual - 1), full[0]), 0
+    for i in full:
+        if most < len(wanted) and (found := len(wanted & set(map(fold_name, sample[i][1])))) > most:
+            best, most = i, found
+    return best
 
 
-def find_table(
-    rows: Iterable[Row], known: Sequence[str], notes: list[str], ragged: bool = False
-) -> tuple[list[str], Iterator[Row]]:
-    """The column names and the data rows, each as wide as the header.
+def _recurring(cells: list[str], rows: list[Row]) -> list[bool]:
+    """For each cell, whether another row has the same in its column."""
+    others = [row for _, row in rows if row != cells]
+    return [
+        bool(cell) and any(row[i : i + 1] == [cell] for row in others)
+        for i, cell in enumerate(cells)
+    ]
+
+
+def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) -> bool:
+    """Whether the row taken for the header is data instead. Stops where that is unclear."""
+    line, cells = first
+    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+    recurs = _recurring(cells, sample)
+    counting = cells in ([str(i + start) for i in range(len(cells))] for start in (0, 1))
+    alike = not counting and all(
+        number or again or cell in _GAPS
+        for cell, number, again in zip(cells, numbers, recurs, strict=True)
+    )
+    if named := [i for i, cell in enumerate(cells) if fold_name(cell) in wanted]:
+        if not (alike and all(recurs[i] for i in named)):
+            return False
+    elif wanted and all(re.fullmatch(r"column \d+", name) for name in wanted):
+        return not any(re.fullmatch(r"column \d+", fold_name(cell)) for cell in cells)
+    elif not (recurs[-1] or _mostly_numbers(cells) or (headless and any(numbers + recurs))):
+        return False
+    elif not wanted and (headless or (alike and any(numbers))):
+        return True
+    raise DatasetError(
+        f"seems to have no header: line {line} looks like data. Add a row of column names, or "
+        f"name the `target`: as 'column {len(cells)}', say, if there is no header."
+    )
+
+
+def _describes_columns(cells: list[str], body: list[Row]) -> bool:
+    """Whether a row holds questions or units: words of its own, above numbers or set answers."""
+    filled = [i for i, cell in enumerate(cells) if cell not in _GAPS]
+    if len(body) < 5 or len(filled) < 2 or any(_NUMBER.fullmatch(cell) for cell in cells):
+        return False
+    if any(_recurring([cell if cell not in _GAPS else "" for cell in cells], body)):
+        return False
+    below = [[row[i] for _, row in body if i < len(row) and row[i] not in _GAPS] for i in filled]
+    over_numbers = any(
+        column and all(map(_NUMBER.fullmatch, column)) and not re.match(r"\W*\d", cells[i])
+        for i, column in zip(filled, below, strict=True)
+    )
+    return over_numbers or sum(0 < 4 * len(set(column)) <= len(column) for column in below) > 2
+
+
+def _has_row_names(names: list[str], body: list[Row]) -> bool:
+    """R writes a name before each row, and nothing above those in the header."""
+    if not body or any(len(row) != len(names) + 1 for _, row in body):
+        return False
+    firsts = [row[0] for _, row in body]
+    distinct = len(set(firsts)) == len(firsts) and all(firsts)
+    measured = any(_NUMBER.fullmatch(cell) and not cell.isdecimal() for cell in firsts)
+    return distinct and not measured and any(row[-1] for _, row in body)
+
+
+def find_header(
+    sample: list[Row],
+    known: Sequence[str],
+    notes: list[str],
+    warnings: list[str],
+    headless: bool = False,
+) -> Header:
+    """The header among a table's first rows. `headless` says that such files seldom have one."""
+    if not sample:
+        raise DatasetError("is empty. It needs a header and rows of data.")
+    wanted = set(map(fold_name, known))
+    start = _header_index(sample, wanted)
+    (line, cells), body = sample[start], sample[start + 1 :]
+    check_shape(0, len(cells))
+    if _is_data(sample[start], sample, wanted, headless):
+        line = next(number for number, row in sample if len(row) == len(cells))
+        width = max(i for _, row in sample for i, cell in enumerate(row[: len(cells)]) if cell) + 1
+        said = notes if headless or wanted else warnings
+        said.append(f"No header: line {line} was read as data, and the columns were numbered.")
+        return Header([f"column {i + 1}" for i in range(width)], line - 1)
+    if start:
+        notes.append(f"header on line {line}, {start} line(s) above it skipped")
+    counts = Counter(Header(cells, line).names)
+    if repeated := [name for name, count in counts.items() if name and count > 1]:
+        raise DatasetError(f"has more than one column named '{repeated[0]}'. Rename one.")
+    if _has_row_names(cells, body):
+        if [row[0] for _, row in body] == [str(i + 1) for i in range(len(body))]:
+            notes.append("row names left out")
+        else:
+            warnings.append(
+                "The header is one name short, so each row's first cell was taken for a row name, "
+                "as R writes them, and left out. If it is data, complete the header."
+            )
+        return Header(["", *cells], line, row_names=True)
+    for count in (2, 1):
+        extra = [row for row in body[:count] if row[1] != cells]
+        if len(extra) == count and all(_describes_columns(r, body[count:]) for _, r in extra):
+            warnings.extend(
+                f"Line {number} was left out as a further header row. Correct it if it is data."
+                for number, _ in extra
+            )
+            return Header(cells, extra[-1][0])
+    return Header(cells, line)
+
+
+def data_rows(
+    rows: Iterable[Row], header: Header, notes: list[str], ragged: bool = False
+) -> Iterator[Row]:
+    """The rows that are data, each as wide as the header.
 
     A short row is an error, unless `ragged` allows its last cells to be left off.
     """
-    rows = iter(rows)
-    sample = list(islice(rows, _SAMPLE))
-    if not sample:
-        raise DatasetError("is empty. It needs a header and rows of data.")
-    start = _header_index(sample, known)
-    header = [" ".join(name.split()) for name in sample[start][1]]
-    if start:
-        notes.append(f"header on line {sample[start][0]}, {start} line(s) above it skipped")
-    check_shape(0, len(header))
-    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise DatasetError(f"has more than one column named '{repeated[0]}'. Rename one.")
-    body = _data_rows(chain(sample[start + 1 :], rows), sample[start][1], notes, ragged)
-    return header, body
-
-
-def _data_rows(
-    rows: Iterable[Row], header: list[str], notes: list[str], ragged: bool
-) -> Iterator[Row]:
-    width = len(header)
-    named = max(i for i, name in enumerate(header) if name) + 1
-    for count, (line, cells) in enumerate(rows, 1):
-        check_shape(count, width)
-        if cells == header:
+    width, named = len(header.cells), header.named
+    for line, cells in rows:
+        if cells == header.cells[header.row_names :]:
             notes.append(f"repeated header on line {line} skipped")
         elif cells[0].startswith("#") and len(cells) < named:
             notes.append(f"comment on line {line} skipped")
@@ -135,3 +268,14 @@ def _data_rows(
             )
         else:
             yield line, cells[:width] + [""] * (width - len(cells))
+
+
+def find_table(
+    rows: Iterable[Row], known: Sequence[str], notes: list[str], ragged: bool = False
+) -> tuple[list[str], Iterator[Row]]:
+    """The column names and the data rows of a table that is split into rows already."""
+    rows = iter(rows)
+    sample = list(islice(rows, SAMPLE))
+    header = find_header(sample, known, notes, notes)
+    body = (row for row in chain(sample, rows) if row[0] > header.end)
+    return header.names, data_rows(body, header, notes, ragged)

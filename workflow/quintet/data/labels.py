@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from quintet.data.columns import BLANK, NA_WORDS, NOT_A_NUMBER, plain_words
+from quintet.data.cells import BLANK, NA_WORDS, NOT_A_NUMBER, plain_words
 from quintet.data.spec import MAX_CLASSES
 from quintet.errors import DatasetError
 
@@ -32,8 +32,8 @@ def read_labels(
     text = column.astype("str")
     text = text.mask(text.isin(BLANK))
     doubtful, symbols = (text.str.lower().isin(words) for words in (NA_WORDS, NOT_A_NUMBER))
-    real = text[~doubtful & ~symbols].dropna()
-    numbers = real.nunique() > 1 and real.str.fullmatch(_NUMBER).all()
+    real = text[~doubtful & ~symbols].dropna().drop_duplicates()
+    numbers = len(real) > 1 and real.str.fullmatch(_NUMBER).all()
     doubtful |= symbols & numbers
     if doubtful.any():
         words = list(text[doubtful].unique())
@@ -53,7 +53,9 @@ def read_labels(
         if meaning == "missing":
             text = text.mask(doubtful)
     plain = plain_words(text)
-    if plain.dropna().isin(["True", "False"]).all():  # predictions use the file's own spelling
+    if (
+        plain.drop_duplicates().dropna().isin(["True", "False"]).all()
+    ):  # predictions use the file's own spelling
         plain = text.groupby(plain).transform("first")
     return plain.astype("category")
 

@@ -1,5 +1,6 @@
 """From a user's file to a data set, with an account of how it was read."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,12 +33,20 @@ def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str
     )
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     vouched = any(find_column(name, names) == target for name in reading.categorical)
+    if raw.warnings and not found.count():  # they may say why, as of formulas without values
+        raise DatasetError(f"target '{target}' has no labels. {' '.join(raw.warnings)}")
     classes = labels.check_classes(target, found, declared or vouched)
     if not declared:
         raw.warnings.extend(suspects.case_twins(target, found))
     raw.warnings.extend(suspects.garbled(target, found))
     raw.warnings.extend(suspects.total_row(raw.frame.loc[found.dropna().index[-1]]))
     return found.dropna(), classes
+
+
+def labelled_cells(raw: formats.Raw, target: pd.Series, ignored: list[str]) -> pd.DataFrame:
+    """The rows that have a label, without the target and the ignored columns."""
+    cells = raw.frame.drop(columns=[target.name, *ignored])
+    return cells if len(target) == len(cells) else cells.loc[target.index]
 
 
 def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str, Any]:
@@ -60,17 +69,31 @@ def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str
     }
 
 
-def prepare(path: Path, reading: Reading) -> tuple[Dataset, dict[str, Any]]:
-    """Read a labelled table. Raises `DatasetError` naming the file if that is ambiguous."""
+def prepare(
+    path: Path, reading: Reading, ignore_if_present: Sequence[str] = ()
+) -> tuple[Dataset, dict[str, Any]]:
+    """Read a labelled table. Raises `DatasetError` naming the file if that is ambiguous.
+
+    `ignore_if_present` is what the file's source, and not the user, says to leave out.
+    """
     with formats.about_file(path):
         raw = formats.read(path, reading, [reading.target] if reading.target else [])
         target, classes = read_target(raw, reading)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
+        for name in ignore_if_present:
+            found = find_column(name, names)
+            if found is None:
+                raw.warnings.append(
+                    f"The source says to ignore '{name}', which is no column. If it means "
+                    "another, list that under `ignore`."
+                )
+            elif found not in (target.name, *ignored):
+                ignored.append(found)
         kinds = {
             require_column(n, names, "categorical"): "categorical" for n in reading.categorical
         }
-        cells = raw.frame.loc[target.index].drop(columns=[target.name, *ignored])
+        cells = labelled_cells(raw, target, ignored)
         if cells.shape[1] == 0:
             raise DatasetError(
                 "has no columns besides the target. Separate columns by commas, semicolons or tabs."
@@ -82,15 +105,17 @@ def prepare(path: Path, reading: Reading) -> tuple[Dataset, dict[str, Any]]:
 
 
 def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, dict[str, Any]]:
-    """Prepare a fetched file. Its source may suggest a target and columns to ignore."""
+    """Prepare a fetched file. Its source may add a target, columns to ignore and warnings."""
     target = reading.target or receipt.get("target") or ""
     if not reading.target and "," in target:
         raise DatasetError(
             f"{receipt['source']}: has several targets ({target}). Name one `target`."
         )
-    ignore = dict.fromkeys([*reading.ignore, *receipt.get("ignore", [])])
-    ignore.pop(target, None)
-    dataset, about = prepare(
-        Path(receipt["path"]), replace(reading, target=target, ignore=tuple(ignore))
+    reading = replace(
+        reading,
+        target=target,
+        ignore=tuple(n for n in dict.fromkeys(reading.ignore) if n != target),
     )
+    dataset, about = prepare(Path(receipt["path"]), reading, receipt.get("ignore", []))
+    about["warnings"] = [*receipt.get("warnings", []), *about["warnings"]]
     return dataset, about | {"source": receipt["source"], "sha256": receipt["sha256"]}

@@ -10,7 +10,7 @@ MAX_COLUMNS = 20_000
 MAX_CLASSES = 500
 MAX_BYTES = 4 * 2**30
 
-FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls")
+FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls", ".data", ".zip")
 
 
 @dataclass(frozen=True)

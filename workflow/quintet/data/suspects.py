@@ -7,54 +7,63 @@ import pandas as pd
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid|row)$|^unnamed)|[a-z]I[Dd]$")
 _FOLLOWERS = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore")  # of a UTF-8 lead byte
-_GARBLED = f"[ÂÃÄÅÐÑ][{_FOLLOWERS}]|â€|\ufffd"
+_GARBLED = re.compile(f"[ÂÃÄÅÐÑ][{_FOLLOWERS}]|â€|\ufffd")
 _MOST_NAMED = 4
 FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by chance
 
 
-def _identifies_rows(name: str, values: pd.Series) -> bool:
-    if values.nunique() < 0.95 * len(values):
+def _identifies_rows(name: str, values: np.ndarray, words: bool) -> bool:
+    if not words and ((values[:50] % 1).any() or (values % 1).any()):
         return False
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return True
-    if (values % 1 != 0).any():
+    if len(pd.unique(values)) < 0.95 * len(values):
         return False
-    consecutive = np.ptp(values.to_numpy()) < 1.1 * len(values)
-    return bool(consecutive or values.is_monotonic_increasing or _ID_NAME.search(name))
+    consecutive = np.ptp(values) < 1.1 * len(values)
+    return bool(words or consecutive or (np.diff(values) >= 0).all() or _ID_NAME.search(name))
 
 
-def _copies(values: pd.Series, labels: pd.Series) -> bool:
+def _copies(values: np.ndarray, labels: np.ndarray) -> bool:
     """Whether each class goes with exactly one value, and each value with one class."""
-    classes = labels.nunique()
-    if values.nunique() != classes:
-        return False
-    return len(pd.DataFrame({"value": values, "label": labels}).drop_duplicates()) == classes
-
-
-def case_twins(name: str, column: pd.Series) -> list[str]:
-    """Values that differ only in letter case. They are kept apart, as in genotypes."""
-    values = pd.Series(column.dropna().unique()).astype("str")
-    twins = values[values.str.casefold().duplicated(keep=False)].sort_values(
-        key=lambda v: v.str.casefold()
+    return all(
+        np.array_equal(pd.factorize(values[:rows])[0], pd.factorize(labels[:rows])[0])
+        for rows in (FEWEST_ROWS, None)  # the first rows settle most columns
     )
-    if twins.empty:
+
+
+def _case_twins(name: str, values: list[str]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for value in values:
+        spellings.setdefault(value.casefold(), []).append(value)
+    twins = min(((key, found) for key, found in spellings.items() if found[1:]), default=None)
+    if not twins:
         return []
     return [
-        f"'{twins.iloc[0]}' and '{twins.iloc[1]}' in column '{name}' count as different values. "
+        f"'{twins[1][0]}' and '{twins[1][1]}' in column '{name}' count as different values. "
         "Spell them alike if they are the same."
     ]
 
 
-def garbled(name: str, column: pd.Series) -> list[str]:
-    """UTF-8 that was taken for Windows-1252, as when rows from two files are pasted together."""
-    values = pd.Series(column.dropna().unique()).astype("str")
-    found = values[values.str.contains(_GARBLED)]
-    if found.empty:
+def _garbled(name: str, values: list[str]) -> list[str]:
+    found = next(filter(_GARBLED.search, values), None)
+    if found is None:
         return []
     return [
-        f"'{found.iloc[0]}' in column '{name}' looks garbled, as if the file mixed two encodings. "
+        f"'{found}' in column '{name}' looks garbled, as if the file mixed two encodings. "
         "Correct it, and save the file as UTF-8."
     ]
+
+
+def _spellings(column: pd.Series) -> list[str]:
+    return [str(value) for value in column.dropna().unique()]
+
+
+def case_twins(name: str, column: pd.Series) -> list[str]:
+    """Values that differ only in letter case. They are kept apart, as in genotypes."""
+    return _case_twins(name, _spellings(column))
+
+
+def garbled(name: str, column: pd.Series) -> list[str]:
+    """UTF-8 that was taken for Windows-1252, as when rows from two files are pasted together."""
+    return _garbled(name, _spellings(column))
 
 
 def total_row(last: pd.Series) -> list[str]:
@@ -78,15 +87,20 @@ def _identifiers(names: list[str]) -> list[str]:
 
 def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
     warnings, unique = [], []
+    classes = pd.factorize(labels.loc[features.index])[0]
     for name, column in features.items():
-        values = column.dropna()
-        if len(values) >= FEWEST_ROWS and _copies(values, labels[values.index]):
+        words = isinstance(column.dtype, pd.CategoricalDtype)
+        values = column.array.codes if words else column.to_numpy()
+        present = values >= 0 if words else ~np.isnan(values)
+        values = values[present]
+        if len(values) >= FEWEST_ROWS and _copies(values, classes[present]):
             warnings.append(
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "
                 "List it under `ignore`."
             )
-        elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values):
+        elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values, words):
             unique.append(name)
-        elif isinstance(column.dtype, pd.CategoricalDtype):
-            warnings += case_twins(name, column) + garbled(name, column)
+        elif words:
+            found = column.dtype.categories.to_numpy()[pd.unique(values)].tolist()
+            warnings += _case_twins(name, found) + _garbled(name, found)
     return _identifiers(unique) + warnings

@@ -89,7 +89,9 @@ def build_model(
             name: list(column.dropna().unique()) if column.dtype != float else "numeric"
             for name, column in dataset.features.items()
         }
-        | dict.fromkeys(habits.get("date_columns", []), "date"),
+        | dict.fromkeys(habits.get("date_columns", []), "date")
+        | dict.fromkeys(habits.get("time_columns", []), "time"),
+        "empty_features": [name for name, column in dataset.features.items() if not column.count()],
         "habits": {key: habits[key] for key in ("decimal", "dates") if key in habits},
         "needs_weka": in_weka or any(isinstance(m, WekaModel) for m in fitted.values()),
         "weka_jar": settings["weka_jar"],

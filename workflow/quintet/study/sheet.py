@@ -1,5 +1,6 @@
 """Read the list of data sets, from a sheet or from the one-file shortcut."""
 
+import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass, fields
@@ -22,9 +23,18 @@ class Entry:
 
 
 def safe_name(text: str) -> str:
-    """A file's name as a name that is safe in any path."""
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("._-")[:100] or "data"
+    """A file's name as a name that is safe in any path.
+
+    Letters of other scripts cannot be kept, so a checksum of the name stands for them.
+    """
+    letters = unicodedata.normalize("NFKD", text)
+    plain = letters.encode("ascii", "ignore").decode()
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("._-")
+    foreign = any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in letters)
+    if not foreign and (name or text.isascii()):
+        return name[:100] or "data"
+    checksum = hashlib.sha256(letters.encode(errors="surrogateescape")).hexdigest()[:8]
+    return f"{name[:91] or 'data'}-{checksum}"
 
 
 def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
@@ -51,7 +61,8 @@ def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
 def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
     """One data set, named after its file and read as the config says."""
     last = source.partition("?")[0].rstrip("/").rpartition("/")[2]
-    name = safe_name(last[: len(last) - len(extension(last))].removeprefix("sklearn:"))
+    stem = last[:-4] if extension(last) == ".zip" else last  # as in `sales.csv.zip`
+    name = safe_name(stem[: len(stem) - len(extension(stem))].removeprefix("sklearn:"))
     options = {key: config[key] for key in READING_KEYS if config.get(key)}
     return {name: _entry({"name": name, "source": source, **options}, Path(), "config")}
 

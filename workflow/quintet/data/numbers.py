@@ -1,0 +1,53 @@
+"""Numbers as people and programs write them: `1,234.5`, `1.234,5`, `$5`, `(2)` and `12%`."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_UNITS = "$€£¥%"
+_SPACES = " \u00a0\u202f'’"
+_GROUPS = {".": f"[{_SPACES},]", ",": f"[{_SPACES}.]"}
+_PATTERNS = {
+    mark: rf"(?i)^[+-]?(((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+    r"(e[+-]?\d+)?|inf|infinity)$"
+    for mark, group in _GROUPS.items()
+}
+
+
+def may_be_number(cell: str, mark: str) -> bool:
+    """A quick test of one cell, which every number under that decimal mark passes."""
+    digits = cell.strip(f"{_UNITS}{_SPACES}()+-−∞")
+    return not digits or bool(re.match(_PATTERNS[mark], digits))
+
+
+def contains(text: pa.Array, part: str) -> bool:
+    return bool(pc.any(pc.match_substring(text, part)).as_py())
+
+
+def _floats(text: pa.Array, mark: str) -> np.ndarray:
+    text = pc.replace_substring(text, ",", ".") if mark == "," else text
+    return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def _bare(text: pa.Array) -> pa.Array:
+    """Without currency and percent signs, and with every spelling of minus as a leading dash."""
+    if sum(contains(text, unit) for unit in _UNITS) == 1:  # mixed units are not one scale
+        text = pc.replace_substring_regex(text, f"[{_SPACES}]?[{_UNITS}][{_SPACES}]?", "")
+    text = pc.replace_substring(pc.replace_substring(text, "−", "-"), "∞", "inf")
+    return pc.replace_substring_regex(text, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")
+
+
+def to_numbers(text: pa.Array, mark: str) -> np.ndarray:
+    """The cells as numbers under one decimal mark; NaN where a cell is null or no such number."""
+    if mark == "." or not contains(text, "."):
+        with suppress(pa.ArrowInvalid):
+            return _floats(text, mark)
+    per = 1
+    if pc.any(pc.match_substring_regex(text, f"[{_UNITS}−(∞]|-$")).as_py():
+        per = pc.if_else(pc.match_substring(text, "%"), 100, 1).to_numpy(zero_copy_only=False)
+        text = _bare(text)
+    valid = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark]), text, None)
+    return _floats(pc.replace_substring_regex(valid, _GROUPS[mark], ""), mark) / per
