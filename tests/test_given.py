@@ -59,7 +59,11 @@ def test_a_table_of_predictions_gets_a_report_without_training(tmp_path, costs):
     [
         (lambda f: f.assign(id=range(120)), "'id' has '0' on line 2.*`ignore`"),
         (lambda f: f.assign(other=None), "'other' is empty on line 2"),
-        (lambda f: f.drop(columns="<net>:no"), "no column '<net>:no'"),
+        (
+            lambda f: f.assign(**{"other:yes": 55}),
+            r"\['other:yes'\] on line 2 are no probabilities",
+        ),
+        (lambda f: f.assign(truth=["no", "yes", "maybe"] * 40), "no column '<net>:maybe'"),
         (lambda f: f.assign(**{"<net>:no": 2}), "no probabilities"),
         (lambda f: f.assign(Fold=1), "2 to 1,000 folds"),
     ],
@@ -68,6 +72,15 @@ def test_bad_predictions(tmp_path, change, cause):
     change(predictions()).to_csv(tmp_path / "p.csv", index=False)
     with pytest.raises(DatasetError, match=f"p.csv: .*{cause}"):
         read_given(tmp_path / "p.csv", Reading("truth"), 3, 1)
+
+
+@pytest.mark.parametrize("left_out", ["<net>:no", "<net>:yes"])
+def test_one_probability_is_enough_for_two_classes(tmp_path, left_out):
+    frame = predictions()
+    frame.drop(columns=left_out).to_csv(tmp_path / "p.csv", index=False)
+    labels, chances = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).models["<net>"]
+    np.testing.assert_allclose(chances, frame[["<net>:no", "<net>:yes"]], atol=1e-6)
+    assert (labels == (frame["<net>:yes"] > 0.5)).all()
 
 
 def test_a_model_without_a_cost_is_named(tmp_path):

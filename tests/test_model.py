@@ -22,6 +22,7 @@ from quintet.data.spec import Reading
 from quintet.evidence import Evidence
 from quintet.learners.scikit import ScikitEngine
 from quintet.model.export import build_model, save_model
+from quintet.model.predict import predict_file
 from quintet.report import words
 from quintet.study.settings import resolve
 from test_training import POOL, prepared, trained
@@ -158,3 +159,44 @@ def test_predict_reads_dates_as_the_training_file_did(tmp_path, capsys):
     out = predict(tmp_path, "day,prediction\n01/06/2024,old\n", capsys, "--keep", "prediction")[1]
     assert out == "earlier prediction,prediction\nold,bee\n"
     assert "holds dates, but line 2 has '45376'" in predict(tmp_path, "day\n45376\n", capsys)[2]
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_predict_keeps_empty_rows_and_names_empty_columns(tmp_path, name):
+    model, new = saved(tmp_path, table())[0], table()[:3].drop(columns="label").assign(height=None)
+    new.loc[1] = None
+    (new.to_csv if name.endswith("csv") else new.to_excel)(tmp_path / name, index=False)
+    found, notes = predict_file(model, tmp_path / name, Reading())
+    assert list(found["prediction"]) == list(model.predict(new.astype({"height": float})))
+    assert "'height' are empty in every row" in notes[0]
+    assert "1 row(s) have no values, the first on line 3" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("features", "text", "lines"),
+    [
+        (["width", "height"], "width,height\n\n1,2\n\n,\n3,4\n\n", [3, 5, 6]),
+        (["width"], 'width\n1\n\n2\n""\n\n', [2, 3, 4, 5]),
+        (["colour"], "colour\ndark red\nlight blue\n", [2, 3]),
+    ],
+)
+def test_a_blank_line_is_a_row_only_within_a_single_column(tmp_path, features, text, lines):
+    model = saved(tmp_path, table()[[*features, "label"]])[0]
+    (tmp_path / "new.csv").write_text(text)
+    assert list(predict_file(model, tmp_path / "new.csv", Reading())[0].index) == lines
+
+
+def test_predict_takes_text_in_a_column_that_was_empty_in_training(tmp_path):
+    frame = table().assign(remark=np.nan)
+    model = saved(tmp_path, frame)[0]
+    frame.assign(remark="called back").to_csv(tmp_path / "new.csv", index=False)
+    found, (note,) = predict_file(model, tmp_path / "new.csv", Reading())
+    assert list(found["prediction"]) == list(model.predict(frame))
+    assert "'remark' were empty in training" in note
+
+
+def test_predict_reads_times_as_the_training_file_did(tmp_path, capsys):
+    clock = np.array(["06:00", "12:00", "18:00"])[np.arange(90) % 3]
+    saved(tmp_path, pd.DataFrame({"at": clock, "label": table()["label"]}))
+    assert predict(tmp_path, "at\n6:00 PM\n", capsys)[1] == "prediction\ncat\n"
+    assert "holds times, but line 2 has 'noon'" in predict(tmp_path, "at\nnoon\n", capsys)[2]

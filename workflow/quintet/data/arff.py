@@ -178,7 +178,7 @@ def _header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     for line, text in lines:
         if text.lower().startswith("@data") and attributes:
             return list(attributes.values())
-        if text.startswith("@") and not text.lower().startswith("@relation"):
+        if not text.lower().startswith("@relation"):
             attribute = _attribute(text, line)
             if attributes.setdefault(attribute.name, attribute) is not attribute:
                 raise _invalid(line, f"declares '{attribute.name}' again")
