@@ -47,6 +47,7 @@ WRITTEN = {
     "zip": ("a.zip", zipped(**{"x/a.csv": CLEAN, "README.txt": "Hi", "__MACOSX/._a.csv": ""})),
     "a trailing comma on some rows": ("a.csv", CLEAN.replace("bee\n", "bee,\n")),
     "a trailing comma on most rows": ("a.csv", CLEAN.replace("t\n", "t,\n")),
+    "a cell longer than a block": ("a.csv", CLEAN.replace("bee\n", "bee" + " " * 2**21 + "\n", 1)),
     "a comment": ("a.csv", CLEAN.replace("cat\n", "cat\n# next\n")),
 }
 

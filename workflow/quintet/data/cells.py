@@ -1,7 +1,8 @@
 """One column's cells, and what they would be as numbers, dates, times or categories."""
 
+import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 from string import ascii_lowercase
 
 import numpy as np
@@ -18,37 +19,51 @@ NOT_A_NUMBER = (
     *("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!", "#null!"),
     *(f".{letter}" for letter in ascii_lowercase),  # Stata's reasons for a gap
 )
-GAPS = BLANK + NA_WORDS + NOT_A_NUMBER
-_NO_WORD, _NO_VALUE = (pa.array(words, pa.large_string()) for words in (BLANK + NA_WORDS, GAPS))
-_BOOLEANS = pa.array(["true", "false", None], pa.large_string())
-_NULL = pa.scalar(None, pa.large_string())
+_NO_WORD = frozenset(BLANK + NA_WORDS)
+_NO_VALUE = _NO_WORD.union(NOT_A_NUMBER)
+_NO_VALUE_ARRAY = pa.array(_NO_VALUE, pa.large_string())
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
 
 
 def _as_text(column: pd.Series) -> pa.Array:
-    text = (column if column.dtype == "str" else column.astype("str")).array.__arrow_array__()
+    ready = isinstance(column.array, pd.arrays.ArrowStringArray)
+    text = (column if ready else column.astype("str")).array.__arrow_array__()
     return text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
 
 
-def _without(text: pa.Array, gaps: pa.Array) -> pa.Array:
-    missing = pc.is_in(pc.ascii_lower(text), gaps)
-    return pc.if_else(missing, _NULL, text) if missing.true_count else text
+def _without_gaps(text: pa.Array) -> pa.Array:
+    """No gap ends in a digit, so in a column of numbers few cells need to be looked up."""
+    _, offsets, letters = text.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    missing = ends[1:] == ends[:-1]
+    last = np.frombuffer(letters, np.uint8).take(ends[1:] - 1) if not missing.all() else ends[1:]
+    if len(words := np.flatnonzero(((last < ord("0")) | (last > ord("9"))) & ~missing)):
+        found = pc.is_in(pc.ascii_lower(text.take(words)), _NO_VALUE_ARRAY)
+        missing[words] = found.to_numpy(zero_copy_only=False)
+    if not missing.any():
+        return text
+    missing |= text.is_null().to_numpy(zero_copy_only=False) if text.null_count else False
+    present = pa.py_buffer(np.packbits(np.pad(~missing, (text.offset, 0)), bitorder="little"))
+    return pa.Array.from_buffers(text.type, len(text), [present, offsets, letters], -1, text.offset)
 
 
-def _one_spelling(words: pa.Array) -> pa.Array:
-    if not pc.is_in(pc.ascii_lower(words), _BOOLEANS).false_count:
-        return pc.ascii_capitalize(words)
-    if pc.ends_with(words, "0").true_count:
-        words = pc.replace_substring_regex(words, r"^(-?\d+)[.,]0+$", r"\1")
-    if not pc.string_is_ascii(words).false_count:
-        return words
-    return pa.array([w and unicodedata.normalize("NFC", w) for w in words.to_pylist()], words.type)
+def _one_spelling(words: list[str]) -> list[str]:
+    if all(word.lower() in ("true", "false") for word in words):
+        return [word.capitalize() for word in words]
+    wholes = zip(words, map(_WHOLE_NUMBER.fullmatch, words), strict=True)
+    return [whole[1] if whole else unicodedata.normalize("NFC", word) for word, whole in wholes]
 
 
 def plain_words(text: pd.Series) -> pd.Series:
     """One spelling for booleans, whole numbers and accents, which programs write differently."""
     coded = _as_text(text).dictionary_encode()
-    words = _one_spelling(coded.dictionary).take(coded.indices)
-    return pd.Series(words, text.index, "str", text.name)
+    words = pa.array(_one_spelling(coded.dictionary.to_pylist()), pa.large_string())
+    return pd.Series(words.take(coded.indices), text.index, "str", text.name)
+
+
+@lru_cache(maxsize=32)  # the columns of a wide table share few sets of answers
+def _category_type(names: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(names, dtype="str"))
 
 
 class Cells:
@@ -60,13 +75,23 @@ class Cells:
         self._days: dict[bool, pd.Series] = {}
 
     @cached_property
+    def _written(self) -> pa.Array:
+        return _as_text(self.column)
+
+    @cached_property
+    def spellings(self) -> pa.DictionaryArray:
+        """The cells as written, gaps included."""
+        return self._written.dictionary_encode()
+
+    @cached_property
     def text(self) -> pa.Array:
         """Null where a cell stands for a missing number or date."""
-        return _without(_as_text(self.column), _NO_VALUE)
+        return _without_gaps(self._written)
 
     @cached_property
     def _first_cells(self) -> list[str]:
-        return [cell for cell in self.text[:8].to_pylist() if cell]
+        cells = self._written[:4].to_pylist()
+        return [cell for cell in cells if cell and cell.lower() not in _NO_VALUE]
 
     @cached_property
     def coded(self) -> pa.DictionaryArray:
@@ -93,8 +118,12 @@ class Cells:
         if mark not in self._numbers:
             values = None
             if all(numbers.may_be_number(cell, mark) for cell in self._first_cells):
+                if mark == "," and not any(numbers.may_contain(self.text, m) for m in ".,"):
+                    return self.numbers(".")
                 values = numbers.to_numbers(self.text, mark)
-                values = values if np.isnan(values).sum() == self.text.null_count else None
+                values = (
+                    values if np.count_nonzero(np.isnan(values)) == self.text.null_count else None
+                )
             self._numbers[mark] = values
         return self._numbers[mark]
 
@@ -117,8 +146,12 @@ class Cells:
     def categories(self) -> pd.Categorical:
         if isinstance(self.column.dtype, pd.CategoricalDtype):
             return self.column.array
-        coded = _as_text(self.column).dictionary_encode()
-        words = _one_spelling(_without(coded.dictionary, _NO_WORD))
-        names = words.unique().drop_null().sort()
-        codes = pc.index_in(words, names).take(coded.indices).fill_null(-1).to_numpy()
-        return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)
+        written = self.spellings.dictionary.to_pylist()
+        words = [word for word in written if word.lower() not in _NO_WORD]
+        plain = dict(zip(words, _one_spelling(words), strict=True))
+        names = {name: code for code, name in enumerate(sorted(set(plain.values())))}
+        codes = np.array([*(names[plain[w]] if w in plain else -1 for w in written), -1], np.int32)
+        rows = self.spellings.indices
+        rows = rows.fill_null(-1) if rows.null_count else rows
+        kind = _category_type(tuple(names))
+        return pd.Categorical.from_codes(codes.take(rows.to_numpy()), dtype=kind, validate=False)

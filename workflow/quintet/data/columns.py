@@ -1,11 +1,11 @@
 """Decide how each column is read, without guessing silently, and apply that decision."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from quintet.data import numbers, times
 from quintet.data.cells import BLANK, NA_WORDS, NOT_A_NUMBER, Cells, plain_words
@@ -26,7 +26,7 @@ __all__ = [
 ]
 _HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
 # Every number, date and time passes this, and most words and codes do not.
-_MAY_BE_A_VALUE = r"^\W*\d|\d\W+\d|\d(st|nd|rd|th)|^PT?\d+[DHMS]|\W\d\d(\d\d)?$"
+_MAY_BE_A_VALUE = re.compile(r"^\W*\d|\d\W+\d|\d(st|nd|rd|th)|^PT?\d+[DHMS]|\W\d\d(\d\d)?$")
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,8 @@ def _decide_decimal_mark(columns: Mapping[str, Cells], fits: Mapping[str, str], 
     if len(certain) == 1:
         return certain.pop()
     for name, cells in ((name, columns[name]) for name in fits if len(fits[name]) == 2):
-        point, comma = (np.nan_to_num(np.asarray(cells.numbers(mark))) for mark in ".,")
-        if (differs := point != comma).any():
+        point, comma = (np.asarray(cells.numbers(mark)) for mark in ".,")
+        if point is not comma and (differs := (point != comma) & ~np.isnan(point)).any():
             line = cells.column.index[differs.argmax()]
             cell = cells.column[line]
             if "," in cell or raw.separator == ";" or "decimal" in raw.habits:
@@ -161,10 +161,7 @@ def _decide_other(cells: Cells, kind: str | None, order: str, marks: str, raw: R
         return _nearest_numeric(cells, marks)
     if kind == "time":
         return Form(kind)
-    if (
-        not kind
-        and not pc.match_substring_regex(cells.coded.dictionary, _MAY_BE_A_VALUE).true_count
-    ):
+    if not kind and not any(map(_MAY_BE_A_VALUE.search, cells.spellings.dictionary.to_pylist())):
         return Form("categorical")
     if cells.dates.str.fullmatch(times.DATE).all():
         form = Form("date", day_first=_decide_day_first(cells, order, raw))

@@ -9,9 +9,14 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from quintet.data import grid
-from quintet.data.spec import check_shape
+from quintet.data.spec import MAX_ROWS, check_shape
 
-_BLOCK_BYTES = 2**26  # no row may be longer
+
+def _trimmed(column: pa.ChunkedArray) -> pa.Array:
+    cells = column.combine_chunks()
+    # As signed bytes, all white space and all that is not ASCII is at most a space.
+    plain = np.frombuffer(cells.buffers()[2], np.int8).min(initial=127) > ord(" ")
+    return cells if plain else pc.utf8_trim_whitespace(cells)
 
 
 def _parse(
@@ -25,37 +30,43 @@ def _parse(
         return "skip"
 
     names = list(map(str, range(width)))
-    table = csv.read_csv(
-        body,
-        csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=names),
-        csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=quoted,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
+    as_text = csv.ConvertOptions(
+        check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
     )
-    return table.columns, others
+    splitting = csv.ParseOptions(
+        delimiter=separator,
+        newlines_in_values=quoted,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
+    )
+
+    def in_blocks(size: int) -> list[pa.ChunkedArray]:
+        blocks = csv.ReadOptions(use_threads=False, block_size=size, column_names=names)
+        return list(csv.read_csv(body, blocks, splitting, as_text).columns)
+
+    try:  # small blocks stay in the processor's cache
+        return in_blocks(max(2**19, 2**11 * width)), others
+    except pa.ArrowInvalid:  # a row is longer than a block
+        return in_blocks(min(body.size + 1, 2**30)), others
 
 
-def _rows_equal_to(columns: list[pa.ChunkedArray], cells: list[str]) -> np.ndarray:
+def _rows_equal_to(columns: list[pa.Array], cells: list[str]) -> np.ndarray:
     """Their positions. Most are ruled out by the first column."""
     rows = np.flatnonzero(pc.equal(columns[0], cells[0]))
     for column, cell in zip(columns[1:], cells[1:], strict=False):
         if not len(rows):
             break
-        rows = rows[pc.equal(column.take(rows), cell).to_numpy()]
+        rows = rows[pc.equal(column.take(rows), cell).to_numpy(zero_copy_only=False)]
     return rows
 
 
 def _joined_lines(
-    columns: list[pa.ChunkedArray], lines: np.ndarray, separator: str, header: grid.Header
+    columns: list[pa.Array], lines: np.ndarray, separator: str, header: grid.Header
 ) -> list[str]:
     """A stray quote swallows rows up to the next one, separators and all."""
     warnings = []
     for name, column in zip(header.names, columns, strict=False):
-        long = pc.match_substring(column, "\n").to_numpy()
+        long = pc.match_substring(column, "\n").to_numpy(zero_copy_only=False)
         joined = long & (pc.count_substring(column, separator).to_numpy() >= header.named - 1)
         if joined.any():
             warnings.append(
@@ -82,13 +93,15 @@ def read_body(
     if not widths and not keep_empty:
         return pd.DataFrame(columns=range(len(header.cells)))
     width = max(header.named, max(widths, key=widths.__getitem__, default=0))
-    content, quoted, start = text.encode(), '"' in text, 0
+    content, start = text.encode(), 0
     for _ in range(header.end + sum(cell.count("\n") for cell in header.cells)):
         start = content.find(b"\n", start) + 1 or len(content)
     first, count = content.count(b"\n", 0, start) + 1, content.count(b"\n", start)
     if start == len(content):
         return pd.DataFrame(columns=range(len(header.cells)))
-    check_shape(0 if quoted else count - content.count(b"\n\n") - 1000, 0)  # before parsing
+    quoted = content.find(b'"', start) >= 0
+    if count > MAX_ROWS and not quoted:  # refuse before parsing
+        check_shape(count - content.count(b"\n\n") - 1000, 0)
     columns, others = _parse(pa.py_buffer(content)[start:], separator, width, quoted)
 
     spans = np.ones(len(columns[0]) + len(others), int)
@@ -101,7 +114,7 @@ def read_body(
     starts = first + np.cumsum(spans) - spans
     lines = starts[regular]
     for i, column in enumerate(columns):
-        columns[i] = pc.utf8_trim_whitespace(column)
+        columns[i] = _trimmed(column)
     if multiline:
         warnings += _joined_lines(columns, lines, separator, header)
 
@@ -119,8 +132,9 @@ def read_body(
         blank = [not written[n - 1].strip(" ") and (width > 1 or n > last) for n in lines[empty]]
         empty = empty[np.array(blank, bool)]
 
-    table = pa.table(columns, list(map(str, range(width))))
-    frame = table.to_pandas(use_threads=False).set_axis(range(width), axis=1).set_axis(lines)
+    kind = pd.StringDtype(na_value=np.nan)
+    cells = (pd.arrays.ArrowStringArray(column, dtype=kind) for column in columns)
+    frame = pd.DataFrame(dict(enumerate(cells)), lines, copy=False)
     if len(dropped := np.concatenate([doubtful, empty])):
         frame = frame.drop(lines[dropped])
     if kept:

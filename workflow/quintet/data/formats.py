@@ -45,7 +45,7 @@ def about_file(path: str | Path) -> Iterator[None]:
 
 
 def _limited(file: IO[bytes] | gzip.GzipFile) -> bytes:
-    """In blocks, because asking for the limit at once would reserve that much memory."""
+    """Unpack in blocks, because asking for the limit at once would reserve that much memory."""
     content = io.BytesIO()
     while block := file.read(2**22):
         if content.write(block) and content.tell() > MAX_BYTES:
@@ -74,6 +74,8 @@ def _unpacked(path: Path) -> tuple[bytes, str]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise DatasetError(f"is over the limit of {MAX_BYTES // 2**30} GiB. Use a sample.")
+        if not ending.endswith((".gz", ".zip")):
+            return path.read_bytes(), ending
         with gzip.open(path) if ending.endswith(".gz") else path.open("rb") as file:
             if not ending.startswith(".zip"):
                 return _limited(file), ending.removesuffix(".gz")

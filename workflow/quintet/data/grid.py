@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from quintet.data.spec import check_shape, fold_name
 from quintet.errors import DatasetError
@@ -50,7 +50,8 @@ def _tidied(text: str, separator: str) -> str:
     """Without the spaces around quoted cells, or the spare ones where spaces separate."""
     if separator == " ":
         return re.sub(rf"(?m)({_QUOTED})|^ +| +$|(?<= ) +", r"\1", text.replace("\t", " "))
-    if '"' not in text or not (' "' in text or '" ' in text):
+    end = text.rfind('"') + 2
+    if " " not in text or (text.find(' "', 0, end) < 0 and text.find('" ', 0, end) < 0):
         return text
     inside = rf"[^{re.escape(separator)}\n]"
     return re.sub(rf"(?<!{inside}) *({_QUOTED}) *(?!{inside})", r"\1", text)
@@ -58,6 +59,7 @@ def _tidied(text: str, separator: str) -> str:
 
 def _check_quotes(text: str, separator: str) -> None:
     inside = rf"[^{re.escape(separator)}\n]"
+    text = text[: text.rfind('"') + 2]
     sound = re.match(rf'(?:[^"]++|(?<!{inside}){_QUOTED}(?!{inside})|(?<={inside})")*+', text)
     if sound and sound.end() < len(text):
         line = text.count("\n", 0, sound.end()) + 1
@@ -98,8 +100,10 @@ def _find_separator(text: str, known: Sequence[str]) -> str:
     fits = {mark: fit(sample(mark)) if mark in top else (False, 0) for mark in "\t;,|"}
     best = max(fits, key=lambda mark: fits[mark])  # a tab if none splits: commas are then text
     named, agreeing = fits[best]
-    if named or (best != "\t" and agreeing > SAMPLE / 2) or not (rows := sample(" ")):
+    if named or not (rows := sample(" ")):
         return best
+    if best == "," and all(_NUMBER.fullmatch(c) for row in rows for c in row if "," in c):
+        agreeing = 0  # they may all be decimal commas
     if any(fold_name(" ".join(row)) in wanted for row in rows):  # one column, with spaces in it
         return best
     named, by_spaces = fit(rows)
@@ -121,8 +125,7 @@ def tidy_text(text: str, known: Sequence[str] = ()) -> tuple[str, str]:
         text = text[hint.end() :]
     separator = hint[1] if hint else _find_separator(text, known)
     text = _tidied(text, separator)
-    if '"' in text:
-        _check_quotes(text, separator)
+    _check_quotes(text, separator)
     return text, separator
 
 
@@ -146,11 +149,8 @@ def _header_index(sample: list[Row], wanted: set[str]) -> int:
 
 def _recurring(cells: list[str], rows: list[Row]) -> list[bool]:
     """For each cell, whether another row has the same in its column."""
-    others = [row for _, row in rows if row != cells]
-    return [
-        bool(cell) and any(row[i : i + 1] == [cell] for row in others)
-        for i, cell in enumerate(cells)
-    ]
+    columns = zip_longest(cells, *(row[: len(cells)] for _, row in rows if row != cells))
+    return [bool(cell) and cell in others for cell, *others in columns]
 
 
 def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) -> bool:

@@ -29,16 +29,17 @@ def read_labels(
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
-    text = column.astype("str")
-    text = text.mask(text.isin(BLANK))
+    rows, distinct = pd.factorize(column.astype("str"), use_na_sentinel=False)
+    text = pd.Series(distinct).mask(distinct.isin(BLANK))
     doubtful, symbols = (text.str.lower().isin(words) for words in (NA_WORDS, NOT_A_NUMBER))
-    real = text[~doubtful & ~symbols].dropna().drop_duplicates()
+    real = text[~doubtful & ~symbols].dropna()
     numbers = len(real) > 1 and real.str.fullmatch(_NUMBER).all()
     doubtful |= symbols & numbers
     if doubtful.any():
-        words = list(text[doubtful].unique())
+        words = list(text[doubtful])
         meaning = na_label
         if not meaning:
+            others = others.drop(columns=column.name, errors="ignore")
             elsewhere = others.select_dtypes("str").isin(words).to_numpy().any()
             meaning = "missing" if numbers or elsewhere else "class"
             taken, other = (
@@ -47,17 +48,15 @@ def read_labels(
                 else ("kept as a class", "missing")
             )
             warnings.append(
-                f"{doubtful.sum()} row(s) labelled '{words[0]}' were {taken}. "
+                f"{doubtful.to_numpy()[rows].sum()} row(s) labelled '{words[0]}' were {taken}. "
                 f"Set `na_label` to {other} if that is wrong."
             )
         if meaning == "missing":
             text = text.mask(doubtful)
     plain = plain_words(text)
-    if (
-        plain.drop_duplicates().dropna().isin(["True", "False"]).all()
-    ):  # predictions use the file's own spelling
+    if plain.dropna().isin(["True", "False"]).all():  # predictions use the file's own spelling
         plain = text.groupby(plain).transform("first")
-    return plain.astype("category")
+    return pd.Series(plain.astype("category").array.take(rows), column.index, name=column.name)
 
 
 def check_classes(name: str, labels: pd.Series, declared: bool) -> list[str]:

@@ -9,27 +9,36 @@ import pyarrow.compute as pc
 
 _UNITS = "$€£¥%"
 _SPACES = " \u00a0\u202f'’"
+_AROUND_DIGITS = f"{_UNITS}{_SPACES}()+-−∞"
+_TO_FLOATS = pc.CastOptions(pa.float64())
 _GROUPS = {".": f"[{_SPACES},]", ",": f"[{_SPACES}.]"}
 _PATTERNS = {
-    mark: rf"(?i)^[+-]?(((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
-    r"(e[+-]?\d+)?|inf|infinity)$"
+    mark: re.compile(
+        rf"(?i)^[+-]?(((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+        r"(e[+-]?\d+)?|inf|infinity)$"
+    )
     for mark, group in _GROUPS.items()
 }
 
 
 def may_be_number(cell: str, mark: str) -> bool:
     """A quick test of one cell, which every number under that decimal mark passes."""
-    digits = cell.strip(f"{_UNITS}{_SPACES}()+-−∞")
-    return not digits or bool(re.match(_PATTERNS[mark], digits))
+    digits = cell.strip(_AROUND_DIGITS)
+    return not digits or bool(_PATTERNS[mark].match(digits))
 
 
 def contains(text: pa.Array, part: str) -> bool:
-    return bool(pc.any(pc.match_substring(text, part)).as_py())
+    return bool(pc.match_substring(text, part).true_count)
+
+
+def may_contain(text: pa.Array, mark: str) -> bool:
+    """A quick test on the array's bytes, which include those of its null cells."""
+    return mark.encode() in text.buffers()[2].to_pybytes()
 
 
 def _floats(text: pa.Array, mark: str) -> np.ndarray:
     text = pc.replace_substring(text, ",", ".") if mark == "," else text
-    return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    return np.asarray(pc.call_function("cast", [text], _TO_FLOATS).to_numpy(zero_copy_only=False))
 
 
 def _bare(text: pa.Array) -> pa.Array:
@@ -49,5 +58,5 @@ def to_numbers(text: pa.Array, mark: str) -> np.ndarray:
     if pc.any(pc.match_substring_regex(text, f"[{_UNITS}−(∞]|-$")).as_py():
         per = pc.if_else(pc.match_substring(text, "%"), 100, 1).to_numpy(zero_copy_only=False)
         text = _bare(text)
-    valid = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark]), text, None)
+    valid = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark].pattern), text, None)
     return _floats(pc.replace_substring_regex(valid, _GROUPS[mark], ""), mark) / per

@@ -28,9 +28,7 @@ def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str
     if not reading.target:
         raw.how.append("last column taken as the target")
     column = raw.frame[target]
-    found = labels.read_labels(
-        column, raw.frame.drop(columns=target), reading.na_label, raw.warnings
-    )
+    found = labels.read_labels(column, raw.frame, reading.na_label, raw.warnings)
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     vouched = any(find_column(name, names) == target for name in reading.categorical)
     if raw.warnings and not found.count():  # they may say why, as of formulas without values

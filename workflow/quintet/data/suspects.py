@@ -13,20 +13,19 @@ FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by 
 
 
 def _identifies_rows(name: str, values: np.ndarray, words: bool) -> bool:
-    if not words and ((values[:50] % 1).any() or (values % 1).any()):
+    if values[0] % 1 or (span := float(np.ptp(values))) + 1 < 0.95 * len(values):
         return False
-    if len(pd.unique(values)) < 0.95 * len(values):
+    if (values % 1).any() or len(pd.unique(values)) < 0.95 * len(values):
         return False
-    consecutive = np.ptp(values) < 1.1 * len(values)
+    consecutive = span < 1.1 * len(values)
     return bool(words or consecutive or (np.diff(values) >= 0).all() or _ID_NAME.search(name))
 
 
 def _copies(values: np.ndarray, labels: np.ndarray) -> bool:
     """Whether each class goes with exactly one value, and each value with one class."""
-    return all(
-        np.array_equal(pd.factorize(values[:rows])[0], pd.factorize(labels[:rows])[0])
-        for rows in (FEWEST_ROWS, None)  # the first rows settle most columns
-    )
+    if len(set(values[:FEWEST_ROWS].tolist())) != len(set(labels[:FEWEST_ROWS].tolist())):
+        return False  # the first rows settle most columns
+    return np.array_equal(pd.factorize(values)[0], pd.factorize(labels)[0])
 
 
 def _case_twins(name: str, values: list[str]) -> list[str]:
@@ -89,11 +88,12 @@ def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
     warnings, unique = [], []
     classes = pd.factorize(labels.loc[features.index])[0]
     for name, column in features.items():
-        words = isinstance(column.dtype, pd.CategoricalDtype)
-        values = column.array.codes if words else column.to_numpy()
+        cells = column.values
+        words = isinstance(cells, pd.Categorical)
+        values = cells.codes if words else cells
         present = values >= 0 if words else ~np.isnan(values)
-        values = values[present]
-        if len(values) >= FEWEST_ROWS and _copies(values, classes[present]):
+        values, truth = (values, classes) if present.all() else (values[present], classes[present])
+        if len(values) >= FEWEST_ROWS and _copies(values, truth):
             warnings.append(
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "
                 "List it under `ignore`."
@@ -101,6 +101,6 @@ def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
         elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values, words):
             unique.append(name)
         elif words:
-            found = column.dtype.categories.to_numpy()[pd.unique(values)].tolist()
+            found = np.asarray(cells.categories.array)[pd.unique(values)].tolist()
             warnings += _case_twins(name, found) + _garbled(name, found)
     return _identifiers(unique) + warnings
