@@ -7,8 +7,9 @@ already configured on the machine is neither overwritten nor contacted.
 import os
 import socket
 import subprocess
-import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+
+from namespace import namespace, wait_until
 
 CONFIG = """
 ClusterName=quintet
@@ -41,53 +42,20 @@ def slurm_node(folder):
     (folder / "etc" / "slurm.conf").write_text(CONFIG.format(host=host, folder=folder))
     (folder / "munge.key").write_bytes(os.urandom(128))
     (folder / "munge.key").chmod(0o600)
-    setup = (
-        'ip link set lo up && ip addr add 127.0.0.2/8 dev lo && mount --bind "$0" /etc/slurm'
-        " && echo ready && exec cat"
-    )
-    with ExitStack() as stack:
-
-        def start(*command, **options):
-            process = stack.enter_context(subprocess.Popen(command, **options))
-            stack.callback(process.terminate)
-            return process
-
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        holder = start("unshare", "--net", "--mount", "sh", "-c", setup, folder / "etc", **pipes)
-        assert holder.stdout.readline() == b"ready\n"
-        inside = [
-            "nsenter",
-            "--target",
-            str(holder.pid),
-            "--net",
-            "--mount",
-            "--wd=.",
-            "env",
-            "-u",
-            "SLURM_CONF",
-        ]
-        log = stack.enter_context((folder / "daemons.log").open("w"))
-        files = [
-            f"--{option}={folder}/munge.{kind}"
-            for option, kind in (
-                ("key-file", "key"),
-                ("socket", "socket"),
-                ("pid-file", "pid"),
-                ("seed-file", "seed"),
-            )
-        ]
-        start(*inside, "munged", "--foreground", "--force", *files, stderr=log)
-        _wait(lambda: (folder / "munge.socket").exists(), folder)
+    log = folder / "daemons.log"
+    setup = 'mount --bind "$1" /etc/slurm'
+    with namespace(setup, folder / "etc") as (enter, start), log.open("w") as output:
+        unset = ["env", "-u", "SLURM_CONF"]
+        inside = [*enter, *unset]
+        kinds = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}
+        files = [f"--{option}={folder}/munge.{kind}" for option, kind in kinds.items()]
+        start("munged", "--foreground", "--force", *files, stderr=output)
+        wait_until((folder / "munge.socket").exists, log)
         for daemon in ("slurmctld", "slurmd"):
-            start(*inside, daemon, "-D", stdout=log, stderr=log)
+            start(*unset, daemon, "-D", stdout=output, stderr=output)
         state = [*inside, "sinfo", "--noheader", "--format=%T"]
-        _wait(lambda: subprocess.run(state, capture_output=True).stdout.strip() == b"idle", folder)
-        stack.callback(subprocess.run, [*inside, "scancel", "--partition=main"])
-        yield inside
-
-
-def _wait(ready, folder):
-    deadline = time.monotonic() + 90
-    while not ready():
-        assert time.monotonic() < deadline, (folder / "daemons.log").read_text()
-        time.sleep(0.2)
+        wait_until(lambda: subprocess.run(state, capture_output=True).stdout == b"idle\n", log)
+        try:
+            yield inside
+        finally:
+            subprocess.run([*inside, "scancel", "--partition=main"])
