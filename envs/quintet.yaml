@@ -10,7 +10,6 @@ dependencies:
   - liac-arff =2.5
   - matplotlib-base >=3.9
   - numba =0.68
-  - openml =0.15.1
   - openpyxl >=3.1
   - pandas =3.0
   - psutil >=6

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import require
+from helpers import SHARED, require
 from quintet.learners.weka import DEBIAN_JAR
 
 
@@ -11,3 +11,8 @@ from quintet.learners.weka import DEBIAN_JAR
 def weka_jar():
     require(Path(DEBIAN_JAR).exists() and find_spec("jpype"), "Debian's weka package and JPype")
     return DEBIAN_JAR
+
+
+@pytest.fixture
+def shared_data():
+    require(SHARED.is_dir(), "the reference data in ../shared/data")

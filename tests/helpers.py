@@ -23,7 +23,7 @@ QUICK = {
     "logistic": {"class": "sklearn.linear_model.LogisticRegression"},
 }
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is not there")
+needs_shared = pytest.mark.usefixtures("shared_data")
 
 
 def require(present, what):

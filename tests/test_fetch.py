@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers import SHARED, needs_shared
-from quintet.data.fetch import Network, fetch
+from helpers import SHARED, Project, needs_shared, table
+from quintet.data.fetch import Network, fetch, local_files
 from quintet.data.prepare import prepare_fetched
 from quintet.data.spec import Reading, Source
 from quintet.errors import DatasetError
@@ -39,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(tmp_path):
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))  # away from a real OpenML key
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.replies, server.asked, server.released = {}, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -140,3 +141,114 @@ def test_openml_failures(server, reply, cause):
     server.replies["/api/v1/xml/data/7"] = [reply]
     with pytest.raises(DatasetError, match=f"openml:7: .*{cause}"):
         server.get("openml:7", timeout=0.5 if reply[0] == "stall" else 10)
+
+
+PAGE = b"<!DOCTYPE html>\n<html><head><title>Down</title></head><body>Back soon</body></html>"
+DESCRIPTION = "/api/v1/xml/data/7"
+ARFF = (
+    "% caf\xe9\n@relation r\n@attribute id numeric\n@attribute label {a,b}\n@attribute x numeric\n"
+    "@data\n1,a,0.5\n2,b,0.7\n3,a,0.1\n4,b,0.9\n"
+).encode("latin-1")
+
+
+def serve_set(server, **changes):
+    """Data set 7, whose file is not UTF-8 and whose target is not its last column."""
+    fields = {
+        "url": f"{server.url}/file",
+        "md5_checksum": hashlib.md5(ARFF).hexdigest(),
+        "default_target_attribute": "label",
+        "row_id_attribute": "id",
+        "status": "active",
+    }
+    body = "".join(f"<oml:{k}>{v}</oml:{k}>" for k, v in (fields | changes).items() if v)
+    root = "oml:data_set_description"
+    reply = f'<{root} xmlns:oml="http://openml.org/openml">{body}</{root}>'
+    server.replies |= {DESCRIPTION: [(200, reply.encode())], "/file": [(200, ARFF)]}
+
+
+def test_an_openml_file_is_kept_byte_for_byte_with_what_its_description_says(server):
+    serve_set(server, ignore_attribute='"a", "b c"')
+    receipt = server.get("openml:7")
+    assert Path(receipt["path"]).read_bytes() == ARFF
+    assert (receipt["target"], receipt["ignore"]) == ("label", ["id", "a", "b c"])
+    assert "warnings" not in receipt
+
+
+@pytest.mark.parametrize(
+    ("source", "address"), [("openml:7", DESCRIPTION), ("openml:7", "/file"), ("/file", "/file")]
+)
+@pytest.mark.parametrize("reply", [(200, PAGE), (503, PAGE)])
+def test_an_error_page_is_retried_and_never_kept(server, tmp_path, source, address, reply):
+    serve_set(server)
+    server.replies[address][:0] = [reply, reply]
+    with pytest.raises(DatasetError, match="could not be downloaded"):
+        server.get(source)
+    assert list(tmp_path.glob("kept/*")) == []
+    assert Path(server.get(source, retries=1)["path"]).read_bytes() == ARFF
+
+
+def test_an_error_page_obeys_on_failure_skip(server, tmp_path):
+    server.replies[DESCRIPTION] = [(200, PAGE)]
+    project = Project(tmp_path, on_failure="skip", download_retries=0)
+    project.set(openml_server=f"{server.url}/api/v1/xml/")
+    project.sheet(extra="far\topenml:7\t\n")
+    assert "web page" in project.run("fetch")
+
+
+def test_a_deactivated_set_draws_a_warning_also_from_a_copy(server, tmp_path):
+    serve_set(server, status="deactivated")
+    for mirror in (None, None, tmp_path / "kept"):
+        (warning,) = server.get("openml:7", mirror=mirror)["warnings"]
+        assert "openml:7 as deactivated" in warning
+    assert len(server.asked) == 2
+
+
+def test_a_mirrored_set_keeps_its_target_or_says_that_it_cannot(server, tmp_path):
+    serve_set(server)
+    server.get("openml:7")
+    mirror = (tmp_path / "kept").rename(tmp_path / "mirror")
+    (mirror / "set.csv").write_bytes(BODY)  # left from when the name meant another source
+    about = prepare_fetched(server.get("openml:7", mirror=mirror), Reading())[1]
+    assert (about["target"], about["ignored"]) == ("label", ["id"])
+    (mirror / "set.csv").unlink()
+    assert "from openml:7, not from" in server.get("openml:8", mirror=mirror)["warnings"][0]
+    (mirror / "set.arff.source.json").unlink()
+    assert "Copy set.arff.source.json" in server.get("openml:7", mirror=mirror)["warnings"][0]
+
+
+@pytest.mark.parametrize("url", ["", "/gone"])
+def test_parquet_is_used_when_there_is_no_arff(server, url):
+    serve_set(server, url=url and server.url + url, parquet_url=f"{server.url}/set.pq")
+    whole = table().assign(id=1).to_parquet()
+    server.replies["/set.pq"] = [(200, whole[:-20]), (200, whole)]
+    receipt = server.get("openml:7", retries=1)
+    about = prepare_fetched(receipt, Reading())[1]
+    assert (Path(receipt["path"]).name, about["rows"], about["features"]) == ("set.parquet", 90, 3)
+
+
+def test_an_arff_that_is_briefly_unavailable_is_not_swapped_for_parquet(server):
+    serve_set(server, parquet_url=f"{server.url}/set.pq")
+    server.replies["/file"].insert(0, (503, b""))
+    assert server.get("openml:7", retries=1)["path"].endswith("set.arff")
+    assert "/set.pq" not in server.asked
+
+
+def test_the_users_openml_key_is_sent_and_never_shown(server, tmp_path):
+    (tmp_path / "openml").mkdir()
+    (tmp_path / "openml" / "config").write_text("apikey = abc123\n")
+    server.replies[f"{DESCRIPTION}?api_key=abc123"] = [(500, b"")]
+    with pytest.raises(DatasetError, match="500") as error:
+        server.get("openml:7")
+    assert "abc123" not in str(error.value)
+
+
+def test_local_files_are_those_a_fetch_would_read(server, tmp_path):
+    serve_set(server)
+    source, kept, own = Source("set", "openml:7"), tmp_path / "kept", tmp_path / "set.csv"
+    assert local_files(source, kept, tmp_path) == []
+    server.get("openml:7")
+    assert local_files(source, kept, tmp_path) == [kept / "set.arff", kept / "set.arff.source.json"]
+    own.write_bytes(BODY)
+    assert local_files(source, kept, tmp_path) == [own]
+    assert local_files(Source("set", str(own)), kept, kept) == [own]
+    assert local_files(Source("set", "absent.csv"), kept, None) == []

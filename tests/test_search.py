@@ -153,3 +153,37 @@ def test_a_pool_of_identical_learners_is_still_searched_exactly():
 def test_bad_arguments_are_explained(arguments, message):
     with pytest.raises(ValueError, match=message):
         quintet.select(*arguments)
+
+
+VOTES, TRUTH = np.array([[0, 1, 1], [1, 1, 0], [0, 0, 1]]), [0, 1, 1]
+CHANCES = 0.1 + 0.8 * np.eye(2)[VOTES]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"probabilities": 100 * CHANCES}, "Divide percentages"),
+        ({"probabilities": np.log(CHANCES)}, "exp of log-probabilities"),
+        ({"probabilities": 2 * CHANCES - 0.5}, "from 0 to 1"),
+        ({"probabilities": CHANCES / 2}, "sum to 1"),
+        ({"probabilities": np.inf * CHANCES}, "infinite"),
+        ({"probabilities": 1e300 * CHANCES}, "infinite"),
+        ({"probabilities": "high"}, r"shape \(3, 3, 2\)"),
+        ({"seconds": [1, np.inf, 1]}, "seconds .*infinite"),
+        ({"k": 10**12}, "k must be .*at most 10,000,000"),
+        ({"k": 2.5}, "k must be a whole number"),
+        ({"greedy_rounds": 10**12}, "greedy_rounds must"),
+        ({"first_combinations": -1}, "first_combinations must"),
+        ({"search_budget": 10**400}, "search_budget must"),
+        ({"wad_weight": np.nan}, "wad_weight must"),
+    ],
+)
+def test_absurd_numbers_are_refused_in_a_line(options, message):
+    with pytest.raises(ValueError, match=message) as error:
+        quintet.select(VOTES, TRUTH, "sorted", 2, **options)
+    assert len(str(error.value)) < 200
+
+
+def test_rounded_probabilities_and_a_k_past_all_combinations_are_accepted():
+    found = quintet.select(VOTES, TRUTH, "sorted", 2, k=10**7, probabilities=CHANCES - 0.005)
+    assert found == quintet.select(VOTES, TRUTH, "cod", 2)

@@ -1,8 +1,11 @@
+import os
+import warnings
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
@@ -19,6 +22,7 @@ from quintet.learners.preprocessing import Preparer
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
+from quintet.learners.worker import Worker
 from quintet.study.pools import read_pool
 from quintet.study.settings import resolve
 
@@ -134,3 +138,71 @@ def test_noise_spares_the_test_labels_and_blanks_are_as_many_as_asked(tmp_path):
     assert (noisy.label != folds.label).mean() == pytest.approx(0.2, abs=0.02)
     blanked = perturb(dataset, folds, "missing", 0.2, 1)[0]
     assert blanked.features.isna().to_numpy().mean() == pytest.approx(0.2, abs=0.02)
+
+
+LIGHTGBM = "lightgbm.LGBMClassifier"
+
+
+@pytest.mark.parametrize(
+    ("path", "params", "name"),
+    [
+        (LIGHTGBM, {}, "n_jobs"),
+        (LIGHTGBM, {"nthread": 8}, "nthread"),
+        ("sklearn.ensemble.BaggingClassifier", {"n_jobs": -1}, "n_jobs"),
+        (
+            "sklearn.ensemble.BaggingClassifier",
+            {"estimator": {"class": LIGHTGBM}},
+            "estimator__n_jobs",
+        ),
+    ],
+)
+def test_a_learner_gets_one_thread_whatever_it_calls_them(path, params, name):
+    assert scikit.build(Learner("it", path, params=params), 1).get_params()[name] == 1
+
+
+class LikeCatBoost:
+    """Lists only the parameters it was given, and predicts class 0 unless it has one thread."""
+
+    def __init__(self, thread_count=None):
+        self.given = {} if thread_count is None else {"thread_count": thread_count}
+
+    def get_params(self):
+        return self.given
+
+    def set_params(self, **params):
+        self.given |= params
+
+    def fit(self, inputs, labels):
+        return self
+
+    def predict(self, inputs, thread_count=-1):
+        return np.full(len(inputs), int(thread_count == self.given.get("thread_count") == 1))
+
+
+def test_threads_that_only_a_signature_names_are_limited_too(tmp_path):
+    dataset, rows = prepared(tmp_path, table())[0], np.arange(90)
+    engine = scikit.ScikitEngine(dataset.features, dataset.codes, 3, 1)
+    assert engine.run(Learner("it", f"{__name__}.LikeCatBoost"), rows, rows).labels.all()
+
+
+def test_a_library_loaded_in_the_worker_finds_one_thread_asked_for(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    worker = Worker(os.getenv, 500)
+    try:
+        assert worker.call("OMP_NUM_THREADS", seconds=60) == "1"
+    finally:
+        worker.close()
+
+
+@pytest.mark.parametrize("pool", ["sklearn", "coverage_sklearn"])
+def test_the_pools_use_nothing_deprecated_and_c_means_what_it_did(pool):
+    inputs, labels = np.random.default_rng(0).integers(8, size=(60, 12)), np.arange(60) % 3
+    for learner in read_pool(pool).learners:
+        with warnings.catch_warnings(action="ignore"):
+            warnings.simplefilter("error", FutureWarning)
+            model = scikit.build(learner, 1).fit(inputs, labels)
+        if learner.path.endswith("LogisticRegression"):
+            with warnings.catch_warnings(action="ignore"):
+                steps = model[:-1].transform(inputs) if learner.steps else inputs
+                plain = LogisticRegression(**learner.params).fit(steps, labels)
+            assert np.array_equal(model.predict_proba(inputs), plain.predict_proba(steps))

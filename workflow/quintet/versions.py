@@ -2,6 +2,7 @@
 
 import platform
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 
@@ -9,9 +10,12 @@ from quintet import __version__
 from quintet.home import HOME
 
 _PACKAGES = (
-    *("jpype1", "liac-arff", "matplotlib", "numba", "numpy", "openml", "pandas", "pyarrow"),
+    *("jpype1", "liac-arff", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
     *("scikit-learn", "scikit-posthocs", "scipy", "snakemake", "statsmodels"),
+    *("catboost", "lightgbm", "xgboost"),  # common in users' pools
 )
+# A card lists these too, but they have no part in a prediction.
+_NOT_IN_MODELS = {"matplotlib", "openml", "scikit-posthocs", "snakemake", "statsmodels"}
 
 
 def packages() -> dict[str, str]:
@@ -20,6 +24,21 @@ def packages() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found
+
+
+def mismatch(recorded: Mapping[str, str]) -> str | None:
+    """A warning that names the libraries installed in other versions than a model's card lists."""
+    differing = [
+        f"{name} {recorded[name]} (now {installed})"
+        for name, installed in packages().items()
+        if name not in _NOT_IN_MODELS and recorded.get(name, installed) != installed
+    ]
+    if not differing:
+        return None
+    return (
+        f"The model was built with {', '.join(differing)}, so its predictions may differ; "
+        "install those versions, or build it again."
+    )
 
 
 def commit() -> str | None:

@@ -1,5 +1,9 @@
 """Fit and time Weka's learners in one JVM per process, through JPype."""
 
+import ctypes
+import resource
+import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from time import thread_time
@@ -7,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from quintet.errors import QuintetError, brief
 from quintet.learners.spec import Learner, LearnerFailure, Outcome
@@ -17,6 +22,30 @@ INSTALL = (
     "Install Weka 3.6 and Java (`apt install weka`, or set `weka_jar` to a weka.jar), "
     "and JPype (`pip install jpype1`)."
 )
+
+# By default a JVM reserves 1 GB for classes and 240 MB for compiled code, and glibc 64 MB a thread.
+_SMALL_JVM = ("-Xss8m", "-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCacheSize=48m")
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+_BESIDE_HEAP_MB = 330  # the small JVM's libraries, classes, code and stacks, and Python's growth
+_LEAST_HEAP_MB = 32
+
+
+def _memory_options(heap_mb: int) -> list[str]:
+    """Fit the JVM into the address space that `ulimit -v` or SGE's `h_vmem` leaves, if limited."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if limit == resource.RLIM_INFINITY:
+        return [f"-Xmx{heap_mb}m", "-Xss16m"]
+    room = (limit - psutil.Process().memory_info().vms) // 2**20 - _BESIDE_HEAP_MB
+    if room < _LEAST_HEAP_MB:
+        raise QuintetError(
+            f"Weka cannot start in {limit // 2**20} MB of address space. Raise `ulimit -v`, or "
+            f"the job's memory, by at least {_LEAST_HEAP_MB - room} MB."
+        )
+    if room < heap_mb:
+        print(f"Limited address space cuts Java's heap to {room} MB.", file=sys.stderr)
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    return [f"-Xmx{min(heap_mb, room)}m", *_SMALL_JVM]
 
 
 def start(jar: str | None, heap_mb: int = 2000) -> None:
@@ -30,7 +59,12 @@ def start(jar: str | None, heap_mb: int = 2000) -> None:
 
     if jpype.isJVMStarted():
         return
-    options = [f"-Xmx{heap_mb}m", "-Xss16m", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"]
+    options = [
+        *_memory_options(heap_mb),
+        "-Xss16m",
+        "-XX:+UseSerialGC",
+        "-XX:ActiveProcessorCount=1",
+    ]
     try:
         jpype.startJVM(*options, "-Djava.awt.headless=true", classpath=[str(path)], interrupt=False)
         java("weka.core.Instances")

@@ -20,6 +20,7 @@ from quintet.learners.spec import LearnerFailure
 _TICK = 0.05
 # A call that waits rather than computes is stopped after this many times its limit.
 PATIENCE = 4
+_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "RAYON")
 
 
 def _exit_with_parent() -> None:
@@ -35,7 +36,8 @@ def _serve(handler: Callable[..., Any], pipe: Connection) -> None:
         os.dup2(sys.stderr.fileno(), 1)
         os.dup2(sys.stderr.fileno(), 2)
     warnings.simplefilter("ignore")
-    threadpool_limits(1)
+    threadpool_limits(1)  # for the libraries that are loaded; the variables are for later ones
+    os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS})
     while True:
         request = pipe.recv()
         try:

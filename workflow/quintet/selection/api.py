@@ -1,5 +1,7 @@
 """`quintet.select`."""
 
+from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,60 @@ from quintet.selection.registry import SELECTORS
 
 __all__ = ["Selection", "choose", "select"]
 
+# Wider than the config's ranges: past these, a search exhausts memory or does not end.
+_WHOLE_NUMBERS = {
+    "size": (2, 10**6),
+    "k": (1, 10**7),
+    "keep": (1, 10**7),
+    "greedy_rounds": (1, 10**6),
+    "first_combinations": (0, 10**18),
+    "search_budget": (0, 10**18),
+}
+_SUM_TOLERANCE = 0.02  # for probabilities that were rounded
+
+
+def _check_options(options: Options) -> None:
+    require("cost_members", options.cost_members, ("slowest", "sum"))
+    for name, (least, most) in _WHOLE_NUMBERS.items():
+        value: Any = getattr(options, name)
+        if value is None and name == "first_combinations":
+            continue
+        is_number = isinstance(value, Real)
+        if not (is_number and least <= value <= most and value % 1 == 0):
+            raise QuintetError(
+                f"{name} must be a whole number, at least {least} and at most {most:,}."
+            )
+    for name in ("alpha", "wad_weight"):
+        if not 0 <= getattr(options, name) <= 1:
+            raise QuintetError(f"{name} must be from 0 to 1.")
+
+
+def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """Finite numbers of that shape."""
+    with suppress(TypeError, ValueError), np.errstate(over="ignore"):
+        found: np.ndarray = np.asarray(values, kind)
+        if found.shape == shape and np.isfinite(found).all():
+            return found
+    raise QuintetError(f"{name} must be numbers of shape {shape}, none NaN or infinite.")
+
+
+def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    found = _numbers("probabilities", values, shape, np.float32)
+    sums = found.sum(axis=2, dtype=float)
+    wrong = (found < -1e-6).any(axis=2) | ~np.isclose(sums, 1, atol=_SUM_TOLERANCE)
+    if wrong.any():
+        learner, example = np.argwhere(wrong)[0]
+        raise QuintetError(
+            f"probabilities[{learner}, {example}] must be from 0 to 1 and sum to 1. Divide "
+            "percentages by 100, take exp of log-probabilities, and normalise other scores."
+        )
+    return found
+
 
 def choose(selector: str, evidence: Evidence, options: Options) -> list[Selection]:
     """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
     require("selector", selector, SELECTORS)
-    require("cost_members", options.cost_members, ("slowest", "sum"))
-    if options.size < 2 or options.k < 1 or not 0 <= options.alpha <= 1:
-        raise QuintetError("size must be at least 2, k at least 1, and alpha from 0 to 1.")
+    _check_options(options)
     if len(evidence.labels) < options.size:
         raise QuintetError(
             f"There are {len(evidence.labels)} learners, fewer than the size of {options.size}."
@@ -49,11 +98,10 @@ def select(
     """
     require("metric", metric, METRICS)
     labels, truths, classes = encode(predictions, truth)
-    given = None if probabilities is None else np.asarray(probabilities, np.float32)
-    costs = None if seconds is None else np.asarray(seconds, float)
-    if given is not None and (given.shape != (*labels.shape, classes) or np.isnan(given).any()):
-        raise QuintetError(f"probabilities must be numbers of shape {(*labels.shape, classes)}.")
-    if costs is not None and (costs.shape != (len(labels),) or not (costs >= 0).all()):
+    shape = (*labels.shape, classes)
+    given = None if probabilities is None else _probabilities(probabilities, shape)
+    costs = None if seconds is None else _numbers("seconds", seconds, shape[:1], float)
+    if costs is not None and (costs < 0).any():
         raise QuintetError(f"seconds must hold {len(labels)} numbers, none below zero.")
     load = no_probabilities if given is None else given.__getitem__
     evidence = Evidence(labels, truths, classes, load, costs, metric)

@@ -1,6 +1,7 @@
 """The nine selectors of the selection paper, section 3."""
 
 from fractions import Fraction
+from math import comb
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def _search_or_shortcut(objective: Objective, o: Options, keep: int) -> Ranking:
 
 def sorted_(e: Evidence, o: Options) -> list[Selection]:
     """The highest COD among the k ensembles of lowest DF."""
-    top = _search_or_shortcut(Objective(e.hits, pair=e.pairs.count("df")), o, o.k)
+    k = min(int(o.k), comb(len(e.hits), o.size))
+    top = _search_or_shortcut(Objective(e.hits, pair=e.pairs.count("df")), o, k)
     cod = pair_sums(e.pairs.count("cod"), top.ensembles)
     best = rank(top.ensembles, -cod, e.hits, o.keep, top.exact)
     return selections(best, -best.costs / (o.pairs * e.pairs.n))
