@@ -1,6 +1,7 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
+import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from helpers import SHARED, Project, needs_shared, table
-from quintet.data.fetch import Network, fetch, local_files
+from quintet import store
+from quintet.data.fetch import Network, fetch
 from quintet.data.prepare import prepare_fetched
 from quintet.data.spec import Reading, Source
 from quintet.errors import DatasetError
@@ -242,13 +244,18 @@ def test_the_users_openml_key_is_sent_and_never_shown(server, tmp_path):
     assert "abc123" not in str(error.value)
 
 
-def test_local_files_are_those_a_fetch_would_read(server, tmp_path):
+def test_an_edit_to_a_mirrored_file_or_its_note_is_noticed(server, tmp_path):
     serve_set(server)
-    source, kept, own = Source("set", "openml:7"), tmp_path / "kept", tmp_path / "set.csv"
-    assert local_files(source, kept, tmp_path) == []
     server.get("openml:7")
-    assert local_files(source, kept, tmp_path) == [kept / "set.arff", kept / "set.arff.source.json"]
-    own.write_bytes(BODY)
-    assert local_files(source, kept, tmp_path) == [own]
-    assert local_files(Source("set", str(own)), kept, kept) == [own]
-    assert local_files(Source("set", "absent.csv"), kept, None) == []
+    project = Project(tmp_path, mirror="kept", openml_server=f"{server.url}/api/v1/xml/")
+    (tmp_path / "sheet.tsv").write_text(
+        f"name\tsource\tsha256\nset\topenml:7\t{hashlib.sha256(ARFF).hexdigest()}\n"
+    )
+    receipt, note = "results/datasets/set/source.json", tmp_path / "kept" / "set.arff.source.json"
+    project.run(receipt)
+    store.write_json(note, store.read_json(note) | {"ignore": ["x"]})
+    os.utime(note, (0, 0))
+    project.run(receipt)
+    assert store.read_json(tmp_path / receipt)["ignore"] == ["x"]
+    (tmp_path / "kept" / "set.arff").write_bytes(ARFF + b"5,a,0.3\n")
+    assert "but the sheet says" in project.run(receipt, ok=False)

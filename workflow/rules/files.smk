@@ -1,14 +1,12 @@
 # Which files the rules read and write.
 
+from quintet.data.fetch import supplied_files
+
 
 def watched_files(dataset):
-    """Files whose edits must be noticed. A checksum in the sheet already pins a mirror's copy."""
+    """Files whose edits must be noticed."""
     source = STUDY.datasets[dataset].source
-    if source.kind == "file" and Path(source.source).is_file():
-        paths = [source.source]
-    else:
-        paths = [] if source.sha256 else in_folder(SETTINGS["mirror"], source.name)
-    return [str(path) for path in paths]
+    return [str(path) for path in supplied_files(source, SETTINGS["mirror"])]
 
 
 def awaited(paths):

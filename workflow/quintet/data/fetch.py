@@ -48,14 +48,12 @@ def _is_local(source: Source) -> bool:
     return source.kind == "file" and Path(source.source).is_file()
 
 
-def local_files(source: Source, downloads: Path, mirror: str | None) -> list[Path]:
-    """The existing files that `fetch` would choose among, each followed by its note if it has one.
+def supplied_files(source: Source, mirror: str | None) -> list[Path]:
+    """The user's own or mirrored files that `fetch` chooses among, each followed by its note.
 
-    Empty if it would have to download.
+    Downloads are not among them: `fetch` makes those, and checks them against their notes.
     """
     paths = [Path(source.source)] if _is_local(source) else in_folder(mirror, source.name)
-    if not paths and source.kind != "file":
-        paths = in_folder(downloads, source.name)
     return [file for path in paths for file in (path, _note(path)) if file.is_file()]
 
 
