@@ -1,8 +1,11 @@
 import re
 import tomllib
 
-from helpers import ROOT
+from helpers import ROOT, table
 from quintet import versions
+from quintet.cli import main
+from quintet.model.export import save_model
+from quintet.model.predict import load_model
 
 
 def test_a_card_of_other_versions_is_told_apart():
@@ -20,3 +23,17 @@ def test_every_dependency_is_pinned():
     names = {re.match(r"[\w-]+", entry)[0].lower() for entries in listed for entry in entries}
     pinned = re.findall(r"(?m)^(.*)==", (ROOT / "envs" / "constraints.txt").read_text())
     assert names - set(pinned) == {project["name"]}
+
+
+def test_predict_warns_of_a_model_built_with_other_versions(tmp_path, capsys):
+    model = load_model(ROOT / "tests/format1/study/models/one")
+    table().to_csv(tmp_path / "rows.csv", index=False)
+
+    def warnings_with(recorded):
+        model.quintet_card_["versions"] = recorded
+        save_model(model, tmp_path / "model.pkl", tmp_path / "card.json")
+        assert main(["predict", str(tmp_path), str(tmp_path / "rows.csv")]) == 0
+        return capsys.readouterr().err
+
+    assert warnings_with(versions.packages()) == ""
+    assert "Warning: The model was built with numpy 1.0 (now " in warnings_with({"numpy": "1.0"})

@@ -55,6 +55,7 @@ def _predict(args: argparse.Namespace) -> int:
     from quintet.learners import weka
     from quintet.model.flag import outdated_note
     from quintet.model.predict import load_model, predict_file
+    from quintet.versions import mismatch
 
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
@@ -63,6 +64,8 @@ def _predict(args: argparse.Namespace) -> int:
         store.read_json(folder / "card.json")  # says why, if the data set was skipped
     model = load_model(args.model)
     if note := outdated_note(folder):
+        print(f"Warning: {note}", file=sys.stderr)
+    if note := mismatch(model.quintet_card_["versions"]):
         print(f"Warning: {note}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
