@@ -10,7 +10,7 @@ dependencies:
   - liac-arff =2.5
   - matplotlib-base >=3.9
   - numba =0.68
-  - openpyxl >=3.1
+  - openpyxl >=3.1.5
   - pandas =3.0
   - psutil >=6
   - pyarrow =25
@@ -19,7 +19,7 @@ dependencies:
   - scikit-learn =1.9.1
   - seaborn-base >=0.13
   - statsmodels =0.15
-  - xlrd >=2
+  - xlrd >=2.0.2
   - pip
   - pip:
       - scikit-posthocs==0.19.0  # conda-forge's 0.12 does not import with this statsmodels
