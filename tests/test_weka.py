@@ -116,3 +116,26 @@ def test_a_mixed_pool_with_wekas_meta_learners_gives_a_model_that_predicts(tmp_p
     ]
     subprocess.run(predict, cwd=tmp_path, check=True)
     assert (pd.read_csv(tmp_path / "p.csv")["prediction"] == table()["label"]).mean() > 0.6
+
+
+IN_LIMITED_ADDRESS_SPACE = """
+import resource, psutil
+from quintet.errors import QuintetError
+from quintet.learners import weka
+
+for spare_mb in (300, 700):
+    limit = psutil.Process().memory_info().vms + spare_mb * 2**20
+    resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))
+    try:
+        weka.start(None)
+        print(weka.java("weka.classifiers.trees.J48")().getMinNumObj())
+    except QuintetError as error:
+        print(error)
+"""
+
+
+def test_weka_starts_in_limited_address_space_or_says_what_it_lacks(weka_jar):
+    said = subprocess.check_output([sys.executable, "-c", IN_LIMITED_ADDRESS_SPACE], text=True)
+    refusal, least_leaf = said.splitlines()
+    assert "Raise `ulimit -v`" in refusal
+    assert least_leaf == "2"

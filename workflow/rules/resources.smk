@@ -63,7 +63,8 @@ def training_mb(about, wildcards):
 
 
 def analysis_mb(about, wildcards):
-    return needs.analysis_mb(about, STUDY.learners)
+    java_mb = 800 if SETTINGS["weka_meta_learners"] else 0
+    return needs.analysis_mb(about, STUDY.learners) + java_mb
 
 
 def analysis_minutes(about, wildcards):

@@ -26,7 +26,7 @@ INSTALL = (
 # By default a JVM reserves 1 GB for classes and 240 MB for compiled code, and glibc 64 MB a thread.
 _SMALL_JVM = ("-Xss8m", "-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCacheSize=48m")
 _M_ARENA_MAX = -8  # from glibc's malloc.h
-_BESIDE_HEAP_MB = 330  # the small JVM's libraries, classes, code and stacks, and Python's growth
+_BESIDE_HEAP_MB = 550  # the small JVM takes 400 as it starts; the rest is for Python to grow in
 _LEAST_HEAP_MB = 32
 
 
@@ -59,12 +59,7 @@ def start(jar: str | None, heap_mb: int = 2000) -> None:
 
     if jpype.isJVMStarted():
         return
-    options = [
-        *_memory_options(heap_mb),
-        "-Xss16m",
-        "-XX:+UseSerialGC",
-        "-XX:ActiveProcessorCount=1",
-    ]
+    options = [*_memory_options(heap_mb), "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"]
     try:
         jpype.startJVM(*options, "-Djava.awt.headless=true", classpath=[str(path)], interrupt=False)
         java("weka.core.Instances")
