@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python =3.12
-  - beautifulsoup4 >=4.13
+  - beautifulsoup4 >=4.13.5
   - jinja2 >=3.1
   - jpype1 =1.7
   - jsonschema >=4.18
