@@ -1,11 +1,14 @@
+import json
 import re
 import tomllib
+
+import pytest
+from sklearn.dummy import DummyClassifier
 
 from helpers import ROOT, table
 from quintet import versions
 from quintet.cli import main
 from quintet.model.export import save_model
-from quintet.model.predict import load_model
 
 
 def test_a_card_of_other_versions_is_told_apart():
@@ -25,15 +28,20 @@ def test_every_dependency_is_pinned():
     assert names - set(pinned) == {project["name"]}
 
 
-def test_predict_warns_of_a_model_built_with_other_versions(tmp_path, capsys):
-    model = load_model(ROOT / "tests/format1/study/models/one")
+@pytest.mark.filterwarnings("error")
+def test_predict_warns_once_of_a_model_built_with_other_versions(tmp_path, capsys, monkeypatch):
+    model = DummyClassifier().fit(table(), table()["label"])
+    card = json.loads((ROOT / "tests/format1/study/models/one/card.json").read_text("utf-8"))
     table().to_csv(tmp_path / "rows.csv", index=False)
 
-    def warnings_with(recorded):
-        model.quintet_card_["versions"] = recorded
-        save_model(model, tmp_path / "model.pkl", tmp_path / "card.json")
+    def said_of(version):
+        model.quintet_card_ = card | {"versions": {"scikit-learn": version}}
+        with monkeypatch.context() as patch:
+            patch.setattr("sklearn.base.__version__", version)
+            save_model(model, tmp_path / "model.pkl", tmp_path / "card.json")
         assert main(["predict", str(tmp_path), str(tmp_path / "rows.csv")]) == 0
-        return capsys.readouterr().err
+        return capsys.readouterr().err.splitlines()
 
-    assert warnings_with(versions.packages()) == ""
-    assert "Warning: The model was built with numpy 1.0 (now " in warnings_with({"numpy": "1.0"})
+    assert said_of(versions.packages()["scikit-learn"]) == []
+    (warning,) = said_of("1.0")
+    assert warning.startswith("Warning: The model was built with scikit-learn 1.0 (now ")

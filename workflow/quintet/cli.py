@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from pathlib import Path
 
 from quintet import __version__, store
@@ -51,6 +52,8 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
 
 
 def _predict(args: argparse.Namespace) -> int:
+    from sklearn.exceptions import InconsistentVersionWarning
+
     from quintet.data.spec import Reading
     from quintet.learners import weka
     from quintet.model.flag import outdated_note
@@ -62,7 +65,8 @@ def _predict(args: argparse.Namespace) -> int:
         _refuse_to_overwrite(args.output, [args.file, args.model])
     if store.format_of(folder / "card.json"):
         store.read_json(folder / "card.json")  # says why, if the data set was skipped
-    model = load_model(args.model)
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        model = load_model(args.model)  # one sentence below stands for a warning per estimator
     if note := outdated_note(folder):
         print(f"Warning: {note}", file=sys.stderr)
     if note := mismatch(model.quintet_card_["versions"]):
