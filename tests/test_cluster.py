@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -99,6 +100,20 @@ def test_sge_runs_weka_within_its_memory_where_paths_have_spaces(sge, tmp_path, 
     assert [path.suffix for path in kept] == [".log"] * 2  # one to train, one to analyse
 
 
+def test_large_files_are_read_on_the_cluster_with_memory_to_match(tmp_path):
+    project = Project(tmp_path / "study", datasets=("large", "larger"))
+    for name, megabytes in (("large", 50), ("larger", 150)):
+        os.truncate(project.folder / f"{name}.csv", megabytes * 2**20)
+    refuse = f'sed -n "s/^# properties = //p" "${{@: -1}}" >> "{tmp_path}/jobs"; exit 1'
+    env = mock_scheduler(tmp_path, qsub=refuse) | {"QUINTET_SCHEDULER": "pbs"}
+    tables = [f"results/datasets/{name}/data.parquet" for name in ("large", "larger")]
+    project.run(*tables, *GENERIC, "--retries", "0", "--keep-going", env=env, ok=False)
+    jobs = map(json.loads, (tmp_path / "jobs").read_text().splitlines())
+    asked = {job["output"][0].split("/")[2]: job["resources"]["mem_mb"] for job in jobs}
+    assert 10 * 50 < asked["large"] < asked["larger"] - 10 * 100
+    assert f"mem={asked['larger']}mb" in (tmp_path / "calls").read_text()
+
+
 def one_rule(folder):
     """The command for a workflow of one job, which writes `out`."""
     (folder / "Snakefile").write_text(
@@ -118,7 +133,8 @@ def test_a_qsub_that_ran_nothing_does_not_pass_off_old_results(tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_snakemake_cancels_its_jobs(sge, tmp_path, stop):
-    command = [*sge, "QUINTET_SUBMIT_FLAGS=-h", *one_rule(tmp_path)]
+    interruptible = ["env", "--default-signal=INT"]  # tests run in the background ignore it
+    command = [*sge, "QUINTET_SUBMIT_FLAGS=-h", *interruptible, *one_rule(tmp_path)]
     log = tmp_path / "said"
     with (
         log.open("w") as output,
