@@ -69,8 +69,8 @@ def _predict(args: argparse.Namespace) -> int:
         model = load_model(args.model)  # one sentence below stands for a warning per estimator
     if note := outdated_note(folder):
         print(f"Warning: {note}", file=sys.stderr)
-    if note := mismatch(model.quintet_card_["versions"]):
-        print(f"Warning: {note}", file=sys.stderr)
+    if differing := mismatch(model.quintet_card_["versions"]):
+        print(f"Warning: {differing}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
     reading = Reading(**{key: getattr(args, key) or "" for key in _FILE_OPTIONS})  # type: ignore[arg-type]
