@@ -3,15 +3,14 @@ channels:
   - conda-forge
 dependencies:
   - python =3.12
-  - beautifulsoup4 >=4.13
+  - beautifulsoup4 >=4.13.5
   - jinja2 >=3.1
   - jpype1 =1.7
   - jsonschema >=4.18
   - liac-arff =2.5
   - matplotlib-base >=3.9
   - numba =0.68
-  - openml =0.15.1
-  - openpyxl >=3.1
+  - openpyxl >=3.1.5
   - pandas =3.0
   - psutil >=6
   - pyarrow =25
@@ -20,7 +19,7 @@ dependencies:
   - scikit-learn =1.9.1
   - seaborn-base >=0.13
   - statsmodels =0.15
-  - xlrd >=2
+  - xlrd >=2.0.2
   - pip
   - pip:
       - scikit-posthocs==0.19.0  # conda-forge's 0.12 does not import with this statsmodels

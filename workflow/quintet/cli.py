@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from pathlib import Path
 
 from quintet import __version__, store
@@ -51,19 +52,25 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
 
 
 def _predict(args: argparse.Namespace) -> int:
+    from sklearn.exceptions import InconsistentVersionWarning
+
     from quintet.data.spec import Reading
     from quintet.learners import weka
     from quintet.model.flag import outdated_note
     from quintet.model.predict import load_model, predict_file
+    from quintet.versions import mismatch
 
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
         _refuse_to_overwrite(args.output, [args.file, args.model])
     if store.format_of(folder / "card.json"):
         store.read_json(folder / "card.json")  # says why, if the data set was skipped
-    model = load_model(args.model)
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        model = load_model(args.model)  # one sentence below stands for a warning per estimator
     if note := outdated_note(folder):
         print(f"Warning: {note}", file=sys.stderr)
+    if differing := mismatch(model.quintet_card_["versions"]):
+        print(f"Warning: {differing}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
     reading = Reading(**{key: getattr(args, key) or "" for key in _FILE_OPTIONS})  # type: ignore[arg-type]

@@ -1,0 +1,47 @@
+import json
+import re
+import tomllib
+
+import pytest
+from sklearn.dummy import DummyClassifier
+
+from helpers import ROOT, table
+from quintet import versions
+from quintet.cli import main
+from quintet.model.export import save_model
+
+
+def test_a_card_of_other_versions_is_told_apart():
+    now = versions.packages()
+    assert versions.mismatch(now) is None
+    assert versions.mismatch(now | {"snakemake": "1.0", "openml": "0.15.1"}) is None
+    warning = versions.mismatch(now | {"scikit-learn": "0.24", "numpy": "1.0"})
+    assert f"numpy 1.0 (now {now['numpy']}), scikit-learn 0.24 (now " in warning
+    assert "pandas" not in warning
+
+
+def test_every_dependency_is_pinned():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    listed = [project["dependencies"], *project["optional-dependencies"].values()]
+    names = {re.match(r"[\w-]+", entry)[0].lower() for entries in listed for entry in entries}
+    pinned = re.findall(r"(?m)^(.*)==", (ROOT / "envs" / "constraints.txt").read_text())
+    assert names - set(pinned) == {project["name"]}
+
+
+@pytest.mark.filterwarnings("error")
+def test_predict_warns_once_of_a_model_built_with_other_versions(tmp_path, capsys, monkeypatch):
+    model = DummyClassifier().fit(table(), table()["label"])
+    card = json.loads((ROOT / "tests/format1/study/models/one/card.json").read_text("utf-8"))
+    table().to_csv(tmp_path / "rows.csv", index=False)
+
+    def said_of(version):
+        model.quintet_card_ = card | {"versions": {"scikit-learn": version}}
+        with monkeypatch.context() as patch:
+            patch.setattr("sklearn.base.__version__", version)
+            save_model(model, tmp_path / "model.pkl", tmp_path / "card.json")
+        assert main(["predict", str(tmp_path), str(tmp_path / "rows.csv")]) == 0
+        return capsys.readouterr().err.splitlines()
+
+    assert said_of(versions.packages()["scikit-learn"]) == []
+    (warning,) = said_of("1.0")
+    assert warning.startswith("Warning: The model was built with scikit-learn 1.0 (now ")
