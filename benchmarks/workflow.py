@@ -4,7 +4,7 @@ cores [--every N]  the quick corpus sets (or every Nth) with default settings, o
 share RESULTS      how much of a finished study's job CPU time went into base learners
 usual [--data D]   a study of one data set against doing the same with scikit-learn alone
 dry-run            planning for 164 and 1,640 data sets
-growth             the stages after training, at ten times the rows and the data sets
+growth             stacking, and the stages after training, at ten times the rows and the data sets
 """
 
 import argparse
@@ -15,11 +15,14 @@ import tempfile
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from common import report
+from common import report, seconds, simulated_pool
+from quintet.combiners.stacking import META_LEARNERS, MetaOptions, Stack
 from quintet.home import HOME
 from quintet.job import CPU_PREFIX
 from stand_ins import simulated_study, usual_way
@@ -60,12 +63,12 @@ def learner_seconds(results: Path) -> float:
 
 def job_seconds(results: Path) -> pd.Series:
     """CPU seconds by rule, most first."""
-    seconds: dict[str, float] = defaultdict(float)
+    by_rule: dict[str, float] = defaultdict(float)
     for path in (results / "logs").glob("**/*.log"):
         _, found, figure = path.read_text().rpartition(CPU_PREFIX)
         rule = path.relative_to(results / "logs").parts[0].removesuffix(".log")
-        seconds[rule] += float(figure) if found else 0
-    return pd.Series(seconds).sort_values(ascending=False)
+        by_rule[rule] += float(figure) if found else 0
+    return pd.Series(by_rule).sort_values(ascending=False)
 
 
 def share(results: Path, everything: float | None = None) -> None:
@@ -107,7 +110,24 @@ def dry_run(scratch: Path) -> None:
     print(f"CPU time grew {used[1].cpu / used[0].cpu:.1f}× (target: at most 10×, within 1,000 MB).")
 
 
+def stack_seconds(combiner: str, rows: int, classes: int, members: int) -> float:
+    labels, truth = simulated_pool(members, rows, classes)
+    fit = partial(Stack, combiner, labels.T, truth, np.ones(rows), classes, MetaOptions())
+    return seconds(lambda: fit().predict(labels.T), 3)
+
+
+def stacking_growth(classes: int = 200, members: int = 5) -> None:
+    for combiner in META_LEARNERS:
+        few, many = (stack_seconds(combiner, rows, classes, members) for rows in (2_000, 20_000))
+        print(
+            f"{combiner}, {members} members and {classes} classes: {few:.3g} s for 2,000 rows and"
+            f" {many:.3g} s for 20,000, {many / few:.1f}× the CPU time (target 10×).",
+            flush=True,
+        )
+
+
 def growth(scratch: Path) -> None:
+    stacking_growth()
     shapes = {"rows": [(1, 10_000), (1, 100_000)], "data sets": [(1, 300), (10, 300)]}
     for what, pair in shapes.items():
         used = []
