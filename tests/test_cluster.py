@@ -146,6 +146,7 @@ def test_stopping_snakemake_cancels_its_jobs(sge, tmp_path, stop):
         finally:
             os.killpg(run.pid, stop)
     wait_until(lambda: not subprocess.check_output([*sge, "qstat"]), log)
+    assert "Traceback" not in log.read_text()
 
 
 class Site:

@@ -8,7 +8,8 @@ __definitions__:
     import inspect, shlex, sys
     scopes = [call.frame.f_locals for call in inspect.stack(0)]
     folder = [scope["profile_dir"] for scope in scopes if "profile_dir" in scope][0]
-    scheduler = shlex.join([sys.executable, str(folder.resolve() / "scheduler.py")])
+    script = shlex.join([sys.executable, str(folder.resolve() / "scheduler.py")])
+    scheduler = f"trap '' INT; {script}"  # Snakemake handles Ctrl-C, and needs the script's answer
 executor: cluster-generic
 cluster-generic-submit-cmd: ?scheduler + " --owner $PPID"
 cluster-generic-status-cmd: ?scheduler

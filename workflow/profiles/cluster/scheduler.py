@@ -10,7 +10,6 @@ import json
 import os
 import re
 import shlex
-import signal
 import sys
 import time
 import uuid
@@ -91,7 +90,6 @@ def state(scheduler: str, job: str) -> str:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Snakemake handles Ctrl-C, and needs our answer
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--owner", type=int, help="cancel the job when this process ends")
     parser.add_argument("job", help="a job script or an id")
