@@ -16,6 +16,15 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(error_model="numpy")(function)
 
 
+def step(function: Callable[..., Any]) -> Any:
+    """A part of a kernel, inlined into it and cached with it. It cannot make or return arrays.
+
+    Reference counting is off: counting each array of a tuple at each call triples a search's time.
+    """
+    options: dict[str, Any] = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+    return numba.njit(**options)(function)
+
+
 def _popcount(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

@@ -7,14 +7,14 @@ import numpy as np
 from quintet.measures.bits import Ballots, pack
 from quintet.measures.pairs import pair_sums
 from quintet.search import kernels, local
-from quintet.search.kernels import FAR
+from quintet.search.kernels import FAR, Costs, Hits, Prices, Problem, Score, later_sums
 from quintet.search.ranking import Ranking, merge, rank
 
 DEFAULT_BUDGET = 3_000_000_000
 
 
 def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
-    return np.asarray(kernels.vote_errors(np.ascontiguousarray(ensembles, np.int64), *ballots[:5]))
+    return np.asarray(kernels.vote_errors(ballots, np.ascontiguousarray(ensembles, np.int64)))
 
 
 @dataclass(frozen=True)
@@ -54,43 +54,47 @@ def _centred(unary: np.ndarray, pair: np.ndarray, size: int) -> tuple[np.ndarray
     return unary + (size - 1) * share, np.ascontiguousarray(pair - share - share[:, None])
 
 
+def _least_after(values: np.ndarray, size: int) -> np.ndarray:
+    """At [count, learner], the least that so many later learners' values add up to."""
+    return np.asarray(later_sums(values[None].repeat(len(values), axis=0), size))
+
+
+def _problem(objective: Objective, size: int) -> Problem:
+    """The objective with its missing parts filled in, and the tables that bound each part."""
+    hits, count = objective.hits.astype(np.int64), len(objective.hits)
+    zeros = np.zeros(count, np.int64)
+    price, least_price = zeros, np.zeros((size, count), np.int64)
+    if objective.price is not None:
+        price, least_price = objective.price, _least_after(objective.price, size)
+    unary, pair = _centred(
+        zeros if objective.unary is None else objective.unary,
+        np.zeros((count, count), np.int64) if objective.pair is None else objective.pair,
+        size,
+    )
+    return Problem(
+        Costs(unary, pair, later_sums(pair, size), int(objective.per_error)),
+        Hits(hits, -_least_after(-hits, size)),
+        Prices(price, least_price, int(objective.cap)),
+        objective.ballots or pack(zeros[:, None], zeros[:1]),
+    )
+
+
 def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT_BUDGET) -> Ranking:
     """The best `keep` of all combinations of `size` learners.
 
     If `budget` units of work do not prove that, the best found with the help of local search is
     returned and marked not exact. The ranking is empty if no ensemble is within the cap.
     """
-    hits, count = objective.hits.astype(np.int64), len(objective.hits)
-    zeros = np.zeros(count, np.int64)
-    price = zeros if objective.price is None else objective.price
-    ballots = objective.ballots or pack(zeros[:, None], zeros[:1])
-    unary, pair = _centred(
-        zeros if objective.unary is None else objective.unary,
-        np.zeros((count, count), np.int64) if objective.pair is None else objective.pair,
-        size,
-    )
-    evaluations = budget // (size**2 * (1 + 4 * len(ballots.first)) + 100)
-    start = np.lexsort((-hits, unary, price))[:size]
+    problem = _problem(objective, size)
+    hits = problem.hits.each
+    evaluations = budget // (size**2 * (1 + 4 * len(problem.ballots.first)) + 100)
+    start = np.lexsort((-hits, problem.costs.unary, problem.prices.each))[:size]
     best = local.descend(objective, start, hits, keep, evaluations)
-    worst = (FAR - 1, 0)
+    bar = Score(cost=FAR - 1, hits=0)
     if len(best.costs) == keep and best.costs[-1] < FAR:
-        worst = (int(best.costs[-1]), int(hits[best.ensembles[-1]].sum()) - 1)
+        bar = Score(cost=int(best.costs[-1]), hits=int(hits[best.ensembles[-1]].sum()) - 1)
     found = np.zeros((keep, size), np.int64)
-    filled, ended = kernels.branch_and_bound(
-        unary,
-        pair,
-        kernels.later_sums(pair, size),
-        hits,
-        -kernels.later_sums(np.tile(-hits, (count, 1)), size),
-        price,
-        kernels.later_sums(np.tile(price, (count, 1)), size),
-        int(objective.cap),
-        int(objective.per_error),
-        *ballots[:5],
-        found,
-        *worst,
-        int(budget),
-    )
+    filled, ended = kernels.branch_and_bound(problem, found, bar, int(budget))
     ranking = rank(found[:filled], objective(found[:filled]), hits, keep, ended)
     if not ended:
         best = merge([best, ranking], hits, keep)
