@@ -200,3 +200,11 @@ def test_predict_reads_times_as_the_training_file_did(tmp_path, capsys):
     saved(tmp_path, pd.DataFrame({"at": clock, "label": table()["label"]}))
     assert predict(tmp_path, "at\n6:00 PM\n", capsys)[1] == "prediction\ncat\n"
     assert "holds times, but line 2 has 'noon'" in predict(tmp_path, "at\nnoon\n", capsys)[2]
+
+
+def test_a_label_that_a_spreadsheet_would_run_is_exact_only_on_request(tmp_path, capsys):
+    saved(tmp_path, table().replace({"label": {"ant": "@home"}}))
+    row = "width,height,colour\n-1,0,red\n"
+    _, out, err = predict(tmp_path, row, capsys)
+    assert (out, "--exact" in err) == ("prediction\n'@home\n", True)
+    assert predict(tmp_path, row, capsys, "--exact")[1:] == ("prediction\n@home\n", "")

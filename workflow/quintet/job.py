@@ -12,6 +12,8 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from quintet import store
 from quintet.errors import DatasetError, QuintetError, Skipped, brief
 from quintet.provenance import Provenance
@@ -23,8 +25,6 @@ HOST_VARIABLE = "QUINTET_HOST_PID"  # set when jobs run on the main process's ow
 
 def _end_with(host: int) -> None:
     """Wait for the main process to end, however it does, and end this one."""
-    import psutil
-
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(host)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
@@ -46,7 +46,6 @@ def _work(main: Callable[[Any], None], job: Any) -> None:
             store.write_placeholder(path, str(error))
         provenance.record(job, recipe, str(error))
     else:
-        gc.freeze()
         provenance.record(job, recipe)
         print("Wrote", *job.output, sep="\n  ")
         print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")
@@ -72,7 +71,7 @@ def run(main: Callable[[Any], None], namespace: dict[str, Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
     if host := os.environ.get(HOST_VARIABLE):
         threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()
-    gc.freeze()  # the collector need not walk the imported libraries, in a timed fit or at exit
+    gc.freeze()  # the collector need not walk the imported libraries, in a timed fit
     try:
         with (
             store.writing(job.log[0]),
@@ -83,5 +82,5 @@ def run(main: Callable[[Any], None], namespace: dict[str, Any]) -> None:
             succeeded = _logged(main, job)
     except QuintetError as error:  # the log itself
         sys.exit(f"{ERROR_PREFIX}{error}")
-    if not succeeded:
-        sys.exit(1)
+    # All is written. Shutting native libraries down takes time, and can abort a finished job.
+    os._exit(0 if succeeded else 1)

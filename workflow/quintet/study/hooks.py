@@ -50,13 +50,14 @@ class Run:
         lines = lines or [f"Done. The files are in {self._results}."]
         print("", *lines, *notes, sep="\n", file=sys.stderr)
 
-    def fail(self, snakemake_log: object) -> None:
+    def fail(self, snakemake_logs: Collection[str]) -> None:
         logs = sorted(self._results.glob("logs/**/*.log"))
         texts = (p.read_text("utf-8", "replace") for p in logs if p.stat().st_mtime >= self._began)
         errors = [
             line for text in texts for line in text.splitlines() if line.startswith(ERROR_PREFIX)
         ]
-        fallback = f"{ERROR_PREFIX}a job ended without a message of its own. See {snakemake_log}."
+        where = snakemake_logs if isinstance(snakemake_logs, str) else ", ".join(snakemake_logs)
+        fallback = f"{ERROR_PREFIX}a job ended without a message of its own. See {where}."
         print("", *list(dict.fromkeys(errors))[:10] or [fallback], sep="\n", file=sys.stderr)
 
 
