@@ -8,7 +8,7 @@ from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 from quintet.provenance import digest
 from quintet.study import outputs
 from quintet.study.fingerprint import fingerprint
-from quintet.study.hooks import lift_default_rate_limit
+from quintet.study.hooks import let_jobs_import_library, lift_default_rate_limit
 from quintet.study.progress import quieten
 from quintet.study.settings import PLACES, resolve
 from quintet.study.supervisor import Supervisor
@@ -44,8 +44,7 @@ if not AS_MODULE:
         )
     shell.prefix(prefix.replace("{", "{{").replace("}", "}}"))
 elif IN_CHECKOUT:  # the prefix is the outer workflow's to set
-    paths = [os.environ.get("PYTHONPATH"), str(LIBRARY.parent)]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    let_jobs_import_library()
 
 
 wildcard_constraints:

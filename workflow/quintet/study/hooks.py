@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import os
 import sys
 import time
 from collections.abc import Collection
@@ -10,6 +11,7 @@ from typing import Any
 
 from quintet import store
 from quintet.errors import QuintetError, Skipped
+from quintet.home import LIBRARY
 from quintet.job import ERROR_PREFIX
 
 
@@ -71,6 +73,11 @@ def _made(path: Path) -> list[str]:
     except QuintetError:  # as after `--touch`, which makes no file
         return []
     return [f"Model: {path.with_name('model.pkl')}"] if model else []
+
+
+def let_jobs_import_library() -> None:
+    paths = [os.environ.get("PYTHONPATH"), str(LIBRARY.parent)]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
 def lift_default_rate_limit(scheduler: Any) -> None:
