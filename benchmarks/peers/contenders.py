@@ -1,0 +1,99 @@
+"""How each contender is fitted. Each imports its own packages, in its own environment.
+
+A contender is a function that loads its libraries and returns a `Fit`, so that imports stay off
+the clock. All run on one thread and aim at log loss.
+"""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+TARGET = "label"
+AUTOGLUON_FAMILIES = (
+    "LightGBM",
+    "CatBoost",
+    "XGBoost",
+    "RandomForest",
+    "ExtraTrees",
+    "NeuralNetTorch",
+    "NeuralNetFastAI",
+)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`predict` gives probabilities with a column per class. `ready` prepares it for serving."""
+
+    predict: Callable[[pd.DataFrame], pd.DataFrame]
+    notes: dict[str, Any] = field(default_factory=dict)
+    ready: Callable[[], Any] = lambda: None
+
+
+Fit = Callable[[pd.DataFrame, Path, float], Fitted]  # training rows, scratch folder, seconds
+
+
+def autogluon(folds: int) -> Fit:
+    from autogluon.tabular import TabularPredictor
+
+    for library in ("torch", "fastai.tabular.all", "lightgbm", "catboost", "xgboost"):
+        importlib.import_module(library)
+
+    def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
+        predictor = TabularPredictor(TARGET, eval_metric="log_loss", path=str(scratch), verbosity=1)
+        bagging = {
+            "num_bag_folds": folds,
+            "ag_args_ensemble": {"fold_fitting_strategy": "sequential_local"},
+        }
+        predictor.fit(train, num_cpus=1, **(bagging if folds else {}))
+        models = predictor.model_names()
+        absent = [f for f in AUTOGLUON_FAMILIES if not any(m.startswith(f) for m in models)]
+        if absent or len(predictor.model_failures()):
+            raise RuntimeError(f"AutoGluon did not run whole: {absent or 'a model failed'}")
+        return Fitted(predictor.predict_proba, {"models": models}, predictor.persist)
+
+    return fit
+
+
+def flaml() -> Fit:
+    from flaml import AutoML
+
+    def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
+        search = AutoML(task="classification", metric="log_loss", n_jobs=1, seed=0, verbose=0)
+        search.fit(train.drop(columns=TARGET), train[TARGET], time_budget=seconds)
+        return Fitted(
+            lambda rows: pd.DataFrame(search.predict_proba(rows), columns=search.classes_),
+            {"best": search.best_estimator, "tried": search.estimator_list, "budget": seconds},
+        )
+
+    return fit
+
+
+def lightgbm() -> Fit:
+    from lightgbm import LGBMClassifier
+
+    def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
+        features = train.drop(columns=TARGET)
+        text = dict.fromkeys(features.select_dtypes(exclude=["number", "bool"]), "category")
+
+        def typed(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.astype(text).set_axis([f"x{i}" for i in range(rows.shape[1])], axis=1)
+
+        model = LGBMClassifier(n_jobs=1, verbose=-1).fit(typed(features), train[TARGET])
+        return Fitted(
+            lambda rows: pd.DataFrame(model.predict_proba(typed(rows)), columns=model.classes_)
+        )
+
+    return fit
+
+
+CONTENDERS: dict[str, Callable[[], Fit]] = {
+    "autogluon": partial(autogluon, 0),
+    "autogluon_bagged": partial(autogluon, 5),
+    "flaml": flaml,
+    "lightgbm": lightgbm,
+}

@@ -1,0 +1,68 @@
+"""Fit one contender on one split, and store its scores and times. Runs in that contender's Python.
+
+Usage: measure.py CONTENDER SPLIT_FOLDER SECONDS
+"""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from contenders import CONTENDERS, TARGET
+
+LEAST_PROBABILITY = 1e-7  # so that one class that training lacked does not decide a mean
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def median_seconds(work: Callable[[], Any], repeats: int) -> float:
+    spent = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        spent.append(time.process_time() - start)
+    return statistics.median(spent)
+
+
+def scores(probabilities: pd.DataFrame, truth: pd.Series) -> dict[str, float]:
+    position = probabilities.columns.get_indexer(truth)
+    given = probabilities.to_numpy(float)
+    of_truth = np.where(position < 0, 0, given[np.arange(len(truth)), position])
+    return {
+        "accuracy": float((given.argmax(axis=1) == position).mean()),
+        "log_loss": float(-np.log(of_truth.clip(LEAST_PROBABILITY)).mean()),
+    }
+
+
+def measure(contender: str, split: Path, seconds: float) -> dict[str, Any]:
+    train, test = pd.read_csv(split / "train.csv"), pd.read_csv(split / "test.csv")
+    truth, fit = test.pop(TARGET), CONTENDERS[contender]()
+    with tempfile.TemporaryDirectory() as scratch:
+        cpu, wall = cpu_seconds(), time.perf_counter()
+        fitted = fit(train, Path(scratch) / "model", seconds)
+        cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
+        fitted.ready()
+        return scores(fitted.predict(test), truth) | {
+            "cpu_seconds": cpu,
+            "wall_seconds": wall,
+            "one_row_ms": 1e3 * median_seconds(lambda: fitted.predict(test.iloc[:1]), 9),
+            "per_row_us": 1e6 * median_seconds(lambda: fitted.predict(test), 1) / len(test),
+            "notes": fitted.notes,
+        }
+
+
+if __name__ == "__main__":
+    name, folder = sys.argv[1], Path(sys.argv[2])
+    result = measure(name, folder, float(sys.argv[3]))
+    (folder / f"{name}.json").write_text(json.dumps(result, indent=1))

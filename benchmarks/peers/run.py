@@ -1,0 +1,75 @@
+"""Run one contender on the development or the frozen tables. Finished tables are skipped.
+
+    python benchmarks/peers/run.py autogluon frozen --data ../shared/data --out OUT --python PYTHON
+
+`--data` holds `tables/<name>.csv.gz` and `arff/<name>.arff`. `--python` is the interpreter of the
+contender's own environment; `environments.txt` says what to install there.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+from contenders import CONTENDERS, TARGET
+
+from quintet.data.arff import read_arff
+
+HERE = Path(__file__).parent
+TRAIN_SHARE, MOST_TRAIN_ROWS, MOST_TEST_ROWS = 0.6, 4000, 6000
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+def read_table(name: str, data: Path) -> pd.DataFrame:
+    """Categories of a corpus set get a letter in front, so that nobody reads them as numbers."""
+    if (everyday := data / "tables" / f"{name}.csv.gz").exists():
+        return pd.read_csv(everyday)
+    corpus = pd.read_csv(HERE.parents[1] / "resources/datasets/corpus.tsv", sep="\t")
+    target = corpus.set_index("name").loc[name, "target"]
+    table = read_arff((data / "arff" / f"{name}.arff").read_text(), [])
+    for column in table.select_dtypes("category"):
+        table[column] = table[column].cat.rename_categories(lambda value: f"c{value}")
+    return table.rename(columns={target: TARGET}).dropna(subset=TARGET)
+
+
+def write_split(name: str, data: Path, folder: Path) -> None:
+    table = read_table(name, data).sample(frac=1, random_state=0)
+    cut = min(int(TRAIN_SHARE * len(table)), MOST_TRAIN_ROWS)
+    folder.mkdir(parents=True, exist_ok=True)
+    table.iloc[:cut].to_csv(folder / "train.csv", index=False)
+    table.iloc[cut : cut + MOST_TEST_ROWS].to_csv(folder / "test.csv", index=False)
+
+
+def seconds_allowed(contender: str, folder: Path) -> float:
+    """FLAML is given the time that Quintet took on the same table. The others need no limit."""
+    if contender != "flaml":
+        return 0
+    ours = json.loads((folder / "quintet.json").read_text())
+    return float(max(ours["cpu_seconds"], ours["wall_seconds"]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("contender", choices=CONTENDERS)
+    parser.add_argument("tables", nargs="+", help="development, frozen, or names of tables")
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--python", default=sys.executable)
+    given = parser.parse_args()
+    tables = pd.read_csv(HERE / "tables.tsv", sep="\t")
+    for name in tables["name"][tables[["name", "role"]].isin(given.tables).any(axis=1)]:
+        folder = given.out / name
+        if not (folder / "test.csv").exists():
+            write_split(name, given.data, folder)
+        if not (folder / f"{given.contender}.json").exists():
+            seconds = str(seconds_allowed(given.contender, folder))
+            command = [given.python, HERE / "measure.py", given.contender, folder, seconds]
+            failed = subprocess.run(command, env=os.environ | ONE_THREAD).returncode
+            print(name, "FAILED" if failed else "done", flush=True)
+
+
+if __name__ == "__main__":
+    main()
