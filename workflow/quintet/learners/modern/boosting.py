@@ -1,0 +1,181 @@
+"""Gradient-boosted trees, by LightGBM and by CatBoost."""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
+from quintet.learners.modern.encoding import FEW_VALUES, Encoded
+
+_SMALL_TABLE = 10_000
+
+
+def _scale(rows: int) -> float:
+    """Large tables bear larger steps and trees: 1 up to 10,000 rows, and 4 at a million."""
+    return float(max(1, rows / _SMALL_TABLE) ** 0.3)
+
+
+class LightGBM(GrowingClassifier):
+    """`learning_rate` and `leaves` are for small tables, and grow with the rows.
+
+    `options` are further parameters of LightGBM's own.
+    """
+
+    def __init__(
+        self,
+        learning_rate: float = 0.05,
+        leaves: int = 16,
+        min_leaf: int = 10,
+        feature_share: float = 0.5,
+        extra_trees: bool = False,
+        options: dict[str, Any] | None = None,
+        rounds: int | None = None,
+        max_rounds: int = 2000,
+        random_state: int | None = None,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.leaves = leaves
+        self.min_leaf = min_leaf
+        self.feature_share = feature_share
+        self.extra_trees = extra_trees
+        self.options = options
+        self.rounds = rounds
+        self.max_rounds = max_rounds
+        self.random_state = random_state
+
+    def _parameters(self, rows: int) -> dict[str, Any]:
+        classes, scale = len(self.classes_), _scale(rows)
+        return {
+            "objective": "binary" if classes == 2 else "multiclass",
+            "num_class": 1 if classes == 2 else classes,
+            "learning_rate": self.learning_rate * scale**0.5,
+            "num_leaves": round(self.leaves * scale**1.5),
+            "min_data_in_leaf": round(self.min_leaf * scale**1.5),
+            "feature_fraction_bynode": self.feature_share,
+            "extra_trees": self.extra_trees,
+            "bagging_fraction": 0.8,
+            "bagging_freq": int(rows < 10 * _SMALL_TABLE),
+            "lambda_l2": 1.0,
+            "max_bin": 127 if rows < _SMALL_TABLE else 255,
+            "max_cat_to_onehot": 8,
+            "min_data_per_group": 30,
+            "cat_smooth": 20,
+            "num_threads": 1,
+            "force_col_wise": rows < _SMALL_TABLE,
+            "force_row_wise": rows >= _SMALL_TABLE,
+            "seed": self._seed,
+            "metric": "none",
+            "verbosity": -1,
+        } | (self.options or {})
+
+    def _grow(
+        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+    ) -> None:
+        import lightgbm
+
+        parameters, inputs = self._parameters(len(labels)), _side_by_side(table)
+        categories = list(range(table.numbers.shape[1], inputs.shape[1]))
+        data = lightgbm.Dataset(inputs, labels, categorical_feature=categories, params=parameters)
+        self.booster_ = lightgbm.Booster(parameters, data)
+        unseen, scores, scored = held_out and _side_by_side(held_out), 0.0, 0
+        for done in count(1):
+            self.booster_.update()
+            if watch.due(done):
+                if unseen is not None and (grown := self.booster_.current_iteration()) > scored:
+                    scores, scored = scores + self._scores(unseen, scored), grown
+                if not watch.goes_on(done, None if unseen is None else softmax(np.array(scores))):
+                    break
+        self.booster_ = lightgbm.Booster(model_str=self.booster_.model_to_string(watch.best))
+
+    def _scores(self, inputs: np.ndarray, start: int = 0) -> Any:
+        return self.booster_.predict(inputs, start, raw_score=True, num_threads=1)
+
+    def _probabilities(self, table: Encoded) -> np.ndarray:
+        return softmax(self._scores(_side_by_side(table)))
+
+
+def _side_by_side(table: Encoded) -> np.ndarray:
+    return np.hstack([table.numbers, table.codes], dtype=np.float32)
+
+
+class _Stopper:
+    """The callback by which CatBoost keeps to the deadline."""
+
+    def __init__(self, watch: Watch) -> None:
+        self.watch = watch
+
+    def after_iteration(self, info: Any) -> bool:
+        self.watch.due(info.iteration)
+        return not self.watch.cut_short
+
+
+class CatBoost(GrowingClassifier):
+    """Symmetric trees. Columns of few values are indicators; CatBoost itself encodes the others."""
+
+    def __init__(
+        self,
+        learning_rate: float = 0.08,
+        depth: int = 6,
+        options: dict[str, Any] | None = None,
+        rounds: int | None = None,
+        max_rounds: int = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.depth = depth
+        self.options = options
+        self.rounds = rounds
+        self.max_rounds = max_rounds
+        self.random_state = random_state
+
+    @staticmethod
+    def _pool(table: Encoded, labels: np.ndarray | None = None) -> Any:
+        from catboost import Pool
+
+        inputs = np.hstack([table.numbers, table.indicators()])
+        many = table.codes[:, np.array(table.levels, int) > FEW_VALUES + 1]
+        if not many.size:
+            return Pool(inputs, labels, thread_count=1)
+        frame = pd.concat([pd.DataFrame(inputs), pd.DataFrame(many)], axis=1, ignore_index=True)
+        return Pool(frame, labels, list(frame.columns[inputs.shape[1] :]), thread_count=1)
+
+    def _grow(
+        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+    ) -> None:
+        from catboost import CatBoostClassifier
+
+        parameters = {
+            "iterations": watch.checkpoints[-1],
+            "learning_rate": self.learning_rate * _scale(len(labels)),
+            "depth": self.depth,
+            "border_count": 48 if len(labels) < _SMALL_TABLE else 128,
+            "leaf_estimation_iterations": 1,
+            "max_ctr_complexity": 1,
+            "boosting_type": "Plain",
+            "random_seed": self._seed,
+            "thread_count": 1,
+            "allow_writing_files": False,
+            "logging_level": "Silent",
+        } | (self.options or {})
+        stopping: dict[str, Any] = {}
+        if held_out is not None and watch.labels is not None and (known := watch.labels >= 0).any():
+            stopping = {
+                "eval_set": self._pool(held_out[known], watch.labels[known]),
+                "early_stopping_rounds": 40,
+                "use_best_model": False,
+            }
+        self.model_ = CatBoostClassifier(**parameters)
+        self.model_.fit(self._pool(table, labels), callbacks=[_Stopper(watch)], **stopping)
+        grown = self.model_.tree_count_
+        if held_out is None:
+            watch.goes_on(grown, None)
+            return
+        unseen = self._pool(held_out)
+        for done in [*(rounds for rounds in watch.checkpoints if rounds < grown), grown]:
+            watch.goes_on(done, self.model_.predict_proba(unseen, ntree_end=done, thread_count=1))
+        self.model_.shrink(watch.best)
+
+    def _probabilities(self, table: Encoded) -> np.ndarray:
+        return np.asarray(self.model_.predict_proba(self._pool(table), thread_count=1))

@@ -1,0 +1,62 @@
+"""Forests, calibrated on the rows that each tree left out."""
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+
+from quintet.learners.modern.base import TableClassifier
+from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.linear import Link
+
+_ROW_SHARE = 0.8
+_MOST_LEAVES = 4000
+
+
+class Forest(TableClassifier):
+    """Each tree sees four fifths of the rows. `extra` draws the thresholds at random."""
+
+    def __init__(
+        self,
+        trees: int = 100,
+        extra: bool = True,
+        feature_share: float = 0.5,
+        min_leaf: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.trees = trees
+        self.extra = extra
+        self.feature_share = feature_share
+        self.min_leaf = min_leaf
+        self.random_state = random_state
+
+    def _inputs(self, table: Encoded) -> np.ndarray:
+        numbers = np.where(np.isnan(table.numbers), self.fill_, table.numbers)
+        return np.ascontiguousarray(np.hstack([numbers, table.indicators()]), np.float32)
+
+    def _learn(self, table: Encoded, labels: np.ndarray) -> None:
+        known = np.nan_to_num(table.numbers)
+        self.fill_ = known.min(axis=0) - 0.1 * np.ptp(known, axis=0)  # a gap is below any value
+        inputs, draw = self._inputs(table), np.random.default_rng(self._seed)
+        kind = ExtraTreeClassifier if self.extra else DecisionTreeClassifier
+        votes, voters = np.zeros((len(labels), len(self.classes_))), np.zeros(len(labels))
+        self.prior_, self.trees_ = np.bincount(labels) / len(labels), []
+        features = min(self.feature_share, 3 / np.sqrt(inputs.shape[1]))
+        for _ in range(self.trees):
+            used = draw.permutation(len(labels)) < _ROW_SHARE * len(labels)
+            tree = kind(
+                max_features=max(1, round(features * inputs.shape[1])),
+                min_samples_leaf=max(self.min_leaf, len(labels) // _MOST_LEAVES),
+                random_state=int(draw.integers(2**31)),
+            )
+            self.trees_.append(tree.fit(inputs, labels, used.astype(float), check_input=False))
+            votes[~used] += tree.tree_.predict(inputs[~used])
+            voters += ~used
+        shares = (votes + 1e-3 * self.prior_) / (voters[:, None] + 1e-3)
+        self.link_ = Link().fit(self._scores(shares), labels)
+
+    def _scores(self, shares: np.ndarray) -> np.ndarray:
+        return np.asarray(np.log(shares + 0.02 * self.prior_))
+
+    def _probabilities(self, table: Encoded) -> np.ndarray:
+        inputs = self._inputs(table)
+        votes = sum(tree.tree_.predict(inputs) for tree in self.trees_)
+        return self.link_.probabilities(self._scores(np.asarray(votes) / len(self.trees_)))

@@ -1,0 +1,121 @@
+"""Kernel ridge regression on the classes, with a distance that is learnt from the data."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from quintet.learners.modern.base import TableClassifier
+from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.linear import Link
+from quintet.learners.modern.scaling import Scaler
+
+_TRIAL_ROWS = 900
+_RIDGES = (0.01, 0.1, 0.5, 2.0)
+_BLOCK_ROWS = 256
+
+
+def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    squared = (-2 * rows) @ centres.T
+    squared += (rows**2).sum(axis=1)[:, None]
+    squared += (centres**2).sum(axis=1)
+    return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))
+
+
+def laplace(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    apart = distances(rows, centres)
+    np.minimum(apart, 30, out=apart)  # subnormal numbers are slow
+    return np.asarray(np.exp(np.negative(apart, out=apart), out=apart))
+
+
+def solve(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients, and what each row would be given if it had been left out."""
+    system = kernel.copy().T
+    np.fill_diagonal(system, 1 + ridge)
+    factor, failed = lapack.spotrf(system, lower=True, overwrite_a=True)
+    if failed:  # rounding, with rows that are nearly the same
+        return solve(kernel, targets, 4 * ridge)
+    inverse, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
+    coefficients = inverse.T @ (inverse @ targets)
+    return coefficients, targets - coefficients / np.einsum("ij,ij->j", inverse, inverse)[:, None]
+
+
+def gradient_products(points: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """The mean outer product of the fitted function's gradients at the training points."""
+    apart = distances(points, points)
+    pull = np.where(apart > 1e-2, np.exp(-apart) / np.maximum(apart, 1e-2), 0)
+    np.fill_diagonal(pull, 0)
+    products = np.zeros((points.shape[1],) * 2)
+    for column in coefficients.T:
+        slopes = pull @ (column[:, None] * points) - (pull @ column)[:, None] * points
+        products += slopes.T @ slopes
+    return products / len(points)
+
+
+class KernelMachine(TableClassifier):
+    """A Laplace kernel whose distance stretches the directions in which the answer changes.
+
+    This is the recursive feature machine of Radhakrishnan and others. Up to `passes` times, a
+    sample is fitted and the distance is taken from the gradients. The pass and the ridge of the
+    least leave-one-out loss are kept. `diagonal` only weighs the columns, and does not mix them.
+    Beyond `max_centres`, it learns from a sample.
+    """
+
+    def __init__(
+        self,
+        passes: int = 3,
+        diagonal: bool = True,
+        reach: float = 1.5,
+        whiten: bool = False,
+        max_centres: int = 4000,
+        random_state: int | None = None,
+    ) -> None:
+        self.passes = passes
+        self.diagonal = diagonal
+        self.reach = reach
+        self.whiten = whiten
+        self.max_centres = max_centres
+        self.random_state = random_state
+
+    def _learn(self, table: Encoded, labels: np.ndarray) -> None:
+        rows = np.random.default_rng(self._seed).permutation(len(labels))[: self.max_centres]
+        table, labels = table[rows], labels[rows]
+        self.scaler_ = Scaler(whiten=self.whiten).fit(table)
+        inputs = self.scaler_.transform(table)
+        self.mean_ = inputs.mean(axis=0)
+        inputs -= self.mean_
+        targets = np.eye(len(self.classes_), dtype=np.float32)[labels]
+        targets -= targets.mean(axis=0)
+        trial = slice(_TRIAL_ROWS)
+        self.stretch_, ridge = self._distance(inputs[trial], targets[trial], labels[trial])
+        self.centres_ = inputs @ self.stretch_
+        self.coefficients_, left_out = solve(laplace(self.centres_, self.centres_), targets, ridge)
+        self.link_ = Link().fit(left_out, labels)
+
+    def _distance(
+        self, inputs: np.ndarray, targets: np.ndarray, labels: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        stretch, ridges, tried = np.eye(inputs.shape[1], dtype=np.float32), _RIDGES, []
+        for done in range(self.passes + 1):
+            spread = np.sqrt(2 * (inputs @ stretch).var(axis=0).sum())
+            stretch = (stretch / (self.reach * spread or 1)).astype(np.float32)
+            points = inputs @ stretch
+            kernel = laplace(points, points)
+            fits = [(ridge, *solve(kernel, targets, ridge)) for ridge in ridges]
+            errors = [((left_out - targets) ** 2).sum() for _, _, left_out in fits]
+            ridge, coefficients, _ = fits[np.argmin(errors)]
+            tried.append((min(errors), stretch, ridge))
+            if done == self.passes or (done and tried[-1][0] > tried[-2][0]):
+                break
+            ridges = (ridge,)
+            products = stretch @ gradient_products(points, coefficients) @ stretch.T
+            if self.diagonal:
+                stretch = np.diag(np.sqrt(np.diag(products)))
+            else:
+                values, axes = np.linalg.eigh(products)
+                stretch = axes * np.sqrt(values.clip(0))
+        return min(tried, key=lambda attempt: attempt[0])[1:]
+
+    def _probabilities(self, table: Encoded) -> np.ndarray:
+        points = (self.scaler_.transform(table) - self.mean_) @ self.stretch_
+        blocks = np.split(points, range(_BLOCK_ROWS, len(points), _BLOCK_ROWS))
+        scores = [laplace(block, self.centres_) @ self.coefficients_ for block in blocks]
+        return self.link_.probabilities(np.vstack(scores))

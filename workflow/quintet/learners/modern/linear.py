@@ -1,0 +1,120 @@
+"""Logistic regression, plain or additive, and its use to turn scores into probabilities."""
+
+from itertools import count
+
+import numpy as np
+from scipy.optimize import minimize
+
+from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
+from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.scaling import Scaler
+
+_MOST_INPUTS = 600  # of ramps
+_STRONGEST_PENALTY, _PENALTY_STEP = 300.0, 3.0
+
+
+def fit_logistic(
+    inputs: np.ndarray, labels: np.ndarray, penalty: float, start: np.ndarray
+) -> np.ndarray:
+    """The weights (classes, inputs + 1), biases last, of least log loss plus a ridge penalty.
+
+    The penalty draws the weights towards zero; the search begins at `start`.
+    """
+    rows = np.arange(len(labels))
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(start.shape)
+        slopes = weights[:, :-1]
+        scores = slopes.astype(inputs.dtype) @ inputs.T + weights[:, -1:]
+        scores -= scores.max(axis=0)
+        error = np.exp(scores)
+        total = error.sum(axis=0)
+        loss = np.log(total).sum() - scores[labels, rows].sum() + penalty / 2 * (slopes**2).sum()
+        error /= total
+        error[labels, rows] -= 1
+        gradient = [error.astype(inputs.dtype) @ inputs + penalty * slopes, error.sum(axis=1)]
+        return loss / len(rows), np.column_stack(gradient).ravel() / len(rows)
+
+    options = {"maxiter": 60, "ftol": 1e-6}
+    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(found.x.reshape(start.shape))
+
+
+def logistic(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return softmax(inputs @ weights[:, :-1].T + weights[:, -1])
+
+
+class Logistic(GrowingClassifier):
+    """Each round cuts the penalty to a third, so that stopping early chooses its strength.
+
+    With `pieces`, each number has a bent line of its own, which makes an additive model.
+    """
+
+    _first_checkpoint = 1
+    _patience = 1
+
+    def __init__(
+        self,
+        pieces: int = 0,
+        whiten: bool = False,
+        rounds: int | None = None,
+        max_rounds: int = 10,
+        random_state: int | None = None,
+    ) -> None:
+        self.pieces = pieces
+        self.whiten = whiten
+        self.rounds = rounds
+        self.max_rounds = max_rounds
+        self.random_state = random_state
+
+    def _grow(
+        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+    ) -> None:
+        pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
+        self.scaler_ = Scaler(pieces, self.whiten).fit(table)
+        inputs = self.scaler_.transform(table)
+        unseen = held_out and self.scaler_.transform(held_out)
+        self.mean_ = inputs.mean(axis=0)
+        inputs -= self.mean_
+        weights = np.zeros((len(self.classes_), inputs.shape[1] + 1))
+        weights[:, -1] = np.log(np.bincount(labels))
+        for done in count(1):
+            penalty = _STRONGEST_PENALTY / _PENALTY_STEP ** (done - 1)
+            weights = fit_logistic(inputs, labels, penalty, weights)
+            if watch.due(done):
+                given = None if unseen is None else logistic(unseen - self.mean_, weights)
+                goes_on = watch.goes_on(done, given)
+                if watch.best == done:
+                    self.weights_ = weights
+                if not goes_on:
+                    break
+
+    def _probabilities(self, table: Encoded) -> np.ndarray:
+        return logistic(self.scaler_.transform(table) - self.mean_, self.weights_)
+
+
+class Link:
+    """Turns a learner's scores (rows, classes) into probabilities: one slope, and a bias per class.
+
+    It is fitted on scores that the rows did not help to make.
+    """
+
+    def fit(self, scores: np.ndarray, labels: np.ndarray) -> "Link":
+        rows, classes = scores.shape
+        # Platt's targets: a perfect record on few rows does not justify certainty.
+        targets = (np.eye(classes)[labels] * rows + 1 / classes) / (rows + 1)
+
+        def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
+            given = softmax(values[0] * scores + values[1:])
+            loss = -(targets * np.log(given + 1e-300)).sum() + (values[1:] ** 2).sum() / 2
+            error = given - targets
+            gradient = np.r_[(error * scores).sum(), error.sum(axis=0) + values[1:]]
+            return loss / rows, gradient / rows
+
+        bounds = [(0, None), *[(None, None)] * classes]
+        found = minimize(objective, np.r_[1, np.zeros(classes)], jac=True, bounds=bounds, tol=1e-6)
+        self.slope, self.biases, self.loss = found.x[0], found.x[1:], float(found.fun)
+        return self
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(self.slope * scores + self.biases)

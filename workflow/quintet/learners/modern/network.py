@@ -1,0 +1,142 @@
+"""A neural network for tables, in NumPy."""
+
+from copy import deepcopy
+from itertools import count, pairwise
+
+import numpy as np
+
+from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
+from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.scaling import Scaler
+
+_ROUND_STEPS, _SMALL_TABLE = 10, 10_000
+_MOMENTUM, _SQUARES = 0.9, 0.97
+_GATE_SPEED = 6.0  # gates learn this much faster than weights
+_MOST_INPUTS = 400  # of ramps
+
+
+class Layers:
+    """Views into one flat vector: a gate per input, then each layer's weights and biases."""
+
+    def __init__(self, widths: list[int]) -> None:
+        shapes = [(widths[0],), *(s for a, b in pairwise(widths) for s in ((a, b), (b,)))]
+        sizes = [int(np.prod(shape)) for shape in shapes]
+        self.flat = np.zeros(sum(sizes), np.float32)
+        parts = np.split(self.flat, np.cumsum(sizes)[:-1])
+        self.gates, *rest = (part.reshape(s) for part, s in zip(parts, shapes, strict=True))
+        self.weights, self.biases = rest[::2], rest[1::2]
+
+    def scores(self, inputs: np.ndarray) -> np.ndarray:
+        values = inputs * self.gates
+        for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
+            values = np.maximum(values @ weights + biases, 0)
+        return np.asarray(values @ self.weights[-1] + self.biases[-1])
+
+
+def backpropagate(
+    layers: Layers, inputs: np.ndarray, targets: np.ndarray, masks: list[np.ndarray], into: Layers
+) -> None:
+    """Write the gradient of the mean log loss to `into`. `masks` multiply the hidden layers."""
+    values, slopes = [inputs * layers.gates], []
+    for weights, biases, mask in zip(layers.weights, layers.biases, masks, strict=False):
+        hidden = values[-1] @ weights
+        hidden += biases
+        slopes.append(mask * (hidden > 0))
+        hidden *= slopes[-1]
+        values.append(hidden)
+    error = (softmax(values[-1] @ layers.weights[-1] + layers.biases[-1]) - targets) / len(inputs)
+    ones = np.ones(len(inputs), np.float32)
+    for depth in reversed(range(len(values))):
+        np.matmul(values[depth].T, error, out=into.weights[depth])
+        np.matmul(ones, error, out=into.biases[depth])
+        error = error @ layers.weights[depth].T
+        error *= slopes[depth - 1] if depth else inputs
+    np.matmul(ones, error, out=into.gates)
+
+
+class Network(GrowingClassifier):
+    """Rectified layers behind a learnt gate per input, trained by AdamW with dropout.
+
+    A round is ten steps, or more on a large table. The model is a running average of the weights,
+    which does the work of a falling learning rate without having to know when training ends.
+    """
+
+    _first_checkpoint = 3
+    _patience = 3
+
+    def __init__(
+        self,
+        width: int = 128,
+        depth: int = 2,
+        pieces: int = 8,
+        whiten: bool = False,
+        learning_rate: float = 0.004,
+        dropout: float = 0.2,
+        decay: float = 0.1,
+        sparsity: float = 0.0,
+        rounds: int | None = None,
+        max_rounds: int = 250,
+        random_state: int | None = None,
+    ) -> None:
+        self.width = width
+        self.depth = depth
+        self.pieces = pieces
+        self.whiten = whiten
+        self.learning_rate = learning_rate
+        self.dropout = dropout
+        self.decay = decay
+        self.sparsity = sparsity
+        self.rounds = rounds
+        self.max_rounds = max_rounds
+        self.random_state = random_state
+
+    def _grow(
+        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+    ) -> None:
+        pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
+        self.scaler_ = Scaler(pieces, self.whiten).fit(table)
+        inputs = self.scaler_.transform(table)
+        unseen = held_out and self.scaler_.transform(held_out)
+        draw, classes = np.random.default_rng(self._seed), len(self.classes_)
+        widths = [inputs.shape[1], *[self.width] * self.depth, classes]
+        layers, gradient, average = Layers(widths), Layers(widths), Layers(widths)
+        speed, shrink = Layers(widths), Layers(widths)
+        layers.gates[:], speed.flat[:] = 1, self.learning_rate
+        speed.gates *= _GATE_SPEED
+        shrink.flat[:] = 1
+        for weights, factor in zip(layers.weights, shrink.weights, strict=True):
+            weights[:] = draw.normal(0, (0.5 / len(weights)) ** 0.5, weights.shape)
+            factor -= self.learning_rate * self.decay
+        shrink.gates -= self.learning_rate * self.sparsity
+        layers.biases[-1][:] = np.log(np.bincount(labels) / len(labels))
+        targets = np.eye(classes, dtype=np.float32)[labels]
+        batch = int(np.clip(len(labels) // 30, 128, 1024))
+        round_steps = round(_ROUND_STEPS * max(1, len(labels) / _SMALL_TABLE) ** 0.4)
+        kept = draw.random((4 * batch, self.width), np.float32) >= self.dropout
+        dropouts = kept.astype(np.float32) / np.float32(1 - self.dropout)
+        momentum, squares = np.zeros_like(layers.flat), np.zeros_like(layers.flat)
+        queue = np.empty(0, int)
+        for step in count(1):
+            while len(queue) < batch:
+                queue = np.concatenate([queue, draw.permutation(len(labels))])
+            rows, queue = queue[:batch], queue[batch:]
+            masks = [dropouts[i : i + batch] for i in draw.integers(3 * batch, size=self.depth)]
+            backpropagate(layers, inputs[rows], targets[rows], masks, gradient)
+            gradient.flat += 1e-12  # dead units would decay into slow subnormal numbers
+            momentum += (1 - _MOMENTUM) * (gradient.flat - momentum)
+            squares += (1 - _SQUARES) * (gradient.flat * gradient.flat - squares)
+            unbiased = (1 - _SQUARES**step) ** 0.5 / (1 - _MOMENTUM**step)
+            layers.flat *= shrink.flat
+            layers.flat -= unbiased * speed.flat * momentum / (np.sqrt(squares) + 1e-8)
+            average.flat += 5 / (step + 4) * (layers.flat - average.flat)
+            done, rest = divmod(step, round_steps)
+            if not rest and watch.due(done):
+                given = None if unseen is None else softmax(average.scores(unseen))
+                goes_on = watch.goes_on(done, given)
+                if watch.best == done:
+                    self.layers_ = deepcopy(average)
+                if not goes_on:
+                    break
+
+    def _probabilities(self, table: Encoded) -> np.ndarray:
+        return softmax(self.layers_.scores(self.scaler_.transform(table)))
