@@ -4,10 +4,12 @@ channels:
 dependencies:
   - python =3.12
   - beautifulsoup4 >=4.13.5
+  - catboost =1.2
   - jinja2 >=3.1
   - jpype1 =1.7
   - jsonschema >=4.18
   - liac-arff =2.5
+  - lightgbm >=4.6
   - matplotlib-base >=3.9
   - numba =0.68
   - openpyxl >=3.1.5

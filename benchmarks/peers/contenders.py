@@ -91,7 +91,25 @@ def lightgbm() -> Fit:
     return fit
 
 
+def quintet() -> Fit:
+    from quintet import QuintetClassifier
+
+    for library in ("lightgbm", "catboost"):
+        importlib.import_module(library)
+
+    def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
+        model = QuintetClassifier().fit(train.drop(columns=TARGET), train[TARGET])
+        return Fitted(
+            lambda rows: pd.DataFrame(model.predict_proba(rows), columns=model.classes_),
+            {key: model.card_[key] for key in ("estimate", "weights", "calibration", "race")}
+            | {"leaderboard": model.leaderboard_.to_csv(index=False)},
+        )
+
+    return fit
+
+
 CONTENDERS: dict[str, Callable[[], Fit]] = {
+    "quintet": quintet,
     "autogluon": partial(autogluon, 0),
     "autogluon_bagged": partial(autogluon, 5),
     "flaml": flaml,

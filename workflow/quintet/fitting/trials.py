@@ -94,7 +94,7 @@ class Track:
         return Trial(len(train), given[None].astype(np.float32), member=member)
 
     def _answers(self, member: Member, rows: np.ndarray) -> np.ndarray:
-        return member.answer(self._features.iloc[rows])
+        return member.chances(member.inputs(self._features.iloc[rows]))
 
     def __call__(self, task: Task) -> Trial:
         (train, test), model = self._rows(task), build(task.learner, self._seed)

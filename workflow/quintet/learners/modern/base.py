@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from quintet.learners.modern.encoding import Encoded, Encoder
+from quintet.learners.modern.scaling import Slants
 
 LEAST_PROBABILITY = 1e-7
 _GROWTH = 1.2  # from one checkpoint to the next
@@ -37,6 +38,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of frames, or of arrays of numbers. Subclasses see only `Encoded` tables."""
 
     random_state: int | None
+    slanted = False
 
     def _learn(self, table: Encoded, labels: np.ndarray) -> None:
         raise NotImplementedError
@@ -53,7 +55,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("the training rows have only one class")
         self.encoder_ = Encoder()
-        return self.encoder_.fit_transform(_frame(X), labels, self._seed), labels
+        table = self.encoder_.fit_transform(_frame(X), labels, self._seed)
+        self.slants_ = Slants().fit(table, labels) if self.slanted else None
+        return (self.slants_.transform(table) if self.slants_ else table), labels
+
+    def _read(self, X: Any) -> Encoded:
+        table = self.encoder_.transform(_frame(X))
+        return self.slants_.transform(table) if self.slants_ else table
 
     def fit(self, X: Any, y: Any) -> Self:
         self._learn(*self._encode(X, y))
@@ -64,7 +72,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         frame = _frame(X)
         starts = range(0, len(frame), _BLOCK_ROWS)
         blocks = [frame] if len(starts) == 1 else [frame[i : i + _BLOCK_ROWS] for i in starts]
-        given = [self._probabilities(self.encoder_.transform(block)) for block in blocks]
+        given = [self._probabilities(self._read(block)) for block in blocks]
         probabilities = np.vstack([np.empty((0, len(self.classes_))), *given])
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
@@ -151,7 +159,7 @@ class GrowingClassifier(TableClassifier):
         checkpoints = list(self._checkpoints(self.rounds or self.max_rounds))
         truth = pd.Index(self.classes_).get_indexer(np.asarray(y_out))
         watch = Watch(checkpoints, self._patience, truth, deadline)
-        self._grow(table, labels, self.encoder_.transform(_frame(X_out)), watch)
+        self._grow(table, labels, self._read(X_out), watch)
         self.rounds_, self.cut_short_ = watch.best, watch.cut_short
         return Trace(watch.rounds, np.array(watch.seen))
 

@@ -20,7 +20,7 @@ def _scale(rows: int) -> float:
 class LightGBM(GrowingClassifier):
     """`learning_rate` and `leaves` are for small tables, and grow with the rows.
 
-    `options` are further parameters of LightGBM's own.
+    `slanted` adds the columns of `Slants`. `options` are further parameters of LightGBM's own.
     """
 
     def __init__(
@@ -30,6 +30,7 @@ class LightGBM(GrowingClassifier):
         min_leaf: int = 10,
         feature_share: float = 0.5,
         extra_trees: bool = False,
+        slanted: bool = False,
         options: dict[str, Any] | None = None,
         rounds: int | None = None,
         max_rounds: int = 2000,
@@ -40,6 +41,7 @@ class LightGBM(GrowingClassifier):
         self.min_leaf = min_leaf
         self.feature_share = feature_share
         self.extra_trees = extra_trees
+        self.slanted = slanted
         self.options = options
         self.rounds = rounds
         self.max_rounds = max_rounds
@@ -150,7 +152,7 @@ class CatBoost(GrowingClassifier):
             "iterations": watch.checkpoints[-1],
             "learning_rate": self.learning_rate * _scale(len(labels)),
             "depth": self.depth,
-            "border_count": 48 if len(labels) < _SMALL_TABLE else 128,
+            "border_count": 32 if len(labels) < _SMALL_TABLE else 128,
             "leaf_estimation_iterations": 1,
             "max_ctr_complexity": 1,
             "boosting_type": "Plain",

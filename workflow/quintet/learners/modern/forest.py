@@ -20,12 +20,14 @@ class Forest(TableClassifier):
         extra: bool = True,
         feature_share: float = 0.5,
         min_leaf: int = 1,
+        slanted: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.trees = trees
         self.extra = extra
         self.feature_share = feature_share
         self.min_leaf = min_leaf
+        self.slanted = slanted
         self.random_state = random_state
 
     def _inputs(self, table: Encoded) -> np.ndarray:

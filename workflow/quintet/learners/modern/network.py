@@ -73,7 +73,7 @@ class Network(GrowingClassifier):
         learning_rate: float = 0.004,
         dropout: float = 0.2,
         decay: float = 0.1,
-        sparsity: float = 0.0,
+        sparsity: float = 3.0,
         rounds: int | None = None,
         max_rounds: int = 250,
         random_state: int | None = None,

@@ -1,12 +1,15 @@
-"""Dense inputs without gaps or outliers, for the learners that are not trees."""
+"""Numbers without gaps or outliers, and the further columns that learners make of them."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import eigh
 
 from quintet.learners.modern.encoding import Encoded
 
 _SAMPLE_ROWS = 20_000
 _CLIP = 3.0
-_MOST_WHITENED = 300
+_MOST_WHITENED, _MOST_ROTATED, _MOST_DISCRIMINANTS = 300, 12, 8
 
 
 class Scaler:
@@ -62,10 +65,14 @@ class Scaler:
             inputs[rows] = self._block(table[rows])
         return inputs
 
-    def _block(self, table: Encoded) -> np.ndarray:
-        gaps = np.isnan(table.numbers)
+    def standardised(self, table: Encoded) -> np.ndarray:
         with np.errstate(over="ignore"):
-            scaled = np.where(gaps, 0, (table.numbers - self.centre) / self.spread).clip(-1e6, 1e6)
+            scaled = ((table.numbers - self.centre) / self.spread).clip(-1e6, 1e6)
+        return np.where(np.isnan(scaled), 0, scaled)
+
+    def _block(self, table: Encoded) -> np.ndarray:
+        gaps, scaled = np.isnan(table.numbers), self.standardised(table)
+        with np.errstate(over="ignore"):
             ramps = ((scaled[:, self.ramped] - self.starts) / self.widths).clip(0, 1) - 0.5
         blocks = [_bent(scaled), _bent((scaled - self.mean) @ self.rotation), ramps]
         return np.hstack([*blocks, gaps[:, self.gappy], table.indicators()], dtype=np.float32)
@@ -73,3 +80,32 @@ class Scaler:
 
 def _bent(values: np.ndarray) -> np.ndarray:
     return values / np.sqrt(1 + (values / _CLIP) ** 2)
+
+
+class Slants:
+    """Weighted sums of the numbers, which let a tree cut across its columns' axes.
+
+    They are Fisher's discriminants, and with few columns also the principal components.
+    """
+
+    def fit(self, table: Encoded, labels: np.ndarray) -> "Slants":
+        sample = slice(None, None, 1 + len(labels) // _SAMPLE_ROWS)
+        self.scaler = Scaler().fit(table)
+        numbers, labels = self.scaler.standardised(table[sample]).astype(float), labels[sample]
+        rows, width = numbers.shape
+        self.directions = np.zeros((width, 0), np.float32)
+        if not 1 < width <= min(_MOST_WHITENED, rows / 5):
+            return self
+        numbers -= numbers.mean(axis=0)
+        covariance = numbers.T @ numbers / rows + 1e-6 * np.eye(width)
+        members = labels == np.unique(labels)[:, None]
+        between = members @ numbers / np.sqrt(members.sum(axis=1))[:, None]
+        discriminants = eigh(between.T @ between, covariance)[1][:, ::-1]
+        directions = [discriminants[:, : min(len(members) - 1, _MOST_DISCRIMINANTS)]]
+        directions += [eigh(covariance)[1]] * (width <= _MOST_ROTATED)
+        self.directions = np.hstack(directions, dtype=np.float32)
+        return self
+
+    def transform(self, table: Encoded) -> Encoded:
+        slanted = self.scaler.standardised(table) @ self.directions
+        return replace(table, numbers=np.hstack([table.numbers, slanted]))

@@ -1,0 +1,131 @@
+"""What a fit says of itself: its card, its leaderboard and what each column is worth."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.analysis.estimate import HeldOut, commonest_class, commonest_held_out, estimate, gain
+from quintet.data.dataset import Dataset
+from quintet.data.record import Columns
+from quintet.ensemble import Prediction, decide
+from quintet.fitting.fit import Fit
+from quintet.fitting.importance import permutation_importance
+from quintet.metrics import METRICS
+from quintet.model.card import card
+from quintet.model.classifier import EnsembleClassifier
+
+RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: None if pd.isna(value) else value for key, value in values.items()}
+
+
+def _estimate(fit: Fit, metric: str) -> dict[str, Any]:
+    """With the scores of the commonest class and of the best single learner beside it."""
+    blocks, positive = fit.blocks, fit.evidence.positive
+    found = asdict(estimate(blocks.scored(fit.prediction, metric, positive)))
+    empty = HeldOut(blocks.splits, METRICS[metric], positive)
+    return _plain(
+        {key: found[key] for key in ("value", "low", "high")}
+        | {"commonest": commonest_held_out(empty, range(blocks.splits.count)).value}
+        | {"single": blocks.scored(fit.single, metric, positive).value}
+    )
+
+
+def fit_card(
+    fit: Fit, dataset: Dataset, columns: Columns, classifier: EnsembleClassifier, name: str
+) -> dict[str, Any]:
+    evidence, race, metric = fit.evidence, fit.race, fit.settings.metric
+    ours, alone = (fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single))
+    better, said = gain(ours, alone), set(fit.prediction.labels.tolist())
+    estimates = {one: _estimate(fit, one) for one in ("accuracy", "log_loss", metric)}
+    advice = {
+        "dataset": name,
+        "selector": fit.settings.model_selector,
+        "combiner": fit.ensemble.combiner,
+        "members": ";".join(fit.weights),
+        "accuracy": estimates["accuracy"]["value"],
+        "single": race.field[int(evidence.merits.argmax())],
+        "gain": better.value,
+        "gain_low": better.low,
+        "gain_high": better.high,
+        "commonest_class": dataset.classes[commonest_class(fit.blocks.splits)],
+        "never_predicted": ";".join(c for i, c in enumerate(dataset.classes) if i not in said),
+        "positive": "" if evidence.positive is None else dataset.classes[evidence.positive],
+        "exact": fit.selection.exact,
+    }
+    calibration = fit.ensemble.calibration
+    own = {
+        "estimate": estimates,
+        "validation": "race",
+        "weights": fit.weights,
+        "calibration": asdict(calibration) if calibration else None,
+        "race": {
+            "time_budget": fit.settings.time_budget,
+            "hurried": race.hurried,
+            "splits": race.depth,
+            "held_out_rows": len(evidence.truth),
+            "copied_rows": race.course.copies,
+            "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
+        },
+    }
+    return dict(store.as_json(card(dataset, columns, classifier, advice, fit.settings) | own))
+
+
+def _scores(fit: Fit, name: str) -> dict[str, Any]:
+    """On the splits that the learner ran, with the ensemble's score on the same rows."""
+    given, evidence = fit.race.held_out(name), fit.evidence
+    rows, first = slice(len(given)), fit.race.trials[name][0]
+    truth, threshold = evidence.truth[rows], None
+    if evidence.wants_threshold(soft=True):
+        threshold = evidence.part(rows).threshold(given)
+    together = Prediction(*(part[rows] for part in fit.prediction))
+    return {
+        "score": evidence.scorer(truth, decide(given, threshold), evidence.positive),
+        "ensemble_score": evidence.scorer(truth, together, evidence.positive),
+        "accuracy": METRICS["accuracy"](truth, decide(given)),
+        "splits": len(fit.race.trials[name]),
+        "rows": first.rows,
+        "fit_seconds": np.mean([trial.fit_seconds for trial in fit.race.trials[name]]),
+        "predict_us_per_row": 1e6 * first.predict_seconds_per_row,
+    }
+
+
+def leaderboard(fit: Fit) -> pd.DataFrame:
+    """Members, then the other finalists, then those that left the race, the latest first."""
+    race, weights, rows = fit.race, fit.weights, []
+    for name, learner in race.learners.items():
+        status, reason = race.out.get(name, ("member" if name in weights else "finalist", ""))
+        row = {"learner": name, "family": learner.family, "weight": weights.get(name, 0.0)}
+        scores = _scores(fit, name) if name in race.trials else {}
+        rows.append(row | scores | {"status": status, "reason": reason})
+    table = pd.DataFrame(rows).astype({"splits": "Int64", "rows": "Int64"})
+    table = table[[*table.columns.drop(["status", "reason"]), "status", "reason"]]
+    ascending = [False, False, False, not fit.evidence.scorer.higher_is_better]
+    order = ["weight", "splits", "rows", "score"]
+    return table.sort_values(order, ascending=ascending, ignore_index=True)
+
+
+def race_table(fit: Fit) -> pd.DataFrame:
+    """Every fit in order. Split -1 is the final one, on all rows."""
+    return pd.DataFrame(fit.race.log, columns=RACE_COLUMNS)
+
+
+def importances(fit: Fit, dataset: Dataset, deadline: float) -> pd.DataFrame:
+    """Of the members as they were fitted in the first split, on the rows that it holds out."""
+    race, evidence = fit.race, fit.evidence
+    first = {i: race.trials[race.field[i]][0].member for i in fit.members}
+    members = {i: member for i, member in first.items() if member}
+    return permutation_importance(
+        EnsembleClassifier(fit.ensemble, members, np.arange(evidence.classes)),
+        dataset.features.iloc[race.course.splits[0][1]],
+        race.truths[0],
+        evidence.scorer,
+        evidence.positive,
+        fit.settings.seed,
+        deadline,
+    )

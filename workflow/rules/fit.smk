@@ -1,0 +1,32 @@
+# Both rules make a model's folder. `fit_model` is used when its other files are asked for.
+ruleorder: save_model > fit_model
+
+
+rule fit_model:
+    """Race learners within the time budget, blend the best few, and save the model."""
+    input:
+        data=LAYOUT.of("data.parquet"),
+        about=LAYOUT.of("about.json"),
+    output:
+        model=LAYOUT.file("models/{dataset}/model.pkl"),
+        card=LAYOUT.file("models/{dataset}/card.json"),
+        folds=LAYOUT.of("fit/folds.parquet"),
+        predictions=LAYOUT.of("fit/predictions.parquet"),
+        leaderboard=LAYOUT.of("fit/leaderboard.csv"),
+        race=LAYOUT.of("fit/race.csv"),
+        importance=LAYOUT.of("fit/importance.csv"),
+    log:
+        LAYOUT.log("fit_model/{dataset}"),
+    conda:
+        ENV
+    threads: SETTINGS.fit_threads
+    resources:
+        mem_mb=sized(fitting_mb),
+        runtime=fixed(10 + SETTINGS.time_budget / 50),
+    params:
+        pools=lambda wildcards: [pool.content for pool in STUDY.fit_pools],
+        places=lambda wildcards: [pool.folders for pool in STUDY.fit_pools],
+        settings=STUDY.pick(*FITTING) | {"metric": STUDY.fit_metric},
+        code=fingerprint("fit_model"),
+    script:
+        "../scripts/fit_model.py"
