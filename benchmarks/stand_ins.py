@@ -30,10 +30,10 @@ def usual_way(results: Path) -> float:
     ensembles is then fitted as scikit-learn fits it. Finding their members is free.
     """
     ensembles = store.read_csv(results / "tables" / "ensembles.csv").query("fold == 0")
-    at, name = Layout(str(results)), ensembles["dataset"].iloc[0]
+    layout, name = Layout(str(results)), ensembles["dataset"].iloc[0]
     dataset, folds = (
-        Dataset.load(at.of("data.parquet", name)),
-        Folds.load(at.of("folds.parquet", name)),
+        Dataset.load(layout.of("data.parquet", name)),
+        Folds.load(layout.of("folds.parquet", name)),
     )
     out, classes = folds.fold == 0, len(dataset.classes)
     X, y, held_out = dataset.features[~out], dataset.codes[~out], dataset.features[out]
@@ -68,7 +68,7 @@ def usual_way(results: Path) -> float:
 
 def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) -> None:
     """The files that training 39 learners would leave, with simulated predictions."""
-    at, names = Layout(str(folder / "results")), [f"set{i}" for i in range(datasets)]
+    layout, names = Layout(str(folder / "results")), [f"set{i}" for i in range(datasets)]
     store.write_text(
         folder / "sheet.tsv", "name\tsource\n" + "".join(f"{n}\tsklearn:iris\n" for n in names)
     )
@@ -83,10 +83,10 @@ def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) ->
     )
     for name in names:
         folds = split(name, truth, list(map(str, range(classes))), 10, 1)
-        folds.save(at.of("folds.parquet", name))
+        folds.save(layout.of("folds.parquet", name))
         store.write_json(
-            at.of("about.json", name), {"rows": rows, "features": 10, "classes": classes}
+            layout.of("about.json", name), {"rows": rows, "features": 10, "classes": classes}
         )
         job = (name, "sklearn", "test", "0-9")
-        fits = record(Given(folds, models, {}), costs, at.trained("predictions", *job))
-        store.write_table(at.trained("fits", *job), fits)
+        fits = record(Given(folds, models, {}), costs, layout.trained("predictions", *job))
+        store.write_table(layout.trained("fits", *job), fits)

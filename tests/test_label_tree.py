@@ -51,7 +51,7 @@ def test_tables_of_the_corpus_sizes_get_scikit_learns_ties(rows, members, classe
     examples = table, truth, weights / weights.mean(), classes
     model = stacking.tree(classes, rows, seed=rows)
     expected, predicted, _ = reference(model, *examples, new)
-    probabilities = grow_tree(model, *examples)(new)
+    probabilities = grow_tree(model, *examples).class_probabilities(new)
     assert probabilities.dtype == np.float64
     np.testing.assert_allclose(probabilities, expected, atol=1e-15)
     np.testing.assert_array_equal(probabilities.argmax(axis=1), predicted)
@@ -73,7 +73,7 @@ def test_counting_grows_scikit_learns_tree_where_no_gains_tie(
     model = stacking.tree(classes, rows, seed)
     expected, _, leaves = reference(model, *examples, table)
     tree = grow_tree(model, *examples)
-    np.testing.assert_allclose(tree(table), expected, atol=1e-12)
+    np.testing.assert_allclose(tree.class_probabilities(table), expected, atol=1e-12)
     assert len(tree.probabilities) == leaves
 
 
@@ -86,7 +86,7 @@ def test_counting_follows_the_models_settings_and_ignores_weightless_rows(counti
     fitted_rows = table[weights > 0]
     expected, _, _ = reference(model, table, truth, weights, 5, fitted_rows)
     tree = grow_tree(model, table.astype(np.uint8), truth.astype(np.uint8), weights, 5)
-    np.testing.assert_allclose(tree(fitted_rows), expected, atol=1e-12)
+    np.testing.assert_allclose(tree.class_probabilities(fitted_rows), expected, atol=1e-12)
 
 
 def test_a_large_table_is_grown_the_same_whatever_the_seed_and_the_order_of_rows():
@@ -116,10 +116,11 @@ def test_counting_prunes_a_split_that_gains_exactly_its_penalty(counting):
 def test_a_pickled_tree_predicts_with_numpy_alone():
     table, truth = simulated(np.random.default_rng(0), 100, 3, 4)
     tree = grow_tree(stacking.tree(4, 100, 1), table, truth, np.ones(100), 4)
-    assert tree(table[:0]).shape == (0, 4)
+    assert tree.class_probabilities(table[:0]).shape == (0, 4)
     script = (
         "import pickle, sys; sys.modules.update(numba=None, sklearn=None, scipy=None);"
-        "tree, table = pickle.load(sys.stdin.buffer); pickle.dump(tree(table), sys.stdout.buffer)"
+        "tree, table = pickle.load(sys.stdin.buffer);"
+        "pickle.dump(tree.class_probabilities(table), sys.stdout.buffer)"
     )
     ran = subprocess.run(
         [sys.executable, "-c", script],
@@ -127,4 +128,4 @@ def test_a_pickled_tree_predicts_with_numpy_alone():
         stdout=subprocess.PIPE,
         check=True,
     )
-    np.testing.assert_array_equal(pickle.loads(ran.stdout), tree(table))
+    np.testing.assert_array_equal(pickle.loads(ran.stdout), tree.class_probabilities(table))

@@ -108,13 +108,13 @@ def test_predict_takes_messy_files_and_names_a_missing_column(tmp_path, capsys):
     assert "is not a model" in predict(tmp_path, "", capsys)[2]
 
 
-def test_the_recommendation_is_the_end_of_the_front_and_says_when_one_learner_is_as_good(tmp_path):
+def test_the_recommendation_is_the_end_of_the_front_and_says_when_the_data_cannot_tell(tmp_path):
     stored = trained(tmp_path, *prepared(tmp_path, table()))
     advice, front = recommend(stored, SETTINGS), cost_front(stored, SETTINGS)
     assert advice["members"][0] == front["members"].iloc[-1]
     assert front["cost"].is_monotonic_increasing
     assert front["score"].is_monotonic_increasing
-    for low, verdict in ((-0.01, "One learner is as good"), (0.01, "The ensemble is better")):
+    for low, verdict in ((-0.01, "This data cannot tell"), (0.01, "The ensemble is better")):
         row = next(advice.assign(gain_low=low, gain_high=0.1).itertuples())
         assert verdict in words.recommendation(row, SETTINGS)
 

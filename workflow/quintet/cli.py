@@ -15,12 +15,19 @@ _FILE_OPTIONS = {
     "encoding": {"help": "of a text file that is not UTF-8, UTF-16 or Windows-1252"},
     "worksheet": {"help": "of an Excel file with several tables"},
 }
+_STUDY_OPTIONS = {
+    "group": "a column whose rows belong together, such as a patient's",
+    "time": "a column of dates or numbers: train on the past, and test on the future",
+    "repeats": "how often to repeat the cross-validation",
+    "metric": "what to select and score by (default: accuracy)",
+    "positive": "the class of interest (default: the rarer of two)",
+}
 
 
 def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
     from quintet.study.launch import launch
 
-    keys = ["data", "target", "ignore", "categorical", "results", *_FILE_OPTIONS]
+    keys = ["data", "target", "ignore", "categorical", "results", *_STUDY_OPTIONS, *_FILE_OPTIONS]
     settings = {key: getattr(args, key) for key in keys if getattr(args, key)}
     return launch(settings, args.configfile, passed_on, args.model)
 
@@ -74,7 +81,7 @@ def _predict(args: argparse.Namespace) -> int:
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
     reading = Reading(**{key: getattr(args, key) or "" for key in _FILE_OPTIONS})  # type: ignore[arg-type]
-    table, notes = predict_file(model, args.file, reading, args.keep or [])
+    table, notes = predict_file(model, args.file, reading, args.keep or [], args.probabilities)
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     text = store.csv_text(table, exact=args.exact)
@@ -124,6 +131,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--categorical", action="append", metavar="COLUMN", help="read it as categories"
     )
+    for key, text in _STUDY_OPTIONS.items():
+        run.add_argument(f"--{key}", help=text)
     run.add_argument("--results", help="the output folder (default: results)")
     run.add_argument("--configfile", action="extend", nargs="+", default=[], help="more settings")
     run.add_argument("--model", action="store_true", help="also save the recommended model")
@@ -133,6 +142,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("file", type=Path)
     predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
     predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
+    predict.add_argument("--probabilities", action="store_true", help="add a column per class")
     predict.add_argument(
         "--exact",
         action="store_true",

@@ -1,6 +1,7 @@
 """Errors meant for the user: each names the file, the cause and the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,6 +15,19 @@ class DatasetError(QuintetError):
 
 class Skipped(DatasetError):
     """The file read is a placeholder for a data set that an earlier stage gave up on."""
+
+
+@contextmanager
+def about_file(path: object) -> Iterator[None]:
+    """Put the file's name before any complaint raised inside."""
+    try:
+        yield
+    except DatasetError as error:
+        raise DatasetError(f"{path}: {error}") from None
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:10])) + (", ..." if names[10:] else "")
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

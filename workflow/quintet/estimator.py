@@ -2,57 +2,69 @@
 
 import warnings
 from dataclasses import replace
-from time import process_time
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, check_random_state
-from sklearn.utils.metaestimators import available_if
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from quintet import estimator_inputs as inputs
 from quintet.combiners.registry import COMBINERS
-from quintet.data.folds import stratified
-from quintet.errors import QuintetError, brief
-from quintet.evidence import METRICS, Evidence
-from quintet.learners import scikit
+from quintet.data.frames import as_frame, is_table
+from quintet.data.outcome import Outcome
+from quintet.data.record import Columns
+from quintet.data.splits import Split, Splits
+from quintet.errors import QuintetError
+from quintet.evidence import Evidence, positive_class
+from quintet.learners.in_process import cross_validate
+from quintet.learners.scikit import ScikitEngine
+from quintet.learners.spec import Learner, Supplied
 from quintet.measures.api import require
-from quintet.model.assemble import assemble, tidier
+from quintet.metrics import METRICS
+from quintet.model.classifier import EnsembleClassifier
+from quintet.procedure import make_ensemble
 from quintet.selection.costs import ensemble_cost
-from quintet.selection.procedure import for_combiners, meta_options, options_from
 from quintet.selection.registry import SELECTORS
+from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
 from quintet.study.pools import read_pool
 
 
 class EnsembleSelector(ClassifierMixin, BaseEstimator):
     """Cross-validate a pool, select a few of its learners, refit them and combine them.
 
-    `estimators` is a list of (name, classifier); None means the built-in `sklearn` pool, which
-    also takes missing values, and frames with text columns. `cv` is the number of folds. The
-    other parameters are the config keys of the same names. Learners run in this process, with
-    no time limit; one that raises is left out.
+    `estimators` is a list of (name, classifier), whose parameters are `<name>__<parameter>`. None
+    means the built-in `sklearn` pool, which reads a frame as the command reads its file. `cv` is
+    a number of folds, a splitter or a list of splits. The other parameters are the config keys of
+    the same names. Learners run in `n_jobs` processes with no time limit; one that raises is left
+    out.
 
     After fitting, `members_` names the members, `selection_` has their score, `cost_` is their
-    cost in CPU seconds, `left_out_` gives each failure's reason, and `ensemble_` is the result.
+    cost in CPU seconds, `left_out_` gives each failure's reason, `leaderboard_` each learner's
+    cross-validated score and times, and `ensemble_` is the result.
     """
+
+    columns_: Columns
 
     def __init__(
         self,
         estimators: list[tuple[str, Any]] | None = None,
         *,
-        selector: str = "peak",
-        combiner: str = "soft_vote",
-        size: int = 5,
-        cv: int = 3,
-        metric: str = "accuracy",
-        alpha: float = 0.5,
-        k: int = 1000,
-        budget: float | None = None,
-        cost_members: str = "slowest",
-        random_state: Any = 1,
+        selector: str = DEFAULT_MODEL_SELECTOR,
+        combiner: str = Settings.model_combiner,
+        size: int = Settings.size,
+        cv: Any = Settings.inner_folds,
+        metric: str = Settings.metric,
+        alpha: float = Settings.alpha,
+        k: int = Settings.k,
+        budget: float | None = Settings.budget,
+        cost_members: str = Settings.cost_members,
+        random_state: Any = Settings.seed,
+        positive: Any = Settings.positive,
+        fit_threshold: bool | None = Settings.fit_threshold,
+        n_jobs: int | None = None,
     ) -> None:
         self.estimators = estimators
         self.selector = selector
@@ -65,127 +77,182 @@ class EnsembleSelector(ClassifierMixin, BaseEstimator):
         self.budget = budget
         self.cost_members = cost_members
         self.random_state = random_state
+        self.positive = positive
+        self.fit_threshold = fit_threshold
+        self.n_jobs = n_jobs
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One that was pickled in format 1 lacks some parameters, and has a `_tidier`."""
+        earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
+        super().__setstate__(vars(EnsembleSelector()) | earlier | state)
+
+    @property
+    def _named(self) -> dict[str, Any]:
+        """Nothing if `estimators` is no list of pairs, which only `fit` may object to."""
+        try:
+            return {name: model for name, model in self.estimators or []}  # noqa: C416
+        except (TypeError, ValueError):
+            return {}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params, nested = super().get_params(deep), self._named if deep else {}
+        for name, model in nested.items():
+            own = model.get_params() if hasattr(model, "get_params") else {}
+            params = {name: model, **{f"{name}__{k}": v for k, v in own.items()}, **params}
+        return dict(params)
+
+    def set_params(self, **params: Any) -> "EnsembleSelector":
+        if "estimators" in params:
+            self.estimators = params.pop("estimators")
+        if replaced := (params.keys() & self._named) - self.get_params(deep=False).keys():
+            changes = {name: params.pop(name) for name in replaced}
+            self.estimators = list((self._named | changes).items())
+        super().set_params(**params)
+        return self
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.estimators is None
+        tags, built_in = super().__sklearn_tags__(), self.estimators is None
+        tagged = [model for model in self._named.values() if isinstance(model, BaseEstimator)]
+        taking_sparse = sum(get_tags(model).input_tags.sparse for model in tagged)
+        tags.input_tags.allow_nan = built_in
+        tags.input_tags.sparse = built_in or (bool(tagged) and taking_sparse >= self.size)
         tags.non_deterministic = self.selector in SELECTORS and SELECTORS[self.selector].needs_cost
         return tags
 
-    def _checked(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
-        """Frames stay frames, with their text; anything else must be numbers."""
-        framed = isinstance(X, pd.DataFrame)
-        finite = False if framed else "allow-nan" if self.estimators is None else True
-        checked = validate_data(
-            self,
-            X.astype(object) if framed else X,
-            y,
-            reset=reset,
-            dtype=None if framed else "numeric",
-            ensure_all_finite=finite,
-            **({"ensure_min_samples": 2} if reset else {}),
+    def _features(self, X: Any, reset: bool = False) -> Any:
+        """Tables keep their text; anything else must be numbers."""
+        built_in = self.estimators is None
+        if built_in and not reset and (is_table(X) or isinstance(X, dict)):
+            return self.columns_.transform(as_frame(X))
+        if is_table(X):
+            X = validate_data(self, X, reset=reset, skip_check_array=True)
+            X = X if isinstance(X, pd.DataFrame) else as_frame(X)
+        else:
+            finite, fewest = "allow-nan" if built_in else True, 2 if reset else 1
+            checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
+        if not built_in:
+            return X
+        if reset:
+            self.columns_, features = Columns.learn(inputs.dense(X))
+            return features
+        return self.columns_.transform(
+            as_frame(inputs.dense(X)).set_axis(self.columns_.feature_names_in_, axis=1)
         )
-        array, y = checked if reset else (checked, None)
-        features = X if framed else array
-        if self.estimators is None:
-            features = pd.DataFrame(features).rename(columns=str)
-            if reset:
-                self._tidier = tidier(features)
-            features = self._tidier.transform(features)
-        return features, y
 
-    def _pool(self, features: Any, classes: int, seed: int) -> dict[str, Any]:
+    def _pool(self, rows: int) -> list[Learner]:
+        """The learners to try. Those that the table is too large for go to `left_out_`."""
         if self.estimators is not None:
             if len(dict(self.estimators)) < len(self.estimators):
                 raise QuintetError("Two estimators have the same name. Rename one.")
-            return {name: scikit.seeded(clone(model), seed) for name, model in self.estimators}
-        pool = {}
-        for learner in read_pool("sklearn").learners:
-            if reason := learner.refusal(len(features), classes):
-                self.left_out_[learner.name] = reason
-            else:
-                prepare = scikit.preprocessor(learner.input, features)
-                pool[learner.name] = Pipeline(
-                    [("prepare", prepare), ("learner", scikit.build(learner, seed))]
-                )
-        return pool
+            return [Supplied(name, "", input="raw", template=m) for name, m in self.estimators]
+        learners = read_pool("sklearn").learners
+        reasons = {one.name: one.refusal(rows, len(self.classes_)) for one in learners}
+        self.left_out_ |= {name: reason for name, reason in reasons.items() if reason}
+        return [learner for learner in learners if not reasons[learner.name]]
 
-    def fit(self, X: Any, y: Any) -> "EnsembleSelector":
+    def _settings(self) -> Settings:
         require("combiner", self.combiner, COMBINERS)
         require("selector", self.selector, SELECTORS)
         require("metric", self.metric, METRICS)
-        features, y = self._checked(X, y, reset=True)
+        return replace(
+            Settings.of(self.get_params(deep=False)),
+            model_selector=self.selector,
+            model_combiner=self.combiner,
+            seed=int(check_random_state(self.random_state).randint(2**31)),
+        )
+
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> "EnsembleSelector":
+        """Rows of one of the `groups` stay on one side of every split, and with a `time` for each
+        row, splits train on the past. A learner that takes no `sample_weight` is left out."""
+        settings = self._settings()
+        y = validate_data(self, y=y)
+        features = self._features(X, reset=True)
+        check_consistent_length(features, y)
         check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2 or self.cv < 2:
-            raise QuintetError("Selection needs more than one class, and cv of at least 2.")
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        settings = self.get_params(deep=False) | {"seed": seed, "shortlist": 3}
+        weights = inputs.checked_weights(sample_weight, y)
+        used = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        self.classes_, places = np.unique(y, return_inverse=True)
+        if len(np.unique(places[used])) < 2:
+            raise QuintetError("Selection needs more than one class.")
+        names, answers = inputs.class_names(self.classes_)
+        rows = inputs.unsplit(np.argsort(answers)[places], names, groups, time)
+        splits = inputs.cv_splits(self.cv, rows, used, settings.seed, features, groups)
+        engine = ScikitEngine(
+            features, rows.label, len(names), settings.seed, names, weights, rows.constrained
+        )
         self.left_out_: dict[str, str] = {}
-        pool = self._pool(features, len(self.classes_), seed)
+        pool = self._pool(len(used))
+        outcomes, failures = cross_validate(engine, pool, splits, self.n_jobs)
+        self.left_out_ |= failures
+        if len(outcomes) < (size := 1 if self.selector == "single" else self.size):
+            raise QuintetError(
+                f"Only {len(outcomes)} learner(s) ran, fewer than the size of {size}. "
+                f"Left out: {self.left_out_}"
+            )
+        ran = [learner for learner in pool if learner.name in outcomes]
+        evidence = _evidence(list(outcomes.values()), rows, splits, weights, settings)
+        self.selection_, ensemble = make_ensemble(evidence, settings)
+        used = used if rows.time is None else used[np.argsort(rows.time[used], kind="stable")]
         with warnings.catch_warnings(action="ignore"):
-            evidence = _cross_validate(
-                pool, features, codes, stratified(codes, self.cv, seed), self.left_out_
-            )
-            names = [name for name in pool if name not in self.left_out_]
-            if len(names) < self.size:
-                raise QuintetError(
-                    f"Only {len(names)} learner(s) ran, fewer than the size of {self.size}. "
-                    f"Left out: {self.left_out_}"
-                )
-            evidence = replace(evidence, metric=self.metric)
-            ranked = for_combiners(
-                self.selector, [self.combiner], evidence, options_from(settings), settings
-            )
-            self.selection_ = ranked[self.combiner][0]
-            members = list(self.selection_.members)
-            fitted = {i: pool[names[i]].fit(features, codes) for i in sorted({*members})}
-            self.ensemble_ = assemble(
-                fitted,
-                names,
-                members,
-                self.combiner,
-                evidence,
-                meta_options(settings),
-                features,
-                codes,
-            )
-        self.members_ = [names[i] for i in members]
-        self.cost_ = ensemble_cost(evidence.seconds, members, self.cost_members)
+            members = {i: engine.member(ran[i], used) for i in ensemble.members}
+        self.ensemble_ = EnsembleClassifier(ensemble, members, answers)
+        self.members_ = [ran[i].name for i in self.selection_.members]
+        self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
+        self.leaderboard_ = _leaderboard(outcomes, evidence, self.members_)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "ensemble_")
-        return np.asarray(self.classes_[self.ensemble_.predict(self._checked(X)[0])])
+        return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
 
-    @available_if(lambda self: self.combiner != "vote")
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "ensemble_")
-        return np.asarray(self.ensemble_.predict_proba(self._checked(X)[0]))
+        return np.asarray(self.ensemble_.predict_proba(self._features(X)))
 
 
-def _cross_validate(
-    pool: dict[str, Any], features: Any, codes: np.ndarray, fold: np.ndarray, failed: dict[str, str]
+def _evidence(
+    outcomes: list[list[Outcome]],
+    rows: Splits,
+    splits: list[Split],
+    weights: np.ndarray | None,
+    settings: Settings,
 ) -> Evidence:
-    """Out-of-fold evidence of the learners that run; the others are added to `failed`."""
-    classes = int(codes.max()) + 1
-    labels, chances, seconds = [], [], []
-    for name, template in pool.items():
-        predicted, spent = np.zeros_like(codes), []
-        probabilities = np.zeros((len(codes), classes), np.float32)
-        try:
-            for out in (fold == number for number in np.unique(fold)):
-                seen, known = np.unique(codes[~out], return_inverse=True)
-                held_out, start = _safe_indexing(features, out), process_time()
-                model = clone(template).fit(_safe_indexing(features, ~out), known)
-                predicted[out] = seen[model.predict(held_out)]
-                spent.append(process_time() - start)
-                given = scikit.aligned_probabilities(model, held_out, predicted[out], seen, classes)
-                probabilities[out] = np.eye(classes)[predicted[out]] if given is None else given
-        except Exception as error:
-            failed[name] = brief(error)
-        else:
-            labels.append(predicted)
-            chances.append(probabilities)
-            seconds.append(np.median(spent))
-    return Evidence(np.array(labels), codes, classes, chances.__getitem__, np.array(seconds))
+    """Every held-out prediction, in the order of the rows, as a study's `out_of_fold` has them."""
+    tested = np.concatenate([test for _, test in splits])
+    order = np.argsort(tested, kind="stable")
+    tested = tested[order]
+
+    def load(learner: int) -> np.ndarray | None:
+        blocks = [o.probabilities for o in outcomes[learner] if o.probabilities is not None]
+        return np.concatenate(blocks)[order] if len(blocks) == len(splits) else None
+
+    return Evidence(
+        np.array([np.concatenate([o.labels for o in own])[order] for own in outcomes]),
+        rows.label[tested],
+        len(rows.classes),
+        load,
+        np.array([np.median([o.fit_seconds + o.predict_seconds for o in own]) for own in outcomes]),
+        settings.metric,
+        groups=rows.units(tested),
+        sample_weight=None if weights is None else weights[tested],
+        positive=positive_class(settings.positive, rows.label, rows.classes, weights),
+        fit_threshold=settings.fit_threshold,
+    )
+
+
+def _leaderboard(
+    outcomes: dict[str, list[Outcome]], evidence: Evidence, members: list[str]
+) -> pd.DataFrame:
+    """Best first. Times are medians over the splits, and `weight` is the share of the votes."""
+    times = {
+        key: [np.median([getattr(outcome, key) for outcome in own]) for own in outcomes.values()]
+        for key in ("fit_seconds", "predict_seconds")
+    }
+    scores = {"learner": list(outcomes), "score": evidence.scorer.sign * evidence.merits}
+    table = pd.DataFrame(
+        scores | times | {"weight": [members.count(n) / len(members) for n in outcomes]}
+    )
+    return table.iloc[np.argsort(-evidence.merits, kind="stable")].reset_index(drop=True)

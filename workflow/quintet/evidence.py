@@ -1,16 +1,22 @@
 """What a pool predicted on one set of examples: all that selectors and combiners ever see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from quintet import metrics
+from quintet.data.words import label_position
+from quintet.ensemble import ALONE, Ensemble, Prediction, Threshold, decide
+from quintet.errors import DatasetError, suggest
 from quintet.measures.bits import Ballots, pack
 from quintet.measures.pairs import Pairs, count_pairs
+from quintet.settings import Settings
+from quintet.thresholds import best_threshold
 
-METRICS = ("accuracy", "balanced_accuracy")
-_BASE_WEIGHT = 1000  # under balanced accuracy, the weight of an example of the largest class
+METRICS = ("accuracy", "balanced_accuracy")  # those that count hits, and that every table has
+_BASE_WEIGHT = 1000  # of a typical example, where examples differ in weight
 
 
 def no_probabilities(learner: int) -> None:
@@ -19,10 +25,26 @@ def no_probabilities(learner: int) -> None:
 
 def score(predicted: np.ndarray, truth: np.ndarray, metric: str) -> np.ndarray:
     """Accuracy, or mean recall over the classes present, along the last axis."""
-    if metric == "accuracy":
-        return (predicted == truth).mean(axis=-1)
-    weights = 1 / np.bincount(truth)[truth]
-    return ((predicted == truth) * weights).sum(axis=-1) / weights.sum()
+    from_counts, classes = (
+        metrics.METRICS[metric].from_counts,
+        max(predicted.max(), truth.max()) + 1,
+    )
+    assert from_counts
+    rows, weights = predicted.reshape(-1, len(truth)), np.ones(len(truth))
+    counts = np.stack([metrics.class_counts(truth, row, weights, classes) for row in rows], axis=1)
+    return from_counts(counts, None).reshape(predicted.shape[:-1])[()]
+
+
+def positive_class(
+    wanted: object, truth: np.ndarray, names: Sequence[str], weights: np.ndarray | None = None
+) -> int | None:
+    """The code of the label `wanted`. By default the rarer of two, and the second if level."""
+    if wanted is None:
+        counts = np.bincount(truth, weights, len(names))
+        return int(counts[1] <= counts[0]) if len(names) == 2 else None
+    if (code := label_position(wanted, names)) is None:
+        raise DatasetError(f"has no class '{wanted}' (`positive`). {suggest(wanted, names)}")
+    return code
 
 
 @dataclass(frozen=True)
@@ -31,6 +53,7 @@ class Evidence:
 
     `load(i)` gives learner i's probabilities (examples, classes) or None, and is called only
     when they are needed. `seconds` is each learner's cost. `stored_pairs` saves counting again.
+    Examples of one of the `groups` are not independent. `positive` is the class of interest.
     """
 
     labels: np.ndarray
@@ -38,16 +61,29 @@ class Evidence:
     classes: int
     load: Callable[[int], np.ndarray | None] = no_probabilities
     seconds: np.ndarray | None = None
-    metric: str = "accuracy"
+    metric: str = Settings.metric
     stored_pairs: Pairs | None = None
+    groups: np.ndarray | None = None
+    sample_weight: np.ndarray | None = None
+    positive: int | None = None
+    fit_threshold: bool | None = Settings.fit_threshold
+
+    @property
+    def scorer(self) -> metrics.Metric:
+        return metrics.METRICS[self.metric]
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """Whole numbers per example, in which the metric is a weighted count of right answers."""
-        if self.metric == "accuracy":
-            return np.ones(len(self.truth), np.int64)
-        counts = np.bincount(self.truth)
-        return np.rint(_BASE_WEIGHT * counts.max() / counts[self.truth]).astype(np.int64)
+        """Whole numbers per example, in which the accuracies are counts of right answers."""
+        given = np.ones(len(self.truth)) if self.sample_weight is None else self.sample_weight
+        if self.metric == "balanced_accuracy":
+            totals = np.bincount(self.truth, given)
+            shares = _BASE_WEIGHT * totals.max() * (given / given.mean()) / totals[self.truth]
+        elif self.sample_weight is None:
+            shares = given
+        else:
+            shares = _BASE_WEIGHT * given / np.median(given)
+        return np.rint(shares).astype(np.int64).clip(1)
 
     @cached_property
     def total(self) -> int:
@@ -55,7 +91,7 @@ class Evidence:
 
     @cached_property
     def hits(self) -> np.ndarray:
-        """Each learner's metric, times `total`."""
+        """Each learner's accuracy, plain or balanced, times `total`."""
         return np.array([self.weights[row == self.truth].sum() for row in self.labels])
 
     @cached_property
@@ -70,6 +106,9 @@ class Evidence:
     def _loaded(self) -> dict[int, np.ndarray | None]:
         return {}
 
+    def labels_of(self, learner: int) -> np.ndarray:
+        return np.asarray(self.labels[learner])
+
     def probabilities(self, learner: int) -> np.ndarray:
         """A learner without probabilities is certain of its label."""
         if learner not in self._loaded:
@@ -78,6 +117,61 @@ class Evidence:
         return (
             np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
         )
+
+    def wants_threshold(self, soft: bool) -> bool:
+        """Whether to fit one, for a `soft` vote or else for a combiner that sees only labels.
+
+        Unasked, accuracy gets none, as in the papers. Under balanced accuracy a stack has
+        weighted the classes already.
+        """
+        if self.positive is None or self.scorer.needs_probabilities:
+            return False
+        if self.classes > 2 and self.metric != "f1":
+            return False
+        if self.fit_threshold is not None:
+            return self.fit_threshold
+        return not self.scorer.counts_hits or (soft and self.metric == "balanced_accuracy")
+
+    def threshold(self, probabilities: np.ndarray) -> Threshold:
+        """The best for these probabilities of the examples."""
+        assert self.positive is not None
+        return best_threshold(self.scorer, self.truth, probabilities, self.weights, self.positive)
+
+    def decided(self, probabilities: np.ndarray) -> Prediction:
+        """With the best threshold on these examples, if one is wanted."""
+        wanted = self.wants_threshold(soft=True)
+        return decide(probabilities, self.threshold(probabilities) if wanted else None)
+
+    def merit(self, prediction: Prediction, rows: np.ndarray | slice = slice(None)) -> float:
+        """The metric, negated if it is a loss. It is 0 where the examples leave it undefined."""
+        chosen = Prediction(prediction.labels[rows], prediction.probabilities[rows])
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        value = self.scorer(self.truth[rows], chosen, self.positive, weights)
+        return float(np.nan_to_num(self.scorer.sign * value))
+
+    def voted(self, members: Sequence[int], combiner: str = "soft_vote") -> Prediction:
+        """What these members, with equal weights, say of the examples."""
+        ensemble = Ensemble(tuple(members), (1,) * len(members), combiner, self.classes)
+        if self.wants_threshold(soft=combiner != "vote"):
+            return self.decided(ensemble.probabilities(self))
+        return ensemble.predict(self)
+
+    @cached_property
+    def _soft_merits(self) -> dict[tuple[int, ...], float]:
+        return {}
+
+    def soft_merit(self, members: tuple[int, ...]) -> float:
+        """The merit of a soft vote. A cost front asks for the same ones many times."""
+        if members not in self._soft_merits:
+            self._soft_merits[members] = self.merit(self.voted(members))
+        return self._soft_merits[members]
+
+    @cached_property
+    def merits(self) -> np.ndarray:
+        """Of each learner alone."""
+        if self.scorer.counts_hits:
+            return self.hits / self.total
+        return np.array([self.merit(self.voted([i], ALONE)) for i in range(len(self.labels))])
 
     @cached_property
     def brier(self) -> np.ndarray:

@@ -187,7 +187,8 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     """One of Quintet's own CSV tables. Names such as `NA` or `007` stay text."""
     import pandas as pd
 
-    names = dict.fromkeys(["dataset", "learner", "members", "target"], "str")
+    texts = ["dataset", "learner", "members", "target", "single"]
+    names = dict.fromkeys([*texts, "commonest_class", "never_predicted", "positive"], "str")
     with reading(path):
         if not Path(path).read_bytes().endswith(b"\n"):
             raise EOFError("the last line is cut short")

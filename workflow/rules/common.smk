@@ -19,7 +19,7 @@ except QuintetError as error:
     sys.exit(f"Error: {error}")
 
 config.update(STUDY.config)  # scripts see the defaults too
-SETTINGS, LAYOUT = STUDY.config, STUDY.layout
+SETTINGS, LAYOUT = STUDY.settings, STUDY.layout
 ENV = "../../envs/quintet.yaml"
 DATASETS = list(STUDY.datasets)
 POOLS = {STUDY.coverage_pool.name: STUDY.coverage_pool, **STUDY.pools}
@@ -27,11 +27,14 @@ POOLS = {STUDY.coverage_pool.name: STUDY.coverage_pool, **STUDY.pools}
 # Each rule is given only the settings it uses, so that changing one reruns no more than it must.
 # All params and inputs go into a job's record, except the param `places` and the input `after`.
 LIMITS = ("seed", "time_limit", "memory_limit_mb", "weka_jar")
-EVALUATING = ("metric", "seed", "weka_meta_learners", "weka_jar", "cost_time", "cost_members")
+EVALUATING = (
+    *("metric", "positive", "fit_threshold", "seed"),
+    *("weka_meta_learners", "weka_jar", "cost_time", "cost_members"),
+)
 SELECTING = (
     *EVALUATING,
     *("size", "alpha", "k", "first_combinations", "shortlist", "search_budget"),
-    *("wad_weight", "greedy_rounds", "budget", "frugal_tolerance"),
+    *("wad_weight", "greedy_rounds", "budget", "frugal_tolerance", "metric_shortlist"),
 )
 
 if not AS_MODULE:

@@ -1,4 +1,4 @@
-BOARD = SETTINGS["checkerboard"]
+BOARD = STUDY.config["checkerboard"]
 
 
 rule make_board:
@@ -15,7 +15,7 @@ rule make_board:
         runtime=fixed(30),
     params:
         design={key: BOARD[key] for key in ("points", "side", "angle", "noise")},
-        seed=SETTINGS["seed"],
+        seed=SETTINGS.seed,
         code=fingerprint("make_board"),
     script:
         "../scripts/make_board.py"
@@ -32,7 +32,7 @@ rule train_classifiers:
     conda:
         ENV
     resources:
-        mem_mb=fixed(1000 + SETTINGS["memory_limit_mb"]),
+        mem_mb=fixed(1000 + SETTINGS.memory_limit_mb),
         runtime=fixed(120),
     params:
         pool=lambda wildcards: STUDY.coverage_pool.content,
@@ -57,7 +57,7 @@ rule score_ensembles:
         runtime=fixed(30),
     params:
         design={key: BOARD[key] for key in ("ensembles", "sizes")},
-        seed=SETTINGS["seed"],
+        seed=SETTINGS.seed,
         code=fingerprint("score_ensembles"),
     script:
         "../scripts/score_ensembles.py"
@@ -121,10 +121,10 @@ rule grow_ensembles:
     conda:
         ENV
     resources:
-        mem_mb=fixed(1000 + SETTINGS["memory_limit_mb"]),
+        mem_mb=fixed(1000 + SETTINGS.memory_limit_mb),
         runtime=fixed(120),
     params:
-        design=SETTINGS["growth"],
+        design=STUDY.config["growth"],
         pool=lambda wildcards: STUDY.coverage_pool.content,
         places=lambda wildcards: STUDY.coverage_pool.folders,
         limits=STUDY.pick(*LIMITS),
@@ -148,7 +148,7 @@ rule growth_tables:
         runtime=fixed(30),
     params:
         names=DATASETS,
-        on_failure=SETTINGS["on_failure"],
+        on_failure=SETTINGS.on_failure,
         code=fingerprint("growth_tables"),
     script:
         "../scripts/growth_tables.py"

@@ -66,10 +66,32 @@ rule split:
         mem_mb=reading_mb,
         runtime=fixed(10),
     params:
-        settings=STUDY.pick("folds", "seed"),
+        settings=STUDY.pick("folds", "seed", "repeats"),
         code=fingerprint("split"),
     script:
         "../scripts/split.py"
+
+
+rule split_inner:
+    input:
+        LAYOUT.of("folds.parquet"),
+    output:
+        LAYOUT.of("inner.parquet"),
+    log:
+        LAYOUT.log("split_inner/{dataset}"),
+    group:
+        READING_GROUP
+    localrule: READ_HERE
+    conda:
+        ENV
+    resources:
+        mem_mb=reading_mb,
+        runtime=fixed(10),
+    params:
+        settings=STUDY.pick("inner_folds", "seed"),
+        code=fingerprint("split_inner"),
+    script:
+        "../scripts/split_inner.py"
 
 
 rule perturb:
@@ -94,7 +116,7 @@ rule perturb:
         mem_mb=reading_mb,
         runtime=fixed(60),
     params:
-        seed=SETTINGS["seed"],
+        seed=SETTINGS.seed,
         code=fingerprint("perturb"),
     script:
         "../scripts/perturb.py"

@@ -12,7 +12,7 @@ rule selection_figures:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        metric=SETTINGS["metric"],
+        metric=SETTINGS.metric,
         code=fingerprint("selection_figures"),
     script:
         "../scripts/selection_figures.py"
@@ -32,6 +32,7 @@ rule front_figures:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
+        names=DATASETS,
         settings=STUDY.pick("metric", "cost_members"),
         code=fingerprint("front_figures"),
     script:

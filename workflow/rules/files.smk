@@ -6,7 +6,7 @@ from quintet.data.fetch import supplied_files
 def watched_files(dataset):
     """Files whose edits must be noticed."""
     source = STUDY.datasets[dataset].source
-    return [str(path) for path in supplied_files(source, SETTINGS["mirror"])]
+    return [str(path) for path in supplied_files(source, SETTINGS.mirror)]
 
 
 def awaited(paths):
@@ -17,6 +17,10 @@ def awaited(paths):
 def stored(wildcards):
     """What training left for a data set."""
     return STUDY.stored(wildcards.dataset)
+
+
+def inner_splits(wildcards):
+    return LAYOUT.of("inner.parquet", wildcards.dataset) if wildcards.part == "nested" else []
 
 
 def of_each(name):
@@ -72,40 +76,42 @@ def flattened(files):
 
 def classifier_batches():
     """The checkerboard's classifiers, 250 to a job."""
-    count = SETTINGS["checkerboard"]["classifiers"]
+    count = SETTINGS.checkerboard.classifiers
     return [f"{first}-{min(first + 250, count) - 1}" for first in range(0, count, 250)]
 
 
 def board_data():
-    name = SETTINGS["checkerboard"]["dataset"]
+    name = SETTINGS.checkerboard.dataset
     return LAYOUT.of("data.parquet", name) if name else LAYOUT.file("checkerboard/data.parquet")
 
 
 def reported():
     """Everything the report shows, by study."""
     parts = {"selection": SELECTION, "checkerboard": CHECKERBOARD, "growth": GROWTH}
-    return [path for study in SETTINGS["studies"] for path in parts[study]]
+    return [path for study in SETTINGS.studies for path in parts[study]]
 
 
 def audited():
     """The intermediate files that `study.json` vouches for."""
     paths = []
-    if "selection" in SETTINGS["studies"]:
+    if "selection" in SETTINGS.studies:
         own = ["about.json", "pairs.parquet", "selections.parquet", "learners.parquet"]
-        own += ["ensembles.parquet", *["data.parquet"] * (not SETTINGS["predictions"])]
-        own += ["recommendation.parquet", "front.parquet"] * SETTINGS["recommend"]
+        own += ["ensembles.parquet", "commonest.parquet"]
+        own += ["data.parquet"] * (not SETTINGS.predictions)
+        own += ["inner.parquet"] * (SETTINGS.validation == "nested")
+        own += ["recommendation.parquet", "front.parquet"] * SETTINGS.recommend
         paths += [path for name in own for path in of_each(name)]
         paths += [path for name in DATASETS for path in flattened(STUDY.stored(name))]
-    if "checkerboard" in SETTINGS["studies"]:
+    if "checkerboard" in SETTINGS.studies:
         paths += rules.score_ensembles.input + rules.score_ensembles.output
         paths += [LAYOUT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
-    if "growth" in SETTINGS["studies"]:
+    if "growth" in SETTINGS.studies:
         paths += of_each("growth.parquet") + of_each("about.json")
     return [str(path) for path in paths]
 
 
 def models(wildcards):
-    if SETTINGS["predictions"]:
+    if SETTINGS.predictions:
         sys.exit(
             "Error: `model` needs data to train on. Combine your own models as the report says."
         )

@@ -1,4 +1,4 @@
-GIVEN = [SETTINGS[key] for key in ("predictions", "costs") if SETTINGS[key]]
+GIVEN = [path for path in (SETTINGS.predictions, SETTINGS.costs) if path]
 
 
 rule import_predictions:
@@ -22,8 +22,8 @@ rule import_predictions:
         files=STUDY.pick("predictions", "costs"),
         data=lambda wildcards: list(map(digest, GIVEN)),
         reading=lambda wildcards: asdict(STUDY.datasets[wildcards.dataset].reading),
-        cost_time=SETTINGS["cost_time"],
-        settings=STUDY.pick("folds", "seed"),
+        cost_time=SETTINGS.cost_time,
+        settings=STUDY.pick("folds", "seed", "repeats"),
         code=fingerprint("import_predictions"),
     script:
         "../scripts/import_predictions.py"

@@ -1,6 +1,6 @@
 SWEEPS = [
     path.format(parameter=parameter)
-    for parameter in SETTINGS["sweep"]
+    for parameter in SETTINGS.sweep
     for path in rules.sweep_summary.output
 ]
 SELECTION = [
@@ -8,7 +8,7 @@ SELECTION = [
     *rules.gather.output,
     *rules.summarise.output,
     *rules.selection_figures.output,
-    *(rules.front_figures.output if SETTINGS["recommend"] else []),
+    *(rules.front_figures.output if SETTINGS.recommend else []),
     *SWEEPS,
 ]
 CHECKERBOARD = [*rules.checkerboard_tables.output, *rules.checkerboard_figures.output]

@@ -33,7 +33,7 @@ def data_file(dataset):
     """Where a data set's file is, if that is known yet."""
     source = STUDY.datasets[dataset].source
     places = [source.source, stored_json("source.json", dataset).get("path", "")]
-    places += in_folder(SETTINGS["mirror"], dataset) + in_folder(SETTINGS["downloads"], dataset)
+    places += in_folder(SETTINGS.mirror, dataset) + in_folder(SETTINGS.downloads, dataset)
     return next((Path(place) for place in places if Path(place).is_file()), None)
 
 
@@ -54,19 +54,19 @@ READING_GROUP = None if READ_HERE else "reading"
 
 def training_minutes(about, wildcards):
     fits = len(STUDY.batches[wildcards.batch]) * len(STUDY.pools[wildcards.pool].learners)
-    repeats = SETTINGS["inner_folds"] if wildcards.part == "nested" else 1
-    return needs.training_minutes(about, fits * repeats, SETTINGS["time_limit"])
+    repeats = SETTINGS.inner_folds if wildcards.part == "nested" else 1
+    return needs.training_minutes(about, fits * repeats, SETTINGS.time_limit)
 
 
 def training_mb(about, wildcards):
-    return needs.training_mb(about, STUDY.learners, SETTINGS["memory_limit_mb"])
+    return needs.training_mb(about, STUDY.learners, SETTINGS.memory_limit_mb)
 
 
 def analysis_mb(about, wildcards):
-    java_mb = 800 if SETTINGS["weka_meta_learners"] else 0
+    java_mb = 800 if SETTINGS.weka_meta_learners else 0
     return needs.analysis_mb(about, STUDY.learners) + java_mb
 
 
 def analysis_minutes(about, wildcards):
-    ensembles = SETTINGS["folds"] * len(SETTINGS["selectors"]) * len(SETTINGS["combiners"])
+    ensembles = STUDY.splits * len(SETTINGS.selectors) * len(SETTINGS.combiners)
     return needs.analysis_minutes(about, ensembles)

@@ -50,6 +50,7 @@ rule evaluate:
     output:
         ensembles=LAYOUT.of("ensembles.parquet"),
         learners=LAYOUT.of("learners.parquet"),
+        commonest=LAYOUT.of("commonest.parquet"),
     log:
         LAYOUT.log("evaluate/{dataset}"),
     group:

@@ -16,7 +16,7 @@ rule sweep_dataset:
         sources=lambda wildcards: by_name(sweep_sources(wildcards)),
         places=sweep_sources,
         selectors=lambda wildcards: STUDY.sweep_selectors(wildcards.parameter),
-        combiners=SETTINGS["combiners"][:1],
+        combiners=SETTINGS.combiners[:1],
         settings=STUDY.pick(*SELECTING),
         code=fingerprint("sweep_dataset"),
     script:
@@ -40,9 +40,9 @@ rule sweep_summary:
         runtime=fixed(30),
     params:
         names=DATASETS,
-        on_failure=SETTINGS["on_failure"],
-        metric=SETTINGS["metric"],
-        own=lambda wildcards: SETTINGS.get(wildcards.parameter, 0.0),
+        on_failure=SETTINGS.on_failure,
+        metric=SETTINGS.metric,
+        own=lambda wildcards: STUDY.config.get(wildcards.parameter, 0.0),
         code=fingerprint("sweep_summary"),
     script:
         "../scripts/sweep_summary.py"

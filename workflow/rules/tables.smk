@@ -1,5 +1,5 @@
-GATHERED = {"ensembles": "ensembles", "learners": "learners"}
-if SETTINGS["recommend"]:
+GATHERED = {"ensembles": "ensembles", "learners": "learners", "commonest": "commonest"}
+if SETTINGS.recommend:
     GATHERED |= {"recommendations": "recommendation", "fronts": "front"}
 
 
@@ -18,7 +18,7 @@ rule dataset_table:
         runtime=fixed(30),
     params:
         names=DATASETS,
-        on_failure=SETTINGS["on_failure"],
+        on_failure=SETTINGS.on_failure,
         code=fingerprint("dataset_table"),
     script:
         "../scripts/dataset_table.py"
@@ -39,7 +39,7 @@ rule gather:
         runtime=fixed(30),
     params:
         names=DATASETS,
-        on_failure=SETTINGS["on_failure"],
+        on_failure=SETTINGS.on_failure,
         code=fingerprint("gather"),
     script:
         "../scripts/gather.py"
@@ -62,7 +62,7 @@ rule summarise:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        metric=SETTINGS["metric"],
+        metric=SETTINGS.metric,
         published=checksums("resources/published/*"),
         code=fingerprint("summarise"),
     script:
@@ -73,7 +73,7 @@ rule claims:
     input:
         [
             LAYOUT.table("selection_claims" if study == "selection" else f"{study}/claims")
-            for study in SETTINGS["studies"]
+            for study in SETTINGS.studies
         ],
     output:
         shown(LAYOUT.table("claims"), "Claims", "claims"),

@@ -1,7 +1,7 @@
 rule fetch:
     """Download every data set, and train nothing."""
     input:
-        [] if SETTINGS["predictions"] else of_each("source.json"),
+        [] if SETTINGS.predictions else of_each("source.json"),
     localrule: True
 
 

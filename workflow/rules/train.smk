@@ -24,6 +24,7 @@ rule train:
     input:
         data=LAYOUT.of("data.parquet"),
         folds=LAYOUT.of("folds.parquet"),
+        inner=inner_splits,
         after=LAYOUT.file("pools/{pool}.json"),
     output:
         predictions=LAYOUT.trained("predictions"),
@@ -40,7 +41,6 @@ rule train:
         pool=pool_content,
         places=pool_folders,
         folds=lambda wildcards: STUDY.batches[wildcards.batch],
-        inner_folds=lambda wildcards: SETTINGS["inner_folds"] if wildcards.part == "nested" else 0,
         limits=STUDY.pick(*LIMITS),
         code=fingerprint("train"),
     script:

@@ -15,6 +15,8 @@ properties:
   target: {type: string}
   ignore: {type: array, items: {type: string}}
   categorical: {type: array, items: {type: string}}
+  group: {type: string}
+  time: {type: string}
   decimal: {enum: [point, comma]}
   dates: {enum: [dayfirst, monthfirst]}
   na_label: {enum: [class, missing]}

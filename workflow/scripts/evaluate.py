@@ -3,7 +3,7 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.analysis.evaluation import evaluate_commonest, evaluate_ensembles, evaluate_learners
 from quintet.analysis.stored import Stored
 from quintet.job import run
 
@@ -13,6 +13,7 @@ def main(job: Any) -> None:
     stored = Stored(job.wildcards.dataset, job.input, settings)
     store.write_table(job.output.ensembles, evaluate_ensembles(stored, selections, settings))
     store.write_table(job.output.learners, evaluate_learners(stored))
+    store.write_table(job.output.commonest, evaluate_commonest(stored))
 
 
 run(main, globals())

@@ -4,13 +4,13 @@ from typing import Any
 
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds
 from quintet.data.perturb import perturb
+from quintet.data.splits import Splits
 from quintet.job import run
 
 
 def main(job: Any) -> None:
-    clean = Dataset.load(job.input.data), Folds.load(job.input.folds)
+    clean = Dataset.load(job.input.data), Splits.load(job.input.folds)
     dataset, folds = perturb(*clean, job.wildcards.kind, float(job.wildcards.rate), job.params.seed)
     dataset.save(job.output.data)
     folds.save(job.output.folds)

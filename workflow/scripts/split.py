@@ -1,16 +1,16 @@
-"""Deal one data set's rows into stratified folds."""
+"""Split one data set's rows for cross-validation."""
 
 from typing import Any
 
 from quintet.data.dataset import Dataset
-from quintet.data.folds import split
+from quintet.data.splitting import make_splits
 from quintet.job import run
 
 
 def main(job: Any) -> None:
     dataset = Dataset.load(job.input[0])
-    folds = split(job.wildcards.dataset, dataset.codes, dataset.classes, **job.params.settings)
-    folds.save(job.output[0])
+    name, design = job.wildcards.dataset, job.params.settings | dataset.ties
+    make_splits(name, dataset.codes, dataset.classes, **design).save(job.output[0])
 
 
 run(main, globals())

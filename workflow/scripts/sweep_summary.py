@@ -5,8 +5,8 @@ from typing import Any
 from quintet import store
 from quintet.analysis.gather import gather
 from quintet.analysis.sweeps import sweep_table
-from quintet.figures.beyond import sweep
 from quintet.figures.style import save_all
+from quintet.figures.sweeps import sweep
 from quintet.job import run
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from quintet import store, versions
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds
+from quintet.data.splits import Splits
 from quintet.job import run
 from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
@@ -14,11 +14,11 @@ from quintet.learners.training import train
 def main(job: Any) -> None:
     fits = train(
         Dataset.load(job.input.data),
-        Folds.load(job.input.folds),
+        Splits.load(job.input.folds),
         placed_learners(job.params.pool, job.params.places),
         job.wildcards.part,
         job.params.folds,
-        job.params.inner_folds,
+        job.input.inner or 0,
         Limits(**job.params.limits),
         job.output.predictions,
     )

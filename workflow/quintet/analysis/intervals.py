@@ -7,18 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from quintet.analysis.estimate import Estimate as Estimate
+
 FEWEST_UNITS = 5  # with fewer, no interval is given and every claim is undecided
 _RESAMPLES = 2000
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval, from `units` independent cases."""
-
-    value: float
-    low: float
-    high: float
-    units: int
 
 
 def mean_interval(values: pd.Series | np.ndarray) -> Estimate:

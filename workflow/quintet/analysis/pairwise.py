@@ -15,7 +15,7 @@ def pair_table(stored: Stored) -> pd.DataFrame:
     names = np.array(stored.learners)
     a, b = np.triu_indices(len(names))
     parts = []
-    for fold in range(stored.folds.count):
+    for fold in stored.evaluated:
         pairs = stored.validation(fold).pairs
         counts = {name: getattr(pairs, name)[a, b] for name in COUNTS}
         values = {name: pairs.count(name)[a, b] / pairs.n for name in ("df", "dm", "h", "cod")}

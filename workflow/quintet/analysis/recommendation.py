@@ -1,91 +1,119 @@
 """What to use for one data set, and what each further second of cost would buy."""
 
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from quintet.analysis.evaluation import evaluate_ensembles
-from quintet.analysis.selecting import naming_dataset, select_all
+from quintet.analysis.estimate import HeldOut, estimate, gain
+from quintet.analysis.evaluation import evaluate_commonest, held_out_for
+from quintet.analysis.selecting import fold_seed, naming_dataset
 from quintet.analysis.stored import Stored
-from quintet.combiners.registry import COMBINERS
-from quintet.evidence import score
+from quintet.combiners.fitting import fit_ensemble
+from quintet.procedure import make_ensemble
 from quintet.selection import affordable
 from quintet.selection.costs import ensemble_cost
-from quintet.selection.procedure import for_combiners, meta_options, options_from
+from quintet.selection.procedure import meta_options, options_from
+from quintet.settings import AnySettings, Settings
 
-FRONT_COLUMNS = ["dataset", "members", "cost", "score", "held_out", "exact"]
-
-
-def _corrected_margin(gains: np.ndarray) -> float:
-    """Half a 95% interval, widened for overlapping training sets as Nadeau and Bengio do."""
-    folds = len(gains)
-    variance = gains.var(ddof=1) * (1 / folds + 1 / (folds - 1))
-    return float(stdtrit(folds - 1, 0.975) * np.sqrt(variance))
+FRONT_COLUMNS = ["dataset", "members", "cost", "score", "held_out", "exact", "commonest"]
 
 
-def _like_the_final_pick(stored: Stored, settings: Mapping[str, Any]) -> Stored:
+def _like_the_final_pick(stored: Stored, settings: Settings) -> Stored:
     """The final pick uses held-out predictions, so its estimate must not use training rows."""
-    return stored.as_pooled() if settings["validation"] == "resubstitution" else stored
+    return stored.as_pooled() if settings.validation == "resubstitution" else stored
 
 
-def recommend(stored: Stored, settings: Mapping[str, Any]) -> pd.DataFrame:
-    """One row: the ensemble picked on all rows, and the held-out accuracy of picking that way.
+def _tested(stored: Stored, settings: Settings) -> tuple[HeldOut, HeldOut, list[str]]:
+    """The procedure, run afresh in each fold: its metric, its accuracy, and what it never says."""
+    by_metric, by_accuracy = held_out_for(stored), held_out_for(stored, "accuracy")
+    said = np.zeros(len(stored.folds.classes), bool)
+    for fold in stored.evaluated:
+        made = make_ensemble(stored.validation(fold), settings, fold_seed(stored, settings, fold))
+        prediction = made.ensemble.predict(stored.test(fold))
+        by_metric.add(fold, prediction)
+        by_accuracy.add(fold, prediction)
+        said[prediction.labels] = True
+    return by_metric, by_accuracy, [stored.folds.classes[i] for i in np.flatnonzero(~said)]
+
+
+def recommend(stored: Stored, settings: AnySettings) -> pd.DataFrame:
+    """One row: the ensemble picked on all rows, and the held-out score of picking that way.
 
     The same is given for the best single learner, and for the difference.
     """
-    stored = _like_the_final_pick(stored, settings)
-    selector, combiner = settings["model_selector"], settings["model_combiner"]
-    procedure = {**settings, "selectors": [selector], "combiners": [combiner]}
-    held_out = evaluate_ensembles(stored, select_all(stored, procedure), procedure)[stored.metric]
-    alone = []
-    for fold in range(stored.folds.count):
-        test, best = stored.test(fold), stored.validation(fold).hits.argmax()
-        alone.append(float(score(test.labels[best], test.truth, stored.metric)))
-    gains = (held_out.to_numpy() - alone).round(12)  # rounding error is no gain
-    everything, single = stored.out_of_fold, int(stored.out_of_fold.hits.argmax())
+    settings = Settings.of(settings)
+    stored, lone = (
+        _like_the_final_pick(stored, settings),
+        replace(settings, model_selector="single"),
+    )
+    stored.require(1 if settings == lone else settings.size)
     with naming_dataset(stored.name):
-        chosen = for_combiners(selector, [combiner], everything, options_from(settings), settings)
-    members, margin = chosen[combiner][0].members, _corrected_margin(gains)
+        held_out, right, never_said = _tested(stored, settings)
+        alone, right_alone, _ = _tested(stored, lone)
+        selection, ensemble = make_ensemble(stored.out_of_fold, settings)
+        (single,) = make_ensemble(stored.out_of_fold, lone).selection.members
+    score, accuracy, better = estimate(held_out), estimate(right), gain(held_out, alone)
+    baseline, counted = evaluate_commonest(stored).iloc[0], held_out.metric.counts_hits
     row = {
         "dataset": stored.name,
-        "selector": selector,
-        "combiner": combiner,
-        "members": ";".join(stored.learners[i] for i in members),
-        "cost": ensemble_cost(stored.costs, members, settings["cost_members"]),
-        "accuracy": held_out.mean(),
+        "selector": settings.model_selector,
+        "combiner": ensemble.combiner,
+        "members": ";".join(stored.learners[i] for i in selection.members),
+        "cost": ensemble_cost(stored.costs, selection.members, settings.cost_members),
+        "accuracy": score.value if counted else accuracy.value,
         "single": stored.learners[single],
         "single_cost": ensemble_cost(stored.costs, [single], "sum"),
-        "single_accuracy": np.mean(alone),
-        "gain": gains.mean(),
-        "gain_low": gains.mean() - margin,
-        "gain_high": gains.mean() + margin,
+        "single_accuracy": (alone if counted else right_alone).value,
+        "gain": better.value,
+        "gain_low": better.low,
+        "gain_high": better.high,
+        "metric": stored.metric,
+        "value": score.value,
+        "low": score.low,
+        "high": score.high,
+        "single_value": alone.value,
+        "plain_accuracy": accuracy.value,
+        "plain_accuracy_low": accuracy.low,
+        "plain_accuracy_high": accuracy.high,
+        "commonest_class": baseline["commonest_class"],
+        "commonest_value": baseline["value"],
+        "commonest_accuracy": baseline["accuracy"],
+        "never_predicted": ";".join(never_said),
+        "positive": "" if stored.positive is None else stored.folds.classes[stored.positive],
+        "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
+        "exact": selection.exact,
     }
     return pd.DataFrame([row])
 
 
-def cost_front(stored: Stored, settings: Mapping[str, Any]) -> pd.DataFrame:
-    """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold."""
-    if stored.costs is None:
+def cost_front(stored: Stored, settings: AnySettings) -> pd.DataFrame:
+    """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold.
+
+    Scores are merits: a loss is negated.
+    """
+    if stored.costs is None or len(stored.learners) < Settings.of(settings).size:
         return pd.DataFrame(columns=FRONT_COLUMNS)
+    settings = Settings.of(settings)
     stored = _like_the_final_pick(stored, settings)
     options, meta = options_from(settings), meta_options(settings)
-    combine = COMBINERS[settings["model_combiner"]].predict
     front = list(affordable.front(stored.out_of_fold, options))[::-1]
-    costs = [ensemble_cost(stored.costs, point.members, options.cost_members) for point in front]
-    held_out = np.zeros((stored.folds.count, len(front)))
-    for fold in range(stored.folds.count):
+    tested = [(point, held_out_for(stored)) for point in front]
+    for fold in stored.evaluated:
         test, validation = stored.test(fold), stored.validation(fold)
-        for i, point in enumerate(front):
+        for point, held_out in tested:
             cap = affordable.price_of(validation, options, point.members)
-            members = list(affordable.within(validation, options, cap)[0].members)
-            held_out[fold, i] = score(
-                combine(members, validation, test, meta), test.truth, stored.metric
-            )
+            members = affordable.within(validation, options, cap)[0].members
+            ensemble = fit_ensemble(settings.model_combiner, members, validation, meta)
+            held_out.add(fold, ensemble.predict(test))
+    sign = stored.out_of_fold.scorer.sign
+    commonest = sign * evaluate_commonest(stored)["value"].iloc[0]
     rows = [
-        (stored.name, ";".join(stored.learners[i] for i in p.members), cost, p.score, mean, p.exact)
-        for p, cost, mean in zip(front, costs, held_out.mean(axis=0), strict=True)
+        (
+            *(stored.name, ";".join(stored.learners[i] for i in point.members)),
+            ensemble_cost(stored.costs, point.members, options.cost_members),
+            *(point.score, sign * held_out.value, point.exact, commonest),
+        )
+        for point, held_out in tested
     ]
     return pd.DataFrame(rows, columns=FRONT_COLUMNS)

@@ -1,9 +1,8 @@
 """The selection stage: for each fold, selector and combiner, an ensemble and its runners-up."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +10,7 @@ from quintet.analysis.pairwise import fold_pairs
 from quintet.analysis.stored import Stored
 from quintet.errors import DatasetError, QuintetError
 from quintet.selection.procedure import for_combiners, options_from
+from quintet.settings import AnySettings, Settings
 
 RUNNERS_UP = 3
 
@@ -24,20 +24,27 @@ def naming_dataset(name: str) -> Iterator[None]:
         raise DatasetError(f"{name}: {error}") from None
 
 
+def fold_seed(stored: Stored, settings: Settings, fold: int) -> tuple[int, ...]:
+    """For the selector `random`. A data set's damaged copies draw alike."""
+    return settings.seed, zlib.crc32(stored.name.partition("~")[0].encode()), fold
+
+
 def select_all(
-    stored: Stored, settings: Mapping[str, Any], pairs: pd.DataFrame | None = None
+    stored: Stored, settings: AnySettings, pairs: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Rank 1 is the ensemble chosen. Nothing here reads a test fold's predictions or labels."""
-    stored.require(settings["size"])
+    settings = Settings.of(settings)
+    stored.require(settings.size)
     records = []
-    for fold in range(stored.folds.count):
+    for fold in stored.evaluated:
         counted = None if pairs is None else fold_pairs(pairs, fold, stored.learners)
         evidence = stored.validation(fold, counted)
-        seed = (settings["seed"], zlib.crc32(stored.name.partition("~")[0].encode()), fold)
-        options = options_from(settings, seed=seed, keep=1 + RUNNERS_UP)
-        for selector in settings["selectors"]:
+        options = options_from(
+            settings, seed=fold_seed(stored, settings, fold), keep=1 + RUNNERS_UP
+        )
+        for selector in settings.selectors:
             with naming_dataset(stored.name):
-                ranked = for_combiners(selector, settings["combiners"], evidence, options, settings)
+                ranked = for_combiners(selector, settings.combiners, evidence, options, settings)
             records += [
                 {
                     "fold": fold,

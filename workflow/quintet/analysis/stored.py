@@ -1,41 +1,47 @@
 """One data set's stored predictions, as evidence for selectors and combiners."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.data.folds import Folds
-from quintet.errors import DatasetError, QuintetError
-from quintet.evidence import Evidence
-from quintet.learners.recording import PredictionFile
+from quintet.data.recording import PredictionFile
+from quintet.data.splits import TRAIN, Splits
+from quintet.errors import DatasetError, QuintetError, about_file
+from quintet.evidence import Evidence, positive_class
 from quintet.measures.pairs import Pairs
+from quintet.settings import AnySettings, Settings
+
+_UNTIMED_PARTS = ("nested", "resubstitution")
 
 
 class Stored:
     """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
 
-    The fits of the test part come first in `files["fits"]`; only they give times.
-    A learner that failed on any fold is left out, so that every fold has the same pool.
+    Only the fits of the test part give times. A learner that failed on any fold is left out, so
+    that every fold has the same pool.
     """
 
-    def __init__(self, name: str, files: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-        self.name, self.metric = name, settings.get("metric", "accuracy")
-        self._cost_time = settings.get("cost_time", "both")
-        self.folds = Folds.load(files["folds"])
+    def __init__(self, name: str, files: Mapping[str, Any], settings: AnySettings) -> None:
+        self.name, self._settings = name, Settings.of(settings)
+        self.metric, self.folds = self._settings.metric, Splits.load(files["folds"])
         self._test = [PredictionFile(path) for path in files["test"]]
         self._validation = [PredictionFile(path) for path in files.get("validation", [])]
-        fits = [store.read_table(path) for path in files["fits"]]
-        self.fits = pd.concat(fits[: len(self._test)], ignore_index=True)
-        every = pd.concat(fits, ignore_index=True)
+        timed_first = sorted(files["fits"], key=lambda p: Path(p).name.startswith(_UNTIMED_PARTS))
+        every = pd.concat(map(store.read_table, timed_first), ignore_index=True)
+        self.fits = every.drop_duplicates(["fold", "learner"], ignore_index=True)
         self.failures = (
             every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
         )
         self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
+        with about_file(name):
+            truth, classes = self.folds.truth, self.folds.classes
+            self.positive = positive_class(self._settings.positive, truth, classes)
 
     def as_pooled(self) -> "Stored":
         pooled = copy(self)
@@ -51,6 +57,16 @@ class Stored:
                 "or set `on_failure: skip`."
             )
 
+    @property
+    def evaluated(self) -> list[int]:
+        """The folds with something to select on. In time, the first has no pooled predictions."""
+        folds = list(range(self.folds.count))
+        if self._validation or self.folds.time is None:
+            return folds
+        if usable := [fold for fold in folds if self._pooled_for(fold).any()]:
+            return usable
+        raise DatasetError(f"{self.name}: no fold has earlier predictions. Raise `folds`.")
+
     def seconds(self, time: str) -> np.ndarray:
         """Each usable learner's median over folds of its "fit", "predict" or "both" time."""
         columns = [f"{part}_seconds" for part in ("fit", "predict") if time in (part, "both")]
@@ -60,7 +76,7 @@ class Stored:
     @cached_property
     def costs(self) -> np.ndarray | None:
         """What cost-aware selectors go by; None for given predictions without costs."""
-        seconds = self.seconds(self._cost_time)
+        seconds = self.seconds(self._settings.cost_time)
         return None if np.isnan(seconds).any() else seconds
 
     def _labels(self, files: list[PredictionFile], fold: int) -> np.ndarray:
@@ -77,39 +93,67 @@ class Stored:
         file = next(file for file in files if fold in file.folds and name in file.learners)
         return file.probabilities(fold, name)
 
-    def _evidence(self, labels: np.ndarray, truth: np.ndarray, load: Any, pairs: Any) -> Evidence:
-        classes = len(self.folds.classes)
-        return Evidence(labels, truth, classes, load, self.costs, self.metric, pairs)
+    def _evidence(
+        self,
+        rows: np.ndarray,
+        truth: np.ndarray,
+        labels: np.ndarray,
+        load: Callable[[int], np.ndarray | None],
+        pairs: Pairs | None = None,
+    ) -> Evidence:
+        return Evidence(
+            *(labels, truth[rows], len(self.folds.classes), load, self.costs, self.metric, pairs),
+            groups=self.folds.units(rows),
+            positive=self.positive,
+            fit_threshold=self._settings.fit_threshold,
+        )
 
     def test(self, fold: int) -> Evidence:
-        return self._evidence(
+        labels, load = (
             self._labels(self._test, fold),
-            self.folds.truth[self.folds.fold == fold],
-            lambda i: self._probabilities(self._test, fold, i),
-            None,
+            partial(self._probabilities, self._test, fold),
         )
+        return self._evidence(self.folds.test(fold), self.folds.truth, labels, load)
+
+    @cached_property
+    def _held_out(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each test prediction, by row: the row, its repeat, and its place fold by fold."""
+        tests = [self.folds.test(fold) for fold in range(self.folds.count)]
+        repeats = np.repeat(
+            list(map(self.folds.repeat_of, range(len(tests)))), list(map(len, tests))
+        )
+        rows = np.concatenate(tests)
+        order = np.argsort(rows, kind="stable")
+        return rows[order], repeats[order], order
 
     @cached_property
     def out_of_fold(self) -> Evidence:
-        """Every row as predicted when it was held out."""
-        count = self.folds.count
-        back = np.argsort(np.argsort(self.folds.fold, kind="stable"))
+        """Every row as predicted when it was held out, once for each repeat."""
+        folds, (rows, _, order) = range(self.folds.count), self._held_out
 
         def load(i: int) -> np.ndarray | None:
-            blocks = [self._probabilities(self._test, fold, i) for fold in range(count)]
+            blocks = [self._probabilities(self._test, fold, i) for fold in folds]
             given = [block for block in blocks if block is not None]
-            return np.concatenate(given)[back] if len(given) == count else None
+            return np.concatenate(given)[order] if len(given) == len(folds) else None
 
-        labels = np.concatenate([self._labels(self._test, fold) for fold in range(count)], axis=1)
-        return self._evidence(labels[:, back], self.folds.label, load, None)
+        labels = np.concatenate([self._labels(self._test, fold) for fold in folds], axis=1)
+        return self._evidence(rows, self.folds.label, labels[:, order], load)
+
+    def _pooled_for(self, fold: int) -> np.ndarray:
+        """Which of `out_of_fold` are of the fold's repeat and training rows."""
+        rows, repeats, _ = self._held_out
+        trained = self.folds.roles[fold, rows] == TRAIN
+        return np.asarray(trained & (repeats == self.folds.repeat_of(fold)))
 
     def validation(self, fold: int, pairs: Pairs | None = None) -> Evidence:
         """What an ensemble for this test fold is selected and stacked on."""
-        rows = self.folds.fold != fold
-        truth, own = self.folds.label[rows], self._validation
-        if own:
-            labels = self._labels(own, fold)
-            return self._evidence(labels, truth, partial(self._probabilities, own, fold), pairs)
-        pooled = self.out_of_fold
-        labels = pooled.labels[:, rows]
-        return self._evidence(labels, truth, lambda i: pooled.probabilities(i)[rows], pairs)
+        if own := self._validation:
+            labels, load = self._labels(own, fold), partial(self._probabilities, own, fold)
+            rows = next(file for file in own if fold in file.folds).rows(fold)
+            return self._evidence(rows, self.folds.label, labels, load, pairs)
+        pooled, used = self.out_of_fold, self._pooled_for(fold)
+        return self._evidence(
+            *(self._held_out[0][used], self.folds.label, pooled.labels[:, used]),
+            lambda i: pooled.probabilities(i)[used],
+            pairs,
+        )

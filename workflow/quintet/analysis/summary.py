@@ -3,6 +3,7 @@
 import pandas as pd
 
 from quintet.errors import QuintetError
+from quintet.metrics import METRICS
 
 CASE = ["dataset", "fold"]
 BASELINES = {
@@ -13,27 +14,33 @@ BASELINES = {
 }
 
 
+def with_merits(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The metric's column as it is to be averaged: pooled where it must be, and a loss negated."""
+    scores = table["pooled"].fillna(table[metric]) if "pooled" in table else table[metric]
+    return table.assign(**{metric: METRICS[metric].sign * scores})
+
+
 def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
     """The single-learner baselines, a row per data set, fold and baseline.
 
     BOSC is chosen among the learners that ran everywhere, and is absent if none did.
     """
-    ran = learners.loc[
-        learners["status"] == "ok", [*CASE, "learner", metric, "validation_score", "seconds"]
-    ]
+    ran = with_merits(learners[learners["status"] == "ok"], metric)
     cases = ran.groupby(CASE, sort=False)
     means = ran.groupby("learner", sort=False)[metric].agg(["mean", "size"])
     everywhere = means.loc[means["size"] == cases.ngroups, "mean"]
+    picked = ran.loc[cases["validation_score"].idxmax()]
+    if "pooled_best" in picked:  # a learner's own pooled score includes the rows that picked it
+        picked[metric] = (METRICS[metric].sign * picked["pooled_best"]).fillna(picked[metric])
     picks = {
         "sbc": ran.loc[cases[metric].idxmax()],
-        "best_on_validation": ran.loc[cases["validation_score"].idxmax()],
+        "best_on_validation": picked,
         "bosc": ran[ran["learner"] == (everywhere.idxmax() if len(everywhere) else None)],
         "aosc": cases[[metric, "seconds"]].mean().reset_index(),
     }
     table = pd.concat([rows.assign(baseline=name) for name, rows in picks.items()])
-    return table.rename(columns={metric: "accuracy"})[
-        [*CASE, "baseline", "learner", "accuracy", "seconds"]
-    ]
+    table = table.assign(accuracy=table[metric])
+    return table[[*CASE, "baseline", "learner", "accuracy", "seconds"]]
 
 
 def by_case(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:

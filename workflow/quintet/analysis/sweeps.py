@@ -9,16 +9,17 @@ from quintet.analysis.evaluation import evaluate_ensembles
 from quintet.analysis.intervals import mean_interval
 from quintet.analysis.selecting import select_all
 from quintet.analysis.stored import Stored
-from quintet.analysis.summary import by_dataset
+from quintet.analysis.summary import by_dataset, with_merits
+from quintet.settings import AnySettings, Settings
 
 
 def sweep_dataset(
-    stored: Mapping[Any, Stored], parameter: str, settings: Mapping[str, Any]
+    stored: Mapping[Any, Stored], parameter: str, settings: AnySettings
 ) -> pd.DataFrame:
     """The ensembles of each value, given the predictions that go with it."""
     parts = []
     for value, predictions in stored.items():
-        varied = {**settings, parameter: value}
+        varied = Settings.of(Settings.of(settings).as_config() | {parameter: value})
         ensembles = evaluate_ensembles(predictions, select_all(predictions, varied), varied)
         parts.append(ensembles.assign(value="all" if value is None else str(value)))
     return pd.concat(parts, ignore_index=True)
@@ -26,7 +27,7 @@ def sweep_dataset(
 
 def sweep_table(ensembles: pd.DataFrame, reference: Any, metric: str) -> pd.DataFrame:
     """Means per value and selector, and the change from the study's own value with its interval."""
-    accuracy = by_dataset(ensembles, ["value", "selector"], metric)
+    accuracy = by_dataset(with_merits(ensembles, metric), ["value", "selector"], metric)
     seconds = by_dataset(ensembles, ["value", "selector"], "seconds")
     own, records = "all" if reference is None else str(reference), []
     for value, selector in ensembles[["value", "selector"]].drop_duplicates().to_numpy():

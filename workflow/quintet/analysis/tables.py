@@ -8,6 +8,7 @@ from quintet.analysis.comparison import comparison
 from quintet.analysis.intervals import claims_table
 from quintet.analysis.ranks import friedman_nemenyi
 from quintet.analysis.trends import trends
+from quintet.metrics import METRICS
 
 
 def left_out(learners: pd.DataFrame) -> pd.DataFrame:
@@ -23,17 +24,21 @@ def processors(learners: pd.DataFrame) -> pd.DataFrame:
 def summary_tables(
     ensembles: pd.DataFrame, learners: pd.DataFrame, datasets: pd.DataFrame, metric: str
 ) -> dict[str, pd.DataFrame]:
-    singles = summary.baselines(learners, metric)
+    singles, ensembles = summary.baselines(learners, metric), summary.with_merits(ensembles, metric)
+    as_in_paper, paper_singles = metric, singles  # its claims and its regularity are of accuracy
+    if not METRICS[metric].counts_hits:
+        unpooled = learners.drop(columns=["pooled", "pooled_best"], errors="ignore")
+        as_in_paper, paper_singles = "accuracy", summary.baselines(unpooled, "accuracy")
     ranks, nemenyi = friedman_nemenyi(ensembles, metric)
     return {
         "baselines": singles,
         "table3_accuracy": summary.accuracy_table(ensembles, singles, metric),
         "table4_time": summary.time_table(ensembles),
-        "trends": trends(ensembles, singles, datasets, metric),
+        "trends": trends(ensembles, paper_singles, datasets, metric),
         "ranks": ranks,
         "nemenyi": nemenyi,
         "comparison": comparison(ensembles, metric),
-        "selection_claims": claims_table(selection_claims(ensembles, singles, metric)),
+        "selection_claims": claims_table(selection_claims(ensembles, paper_singles, as_in_paper)),
         "left_out": left_out(learners),
         "processors": processors(learners),
     }

@@ -76,6 +76,9 @@ class Recorded:
             )
         self.record = store.read_json(self.layout.file("study.json"))
         self.config, self.plan = self.record["config"], self.record["plan"]
+        self.format = store.format_of(self.layout.file("study.json")) or store.FORMAT
+        if self.format == 1:
+            self.config["fit_threshold"] = False
 
     def files(self, dataset: str) -> dict[str, Any]:
         plan, validation = self.plan, self.config["validation"]

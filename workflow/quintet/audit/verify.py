@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import store
-from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.analysis.evaluation import evaluate_commonest, evaluate_ensembles, evaluate_learners
 from quintet.analysis.pairwise import pair_table
 from quintet.analysis.recommendation import cost_front, recommend
 from quintet.analysis.selecting import select_all
@@ -45,18 +45,20 @@ def _outdated(study: Recorded) -> Iterator[str]:
 
 
 def _selection_tables(study: Recorded) -> Expected:
-    at, config = study.layout, study.config
-    skipped = set(store.read_csv(at.table("skipped"))["dataset"])
+    layout, config = study.layout, study.config
+    skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
         stored = Stored(name, study.files(name), config)
         selections = select_all(stored, config)
-        yield at.of("pairs.parquet", name), pair_table(stored)
-        yield at.of("selections.parquet", name), selections
+        yield layout.of("pairs.parquet", name), pair_table(stored)
+        yield layout.of("selections.parquet", name), selections
         own = {
             "learners": evaluate_learners(stored),
             "ensembles": evaluate_ensembles(stored, selections, config),
         }
+        if study.format > 1:
+            own["commonest"] = evaluate_commonest(stored)
         if config["recommend"]:
             own |= {
                 "recommendations": recommend(stored, config),
@@ -65,20 +67,22 @@ def _selection_tables(study: Recorded) -> Expected:
         for kind, table in own.items():
             parts.setdefault(kind, []).append(table)
     for kind, tables in parts.items():
-        yield at.table(kind), pd.concat(tables)
-    basic = (store.read_csv(at.table(name)) for name in ("ensembles", "learners", "datasets"))
+        yield layout.table(kind), pd.concat(tables)
+    basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
     ensembles, learners, datasets = basic
     for name, table in summary_tables(ensembles, learners, datasets, config["metric"]).items():
-        yield at.table(name), table
+        yield layout.table(name), table
 
 
 def _checkerboard_tables(study: Recorded) -> Expected:
-    at, config = study.layout, study.config
-    paths = [at.file(name) for name in study.record["files"] if "checkerboard/classifiers" in name]
+    layout, config = study.layout, study.config
+    paths = [
+        layout.file(name) for name in study.record["files"] if "checkerboard/classifiers" in name
+    ]
     scores = checkerboard.score_stored(paths, config["checkerboard"], config["seed"])
-    yield at.file("checkerboard/ensembles.parquet"), scores
+    yield layout.file("checkerboard/ensembles.parquet"), scores
     for name, table in statistics.tables(scores).items():
-        yield at.table(f"checkerboard/{name}"), table
+        yield layout.table(f"checkerboard/{name}"), table
 
 
 def _growth_tables(study: Recorded) -> Expected:
@@ -93,13 +97,14 @@ _TABLES = {
 }
 
 
-def _differs(path: str, expected: pd.DataFrame) -> bool:
+def _differs(path: str, expected: pd.DataFrame, older: bool) -> bool:
+    """An `older` format's table has fewer columns."""
     found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
     texts = (found if isinstance(found, str) else store.csv_text(found), store.csv_text(expected))
+    stored, again = (pd.read_csv(io.StringIO(text)) for text in texts)
     try:
-        pd.testing.assert_frame_equal(
-            *(pd.read_csv(io.StringIO(t)) for t in texts), rtol=1e-6, atol=1e-9
-        )
+        again = again.filter(list(stored)) if older else again
+        pd.testing.assert_frame_equal(stored, again, rtol=1e-6, atol=1e-9)
     except AssertionError:
         return True
     return False
@@ -112,7 +117,7 @@ def verify(results: str) -> tuple[list[str], str]:
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):
             count += 1
-            if _differs(path, expected):
+            if _differs(path, expected, study.format < store.FORMAT):
                 problems.append(f"{path}: differs from what the stored predictions give.")
     problems += _outdated(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

@@ -1,12 +1,14 @@
-"""A fitted decision tree over members' labels. Saved models hold it, so it needs only NumPy."""
+"""A fitted decision tree over members' labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from quintet.ensemble import MetaModel
+
 
 @dataclass(frozen=True, eq=False)
-class LabelTree:
+class LabelTree(MetaModel):
     """Each node asks whether one member gave one label. Node 0 is the root."""
 
     member: np.ndarray  # (nodes,)
@@ -15,8 +17,7 @@ class LabelTree:
     leaf: np.ndarray  # (nodes,): the node's row of `probabilities`, or -1 if it is no leaf
     probabilities: np.ndarray  # (leaves, classes)
 
-    def __call__(self, table: np.ndarray) -> np.ndarray:
-        """Probabilities (examples, classes) for class codes of shape (examples, members)."""
+    def class_probabilities(self, table: np.ndarray) -> np.ndarray:
         reached = np.zeros(len(table), np.intp)
         moving = np.flatnonzero(self.leaf[reached] < 0)
         while len(moving):

@@ -6,26 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from quintet.combiners.stacking import MetaOptions, fit_stack
-from quintet.combiners.voting import mean_probabilities, plurality
+from quintet.combiners.fitting import fit_ensemble
+from quintet.combiners.stacking import MetaOptions
 from quintet.evidence import Evidence
 
 
-def vote(members: list[int], validation: Evidence, test: Evidence, _: MetaOptions) -> np.ndarray:
-    return plurality(test.labels[members], test.classes)
-
-
-def soft_vote(
-    members: list[int], validation: Evidence, test: Evidence, _: MetaOptions
-) -> np.ndarray:
-    return mean_probabilities(test, members).argmax(axis=1)
-
-
-def stack(
+def combine(
     name: str, members: list[int], validation: Evidence, test: Evidence, options: MetaOptions
 ) -> np.ndarray:
-    distinct = list(dict.fromkeys(members))
-    return fit_stack(name, validation, distinct, options).predict(test.labels[distinct].T)
+    """The labels that the ensemble gives to the test examples."""
+    return fit_ensemble(name, members, validation, options).predict(test).labels
+
+
+vote, soft_vote, stack = partial(combine, "vote"), partial(combine, "soft_vote"), combine
 
 
 @dataclass(frozen=True)

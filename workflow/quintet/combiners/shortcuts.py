@@ -2,7 +2,7 @@
 
 A study fits them hundreds of times per data set, on tables so small that scikit-learn spends
 most of each fit on checks. Each shortcut reads its settings from the unfitted estimator and
-returns a function from (examples, members) tables to class codes.
+returns the fitted model as arrays.
 """
 
 from collections.abc import Callable
@@ -10,26 +10,22 @@ from typing import Any
 
 import numpy as np
 
+from quintet.combiners.meta_models import NaiveBayes, Perceptron, one_hot_cells
 from quintet.measures.bits import kernel
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 
 
-def _cells(table: np.ndarray, classes: int) -> np.ndarray:
-    """Where each label has its 1 in the one-hot form of its row."""
-    return table.astype(np.int64) + classes * np.arange(table.shape[1])
-
-
 def naive_bayes(
     model: Any, table: np.ndarray, truth: np.ndarray, weights: np.ndarray, classes: int
-) -> Predictor:
+) -> NaiveBayes:
     """`CategoricalNB`."""
     seen, codes = np.unique(truth, return_inverse=True)
     counts, totals = np.zeros((table.shape[1] * classes, len(seen))), np.bincount(codes, weights)
-    np.add.at(counts, (_cells(table, classes), codes[:, None]), weights[:, None])
+    np.add.at(counts, (one_hot_cells(table, classes), codes[:, None]), weights[:, None])
     given_class = np.log(counts + model.alpha) - np.log(totals + classes * model.alpha)
     prior = np.log(totals) - np.log(totals.sum())
-    return lambda new: seen[(given_class[_cells(new, classes)].sum(axis=1) + prior).argmax(axis=1)]
+    return NaiveBayes(given_class, prior, seen, classes)
 
 
 @kernel
@@ -88,7 +84,7 @@ def _loss_and_gradient(
 
 def perceptron(
     model: Any, table: np.ndarray, truth: np.ndarray, weights: np.ndarray, classes: int
-) -> Predictor:
+) -> Perceptron:
     """`MLPClassifier` with one ReLU layer and L-BFGS, from the same starting weights."""
     from scipy.optimize import minimize
 
@@ -99,14 +95,8 @@ def perceptron(
         bound = np.sqrt(6 / (fan_in + fan_out))
         layers.append(draw.uniform(-bound, bound, (fan_in + 1, fan_out)))  # biases come last
     start = np.concatenate([*(w[:-1].ravel() for w in layers), *(w[-1] for w in layers)])
-    problem = (_cells(table, classes), codes, weights, hidden, outputs, model.alpha)
+    problem = (one_hot_cells(table, classes), codes, weights, hidden, outputs, model.alpha)
     limits = {"maxiter": model.max_iter, "gtol": model.tol}
     fitted = minimize(_loss_and_gradient, start, problem, "L-BFGS-B", jac=True, options=limits)
     w1, w2, b1, b2 = _layers(fitted.x, hidden, outputs)
-
-    def predict(new: np.ndarray) -> np.ndarray:
-        scores = np.maximum(w1[_cells(new, classes)].sum(axis=1) + b1, 0) @ w2 + b2
-        won = scores.argmax(axis=1) if outputs > 1 else (scores[:, 0] > 0) * (len(seen) - 1)
-        return np.asarray(seen[won])
-
-    return predict
+    return Perceptron(w1, w2, b1, b2, seen, classes)

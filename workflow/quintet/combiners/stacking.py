@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from quintet.combiners import shortcuts
+from quintet.combiners.tree_growth import grow_tree
+from quintet.ensemble import MetaModel
 from quintet.evidence import Evidence
+from quintet.settings import Settings
 
 WEKA_META_LEARNERS = {
     "stack_tree": "weka.classifiers.trees.J48",
@@ -23,9 +26,9 @@ _CROSS_VALIDATION_FOLDS = 3
 class MetaOptions:
     """`weka_meta_learners` lists the stacking combiners that use Weka's meta-learner."""
 
-    seed: int = 1
-    weka_meta_learners: tuple[str, ...] = ()
-    weka_jar: str | None = None
+    seed: int = Settings.seed
+    weka_meta_learners: tuple[str, ...] = Settings.weka_meta_learners
+    weka_jar: str | None = Settings.weka_jar
 
 
 def tree(classes: int, examples: float, seed: int) -> Any:
@@ -53,13 +56,15 @@ def mlp(classes: int, examples: float, seed: int) -> Any:
 
 @dataclass(frozen=True)
 class MetaLearner:
+    """`build` gives the unfitted scikit-learn model, and `shortcut` fits its equal."""
+
     build: Callable[[int, float, int], Any]
     one_hot: bool
-    shortcut: Callable[..., shortcuts.Predictor] | None = None
+    shortcut: Callable[..., MetaModel]
 
 
 META_LEARNERS = {
-    "stack_tree": MetaLearner(tree, True),
+    "stack_tree": MetaLearner(tree, True, grow_tree),
     "stack_bayes": MetaLearner(bayes, False, shortcuts.naive_bayes),
     "stack_mlp": MetaLearner(mlp, True, shortcuts.perceptron),
 }
@@ -92,8 +97,6 @@ class Stack:
         options: MetaOptions,
     ) -> None:
         self.classes, self.in_weka = classes, combiner in options.weka_meta_learners
-        self.words = [str(code) for code in range(classes)]
-        self._combiner, self._options = combiner, options
         learner = META_LEARNERS[combiner]
         self.one_hot = learner.one_hot
         rows, weights = np.column_stack([table, truth]), weights / weights.mean()
@@ -102,53 +105,28 @@ class Stack:
             rows, position = collapse(rows, classes)
             weights = np.bincount(position, weights)
         self._examples = rows[:, :-1], rows[:, -1], weights
-        self._predict: shortcuts.Predictor = self._predict_weka
-        if not self.in_weka:
+        self.fitted: MetaModel
+        if self.in_weka:
+            from quintet.combiners.weka_meta import WekaMeta
+
+            path = WEKA_META_LEARNERS[combiner]
+            self.fitted = WekaMeta(path, *self._examples, classes, options.weka_jar)
+        else:
             self._estimator = learner.build(classes, len(truth), options.seed)
-            self._predict = (
-                learner.shortcut(self._estimator, *self._examples, classes)
-                if learner.shortcut
-                else lambda new: self.model.predict(self._inputs(new))
-            )
+            self.fitted = learner.shortcut(self._estimator, *self._examples, classes)
 
     @cached_property
     def model(self) -> Any:
-        """The meta-learner as scikit-learn or Weka itself fits it."""
-        table, truth, weights = self._examples
+        """The meta-learner as scikit-learn or Weka itself fits it, to check `fitted` against."""
         if self.in_weka:
-            return self._fit_weka(table, truth, weights)
-        import sklearn
-
-        with (
-            warnings.catch_warnings(action="ignore"),  # the perceptron stops early by design
-            sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
-        ):
-            return self._estimator.fit(self._inputs(table), truth, sample_weight=weights)
-
-    def _inputs(self, table: np.ndarray) -> np.ndarray:
-        return np.eye(self.classes)[table].reshape(len(table), -1) if self.one_hot else table
-
-    def _fit_weka(self, table: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Any:
-        from quintet.learners import weka
-        from quintet.learners.spec import Learner
-
-        weka.start(self._options.weka_jar)
-        path = WEKA_META_LEARNERS[self._combiner]
-        model = weka.build(Learner(path, path, "weka"))
-        values = [self.words] * table.shape[1]
-        model.buildClassifier(weka.instances(table, values, self.words, truth, weights))
-        return model
-
-    def _predict_weka(self, table: np.ndarray) -> np.ndarray:
-        from quintet.learners import weka
-
-        model = self.model  # starts Java
-        instances = weka.instances(table, [self.words] * table.shape[1], self.words)
-        return np.asarray(weka.distributions(model, instances, 0)[0].argmax(axis=1))
+            return vars(self.fitted)["classifier"]
+        table, truth, weights = self._examples
+        inputs = np.eye(self.classes)[table].reshape(len(table), -1) if self.one_hot else table
+        with warnings.catch_warnings(action="ignore"):  # the perceptron stops early by design
+            return self._estimator.fit(inputs, truth, sample_weight=weights)
 
     def predict(self, table: np.ndarray) -> np.ndarray:
-        rows, position = collapse(table, self.classes)
-        return np.asarray(self._predict(rows))[position]
+        return self.fitted(table)
 
 
 def fit_stack(combiner: str, evidence: Evidence, members: list[int], options: MetaOptions) -> Stack:
@@ -156,16 +134,26 @@ def fit_stack(combiner: str, evidence: Evidence, members: list[int], options: Me
     return Stack(combiner, table, evidence.truth, evidence.weights, evidence.classes, options)
 
 
+def cross_validated(
+    combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
+) -> np.ndarray:
+    """The meta-learner's probabilities for each example when it is held out, with its group."""
+    from quintet.data.splitting import deal
+
+    table, truth, weights = evidence.labels[members].T, evidence.truth, evidence.weights
+    fold = deal(truth, _CROSS_VALIDATION_FOLDS, options.seed, evidence.groups)
+    probabilities = np.zeros((len(truth), evidence.classes))
+    for number in np.unique(fold):
+        out = fold == number
+        rest = out if out.all() else ~out  # a single group has nothing to be held out from
+        stack = Stack(combiner, table[rest], truth[rest], weights[rest], evidence.classes, options)
+        probabilities[out] = stack.fitted.class_probabilities(table[out])
+    return probabilities
+
+
 def cross_validated_hits(
     combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
 ) -> int:
     """The weight of the examples that the meta-learner gets right when they are held out."""
-    from quintet.data.folds import stratified
-
-    table, truth, weights = evidence.labels[members].T, evidence.truth, evidence.weights
-    fold, hits = stratified(truth, _CROSS_VALIDATION_FOLDS, options.seed), 0
-    for number in np.unique(fold):
-        out = fold == number
-        stack = Stack(combiner, table[~out], truth[~out], weights[~out], evidence.classes, options)
-        hits += weights[out][stack.predict(table[out]) == truth[out]].sum()
-    return int(hits)
+    labels = cross_validated(combiner, evidence, members, options).argmax(axis=1)
+    return int(evidence.weights[labels == evidence.truth].sum())

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quintet.combiners.label_tree import LabelTree
+from quintet.combiners.meta_models import one_hot_cells
 from quintet.measures.bits import kernel
 
 # Distinct rows times classes. The most that the corpus can reach is 4,177 * 28 = 116,956.
@@ -58,10 +59,6 @@ def grow_tree(
     return grow(model, table, truth, weights, classes)
 
 
-def _cells(table: np.ndarray, classes: int) -> np.ndarray:
-    return np.ascontiguousarray(table, np.int64) + classes * np.arange(table.shape[1])
-
-
 def _label_tree(cell: np.ndarray, children: np.ndarray, probabilities: np.ndarray) -> LabelTree:
     """`probabilities` has a row for each leaf, in the order of the nodes."""
     is_leaf = children[:, 0] < 0
@@ -76,7 +73,7 @@ def _by_scikit_learn(
     import sklearn
 
     one_hot = np.zeros((len(table), table.shape[1] * classes), np.float32)
-    one_hot[np.arange(len(table))[:, None], _cells(table, classes)] = 1
+    one_hot[np.arange(len(table))[:, None], one_hot_cells(table, classes)] = 1
     with (
         warnings.catch_warnings(action="ignore"),  # distinct rows can have nearly as many classes
         sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
@@ -96,7 +93,9 @@ def _by_counting(
     kept = np.flatnonzero(weights)
     kept = kept[np.argsort(truth[kept], kind="stable")]
     examples = _Examples(
-        _cells(table[kept], classes), truth[kept].astype(np.int64), weights[kept].astype(float)
+        one_hot_cells(table[kept], classes),
+        truth[kept].astype(np.int64),
+        weights[kept].astype(float),
     )
     total = float(weights.sum())
     penalty = model.ccp_alpha * total

@@ -18,7 +18,4 @@ def plurality(labels: np.ndarray, classes: int) -> np.ndarray:
 
 def mean_probabilities(evidence: Evidence, members: Sequence[int]) -> np.ndarray:
     """A member listed twice counts twice."""
-    total = np.zeros((len(evidence.truth), evidence.classes))
-    for member in members:
-        total += evidence.probabilities(member)
-    return total / len(members)
+    return evidence.voted(members).probabilities

@@ -1,9 +1,6 @@
 """One column's cells, and what they would be as numbers, dates, times or categories."""
 
-import re
-import unicodedata
 from functools import cached_property, lru_cache
-from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -11,18 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quintet.data import numbers, times
+from quintet.data.words import NO_WORD, NOT_A_NUMBER, one_spelling
 
-BLANK = ("", "?")
-NA_WORDS = ("na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n")
-# Missing among numbers or dates, but possibly a real value among words.
-NOT_A_NUMBER = (
-    *("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!", "#null!"),
-    *(f".{letter}" for letter in ascii_lowercase),  # Stata's reasons for a gap
-)
-_NO_WORD = frozenset(BLANK + NA_WORDS)
-_NO_VALUE = _NO_WORD.union(NOT_A_NUMBER)
+_NO_VALUE = NO_WORD.union(NOT_A_NUMBER)
 _NO_VALUE_ARRAY = pa.array(_NO_VALUE, pa.large_string())
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
 
 
 def _as_text(column: pd.Series) -> pa.Array:
@@ -47,17 +36,10 @@ def _without_gaps(text: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(text.type, len(text), [present, offsets, letters], -1, text.offset)
 
 
-def _one_spelling(words: list[str]) -> list[str]:
-    if all(word.lower() in ("true", "false") for word in words):
-        return [word.capitalize() for word in words]
-    wholes = zip(words, map(_WHOLE_NUMBER.fullmatch, words), strict=True)
-    return [whole[1] if whole else unicodedata.normalize("NFC", word) for word, whole in wholes]
-
-
 def plain_words(text: pd.Series) -> pd.Series:
     """One spelling for booleans, whole numbers and accents, which programs write differently."""
     coded = _as_text(text).dictionary_encode()
-    words = pa.array(_one_spelling(coded.dictionary.to_pylist()), pa.large_string())
+    words = pa.array(one_spelling(coded.dictionary.to_pylist()), pa.large_string())
     return pd.Series(words.take(coded.indices), text.index, "str", text.name)
 
 
@@ -147,8 +129,8 @@ class Cells:
         if isinstance(self.column.dtype, pd.CategoricalDtype):
             return self.column.array
         written = self.spellings.dictionary.to_pylist()
-        words = [word for word in written if word.lower() not in _NO_WORD]
-        plain = dict(zip(words, _one_spelling(words), strict=True))
+        words = [word for word in written if word.lower() not in NO_WORD]
+        plain = dict(zip(words, one_spelling(words), strict=True))
         names = {name: code for code, name in enumerate(sorted(set(plain.values())))}
         codes = np.array([*(names[plain[w]] if w in plain else -1 for w in written), -1], np.int32)
         rows = self.spellings.indices

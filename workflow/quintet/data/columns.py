@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from quintet.data import numbers, times
-from quintet.data.cells import BLANK, NA_WORDS, NOT_A_NUMBER, Cells, plain_words
-from quintet.data.formats import Raw
+from quintet.data.cells import Cells, plain_words
+from quintet.data.raw import Raw
 from quintet.data.spec import Reading
+from quintet.data.words import BLANK, NA_WORDS, NOT_A_NUMBER
 from quintet.errors import DatasetError
 
 __all__ = [
@@ -84,9 +85,9 @@ def _decide_day_first(cells: Cells, order: str, raw: Raw) -> bool:
     day_first, month_first = (first > 12).any(), (second > 12).any()
     unclear = day_first == month_first and (first != second).any()
     if day_first != month_first or order:
-        raw.habits["dates"] = order or ("dayfirst" if day_first else "monthfirst")
+        raw.conventions["dates"] = order or ("dayfirst" if day_first else "monthfirst")
     elif not day_first:
-        order = raw.habits.get("dates", "")
+        order = raw.conventions.get("dates", "")
     if not cells.dates.str.contains(r"(?:^|[^+-]|\w-)\d{4}").all():
         raw.warnings.append(
             f"Column '{name}' has two-digit years, read as within 50 years of today. "
@@ -106,7 +107,7 @@ def _decide_decimal_mark(columns: Mapping[str, Cells], fits: Mapping[str, str], 
     certain = {marks for marks in fits.values() if len(marks) == 1}
     if "," in certain:
         raw.how.append("decimal commas")
-        raw.habits["decimal"] = "comma"
+        raw.conventions["decimal"] = "comma"
     if len(certain) == 1:
         return certain.pop()
     for name, cells in ((name, columns[name]) for name in fits if len(fits[name]) == 2):
@@ -114,7 +115,7 @@ def _decide_decimal_mark(columns: Mapping[str, Cells], fits: Mapping[str, str], 
         if point is not comma and (differs := (point != comma) & ~np.isnan(point)).any():
             line = cells.column.index[differs.argmax()]
             cell = cells.column[line]
-            if "," in cell or raw.separator == ";" or "decimal" in raw.habits:
+            if "," in cell or raw.separator == ";" or "decimal" in raw.conventions:
                 raise DatasetError(
                     f"'{cell}' in column '{name}' (line {line}) could hold a decimal mark or a "
                     "thousands separator. Set `decimal` to point or comma."
@@ -180,7 +181,7 @@ def decide_forms(
 ) -> dict[str, Form]:
     """How to read each column: as `kinds` says, else as the file declares, else by its content.
 
-    Doubts go to `raw.warnings`, and the file's conventions to `raw.habits`.
+    Doubts go to `raw.warnings`, and the file's conventions to `raw.conventions`.
     """
     marks = {"point": ".", "comma": ","}.get(reading.decimal, ".,")
     forms: dict[str, Form] = {}
@@ -199,7 +200,7 @@ def decide_forms(
     dates, clocks = ([n for n in forms if forms[n].kind == kind] for kind in ("date", "time"))
     raw.how.extend(f"'{name}' read as dates" for name in dates)
     raw.how.extend(f"'{name}' read as times, in seconds" for name in clocks)
-    raw.habits.update({"date_columns": dates} | ({"time_columns": clocks} if clocks else {}))
+    raw.conventions.update({"date_columns": dates} | ({"time_columns": clocks} if clocks else {}))
     mark = _decide_decimal_mark(columns, fits, raw)
     forms |= {name: Form("numeric", mark if mark in fit else fit) for name, fit in fits.items()}
     return {name: forms[name] for name in columns}
@@ -208,7 +209,8 @@ def decide_forms(
 def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
     """Every column as float (NaN for missing) or category.
 
-    `kinds` fixes the `Form.kind` of some columns; the others go by their content.
+    `kinds` fixes the `Form.kind` of some columns; the others go by their content. The frame's
+    `attrs["dates"]` names its columns of dates, if any, for learners that make use of them.
     """
     columns = {name: Cells(column) for name, column in raw.frame.items()}
     done, infinite = {}, 0
@@ -219,4 +221,7 @@ def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
         done[name] = values
     if infinite:
         raw.how.append(f"{infinite} infinite value(s) read as missing")
-    return pd.DataFrame(done, raw.frame.index)
+    features = pd.DataFrame(done, raw.frame.index)
+    if raw.conventions["date_columns"]:
+        features.attrs["dates"] = raw.conventions["date_columns"]
+    return features

@@ -1,4 +1,4 @@
-"""Stratified folds, and their stored form."""
+"""Stratified folds: the plain case of `Splits`, as one number per row."""
 
 from dataclasses import dataclass
 
@@ -50,10 +50,14 @@ class Folds:
         return cls(fold, label, truth, frame.attrs["classes"])
 
 
-def split(name: str, labels: np.ndarray, classes: list[str], folds: int, seed: int) -> Folds:
-    if len(labels) < max(folds, 6):
+def require_rows(name: str, rows: int, folds: int) -> None:
+    if rows < max(folds, 6):
         raise DatasetError(
-            f"{name}: has {len(labels)} labelled rows, too few for {folds} folds. "
+            f"{name}: has {rows} labelled rows, too few for {folds} folds. "
             "Add rows or lower `folds`."
         )
+
+
+def split(name: str, labels: np.ndarray, classes: list[str], folds: int, seed: int) -> Folds:
+    require_rows(name, len(labels), folds)
     return Folds(stratified(labels, folds, seed), labels, labels, classes)

@@ -4,9 +4,7 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -16,32 +14,11 @@ import pandas as pd
 
 from quintet.data import delimited, grid
 from quintet.data.arff import read_arff
+from quintet.data.frames import declared_cells
+from quintet.data.raw import Raw as Raw
 from quintet.data.spec import FORMATS, MAX_BYTES, Reading, check_shape, extension
 from quintet.errors import DatasetError, brief, suggest
-
-
-@dataclass(frozen=True)
-class Raw:
-    """A file's cells, indexed by line or row number.
-
-    Columns whose type the file declares are numbers, categories or dates; the rest are text.
-    Each step of reading adds to `how`, `warnings` and `habits`, the file's conventions.
-    """
-
-    frame: pd.DataFrame
-    how: list[str] = field(default_factory=list)
-    separator: str = ""
-    warnings: list[str] = field(default_factory=list)
-    habits: dict[str, Any] = field(default_factory=dict)
-
-
-@contextmanager
-def about_file(path: str | Path) -> Iterator[None]:
-    """Put the file's name before any complaint raised inside."""
-    try:
-        yield
-    except DatasetError as error:
-        raise DatasetError(f"{path}: {error}") from None
+from quintet.errors import about_file as about_file
 
 
 def _limited(file: IO[bytes] | gzip.GzipFile) -> bytes:
@@ -224,13 +201,4 @@ def _parquet(content: bytes) -> Raw:
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
     frame = file.read(use_threads=False).to_pandas(use_threads=False)
     frame = frame.reset_index(drop=not any(frame.index.names))
-    frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
-    if frame.columns.has_duplicates:
-        name = frame.columns[frame.columns.duplicated()][0]
-        raise DatasetError(f"has more than one column named '{name}'. Rename one.")
-    for name, column in frame.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            frame[name] = column.cat.rename_categories(str)
-        elif column.dtype.kind not in "iufM":
-            frame[name] = column.astype("str").str.strip().fillna("")
-    return Raw(frame.set_axis(range(1, len(frame) + 1)), ["Parquet"])
+    return Raw(declared_cells(frame), ["Parquet"])

@@ -10,21 +10,30 @@ import pandas as pd
 from quintet import store
 from quintet.data import columns, formats
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds, split
+from quintet.data.folds import Folds
 from quintet.data.labels import sorted_classes
-from quintet.data.prepare import describe, labelled_cells, read_target, require_column
+from quintet.data.outcome import Outcome
+from quintet.data.prepare import (
+    describe,
+    labelled_cells,
+    read_target,
+    require_column,
+    tie_columns,
+    with_ties,
+)
+from quintet.data.recording import prediction_writer
 from quintet.data.spec import Reading, find_column
+from quintet.data.splits import Splits
+from quintet.data.splitting import make_splits
 from quintet.data.suspects import FEWEST_ROWS
 from quintet.errors import DatasetError
-from quintet.learners.recording import prediction_writer
-from quintet.learners.spec import Outcome
 
 
 @dataclass(frozen=True)
 class Given:
     """Per model: labels, and probabilities or None."""
 
-    folds: Folds
+    folds: Splits | Folds
     models: dict[str, tuple[np.ndarray, np.ndarray | None]]
     about: dict[str, Any]
 
@@ -94,25 +103,43 @@ def _models(
     return models
 
 
-def read_given(path: Path, reading: Reading, folds: int, seed: int) -> Given:
+def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
+    numbers = _words(column)
+    fold = pd.Index(sorted_classes(numbers)).get_indexer(numbers).astype(np.int16)
+    if not 1 <= fold.max() < 1000:
+        raise DatasetError(f"column '{column.name}' must name 2 to 1,000 folds. Or remove it.")
+    if dataset.time is not None or repeats > 1:
+        raise DatasetError(
+            f"has folds of its own. List '{column.name}' under `ignore` to use `time` or `repeats`."
+        )
+    group = dataset.ties.get("group")
+    if (
+        group is not None
+        and (divided := pd.Series(fold).groupby(group).transform("first") != fold).any()
+    ):
+        raise DatasetError(
+            f"the `group` of line {column.index[divided.argmax()]} lies in more than one fold, so "
+            "its predictions were not held out. Cross-validate the models by group."
+        )
+    plain = Splits.of(Folds(fold, dataset.codes, dataset.codes, dataset.classes))
+    return replace(plain, group=group)
+
+
+def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int = 1) -> Given:
     """Every column but the target, `fold` and those ignored is a model's label or probability."""
     with formats.about_file(path):
         raw = formats.read(path, reading, [reading.target])
         target, classes = read_target(raw, reading)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
-        cells = labelled_cells(raw, target, ignored)
+        cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, reading, target).values()])
         dataset = Dataset(pd.DataFrame(index=target.index), target, classes)
+        dataset = with_ties(dataset, raw, reading, target)
         if fold_column := find_column("fold", list(cells)):
-            numbers = _words(cells.pop(fold_column))
-            assignment = pd.Index(sorted_classes(numbers)).get_indexer(numbers).astype(np.int16)
-            if not 1 <= assignment.max() < 1000:
-                raise DatasetError(
-                    f"column '{fold_column}' must name 2 to 1,000 folds. Or remove it."
-                )
-            dealt = Folds(assignment, dataset.codes, dataset.codes, classes)
+            dealt = _own_folds(cells.pop(fold_column), dataset, repeats)
         else:
-            dealt = split("the table", dataset.codes, classes, folds, seed)
+            codes = dataset.codes
+            dealt = make_splits("the table", codes, classes, folds, seed, repeats, **dataset.ties)
         models = _models(replace(raw, frame=cells), classes, reading)
         if len(models) < 2:
             raise DatasetError("needs the predictions of at least two models, a column each.")
@@ -160,10 +187,10 @@ def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) 
 
 def record(given: Given, costs: pd.DataFrame | None, path: store.StrPath) -> pd.DataFrame:
     """Write the predictions, and return the records that training would have."""
-    folds, names = given.folds, list(given.models)
+    folds, names = Splits.of(given.folds), list(given.models)
     with prediction_writer(path, names, folds.classes) as write:
         for fold in range(folds.count):
-            rows = np.flatnonzero(folds.fold == fold)
+            rows = folds.test(fold)
             outcomes = {
                 name: [Outcome(labels[rows], None if p is None else p[rows], 0, 0, 0)]
                 for name, (labels, p) in given.models.items()

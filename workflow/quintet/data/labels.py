@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from quintet.data.cells import BLANK, NA_WORDS, NOT_A_NUMBER, plain_words
+from quintet.data.cells import plain_words
 from quintet.data.spec import MAX_CLASSES
+from quintet.data.words import BLANK, NA_WORDS, NOT_A_NUMBER
 from quintet.errors import DatasetError
 
 _NUMBER = r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?"

@@ -1,16 +1,20 @@
 """Damage a data set on purpose. A higher rate damages the same cells and more."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds
+from quintet.data.splits import Splits
+
+Dealt = TypeVar("Dealt", Folds, Splits)
 
 
 def perturb(
-    dataset: Dataset, folds: Folds, kind: str, rate: float, seed: int
-) -> tuple[Dataset, Folds]:
+    dataset: Dataset, folds: Dealt, kind: str, rate: float, seed: int
+) -> tuple[Dataset, Dealt]:
     """`noise` changes labels that are learnt and selected from, but not those tested against.
 
     `missing` blanks feature cells at random, in training and test rows alike.

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from quintet.data import columns, formats, labels, suspects
+from quintet.data import columns, formats, labels, leaks, suspects, ties
 from quintet.data.dataset import Dataset
 from quintet.data.spec import Reading, check_shape, find_column
 from quintet.errors import DatasetError, suggest
@@ -47,6 +47,40 @@ def labelled_cells(raw: formats.Raw, target: pd.Series, ignored: list[str]) -> p
     return cells if len(target) == len(cells) else cells.loc[target.index]
 
 
+def tie_columns(raw: formats.Raw, reading: Reading, target: pd.Series) -> dict[str, str]:
+    """The columns that `group` and `time` name, by setting."""
+    wanted = {"group": reading.group, "time": reading.time}
+    found = {
+        key: require_column(name, list(raw.frame), key) for key, name in wanted.items() if name
+    }
+    if len({target.name, *found.values()}) <= len(found):
+        raise DatasetError("needs a column each for `target`, `group` and `time`. Change one.")
+    return found
+
+
+def with_ties(dataset: Dataset, raw: formats.Raw, reading: Reading, target: pd.Series) -> Dataset:
+    named = tie_columns(raw, reading, target)
+    cells = {key: raw.frame.loc[target.index, name] for key, name in named.items()}
+    raw.how.extend(f"split by the {key} in '{name}'" for key, name in named.items())
+    return replace(
+        dataset,
+        group=ties.read_groups(cells["group"]) if "group" in cells else None,
+        time=ties.read_times(cells["time"], raw, reading) if "time" in cells else None,
+    )
+
+
+def _doubts(
+    features: pd.DataFrame, ignored: pd.DataFrame, target: pd.Series, tied: bool
+) -> list[str]:
+    floats = {name: suspects.as_floats(column) for name, column in features.items()}
+    doubts = suspects.column_warnings(features, target, floats)
+    if tied:
+        return doubts
+    codes = {name: suspects.as_floats(columns.as_categories(c)) for name, c in ignored.items()}
+    dates = features.attrs.get("dates", [])
+    return leaks.leak_warnings(floats, codes, dates, pd.factorize(target)[0]) + doubts
+
+
 def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str, Any]:
     """The data set's row of `datasets.csv`."""
     features = dataset.features
@@ -63,7 +97,7 @@ def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str
         "ignored": ignored,
         "read_as": raw.how,
         "warnings": raw.warnings,
-        "habits": raw.habits,
+        "habits": raw.conventions,
     }
 
 
@@ -91,14 +125,17 @@ def prepare(
         kinds = {
             require_column(n, names, "categorical"): "categorical" for n in reading.categorical
         }
-        cells = labelled_cells(raw, target, ignored)
+        tied = tie_columns(raw, reading, target)
+        cells = labelled_cells(raw, target, [*ignored, *tied.values()])
         if cells.shape[1] == 0:
             raise DatasetError(
                 "has no columns besides the target. Separate columns by commas, semicolons or tabs."
             )
         features = columns.typed(replace(raw, frame=cells), reading, kinds)
-    raw.warnings.extend(suspects.column_warnings(features, target))
-    dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
+        dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
+        dataset = with_ties(dataset, raw, reading, target)
+    left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]
+    raw.warnings.extend(_doubts(features, left_out, target, bool(tied)))
     return dataset, describe(dataset, raw, ignored)
 
 

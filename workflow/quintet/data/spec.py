@@ -40,6 +40,8 @@ class Reading:
     na_label: str = ""
     encoding: str = ""
     worksheet: str = ""
+    group: str = ""
+    time: str = ""
 
 
 def extension(name: str) -> str:

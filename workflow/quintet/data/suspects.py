@@ -1,6 +1,7 @@
 """Warnings about columns that would make a study's results misleading."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ FEWEST_ROWS = 20  # with fewer, any column may be unique or match the target by 
 def _identifies_rows(name: str, values: np.ndarray, words: bool) -> bool:
     if values[0] % 1 or (span := float(np.ptp(values))) + 1 < 0.95 * len(values):
         return False
-    if (values % 1).any() or len(pd.unique(values)) < 0.95 * len(values):
+    if len(pd.unique(values)) < 0.95 * len(values) or (values % 1).any():
         return False
     consecutive = span < 1.1 * len(values)
     return bool(words or consecutive or (np.diff(values) >= 0).all() or _ID_NAME.search(name))
@@ -84,15 +85,24 @@ def _identifiers(names: list[str]) -> list[str]:
     ]
 
 
-def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
+def as_floats(column: pd.Series) -> np.ndarray:
+    """Numbers as they are and categories as codes, with NaN for gaps."""
+    cells = column.values
+    if isinstance(cells, pd.Categorical):
+        return np.where(cells.codes < 0, np.nan, cells.codes)
+    return np.asarray(cells)
+
+
+def column_warnings(
+    features: pd.DataFrame, labels: pd.Series, floats: Mapping[str, np.ndarray] | None = None
+) -> list[str]:
+    """`floats` has the columns `as_floats`, if they are at hand."""
+    floats = floats or {name: as_floats(column) for name, column in features.items()}
     warnings, unique = [], []
     classes = pd.factorize(labels.loc[features.index])[0]
-    for name, column in features.items():
-        cells = column.values
-        words = isinstance(cells, pd.Categorical)
-        values = cells.codes if words else cells
-        present = values >= 0 if words else ~np.isnan(values)
-        values, truth = (values, classes) if present.all() else (values[present], classes[present])
+    for (name, values), kind in zip(floats.items(), features.dtypes, strict=True):
+        words, gaps = isinstance(kind, pd.CategoricalDtype), np.isnan(values)
+        values, truth = (values[~gaps], classes[~gaps]) if gaps.any() else (values, classes)
         if len(values) >= FEWEST_ROWS and _copies(values, truth):
             warnings.append(
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "
@@ -101,6 +111,7 @@ def column_warnings(features: pd.DataFrame, labels: pd.Series) -> list[str]:
         elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values, words):
             unique.append(name)
         elif words:
-            found = np.asarray(cells.categories.array)[pd.unique(values)].tolist()
+            names = kind.categories.tolist()
+            found = [names[code] for code in pd.unique(values).astype(int).tolist()]
             warnings += _case_twins(name, found) + _garbled(name, found)
     return _identifiers(unique) + warnings

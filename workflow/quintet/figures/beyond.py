@@ -1,55 +1,6 @@
-"""Figures that go past the papers: cost fronts and sweeps."""
+"""The released place of `quintet.figures.costs` and `quintet.figures.sweeps`."""
 
-import pandas as pd
-from matplotlib.figure import Figure
+from quintet.figures.costs import cost_front
+from quintet.figures.sweeps import sweep
 
-from quintet.figures import style
-from quintet.figures.selection import NO_TIMES, TIME, score_label
-from quintet.report.words import counted
-
-_SWEPT = {
-    "size": "Ensemble size",
-    "alpha": "α, the weight of accuracy in a composite",
-    "k": "k, the ensembles that Sorted chooses among",
-    "first_combinations": "Combinations searched",
-    "validation": "Validation",
-    "noise": "Share of training labels changed",
-    "missing": "Share of feature cells blanked",
-}
-
-
-def cost_front(front: pd.DataFrame, name: str, metric: str, cost_members: str) -> Figure:
-    if front.empty:
-        return style.notice(f"{name}: there is no front without costs and usable learners.")
-    figure, (axes,) = style.canvas(1, 1, 2.9)
-    for i, (column, text) in enumerate(
-        [
-            ("score", "Validation score of the front"),
-            ("held_out", "Held out, selecting within this cost"),
-        ]
-    ):
-        axes.step(front["cost"], 100 * front[column], where="post", label=text, **style.nth(i))
-    if (front["cost"] > 0).all():
-        style.log_scale(axes, "x")
-    cost = TIME if cost_members == "slowest" else "All members (CPU s)"
-    axes.set(xlabel=cost, ylabel=score_label(metric), title=name)
-    style.top_legend(figure, axes)
-    return figure
-
-
-def sweep(table: pd.DataFrame, parameter: str, metric: str) -> Figure:
-    """Means over data sets at each value of one setting."""
-    figure, (left, right) = style.canvas(1, 2, 3.1)
-    for selector, look in style.looks(table["selector"].unique()).items():
-        rows = table[table["selector"] == selector]
-        left.plot(rows["value"].astype(str), 100 * rows["accuracy"], **look)
-        right.plot(rows["value"].astype(str), rows["seconds"], **look)
-    timed = (table["seconds"] > 0).any()
-    if timed:
-        style.log_scale(right, "y")
-    left.set_ylabel(score_label(metric))
-    right.set_ylabel(TIME if timed else NO_TIMES)
-    over = counted(table["datasets"].iloc[0], "data set")
-    figure.supxlabel(f"{_SWEPT[parameter]} ({over})", fontsize=8.5)
-    style.top_legend(figure, left, 5)
-    return figure
+__all__ = ["cost_front", "sweep"]

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from quintet.analysis.summary import voting
 from quintet.combiners.registry import COMBINERS
 from quintet.figures import style
+from quintet.metrics import METRICS
 
 _AXES = {
     "fig1_regularity": ("regularity", "Accuracy of the single best classifier, SBC (%)"),
@@ -19,7 +20,7 @@ TIME = "Slowest member (CPU s)"
 NO_TIMES = "No costs were given."
 
 
-def trend(rows: pd.DataFrame, x_label: str, score: str) -> Figure:
+def trend(rows: pd.DataFrame, x_label: str, score: str, scale: int = 100) -> Figure:
     """Accuracy above and time below, bin by bin."""
     if rows.empty:
         return style.notice("This figure needs the selectors accuracy and df.")
@@ -28,7 +29,7 @@ def trend(rows: pd.DataFrame, x_label: str, score: str) -> Figure:
     x = np.arange(len(bins))
     for method, look in style.looks(rows["method"].unique()).items():
         means = rows[rows["method"] == method].sort_values("position")
-        top.plot(x, 100 * means["accuracy"], **look)
+        top.plot(x, scale * means["accuracy"], **look)
         if method not in ("best", "random"):
             bottom.plot(x, means["seconds"], **look)
     if (rows["seconds"] > 0).any():
@@ -45,15 +46,17 @@ def trend(rows: pd.DataFrame, x_label: str, score: str) -> Figure:
     return figure
 
 
-def trade_off(table3: pd.DataFrame, table4: pd.DataFrame, score: str) -> Figure:
+def trade_off(table3: pd.DataFrame, table4: pd.DataFrame, score: str, scale: int = 100) -> Figure:
     """Mean accuracy beside mean time, a row per selector."""
     rows = voting(table3).set_index("method")
-    accuracy = 100 * rows["mean"].filter(list(table4["selector"])).sort_values()
+    accuracy = scale * rows["mean"].filter(list(table4["selector"])).sort_values()
     figure, (left, right) = style.canvas(1, 2, 1.1 + 0.2 * len(accuracy), sharey=True)
     names = [style.label(name) for name in accuracy.index]
     left.plot(accuracy, names, "o", color=style.COLOURS[0])
     for name, dashes in (("best_on_validation", "--"), ("aosc", ":")):
-        left.axvline(100 * rows["mean"][name], color="#555555", ls=dashes, label=style.label(name))
+        left.axvline(
+            scale * rows["mean"][name], color="#555555", ls=dashes, label=style.label(name)
+        )
     right.barh(
         names,
         table4.set_index("selector")["mean"][accuracy.index].fillna(0),
@@ -96,16 +99,22 @@ def critical_difference(ranks: pd.DataFrame, nemenyi: pd.DataFrame) -> Figure:
 
 
 def score_label(metric: str) -> str:
-    return f"{metric.replace('_', ' ').capitalize()} (%)"
+    scorer = METRICS[metric]
+    name = scorer.merit_label
+    return name[0].upper() + name[1:] + (" (%)" if scorer.counts_hits else "")
+
+
+def score_scale(metric: str) -> int:
+    return 100 if METRICS[metric].counts_hits else 1
 
 
 def draw(tables: dict[str, pd.DataFrame], metric: str) -> dict[str, Figure]:
-    trends, score = tables["trends"], score_label(metric)
+    trends, score, scale = tables["trends"], score_label(metric), score_scale(metric)
     figures = {
-        name: trend(trends[trends["axis"] == axis], x_label, score)
+        name: trend(trends[trends["axis"] == axis], x_label, score, scale)
         for name, (axis, x_label) in _AXES.items()
     }
     return figures | {
-        "trade_off": trade_off(tables["table3_accuracy"], tables["table4_time"], score),
+        "trade_off": trade_off(tables["table3_accuracy"], tables["table4_time"], score, scale),
         "critical_difference": critical_difference(tables["ranks"], tables["nemenyi"]),
     }

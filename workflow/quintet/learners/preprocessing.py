@@ -67,6 +67,11 @@ def preprocessor(kind: str, features: pd.DataFrame) -> BaseEstimator:
     return ColumnTransformer(list(zip(names, pipelines, _columns(features), strict=True)))
 
 
+def take(features: Any, rows: np.ndarray) -> Any:
+    """Some rows of a frame, an array or a sparse matrix."""
+    return features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
+
+
 class Prepared(NamedTuple):
     train: Any
     test: Any
@@ -103,7 +108,7 @@ class Preparer:
 
     def _fit(self, kind: str, train: np.ndarray, test: np.ndarray) -> Prepared:
         if kind == "raw":
-            return Prepared(self._features.iloc[train], self._features.iloc[test], 0.0, 0.0)
+            return Prepared(take(self._features, train), take(self._features, test), 0.0, 0.0)
         branches = zip(self._arrays, _learning_steps(kind), strict=True)
         used = [(array, make_pipeline(*steps)) for array, steps in branches if array.shape[1]]
         start = process_time()

@@ -1,32 +1,27 @@
-"""Build, fit and time scikit-learn learners. Everything built here is stock scikit-learn."""
+"""Build, fit and time scikit-learn learners."""
 
-import inspect
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pkgutil import resolve_name
 from time import process_time
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
+from quintet.learners.class_weights import recoded_weights
+from quintet.learners.member import THREADS, Member, aligned_labels, arguments, one_thread_for
+from quintet.learners.member import aligned_probabilities as aligned_probabilities
 from quintet.learners.preprocessing import BINS as BINS
 from quintet.learners.preprocessing import MAX_CATEGORIES as MAX_CATEGORIES
-from quintet.learners.preprocessing import Preparer
+from quintet.learners.preprocessing import Preparer, take
 from quintet.learners.preprocessing import preprocessor as preprocessor
-from quintet.learners.spec import Learner, Outcome
-
-# What scikit-learn, LightGBM, XGBoost, CatBoost and others call their number of threads.
-_THREADS = {
-    "n_jobs",
-    "n_threads",
-    "nthread",
-    "nthreads",
-    "num_thread",
-    "num_threads",
-    "thread_count",
-}
+from quintet.learners.spec import Learner, Outcome, Supplied
 
 
 def _construct(value: Any) -> Any:
@@ -43,13 +38,6 @@ def _params(model: Any) -> dict[str, Any]:
     return model.get_params() if is_estimator else {}
 
 
-def _arguments(function: Any) -> set[str]:
-    try:
-        return set(inspect.signature(function).parameters)
-    except (TypeError, ValueError):  # compiled code may have no signature
-        return set()
-
-
 def _keep_to_one_thread(part: Any) -> None:
     """None means one thread in scikit-learn, but all cores in most other libraries.
 
@@ -57,17 +45,12 @@ def _keep_to_one_thread(part: Any) -> None:
     """
     params = _params(part)
     one = (None, 1) if type(part).__module__.startswith("sklearn.") else (1,)
-    for name in _THREADS & (params.keys() | _arguments(type(part))):
+    for name in THREADS & (params.keys() | arguments(type(part))):
         if params.get(name) not in one:
             if hasattr(part, "set_params"):
                 part.set_params(**{name: 1})
             elif hasattr(part, name):
                 setattr(part, name, 1)
-
-
-def _one_thread_for(predict: Any) -> dict[str, int]:
-    """CatBoost predicts on all cores, whatever it was fitted on, unless the call says otherwise."""
-    return dict.fromkeys(_THREADS & _arguments(predict), 1)
 
 
 def seeded(model: Any, seed: int) -> Any:
@@ -95,7 +78,7 @@ def _current_params(learner: Learner) -> dict[str, Any]:
         isinstance(strength, int | float)
         and strength > 0
         and resolve_name(learner.path) is LogisticRegression
-        and "alpha" in _arguments(LogisticRegression) - params.keys()
+        and "alpha" in arguments(LogisticRegression) - params.keys()
     ):
         params["alpha"] = 1 / params.pop("C")
     return params
@@ -103,6 +86,8 @@ def _current_params(learner: Learner) -> dict[str, Any]:
 
 def build(learner: Learner, seed: int) -> Any:
     """The unfitted learner, without its preprocessing."""
+    if isinstance(learner, Supplied):
+        return seeded(clone(learner.template), seed)
     if learner.folder and learner.folder not in sys.path:
         sys.path.append(learner.folder)
     model = _construct({"class": learner.path, "params": _current_params(learner)})
@@ -110,44 +95,71 @@ def build(learner: Learner, seed: int) -> Any:
     return seeded(make_pipeline(*steps, model) if steps else model, seed)
 
 
-def aligned_probabilities(
-    model: Any, inputs: Any, labels: np.ndarray, seen: np.ndarray, classes: int
-) -> np.ndarray | None:
-    """Probabilities over all classes, from a model that saw only the classes in `seen`.
-
-    A row that is no distribution, such as NaN from a zero variance, becomes its predicted label.
-    """
-    if not hasattr(model, "predict_proba"):
-        return None
-    full = np.zeros((len(labels), classes), np.float32)
-    full[:, seen] = model.predict_proba(inputs, **_one_thread_for(model.predict_proba))
-    broken = ~np.isclose(full.sum(axis=1), 1, atol=1e-3)
-    full[broken] = np.eye(classes)[labels[broken]]
-    return full
+def _weight_argument(model: Any) -> str:
+    """What a model's `fit` calls the weights of rows. A pipeline hands them to its last step."""
+    if isinstance(model, Pipeline):
+        return f"{model.steps[-1][0]}__{_weight_argument(model.steps[-1][1])}"
+    if not {"sample_weight", "fit_params", "params"} & arguments(model.fit):
+        raise TypeError("it takes no sample_weight")
+    return "sample_weight"
 
 
 class ScikitEngine:
-    """Fits learners on splits of one data set."""
+    """Fits learners on splits of one data set.
 
-    def __init__(self, features: pd.DataFrame, labels: np.ndarray, classes: int, seed: int) -> None:
+    `names` are the classes' labels. With `one_class_allowed`, as splits by group or time need,
+    every learner answers the only class that its rows have.
+    """
+
+    def __init__(
+        self,
+        features: Any,
+        labels: np.ndarray,
+        classes: int,
+        seed: int,
+        names: Sequence[str] = (),
+        sample_weight: np.ndarray | None = None,
+        one_class_allowed: bool = False,
+    ) -> None:
         self.labels, self.classes, self.seed = labels, classes, seed
-        self._preparer = Preparer(features)
+        self._features, self._preparer = features, Preparer(features)
+        self._names = list(names) or [str(code) for code in range(classes)]
+        self._sample_weight, self._one_class_allowed = sample_weight, one_class_allowed
+
+    def _fit(self, learner: Learner, inputs: Any, rows: np.ndarray) -> tuple[Member, float]:
+        """The fitted learner, without its preprocessing, and the seconds that took."""
+        seen, codes = np.unique(self.labels[rows], return_inverse=True)
+        constant = len(seen) == 1 and self._one_class_allowed
+        model = DummyClassifier() if constant else build(learner, self.seed)
+        if changes := recoded_weights(_params(model), self._names, seen):
+            model.set_params(**changes)
+        weights = self._sample_weight
+        weighting = {} if weights is None else {_weight_argument(model): weights[rows]}
+        inputs = inputs.copy()  # a learner may write to its input
+        start = process_time()
+        model.fit(inputs, codes, **weighting)
+        return Member(model, seen, self.classes), process_time() - start
 
     def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
         began = process_time()
         fitted, held_out, to_fit, to_apply = self._preparer.prepare(learner.input, train, test)
-        fitted, held_out = fitted.copy(), held_out.copy()  # a learner may write to its input
-        seen, codes = np.unique(self.labels[train], return_inverse=True)
-        model = build(learner, self.seed)
-        threads = _one_thread_for(model.predict)
+        member, fitting = self._fit(learner, fitted, train)
+        held_out, threads = held_out.copy(), one_thread_for(member.model.predict)
         start = process_time()
-        model.fit(fitted, codes)
-        middle = process_time()
-        predicted = np.asarray(model.predict(held_out, **threads)).reshape(len(test))
-        end = process_time()
-        if not np.isin(predicted, np.arange(len(seen))).all():
-            raise ValueError("it predicted values that are not among the training labels")
-        labels = seen[predicted.astype(int)]
-        probabilities = aligned_probabilities(model, held_out, labels, seen, self.classes)
-        fit, predict = middle - start + to_fit, end - middle + to_apply
-        return Outcome(labels, probabilities, fit, predict, process_time() - began)
+        predicted = member.model.predict(held_out, **threads)
+        predicting = process_time() - start
+        labels = aligned_labels(predicted, len(test), member.seen)
+        probabilities = member.probabilities(held_out, labels)
+        spent = process_time() - began
+        return Outcome(labels, probabilities, fitting + to_fit, predicting + to_apply, spent)
+
+    def member(self, learner: Learner, rows: np.ndarray) -> Member:
+        """The learner fitted on these rows, with all that it needs to predict new ones."""
+        features = take(self._features, rows)
+        if learner.input != "raw":
+            prepare = preprocessor(learner.input, features)
+            inputs = prepare.fit_transform(features)
+            return replace(self._fit(learner, inputs, rows)[0], prepare=prepare)
+        coded = features.select_dtypes("category") if isinstance(features, pd.DataFrame) else {}
+        categories = {name: list(column.cat.categories) for name, column in coded.items()}
+        return replace(self._fit(learner, features, rows)[0], categories=categories)

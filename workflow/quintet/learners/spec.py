@@ -1,14 +1,12 @@
-"""Descriptions of learners, and of what one fit gives back."""
+"""Descriptions of learners."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from quintet import store
-
-if TYPE_CHECKING:
-    import numpy as np
+from quintet.data.outcome import Outcome as Outcome
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,13 @@ class Learner:
         return ""
 
 
+@dataclass(frozen=True)
+class Supplied(Learner):
+    """A learner that is given as an unfitted classifier, and takes the table as it is."""
+
+    template: Any = None
+
+
 def load_learners(path: store.StrPath) -> list[Learner]:
     """The learners of a checked pool."""
     return [Learner(**fields) for fields in store.read_json(path)["learners"]]
@@ -45,22 +50,6 @@ def placed_learners(pool: dict[str, Any], folders: list[str]) -> list[Learner]:
     """The learners of `Pool.content`, each with the folder of the user's own modules."""
     entries = zip(pool["learners"], folders, strict=True)
     return [Learner(**fields | {"folder": folder}) for fields, folder in entries]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Predicted class codes (rows,) and probabilities (rows, all classes), with CPU seconds.
-
-    `fit_seconds` and `predict_seconds` include preprocessing, as the learner would cost alone.
-    `spent_seconds` is what this call really used: learners of one split share preprocessing.
-    """
-
-    labels: np.ndarray
-    probabilities: np.ndarray | None
-    fit_seconds: float
-    predict_seconds: float
-    spent_seconds: float
-    abstained: int = 0
 
 
 class LearnerFailure(Exception):

@@ -9,6 +9,7 @@ from quintet.data.dataset import Dataset
 from quintet.learners import scikit, weka
 from quintet.learners.spec import Learner, LearnerFailure, Outcome
 from quintet.learners.worker import Worker
+from quintet.settings import Settings
 
 _WARM_UP_ROWS = 40
 _START_UP_SECONDS = 120
@@ -19,9 +20,16 @@ class Limits:
     """What one fit with its predictions may use, and what else training depends on."""
 
     seed: int
-    time_limit: float = 600
-    memory_limit_mb: int = 2000
-    weka_jar: str | None = None
+    time_limit: float = Settings.time_limit
+    memory_limit_mb: int = Settings.memory_limit_mb
+    weka_jar: str | None = Settings.weka_jar
+
+
+def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.ScikitEngine:
+    classes, tied = dataset.classes, bool(dataset.ties)
+    return scikit.ScikitEngine(
+        dataset.features, labels, len(classes), seed, classes, one_class_allowed=tied
+    )
 
 
 class Trainer:
@@ -31,7 +39,7 @@ class Trainer:
         self._dataset, self._labels, self._limits = dataset, labels, limits
         features, classes = dataset.features, dataset.classes
         self._engines: dict[str, scikit.ScikitEngine | weka.WekaEngine] = {
-            "sklearn": scikit.ScikitEngine(features, labels, len(classes), limits.seed),
+            "sklearn": scikit_engine(dataset, labels, limits.seed),
             "weka": weka.WekaEngine(features, labels, classes, list(dataset.target.cat.categories)),
         }
         self._worker = Worker(self._handle, limits.memory_limit_mb)

@@ -3,6 +3,7 @@
 import platform
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ import pandas as pd
 
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds, stratified
-from quintet.learners.recording import prediction_writer
+from quintet.data.folds import Folds
+from quintet.data.recording import prediction_writer
+from quintet.data.splits import Split, Splits, load_inner
+from quintet.data.splitting import inner_splits
 from quintet.learners.spec import Learner, LearnerFailure, Outcome
 from quintet.learners.trainer import Limits, Trainer
 
@@ -25,27 +28,28 @@ def processor() -> str:
 
 
 def splits(
-    folds: Folds, fold: int, part: str, inner_folds: int, seed: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Rows to fit on and rows to predict. No label of the test fold is looked at."""
-    train = np.flatnonzero(folds.fold != fold)
-    if part == "test":
-        yield train, np.flatnonzero(folds.fold == fold)
-    elif part == "resubstitution":
-        yield train, train
+    folds: Splits | Folds, fold: int, part: str, inner_folds: int | store.StrPath, seed: int
+) -> Iterator[Split]:
+    """Rows to fit on and rows to predict. `inner_folds` is their file, or a number to deal."""
+    outer = Splits.of(folds)
+    if part != "nested":
+        train = outer.train(fold)
+        yield train, outer.test(fold) if part == "test" else np.sort(train)
+        return
+    if isinstance(inner_folds, int):
+        inner = inner_splits("the data", outer, fold, inner_folds, seed)
     else:
-        inner = stratified(folds.label[train], inner_folds, [seed, fold])
-        for held_out in np.unique(inner):
-            yield train[inner != held_out], train[inner == held_out]
+        inner = replace(outer, roles=load_inner(inner_folds, fold))
+    yield from ((inner.train(number), inner.test(number)) for number in range(inner.count))
 
 
 def train(
     dataset: Dataset,
-    folds: Folds,
+    folds: Splits | Folds,
     learners: list[Learner],
     part: str,
     batch: Sequence[int],
-    inner_folds: int,
+    inner_folds: int | store.StrPath,
     limits: Limits,
     path: store.StrPath,
 ) -> pd.DataFrame:
@@ -54,13 +58,13 @@ def train(
     `part` is "test", "nested" or "resubstitution". A learner that fails once is out of this
     data set's pool, so it is not tried again.
     """
-    records, machine = [], processor()
+    folds, records, machine = Splits.of(folds), [], processor()
     names = [learner.name for learner in learners]
     with (
         Trainer(dataset, folds.label, limits) as trainer,
         prediction_writer(path, names, folds.classes) as write,
     ):
-        failures = trainer.warm_up_all(learners, np.flatnonzero(folds.fold != batch[0]))
+        failures = trainer.warm_up_all(learners, folds.train(batch[0]))
         for fold in batch:
             outcomes: dict[str, list[Outcome]] = {name: [] for name in names}
             rows = []

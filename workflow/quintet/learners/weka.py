@@ -80,6 +80,17 @@ def build(learner: Learner) -> Any:
     return java("weka.classifiers.Classifier").forName(learner.path, options)
 
 
+def serialised(classifier: Any) -> bytes:
+    stream = java("java.io.ByteArrayOutputStream")()
+    java("weka.core.SerializationHelper").write(stream, classifier)
+    return bytes(stream.toByteArray())
+
+
+def revived(content: bytes, jar: str | None) -> Any:
+    start(jar)
+    return java("weka.core.SerializationHelper").read(java("java.io.ByteArrayInputStream")(content))
+
+
 def nominal_values(features: pd.DataFrame) -> dict[str, list[str]]:
     """Each categorical column's values in declared order, cut to the most frequent if many."""
     values = {}

@@ -3,38 +3,56 @@
 import pickle
 import re
 import warnings
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from quintet import store, versions
+from quintet import store
 from quintet.analysis.stored import Stored
+from quintet.combiners.fitting import fit_ensemble
 from quintet.data.dataset import Dataset
-from quintet.evidence import Evidence
-from quintet.learners import scikit
+from quintet.data.record import Columns
+from quintet.errors import DatasetError, QuintetError, brief
+from quintet.learners.member import Member
 from quintet.learners.spec import Learner
-from quintet.model.assemble import assemble, tidier
+from quintet.learners.trainer import scikit_engine
+from quintet.model.card import card
+from quintet.model.classifier import EnsembleClassifier
 from quintet.model.weka import WekaModel
 from quintet.selection.procedure import meta_options
+from quintet.settings import AnySettings, Settings
+
+_CHECKED_ROWS = 500
 
 
-def _original(classes: list[str]) -> np.ndarray:
-    """Whole numbers as numbers, so that they compare equal to a user's own column."""
+def original_labels(classes: list[str]) -> np.ndarray:
+    """Whole numbers and booleans as such, so that they compare equal to a user's own column."""
+    if sorted(name.lower() for name in classes) == ["false", "true"]:
+        return np.array([name.lower() == "true" for name in classes])
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
     return np.array([int(name) for name in classes]) if whole else np.array(classes, object)
 
 
-def _refit(learner: Learner, dataset: Dataset, settings: Mapping[str, Any]) -> Any:
+def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
+    """On all rows, as each fold did on its own."""
     if learner.engine == "weka":
-        return WekaModel.trained(learner, dataset, settings["weka_jar"])
-    steps = [
-        ("prepare", scikit.preprocessor(learner.input, dataset.features)),
-        ("learner", scikit.build(learner, settings["seed"])),
-    ]
-    return Pipeline(steps).fit(dataset.features, dataset.codes)
+        model, classes = (
+            WekaModel.trained(learner, dataset, settings.weka_jar),
+            len(dataset.classes),
+        )
+        return Member(model, np.arange(classes), classes)
+    order = dataset.ties.get("time", np.zeros(len(dataset.target)))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            engine = scikit_engine(dataset, dataset.codes, settings.seed)
+            return engine.member(learner, np.argsort(order, kind="stable"))
+    except Exception as error:  # a learner can raise anything
+        raise DatasetError(
+            f"learner '{learner.name}' failed on all rows ({brief(error)}). Leave it out."
+        ) from error
 
 
 def build_model(
@@ -42,65 +60,54 @@ def build_model(
     stored: Stored,
     pool: list[Learner],
     recommendation: dict[str, Any],
-    habits: dict[str, Any],
-    settings: Mapping[str, Any],
+    conventions: dict[str, Any],
+    settings: AnySettings,
 ) -> Any:
     """A pipeline that takes a frame with the features in any order, and gives original labels.
 
-    `habits` are the training file's conventions. The model's card is its attribute
-    `quintet_card_`, a plain dictionary.
+    `conventions` are the training file's. The model's card is its attribute `quintet_card_`.
     """
-    original, held_out = _original(dataset.classes), stored.out_of_fold
-    # scikit-learn sorts "10.5" before "2.5"; everything saved uses its order.
-    recode = np.unique(original, return_inverse=True)[1]
-    evidence = Evidence(
-        recode[held_out.labels], recode[held_out.truth], len(recode), metric=stored.metric
-    )
-    labels = original[dataset.codes]
-    dataset = replace(dataset, classes=[dataset.classes[i] for i in np.argsort(recode)])
-    members = [stored.learners.index(name) for name in recommendation["members"].split(";")]
+    settings = replace(Settings.of(settings), metric=stored.metric)
+    chosen = [stored.learners.index(name) for name in recommendation["members"].split(";")]
+    evidence, meta = stored.out_of_fold, meta_options(settings)
+    ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta)
     learners = {learner.name: learner for learner in pool}
-    with warnings.catch_warnings(action="ignore"):
-        fitted = {
-            i: _refit(learners[stored.learners[i]], dataset, settings) for i in sorted({*members})
-        }
-        ensemble = assemble(
-            fitted,
-            stored.learners,
-            members,
-            recommendation["combiner"],
-            evidence,
-            meta_options(settings),
-            dataset.features,
-            labels,
-        )
-    model = Pipeline([("columns", tidier(dataset.features)), ("ensemble", ensemble)])
-    in_weka = recommendation["combiner"] in settings["weka_meta_learners"]
-    model.quintet_card_ = {
-        "format": store.FORMAT,
-        **recommendation,
-        "metric": stored.metric,
-        "validation": settings["validation"],
-        "seed": settings["seed"],
-        "rows": len(labels),
-        "target": dataset.target.name,
-        "classes": dataset.classes,
-        "features": {
-            name: list(column.dropna().unique()) if column.dtype != float else "numeric"
-            for name, column in dataset.features.items()
-        }
-        | dict.fromkeys(habits.get("date_columns", []), "date")
-        | dict.fromkeys(habits.get("time_columns", []), "time"),
-        "empty_features": [name for name, column in dataset.features.items() if not column.count()],
-        "habits": {key: habits[key] for key in ("decimal", "dates") if key in habits},
-        "needs_weka": in_weka or any(isinstance(m, WekaModel) for m in fitted.values()),
-        "weka_jar": settings["weka_jar"],
-        "versions": versions.packages(),
-    }
+    members = {i: refit(learners[stored.learners[i]], dataset, settings) for i in ensemble.members}
+    columns = Columns.of(dataset.features, conventions)
+    classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
+    model = Pipeline([("columns", columns), ("ensemble", classifier)])
+    model.quintet_card_ = card(dataset, columns, classifier, recommendation, settings)
     return model
 
 
-def save_model(model: Any, path: store.StrPath, card_path: store.StrPath) -> None:
+def _made_up_row(columns: Columns) -> pd.DataFrame:
+    kinds = columns.features.items()
+    row = {name: 0.0 if isinstance(kind, str) else next(iter(kind), None) for name, kind in kinds}
+    return columns.transform(row)
+
+
+def _check_saved(content: bytes, model: Any, features: pd.DataFrame) -> None:
+    """The loaded model must answer plain rows as the one in memory answers the typed ones."""
+    plain = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
+    with warnings.catch_warnings(action="ignore"):
+        found = pickle.loads(content).predict_proba(plain)
+        if not np.allclose(found, model["ensemble"].predict_proba(features), atol=1e-5):
+            raise ValueError("its predictions changed")
+
+
+def save_model(
+    model: Any, path: store.StrPath, card_path: store.StrPath, features: pd.DataFrame | None = None
+) -> None:
+    """Write nothing unless the model loads again, and predicts some of the training `features`."""
+    try:
+        content = pickle.dumps(model, protocol=5)
+        features = _made_up_row(model["columns"]) if features is None else features
+        _check_saved(content, model, features[:: max(1, len(features) // _CHECKED_ROWS)])
+    except Exception as error:  # a member can raise anything
+        raise QuintetError(
+            f"{path}: was not saved, because it fails when loaded again ({brief(error)}). One of "
+            f"its members ({model.quintet_card_['members']}) is the cause: take it out of its pool."
+        ) from error
     with store.atomic(path) as scratch:
-        scratch.write_bytes(pickle.dumps(model, protocol=5))
+        scratch.write_bytes(content)
     store.write_json(card_path, model.quintet_card_)

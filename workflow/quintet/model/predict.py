@@ -2,17 +2,19 @@
 
 import pickle
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.data import columns, formats
+from quintet.data import formats
 from quintet.data.prepare import require_column
-from quintet.data.spec import Reading, find_column
-from quintet.errors import DatasetError, QuintetError, brief
+from quintet.data.record import Columns
+from quintet.data.spec import Reading
+from quintet.errors import QuintetError, brief, listed
+from quintet.model.classifier import EnsembleClassifier
 
 
 def load_model(path: Path) -> Any:
@@ -35,53 +37,27 @@ def load_model(path: Path) -> Any:
     return model
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:10])) + (", ..." if names[10:] else "")
+def _split(model: Any) -> tuple[Columns, Any]:
+    """How the model reads columns, and the rest of it. Format 1 has that record in its card."""
+    if isinstance(model["columns"], Columns):
+        return model["columns"], model["ensemble"]
+    card = model.quintet_card_
+    return Columns(card["features"], card["habits"], card.get("empty_features", []), []), model
 
 
-def _as_known(column: pd.Series, known: list[str]) -> pd.Series:
-    """Each value as it was spelt in training, if only case or number format differs."""
-
-    def key(text: pd.Series) -> pd.Series:
-        return columns.plain_words(text).str.casefold()
-
-    text, seen = column.astype("str"), pd.Series(known, dtype="str")
-    spelling = seen.set_axis(key(seen))
-    spelling = spelling[~spelling.index.duplicated(keep=False)]
-    cleaned = columns.as_categories(text).astype("str")
-    respelt = key(cleaned).map(spelling).astype("str").fillna(cleaned)
-    return text.where(text.isin(known), respelt).astype("category")
-
-
-def _features(raw: formats.Raw, card: dict[str, Any], reading: Reading) -> pd.DataFrame:
-    """The model's columns, read as in training. Doubts go to `raw.warnings`."""
-    names = list(raw.frame)
-    found = {name: find_column(name, names) for name in card["features"]}
-    if absent := [name for name, column in found.items() if column is None]:
-        raise DatasetError(
-            f"lacks the column(s) {_listed(absent)}, which the model was trained on. Add them, "
-            "with empty cells if the values are unknown."
-        )
-    cells = raw.frame[list(found.values())].set_axis(list(found), axis=1)
-    unused = card.get("empty_features", [])
-    if filled := [name for name in unused if columns.as_categories(cells[name]).count()]:
-        raw.warnings.append(
-            f"Column(s) {_listed(filled)} were empty in training, so their values are not used."
-        )
-    cells[unused] = ""
-    kinds = {name: kind for name, kind in card["features"].items() if isinstance(kind, str)}
-    raw.habits.update(card["habits"])  # what the training file showed, where this one is unclear
-    features = columns.typed(replace(raw, frame=cells[list(kinds)]), reading, kinds)
-    for name, known in card["features"].items():
-        if name not in kinds:
-            features[name] = _as_known(cells[name], known)
-            unseen = features[name].dropna().loc[lambda v, known=known: ~v.isin(known)]
-            if len(unseen):
-                raw.warnings.append(
-                    f"Column '{name}' has {len(unseen)} value(s) not seen in training, such as "
-                    f"'{unseen.iloc[0]}'. They count as unknown."
-                )
-    return features
+def _answers(classifier: Any, features: pd.DataFrame, classes: list[str], both: bool) -> Any:
+    """A `prediction` column, and with `both` one of probabilities for each of the `classes`."""
+    chances: Any
+    if isinstance(classifier, EnsembleClassifier):
+        labels, chances = classifier.answer(features)
+    elif both and not hasattr(classifier, "predict_proba"):
+        raise QuintetError("This model of format 1 gives no probabilities. Build it again.")
+    else:
+        labels, chances = classifier.predict(features), both and classifier.predict_proba(features)
+    if labels.dtype == bool:  # as the training file spelt them
+        labels = np.array(classes)[labels.astype(int)]
+    columns = {f"p:{name}": chances[:, i] for i, name in enumerate(classes)} if both else {}
+    return pd.DataFrame({"prediction": labels, **columns}, features.index)
 
 
 def _gaps(features: pd.DataFrame, unused: list[str]) -> list[str]:
@@ -89,7 +65,7 @@ def _gaps(features: pd.DataFrame, unused: list[str]) -> list[str]:
     missing, notes = features.drop(columns=unused).isna(), []
     if empty := list(missing.columns[missing.all()]):
         notes.append(
-            f"Column(s) {_listed(empty)} are empty in every row, so the predictions may be poor."
+            f"Column(s) {listed(empty)} are empty in every row, so the predictions may be poor."
         )
     if len(lines := missing.index[missing.all(axis=1)]):
         notes.append(
@@ -100,14 +76,17 @@ def _gaps(features: pd.DataFrame, unused: list[str]) -> list[str]:
 
 
 def predict_file(
-    model: Any, path: Path, reading: Reading, keep: Sequence[str] = ()
+    model: Any, path: Path, reading: Reading, keep: Sequence[str] = (), probabilities: bool = False
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The `keep` columns and a `prediction` per row, and notes on what was not seen in training."""
-    card = model.quintet_card_
+    """The `keep` columns and a `prediction` per row, and notes on what was not seen in training.
+
+    `probabilities` adds a column `p:<class>` for each class.
+    """
+    columns, classifier = _split(model)
     with formats.about_file(path):
-        raw = formats.read(path, reading, list(card["features"]), keep_empty=True)
-        features = _features(raw, card, reading)
+        raw = formats.read(path, reading, list(columns.features), keep_empty=True)
+        features = columns.read(raw, reading)
         kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
-    labels = pd.Series(model.predict(features), features.index, name="prediction")
-    table = pd.concat([kept.rename(columns={"prediction": "earlier prediction"}), labels], axis=1)
-    return table, raw.warnings + _gaps(features, card.get("empty_features", []))
+    answers = _answers(classifier, features, model.quintet_card_["classes"], probabilities)
+    kept = kept.rename(columns={name: f"earlier {name}" for name in answers})
+    return pd.concat([kept, answers], axis=1), raw.warnings + _gaps(features, columns.empty)

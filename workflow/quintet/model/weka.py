@@ -15,7 +15,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
     """Saved models name this class and its attributes, so neither may be renamed."""
 
     serialised_: bytes
-    values_: dict[str, list[str]] | None  # None for a meta-learner, whose inputs are class codes
+    values_: dict[str, list[str]] | None  # None for a meta-learner of format 1
     positions_: np.ndarray
     declared_: list[str]
     fallback_: int
@@ -32,10 +32,8 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         fallback: int,
         jar: str | None,
     ) -> "WekaModel":
-        stream = weka.java("java.io.ByteArrayOutputStream")()
-        weka.java("weka.core.SerializationHelper").write(stream, classifier)
         model = cls()
-        model.serialised_, model.values_, model.jar_ = bytes(stream.toByteArray()), values, jar
+        model.serialised_, model.values_, model.jar_ = weka.serialised(classifier), values, jar
         model.positions_, model.declared_, model.fallback_ = positions, declared, fallback
         model.classes_ = np.arange(len(positions))
         return model
@@ -59,9 +57,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         raise TypeError("A WekaModel is already fitted; build another with the `model` target.")
 
     def _predicted(self, features: Any) -> tuple[np.ndarray, np.ndarray]:
-        weka.start(self.jar_)
-        stream = weka.java("java.io.ByteArrayInputStream")(self.serialised_)
-        classifier = weka.java("weka.core.SerializationHelper").read(stream)
+        classifier = weka.revived(self.serialised_, self.jar_)
         if self.values_ is None:
             matrix, words = features, [self.declared_] * features.shape[1]
         else:

@@ -8,7 +8,10 @@ import pandas as pd
 
 from quintet.combiners.registry import COMBINERS
 from quintet.figures.style import label
+from quintet.metrics import METRICS
 from quintet.report import words
+from quintet.report.advice import with_values
+from quintet.settings import Settings
 
 Format = str | Callable[[Any], str]
 _MOST_ROWS = 400
@@ -57,10 +60,21 @@ def _spread(form: Format) -> dict[str, tuple[str, Format]]:
     return {"mean": ("Mean", form), "median": ("Median", form), "std": ("Std dev.", form)}
 
 
-def accuracy(table3: pd.DataFrame) -> list[Table]:
-    columns = {"method": ("Measure", label), **_spread("{:.2%}")}
-    groups = table3.groupby("combiner", sort=False)
-    return [table(f"Table 3. {COMBINERS[name].label}", rows, columns) for name, rows in groups]
+def accuracy(
+    table3: pd.DataFrame, metric: str = Settings.metric, commonest: float | None = None
+) -> list[Table]:
+    """`commonest` is the mean merit of always answering the commonest class."""
+    form = "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
+    columns = {"method": ("Measure", label), **_spread(form)}
+    last = (
+        []
+        if commonest is None
+        else [pd.DataFrame([{"method": "Commonest class", "mean": commonest}])]
+    )
+    return [
+        table(f"Table 3. {COMBINERS[name].label}", pd.concat([rows, *last]), columns)
+        for name, rows in table3.groupby("combiner", sort=False)
+    ]
 
 
 def times(table4: pd.DataFrame) -> Table:
@@ -69,26 +83,33 @@ def times(table4: pd.DataFrame) -> Table:
 
 
 def recommendations(frame: pd.DataFrame) -> Table:
+    frame = with_values(frame)
+    shown = METRICS[frame["metric"].iloc[0]].shown
     columns: dict[str, tuple[str, Format]] = {
         "dataset": ("Data set", "{}"),
         "members": ("Members", words.members),
         "cost": ("Cost", words.seconds),
-        "accuracy": ("Estimate", "{:.1%}"),
+        "value": ("Estimate", shown),
+        "low": ("From", shown),
+        "high": ("To", shown),
         "single": ("Best single", "{}"),
         "single_cost": ("Cost", words.seconds),
-        "single_accuracy": ("Estimate", "{:.1%}"),
+        "single_value": ("Estimate", shown),
+        "commonest_value": ("Commonest class", shown),
     }
     return table("Recommended ensembles", frame, columns, folded=len(frame) > 12)
 
 
-def comparison(frame: pd.DataFrame) -> Table:
+def comparison(frame: pd.DataFrame, metric: str = Settings.metric) -> Table:
+    in_points = METRICS[metric].counts_hits
+    change: Format = _points if in_points else "{:+z.4f}"
     columns: dict[str, tuple[str, Format]] = {
         "selector": ("Selector", label),
         "combiner": ("Combiner", "{}"),
         "against": ("Against", "{}"),
-        "gain": ("Gain, points", _points),
-        "gain_low": ("From", _points),
-        "gain_high": ("To", _points),
+        "gain": ("Gain, points" if in_points else "Gain", change),
+        "gain_low": ("From", change),
+        "gain_high": ("To", change),
         "speed_up": ("Speed-up", "{:.1f}×"),
         "distinct_members": ("Members", "{:.1f}"),
     }

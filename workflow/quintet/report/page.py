@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import pandas as pd
@@ -13,13 +12,14 @@ import pandas as pd
 from quintet import store
 from quintet.home import HOME
 from quintet.report import display, words
+from quintet.settings import AnySettings, Settings
 from quintet.study import outputs
 from quintet.study.layout import Layout
 
 _MOST_SPELT_OUT = 4  # recommendations given as sentences
 _MOST_FRONTS = 8
 _MOST_WARNINGS = 8  # before the rest are folded away
-_UNREAD = ("ensembles", "learners", "fronts")  # large, and summarised by other tables
+_UNREAD = ("learners", "fronts")  # large, and summarised by other tables
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,10 @@ class Section:
     side_by_side: bool = False
 
 
-def _figures(at: Layout, captions: Mapping[str, str], folder: str = "") -> list[tuple[str, str]]:
-    pictures = (Path(at.file(f"figures/{folder}{name}.png")).read_bytes() for name in captions)
+def _figures(
+    layout: Layout, captions: Mapping[str, str], folder: str = ""
+) -> list[tuple[str, str]]:
+    pictures = (Path(layout.file(f"figures/{folder}{name}.png")).read_bytes() for name in captions)
     return [
         (base64.b64encode(png).decode(), text)
         for png, text in zip(pictures, captions.values(), strict=True)
@@ -40,13 +42,13 @@ def _figures(at: Layout, captions: Mapping[str, str], folder: str = "") -> list[
 
 
 def _selection(
-    at: Layout, tables: dict[str, pd.DataFrame], settings: Mapping[str, Any]
+    layout: Layout, tables: dict[str, pd.DataFrame], settings: Settings
 ) -> list[Section]:
     singles = tables["baselines"]
     bosc = singles.loc[singles["baseline"] == "bosc", "learner"]
     about = (
         f"Each row is over all {tables['table4_time']['cases'][0]:,} "
-        f"test folds. {words.CAVEATS[settings['validation']]} SBC takes the best learner on each "
+        f"test folds. {words.caveat(tables, settings)} SBC takes the best learner on each "
         "test fold, which nobody can know beforehand; Best on validation is what could really be "
         "picked. AOSC is the average learner. "
         + (
@@ -55,17 +57,24 @@ def _selection(
             else "No learner ran on every data set, so there is no BOSC."
         )
     )
-    main = [*display.accuracy(tables["table3_accuracy"]), display.times(tables["table4_time"])]
+    main = [
+        *display.accuracy(
+            tables["table3_accuracy"],
+            settings.metric,
+            words.commonest_merit(tables, settings.metric),
+        ),
+        display.times(tables["table4_time"]),
+    ]
     sections = [
         Section("Accuracy and time", about, [], main, side_by_side=True),
         Section(
             "Figures",
             "",
-            _figures(at, outputs.SELECTION_FIGURES),
-            [display.comparison(tables["comparison"])],
+            _figures(layout, outputs.SELECTION_FIGURES),
+            [display.comparison(tables["comparison"], settings.metric)],
         ),
     ]
-    if settings["recommend"]:
+    if settings.recommend:
         advice = tables["recommendations"]
         fronts = dict.fromkeys(advice["dataset"][:_MOST_FRONTS], outputs.FRONT_CAPTION)
         text = "Each data set's front is in figures/fronts, and its members in tables/fronts.csv."
@@ -73,24 +82,24 @@ def _selection(
             Section(
                 "What cost buys",
                 text,
-                _figures(at, fronts, "fronts/"),
+                _figures(layout, fronts, "fronts/"),
                 [display.recommendations(advice)],
             )
         )
-    if swept := [f"sweep_{parameter}" for parameter in settings["sweep"]]:
+    if swept := [f"sweep_{parameter}" for parameter in settings.sweep]:
         numbers = [
             display.table(name.replace("_", " of ", 1).capitalize(), tables[name], folded=True)
             for name in swept
         ]
         sections.append(
             Section(
-                "Sweeps", "", _figures(at, dict.fromkeys(swept, outputs.SWEEP_CAPTION)), numbers
+                "Sweeps", "", _figures(layout, dict.fromkeys(swept, outputs.SWEEP_CAPTION)), numbers
             )
         )
     return sections
 
 
-def _opening(tables: dict[str, pd.DataFrame], settings: Mapping[str, Any]) -> dict[str, list[str]]:
+def _opening(tables: dict[str, pd.DataFrame], settings: Settings) -> dict[str, list[str]]:
     advice, found = [], []
     if "recommendations" in tables:
         rows = tables["recommendations"]
@@ -98,11 +107,11 @@ def _opening(tables: dict[str, pd.DataFrame], settings: Mapping[str, Any]) -> di
             words.recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()
         ]
         advice = advice if len(rows) <= _MOST_SPELT_OUT else [words.recommendations_in_brief(rows)]
-    if "selection" in settings["studies"]:
+    if "selection" in settings.studies:
         found += words.finding(tables, settings)
-    if "checkerboard" in settings["studies"]:
+    if "checkerboard" in settings.studies:
         found.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
-    if "growth" in settings["studies"]:
+    if "growth" in settings.studies:
         found.append(words.growth_finding(tables["growth/gains"]))
     if (tables["claims"]["verdict"] != "undecided").any():
         found.append(words.claims_in_brief(tables["claims"]))
@@ -120,21 +129,24 @@ def _summary(opening: dict[str, list[str]], warnings: list[str]) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
-def render(settings: Mapping[str, Any], paths: list[str]) -> tuple[str, str]:
+def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
     """The page and the summary, from the study's tables and figures at `paths`."""
-    at, studies = Layout(settings["results"]), settings["studies"]
-    names = (str(Path(p).relative_to(at.file("tables")))[:-4] for p in paths if p.endswith(".csv"))
-    tables = {name: store.read_csv(at.table(name)) for name in names if name not in _UNREAD}
-    sections = _selection(at, tables, settings) if "selection" in studies else []
+    settings = Settings.of(settings)
+    layout, studies = Layout(settings.results), settings.studies
+    names = (
+        str(Path(p).relative_to(layout.file("tables")))[:-4] for p in paths if p.endswith(".csv")
+    )
+    tables = {name: store.read_csv(layout.table(name)) for name in names if name not in _UNREAD}
+    sections = _selection(layout, tables, settings) if "selection" in studies else []
     if "checkerboard" in studies:
-        figures = _figures(at, outputs.CHECKERBOARD_FIGURES, "checkerboard/")
+        figures = _figures(layout, outputs.CHECKERBOARD_FIGURES, "checkerboard/")
         text = "The coverage paper, 6.1 to 6.4. R, CoP, SimBest and SimProm are our reading of it."
         sections.append(
             Section("The checkerboard study", text, figures, display.checkerboard(tables))
         )
     if "growth" in studies:
         gains = display.table("Means over the repeats", tables["growth/gains"], folded=True)
-        figures = _figures(at, outputs.GROWTH_FIGURES, "growth/")
+        figures = _figures(layout, outputs.GROWTH_FIGURES, "growth/")
         sections.append(
             Section("The growth study", "The coverage paper, section 6.5.", figures, [gains])
         )
@@ -151,6 +163,6 @@ def render(settings: Mapping[str, Any], paths: list[str]) -> tuple[str, str]:
         warnings=warnings,
         most=_MOST_WARNINGS,
         sections=sections,
-        settings={key: value for key, value in settings.items() if key != "results"},
+        settings={key: value for key, value in settings.as_config().items() if key != "results"},
     )
     return page, _summary(opening, warnings)

@@ -1,18 +1,24 @@
 """A study's results in plain sentences."""
 
-from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from quintet.analysis.summary import voting
 from quintet.combiners.registry import COMBINERS
+from quintet.metrics import METRICS
+from quintet.phrases import counted as counted
+from quintet.report.advice import members as members
+from quintet.report.advice import recommendation as recommendation
+from quintet.report.advice import recommendations_in_brief as recommendations_in_brief
+from quintet.report.advice import seconds as seconds
+from quintet.report.advice import timed_members, timed_work
 from quintet.selection.registry import SELECTORS
+from quintet.settings import AnySettings, Settings
 
 CAVEATS = {
-    "nested": "Selection used inner cross-validation, so no test fold influenced its own ensemble.",
+    "nested": "Selection used inner cross-validation on each fold's training rows.",
     "pooled": "Selection reused the other folds' predictions, from models that had seen the test "
     "fold, so these are not strictly nested estimates.",
     "resubstitution": "Selection used predictions on the training rows, which favours learners "
@@ -20,72 +26,57 @@ CAVEATS = {
 }
 
 
-def seconds(value: float) -> str:
-    return f"{value:.3g} s" if value < 1000 else f"{value:,.0f} s"
+def caveat(tables: Mapping[str, pd.DataFrame], settings: Settings) -> str:
+    """What the scores are, and what they assume."""
+    metric, how = METRICS[settings.metric], tables["datasets"]["read_as"].dropna()
+    text = f"Scores are the {metric.merit_label}. {CAVEATS[settings.validation]}"
+    if at_random := (~how.str.contains("split by the ")).sum():
+        where = "" if at_random == len(how) else f" in {counted(at_random, 'data set')}"
+        text += (
+            f" Rows were split at random{where}, which flatters the scores if rows belong together "
+            "or follow in time; see `group` and `time`."
+        )
+    return text
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def commonest_merit(tables: Mapping[str, pd.DataFrame], metric: str) -> float | None:
+    """The mean over data sets, negated for a loss."""
+    if "commonest" not in tables:
+        return None
+    return float(METRICS[metric].sign * tables["commonest"]["value"].mean())
 
 
-def members(joined: str) -> str:
-    counts = Counter(joined.split(";"))
-    return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in counts.items())
-
-
-def recommendation(row: Any, settings: Mapping[str, Any]) -> str:
-    """`row` is one of `recommendations.csv`."""
-    metric, timed = settings["metric"].replace("_", " "), not np.isnan(row.cost)
-    whose = "its slowest member" if settings["cost_members"] == "slowest" else "all members"
-    work = {"fit": "fit", "predict": "predict", "both": "fit and predict"}[settings["cost_time"]]
-    estimate = "nested" if settings["validation"] == "nested" else "cross-validated"
-    text = (
-        f"{row.dataset}: combine {members(row.members)} by {COMBINERS[row.combiner].label.lower()}"
-    )
-    text += f" ({seconds(row.cost)} for {whose} to {work}). " if timed else ". "
-    text += (
-        f"The {estimate} estimate of choosing this way is {row.accuracy:.1%} {metric}, against "
-        f"{row.single_accuracy:.1%} for choosing the best single learner, here {row.single}"
-    )
-    text += f" ({seconds(row.single_cost)}). " if timed else ". "
-    interval = f"95% interval {100 * row.gain_low:+z.1f} to {100 * row.gain_high:+z.1f}"
-    gain = f"{100 * row.gain:+z.1f} points ({interval})"
-    if row.gain_low > 0:
-        return f"{text}The ensemble is better, by {gain}."
-    verdict = "is better" if row.gain_high < 0 else "is as good, as far as this data can tell"
-    return f"{text}One learner {verdict}: the ensemble gains {gain}."
-
-
-def recommendations_in_brief(table: pd.DataFrame) -> str:
-    return (
-        f"The recommended ensemble clearly beats the best single learner on "
-        f"{(table['gain_low'] > 0).sum()} of {len(table)} data sets; elsewhere one learner is as "
-        f"good. Mean accuracy is {table['accuracy'].mean():.1%} against "
-        f"{table['single_accuracy'].mean():.1%}."
-    )
-
-
-def finding(tables: Mapping[str, pd.DataFrame], settings: Mapping[str, Any]) -> list[str]:
-    rows = voting(tables["table3_accuracy"])
-    accuracy, time = (
-        rows.set_index("method")["mean"],
-        tables["table4_time"].set_index("selector")["mean"],
-    )
-    chosen, count = accuracy.filter(list(time.index)), tables["baselines"]["dataset"].nunique()
-    best, cheapest = chosen.idxmax(), time.idxmin() if time.notna().any() else None
+def finding(tables: Mapping[str, pd.DataFrame], settings: AnySettings) -> list[str]:
+    """Costs are those of `ensembles`, if that table is given, and else the times of Table 4."""
+    settings, rows = Settings.of(settings), voting(tables["table3_accuracy"])
+    metric, merit = METRICS[settings.metric], rows.set_index("method")["mean"]
+    if "ensembles" in tables:
+        cost = voting(tables["ensembles"]).groupby("selector")["cost"].mean()
+    else:
+        cost = tables["table4_time"].set_index("selector")["mean"]
+        settings = replace(settings, cost_time="both", cost_members="slowest")
+    chosen, count = merit[merit.index.isin(cost.index)], tables["baselines"]["dataset"].nunique()
+    best, cheapest = chosen.idxmax(), cost.idxmin() if cost.notna().any() else None
     combiner = COMBINERS[rows["combiner"].iloc[0]].label.lower()
+
+    def shown(value: float) -> str:
+        return metric.shown(metric.sign * value)
+
+    commonest = commonest_merit(tables, settings.metric)
     lines = [
-        f"Over {counted(count, 'data set')}, with {combiner}, the most accurate way to choose "
-        f"{settings['size']} learners was {SELECTORS[best].label}: {chosen[best]:.1%} mean "
-        f"{settings['metric'].replace('_', ' ')}. The one learner that was best on validation "
-        f"reached {accuracy['best_on_validation']:.1%}."
+        f"Over {counted(count, 'data set')}, with {combiner}, the best way to choose "
+        f"{settings.size} learners was {SELECTORS[best].label}: {shown(chosen[best])} mean "
+        f"{metric.label}. The one learner that was best on validation reached "
+        f"{shown(merit['best_on_validation'])}"
+        + ("." if commonest is None else f", and the commonest class {shown(commonest)}.")
     ]
-    if cheapest not in (None, best) and time[cheapest] > 0:
+    if cheapest not in (None, best) and 0 < cost[cheapest] < cost[best]:
+        lost = metric.shown_change(chosen[best] - chosen[cheapest]).removeprefix("+")
         lines.append(
-            f"The cheapest was {SELECTORS[str(cheapest)].label}: its slowest member took "
-            f"{seconds(time[cheapest])} against {seconds(time[best])}, "
-            f"{time[best] / time[cheapest]:.1f} times less, and it lost "
-            f"{100 * (chosen[best] - chosen[cheapest]):.1f} points."
+            f"The cheapest was {SELECTORS[str(cheapest)].label}: {timed_members(settings)} took "
+            f"{seconds(cost[cheapest])} to {timed_work(settings)} against {seconds(cost[best])}, "
+            f"{cost[best] / cost[cheapest]:.1f} times less, and it lost {lost}"
+            f"{' points' if metric.counts_hits else ''}."
         )
     if count < 5:
         lines.append("With so few data sets, small gaps between selectors may be chance.")

@@ -9,8 +9,9 @@ from quintet.measures.pairs import pair_sums
 from quintet.search import kernels, local
 from quintet.search.kernels import FAR, Costs, Hits, Prices, Problem, Score, later_sums
 from quintet.search.ranking import Ranking, merge, rank
+from quintet.settings import Settings
 
-DEFAULT_BUDGET = 3_000_000_000
+DEFAULT_BUDGET = Settings.search_budget
 
 
 def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quintet.errors import QuintetError
-from quintet.evidence import METRICS, Evidence, no_probabilities
+from quintet.evidence import Evidence, no_probabilities, positive_class
 from quintet.measures.api import encode, require
+from quintet.metrics import METRICS
 from quintet.selection.choice import Options, Selection
 from quintet.selection.registry import SELECTORS
+from quintet.settings import Settings
 
 __all__ = ["Selection", "choose", "select"]
 
@@ -20,6 +22,7 @@ _WHOLE_NUMBERS = {
     "size": (2, 10**6),
     "k": (1, 10**7),
     "keep": (1, 10**7),
+    "metric_shortlist": (1, 10**6),
     "greedy_rounds": (1, 10**6),
     "first_combinations": (0, 10**18),
     "search_budget": (0, 10**18),
@@ -69,7 +72,7 @@ def choose(selector: str, evidence: Evidence, options: Options) -> list[Selectio
     """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
     require("selector", selector, SELECTORS)
     _check_options(options)
-    if len(evidence.labels) < options.size:
+    if len(evidence.labels) < options.size and selector != "single":
         raise QuintetError(
             f"There are {len(evidence.labels)} learners, fewer than the size of {options.size}."
         )
@@ -82,19 +85,20 @@ def select(
     predictions: ArrayLike,
     truth: ArrayLike,
     selector: str,
-    size: int = 5,
+    size: int = Settings.size,
     *,
     probabilities: ArrayLike | None = None,
     seconds: ArrayLike | None = None,
-    metric: str = "accuracy",
+    metric: str = Settings.metric,
+    positive: Any = None,
     **options: Any,
 ) -> Selection:
     """Choose an ensemble from predictions of shape (learners, examples), labels of any type.
 
     `probabilities` has shape (learners, examples, classes), classes sorted; `seconds` is each
     learner's cost. `options` are the config keys `alpha`, `k`, `first_combinations`,
-    `search_budget`, `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget` and
-    `frugal_tolerance`.
+    `search_budget`, `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget`,
+    `frugal_tolerance` and `metric_shortlist`. `positive` is the label of interest.
     """
     require("metric", metric, METRICS)
     labels, truths, classes = encode(predictions, truth)
@@ -104,5 +108,12 @@ def select(
     if costs is not None and (costs < 0).any():
         raise QuintetError(f"seconds must hold {len(labels)} numbers, none below zero.")
     load = no_probabilities if given is None else given.__getitem__
-    evidence = Evidence(labels, truths, classes, load, costs, metric)
+    if given is None and METRICS[metric].needs_probabilities:
+        raise QuintetError(f"The metric '{metric}' needs `probabilities`.")
+    wanted = positive_class(None, truths, [""] * classes)
+    if positive is not None:
+        if not (rows := np.asarray(truth, object) == positive).any():
+            raise QuintetError(f"positive is {positive!r}, which is not among the true labels.")
+        wanted = int(truths[rows][0])
+    evidence = Evidence(labels, truths, classes, load, costs, metric, positive=wanted)
     return choose(selector, evidence, Options(size, **options))[0]

@@ -4,26 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quintet.search.exact import DEFAULT_BUDGET
 from quintet.search.ranking import Ranking
+from quintet.settings import Settings
 
 
 @dataclass(frozen=True)
 class Options:
     """The config keys of the same names. `keep` is the winner plus its runners-up."""
 
-    size: int = 5
-    alpha: float = 0.5
-    k: int = 1000
-    first_combinations: int | None = None
-    search_budget: int = DEFAULT_BUDGET
-    seed: int | tuple[int, ...] = 1
-    wad_weight: float = 0.5
-    greedy_rounds: int = 50
-    cost_members: str = "slowest"
-    budget: float | None = None
-    frugal_tolerance: float | None = None
+    size: int = Settings.size
+    alpha: float = Settings.alpha
+    k: int = Settings.k
+    first_combinations: int | None = Settings.first_combinations
+    search_budget: int = Settings.search_budget
+    seed: int | tuple[int, ...] = Settings.seed
+    wad_weight: float = Settings.wad_weight
+    greedy_rounds: int = Settings.greedy_rounds
+    cost_members: str = Settings.cost_members
+    budget: float | None = Settings.budget
+    frugal_tolerance: float | None = Settings.frugal_tolerance
     keep: int = 1
+    metric_shortlist: int = Settings.metric_shortlist
+
+    @property
+    def shortlisted(self) -> int:
+        """How many ensembles to rescore under a metric that exact search cannot take."""
+        return max(self.keep, self.metric_shortlist)
 
     @property
     def pairs(self) -> int:

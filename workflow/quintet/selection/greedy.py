@@ -26,20 +26,30 @@ def _try_adding(
     return hits, brier
 
 
-def greedy(e: Evidence, o: Options) -> list[Selection]:
+def _shortfall(
+    evidence: Evidence, total: np.ndarray, added: np.ndarray, count: int
+) -> tuple[float, float]:
+    """Minus the soft vote's merit, and its Brier score."""
+    truth = evidence.truth.astype(np.int64, copy=False)
+    hits, brier = _try_adding(total, added, truth, evidence.weights, count)
+    merit = hits / evidence.total
+    if not evidence.scorer.counts_hits:
+        merit = round(evidence.merit(evidence.decided((total + added) / count)), 10)
+    return -merit, round(brier / evidence.total, 10)
+
+
+def greedy(evidence: Evidence, options: Options) -> list[Selection]:
     """Add, round by round, the learner that most raises the soft vote's metric.
 
     The Brier score breaks ties, within a round and in choosing the best round to stop at.
     A member may be added many times, which weights it. `size` plays no part.
     """
-    everyone = [np.array(e.probabilities(i), np.float32) for i in range(len(e.hits))]
-    total, truth = np.zeros(everyone[0].shape), e.truth.astype(np.int64)
-    chosen, results = [], []
-    for count in range(1, o.greedy_rounds + 1):
-        trials = [_try_adding(total, p, truth, e.weights, count) for p in everyone]
-        keys = [(-hits, round(brier / e.total, 10)) for hits, brier in trials]
+    everyone = [np.array(evidence.probabilities(i), np.float32) for i in range(len(evidence.hits))]
+    total, chosen, results = np.zeros(everyone[0].shape), [], []
+    for count in range(1, options.greedy_rounds + 1):
+        keys = [_shortfall(evidence, total, added, count) for added in everyone]
         chosen.append(keys.index(min(keys)))
         results.append(min(keys))
         total += everyone[chosen[-1]]
     best = results.index(min(results))
-    return [Selection(tuple(sorted(chosen[: best + 1])), -results[best][0] / e.total, False)]
+    return [Selection(tuple(sorted(chosen[: best + 1])), -results[best][0], False)]

@@ -15,30 +15,32 @@ _SCALE = 10**12  # values closer than one part in this are a tie
 
 
 def _maximise(
-    value: Callable[[np.ndarray], np.ndarray], sign: int, e: Evidence, o: Options
+    value: Callable[[np.ndarray], np.ndarray], sign: int, evidence: Evidence, options: Options
 ) -> list[Selection]:
     def cost(ensembles: np.ndarray) -> np.ndarray:
         return np.rint(-sign * _SCALE * value(ensembles)).astype(np.int64)
 
-    work = 200 + 10 * o.size * (o.size + len(e.ballots.first))
-    best = exhaustive.search(cost, e.hits, o.size, o.keep, o.search_budget // work)
+    work = 200 + 10 * options.size * (options.size + len(evidence.ballots.first))
+    best = exhaustive.search(
+        cost, evidence.hits, options.size, options.keep, options.search_budget // work
+    )
     return selections(best, value(best.ensembles))
 
 
-def by_measure(name: str, rows: str, e: Evidence, o: Options) -> list[Selection]:
+def by_measure(name: str, rows: str, evidence: Evidence, options: Options) -> list[Selection]:
     def value(ensembles: np.ndarray) -> np.ndarray:
-        return MEASURES[name](Tally(Census(e.ballots, e.pairs, ensembles), rows))
+        return MEASURES[name](Tally(Census(evidence.ballots, evidence.pairs, ensembles), rows))
 
-    return _maximise(value, MEASURES[name].prefer, e, o)
+    return _maximise(value, MEASURES[name].prefer, evidence, options)
 
 
-def wad(rows: str, e: Evidence, o: Options) -> list[Selection]:
+def wad(rows: str, evidence: Evidence, options: Options) -> list[Selection]:
     """The weighted harmonic mean of the vote's accuracy and the disagreement; 0 if either is."""
 
     def value(ensembles: np.ndarray) -> np.ndarray:
-        accuracy = 1 - vote_errors(e.ballots, ensembles) / e.total
-        dm = MEASURES["dm"](Tally(Census(e.ballots, e.pairs, ensembles), rows))
-        mixed = o.wad_weight * dm + (1 - o.wad_weight) * accuracy
+        accuracy = 1 - vote_errors(evidence.ballots, ensembles) / evidence.total
+        dm = MEASURES["dm"](Tally(Census(evidence.ballots, evidence.pairs, ensembles), rows))
+        mixed = options.wad_weight * dm + (1 - options.wad_weight) * accuracy
         return np.divide(accuracy * dm, mixed, out=np.zeros(len(dm)), where=mixed > 0)
 
-    return _maximise(value, 1, e, o)
+    return _maximise(value, 1, evidence, options)

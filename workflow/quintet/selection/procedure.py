@@ -1,6 +1,6 @@
 """Selection as a study's settings describe it, for one or several combiners."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,18 +10,17 @@ from quintet.selection import paper
 from quintet.selection.api import choose
 from quintet.selection.choice import Options, Selection
 from quintet.selection.registry import SELECTORS
+from quintet.settings import AnySettings, Settings
 
 
-def options_from(settings: Mapping[str, Any], **changes: Any) -> Options:
-    given = {
-        field.name: settings[field.name] for field in fields(Options) if field.name in settings
-    }
-    return Options(**given | changes)
+def options_from(settings: AnySettings, **changes: Any) -> Options:
+    given = vars(Settings.of(settings))
+    return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given} | changes)
 
 
-def meta_options(settings: Mapping[str, Any]) -> MetaOptions:
-    in_weka = tuple(settings.get("weka_meta_learners", ()))
-    return MetaOptions(settings["seed"], in_weka, settings.get("weka_jar"))
+def meta_options(settings: AnySettings) -> MetaOptions:
+    settings = Settings.of(settings)
+    return MetaOptions(settings.seed, settings.weka_meta_learners, settings.weka_jar)
 
 
 def for_combiners(
@@ -29,12 +28,12 @@ def for_combiners(
     combiners: Sequence[str],
     evidence: Evidence,
     options: Options,
-    settings: Mapping[str, Any],
+    settings: AnySettings,
 ) -> dict[str, list[Selection]]:
     """Ranked selections per combiner. Only a composite depends on the combiner."""
     measure = SELECTORS[selector].composite
     stacked = [name for name in combiners if measure and name in META_LEARNERS]
-    shortlist = settings["shortlist"] if stacked else 0
+    shortlist = Settings.of(settings).shortlist if stacked else 0
     ranked = choose(selector, evidence, replace(options, keep=max(options.keep, shortlist)))
     meta = meta_options(settings)
     return {

@@ -45,6 +45,7 @@ _PEAK = "highest mean member accuracy - Brier score / 16"
 
 SELECTORS = {
     "accuracy": Selector("Accuracy", paper.accuracy, "highest mean member accuracy"),
+    "single": Selector("Single", paper.single, "highest score of one learner"),
     "random": Selector("Random", paper.random, "chance (the score is mean member accuracy)"),
     "sorted": Selector("Sorted", paper.sorted_, "highest COD among the k of lowest DF"),
     "comp_df": Selector(

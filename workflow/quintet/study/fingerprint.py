@@ -8,7 +8,10 @@ from pathlib import Path
 from quintet.home import HOME, LIBRARY
 
 # Every stage stands on these, whether it imports them or not.
-_FOUNDATION = {LIBRARY / f"{name}.py" for name in ("errors", "home", "job", "store", "versions")}
+_FOUNDATION = {
+    LIBRARY / f"{name}.py" for name in ("errors", "home", "job", "portable", "store", "versions")
+}
+_APART = _FOUNDATION | {LIBRARY / "settings.py"}  # a job's settings are recorded by value
 
 
 @cache
@@ -22,7 +25,7 @@ def _parsed(path: Path) -> tuple[str, frozenset[Path]]:
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = None
     files = (LIBRARY.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in names)
-    return ast.unparse(tree), frozenset(f for f in files if f not in _FOUNDATION and f.is_file())
+    return ast.unparse(tree), frozenset(f for f in files if f not in _APART and f.is_file())
 
 
 def modules(script: str) -> set[Path]:

@@ -11,11 +11,22 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from quintet.errors import QuintetError, brief, suggest
 from quintet.home import HOME
+from quintet.settings import Settings
 
 
 @cache
 def schema(name: str) -> dict[str, Any]:
-    return dict(read_yaml(HOME / "workflow" / "schemas" / f"{name}.schema.yaml"))
+    rules = dict(read_yaml(HOME / "workflow" / "schemas" / f"{name}.schema.yaml"))
+    if name == "config":
+        _add_defaults(rules, Settings().as_config())
+    return rules
+
+
+def _add_defaults(rules: dict[str, Any], defaults: dict[str, Any]) -> None:
+    for key, value in defaults.items():
+        rules["properties"][key]["default"] = value
+        if isinstance(value, dict):
+            _add_defaults(rules["properties"][key], value)
 
 
 class _Loader(yaml.SafeLoader):

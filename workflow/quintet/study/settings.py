@@ -1,6 +1,7 @@
 """Resolve and check a study's config before any job runs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ from quintet.combiners.registry import COMBINERS
 from quintet.errors import QuintetError, suggest
 from quintet.home import locate
 from quintet.selection.registry import SELECTORS
+from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
 from quintet.study import sheet
 from quintet.study.layout import Layout, batches
 from quintet.study.pools import Pool, read_pool, read_pools
 from quintet.study.schema import completed, schema, validate
 
+MOST_SPLITS = 1000
 PLACES = ("results", "downloads")
 _AFFECTED = {
     "alpha": ["comp_df", "comp_cod"],
@@ -28,13 +31,21 @@ class Study:
     pools: dict[str, Pool]
     coverage_pool: Pool
 
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.of(self.config)
+
+    @property
+    def splits(self) -> int:
+        return self.settings.folds * self.settings.repeats
+
     @property
     def layout(self) -> Layout:
-        return Layout(self.config["results"])
+        return Layout(self.settings.results)
 
     @property
     def batches(self) -> dict[str, list[int]]:
-        return batches(self.config["folds"], self.config["folds_per_job"])
+        return batches(self.splits, self.settings.folds_per_job)
 
     @property
     def learners(self) -> int:
@@ -42,7 +53,7 @@ class Study:
 
     @property
     def _jobs(self) -> tuple[list[str], list[str]]:
-        if self.config["predictions"]:
+        if self.settings.predictions:
             return ["given"], ["all"]
         return list(self.pools), list(self.batches)
 
@@ -53,17 +64,17 @@ class Study:
         return {"datasets": list(self.datasets), "pools": pools, "batches": jobs}
 
     def stored(self, dataset: str, validation: str | None = None) -> dict[str, Any]:
-        return self.layout.stored(dataset, *self._jobs, validation or self.config["validation"])
+        return self.layout.stored(dataset, *self._jobs, validation or self.settings.validation)
 
     def sweep_values(self, parameter: str) -> list[Any]:
         """The values to try, with the study's own among them."""
-        values = {self.config.get(parameter, 0.0), *self.config["sweep"][parameter]}
+        values = {self.config.get(parameter, 0.0), *self.settings.sweep[parameter]}
         return sorted(values, key=lambda value: (value is None, value))
 
     def sweep_selectors(self, parameter: str) -> list[str]:
         """Those the setting can affect, and `accuracy` to compare with."""
         affected = _AFFECTED.get(parameter)
-        return ["accuracy", *affected] if affected else list(self.config["selectors"])
+        return ["accuracy", *affected] if affected else list(self.settings.selectors)
 
     @property
     def portable(self) -> dict[str, Any]:
@@ -97,23 +108,39 @@ def _check_methods(config: dict[str, Any]) -> None:
 
 
 def _check_sizes(study: Study) -> None:
-    config = study.config
-    size = max([config["size"], *config["sweep"].get("size", [])])
-    if "selection" in config["studies"] and study.pools and study.learners < size:
+    settings = study.settings
+    size = max([settings.size, *settings.sweep.get("size", [])])
+    if "selection" in settings.studies and study.pools and study.learners < size:
         _refuse(
             "pools",
             f"they hold {study.learners} learner(s), fewer than the ensemble size of {size}. "
             "Add learners or lower `size`.",
         )
-    board, growth = config["checkerboard"], config["growth"]
-    if max(board["sizes"]) > board["classifiers"] or board["ensembles"] < 5 * len(board["sizes"]):
+    board, growth = settings.checkerboard, settings.growth
+    if max(board.sizes) > board.classifiers or board.ensembles < 5 * len(board.sizes):
         _refuse("checkerboard", "each size needs that many `classifiers`, and five `ensembles`.")
-    if board["dataset"] and board["dataset"] not in study.datasets:
+    if board.dataset and board.dataset not in study.datasets:
         _refuse(
-            "checkerboard.dataset", f"no such data set. {suggest(board['dataset'], study.datasets)}"
+            "checkerboard.dataset", f"no such data set. {suggest(board.dataset, study.datasets)}"
         )
-    if growth["size"] > growth["classifiers"]:
+    if growth.size > growth.classifiers:
         _refuse("growth", "`size` is above the number of `classifiers`. Lower it.")
+
+
+def _check_splits(study: Study) -> None:
+    settings, readings = study.settings, {n: e.reading for n, e in study.datasets.items()}
+    if study.splits > MOST_SPLITS:
+        _refuse("repeats", f"times `folds`, it is over the limit of {MOST_SPLITS:,}. Lower one.")
+    if settings.repeats > 1 and any(reading.time for reading in readings.values()):
+        _refuse("repeats", "splits by `time` would repeat exactly. Remove it.")
+    at_random = list(readings) if "growth" in settings.studies else [settings.checkerboard.dataset]
+    for name in filter(None, at_random):
+        if readings[name].group or readings[name].time:
+            _refuse(
+                "studies",
+                f"the coverage paper's split rows at random, but {name} has a `group` or `time`. "
+                "Run them on other data.",
+            )
 
 
 def _given_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
@@ -154,7 +181,7 @@ def resolve(given: dict[str, Any]) -> Study:
     config["results"] = str(Path(config["results"]).expanduser())
     config["downloads"] = config["downloads"] or Layout(config["results"]).file("downloads")
     config["model_selector"] = config["model_selector"] or (
-        "budget" if config["budget"] else "peak"
+        "budget" if config["budget"] else DEFAULT_MODEL_SELECTOR
     )
     _check_methods(config)
     coverage = read_pool(config["coverage_pool"])
@@ -163,4 +190,5 @@ def resolve(given: dict[str, Any]) -> Study:
     else:
         study = Study(config, _datasets(config), read_pools(config["pools"]), coverage)
     _check_sizes(study)
+    _check_splits(study)
     return study

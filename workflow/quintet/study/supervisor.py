@@ -30,11 +30,9 @@ class Supervisor:
 
     def __init__(self, workflow: Any, study: Study) -> None:
         self._workflow, self._study = workflow, study
-        self._provenance = Provenance(study.config["results"])
-        self._freshness = Freshness(
-            workflow, self._provenance, study.config["on_failure"] == "skip"
-        )
-        self._run = Run(study.config["results"])
+        self._provenance = Provenance(study.settings.results)
+        self._freshness = Freshness(workflow, self._provenance, study.settings.on_failure == "skip")
+        self._run = Run(study.settings.results)
         self._executing = self._examined = self._locked = self._interrupted = False
         self._unwritable: QuintetError | None = None
 
@@ -73,7 +71,9 @@ class Supervisor:
             except QuintetError as error:  # no matter if there turns out to be nothing to do
                 self._unwritable = error
         vouched = RerunTrigger.PARAMS not in self._workflow.rerun_triggers
-        adopted = await adopted_records(self._provenance, self._freshness.producer, vouched)
+        adopted = await adopted_records(
+            self._provenance, self._freshness.producer, vouched, self._study.settings
+        )
         for name, record in adopted.items():
             if self._locked:
                 self._provenance.write(name, record)

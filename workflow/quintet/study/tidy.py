@@ -20,7 +20,7 @@ _TRAINED = re.compile(
     r"datasets/[^/]+/([^/]+/[^/]+\.(predictions|fits)|growth)\.parquet|checkerboard/classifiers-.*"
 )
 _TRAINED_FROM = re.compile(
-    r"datasets/[^/]+/(source\.json|about\.json|data\.parquet|folds\.parquet)"
+    r"datasets/[^/]+/(source\.json|about\.json|(data|folds|inner)\.parquet)"
     r"|checkerboard/(board|data)\.parquet|pools/.*"
 )
 

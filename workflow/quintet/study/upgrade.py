@@ -5,6 +5,7 @@ Snakemake's metadata, and from the stored pool, data and folds. The cheap steps 
 predictions stand only if those give the same data and folds.
 """
 
+import json
 import re
 import tempfile
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from typing import Any
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.provenance import Provenance, digest
+from quintet.settings import Settings
 
 _PREDICTED = (".predictions.parquet", ".fits.parquet")
 _TRAINED = ("datasets/*/*/*.fits.parquet", "datasets/*/growth.parquet", "checkerboard/classif*")
@@ -30,15 +32,24 @@ def _format_1(path: Path) -> dict[str, Any]:
 
 
 @cache
-def _digest_if_made_today(path: Path) -> str | None:
-    """The checksum that the same data or folds get when they are stored in today's format."""
+def _digest_if_made_today(path: Path, inner_folds: int, seed: int) -> str | None:
+    """The checksum that the same data or splits get when they are stored in today's format."""
     from quintet.data.dataset import Dataset
-    from quintet.data.folds import Folds
+    from quintet.data.splits import Splits, save_inner
+    from quintet.data.splitting import all_inner_splits
 
-    kinds: dict[str, Any] = {"data.parquet": Dataset, "folds.parquet": Folds}
     with tempfile.TemporaryDirectory() as folder:
-        kinds[path.name].load(path).save(Path(folder, path.name))
-        return digest(Path(folder, path.name))
+        today = Path(folder, path.name)
+        if path.name == "data.parquet":
+            dataset, about = Dataset.load(path), _format_1(path.with_name("about.json"))
+            dataset.features.attrs["dates"] = about.get("habits", {}).get("date_columns", [])
+            dataset.save(today)
+        elif path.name == "folds.parquet":
+            Splits.load(path).save(today)
+        else:  # format 1 dealt the inner folds as it trained
+            outer = Splits.load(path.with_name("folds.parquet"))
+            save_inner(today, all_inner_splits(path.parent.name, outer, inner_folds, seed))
+        return digest(today)
 
 
 def _was_swept(config: dict[str, Any], wildcards: dict[str, str]) -> bool:
@@ -50,8 +61,11 @@ def _was_swept(config: dict[str, Any], wildcards: dict[str, str]) -> bool:
     return part in swept.get("validation", [])
 
 
-def _same_settings(job: Any, file: str, study: dict[str, Any], provenance: Provenance) -> bool:
+def _same_settings(
+    job: Any, file: str, study: dict[str, Any], provenance: Provenance, inner_folds: int
+) -> bool:
     params, wildcards = dict(job.params.items()), dict(job.wildcards.items())
+    params |= {"inner_folds": inner_folds} if wildcards.get("part") == "nested" else {}
     listed = study.get("files", {}).get(file)
     if study and (
         provenance.holds(file, listed) if listed else _was_swept(study["config"], wildcards)
@@ -72,11 +86,13 @@ def _same_pool(job: Any) -> bool:
     old = _format_1(Path(job.input.after))
     learners = [{**entry, "folder": ""} for entry in old.get("learners", [])]
     now = job.params.pool
+    if re.search(r'class_weights?": \{', json.dumps(learners)):  # its keys were taken for codes
+        return False
     return learners == store.as_json(now["learners"]) and {*old["code"]} == {*now["code"]}
 
 
 async def adopted_records(
-    provenance: Provenance, producer: Callable[[str], Any], vouched: bool
+    provenance: Provenance, producer: Callable[[str], Any], vouched: bool, settings: Settings
 ) -> dict[str, dict[str, Any]]:
     """Records by job name. With `vouched`, the user says that no setting has changed."""
     results, records = provenance.results, {}
@@ -93,12 +109,20 @@ async def adopted_records(
         if not name or provenance.read(name) or not hasattr(job.params, "pool"):
             continue
         file = provenance.name(path)
-        if _same_pool(job) and (vouched or _same_settings(job, file, study, provenance)):
+        if _same_pool(job) and (
+            vouched or _same_settings(job, file, study, provenance, settings.inner_folds)
+        ):
             with suppress(QuintetError):  # a skipped data set or a damaged file: train it again
                 recipe = provenance.recipe(job)
-                stored = [*job.output, *(results / read for read in recipe["inputs"])]
+                read = [results / name for name in recipe["inputs"]]
+                stored = [*job.output, *(p for p in read if p.name != "inner.parquet")]
                 if all(store.open_parquet(p) and store.format_of(p) == 1 for p in stored):
-                    inputs = {f: _digest_if_made_today(results / f) for f in recipe["inputs"]}
+                    inputs = {
+                        provenance.name(p): _digest_if_made_today(
+                            p, settings.inner_folds, settings.seed
+                        )
+                        for p in read
+                    }
                     outputs = provenance.digests(job.output)
                     records[name] = recipe | {"inputs": inputs, "outputs": outputs}
     return records

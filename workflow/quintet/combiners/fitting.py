@@ -1,0 +1,23 @@
+"""From chosen members to an `Ensemble`, on validation evidence alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from quintet.combiners.stacking import META_LEARNERS, MetaOptions, fit_stack
+from quintet.ensemble import ALONE, Ensemble
+from quintet.evidence import Evidence
+
+
+def fit_ensemble(
+    combiner: str, members: Sequence[int], validation: Evidence, options: MetaOptions
+) -> Ensemble:
+    """Fit the meta-learner and the threshold, where there are any. A repeat weights a member."""
+    counts = Counter(map(int, members))
+    ensemble = Ensemble(tuple(counts), tuple(counts.values()), combiner, validation.classes)
+    if combiner in META_LEARNERS:
+        stack = fit_stack(combiner, validation, list(counts), options)
+        ensemble = replace(ensemble, meta=stack.fitted)
+    if not validation.wants_threshold(soft=combiner in ("soft_vote", ALONE)):
+        return ensemble
+    return replace(ensemble, threshold=validation.threshold(ensemble.probabilities(validation)))

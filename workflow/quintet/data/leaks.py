@@ -1,0 +1,106 @@
+"""Warn of rows that are not independent, which random folds reward a learner for recalling."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+_NAMES_A_GROUP = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|patient|subject|user|customer|speaker|session|participant)"
+    r"([\W_]?(id|no|nr|number|code|name))?$)|[a-z]I[Dd]$"
+)
+_NOT_WHEN_OBSERVED = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])")
+_FEWEST_GROUPS = 8
+_SURPRISE = 15  # minus the log of the chance that so many groups have one label each
+_COPIED_SHARE = 0.2
+_GLANCE = 400  # the first rows, which settle most columns
+
+
+def _strays(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Whether each row's label differs from that of one row with the same code."""
+    of_code = np.empty(codes.max() + 1, labels.dtype)
+    of_code[codes] = labels
+    return np.asarray(labels != of_code[codes])
+
+
+def _looks_like_groups(values: np.ndarray, labels: np.ndarray, named: bool) -> bool:
+    """Many values that repeat, each with one label, as a measurement's would not."""
+    if values[0] % 1 > 0:
+        return False
+    glance = pd.factorize(values[:_GLANCE], use_na_sentinel=False)[0]
+    if _strays(glance, labels[:_GLANCE]).mean() > 0.1:
+        return False
+    present = ~np.isnan(values)
+    codes, labels = pd.factorize(values[present], sort=True)[0], labels[present]
+    sizes = np.bincount(codes)
+    repeated = sizes > 1
+    if repeated.sum() < _FEWEST_GROUPS or sizes[repeated].sum() < len(values) / 2:
+        return False
+    pure = np.bincount(codes, _strays(codes, labels))[repeated] == 0
+    shares = np.bincount(labels) / len(labels)
+    by_chance = (shares[:, None] ** sizes[repeated].clip(max=50)).sum(axis=0)
+    if pure.mean() < 0.95 or -np.log(by_chance[pure]).sum() < _SURPRISE:
+        return False
+    label_of = np.empty(len(sizes), labels.dtype)
+    label_of[codes] = labels
+    # A measurement that decides the class changes it at a few cuts only.
+    return named or bool(np.count_nonzero(np.diff(label_of)) > 2 * np.count_nonzero(shares))
+
+
+def _copied_share(columns: Sequence[np.ndarray], shuffled: bool) -> float:
+    """The share of rows that repeat an earlier one."""
+    draw = np.random.default_rng(0)
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for values, factor in zip(columns, draw.integers(2**62, size=len(columns)), strict=True):
+        bits = (draw.permutation(values) if shuffled else values).view(np.uint64)
+        keys += (bits ^ (bits >> np.uint64(32))) * np.uint64(2 * factor + 1)
+    return 1 - len(pd.unique(keys)) / len(keys)
+
+
+def unnatural_copies(columns: Sequence[np.ndarray]) -> float:
+    """The share of copied rows, if it is large though the columns vary enough to tell rows apart.
+
+    Few or coarse columns make equal rows natural. That shows when each column is shuffled alone.
+    """
+    if _copied_share(columns[:8], shuffled=False) < _COPIED_SHARE:
+        return 0
+    share = _copied_share(columns, shuffled=False)
+    varied = sum(len(pd.unique(values)) > 10 for values in columns) > 1
+    unnatural = share >= _COPIED_SHARE and varied and _copied_share(columns, True) < share / 10
+    return share if unnatural else 0
+
+
+def leak_warnings(
+    features: Mapping[str, np.ndarray],
+    ignored: Mapping[str, np.ndarray],
+    dates: Sequence[str],
+    labels: np.ndarray,
+) -> list[str]:
+    """Columns are floats or codes, with NaN for gaps. `dates` names those that hold dates."""
+    named = {name for name in (*ignored, *features) if _NAMES_A_GROUP.search(name)}
+    copies, warnings = unnatural_copies(list(features.values())), []
+    groups = [
+        name
+        for name, values in {**ignored, **features}.items()
+        if name not in dates
+        and (name in named or not copies)
+        and _looks_like_groups(values, labels, name in named or name in ignored)
+    ]
+    if groups:
+        name = min(groups, key=lambda name: name not in named)
+        warnings.append(
+            f"The values of column '{name}' repeat, each with one label. If they name patients, "
+            f"customers or the like, the estimates are too good: set `group` to '{name}'."
+        )
+    elif copies:
+        warnings.append(
+            f"{copies:.0%} of the rows repeat another row's values, so the estimates are too good "
+            "for new cases. Remove the copies, or set `group` to a column that they share."
+        )
+    if observed := [name for name in dates if not _NOT_WHEN_OBSERVED.search(name)]:
+        warnings.append(
+            f"Column '{observed[0]}' holds dates. If the model is to predict later rows, the "
+            f"estimates may be too good: set `time` to '{observed[0]}'."
+        )
+    return warnings

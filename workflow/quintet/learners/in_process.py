@@ -1,0 +1,42 @@
+"""Cross-validate learners without a supervisor: no limits, but on the caller's own objects."""
+
+import warnings
+from collections.abc import Sequence
+
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from quintet.data.splits import Split
+from quintet.errors import brief
+from quintet.learners.scikit import ScikitEngine
+from quintet.learners.spec import Learner, Outcome
+
+
+def _run_all(
+    engine: ScikitEngine, learners: Sequence[Learner], splits: Sequence[Split]
+) -> tuple[dict[str, list[Outcome]], dict[str, str]]:
+    outcomes: dict[str, list[Outcome]] = {learner.name: [] for learner in learners}
+    failures = {}
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        for train, test in splits:  # outermost, so that learners share the preprocessing
+            for learner in (learner for learner in learners if learner.name in outcomes):
+                try:
+                    outcomes[learner.name].append(engine.run(learner, train, test))
+                except Exception as error:  # a learner can raise anything
+                    failures[learner.name] = brief(error)
+                    del outcomes[learner.name]
+    return outcomes, failures
+
+
+def cross_validate(
+    engine: ScikitEngine, learners: Sequence[Learner], splits: Sequence[Split], n_jobs: int | None
+) -> tuple[dict[str, list[Outcome]], dict[str, str]]:
+    """In pool order, an outcome per split for each learner that ran, and why the others did not."""
+    jobs = effective_n_jobs(n_jobs)
+    shares = [learners[first::jobs] for first in range(jobs)]
+    outcomes, failures = {}, {}
+    for ran, failed in Parallel(n_jobs)(delayed(_run_all)(engine, own, splits) for own in shares):
+        outcomes.update(ran)
+        failures.update(failed)
+    return {one.name: outcomes[one.name] for one in learners if one.name in outcomes}, failures

@@ -1,0 +1,59 @@
+"""An ensemble with its fitted members, as a scikit-learn classifier."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from quintet.ensemble import Ensemble
+from quintet.learners.member import Member
+from quintet.portable import Portable
+
+
+class _Answers:
+    """What fitted members say of some rows. Each is asked once, and only for what is needed."""
+
+    def __init__(self, members: dict[int, Member], features: Any) -> None:
+        self._members = members
+        self._inputs = inputs = cache(lambda learner: members[learner].inputs(features))
+        self._labels = cache(lambda learner: members[learner].labels(inputs(learner)))
+
+    def labels_of(self, learner: int) -> np.ndarray:
+        return self._labels(learner)
+
+    def probabilities(self, learner: int) -> np.ndarray:
+        member, labels = self._members[learner], self._labels(learner)
+        given = member.probabilities(self._inputs(learner), labels)
+        return labels[:, None] == np.arange(member.classes) if given is None else given
+
+
+class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
+    """`members` are fitted, by position in the pool. `labels` are the answers, by class code."""
+
+    def __init__(self, ensemble: Ensemble, members: dict[int, Member], labels: np.ndarray) -> None:
+        self.ensemble = ensemble
+        self.members = members
+        self.labels = labels
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Any, y: Any) -> "EnsembleClassifier":
+        raise TypeError("This model is fitted already. Build another with Quintet.")
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """Sorted as scikit-learn would, which puts the text "10.5" before "2.5"."""
+        return np.sort(self.labels)
+
+    def answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Labels, and probabilities in the order of `classes_`."""
+        codes, probabilities = self.ensemble.predict(_Answers(self.members, X))
+        return self.labels[codes], probabilities[:, np.argsort(self.labels)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.answer(X)[0]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.answer(X)[1]

@@ -1,0 +1,31 @@
+"""The one procedure from evidence to an ensemble.
+
+A study runs it in each fold, for the estimate, and on all rows, for the model. The estimator runs
+it on its own cross-validation.
+"""
+
+from typing import NamedTuple
+
+from quintet.combiners.fitting import fit_ensemble
+from quintet.ensemble import ALONE, Ensemble
+from quintet.evidence import Evidence
+from quintet.selection.choice import Selection
+from quintet.selection.procedure import for_combiners, meta_options, options_from
+from quintet.settings import Settings
+
+
+class Made(NamedTuple):
+    selection: Selection
+    ensemble: Ensemble
+
+
+def make_ensemble(
+    evidence: Evidence, settings: Settings, seed: tuple[int, ...] | None = None
+) -> Made:
+    """Select by `model_selector` and fit `model_combiner`. `seed` is for the selector `random`."""
+    selector = str(settings.model_selector)
+    combiner = ALONE if selector == "single" else settings.model_combiner
+    options = options_from(settings, seed=seed or settings.seed)
+    selection = for_combiners(selector, [combiner], evidence, options, settings)[combiner][0]
+    ensemble = fit_ensemble(combiner, selection.members, evidence, meta_options(settings))
+    return Made(selection, ensemble)

@@ -1,0 +1,130 @@
+"""A data set's recommendation in plain sentences."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.combiners.registry import COMBINERS
+from quintet.ensemble import ALONE
+from quintet.errors import listed
+from quintet.metrics import METRICS
+from quintet.settings import AnySettings, Settings
+
+
+def seconds(value: float) -> str:
+    return f"{value:.3g} s" if value < 1000 else f"{value:,.0f} s"
+
+
+def members(joined: str) -> str:
+    counts = Counter(joined.split(";"))
+    return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in counts.items())
+
+
+def with_values(table: pd.DataFrame) -> pd.DataFrame:
+    """`recommendations.csv` with today's columns, of which format 1 lacks some."""
+    earlier = {"metric": "accuracy", "value": table["accuracy"], "exact": True}
+    earlier |= {"single_value": table["single_accuracy"]}
+    earlier |= dict.fromkeys(["low", "high", "commonest_value", "threshold"], np.nan)
+    earlier |= dict.fromkeys(["commonest_class", "never_predicted", "positive"], "")
+    return table.assign(**{key: value for key, value in earlier.items() if key not in table})
+
+
+def timed_work(settings: Settings) -> str:
+    return {"fit": "fit", "predict": "predict", "both": "fit and predict"}[settings.cost_time]
+
+
+def timed_members(settings: Settings) -> str:
+    return "its slowest member" if settings.cost_members == "slowest" else "all its members"
+
+
+def _advice(row: Any, settings: Settings) -> str:
+    """What to use: the ensemble only if it scored better than one learner."""
+    timed = not np.isnan(row.cost)
+    alone = f"{row.single} alone"
+    alone += f" ({seconds(row.single_cost)} to {timed_work(settings)})" if timed else ""
+    if row.combiner == ALONE:
+        return f"use {alone}."
+    combined = f"{members(row.members)} by {COMBINERS[row.combiner].label.lower()}"
+    combined += (
+        f" ({seconds(row.cost)} for {timed_members(settings)} to {timed_work(settings)})"
+        if timed
+        else ""
+    )
+    capped = settings.model_selector in ("budget", "frugal") and row.single_cost > row.cost
+    if row.gain > 0 or capped:
+        return f"combine {combined}. The best single learner is {alone.replace(' alone', '')}."
+    saving = "" if settings.predictions else " To save it, set `model_selector: single`."
+    return f"use {alone}.{saving} The ensemble would combine {combined}."
+
+
+def _scores(row: Any, settings: Settings) -> str:
+    metric, lone = METRICS[settings.metric], row.combiner == ALONE
+    kind = "nested" if settings.validation == "nested" else "cross-validated"
+    text = f"The {kind} estimate of the {metric.label} is {metric.shown(row.value)}"
+    text += "" if lone else " for the ensemble"
+    if not np.isnan(row.low):
+        text += f" (95% interval {metric.shown(row.low)} to {metric.shown(row.high)})"
+    text += "" if lone else f", {metric.shown(row.single_value)} for one learner"
+    if not np.isnan(row.commonest_value):
+        text += f", and {metric.shown(row.commonest_value)}"
+        text += f" for always answering '{row.commonest_class}'"
+    return text + ("." if metric.higher_is_better else "; lower is better.")
+
+
+def _verdict(row: Any, settings: Settings) -> str:
+    metric = METRICS[settings.metric]
+    gain = metric.shown_change(row.gain) + (" points" if metric.counts_hits else "")
+    if not np.isnan(row.gain_low):
+        ends = (metric.shown_change(end) for end in (row.gain_low, row.gain_high))
+        gain += f" (95% interval {' to '.join(ends)})"
+    if row.gain_low > 0:
+        return f"The ensemble is better, by {gain}."
+    if row.gain_high < 0:
+        return f"One learner is better: the ensemble gains {gain}."
+    return f"This data cannot tell which is better: the ensemble gains {gain}."
+
+
+def _doubts(row: Any, settings: Settings) -> list[str]:
+    metric, doubts = METRICS[settings.metric], []
+    worst = row.low if metric.higher_is_better else row.high
+    if metric.sign * (row.value - row.commonest_value) < 1e-9:
+        doubts.append("That is no better than always answering the commonest class.")
+    elif metric.sign * (worst - row.commonest_value) <= 0:
+        doubts.append("That is not clearly better than always answering the commonest class.")
+    if isinstance(row.never_predicted, str) and row.never_predicted:
+        never = listed(row.never_predicted.split(";"))
+        doubts.append(f"It never answered {never}.")
+        if metric.name == "accuracy":
+            doubts.append("If rare classes matter, set `metric` to balanced_accuracy or f1.")
+    if not np.isnan(row.threshold):
+        doubts.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
+    if not (row.exact or metric.counts_hits) and row.selector != "greedy":
+        doubts.append(
+            f"Exact search cannot take this metric, so it rescored a short list of "
+            f"{settings.metric_shortlist}."
+        )
+    return doubts
+
+
+def recommendation(row: Any, settings: AnySettings) -> str:
+    """`row` is one of `recommendations.csv`."""
+    settings, row = Settings.of(settings), with_values(pd.DataFrame([row])).iloc[0]
+    verdict = [] if row.combiner == ALONE else [_verdict(row, settings)]
+    advice = f"{row.dataset}: {_advice(row, settings)}"
+    return " ".join([advice, _scores(row, settings), *_doubts(row, settings), *verdict])
+
+
+def recommendations_in_brief(table: pd.DataFrame) -> str:
+    table = with_values(table)
+    metric = METRICS[table["metric"].iloc[0]]
+    better, worse = (table["gain_low"] > 0).sum(), (table["gain_high"] < 0).sum()
+    ours, single, commonest = table[["value", "single_value", "commonest_value"]].mean()
+    return (
+        f"Of {len(table)} data sets, the recommended ensemble clearly beats one learner "
+        f"on {better} and clearly loses on {worse}; the other {len(table) - better - worse} cannot "
+        f"tell. The mean {metric.label} is {metric.shown(ours)} against {metric.shown(single)}"
+    ) + (
+        "." if np.isnan(commonest) else f", and {metric.shown(commonest)} for the commonest class."
+    )
