@@ -1,13 +1,16 @@
 """The `quintet` command."""
 
 import argparse
+import os
 import sys
+import time
 import warnings
 from pathlib import Path
 
 from quintet import __version__, store
 from quintet.errors import QuintetError
 from quintet.home import HOME
+from quintet.settings import DEFAULT_FIT_METRIC, Settings
 
 _FILE_OPTIONS = {
     "decimal": {"choices": ["point", "comma"], "help": "the decimal mark, if it is ambiguous"},
@@ -22,14 +25,25 @@ _STUDY_OPTIONS = {
     "metric": "what to select and score by (default: accuracy)",
     "positive": "the class of interest (default: the rarer of two)",
 }
+_FIT_OPTIONS = {key: _STUDY_OPTIONS[key] for key in ("group", "time", "positive")} | {
+    "metric": f"what to select and score by (default: {DEFAULT_FIT_METRIC})",
+    "time_budget": f"wall seconds at most, reading included (default: {Settings.time_budget})",
+    "max_members": f"the most learners in the model (default: {Settings.max_members})",
+}
 
 
 def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
+    began = time.monotonic()
+    from quintet.job import STARTED_VARIABLE
     from quintet.study.launch import launch
 
-    keys = ["data", "target", "ignore", "categorical", "results", *_STUDY_OPTIONS, *_FILE_OPTIONS]
-    settings = {key: getattr(args, key) for key in keys if getattr(args, key)}
-    return launch(settings, args.configfile, passed_on, args.model)
+    keys = ["data", "target", "ignore", "categorical", "results"]
+    keys += [*_STUDY_OPTIONS, *_FIT_OPTIONS, *_FILE_OPTIONS]
+    settings = {key: getattr(args, key) for key in keys if getattr(args, key, None)}
+    targets = ["fit"] if args.command == "fit" else ["all", "model"] if args.model else []
+    if args.command == "fit" and args.data:  # with a sheet, each data set has its own budget
+        os.environ[STARTED_VARIABLE] = str(began)
+    return launch(settings, args.configfile, passed_on, targets)
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -124,17 +138,23 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, text: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
 
+    fit = command("fit", "Build a model of a table. Other flags, after the file, go to Snakemake.")
     run = command("run", "Run a study. Other flags, given after the file, go to Snakemake.")
-    run.add_argument("data", nargs="?", help="a table; without it, config/config.yaml is used")
-    run.add_argument("--target", help="the column to predict (default: the last)")
-    run.add_argument("--ignore", action="append", metavar="COLUMN", help="leave a column out")
-    run.add_argument(
-        "--categorical", action="append", metavar="COLUMN", help="read it as categories"
-    )
-    for key, text in _STUDY_OPTIONS.items():
-        run.add_argument(f"--{key}", help=text)
-    run.add_argument("--results", help="the output folder (default: results)")
-    run.add_argument("--configfile", action="extend", nargs="+", default=[], help="more settings")
+    for start, own in ((fit, _FIT_OPTIONS), (run, _STUDY_OPTIONS)):
+        start.add_argument(
+            "data", nargs="?", help="a table; without it, config/config.yaml is used"
+        )
+        start.add_argument("--target", help="the column to predict (default: the last)")
+        start.add_argument("--ignore", action="append", metavar="COLUMN", help="leave a column out")
+        start.add_argument(
+            "--categorical", action="append", metavar="COLUMN", help="read it as categories"
+        )
+        for key, text in own.items():
+            start.add_argument(f"--{key.replace('_', '-')}", help=text)
+        start.add_argument("--results", help="the output folder (default: results)")
+        start.add_argument(
+            "--configfile", action="extend", nargs="+", default=[], help="more settings"
+        )
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")
     predict = command("predict", "Predict a file's rows. Load only model files that you trust.")
@@ -149,7 +169,7 @@ def _parser() -> argparse.ArgumentParser:
         help="no apostrophe before text like =x; not for spreadsheets",
     )
     predict.add_argument("--weka-jar", help="where Weka is, if the model needs it")
-    for reader in (run, predict):
+    for reader in (fit, run, predict):
         for key, options in _FILE_OPTIONS.items():
             reader.add_argument(f"--{key}", **options)  # type: ignore[arg-type]
     explain = command("explain", "Show why an ensemble's members were chosen.")
@@ -166,12 +186,12 @@ def main(arguments: list[str] | None = None) -> int:
     parser = _parser()
     arguments = sys.argv[1:] if arguments is None else arguments
     args, passed_on = parser.parse_known_args(arguments)
-    if args.command == "run" and args.data:
+    if args.command in ("fit", "run") and args.data:
         before = arguments[arguments.index(args.data) - 1]
         if before in passed_on:  # as in `--cores 2`: that was the value of Snakemake's flag
-            args, passed_on = parser.parse_known_args(["run", "", *arguments[1:]])
+            args, passed_on = parser.parse_known_args([args.command, "", *arguments[1:]])
     try:
-        if args.command == "run":
+        if args.command in ("fit", "run"):
             return _run(args, passed_on)
         commands = {"init": _init, "predict": _predict, "explain": _explain, "verify": _verify}
         return commands[args.command](parser.parse_args(arguments))

@@ -44,6 +44,18 @@ class Threshold(Portable):
     cut: float
 
 
+@dataclass(frozen=True)
+class Calibration(Portable):
+    """Raises probabilities to a `power`, multiplies each class's by its factor, and rescales."""
+
+    power: float
+    factors: tuple[float, ...] | None = None
+
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        raised = probabilities**self.power * np.array(self.factors or 1)
+        return np.asarray(raised / raised.sum(axis=1, keepdims=True))
+
+
 def decide(probabilities: np.ndarray, threshold: Threshold | None = None) -> Prediction:
     """A tie goes to the first class."""
     if threshold is None:
@@ -64,6 +76,7 @@ class Ensemble(Portable):
     classes: int
     meta: MetaModel | None = None
     threshold: Threshold | None = None
+    calibration: Calibration | None = None
 
     def probabilities(self, pool: Predictions) -> np.ndarray:
         """A plain vote gives each class's share of the votes."""
@@ -78,7 +91,8 @@ class Ensemble(Portable):
                 share = pool.probabilities(member)
             weighted = np.multiply(share, weight, dtype=float)
             total = weighted if total is None else total + weighted
-        return np.asarray(total) / sum(self.weights)
+        mean = np.asarray(total) / sum(self.weights)
+        return mean if self.calibration is None else self.calibration(mean)
 
     def predict(self, pool: Predictions) -> Prediction:
         probabilities = self.probabilities(pool)

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,78 @@ from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
 from quintet.study.pools import read_pool
 
 
-class EnsembleSelector(ClassifierMixin, BaseEstimator):
+class PoolEstimator(ClassifierMixin, BaseEstimator):
+    """What the estimators share: named `estimators`, reading `X`, and a fitted `ensemble_`."""
+
+    estimators: list[tuple[str, Any]] | None
+    classes_: np.ndarray
+    ensemble_: EnsembleClassifier
+
+    @property
+    def _named(self) -> dict[str, Any]:
+        """Nothing if `estimators` is no list of pairs, which only `fit` may object to."""
+        try:
+            return {name: model for name, model in self.estimators or []}  # noqa: C416
+        except (TypeError, ValueError):
+            return {}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params, nested = super().get_params(deep), self._named if deep else {}
+        for name, model in nested.items():
+            own = model.get_params() if hasattr(model, "get_params") else {}
+            params = {name: model, **{f"{name}__{k}": v for k, v in own.items()}, **params}
+        return dict(params)
+
+    def set_params(self, **params: Any) -> Self:
+        if "estimators" in params:
+            self.estimators = params.pop("estimators")
+        if replaced := (params.keys() & self._named) - self.get_params(deep=False).keys():
+            changes = {name: params.pop(name) for name in replaced}
+            self.estimators = list((self._named | changes).items())
+        super().set_params(**params)
+        return self
+
+    @property
+    def _reads_columns(self) -> bool:
+        """Whether `X` is read as a file would be, or else handed on as it is."""
+        return self.estimators is None
+
+    def _supplied(self) -> list[Learner]:
+        if len(dict(self.estimators or [])) < len(self.estimators or []):
+            raise QuintetError("Two estimators have the same name. Rename one.")
+        return [Supplied(name, "", input="raw", template=m) for name, m in self.estimators or []]
+
+    def _features(self, X: Any, reset: bool = False) -> Any:
+        """Tables keep their text; anything else must be numbers."""
+        built_in = self._reads_columns
+        if built_in and not reset and (is_table(X) or isinstance(X, dict)):
+            return self.columns_.transform(as_frame(X))
+        if is_table(X):
+            X = validate_data(self, X, reset=reset, skip_check_array=True)
+            X = X if isinstance(X, pd.DataFrame) else as_frame(X)
+        else:
+            finite, fewest = "allow-nan" if built_in else True, 2 if reset else 1
+            checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
+        if not built_in:
+            return X
+        if reset:
+            self.columns_, features = Columns.learn(inputs.dense(X))
+            return features
+        return self.columns_.transform(
+            as_frame(inputs.dense(X)).set_axis(self.columns_.feature_names_in_, axis=1)
+        )
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "ensemble_")
+        return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "ensemble_")
+        return np.asarray(self.ensemble_.predict_proba(self._features(X)))
+
+
+class EnsembleSelector(PoolEstimator):
     """Cross-validate a pool, select a few of its learners, refit them and combine them.
 
     `estimators` is a list of (name, classifier), whose parameters are `<name>__<parameter>`. None
@@ -86,30 +157,6 @@ class EnsembleSelector(ClassifierMixin, BaseEstimator):
         earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
         super().__setstate__(vars(EnsembleSelector()) | earlier | state)
 
-    @property
-    def _named(self) -> dict[str, Any]:
-        """Nothing if `estimators` is no list of pairs, which only `fit` may object to."""
-        try:
-            return {name: model for name, model in self.estimators or []}  # noqa: C416
-        except (TypeError, ValueError):
-            return {}
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params, nested = super().get_params(deep), self._named if deep else {}
-        for name, model in nested.items():
-            own = model.get_params() if hasattr(model, "get_params") else {}
-            params = {name: model, **{f"{name}__{k}": v for k, v in own.items()}, **params}
-        return dict(params)
-
-    def set_params(self, **params: Any) -> "EnsembleSelector":
-        if "estimators" in params:
-            self.estimators = params.pop("estimators")
-        if replaced := (params.keys() & self._named) - self.get_params(deep=False).keys():
-            changes = {name: params.pop(name) for name in replaced}
-            self.estimators = list((self._named | changes).items())
-        super().set_params(**params)
-        return self
-
     def __sklearn_tags__(self) -> Any:
         tags, built_in = super().__sklearn_tags__(), self.estimators is None
         tagged = [model for model in self._named.values() if isinstance(model, BaseEstimator)]
@@ -119,33 +166,10 @@ class EnsembleSelector(ClassifierMixin, BaseEstimator):
         tags.non_deterministic = self.selector in SELECTORS and SELECTORS[self.selector].needs_cost
         return tags
 
-    def _features(self, X: Any, reset: bool = False) -> Any:
-        """Tables keep their text; anything else must be numbers."""
-        built_in = self.estimators is None
-        if built_in and not reset and (is_table(X) or isinstance(X, dict)):
-            return self.columns_.transform(as_frame(X))
-        if is_table(X):
-            X = validate_data(self, X, reset=reset, skip_check_array=True)
-            X = X if isinstance(X, pd.DataFrame) else as_frame(X)
-        else:
-            finite, fewest = "allow-nan" if built_in else True, 2 if reset else 1
-            checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
-            X = validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
-        if not built_in:
-            return X
-        if reset:
-            self.columns_, features = Columns.learn(inputs.dense(X))
-            return features
-        return self.columns_.transform(
-            as_frame(inputs.dense(X)).set_axis(self.columns_.feature_names_in_, axis=1)
-        )
-
     def _pool(self, rows: int) -> list[Learner]:
         """The learners to try. Those that the table is too large for go to `left_out_`."""
         if self.estimators is not None:
-            if len(dict(self.estimators)) < len(self.estimators):
-                raise QuintetError("Two estimators have the same name. Rename one.")
-            return [Supplied(name, "", input="raw", template=m) for name, m in self.estimators]
+            return self._supplied()
         learners = read_pool("sklearn").learners
         reasons = {one.name: one.refusal(rows, len(self.classes_)) for one in learners}
         self.left_out_ |= {name: reason for name, reason in reasons.items() if reason}
@@ -187,7 +211,7 @@ class EnsembleSelector(ClassifierMixin, BaseEstimator):
         pool = self._pool(len(used))
         outcomes, failures = cross_validate(engine, pool, splits, self.n_jobs)
         self.left_out_ |= failures
-        if len(outcomes) < (size := 1 if self.selector == "single" else self.size):
+        if len(outcomes) < (size := 1 if self.selector in ("single", "blend") else self.size):
             raise QuintetError(
                 f"Only {len(outcomes)} learner(s) ran, fewer than the size of {size}. "
                 f"Left out: {self.left_out_}"
@@ -203,14 +227,6 @@ class EnsembleSelector(ClassifierMixin, BaseEstimator):
         self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
         self.leaderboard_ = _leaderboard(outcomes, evidence, self.members_)
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "ensemble_")
-        return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "ensemble_")
-        return np.asarray(self.ensemble_.predict_proba(self._features(X)))
 
 
 def _evidence(

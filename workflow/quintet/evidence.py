@@ -1,7 +1,7 @@
 """What a pool predicted on one set of examples: all that selectors and combiners ever see."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -116,6 +116,18 @@ class Evidence:
         given = self._loaded[learner]
         return (
             np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
+        )
+
+    def part(self, rows: np.ndarray | slice) -> "Evidence":
+        """The same for some of the examples."""
+        return replace(
+            self,
+            labels=self.labels[:, rows],
+            truth=self.truth[rows],
+            load=lambda learner: self.probabilities(learner)[rows],
+            stored_pairs=None,
+            groups=None if self.groups is None else self.groups[rows],
+            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
         )
 
     def wants_threshold(self, soft: bool) -> bool:

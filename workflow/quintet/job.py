@@ -21,6 +21,7 @@ from quintet.provenance import Provenance
 ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
 HOST_VARIABLE = "QUINTET_HOST_PID"  # set when jobs run on the main process's own machine
+STARTED_VARIABLE = "QUINTET_STARTED"  # when `quintet fit` began, by `time.monotonic`
 
 
 def _end_with(host: int) -> None:

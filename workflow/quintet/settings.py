@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+DEFAULT_FIT_METRIC = "log_loss"
 PAPER_SELECTORS = ("accuracy", "random", "df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")
 DEFAULT_MODEL_SELECTOR = "peak"  # without a `budget`
 
@@ -94,6 +95,12 @@ class Settings:
     recommend: bool = True
     model_selector: str | None = None
     model_combiner: str = "soft_vote"
+
+    # The target `fit`
+    time_budget: float = 300
+    max_members: int = 5
+    fit_pools: tuple[str, ...] = ("modern", "modern_variants")
+    fit_threads: int = 8
 
     # Further studies
     sweep: Mapping[str, list[Any]] = field(default_factory=dict)

@@ -31,6 +31,7 @@ EVALUATING = (
     *("metric", "positive", "fit_threshold", "seed"),
     *("weka_meta_learners", "weka_jar", "cost_time", "cost_members"),
 )
+FITTING = ("seed", "positive", "fit_threshold", "time_budget", "max_members", "memory_limit_mb")
 SELECTING = (
     *EVALUATING,
     *("size", "alpha", "k", "first_combinations", "shortlist", "search_budget"),

@@ -110,6 +110,12 @@ def audited():
     return [str(path) for path in paths]
 
 
+def fits(wildcards):
+    if SETTINGS.predictions:
+        sys.exit("Error: `fit` needs data to train on. Remove `predictions`.")
+    return of_each("fit/race.csv")
+
+
 def models(wildcards):
     if SETTINGS.predictions:
         sys.exit(

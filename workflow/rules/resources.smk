@@ -62,6 +62,10 @@ def training_mb(about, wildcards):
     return needs.training_mb(about, STUDY.learners, SETTINGS.memory_limit_mb)
 
 
+def fitting_mb(about, wildcards):
+    return needs.fitting_mb(about, SETTINGS.fit_threads)
+
+
 def analysis_mb(about, wildcards):
     java_mb = 800 if SETTINGS.weka_meta_learners else 0
     return needs.analysis_mb(about, STUDY.learners) + java_mb

@@ -12,6 +12,13 @@ rule model:
     localrule: True
 
 
+rule fit:
+    """Build the best model of each data set that the time budget allows."""
+    input:
+        fits,
+    localrule: True
+
+
 rule sweeps:
     input:
         SWEEPS,

@@ -79,6 +79,12 @@ properties:
   model_selector: {type: [string, "null"]}
   model_combiner: {type: string}
 
+  # The target `fit`
+  time_budget: {type: number, exclusiveMinimum: 0, maximum: 1000000}
+  max_members: {type: integer, minimum: 1, maximum: 20}
+  fit_pools: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  fit_threads: {type: integer, minimum: 1}
+
   # Further studies
   sweep:
     type: object

@@ -30,7 +30,9 @@ def main(job: Any) -> None:
         means = Means(started, job.threads, journal, sys.__stderr__, name)
         fit = fit_dataset(dataset, pools, settings, means)
         habits = store.read_json(job.input.about)["habits"]
-        write_fit(fit, dataset, habits, name, dict(job.output.items()), started + settings.time_budget)
+        write_fit(
+            fit, dataset, habits, name, dict(job.output.items()), started + settings.time_budget
+        )
     shutil.rmtree(trials, ignore_errors=True)
 
 

@@ -56,7 +56,10 @@ def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list
         return
     models = {}
     for name, reason in outdated.items():
-        saved = provenance.read(f"save_model/{name}") or {}
+        records = [provenance.read(f"{rule}/{name}") or {} for rule in ("save_model", "fit_model")]
+        model = f"models/{name}/model.pkl"
+        holding = (r for r in records if provenance.holds(model, r.get("outputs", {}).get(model)))
+        saved = next(holding, records[0])
         if not saved.get("skip_reason"):
             models[name] = {"outdated": reason, "files": saved.get("outputs", {})}
     before = store.read_json(path)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from quintet.combiners.stacking import META_LEARNERS, MetaOptions, fit_stack
+from quintet.combiners.weighting import WEIGHTED_VOTE, solver_for, weighted_vote
 from quintet.ensemble import ALONE, Ensemble
 from quintet.evidence import Evidence
 
@@ -14,6 +15,8 @@ def fit_ensemble(
 ) -> Ensemble:
     """Fit the meta-learner and the threshold, where there are any. A repeat weights a member."""
     counts = Counter(map(int, members))
+    if combiner == WEIGHTED_VOTE:
+        return weighted_vote(solver_for(validation)(tuple(sorted(counts))), validation)
     ensemble = Ensemble(tuple(counts), tuple(counts.values()), combiner, validation.classes)
     if combiner in META_LEARNERS:
         stack = fit_stack(combiner, validation, list(counts), options)

@@ -30,6 +30,7 @@ class Combiner:
 COMBINERS = {
     "vote": Combiner("Voting", vote),
     "soft_vote": Combiner("Soft voting", soft_vote),
+    "weighted_vote": Combiner("Weighted voting", partial(combine, "weighted_vote")),
     "stack_tree": Combiner("Stacking, tree", partial(stack, "stack_tree")),
     "stack_bayes": Combiner("Stacking, naive Bayes", partial(stack, "stack_bayes")),
     "stack_mlp": Combiner("Stacking, MLP", partial(stack, "stack_mlp")),

@@ -48,14 +48,19 @@ def _looks_like_groups(values: np.ndarray, labels: np.ndarray, named: bool) -> b
     return named or bool(np.count_nonzero(np.diff(label_of)) > 2 * np.count_nonzero(shares))
 
 
-def _copied_share(columns: Sequence[np.ndarray], shuffled: bool) -> float:
-    """The share of rows that repeat an earlier one."""
+def row_keys(columns: Sequence[np.ndarray], shuffled: bool) -> np.ndarray:
+    """A hash of each row of these float columns, which may first be shuffled one by one."""
     draw = np.random.default_rng(0)
     keys = np.zeros(len(columns[0]), np.uint64)
     for values, factor in zip(columns, draw.integers(2**62, size=len(columns)), strict=True):
         bits = (draw.permutation(values) if shuffled else values).view(np.uint64)
         keys += (bits ^ (bits >> np.uint64(32))) * np.uint64(2 * factor + 1)
-    return 1 - len(pd.unique(keys)) / len(keys)
+    return keys
+
+
+def _copied_share(columns: Sequence[np.ndarray], shuffled: bool) -> float:
+    """The share of rows that repeat an earlier one."""
+    return 1 - len(pd.unique(row_keys(columns, shuffled))) / len(columns[0])
 
 
 def unnatural_copies(columns: Sequence[np.ndarray]) -> float:

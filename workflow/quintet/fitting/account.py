@@ -40,7 +40,9 @@ def fit_card(
     fit: Fit, dataset: Dataset, columns: Columns, classifier: EnsembleClassifier, name: str
 ) -> dict[str, Any]:
     evidence, race, metric = fit.evidence, fit.race, fit.settings.metric
-    ours, alone = (fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single))
+    ours, alone = (
+        fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single)
+    )
     better, said = gain(ours, alone), set(fit.prediction.labels.tolist())
     estimates = {one: _estimate(fit, one) for one in ("accuracy", "log_loss", metric)}
     advice = {

@@ -144,6 +144,8 @@ class QuintetClassifier(PoolEstimator):
         """Write a model folder, for `quintet.load` and `quintet predict`."""
         check_is_fitted(self, "ensemble_")
         folder, fitted = Path(folder), self.ensemble_
-        classifier = EnsembleClassifier(fitted.ensemble, fitted.members, self.classes_[fitted.labels])
+        classifier = EnsembleClassifier(
+            fitted.ensemble, fitted.members, self.classes_[fitted.labels]
+        )
         model = as_pipeline(self.columns_, classifier, self.card_ | {"dataset": folder.name})
         save_model(model, folder / "model.pkl", folder / "card.json")

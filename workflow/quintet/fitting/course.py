@@ -46,7 +46,8 @@ def copied_rows(features: pd.DataFrame) -> np.ndarray | None:
     They are natural if shuffling each column on its own leaves at least half as many.
     """
     columns = [
-        (column if column.dtype == float else pd.factorize(column)[0]) for _, column in features.items()
+        (column if column.dtype == float else pd.factorize(column)[0])
+        for _, column in features.items()
     ]
     numbers = [np.asarray(column, float) for column in columns]
     codes, distinct = pd.factorize(row_keys(numbers, shuffled=False))

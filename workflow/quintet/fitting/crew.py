@@ -74,7 +74,9 @@ class Crew:
                 yield task, trial
             else:
                 waiting.append(task)
-        results = self._supervised(waiting, end, grace) if self._workers else self._here(waiting, end)
+        results = (
+            self._supervised(waiting, end, grace) if self._workers else self._here(waiting, end)
+        )
         for task, result in results:
             if isinstance(result, Trial):
                 self._succeeded = True

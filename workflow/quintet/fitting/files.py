@@ -38,7 +38,9 @@ def budget_start(reading_log: store.StrPath) -> float:
         return float(started)
     log = Path(reading_log)
     lines = log.read_text("utf-8", "replace").splitlines() if log.is_file() else []
-    reading = sum(float(one.removeprefix(CPU_PREFIX)) for one in lines if one.startswith(CPU_PREFIX))
+    reading = sum(
+        float(one.removeprefix(CPU_PREFIX)) for one in lines if one.startswith(CPU_PREFIX)
+    )
     return time.monotonic() - max(0, time.time() - psutil.Process().create_time()) - reading
 
 
@@ -76,7 +78,9 @@ def write_fit(
     """`conventions` are the training file's. `paths` are the outputs of the rule `fit_model`."""
     columns, course = Columns.of(dataset.features, conventions), fit.race.course
     classifier = EnsembleClassifier(fit.ensemble, fit.members, original_labels(dataset.classes))
-    model = as_pipeline(columns, classifier, account.fit_card(fit, dataset, columns, classifier, name))
+    model = as_pipeline(
+        columns, classifier, account.fit_card(fit, dataset, columns, classifier, name)
+    )
     save_model(model, paths["model"], paths["card"], dataset.features)
     roles = roles_of(course.splits[: fit.race.depth], len(dataset.target))
     replace(course.rows, roles=roles).save(paths["folds"])

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-
 from quintet.combiners.weighting import WEIGHTED_VOTE
 from quintet.data.dataset import Dataset
 from quintet.data.splits import Splits, roles_of

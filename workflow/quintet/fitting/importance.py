@@ -48,4 +48,6 @@ def permutation_importance(
                 worsening.loc[name, shuffle] = whole - merit(shuffled)
     table = worsening.agg(["mean", "std", "count"], axis=1).astype({"count": int})
     table = table.set_axis(["importance", "spread", "shuffles"], axis=1).assign(rows=len(rows))
-    return table.sort_values("importance", ascending=False, kind="stable").reset_index(names="column")
+    return table.sort_values("importance", ascending=False, kind="stable").reset_index(
+        names="column"
+    )

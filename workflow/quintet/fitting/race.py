@@ -154,7 +154,9 @@ class Race:
         self._announce(f"trying {len(learners)} learners on {rows:,} rows")
         seconds = _FIRST_SHARE * self._left
         each = seconds * min(1, 2 * self._crew.size / max(1, len(learners)))
-        self._first_split([Task(one, 0, rows, each) for one in learners], time.monotonic() + seconds)
+        self._first_split(
+            [Task(one, 0, rows, each) for one in learners], time.monotonic() + seconds
+        )
         if not self.field:
             reasons = "; ".join(f"{name}: {reason}" for name, (_, reason) in self.out.items())
             raise DatasetError(f"no learner could be fitted ({reasons}).")
@@ -202,7 +204,9 @@ class Race:
         split, whole = self.depth, self.course.samples[-1]
         available = len(self.course.splits[split][0])
         rows = {name: self.trials[name][0].rows for name in self.field}
-        rows = {name: available if own == whole else min(own, available) for name, own in rows.items()}
+        rows = {
+            name: available if own == whole else min(own, available) for name, own in rows.items()
+        }
         costs = {name: self._cost(name, rows[name]) for name in rows}
         seconds = self._left - self._reserve(now, whole)
         if not self._fit(costs.values(), seconds):

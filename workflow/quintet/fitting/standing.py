@@ -32,7 +32,9 @@ class Standing:
 def standing(names: list[str], evidence: Evidence, size: int) -> Standing:
     blend = blends(evidence, size)[0].blend
     rows = np.arange(len(evidence.truth))
-    of_truth = np.array([evidence.probabilities(i)[rows, evidence.truth] for i in range(len(names))])
+    of_truth = np.array(
+        [evidence.probabilities(i)[rows, evidence.truth] for i in range(len(names))]
+    )
     of_truth = of_truth.astype(float).clip(LEAST_PROBABILITY)
     weights = np.bincount(blend.members, blend.weights, len(names))
     harm = -np.log(1 - _USEFUL_SHARE + _USEFUL_SHARE * of_truth / (weights @ of_truth))

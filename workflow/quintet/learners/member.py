@@ -83,3 +83,13 @@ class Member(Portable):
 
     def probabilities(self, inputs: Any, labels: np.ndarray) -> np.ndarray | None:
         return aligned_probabilities(self.model, inputs, labels, self.seen, self.classes)
+
+    def chances(self, inputs: Any) -> np.ndarray:
+        """Probabilities from any learner. Labels are asked for only where it gives none."""
+        unknown = np.full(inputs.shape[0], -1)
+        given = self.probabilities(inputs, unknown)
+        if given is not None and given.any(axis=1).all():
+            return given
+        labels = self.labels(inputs)
+        certain = labels[:, None] == np.arange(self.classes)
+        return certain if given is None else np.where(given.any(axis=1)[:, None], given, certain)

@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -82,26 +82,58 @@ class Worker:
             self._pipe.close()
             self._child = None
 
+    def _check_memory(self) -> None:
+        if self._process.memory_info().rss > self._ceiling:
+            raise LearnerFailure("memory", f"needed more than {self._memory_mb} MB")
+
     def _wait(self, seconds: float) -> None:
         # Waiting is counted in ticks, not read off the clock, so that a suspended job or a
         # sleeping laptop does not wake up to a time-out.
         used, ticks = sum(self._process.cpu_times()[:2]), 0
         while not self._pipe.poll(_TICK):
             ticks += 1
-            if self._process.memory_info().rss > self._ceiling:
-                raise LearnerFailure("memory", f"needed more than {self._memory_mb} MB")
+            self._check_memory()
             busy = sum(self._process.cpu_times()[:2]) - used
             if busy > seconds or ticks * _TICK > PATIENCE * seconds:
                 raise LearnerFailure("timeout", f"passed the time limit of {seconds:g} s")
 
-    def call(self, *request: Any, seconds: float) -> Any:
-        """The handler's result. Raises `LearnerFailure` if there is none in `seconds` of CPU."""
+    @property
+    def pipe(self) -> Connection:
+        """Readable once the call that was begun has ended, in whatever way."""
+        return self._pipe
+
+    def begin(self, *request: Any) -> None:
+        """Start a call without waiting for it. `done` and `result` follow."""
         if self._child is None:
             self._start()
-        try:
+        with suppress(OSError):  # `result` says how the process ended
             self._pipe.send(request)
-            self._wait(seconds)
+
+    def done(self) -> bool:
+        """Raises `LearnerFailure` if the call is still running, and has taken too much memory."""
+        with self._supervising():
+            if not (ended := self._pipe.poll()):
+                self._check_memory()
+        return ended
+
+    def result(self) -> Any:
+        with self._supervising():
             reply = self._pipe.recv()
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def call(self, *request: Any, seconds: float) -> Any:
+        """The handler's result. Raises `LearnerFailure` if there is none in `seconds` of CPU."""
+        self.begin(*request)
+        with self._supervising():
+            self._wait(seconds)
+        return self.result()
+
+    @contextmanager
+    def _supervising(self) -> Iterator[None]:
+        try:
+            yield
         except LearnerFailure:
             self.close()
             raise
@@ -111,6 +143,3 @@ class Worker:
             self.close()
             how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
             raise LearnerFailure("crashed", f"its process ended ({how})") from None
-        if isinstance(reply, Exception):
-            raise reply
-        return reply

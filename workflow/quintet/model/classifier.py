@@ -23,9 +23,7 @@ class _Answers:
         return self._labels(learner)
 
     def probabilities(self, learner: int) -> np.ndarray:
-        member, labels = self._members[learner], self._labels(learner)
-        given = member.probabilities(self._inputs(learner), labels)
-        return labels[:, None] == np.arange(member.classes) if given is None else given
+        return self._members[learner].chances(self._inputs(learner))
 
 
 class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):

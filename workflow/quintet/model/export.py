@@ -55,6 +55,12 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
         ) from error
 
 
+def as_pipeline(columns: Columns, classifier: EnsembleClassifier, its_card: dict[str, Any]) -> Any:
+    model = Pipeline([("columns", columns), ("ensemble", classifier)])
+    model.quintet_card_ = its_card
+    return model
+
+
 def build_model(
     dataset: Dataset,
     stored: Stored,
@@ -75,9 +81,9 @@ def build_model(
     members = {i: refit(learners[stored.learners[i]], dataset, settings) for i in ensemble.members}
     columns = Columns.of(dataset.features, conventions)
     classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
-    model = Pipeline([("columns", columns), ("ensemble", classifier)])
-    model.quintet_card_ = card(dataset, columns, classifier, recommendation, settings)
-    return model
+    return as_pipeline(
+        columns, classifier, card(dataset, columns, classifier, recommendation, settings)
+    )
 
 
 def _made_up_row(columns: Columns) -> pd.DataFrame:

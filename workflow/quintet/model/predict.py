@@ -37,6 +37,14 @@ def load_model(path: Path) -> Any:
     return model
 
 
+def load(folder: store.StrPath) -> Any:
+    """A saved model. `predict` and `predict_proba` take a frame, or one row as a dict.
+
+    Loading runs the model's code, so load only what you trust.
+    """
+    return load_model(Path(folder))
+
+
 def _split(model: Any) -> tuple[Columns, Any]:
     """How the model reads columns, and the rest of it. Format 1 has that record in its card."""
     if isinstance(model["columns"], Columns):

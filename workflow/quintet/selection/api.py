@@ -1,6 +1,7 @@
 """`quintet.select`."""
 
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -71,8 +72,10 @@ def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
 def choose(selector: str, evidence: Evidence, options: Options) -> list[Selection]:
     """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
     require("selector", selector, SELECTORS)
-    _check_options(options)
-    if len(evidence.labels) < options.size and selector != "single":
+    _check_options(
+        replace(options, size=2) if (selector, options.size) == ("blend", 1) else options
+    )
+    if len(evidence.labels) < options.size and selector not in ("single", "blend"):
         raise QuintetError(
             f"There are {len(evidence.labels)} learners, fewer than the size of {options.size}."
         )

@@ -49,7 +49,9 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     ranked = []
     for blend in {blend.members: blend for blend in map(solve, subsets)}.values():
         merit = evidence.merit(weighted_vote(blend, evidence, tempered=False).predict(evidence))
-        ranked.append(Ranked(_priced(evidence.scorer.most - merit, blend), blend, count == learners))
+        ranked.append(
+            Ranked(_priced(evidence.scorer.most - merit, blend), blend, count == learners)
+        )
     return ranked
 
 

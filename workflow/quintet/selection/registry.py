@@ -7,7 +7,7 @@ from functools import partial
 from quintet.evidence import Evidence
 from quintet.measures.registry import MEASURES
 from quintet.measures.tally import ROW_SETS
-from quintet.selection import affordable, greedy, measured, paper
+from quintet.selection import affordable, blending, greedy, measured, paper
 from quintet.selection.choice import Options, Selection
 
 
@@ -61,6 +61,7 @@ SELECTORS = {
         composite="cod",
     ),
     "greedy": Selector("Greedy", greedy.greedy, "soft-vote accuracy, grown one member at a time"),
+    "blend": Selector("Blend", blending.blend, "best score of a weighted vote, up to that size"),
     "peak": Selector("Peak", affordable.peak, _PEAK),
     "budget": Selector("Budget", affordable.budget, f"{_PEAK}, within the budget", needs_cost=True),
     "frugal": Selector(

@@ -56,7 +56,10 @@ def log_loss_solver(of_truth: np.ndarray, row_weights: np.ndarray) -> Solver:
 
     Newton's method on log loss plus the sum of the weights, whose minimum has a sum of 1.
     """
-    of_truth, shares = of_truth.astype(float).clip(_LEAST_PROBABILITY), row_weights / row_weights.sum()
+    of_truth, shares = (
+        of_truth.astype(float).clip(_LEAST_PROBABILITY),
+        row_weights / row_weights.sum(),
+    )
 
     @cache
     def solve(subset: tuple[int, ...]) -> Blend:

@@ -28,7 +28,7 @@ def _with_profiles(flags: list[str]) -> list[str]:
 
 
 def launch(
-    settings: dict[str, Any], configfiles: list[str], flags: list[str], model: bool
+    settings: dict[str, Any], configfiles: list[str], flags: list[str], targets: list[str]
 ) -> NoReturn:
     """`settings` go in a file, so that a target named `1e3` or `yes` stays that text."""
     with store.writing(Path.cwd()), tempfile.TemporaryFile(buffering=0, dir=".") as probe:
@@ -38,7 +38,7 @@ def launch(
         path = Path(".snakemake", f"quintet-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json")
         store.write_text(path, text)
         configfiles = [*configfiles, str(path)]
-    command = [sys.executable, "-m", "snakemake", *(["all", "model"] if model else [])]
+    command = [sys.executable, "-m", "snakemake", *targets]
     command += ["--configfile", *configfiles] if configfiles else []
     command += ["--snakefile", str(HOME / "workflow" / "Snakefile")]
     if not any(re.match(r"-[cj]|--cores|--jobs|--profile", flag) for flag in flags):

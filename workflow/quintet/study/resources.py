@@ -39,6 +39,15 @@ def training_minutes(about: dict[str, Any], fits: int, time_limit: float) -> flo
     return 10 + fits * min(time_limit, 0.5 + 2e-6 * rows * (columns + 10 * classes)) / 60
 
 
+def fitting_mb(about: dict[str, Any], workers: int) -> float:
+    """The data and the trials in the supervisor, and a learner's dense inputs in each worker."""
+    rows, columns, classes = _shape(about)
+    dense = min(rows, 10**6) * min(9 * columns, columns + 600) * 4
+    return (
+        _PYTHON_MB + rows * (24 * columns + 100 * classes) / 2**20 + workers * (400 + dense / 2**20)
+    )
+
+
 def analysis_mb(about: dict[str, Any], learners: int) -> float:
     rows, _, classes = _shape(about)
     return _PYTHON_MB + 400 + rows * learners * (16 + 16 * classes) / 2**20

@@ -1,6 +1,6 @@
 """Resolve and check a study's config before any job runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from quintet.combiners.registry import COMBINERS
 from quintet.errors import QuintetError, suggest
 from quintet.home import locate
 from quintet.selection.registry import SELECTORS
-from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
+from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, Settings
 from quintet.study import sheet
 from quintet.study.layout import Layout, batches
 from quintet.study.pools import Pool, read_pool, read_pools
@@ -30,6 +30,11 @@ class Study:
     datasets: dict[str, sheet.Entry]
     pools: dict[str, Pool]
     coverage_pool: Pool
+    fit_metric: str = DEFAULT_FIT_METRIC  # `metric` if that was given
+
+    @cached_property
+    def fit_pools(self) -> list[Pool]:
+        return list(read_pools(list(self.settings.fit_pools)).values())
 
     @cached_property
     def settings(self) -> Settings:
@@ -189,6 +194,7 @@ def resolve(given: dict[str, Any]) -> Study:
         study = Study(config, _given_predictions(config), {}, coverage)
     else:
         study = Study(config, _datasets(config), read_pools(config["pools"]), coverage)
+        study = replace(study, fit_metric=config["metric"]) if "metric" in given else study
     _check_sizes(study)
     _check_splits(study)
     return study

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from quintet import store
+from quintet.errors import QuintetError
 from quintet.model.flag import flag_outdated
 from quintet.provenance import Provenance, digest
 
@@ -21,8 +22,15 @@ _TRAINED = re.compile(
 )
 _TRAINED_FROM = re.compile(
     r"datasets/[^/]+/(source\.json|about\.json|(data|folds|inner)\.parquet)"
-    r"|checkerboard/(board|data)\.parquet|pools/.*"
+    r"|datasets/[^/]+/fit/.*|checkerboard/(board|data)\.parquet|pools/.*"
 )
+
+
+def _by_fit(card: Path) -> bool:
+    """Two rules make models. The one of the target `fit` is known by its other files."""
+    with suppress(QuintetError):
+        return "race" in store.read_json(card)
+    return False
 
 
 def flag_models(results: Path, outdated: Outdated) -> dict[str, str]:
@@ -30,7 +38,8 @@ def flag_models(results: Path, outdated: Outdated) -> dict[str, str]:
     reasons = {}
     for card in sorted(results.glob("models/*/card.json")):
         if store.format_of(card) and (model := card.with_name("model.pkl")).is_file():
-            reasons[card.parent.name] = outdated(str(model))
+            race = results / "datasets" / card.parent.name / "fit" / "race.csv"
+            reasons[card.parent.name] = outdated(str(race if _by_fit(card) else model))
             flag_outdated(card.parent, reasons[card.parent.name])
     return reasons
 
