@@ -37,6 +37,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
 
     estimators: list[tuple[str, Any]] | None
     classes_: np.ndarray
+    columns_: Columns
     ensemble_: EnsembleClassifier
 
     @property

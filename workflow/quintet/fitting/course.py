@@ -72,7 +72,7 @@ def _split_with_copies(rows: Splits, copies: np.ndarray, folds: int, seed: int) 
 
 
 def lay_course(features: pd.DataFrame, rows: Splits, seed: int) -> Course:
-    """Up to five splits, and fewer where they hold out enough rows. By time, the latest is first."""
+    """Five splits, or fewer if they hold out enough rows. By time, the latest is first."""
     count = len(rows.label)
     folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MOST_FOLDS))
     copies = copied_rows(features) if rows.time is None else None

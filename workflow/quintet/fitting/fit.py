@@ -74,7 +74,8 @@ def fit_dataset(
         settings, model_selector="blend", model_combiner=WEIGHTED_VOTE, size=settings.max_members
     )
     codes, deadline = dataset.codes, means.started + settings.time_budget
-    rows = Splits(roles_of([], len(codes)), codes, codes, dataset.classes, **dataset.ties)
+    group, time = dataset.ties.get("group"), dataset.ties.get("time")
+    rows = Splits(roles_of([], len(codes)), codes, codes, dataset.classes, group, time)
     positive = positive_class(settings.positive, codes, dataset.classes)
     course = lay_course(dataset.features, rows, settings.seed)
     track, journal = Track(dataset.features, course, settings.seed), Journal(means.journal)

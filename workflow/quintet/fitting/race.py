@@ -252,7 +252,8 @@ class Race:
     def final_members(self, names: Sequence[str]) -> dict[str, tuple[Member, int]]:
         """Each with the rows that it learnt from: all, or without the time for that, those of its
         trial on the first split."""
-        total, costs = len(self.course.rows.label), {}
+        total = len(self.course.rows.label)
+        costs: dict[str, float] = {}
         for name in names:
             if self._fit([*costs.values(), self._cost(name, total)], self._left):
                 costs[name] = self._cost(name, total)

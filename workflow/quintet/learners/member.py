@@ -92,4 +92,6 @@ class Member(Portable):
             return given
         labels = self.labels(inputs)
         certain = labels[:, None] == np.arange(self.classes)
-        return certain if given is None else np.where(given.any(axis=1)[:, None], given, certain)
+        return (
+            certain if given is None else np.where(given.any(axis=1, keepdims=True), given, certain)
+        )

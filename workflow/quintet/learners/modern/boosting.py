@@ -81,7 +81,7 @@ class LightGBM(GrowingClassifier):
         categories = list(range(table.numbers.shape[1], inputs.shape[1]))
         data = lightgbm.Dataset(inputs, labels, categorical_feature=categories, params=parameters)
         self.booster_ = lightgbm.Booster(parameters, data)
-        unseen, scores, scored = held_out and _side_by_side(held_out), 0.0, 0
+        unseen, scores, scored = None if held_out is None else _side_by_side(held_out), 0.0, 0
         for done in count(1):
             self.booster_.update()
             if watch.due(done):

@@ -9,7 +9,7 @@ from quintet.learners.modern.linear import Link
 from quintet.learners.modern.scaling import Scaler
 
 _TRIAL_ROWS = 900
-_RIDGES = (0.01, 0.1, 0.5, 2.0)
+_RIDGES: tuple[float, ...] = (0.01, 0.1, 0.5, 2.0)
 _BLOCK_ROWS = 256
 
 

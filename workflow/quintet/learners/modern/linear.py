@@ -73,7 +73,7 @@ class Logistic(GrowingClassifier):
         pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
         inputs = self.scaler_.transform(table)
-        unseen = held_out and self.scaler_.transform(held_out)
+        unseen = None if held_out is None else self.scaler_.transform(held_out)
         self.mean_ = inputs.mean(axis=0)
         inputs -= self.mean_
         weights = np.zeros((len(self.classes_), inputs.shape[1] + 1))

@@ -96,7 +96,7 @@ class Network(GrowingClassifier):
         pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
         inputs = self.scaler_.transform(table)
-        unseen = held_out and self.scaler_.transform(held_out)
+        unseen = None if held_out is None else self.scaler_.transform(held_out)
         draw, classes = np.random.default_rng(self._seed), len(self.classes_)
         widths = [inputs.shape[1], *[self.width] * self.depth, classes]
         layers, gradient, average = Layers(widths), Layers(widths), Layers(widths)

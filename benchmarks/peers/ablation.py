@@ -1,0 +1,96 @@
+"""What each learner of the `modern` pool adds to the ensemble, and what it costs.
+
+    python benchmarks/peers/ablation.py --out OUT
+
+It uses the development splits that run.py wrote to OUT. Each learner is fitted once on a table's
+training rows and stopped on the first half of its test rows. The blend is chosen on that half and
+scored on the other, with the whole pool and with some of it left out.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from contenders import TARGET
+from threadpoolctl import threadpool_limits
+
+from quintet.data.record import Columns
+from quintet.evidence import Evidence
+from quintet.learners.modern.base import GrowingClassifier, losses
+from quintet.learners.scikit import build
+from quintet.learners.spec import Learner
+from quintet.procedure import make_ensemble
+from quintet.settings import Settings
+from quintet.study.pools import read_pool
+
+BLEND = Settings(model_selector="blend", model_combiner="weighted_vote")
+TOGETHER = {
+    "both networks": ["network", "whitened_network"],
+    "both boosters": ["lightgbm", "catboost"],
+}
+
+
+def predictions(folder: Path, pool: list[Learner]) -> dict[str, np.ndarray]:
+    """`truth`, and each learner's `probabilities` and CPU `seconds`. Kept for the next run."""
+    if (kept := folder / "ablation.npz").exists():
+        return dict(np.load(kept))
+    train, test = pd.read_csv(folder / "train.csv"), pd.read_csv(folder / "test.csv")
+    classes, labels = np.unique(train.pop(TARGET), return_inverse=True)
+    test = test[test[TARGET].isin(classes)]
+    truth, half = np.searchsorted(classes, test.pop(TARGET)), len(test) // 2
+    columns, features = Columns.learn(train)
+    unseen, given, seconds = columns.transform(test), [], []
+    for learner in pool:
+        model, start = build(learner, Settings.seed), time.process_time()
+        if isinstance(model, GrowingClassifier):
+            model.trace(features, labels, unseen[:half], truth[:half])
+        else:
+            model.fit(features, labels)
+        seconds.append(time.process_time() - start)
+        given.append(model.predict_proba(unseen))
+    np.savez(kept, truth=truth, probabilities=given, seconds=seconds)
+    return dict(np.load(kept))
+
+
+def blended(table: dict[str, np.ndarray], used: list[int]) -> tuple[float, float]:
+    """The logarithm of the log loss, and the accuracy."""
+    given, truth = table["probabilities"][used], table["truth"]
+    evidence = Evidence(
+        given.argmax(axis=2), truth, given.shape[2], given.__getitem__, None, "log_loss"
+    )
+    first, second = (
+        evidence.part(slice(len(truth) // 2)),
+        evidence.part(slice(len(truth) // 2, None)),
+    )
+    labels, probabilities = make_ensemble(first, BLEND).ensemble.predict(second)
+    return np.log(losses(probabilities, second.truth).mean()), (labels == second.truth).mean()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    out, pool = parser.parse_args().out, read_pool("modern").learners
+    listed = pd.read_csv(Path(__file__).with_name("tables.tsv"), sep="\t")
+    with threadpool_limits(1):
+        tables = [
+            predictions(out / n, pool) for n in listed["name"][listed["role"] == "development"]
+        ]
+    names, everyone = [learner.name for learner in pool], list(range(len(pool)))
+    whole = np.array([blended(table, everyone) for table in tables])
+    print("| Left out | CPU s a fit | Log loss | Per second | Worst table | Accuracy, points |")
+    print("|---|---|---|---|---|---|")
+    for label, absent in ({name: [name] for name in names} | TOGETHER).items():
+        used = [i for i in everyone if names[i] not in absent]
+        loss, accuracy = (np.array([blended(table, used) for table in tables]) - whole).T
+        cost = np.mean([np.delete(table["seconds"], used).sum() for table in tables])
+        change, worst = np.expm1([loss.mean(), loss.max()])
+        print(
+            f"| {label} | {cost:.2f} | {change:+.2%} | {change / cost:+.2%} | {worst:+.1%} "
+            f"| {100 * accuracy.mean():+.2f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""Compare Quintet with each peer on the tables that both have finished.
+
+    python benchmarks/peers/summarise.py frozen --out OUT [--csv FILE]
+
+Tables of one source are averaged first, so that each source counts once. Intervals are 95%
+t intervals over sources, of differences in accuracy and of logarithms of the ratios.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from contenders import CONTENDERS
+from scipy import stats
+
+LEAST_LOG_LOSS = 0.01  # below it a table is solved, and a ratio would be noise
+FIGURES = ["accuracy", "log_loss", "cpu_seconds", "wall_seconds", "one_row_ms", "per_row_us"]
+
+
+def collect(out: Path, role: str) -> pd.DataFrame:
+    tables, rows = pd.read_csv(Path(__file__).with_name("tables.tsv"), sep="\t"), []
+    for name, source in tables.loc[tables["role"] == role, ["name", "source"]].to_numpy():
+        for contender in CONTENDERS:
+            if (path := out / name / f"{contender}.json").exists():
+                found = json.loads(path.read_text())
+                estimated = found["notes"].get("estimate", {}).get("accuracy", {})
+                row = {"table": name, "source": source, "contender": contender}
+                row |= {figure: found[figure] for figure in FIGURES}
+                rows.append(row | {"estimated_accuracy": estimated.get("value", np.nan)})
+    return pd.DataFrame(rows)
+
+
+def interval(values: pd.Series) -> np.ndarray:
+    """The mean over sources, and the ends of its interval."""
+    means = values.dropna().groupby("source").mean()
+    return np.asarray(
+        means.mean() + np.array([0, -1, 1]) * stats.t.ppf(0.975, len(means) - 1) * means.sem()
+    )
+
+
+def shown(values: np.ndarray, form: str) -> str:
+    return f"{values[0]:{form}} ({values[1]:{form}} to {values[2]:{form}})"
+
+
+def comparison(results: pd.DataFrame) -> list[str]:
+    results = results.assign(log_loss=results["log_loss"].clip(LEAST_LOG_LOSS))
+    by_contender = results.set_index(["contender", "source", "table"]).sort_index()
+    ours = by_contender.loc["quintet"]
+    lines = [
+        "| Against | Tables (sources) | Accuracy, points | Log loss | Lower log loss on | CPU time |",
+        "|---|---|---|---|---|---|",
+    ]
+    for peer in results["contender"].drop_duplicates().loc[lambda name: name != "quintet"]:
+        own, theirs = ours.align(by_contender.loc[peer], join="inner")
+        ratios = np.log(own[FIGURES] / theirs[FIGURES])
+        cells = [
+            peer,
+            f"{len(own)} ({own.index.get_level_values('source').nunique()})",
+            shown(100 * interval(own["accuracy"] - theirs["accuracy"]), "+.2f"),
+            shown(np.expm1(interval(ratios["log_loss"])), "+.1%"),
+            str((ratios["log_loss"] < 0).sum()),
+            "×" + shown(np.exp(interval(ratios["cpu_seconds"])), ".2f"),
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    gap = shown(100 * interval(ours["estimated_accuracy"] - ours["accuracy"]), "+.2f")
+    return [*lines, "", f"Estimated less tested accuracy, in points: {gap}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("role", choices=["development", "frozen"])
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--csv", type=Path, help="also write every figure here")
+    given = parser.parse_args()
+    results = collect(given.out, given.role)
+    print(*comparison(results), sep="\n")
+    if given.csv:
+        results.to_csv(given.csv, index=False, float_format="%.5g")
+
+
+if __name__ == "__main__":
+    main()
