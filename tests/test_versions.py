@@ -1,14 +1,13 @@
-import json
+import pickle
 import re
 import tomllib
 
 import pytest
-from sklearn.dummy import DummyClassifier
 
 from helpers import ROOT, table
 from quintet import versions
 from quintet.cli import main
-from quintet.model.export import save_model
+from test_model import saved
 
 
 def test_a_card_of_other_versions_is_told_apart():
@@ -30,15 +29,15 @@ def test_every_dependency_is_pinned():
 
 @pytest.mark.filterwarnings("error")
 def test_predict_warns_once_of_a_model_built_with_other_versions(tmp_path, capsys, monkeypatch):
-    model = DummyClassifier().fit(table(), table()["label"])
-    card = json.loads((ROOT / "tests/format1/study/models/one/card.json").read_text("utf-8"))
+    model = saved(tmp_path, table())[0]
+    card = model.quintet_card_
     table().to_csv(tmp_path / "rows.csv", index=False)
 
     def said_of(version):
         model.quintet_card_ = card | {"versions": {"scikit-learn": version}}
         with monkeypatch.context() as patch:
             patch.setattr("sklearn.base.__version__", version)
-            save_model(model, tmp_path / "model.pkl", tmp_path / "card.json")
+            (tmp_path / "model.pkl").write_bytes(pickle.dumps(model))
         assert main(["predict", str(tmp_path), str(tmp_path / "rows.csv")]) == 0
         return capsys.readouterr().err.splitlines()
 
