@@ -67,7 +67,7 @@ def plainly(truth, p, fold, cap=np.inf):
 
 
 def test_the_estimate_its_interval_and_the_front_equal_plain_loops(tmp_path):
-    truth, p = pool(0, 3, learners=5)
+    truth, p = pool(5, 3, learners=5)
     stored, settings = study(tmp_path, truth, p)
     row, (ours, alone) = recommend(stored, settings).iloc[0], plainly(truth, p, stored.folds.fold)
 

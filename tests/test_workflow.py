@@ -3,6 +3,7 @@
 import copy
 import json
 import shutil
+import sys
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from helpers import ENSEMBLES, QUICK, ROOT, Project, write_yaml
 from quintet import store
 from quintet.cli import main
+from test_splits import patients
 
 
 @pytest.fixture(scope="module")
@@ -224,3 +226,23 @@ def test_verify_recomputes_so_a_matching_checksum_is_not_enough(results, capsys)
     (results / "study.json").write_text(json.dumps(record))
     assert main(["verify", str(results)]) == 1
     assert "ensembles.csv: differs" in capsys.readouterr().out
+
+
+def test_groups_repeats_and_a_metric_reach_every_stage(tmp_path, capsys):
+    """`verify` recomputes with all the settings, so it notices one that a rule was not given."""
+    frame = patients().assign(a=lambda rows: rows["a"] + 2 * rows["label"].eq("ill"))
+    frame.to_csv(tmp_path / "one.csv", index=False)
+    methods = {"selectors": ["accuracy", "comp_df"], "combiners": ["soft_vote", "stack_tree"]}
+    project = Project(tmp_path, **methods, folds=2, recommend=True, metric_shortlist=2)
+    flags = ["--target", "label", "--group", "patient", "--repeats", "2", "--metric", "f1"]
+    command = [sys.executable, "-m", "quintet.cli", "run", "one.csv", "--model"]
+    printed = " ".join(project.run(*flags, "--positive", "ill", command=command, cores=2).split())
+    assert "answers 'ill' from a probability of" in printed
+    assert "short list of 2." in printed
+    assert set(project.table("ensembles")["fold"]) == {0, 1, 2, 3}
+    inner = store.read_table(tmp_path / "results/datasets/one/inner.parquet").drop(columns="row")
+    assert (inner.groupby(frame["patient"]).nunique() == 1).all(axis=None)
+    card = store.read_json(tmp_path / "results/models/one/card.json")
+    assert (card["group"], list(card["features"])) == ("patient", ["a", "b", "c"])
+    assert card["threshold"] == pytest.approx(project.table("recommendations")["threshold"][0])
+    assert main(["verify", str(tmp_path / "results")]) == 0, capsys.readouterr().out

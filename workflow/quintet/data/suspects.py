@@ -98,7 +98,7 @@ def column_warnings(
 ) -> list[str]:
     """`floats` has the columns `as_floats`, if they are at hand."""
     floats = floats or {name: as_floats(column) for name, column in features.items()}
-    warnings, unique = [], []
+    warnings, unique, dates = [], [], features.attrs.get("dates", [])
     classes = pd.factorize(labels.loc[features.index])[0]
     for (name, values), kind in zip(floats.items(), features.dtypes, strict=True):
         words, gaps = isinstance(kind, pd.CategoricalDtype), np.isnan(values)
@@ -109,7 +109,7 @@ def column_warnings(
                 "List it under `ignore`."
             )
         elif len(values) >= FEWEST_ROWS and _identifies_rows(name, values, words):
-            unique.append(name)
+            unique += [] if name in dates else [name]  # those are told to become `time`
         elif words:
             names = kind.categories.tolist()
             found = [names[code] for code in pd.unique(values).astype(int).tolist()]
