@@ -226,15 +226,17 @@ def _evidence(
     tested = tested[order]
 
     def load(learner: int) -> np.ndarray | None:
-        blocks = [o.probabilities for o in outcomes[learner] if o.probabilities is not None]
+        blocks = [fit.probabilities for fit in outcomes[learner] if fit.probabilities is not None]
         return np.concatenate(blocks)[order] if len(blocks) == len(splits) else None
 
     return Evidence(
-        np.array([np.concatenate([o.labels for o in own])[order] for own in outcomes]),
+        np.array([np.concatenate([fit.labels for fit in own])[order] for own in outcomes]),
         rows.label[tested],
         len(rows.classes),
         load,
-        np.array([np.median([o.fit_seconds + o.predict_seconds for o in own]) for own in outcomes]),
+        np.array(
+            [np.median([fit.fit_seconds + fit.predict_seconds for fit in own]) for own in outcomes]
+        ),
         settings.metric,
         groups=rows.units(tested),
         sample_weight=None if weights is None else weights[tested],

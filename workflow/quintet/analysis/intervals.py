@@ -73,8 +73,8 @@ def judge(
     holds, fails = (over, under) if above else (under, over)
     verdict = "holds" if holds else "does not hold" if fails else "undecided"
     rule = f"{'above' if above else 'below'} {bar:g}"
-    e = estimate
-    return Claim(topic, claim, statistic, published, e.value, e.low, e.high, e.units, rule, verdict)
+    found = estimate.value, estimate.low, estimate.high, estimate.units
+    return Claim(topic, claim, statistic, published, *found, rule, verdict)
 
 
 def claims_table(claims: list[Claim]) -> pd.DataFrame:

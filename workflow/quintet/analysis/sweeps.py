@@ -16,11 +16,14 @@ from quintet.settings import AnySettings, Settings
 def sweep_dataset(
     stored: Mapping[Any, Stored], parameter: str, settings: AnySettings
 ) -> pd.DataFrame:
-    """The ensembles of each value, given the predictions that go with it."""
-    parts = []
+    """The ensembles of each value, given the predictions that go with it, on the same folds."""
+    parts, folds = [], set.intersection(*(set(own.evaluated) for own in stored.values()))
     for value, predictions in stored.items():
         varied = Settings.of(Settings.of(settings).as_config() | {parameter: value})
-        ensembles = evaluate_ensembles(predictions, select_all(predictions, varied), varied)
+        selections = select_all(predictions, varied)
+        ensembles = evaluate_ensembles(
+            predictions, selections[selections["fold"].isin(folds)], varied
+        )
         parts.append(ensembles.assign(value="all" if value is None else str(value)))
     return pd.concat(parts, ignore_index=True)
 

@@ -18,19 +18,19 @@ SHARES = [0.66, 0.17, 0.17]
 SAMPLE_SHARE = 0.85
 
 
-def _diversity(criterion: str, e: Evidence, ensembles: np.ndarray) -> np.ndarray:
+def _diversity(criterion: str, evidence: Evidence, ensembles: np.ndarray) -> np.ndarray:
     """Turned so that the criterion seeks high values: DF becomes 1 - DF."""
-    values = MEASURES[criterion](Tally(Census(e.ballots, e.pairs, ensembles)))
+    values = MEASURES[criterion](Tally(Census(evidence.ballots, evidence.pairs, ensembles)))
     return values if MEASURES[criterion].prefer > 0 else 1 - values
 
 
-def grow(criterion: str, e: Evidence, size: int) -> list[int]:
+def grow(criterion: str, evidence: Evidence, size: int) -> list[int]:
     """From the most accurate classifier, add the one that leaves the criterion best, and so on."""
-    members = [int(e.hits.argmax())]
+    members = [int(evidence.hits.argmax())]
     while len(members) < size:
-        others = np.setdiff1d(np.arange(len(e.hits)), members)
-        values = _diversity(criterion, e, np.array([[*members, other] for other in others]))
-        members.append(int(others[np.lexsort((-e.hits[others], -values.round(12)))[0]]))
+        others = np.setdiff1d(np.arange(len(evidence.hits)), members)
+        values = _diversity(criterion, evidence, np.array([[*members, other] for other in others]))
+        members.append(int(others[np.lexsort((-evidence.hits[others], -values.round(12)))[0]]))
     return members
 
 

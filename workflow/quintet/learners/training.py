@@ -79,7 +79,9 @@ def train(
             write(fold, np.concatenate(rows), {n: outcomes[n] for n in names if n not in failures})
             for learner in learners:
                 failed, done = failures.get(learner.name), outcomes[learner.name]
-                times = {t: np.nan if failed else sum(getattr(o, t) for o in done) for t in _TIMES}
+                times = {
+                    t: np.nan if failed else sum(getattr(fit, t) for fit in done) for t in _TIMES
+                }
                 records.append(
                     {
                         "fold": fold,

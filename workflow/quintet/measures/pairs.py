@@ -64,8 +64,8 @@ def count_pairs(ballots: Ballots) -> Pairs:
 def pair_sums(table: np.ndarray, ensembles: np.ndarray) -> np.ndarray:
     """For each row of member indices, the sum of `table` over its pairs."""
     sums = np.zeros(len(ensembles), np.int64)
-    for e in range(len(ensembles)):
+    for row in range(len(ensembles)):
         for a in range(ensembles.shape[1]):
             for b in range(a):
-                sums[e] += table[ensembles[e, a], ensembles[e, b]]
+                sums[row] += table[ensembles[row, a], ensembles[row, b]]
     return sums

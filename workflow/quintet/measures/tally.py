@@ -23,11 +23,11 @@ def _count_votes(right: np.ndarray, ensembles: np.ndarray) -> tuple[np.ndarray, 
     votes = np.zeros((count, size + 1), np.int64)
     covered = np.zeros((count, size), np.int64)
     digits = np.zeros(depth, np.uint64)  # 64 binary counters side by side
-    for e in range(count):
+    for row in range(count):
         for w in range(right.shape[1]):
             digits[:] = 0
             for m in range(size):
-                carry = right[ensembles[e, m], w]
+                carry = right[ensembles[row, m], w]
                 for d in range(depth):
                     digits[d], carry = digits[d] ^ carry, digits[d] & carry
             majority = np.uint64(0)
@@ -35,11 +35,11 @@ def _count_votes(right: np.ndarray, ensembles: np.ndarray) -> tuple[np.ndarray, 
                 matches = ~np.uint64(0)
                 for d in range(depth):
                     matches &= digits[d] if number >> d & 1 else ~digits[d]
-                votes[e, number] += popcount(matches)
+                votes[row, number] += popcount(matches)
                 if 2 * number > size:
                     majority |= matches
             for m in range(size):
-                covered[e, m] += popcount(majority & ~right[ensembles[e, m], w])
+                covered[row, m] += popcount(majority & ~right[ensembles[row, m], w])
     return votes, covered
 
 
@@ -49,7 +49,7 @@ def _split_where_all_wrong(
 ) -> np.ndarray:
     """Pairs of different labels, summed over the examples that every member gets wrong."""
     splits = np.zeros(len(ensembles), np.int64)
-    for e, members in enumerate(ensembles):
+    for row, members in enumerate(ensembles):
         for w in range(right.shape[1]):
             wrong = ~np.uint64(0)
             for i in members:
@@ -59,7 +59,7 @@ def _split_where_all_wrong(
                     differ = np.uint64(0)
                     for d in range(planes.shape[1]):
                         differ |= planes[members[a], d, w] ^ planes[members[b], d, w]
-                    splits[e] += popcount(differ & wrong)
+                    splits[row] += popcount(differ & wrong)
     return splits
 
 
@@ -71,17 +71,17 @@ def _association(
     count, size = ensembles.shape
     q, rho = np.zeros(count), np.zeros(count)
     hits = np.diag(n11).copy()
-    for e in range(count):
+    for row in range(count):
         for x in range(size):
-            i = ensembles[e, x]
+            i = ensembles[row, x]
             for y in range(x):
-                j = ensembles[e, y]
+                j = ensembles[row, y]
                 both = n11[i, j]
                 b, c = float(hits[i] - both), float(hits[j] - both)
-                a, d = float(both - no_a[e]), n - both - b - c - no_d[e]
+                a, d = float(both - no_a[row]), n - both - b - c - no_d[row]
                 total, margins = a * d + b * c, (a + b) * (c + d) * (a + c) * (b + d)
-                q[e] += (a * d - b * c) / total if total else 1.0
-                rho[e] += (a * d - b * c) / np.sqrt(margins) if margins else 1.0
+                q[row] += (a * d - b * c) / total if total else 1.0
+                rho[row] += (a * d - b * c) / np.sqrt(margins) if margins else 1.0
     pairs = size * (size - 1) / 2
     return q / pairs, rho / pairs
 

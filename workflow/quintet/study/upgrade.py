@@ -76,7 +76,8 @@ def _same_settings(
             and params.get("inner_folds", 0) in (0, old["inner_folds"])
             and params.get("design", old["growth"]) == old["growth"]
         )
-    remembered = job.dag.workflow.persistence.params(job.output[-1]) or []
+    file_path = next(path for path in job.output if provenance.name(path) == file)
+    remembered = job.dag.workflow.persistence.params(file_path) or []
     wanted = (params[key] for key in ("limits", "inner_folds", "design") if key in params)
     return all(repr(value) in remembered for value in wanted)
 
