@@ -6,8 +6,10 @@ import sys
 import time
 import warnings
 from pathlib import Path
+from typing import Any
 
 from quintet import __version__, store
+from quintet.data.spec import Reading
 from quintet.errors import QuintetError
 from quintet.home import HOME
 from quintet.settings import DEFAULT_FIT_METRIC, Settings
@@ -72,18 +74,18 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
         )
 
 
-def _predict(args: argparse.Namespace) -> int:
+def _opened_model(args: argparse.Namespace) -> Any:
+    """The model, ready to predict, after any warnings about it."""
     from sklearn.exceptions import InconsistentVersionWarning
 
-    from quintet.data.spec import Reading
     from quintet.learners import weka
     from quintet.model.flag import outdated_note
-    from quintet.model.predict import load_model, predict_file
+    from quintet.model.predict import load_model
     from quintet.versions import mismatch
 
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
-        _refuse_to_overwrite(args.output, [args.file, args.model])
+        _refuse_to_overwrite(args.output, [args.file, args.model, folder / "report.html"])
     if store.format_of(folder / "card.json"):
         store.read_json(folder / "card.json")  # says why, if the data set was skipped
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
@@ -94,8 +96,39 @@ def _predict(args: argparse.Namespace) -> int:
         print(f"Warning: {differing}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
-    reading = Reading(**{key: getattr(args, key) or "" for key in _FILE_OPTIONS})  # type: ignore[arg-type]
-    table, notes = predict_file(model, args.file, reading, args.keep or [], args.probabilities)
+    return model
+
+
+def _reading(args: argparse.Namespace) -> Reading:
+    given: dict[str, Any] = {key: vars(args).get(key) or "" for key in ("target", *_FILE_OPTIONS)}
+    return Reading(**given)
+
+
+def _evaluate(args: argparse.Namespace) -> int:
+    from quintet.model.evaluate import evaluate_file
+    from quintet.report.model_page import evaluation_page, evaluation_text
+
+    if args.output and args.output.suffix.lower() not in (".csv", ".html"):
+        raise QuintetError(f"{args.output}: end it in .html for a page, or .csv for the scores.")
+    model = _opened_model(args)
+    result = evaluate_file(model, args.file, _reading(args))
+    for note in result.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    if args.output and args.output.suffix.lower() == ".csv":
+        store.write_csv(args.output, result.scores)
+    elif args.output:
+        found = result.diagnosis, result.scores, result.notes
+        store.write_text(args.output, evaluation_page(str(args.file), model.quintet_card_, *found))
+    with store.writing("standard output"):
+        print(evaluation_text(result.diagnosis, result.scores), flush=True)
+    return 0
+
+
+def _predict(args: argparse.Namespace) -> int:
+    from quintet.model.predict import predict_file
+
+    model, keep = _opened_model(args), args.keep or []
+    table, notes = predict_file(model, args.file, _reading(args), keep, args.probabilities)
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     text = store.csv_text(table, exact=args.exact)
@@ -158,8 +191,13 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")
     predict = command("predict", "Predict a file's rows. Load only model files that you trust.")
-    predict.add_argument("model", type=Path, help="model.pkl, or its folder")
-    predict.add_argument("file", type=Path)
+    evaluate = command("evaluate", "Score a model on labelled rows that it was not trained on.")
+    for user in (predict, evaluate):
+        user.add_argument("model", type=Path, help="model.pkl, or its folder")
+        user.add_argument("file", type=Path)
+        user.add_argument("--weka-jar", help="where Weka is, if the model needs it")
+    evaluate.add_argument("--target", help="the column of labels (default: as in training)")
+    evaluate.add_argument("-o", "--output", type=Path, help="also a page (.html) or table (.csv)")
     predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
     predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
     predict.add_argument("--probabilities", action="store_true", help="add a column per class")
@@ -168,8 +206,7 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="no apostrophe before text like =x; not for spreadsheets",
     )
-    predict.add_argument("--weka-jar", help="where Weka is, if the model needs it")
-    for reader in (fit, run, predict):
+    for reader in (fit, run, predict, evaluate):
         for key, options in _FILE_OPTIONS.items():
             reader.add_argument(f"--{key}", **options)  # type: ignore[arg-type]
     explain = command("explain", "Show why an ensemble's members were chosen.")
@@ -194,6 +231,7 @@ def main(arguments: list[str] | None = None) -> int:
         if args.command in ("fit", "run"):
             return _run(args, passed_on)
         commands = {"init": _init, "predict": _predict, "explain": _explain, "verify": _verify}
+        commands["evaluate"] = _evaluate
         return commands[args.command](parser.parse_args(arguments))
     except QuintetError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -187,7 +187,7 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     """One of Quintet's own CSV tables. Names such as `NA` or `007` stay text."""
     import pandas as pd
 
-    texts = ["dataset", "learner", "members", "target", "single"]
+    texts = ["dataset", "learner", "members", "target", "single", "column", "reason"]
     names = dict.fromkeys([*texts, "commonest_class", "never_predicted", "positive"], "str")
     with reading(path):
         if not Path(path).read_bytes().endswith(b"\n"):

@@ -113,7 +113,7 @@ def audited():
 def fits(wildcards):
     if SETTINGS.predictions:
         sys.exit("Error: `fit` needs data to train on. Remove `predictions`.")
-    return of_each("fit/race.csv")
+    return of_each("fit/summary.txt")
 
 
 def models(wildcards):

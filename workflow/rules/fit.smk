@@ -30,3 +30,31 @@ rule fit_model:
         code=fingerprint("fit_model"),
     script:
         "../scripts/fit_model.py"
+
+
+rule model_page:
+    """The card is no input, because asking for it would run `save_model`. It goes with the race."""
+    input:
+        about=LAYOUT.of("about.json"),
+        folds=LAYOUT.of("fit/folds.parquet"),
+        predictions=LAYOUT.of("fit/predictions.parquet"),
+        leaderboard=LAYOUT.of("fit/leaderboard.csv"),
+        race=LAYOUT.of("fit/race.csv"),
+        importance=LAYOUT.of("fit/importance.csv"),
+    output:
+        page=LAYOUT.file("models/{dataset}/report.html"),
+        summary=LAYOUT.of("fit/summary.txt"),
+    log:
+        LAYOUT.log("model_page/{dataset}"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(1000),
+        runtime=fixed(10),
+    params:
+        places=LAYOUT.file("models/{dataset}/card.json"),
+        templates=checksums("workflow/report/*.j2"),
+        code=fingerprint("model_page"),
+    script:
+        "../scripts/model_page.py"

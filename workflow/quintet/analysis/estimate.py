@@ -38,11 +38,16 @@ def needs_pooling(metric: Metric, splits: Splits) -> bool:
 
 
 class HeldOut:
-    """Collects one method's test predictions, fold by fold, and scores them by one metric."""
+    """Collects one method's test predictions, fold by fold, and scores them by one metric.
 
-    def __init__(self, splits: Splits, metric: Metric, positive: int | None = None) -> None:
+    With `one_model`, the folds are only blocks of the rows that a finished model predicted.
+    """
+
+    def __init__(
+        self, splits: Splits, metric: Metric, positive: int | None = None, one_model: bool = False
+    ) -> None:
         self.splits, self.metric, self.positive = splits, metric, positive
-        self.pooled = needs_pooling(metric, splits)
+        self.one_model, self.pooled = one_model, one_model or needs_pooling(metric, splits)
         self.scores: dict[int, float] = {}
         self._kept: dict[int, tuple[np.ndarray, ...]] = {}
 
@@ -74,11 +79,13 @@ class HeldOut:
         return float(np.mean([self.over(folds) for folds in self.repeats]))
 
 
-def _margin(score: Callable[[list[int]], float], repeats: list[list[int]]) -> float:
+def _margin(
+    score: Callable[[list[int]], float], repeats: list[list[int]], refitted: bool = True
+) -> float:
     """Half an interval, by a jackknife over folds, which hold whole groups or stretches of time.
 
-    It is widened for overlapping training sets as Nadeau and Bengio do. Repeats see the same rows,
-    so they steady the margin and do not narrow it. NaN with fewer than two folds.
+    If `refitted` in each, it is widened for overlapping training sets as Nadeau and Bengio do.
+    Repeats see the same rows, so they steady the margin and do not narrow it. NaN with one fold.
     """
     count = len(repeats[0])
     if count < 2:
@@ -88,7 +95,7 @@ def _margin(score: Callable[[list[int]], float], repeats: list[list[int]]) -> fl
         without = np.array([score([f for f in folds if f != left_out]) for left_out in folds])
         defined = without[~np.isnan(without)].round(12)
         variances.append((count - 1) * defined.var() if len(defined) else np.nan)
-    variance = np.mean(variances) * (1 + count / (count - 1))
+    variance = np.mean(variances) * (1 + refitted * count / (count - 1))
     return float(stdtrit(count - 1, 0.975) * np.sqrt(variance))
 
 
@@ -122,7 +129,7 @@ def _cases(held_out: HeldOut, folds_agree: bool) -> float:
 def estimate(held_out: HeldOut) -> Estimate:
     """Few errors make folds agree by luck, so a share's interval is at least Wilson's."""
     metric, value, repeats = held_out.metric, held_out.value, held_out.repeats
-    margin = _margin(held_out.over, repeats)
+    margin = _margin(held_out.over, repeats, not held_out.one_model)
     low, high = value - margin, value + margin
     if metric.higher_is_better:
         span = metric.most - metric.least

@@ -14,6 +14,7 @@ import pyarrow as pa
 from quintet import store
 from quintet.data.outcome import Outcome
 
+ENSEMBLE = "(ensemble)"  # a fit stores it among its learners, none of which can be so named
 WriteFold = Callable[[int, np.ndarray, Mapping[str, Sequence[Outcome]]], None]
 _PROBABILITIES = pa.list_(pa.float32())
 

@@ -17,7 +17,7 @@ from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.outcome import Outcome
 from quintet.data.record import Columns
-from quintet.data.recording import prediction_writer
+from quintet.data.recording import ENSEMBLE, prediction_writer
 from quintet.data.splits import roles_of
 from quintet.fitting import account
 from quintet.fitting.fit import Fit
@@ -25,7 +25,6 @@ from quintet.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.export import as_pipeline, original_labels, save_model
 
-ENSEMBLE = "(ensemble)"  # among the learners of the stored predictions; no learner can be so named
 _IMPORTANCE_GRACE = 1.0  # seconds beyond the budget
 
 

@@ -83,6 +83,14 @@ def _gaps(features: pd.DataFrame, unused: list[str]) -> list[str]:
     return notes
 
 
+def answer_cells(model: Any, raw: formats.Raw, reading: Reading, probabilities: bool) -> Any:
+    """The model's answers for a file's cells. Notes on them go to `raw.warnings`."""
+    columns, classifier = _split(model)
+    features = columns.read(raw, reading)
+    raw.warnings.extend(_gaps(features, columns.empty))
+    return _answers(classifier, features, model.quintet_card_["classes"], probabilities)
+
+
 def predict_file(
     model: Any, path: Path, reading: Reading, keep: Sequence[str] = (), probabilities: bool = False
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -90,11 +98,9 @@ def predict_file(
 
     `probabilities` adds a column `p:<class>` for each class.
     """
-    columns, classifier = _split(model)
     with formats.about_file(path):
-        raw = formats.read(path, reading, list(columns.features), keep_empty=True)
-        features = columns.read(raw, reading)
+        raw = formats.read(path, reading, list(model.quintet_card_["features"]), keep_empty=True)
         kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
-    answers = _answers(classifier, features, model.quintet_card_["classes"], probabilities)
+        answers = answer_cells(model, raw, reading, probabilities)
     kept = kept.rename(columns={name: f"earlier {name}" for name in answers})
-    return pd.concat([kept, answers], axis=1), raw.warnings + _gaps(features, columns.empty)
+    return pd.concat([kept, answers], axis=1), raw.warnings

@@ -1,8 +1,6 @@
 """Tables as the report shows them: rounded, labelled, and all text."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -11,20 +9,9 @@ from quintet.figures.style import label
 from quintet.metrics import METRICS
 from quintet.report import words
 from quintet.report.advice import with_values
+from quintet.report.grid import Format, formatted
+from quintet.report.grid import Table as Table
 from quintet.settings import Settings
-
-Format = str | Callable[[Any], str]
-_MOST_ROWS = 400
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    numeric: list[bool]
-    note: str = ""
-    folded: bool = False
 
 
 def table(
@@ -38,18 +25,7 @@ def table(
     columns = columns or {
         c: (label(c), "{:.3g}" if frame[c].dtype == float else "{}") for c in frame
     }
-    if len(frame) > _MOST_ROWS:
-        note += f" The first {_MOST_ROWS} of {len(frame):,} rows; the rest are in the CSV file."
-    cells = [
-        [
-            "" if pd.isna(v) else form.format(v) if isinstance(form, str) else form(v)
-            for v in frame[key][:_MOST_ROWS]
-        ]
-        for key, (_, form) in columns.items()
-    ]
-    numeric = [frame[key].dtype.kind in "if" for key in columns]
-    header = [heading for heading, _ in columns.values()]
-    return Table(title, header, list(map(list, zip(*cells, strict=True))), numeric, note, folded)
+    return formatted(title, frame, columns, note, folded)
 
 
 def _points(value: float) -> str:

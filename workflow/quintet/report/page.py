@@ -1,17 +1,15 @@
 """`report.html`, one self-contained page, and the summary that a run prints."""
 
 import base64
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from quintet import store
-from quintet.home import HOME
 from quintet.report import display, words
+from quintet.report.grid import page, paragraphs
 from quintet.settings import AnySettings, Settings
 from quintet.study import outputs
 from quintet.study.layout import Layout
@@ -123,10 +121,7 @@ def _summary(opening: dict[str, list[str]], warnings: list[str]) -> str:
     lines += [f"Warning: {text}" for text in warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:
         lines.append(f"The report lists {len(warnings) - _MOST_WARNINGS} more warnings.")
-    paragraphs = [
-        textwrap.fill(line, 100, break_on_hyphens=False, break_long_words=False) for line in lines
-    ]
-    return "\n\n".join(paragraphs) + "\n"
+    return paragraphs(lines)
 
 
 def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
@@ -156,13 +151,13 @@ def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
         shown += [display.left_out(tables["left_out"])] if "left_out" in tables else []
         sections.append(Section("The data, and what was left out", tables=shown))
     opening, warnings = _opening(tables, settings), words.warnings(tables)
-    loader = jinja2.FileSystemLoader(HOME / "workflow" / "report")
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("report.html.j2")
-    page = template.render(
+    html = page(
+        "report",
+        title="Quintet report",
         opening=opening,
         warnings=warnings,
         most=_MOST_WARNINGS,
         sections=sections,
         settings={key: value for key, value in settings.as_config().items() if key != "results"},
     )
-    return page, _summary(opening, warnings)
+    return html, _summary(opening, warnings)

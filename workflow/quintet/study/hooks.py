@@ -47,6 +47,9 @@ class Run:
             lines += [summary.read_text("utf-8"), f"Report: {report}"]
             lines += ["Tables and figures are beside it."]
         for path in paths:
+            if path.match("fit/summary.txt") and not store.format_of(path):  # no placeholder
+                page = self._results / "models" / path.parts[-3] / "report.html"
+                lines += [path.read_text("utf-8"), f"Report: {page}"] if path.is_file() else []
             if path.name == "card.json" or (path.name == "source.json" and summary not in paths):
                 lines += _made(path)
         lines = lines or [f"Done. The files are in {self._results}."]

@@ -44,6 +44,13 @@ def flag_models(results: Path, outdated: Outdated) -> dict[str, str]:
     return reasons
 
 
+def _of_a_kept_model(results: Path, file: str) -> bool:
+    """A fit's page stays with its model, but not with a study's that took its place."""
+    path = results / file
+    orphaned = path.name == "report.html" and not _by_fit(path.with_name("card.json"))
+    return bool(_MODEL.fullmatch(file)) and not orphaned
+
+
 def _delete(results: Path, file: str) -> None:
     """Delete a file, and the folders that this leaves empty."""
     (results / file).unlink(missing_ok=True)
@@ -60,7 +67,7 @@ def tidy(provenance: Provenance, outdated: Outdated, datasets: list[str]) -> tup
     records = {name: record for name in provenance.names() if (record := provenance.read(name))}
     for record in records.values():
         for file, made in record["outputs"].items():
-            if _MODEL.fullmatch(file) or not provenance.holds(file, made):
+            if _of_a_kept_model(results, file) or not provenance.holds(file, made):
                 continue
             if not outdated(str(results / file)):
                 continue

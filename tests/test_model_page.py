@@ -1,0 +1,198 @@
+"""A model's page and `quintet evaluate`, with each number reached by scikit-learn or a loop."""
+
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+from helpers import table
+from quintet import store
+from quintet.analysis.diagnosis import Diagnosis, cover
+from quintet.cli import main
+from quintet.data.outcome import Outcome
+from quintet.data.recording import ENSEMBLE, prediction_writer
+from quintet.data.spec import Reading
+from quintet.data.splitting import make_splits
+from quintet.ensemble import decide
+from quintet.metrics import METRICS
+from quintet.model.evaluate import evaluate_file
+from quintet.report.charts import charts
+from quintet.report.model_page import model_page
+from test_metrics import by_scikit_learn, pool
+from test_model import saved
+
+CLASSES = ["<b>a", "b", "c"]
+
+
+def test_the_results_of_each_class_equal_scikit_learns():
+    truth, (p, *_) = pool(0, 3)
+    found, said = Diagnosis(truth, decide(p), CLASSES, None), p.argmax(axis=1)
+    assert (found.confusion == metrics.confusion_matrix(truth, said)).all()
+    expected = metrics.precision_recall_fscore_support(truth, said)
+    assert found.per_class[["precision", "recall", "f1", "rows"]].T.to_numpy() == pytest.approx(
+        np.array(expected)
+    )
+    hot = np.eye(3)[truth]
+    assert list(found.per_class["roc_auc"]) == pytest.approx(
+        metrics.roc_auc_score(hot, p, average=None)
+    )
+    worst = found.mistakes().iloc[0]
+    true, answer = CLASSES.index(worst["class"]), CLASSES.index(worst["answer"])
+    assert worst["share"] == pytest.approx((said[truth == true] == answer).mean())
+    assert worst["rows"] == pd.crosstab(truth[truth != said], said[truth != said]).max(axis=None)
+
+
+def test_curves_thresholds_and_calibration_equal_scikit_learns():
+    draw = np.random.default_rng(0)
+    chance = draw.random(400) * 0.92
+    truth = (draw.random(400) < chance).astype(int)
+    found = Diagnosis(truth, decide(np.column_stack([1 - chance, chance])), ["no", "yes"], 1)
+    false, true, _ = metrics.roc_curve(truth, chance, drop_intermediate=False)
+    assert found.curve(1)[["false_alarms", "recall"]].to_numpy() == pytest.approx(
+        np.column_stack([false, true])[1:]
+    )
+    for row in found.thresholds(0.33).itertuples():
+        flagged = chance >= row.cut
+        expected = (
+            flagged.mean(),
+            metrics.recall_score(truth, flagged),
+            metrics.precision_score(truth, flagged, zero_division=np.nan),
+        )
+        assert (row.flagged, row.recall, row.precision) == pytest.approx(expected, nan_ok=True)
+    happened, said = calibration_curve(truth, chance, n_bins=10, strategy="quantile")
+    assert found.calibration()[["said", "happened"]].to_numpy() == pytest.approx(
+        np.column_stack([said, happened])
+    )
+    areas = metrics.roc_auc_score(truth, chance), metrics.average_precision_score(truth, chance)
+    for chart, area in zip(charts(found), areas, strict=False):
+        x, y = np.array(chart.lines[0].points).T / 100
+        assert np.trapezoid(1 - y, x) == pytest.approx(area, abs=0.005)
+
+
+def test_cover_is_the_share_of_one_members_errors_that_another_gets_right():
+    shares = cover(np.zeros(4), {"a": np.array([1, 1, 1, 0]), "b": np.array([1, 0, 0, 0])})
+    assert shares.to_numpy() == pytest.approx(np.array([[0, 2 / 3], [0, 0]]))
+
+
+def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
+    truth, p = pool(0, 3, learners=2)
+    p[:, :, 2] = 0
+    given = {"one": p[0], "two": p[1], ENSEMBLE: p.mean(axis=0)}
+    paths = {
+        name: tmp_path / name
+        for name in ("folds", "predictions", "about", "importance", "leaderboard")
+    }
+    splits = make_splits("d", truth, CLASSES, 3, 1)
+    splits.save(paths["folds"])
+    with prediction_writer(paths["predictions"], list(given), CLASSES) as write:
+        for fold, rows in enumerate(map(splits.test, range(3))):
+            write(
+                fold,
+                rows,
+                {
+                    n: [Outcome(q[rows].argmax(1), q[rows].astype("f"), 0, 0, 0)]
+                    for n, q in given.items()
+                },
+            )
+    about = {"source": "<i>.csv", "read_as": [], "rows": 120, "missing": 0, "unlabelled": 0}
+    store.write_json(paths["about"], about | {"ignored": [], "warnings": ["<u> is odd."]})
+    store.write_csv(
+        paths["importance"], pd.DataFrame({"column": ["<img>"], "importance": 0.1, "spread": 0})
+    )
+    times = {"fit_seconds": 1, "predict_us_per_row": 2, "status": "member", "reason": ""}
+    store.write_csv(
+        paths["leaderboard"],
+        pd.DataFrame({"learner": ["one"], "score": 0.7, "ensemble_score": 0.7, **times}),
+    )
+    race = {
+        "hurried": True,
+        "time_budget": 9,
+        "member_rows": {"one": 80},
+        "held_out_rows": 120,
+        "copied_rows": 0,
+    }
+    card = {
+        **{
+            "target": "<s>",
+            "classes": CLASSES,
+            "features": {"<img>": ["<x>"]},
+            "empty_features": [],
+        },
+        **{
+            "rows": 120,
+            "weights": {"one": 0.75, "two": 0.25},
+            "metric": "accuracy",
+            "positive": "",
+        },
+        **{
+            "gain_low": -0.1,
+            "gain_high": 0.1,
+            "commonest_class": "<b>a",
+            "group": None,
+            "time": None,
+        },
+        "estimate": {
+            "accuracy": {"value": 0.7, "low": 0.6, "high": 0.8, "commonest": 0.64, "single": 0.69}
+        },
+        "race": race,
+    }
+    page, summary = model_page("<q>", card, paths)
+    assert not re.search(r"<(b|i|u|s|q|x|img)>", page)
+    text = " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
+    for part in (
+        "one (75%), two (25%)",
+        "right for 70.0% (95% interval 60.0% to 80.0%)",
+        "not clearly better than the commonest",
+        "never answered 'c'",
+        "'one' learnt from only some",
+        "<u> is odd",
+    ):
+        assert part in " ".join(summary.split())
+        assert text.index(part) < text.index("The learners")
+    counts = metrics.confusion_matrix(truth, given[ENSEMBLE].argmax(axis=1))[1]
+    assert f"b {' '.join(map(str, counts))} c" in text
+    assert f"one 75% {(p[0].argmax(axis=1) != truth).sum()} " in text
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    return folder, saved(folder, table())[0]
+
+
+def test_evaluate_gives_scikit_learns_scores_however_the_file_is_saved(folder, tmp_path, capsys):
+    new, out = table(seed=3, rows=400), tmp_path / "scores.csv"
+    messy = pd.concat([new, new[:2].assign(label="NA")]).rename(columns=str.upper)
+    messy.assign(LABEL=messy["LABEL"].str.title()).to_csv(
+        tmp_path / "new.csv", sep=";", index=False
+    )
+    assert main(["evaluate", str(folder[0]), str(tmp_path / "new.csv"), "-o", str(out)]) == 0
+    printed, scores = capsys.readouterr(), pd.read_csv(out, index_col="metric")
+    assert "2 row(s) without a label" in printed.err
+    truth, p = np.arange(400) % 3, folder[1].predict_proba(new)
+    expected = {name: by_scikit_learn(name, truth, p.argmax(axis=1), p) for name in METRICS}
+    assert scores["value"].to_dict() == pytest.approx(expected, rel=1e-5)
+    assert re.search(rf"Accuracy +{expected['accuracy']:.1%}", printed.out)
+    wilson = stats.binomtest((p.argmax(axis=1) == truth).sum(), 400).proportion_ci(method="wilson")
+    assert tuple(scores.loc["accuracy", ["low", "high"]]) == pytest.approx(wilson, abs=0.025)
+    assert scores.loc["accuracy", "commonest"] == pytest.approx(134 / 400)
+
+
+def test_evaluate_counts_an_unseen_label_as_an_error_and_refuses_foreign_ones(folder, tmp_path):
+    new, path = table(seed=3), tmp_path / "new.csv"
+    new.loc[:9, "label"] = "wasp"
+    new.to_csv(path, index=False)
+    result = evaluate_file(folder[1], path, Reading())
+    assert result.scores["value"][0] == pytest.approx(
+        (folder[1].predict(new) == new["label"]).mean()
+    )
+    assert "10 row(s) have a label that the model never saw" in result.notes[0]
+    assert main(["evaluate", str(folder[0]), str(path), "-o", str(tmp_path / "page.html")]) == 0
+    assert "Confusion matrix" in (tmp_path / "page.html").read_text("utf-8")
+    with pytest.raises(ValueError, match=r"new\.csv: column 'colour' has labels such as"):
+        evaluate_file(folder[1], path, Reading("colour"))

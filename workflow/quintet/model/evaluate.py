@@ -1,0 +1,104 @@
+"""Score a saved model on labelled rows that it has not seen."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.analysis.diagnosis import Diagnosis
+from quintet.analysis.estimate import HeldOut, commonest_held_out, estimate
+from quintet.data import formats, ties
+from quintet.data.labels import read_labels
+from quintet.data.prepare import require_column
+from quintet.data.spec import MAX_CLASSES, Reading, find_column
+from quintet.data.splits import Splits, roles_of, splits_of
+from quintet.data.splitting import deal
+from quintet.data.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
+from quintet.ensemble import Prediction
+from quintet.errors import DatasetError, listed
+from quintet.evidence import positive_class
+from quintet.metrics import METRICS
+from quintet.model.predict import answer_cells
+
+_BLOCKS = 20
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`scores` has a row per metric: `value`, `low`, `high`, `commonest`, and the card's figure."""
+
+    diagnosis: Diagnosis
+    scores: pd.DataFrame
+    notes: list[str]
+
+
+def _codes(labels: pd.Series, known: list[str], notes: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Positions in the known classes, followed by those that the model never saw."""
+    vocabulary, (rows, written) = Vocabulary(known), pd.factorize(labels.astype("str"))
+    names = [found[0] if len(found := vocabulary.matches(w)) == 1 else w for w in written]
+    new = [name for name in dict.fromkeys(names) if name not in known]
+    if len(new) == len(set(names)) or len(new) > MAX_CLASSES:
+        raise DatasetError(
+            f"column '{labels.name}' has labels such as {listed(new[:3])}, but the model's are "
+            f"{listed(known)}. Spell them alike, or name another column with --target."
+        )
+    classes = [*known, *new]
+    codes = pd.Index(classes).get_indexer(names)[rows]
+    if new:
+        notes.append(
+            f"{(codes >= len(known)).sum()} row(s) have a label that the model never saw "
+            f"({listed(new)}). They count as errors."
+        )
+    return codes, classes
+
+
+def _scores(found: Diagnosis, groups: np.ndarray | None, card: dict[str, Any]) -> pd.DataFrame:
+    """Intervals are by a jackknife over blocks of whole groups."""
+    truth = found.truth
+    block_of = deal(np.zeros_like(truth), _BLOCKS, 0, groups)  # the classes' shares vary by chance
+    roles = roles_of(splits_of(block_of), len(truth))
+    blocks, rows = Splits(roles, truth, truth, found.classes, groups), []
+    for name, metric in METRICS.items():
+        ours, baseline = (HeldOut(blocks, metric, found.positive, one_model=True) for _ in "ab")
+        for block in range(blocks.count):
+            ours.add(block, Prediction(*(part[blocks.test(block)] for part in found.prediction)))
+        row = {"metric": name, **vars(estimate(ours))}
+        row["commonest"] = commonest_held_out(baseline, range(blocks.count)).value
+        rows.append(row | {"expected": card.get("estimate", {}).get(name, {}).get("value", np.nan)})
+    return pd.DataFrame(rows).drop(columns="units")
+
+
+def evaluate_file(model: Any, path: Path, reading: Reading) -> Evaluation:
+    """The labels are in `reading.target`, or else in the column that they were in in training."""
+    card = model.quintet_card_
+    known, wanted = card["classes"], reading.target or card["target"]
+    with formats.about_file(path):
+        raw = formats.read(path, reading, [*card["features"], wanted])
+        column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
+        meaning = (
+            "class"
+            if column.astype("str").str.lower().isin(_na_classes(known)).any()
+            else "missing"
+        )
+        labels = read_labels(column, raw.frame, meaning, raw.warnings).dropna()
+        if labels.empty:
+            raise DatasetError(f"column '{column.name}' has no labels. Fill it, or use `predict`.")
+        if unlabelled := len(column) - len(labels):
+            raw.warnings.append(f"{unlabelled} row(s) without a label were left out.")
+        raw = replace(raw, frame=raw.frame.loc[labels.index])
+        truth, classes = _codes(labels, known, raw.warnings)
+        answers = answer_cells(model, raw, reading, probabilities=True)
+        group = card.get("group") and find_column(card["group"], list(raw.frame))
+        groups = ties.read_groups(raw.frame[group]).to_numpy() if group else None
+    said = _codes(answers.pop("prediction"), known, [])[0]
+    chances = np.pad(answers.to_numpy(float), ((0, 0), (0, len(classes) - len(known))))
+    positive = positive_class(card.get("positive") or None, truth, classes)
+    found = Diagnosis(truth, Prediction(said, chances), classes, positive)
+    return Evaluation(found, _scores(found, groups, card), raw.warnings)
+
+
+def _na_classes(known: list[str]) -> set[str]:
+    """Words such as `NA`, if training took them for a class."""
+    return {name.lower() for name in known} & {*NA_WORDS, *NOT_A_NUMBER}

@@ -1,0 +1,127 @@
+"""A model's own `report.html`, and the same page for new labelled rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.analysis.diagnosis import Diagnosis
+from quintet.data.recording import ENSEMBLE, PredictionFile
+from quintet.data.splits import Splits
+from quintet.data.words import label_position
+from quintet.ensemble import Prediction
+from quintet.metrics import METRICS
+from quintet.phrases import counted
+from quintet.report import model_tables as tables
+from quintet.report import model_words as words
+from quintet.report.charts import charts
+from quintet.report.grid import page, paragraphs
+
+_MOST_WITH_COUNTS, _MOST_IN_PICTURE = 10, 100  # classes of a confusion matrix
+_MOST_BARS = 15
+
+
+def _results(found: Diagnosis, card: Mapping[str, Any]) -> dict[str, Any]:
+    """What the page shows of any labelled rows."""
+    count, cut = len(found.classes), card.get("threshold")
+    shares = found.confusion / found.confusion.sum(axis=1, keepdims=True).clip(1)
+    cut = 0.5 if cut is None and count == 2 else cut
+    threshold, by_cut = "The model answers the class that it finds likeliest.", None
+    if cut is not None and found.positive is not None:
+        why = (
+            "the likelier class"
+            if card.get("threshold") is None
+            else "what scored best in training"
+        )
+        name = found.classes[found.positive]
+        threshold = f"The model answers '{name}' from a probability of {cut:.3g}, which is {why}."
+        by_cut = tables.thresholds(found, cut)
+    return {
+        "classes": found.classes,
+        "counts": found.confusion.tolist() if count <= _MOST_WITH_COUNTS else None,
+        "shares": shares.round(3).tolist() if count <= _MOST_IN_PICTURE else None,
+        "mistakes": tables.mistakes(found) if count > _MOST_WITH_COUNTS else None,
+        "per_class": tables.per_class(found),
+        "charts": charts(found),
+        "threshold": threshold,
+        "thresholds": by_cut,
+    }
+
+
+def _held_out(
+    card: Mapping[str, Any], folds: store.StrPath, predictions: store.StrPath
+) -> tuple[Diagnosis, dict[str, np.ndarray]]:
+    """The stored cross-fitted predictions, and each member's own labels."""
+    splits, file, names = Splits.load(folds), PredictionFile(predictions), list(card["weights"])
+    truth = np.concatenate([splits.truth[file.rows(fold)] for fold in file.folds])
+    said, *members = np.hstack([file.labels(fold, [ENSEMBLE, *names]) for fold in file.folds])
+    chances = np.vstack([np.asarray(file.probabilities(fold, ENSEMBLE)) for fold in file.folds])
+    positive = label_position(card["positive"], splits.classes) if card["positive"] else None
+    found = Diagnosis(truth, Prediction(said, chances), splits.classes, positive)
+    return found, dict(zip(names, members, strict=True))
+
+
+def _bars(importance: pd.DataFrame) -> list[tuple[str, float, str]]:
+    """Name, length in percent and figure of each column that matters most."""
+    top = importance[importance["importance"] > 0][:_MOST_BARS]
+    rows = zip(top["column"], top["importance"], strict=True)
+    return [(name, 100 * worth / top["importance"].max(), f"{worth:.4f}") for name, worth in rows]
+
+
+def _reading(about: Mapping[str, Any]) -> list[str]:
+    rows, gaps = counted(about["rows"], "labelled row"), counted(about["missing"], "empty cell")
+    size = f"It has {rows}, and {gaps}."
+    size += f" {counted(about['unlabelled'], 'row')} had no label." if about["unlabelled"] else ""
+    size += f" Left out: {', '.join(about['ignored'])}." if about["ignored"] else ""
+    return [f"The file is {about['source']}: {'; '.join(about['read_as'])}.", size]
+
+
+def model_page(name: str, card: Mapping[str, Any], paths: Mapping[str, str]) -> tuple[str, str]:
+    """The page and the summary of a fit, from the files that it left."""
+    found, labels = _held_out(card, paths["folds"], paths["predictions"])
+    about, importance = store.read_json(paths["about"]), store.read_csv(paths["importance"])
+    opening = [words.built(card), *words.how_good(card)]
+    doubts = words.doubts(card, found, about["warnings"], importance)
+    estimates = pd.DataFrame(card["estimate"], dtype=float).T.reset_index(names="metric")
+    html = page(
+        "model",
+        title=f"The model of {name}",
+        opening=opening,
+        doubts=doubts,
+        tested=words.how_tested(card),
+        scores=tables.scores(estimates),
+        leaderboard=tables.leaderboard(store.read_csv(paths["leaderboard"]), card["metric"]),
+        members=tables.members(card, found, labels),
+        metric=METRICS[card["metric"]].label,
+        bars=_bars(importance),
+        importance=tables.importance(importance),
+        reading=_reading(about),
+        features=tables.features(card),
+        **_results(found, card),
+    )
+    return html, paragraphs([*opening, *(f"Warning: {doubt}" for doubt in doubts)])
+
+
+def evaluation_page(
+    source: str, card: Mapping[str, Any], found: Diagnosis, scores: pd.DataFrame, notes: list[str]
+) -> str:
+    rows = counted(len(found.truth), "labelled row")
+    return page(
+        "model",
+        title=f"The model of {card.get('dataset', 'a table')} on new rows",
+        opening=[
+            f"These are the model's predictions of '{card['target']}' for {rows} of {source}."
+        ],
+        doubts=notes,
+        tested="Rows that the model was trained on would flatter it.",
+        scores=tables.scores(scores),
+        **_results(found, card),
+    )
+
+
+def evaluation_text(found: Diagnosis, scores: pd.DataFrame) -> str:
+    shown = [tables.scores(scores), tables.per_class(found), tables.mistakes(found)]
+    heading = counted(len(found.truth), "labelled row")
+    return "\n\n".join([heading, *(table.as_text() for table in shown if table.rows)])

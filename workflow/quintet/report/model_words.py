@@ -1,0 +1,133 @@
+"""What a fitted model is, how good it is and what to distrust, in plain sentences."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from quintet.analysis.diagnosis import Diagnosis
+from quintet.errors import listed
+from quintet.metrics import METRICS, Metric
+from quintet.phrases import counted
+
+_FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
+_SUSPICIOUSLY_RIGHT = 0.99
+
+
+def built(card: Mapping[str, Any]) -> str:
+    weights = card["weights"]
+    what = f"one learner, {next(iter(weights))}"
+    if len(weights) > 1:
+        shares = ", ".join(f"{name} ({weight:.0%})" for name, weight in weights.items())
+        what = f"a weighted vote of {len(weights)} learners: {shares}"
+    return (
+        f"The model predicts '{card['target']}' ({len(card['classes'])} classes) from "
+        f"{counted(len(card['features']), 'column')} of {counted(card['rows'], 'row')}. It is "
+        f"{what}."
+    )
+
+
+def _score(metric: Metric, own: Mapping[str, Any]) -> str:
+    if own["low"] is None:
+        return metric.shown(own["value"])
+    low, high = metric.shown(own["low"]), metric.shown(own["high"])
+    return f"{metric.shown(own['value'])} (95% interval {low} to {high})"
+
+
+def how_good(card: Mapping[str, Any]) -> list[str]:
+    accuracy, right = METRICS["accuracy"], card["estimate"]["accuracy"]
+    lines = [
+        f"On rows that it had not learnt from, it was right for {_score(accuracy, right)}. Always "
+        f"answering '{card['commonest_class']}' is right for {accuracy.shown(right['commonest'])}, "
+        f"and the best single learner for {accuracy.shown(right['single'])}."
+    ]
+    metric, own = METRICS[card["metric"]], card["estimate"][card["metric"]]
+    text = ""
+    if metric is not accuracy and own["value"] is not None:
+        text = (
+            f"It was chosen by its {metric.label}, where "
+            f"{'higher' if metric.higher_is_better else 'lower'} is better: {_score(metric, own)}, "
+            f"against {metric.shown(own['commonest'])} for the commonest class and "
+            f"{metric.shown(own['single'])} for one learner. "
+        )
+    if len(card["weights"]) > 1:
+        if (card["gain_low"] or 0) > 0:
+            text += "The vote is clearly better than one learner."
+        elif (card["gain_high"] or 0) < 0:
+            text += f"One learner, {card['single']}, did better: set `max_members` to 1 to get it."
+        else:
+            text += "This data cannot tell whether the vote is better than one learner."
+    return [*lines, *filter(None, [text.strip()])]
+
+
+def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
+    doubts = []
+    for name in dict.fromkeys([card["metric"], "accuracy"]):
+        metric, own = METRICS[name], card["estimate"][name]
+        worst = own["low" if metric.higher_is_better else "high"]
+        if worst is not None and metric.sign * (worst - own["commonest"]) <= 0:
+            how = "no" if metric.sign * (own["value"] - own["commonest"]) < 1e-9 else "not clearly"
+            doubts.append(f"Its {metric.label} is {how} better than the commonest class's.")
+    if never := [c for c, n in zip(found.classes, found.confusion.sum(0), strict=True) if not n]:
+        fix = " If rare classes matter, set `metric` to f1." if card["metric"] != "f1" else ""
+        doubts.append(f"It never answered {listed(never)}.{fix}")
+    if len(found.truth) < _FEW_ROWS:
+        doubts.append(f"Only {len(found.truth)} rows tested it, so every figure is rough.")
+    elif rare := list(found.per_class.query("rows < @_FEW_OF_A_CLASS")["class"]):
+        doubts.append(
+            f"Fewer than {_FEW_OF_A_CLASS} rows tested {listed(rare)}, so their figures are rough."
+        )
+    return doubts
+
+
+def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame) -> list[str]:
+    worth = importance["importance"].dropna().clip(lower=0)
+    if len(worth) < 2 or card["estimate"]["accuracy"]["value"] < _SUSPICIOUSLY_RIGHT:
+        return []
+    if worth.max() <= 0.9 * worth.sum():
+        return []
+    column = importance["column"][worth.idxmax()]
+    return [
+        f"It is nearly always right, and rests on the column '{column}'. If that is known only "
+        "after the outcome, list it under `ignore`."
+    ]
+
+
+def doubts(
+    card: Mapping[str, Any], found: Diagnosis, warnings: list[str], importance: pd.DataFrame
+) -> list[str]:
+    """`warnings` are those of reading the file."""
+    race, lines = (
+        card["race"],
+        [*_of_scores(card, found), *_of_columns(card, importance), *warnings],
+    )
+    if race["copied_rows"] and not card["group"]:  # the advice on copies is for studies
+        lines = [line for line in lines if "repeat another row's values" not in line]
+    if race["hurried"]:
+        partial = [name for name, rows in race["member_rows"].items() if rows < card["rows"]]
+        lines.append(
+            f"The time budget of {race['time_budget']:g} s cut the search short"
+            + (f", and {listed(partial)} learnt from only some of the rows" if partial else "")
+            + ". More time may give a better model, and the same time another."
+        )
+    return lines
+
+
+def how_tested(card: Mapping[str, Any]) -> str:
+    race = card["race"]
+    text = (
+        f"The scores are of {counted(race['held_out_rows'], 'row')}, each predicted by learners, "
+        "weights and a threshold that were fitted without it. "
+    )
+    if card["time"]:
+        text += f"Learners saw only rows that are earlier by '{card['time']}'. "
+    if card["group"]:
+        text += f"Rows with the same '{card['group']}' were kept together. "
+    if race["copied_rows"]:
+        text += f"The {race['copied_rows']:,} copies of other rows were kept with those. "
+    if not (card["time"] or card["group"]):
+        text += (
+            "Rows were split at random, which flatters the scores if several are of one person or "
+            "thing, or if the model is to predict later ones. In that case, set `group` or `time`."
+        )
+    return text.strip()
