@@ -74,8 +74,7 @@ def charts(found: Diagnosis) -> list[Chart]:
         Chart(
             *("Calibration", "Probability given", "How often it came true"),
             [Line(_points(bins["said"], bins["happened"]), _COLOURS[0], dotted=True)],
-            f"For {of}, in {len(bins)} bin(s) of rows. On the diagonal, probabilities mean what "
-            "they say.",
+            f"For {of}. On the diagonal, probabilities mean what they say.",
             diagonal=True,
         ),
     ]

@@ -62,7 +62,8 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
 
 def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     doubts = []
-    for name in dict.fromkeys([card["metric"], "accuracy"]):
+    trades_accuracy = not METRICS[card["metric"]].averages_rows  # for a rare class, by design
+    for name in dict.fromkeys([card["metric"], *([] if trades_accuracy else ["accuracy"])]):
         metric, own = METRICS[name], card["estimate"][name]
         worst = own["low" if metric.higher_is_better else "high"]
         if worst is not None and metric.sign * (worst - own["commonest"]) <= 0:
@@ -74,9 +75,8 @@ def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     if len(found.truth) < _FEW_ROWS:
         doubts.append(f"Only {len(found.truth)} rows tested it, so every figure is rough.")
     elif rare := list(found.per_class.query("rows < @_FEW_OF_A_CLASS")["class"]):
-        doubts.append(
-            f"Fewer than {_FEW_OF_A_CLASS} rows tested {listed(rare)}, so their figures are rough."
-        )
+        which = listed(rare) if len(rare) < 4 else f"each of {len(rare)} classes"
+        doubts.append(f"Fewer than {_FEW_OF_A_CLASS} rows tested {which}. Those figures are rough.")
     return doubts
 
 
