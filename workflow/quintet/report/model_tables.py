@@ -74,27 +74,26 @@ def members(card: Mapping[str, Any], found: Diagnosis, labels: Mapping[str, Any]
     return formatted("Members", table, columns, note)
 
 
-def leaderboard(table: pd.DataFrame, metric: str) -> Table:
+def leaderboard(table: pd.DataFrame, metric: str) -> list[Table]:
+    """The learners that have a score, and why each of the others is not in the model."""
     shown, label = METRICS[metric].shown, METRICS[metric].label
-    said = {"member": "In the model", "finalist": "Added nothing to the vote"}
-    outcome = (
-        table["status"]
-        .map(said)
-        .fillna(table["status"].str.capitalize() + ": " + table["reason"].fillna(""))
-    )
     columns: Columns = {
         "learner": ("Learner", "{}"),
         "score": (label[0].upper() + label[1:], shown),
-        "ensemble_score": ("The model's, on the same rows", shown),
+        "ensemble_score": ("The model", shown),
         "fit_seconds": ("Fit, seconds", "{:.2f}"),
         "predict_us_per_row": ("Predict, µs a row", "{:,.0f}"),
-        "outcome": ("Outcome", "{}"),
     }
     note = (
-        "Learners that left early were tested on fewer rows, so compare each with the model's "
-        "score beside it. Times are of one processor core, for one fit and for a batch of rows."
+        "Learners that left early were tested on fewer rows, so beside each stands the model's "
+        "score on the same ones. Times are of one processor core, for one fit and for many rows."
     )
-    return formatted("Every learner that was tried", table.assign(outcome=outcome), columns, note)
+    others = table[table["status"] != "member"].fillna({"reason": "it added too little"})
+    why: Columns = {"learner": ("Learner", "{}"), "reason": ("Reason", "{}")}
+    return [
+        formatted("Leaderboard", table.dropna(subset="fit_seconds"), columns, note),
+        formatted(f"Why {len(others)} are not in the model", others, why, folded=True),
+    ]
 
 
 def importance(table: pd.DataFrame) -> Table:
