@@ -3,6 +3,8 @@
 A folder `format<N>` holds one data set of a study run when N was current. Never rewrite it.
 """
 
+import pickle
+
 import pandas as pd
 import pytest
 
@@ -13,6 +15,7 @@ from quintet.analysis.pairwise import pair_table
 from quintet.analysis.selecting import select_all
 from quintet.analysis.stored import Stored
 from quintet.data.dataset import Dataset
+from quintet.model.predict import load_model
 from quintet.study.settings import resolve
 
 SETTINGS = {
@@ -51,3 +54,18 @@ def test_stored_files_open_and_give_the_stored_results(version):
     }
     for name, found in again.items():
         pd.testing.assert_frame_equal(found, store.read_table(folder / f"{name}.parquet"))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_model_of_format_2_predicts_as_it_did():
+    folder = ROOT / "tests" / "format2"
+    model, expected = load_model(folder / "model"), pd.read_csv(folder / "predicted.csv")
+    assert list(model.predict(table())) == list(expected.pop("prediction"))
+    assert model.predict_proba(table()) == pytest.approx(expected.to_numpy())
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_an_estimator_pickled_in_format_1_predicts_as_it_did():
+    estimator, expected = pickle.loads((ROOT / "tests/format1/estimator.pkl").read_bytes())
+    assert list(estimator.predict(table(seed=1).drop(columns="label"))) == expected
+    assert estimator.get_params()["n_jobs"] is None

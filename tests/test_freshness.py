@@ -173,7 +173,7 @@ def test_an_edit_of_the_workflows_own_files_is_noticed(
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     with next(tmp_path.glob(file)).open("a") as edited:
         edited.write(line)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "workflow"))
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}/workflow:{ROOT}/workflow")
     assert reruns in study.pending()
     if file.endswith(".py"):
         assert not study.pending("--rerun-triggers", "mtime")

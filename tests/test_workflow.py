@@ -153,7 +153,7 @@ def test_editing_code_reruns_only_the_stages_that_use_it(
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     with (tmp_path / "workflow" / "quintet" / module).open("a") as file:
         file.write("EDITED = True\n")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "workflow"))
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}/workflow:{ROOT}/workflow")
     pending = study.pending()
     assert reruns in pending
     assert spares not in pending
