@@ -30,6 +30,8 @@ def caveat(tables: Mapping[str, pd.DataFrame], settings: Settings) -> str:
     """What the scores are, and what they assume."""
     metric, how = METRICS[settings.metric], tables["datasets"]["read_as"].dropna()
     text = f"Scores are the {metric.merit_label}. {CAVEATS[settings.validation]}"
+    if "pooled" in tables.get("ensembles", ()):
+        text += " Where test predictions are pooled, each fold counts with the pooled score."
     if at_random := (~how.str.contains("split by the ")).sum():
         where = "" if at_random == len(how) else f" in {counted(at_random, 'data set')}"
         text += (
