@@ -1,8 +1,11 @@
 """Small studies for tests that run the real workflow."""
 
 import os
+import socket
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +16,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "workflow" / "Snakefile")]
+WARM = ROOT / "tests" / "warm"
 ENSEMBLES = "results/tables/ensembles.csv"
 QUICK = {
     "nb": {"class": "sklearn.naive_bayes.GaussianNB"},
@@ -52,6 +56,24 @@ def write_yaml(path, content):
     path.write_text(yaml.safe_dump(content, sort_keys=False))
 
 
+@cache
+def _warm_server():
+    """Its address, and what keeps it alive until this process ends."""
+    folder = tempfile.TemporaryDirectory()
+    with socket.create_server(f"{folder.name}/warm", family=socket.AF_UNIX) as listener:
+        command = [sys.executable, WARM / "server.py", str(listener.fileno())]
+        env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+        server = subprocess.Popen(command, env=env, pass_fds=[listener.fileno()], **streams)
+    return f"{folder.name}/warm", folder, server
+
+
+def warm(env):
+    """The environment in which Snakemake and its jobs start without importing their libraries."""
+    path = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(WARM)]))
+    return {**env, "PYTHONPATH": path, "QUINTET_TEST_WARM": _warm_server()[0]}
+
+
 class Project:
     """A folder with data sets, a quick pool and a config."""
 
@@ -75,6 +97,8 @@ class Project:
         write_yaml(self.folder / "config" / "config.yaml", self.settings)
 
     def run(self, *arguments, cores=1, ok=True, command=SNAKEMAKE, **options):
+        if command[0] == sys.executable:  # and not in a namespace of its own
+            options["env"] = warm(options.get("env", os.environ))
         done = subprocess.run(
             [*command, *arguments, "--cores", str(cores)],
             cwd=self.folder,

@@ -7,7 +7,7 @@ from quintet.errors import QuintetError
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 from quintet.provenance import digest
 from quintet.study import outputs
-from quintet.study.fingerprint import fingerprint
+from quintet.study.fingerprint import fingerprint as fingerprint_now
 from quintet.study.hooks import let_jobs_import_library, lift_default_rate_limit
 from quintet.study.progress import quieten
 from quintet.study.settings import PLACES, resolve
@@ -56,6 +56,11 @@ wildcard_constraints:
     part="test|nested|resubstitution",
     batch=r"\d+-\d+",
     parameter=r"[a-z_]+",
+
+
+def fingerprint(script):
+    """Worked out only for the rules that a run needs."""
+    return lambda wildcards: fingerprint_now(script)
 
 
 def pool_content(wildcards):

@@ -95,7 +95,7 @@ DIALECTS = {
         "qsub -V -cwd -terse -S /bin/sh -j y -o {log} -l h_vmem={mb}M"
         " -l h_rt={hours}:{minutes:02}:00",
         (r"^Your job (\d+) ", r"^\s*(\d+)\s*$"),
-        ("qstat -j {job}", "qstat -u {user}"),
+        ("qstat -u {user}", "qstat -j {job}"),  # in this order, an error comes with its reason
         (
             (_SGE_ROW + r"E\w*", State.ERROR),
             (_SGE_ROW + r"hR?qw", State.HELD),

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -14,12 +15,20 @@ _FOUNDATION = {
 _APART = _FOUNDATION | {LIBRARY / "settings.py"}  # a job's settings are recorded by value
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. `ast.walk` would spend most of its time in expressions."""
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, field, []):
+            yield child
+            yield from _statements(child)
+
+
 @cache
 def _parsed(path: Path) -> tuple[str, frozenset[Path]]:
     """A module's code without comments, docstrings or layout, and the modules it imports."""
     tree = ast.parse(path.read_bytes())
     names: set[str] = set()
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("quintet"):
             names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
