@@ -49,7 +49,7 @@ def comparison(results: pd.DataFrame) -> list[str]:
     by_contender = results.set_index(["contender", "source", "table"]).sort_index()
     ours = by_contender.loc["quintet"]
     lines = [
-        "| Against | Tables (sources) | Accuracy, points | Log loss | Lower log loss on | CPU time |",
+        "| Against | Tables (sources) | Accuracy, points | Log loss | Lower on | CPU time |",
         "|---|---|---|---|---|---|",
     ]
     for peer in results["contender"].drop_duplicates().loc[lambda name: name != "quintet"]:

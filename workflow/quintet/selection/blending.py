@@ -56,13 +56,13 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
 
 
 def blends(evidence: Evidence, size: int) -> list[Ranked]:
-    """Weighted votes of 1 to `size` members, best first. Ties go to the lower loss."""
+    """Weighted votes of 1 to `size` members, best first. Ties go to fewer members, then lower loss."""
     solve, learners = solver_for(evidence), len(evidence.labels)
     if evidence.scorer.higher_is_better:
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
         ranked = _by_bounds(solve, learners, min(size, learners))
-    return sorted(ranked, key=lambda one: (round(one.priced, 12), one.blend.loss))
+    return sorted(ranked, key=lambda one: (round(one.priced, 12), len(one.blend.members), one.blend.loss))
 
 
 def blend(evidence: Evidence, options: Options) -> list[Selection]:

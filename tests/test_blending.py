@@ -1,0 +1,120 @@
+"""The selector `blend` and the combiner `weighted_vote`, against brute force."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from sklearn import metrics
+
+import quintet
+from quintet.combiners.fitting import fit_ensemble
+from quintet.combiners.stacking import MetaOptions
+from quintet.evidence import Evidence
+from quintet.selection.blending import MEMBER_PRICE, blends
+
+
+def softmax(scores):
+    return np.exp(scores) / np.exp(scores).sum(axis=-1, keepdims=True)
+
+
+def pool(seed, learners=6, rows=150, classes=3):
+    draw = np.random.default_rng(seed)
+    truth = draw.integers(classes, size=rows)
+    signal = draw.uniform(0.8, 1.6, (learners, 1, 1)) * np.eye(classes)[truth]
+    noise = draw.normal(size=(rows, classes)) + draw.normal(size=(learners, rows, classes))
+    return softmax(signal + noise), truth
+
+
+def evidence_of(given, truth, metric):
+    return Evidence(given.argmax(axis=2), truth, given.shape[2], given.__getitem__, metric=metric)
+
+
+LOSSES = {
+    "log_loss": lambda p, truth: -np.log(p[np.arange(len(truth)), truth]).mean(),
+    "brier": lambda p, truth: ((p - np.eye(p.shape[1])[truth]) ** 2).sum(axis=1).mean(),
+}
+
+
+def best_mixture(given, truth, loss):
+    found = minimize(
+        lambda weights: loss(np.tensordot(weights, given, 1), truth),
+        np.full(len(given), 1 / len(given)),
+        bounds=[(0, 1)] * len(given),
+        constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
+        tol=1e-13,
+    )
+    return found.x, np.tensordot(found.x, given, 1)
+
+
+def brute_force(given, truth, size, loss, distance):
+    """Every subset with the weights of least `loss`; the least `distance` with its price wins."""
+    tried = []
+    for count in range(1, size + 1):
+        for subset in combinations(range(len(given)), count):
+            weights, mixed = best_mixture(given[list(subset)], truth, loss)
+            priced = distance(mixed, truth) * (1 + MEMBER_PRICE * (count - 1))
+            tried.append((round(priced, 10), loss(mixed, truth), subset, weights.tolist()))
+    return min(tried)
+
+
+@pytest.mark.parametrize("metric", LOSSES)
+@pytest.mark.parametrize(("seed", "size"), [(0, 1), (1, 2), (2, 3), (3, 3), (4, 5)])
+def test_members_and_weights_are_those_of_brute_force(metric, seed, size):
+    given, truth = pool(seed)
+    priced, _, members, weights = brute_force(given, truth, size, LOSSES[metric], LOSSES[metric])
+    found = blends(evidence_of(given, truth, metric), size)[0]
+    assert found.exact and found.blend.members == members
+    assert found.priced == pytest.approx(priced, rel=1e-7)
+    assert found.blend.weights == pytest.approx(weights, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("metric", "score"),
+    [
+        ("accuracy", lambda p, truth: metrics.accuracy_score(truth, p.argmax(axis=1))),
+        ("mcc", lambda p, truth: metrics.matthews_corrcoef(truth, p.argmax(axis=1))),
+        ("roc_auc", lambda p, truth: metrics.roc_auc_score(truth, p, multi_class="ovr")),
+    ],
+)
+def test_other_metrics_choose_among_the_subsets_as_brute_force_does(metric, score):
+    given, truth = pool(5, learners=6)
+    members = brute_force(given, truth, 3, LOSSES["brier"], lambda *both: 1 - score(*both))[2]
+    chosen = quintet.select(
+        given.argmax(axis=2), truth, "blend", 3, probabilities=given, metric=metric
+    )
+    assert chosen.exact and chosen.members == members
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "brier", "accuracy"])
+def test_copies_and_useless_learners_add_no_member(metric):
+    given, truth = pool(0, learners=2)
+    perfect = np.eye(3)[truth]
+    given = np.array([*given, perfect, perfect, np.roll(perfect, 1, axis=1)])
+    assert blends(evidence_of(given, truth, metric), 5)[0].blend.members in [(2,), (3,)]
+
+
+def weighted(given, truth, metric):
+    evidence = evidence_of(given[None], truth, metric)
+    ensemble = fit_ensemble("weighted_vote", [0], evidence, MetaOptions(1, (), None))
+    return ensemble, ensemble.predict(evidence)
+
+
+def drawn(scores):
+    return (scores + np.random.default_rng(1).gumbel(size=scores.shape)).argmax(axis=1)
+
+
+def test_calibration_undoes_a_known_distortion_and_leaves_true_probabilities():
+    scores = 2 * np.random.default_rng(0).normal(size=(8000, 3))
+    ensemble, timid = weighted(softmax(scores / 1.5), drawn(scores), "log_loss")
+    assert ensemble.calibration.power == pytest.approx(1.5, abs=0.05)
+    assert np.abs(timid.probabilities - softmax(scores)).max() < 0.02
+    assert weighted(softmax(scores), drawn(scores), "log_loss")[0].calibration is None
+
+
+def test_balanced_accuracy_gives_rare_classes_their_turn():
+    scores = np.random.default_rng(0).normal(size=(4000, 3)) + np.array([3, 0, 0])
+    truth = drawn(scores)
+    labels = weighted(softmax(scores), truth, "balanced_accuracy")[1].labels
+    plain = metrics.balanced_accuracy_score(truth, scores.argmax(axis=1))
+    assert metrics.balanced_accuracy_score(truth, labels) > plain + 0.1

@@ -1,0 +1,241 @@
+"""The race of `quintet fit`, its estimate, and `QuintetClassifier`."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, log_loss
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import estimator_checks as checks
+
+import quintet
+import unruly
+from helpers import table
+from quintet import QuintetClassifier
+from quintet.cli import main
+from quintet.data.dataset import Dataset
+from quintet.data.splits import Splits, roles_of
+from quintet.errors import QuintetError
+from quintet.fitting import account
+from quintet.fitting.course import lay_course
+from quintet.fitting.fit import Means, fit_dataset
+from quintet.fitting.trials import Trial, held_out
+from quintet.learners.spec import Supplied
+from quintet.settings import Settings
+
+SETTINGS = Settings(metric="log_loss")
+PLAIN = [("logistic", LogisticRegression()), ("bayes", GaussianNB())]
+MEMORY = [("nearest", KNeighborsClassifier(1))]
+
+
+class Guess(ClassifierMixin, BaseEstimator):
+    """Answers at random."""
+
+    def __init__(self, seed=0):
+        self.seed = seed
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return (np.sin(1e4 * (self.seed + 1) * np.asarray(X)[:, 0]) > 0).astype(int)
+
+
+def numbers(rows, seed=0, signal=2.0):
+    draw = np.random.default_rng(seed)
+    frame = pd.DataFrame(draw.normal(size=(rows, 3)), columns=["strong", "weak", "noise"])
+    odds = signal * (frame["strong"] + 0.4 * frame["weak"])
+    return frame, (draw.logistic(size=rows) < odds).to_numpy().astype(int)
+
+
+def dataset(frame, labels):
+    return Dataset(frame, pd.Series(pd.Categorical.from_codes(labels, ["0", "1"])), ["0", "1"])
+
+
+def pool(named, family="misc"):
+    return [Supplied(name, "", family=family, input="raw", template=m) for name, m in named]
+
+
+def raced(data, *pools, settings=SETTINGS, **means):
+    return fit_dataset(data, pools, settings, Means(**{"started": time.monotonic()} | means))
+
+
+def test_a_saved_model_answers_as_the_estimator_and_workers_change_nothing(tmp_path, capsys):
+    X, unseen = table(0, 120), table(1, 60).drop(columns="label")
+    y = X.pop("label")
+    model = QuintetClassifier(max_members=2).fit(X, y)
+    given = model.predict_proba(unseen)
+    assert 1 <= len(model.members_) <= 2 and model.weights_.sum() == pytest.approx(1)
+    assert accuracy_score(table(1, 60)["label"], model.predict(unseen)) > 0.55
+    twin = clone(model).set_params(n_jobs=2).fit(X, y)
+    assert np.array_equal(twin.predict_proba(unseen), given)
+    model.save(tmp_path / "saved")
+    loaded = quintet.load(tmp_path / "saved")
+    assert loaded.predict_proba(unseen) == pytest.approx(given)
+    assert loaded.predict(unseen.iloc[0].to_dict()) == model.predict(unseen)[:1]
+    unseen.to_csv(tmp_path / "new.csv", index=False)
+    assert main(["predict", str(tmp_path / "saved"), str(tmp_path / "new.csv")]) == 0
+    assert capsys.readouterr().out.split()[1:] == list(model.predict(unseen))
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        checks.check_classifiers_classes,
+        checks.check_estimators_pickle,
+        checks.check_estimators_unfitted,
+        checks.check_estimators_overwrite_params,
+        checks.check_n_features_in_after_fitting,
+        checks.check_no_attributes_set_in_init,
+        checks.check_set_params,
+    ],
+)
+def test_it_follows_scikit_learns_conventions(check):
+    check("QuintetClassifier", QuintetClassifier(PLAIN[1:]))
+
+
+def test_samples_grow_and_the_hopeless_leave_with_a_reason():
+    fit = raced(dataset(*numbers(60_000)), pool([*PLAIN, ("prior", DummyClassifier())]))
+    log = account.race_table(fit).groupby("learner")["rows"].agg(list)
+    assert log["logistic"] == [4000, 16_000, 48_000, 48_000, 60_000] and log["prior"] == [4000]
+    status, reason = fit.race.out["prior"]
+    assert status == "dropped" and "not catching up" in reason and not fit.race.hurried
+
+
+def test_only_the_leaders_get_more_settings():
+    base = pool(PLAIN[:1], "linear") + pool([("prior", DummyClassifier())], "lazy")
+    more = pool([("mode", DummyClassifier())], "lazy") + pool(PLAIN[1:], "linear")
+    fit = raced(dataset(*numbers(2000)), base, more)
+    assert list(fit.race.learners) == ["logistic", "prior", "bayes"]
+    assert len(fit.race.trials["prior"]) == 1 and "quarter of the vote" in fit.race.out["prior"][1]
+
+
+def test_learners_that_fail_crash_or_hang_cost_only_themselves():
+    troubled = [("raise", unruly.Raises()), ("crash", unruly.Dies()), ("hang", unruly.Sleeps())]
+    settings = replace(SETTINGS, time_budget=4)
+    fit = raced(dataset(*numbers(200)), pool(PLAIN[:1] + troubled), settings=settings, workers=2)
+    statuses = {name: status for name, (status, _) in fit.race.out.items()}
+    assert statuses == {"raise": "failed", "crash": "crashed", "hang": "out of time"}
+    assert fit.weights == {"logistic": 1} and fit.race.hurried
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_budget_that_is_spent_already_still_ends_with_a_model(workers):
+    data = dataset(*numbers(500))
+    fit = raced(data, pool(PLAIN), started=time.monotonic() - 1000, workers=workers)
+    assert fit.weights == {"logistic": 1} and fit.rows == {0: 400} and fit.race.depth == 1
+    assert account.leaderboard(fit)["status"].tolist() == ["member", "out of time"]
+    assert account.importances(fit, data, 0)["shuffles"].tolist() == [0, 0, 0]
+
+
+def test_a_journal_saves_fitting_again(tmp_path):
+    data = dataset(*numbers(300))
+    first = raced(data, pool(PLAIN), journal=tmp_path)
+    broken = [(name, unruly.Raises()) for name, _ in PLAIN]
+    again = raced(data, pool(broken), journal=tmp_path)
+    assert np.array_equal(again.prediction.probabilities, first.prediction.probabilities)
+    with pytest.raises(QuintetError, match=r"no learner could be fitted .*luck"):
+        raced(data, pool(broken))
+
+
+def test_the_estimate_is_near_the_score_on_new_rows():
+    (X, y), (unseen, truth) = numbers(5000), numbers(50_000, seed=1)
+    model = QuintetClassifier([*PLAIN, ("tree", DecisionTreeClassifier(max_depth=3))]).fit(X, y)
+    tested = {"accuracy": model.score(unseen, truth)}
+    tested["log_loss"] = log_loss(truth, model.predict_proba(unseen))
+    for metric, value in tested.items():
+        estimate = model.estimate_[metric]
+        assert estimate["low"] < value < estimate["high"] < estimate["low"] + 0.1
+
+
+def test_choosing_among_guesses_does_not_flatter_the_estimate():
+    guesses, chosen, estimated = [(f"guess{i}", Guess(i)) for i in range(4)], [], []
+    for seed in range(12):
+        model = QuintetClassifier(guesses, metric="accuracy", max_members=2)
+        model.fit(*numbers(150, seed, signal=0))
+        chosen.append(model.selection_.score)
+        estimated.append(model.estimate_["accuracy"]["value"])
+    assert np.mean(chosen) > 0.53 and np.mean(estimated) == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("splits", [1, 5])
+def test_stopping_early_does_not_flatter_the_held_out_rows(splits):
+    draw, flattered, honest = np.random.default_rng(0), [], []
+    for _ in range(40):
+        truths = list(draw.integers(2, size=(splits, 40)))
+        traces = draw.dirichlet([3, 3], (splits, 30, 40))
+        given = held_out([Trial(100, trace) for trace in traces], truths)
+        honest.append(-np.log(given[np.arange(len(given)), np.concatenate(truths)]).mean())
+        flattered.append(-np.log(traces[0][:, np.arange(40), truths[0]]).mean(axis=1).max())
+    expected = 1 / 3 + 1 / 4 + 1 / 5  # of -log of a Beta(3, 3) draw
+    assert np.mean(honest) == pytest.approx(expected, abs=0.03) and np.mean(flattered) < 0.7
+
+
+def test_copies_and_groups_are_not_recalled_across_folds():
+    X, y = numbers(300, signal=0)
+    rows = np.arange(300).repeat(4)
+    copied = QuintetClassifier(MEMORY).fit(X.iloc[rows], y[rows])
+    assert (
+        copied.card_["race"]["copied_rows"] == 900 and copied.estimate_["accuracy"]["value"] < 0.6
+    )
+    near = X.iloc[rows] + np.random.default_rng(0).normal(0, 1e-3, (1200, 3))
+    assert QuintetClassifier(MEMORY).fit(near, y[rows]).estimate_["accuracy"]["value"] > 0.95
+    grouped = QuintetClassifier(MEMORY, group="who").fit(near.assign(who=rows), y[rows])
+    assert grouped.estimate_["accuracy"]["value"] < 0.6 and "who" not in grouped.card_["features"]
+
+
+def course_of(frame, **ties):
+    labels = np.arange(len(frame)) % 2
+    return lay_course(
+        frame, Splits(roles_of([], len(frame)), labels, labels, ["a", "b"], **ties), 1
+    )
+
+
+def test_natural_repeats_are_split_like_any_rows():
+    course = course_of(pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 3)) * 1.0))
+    assert course.copies == 0 and [len(test) for _, test in course.splits] == [100] * 5
+
+
+def test_groups_that_share_a_copy_stay_together():
+    frame = numbers(200)[0]
+    frame.iloc[100:] = frame.iloc[:100].to_numpy()
+    for train, test in course_of(frame, group=np.arange(200) // 5).splits:
+        assert not set(train % 100 // 5) & set(test % 100 // 5)
+
+
+def test_by_time_the_latest_rows_are_tested_first_and_sampled_first():
+    moment = np.random.default_rng(0).permutation(1000)
+    splits = course_of(numbers(1000)[0], time=moment).splits
+    assert [moment[test].min() for _, test in splits] == [900, 800, 700, 600, 500]
+    for train, test in splits:
+        assert moment[train].tolist() == list(range(moment[test].min()))
+
+
+def test_importance_ranks_the_columns_as_the_odds_do():
+    data = dataset(*numbers(3000))
+    found = account.importances(raced(data, pool(PLAIN)), data, np.inf).set_index("column")
+    assert list(found.index) == ["strong", "weak", "noise"]
+    assert abs(found.loc["noise", "importance"]) < 0.005 < found.loc["weak", "importance"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"time_budget": 0}, "above 0"),
+        ({"max_members": 0}, "at least 1"),
+        ({"metric": "acuracy"}, "accuracy"),
+        ({"group": "strng"}, "no column 'strng'.*strong"),
+        ({"positive": 7}, "no class '7'"),
+    ],
+)
+def test_a_wrong_setting_is_named(setting, message):
+    with pytest.raises(QuintetError, match=message):
+        QuintetClassifier(**setting).fit(*numbers(50))
