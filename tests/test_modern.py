@@ -106,7 +106,9 @@ def test_a_date_gives_its_weekday():
     assert held_out_auc(LightGBM(), frame, weekend) > 0.99
 
 
-@pytest.mark.parametrize("model", [LightGBM(rounds=40), CatBoost(rounds=40), linear.Logistic()], ids=repr)
+@pytest.mark.parametrize(
+    "model", [LightGBM(rounds=40), CatBoost(rounds=40), linear.Logistic()], ids=repr
+)
 def test_hundreds_of_categories_and_unseen_sentences_are_used(model):
     draw = np.random.default_rng(0)
     shop = draw.integers(300, size=3000)

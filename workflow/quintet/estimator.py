@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -77,7 +78,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
     def _features(self, X: Any, reset: bool = False) -> Any:
         """Tables keep their text; anything else must be numbers."""
         built_in = self._reads_columns
-        if built_in and not reset and (is_table(X) or isinstance(X, dict)):
+        if built_in and not reset and (is_table(X) or (isinstance(X, dict) and not issparse(X))):
             return self.columns_.transform(as_frame(X))
         if is_table(X):
             X = validate_data(self, X, reset=reset, skip_check_array=True)

@@ -25,7 +25,7 @@ _COST_EXPONENT = 1.15  # seconds grow a little faster than rows
 _SAMPLE_SHARE = 0.2  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
-_SECONDS_PER_VARIANT = 150  # of the budget
+_SECONDS_PER_VARIANT = 200  # of the budget
 
 
 def makespan(seconds: Iterable[float], workers: int) -> float:

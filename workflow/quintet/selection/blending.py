@@ -62,7 +62,9 @@ def blends(evidence: Evidence, size: int) -> list[Ranked]:
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
         ranked = _by_bounds(solve, learners, min(size, learners))
-    return sorted(ranked, key=lambda one: (round(one.priced, 12), len(one.blend.members), one.blend.loss))
+    return sorted(
+        ranked, key=lambda one: (round(one.priced, 12), len(one.blend.members), one.blend.loss)
+    )
 
 
 def blend(evidence: Evidence, options: Options) -> list[Selection]:
