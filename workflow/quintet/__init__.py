@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from quintet.estimator import EnsembleSelector
-    from quintet.fitting.classifier import QuintetClassifier
     from quintet.measures.api import diversity
     from quintet.model.predict import load
+    from quintet.racing_estimator import QuintetClassifier
     from quintet.selection.api import Selection, select
 
 __version__ = "0.1.0"
@@ -16,7 +16,7 @@ __all__ = ["EnsembleSelector", "QuintetClassifier", "Selection", "diversity", "l
 # Loaded on first use: most workflow jobs need neither numba nor scikit-learn.
 _MODULES = {
     "EnsembleSelector": "quintet.estimator",
-    "QuintetClassifier": "quintet.fitting.classifier",
+    "QuintetClassifier": "quintet.racing_estimator",
     "Selection": "quintet.selection.api",
     "diversity": "quintet.measures.api",
     "load": "quintet.model.predict",

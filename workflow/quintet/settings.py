@@ -100,7 +100,7 @@ class Settings:
     time_budget: float = 300
     max_members: int = 5
     fit_pools: tuple[str, ...] = ("modern", "modern_variants")
-    fit_threads: int = 8
+    fit_threads: int = 4
 
     # Further studies
     sweep: Mapping[str, list[Any]] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 
 from quintet.ensemble import Calibration, Ensemble
 from quintet.evidence import Evidence
-from quintet.selection.simplex import Blend, Solver, brier_solver, log_loss_solver
+from quintet.search.simplex import Blend, Solver, brier_solver, log_loss_solver
 
 WEIGHTED_VOTE = "weighted_vote"
 _LEAST_EVIDENCE = 1.0  # Akaike's price of one parameter, in log likelihood

@@ -14,7 +14,7 @@ from quintet.errors import DatasetError
 from quintet.evidence import Evidence
 from quintet.fitting.course import Course
 from quintet.fitting.crew import OUT_OF_TIME, Crew
-from quintet.fitting.standing import Standing, hopeless, outgrown, standing
+from quintet.fitting.standing import Standing, crowded_out, hopeless, outgrown, standing
 from quintet.fitting.trials import ALL_ROWS, Task, Trial, final_rounds, held_out
 from quintet.learners.member import Member
 from quintet.learners.modern.base import losses
@@ -25,6 +25,7 @@ _COST_EXPONENT = 1.15  # seconds grow a little faster than rows
 _SAMPLE_SHARE = 0.2  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
+_FINALISTS = 6
 _SECONDS_PER_VARIANT = 200  # of the budget
 
 
@@ -199,9 +200,9 @@ class Race:
             self._announce(f"trying {len(learners)} more settings of the leaders")
             self._first_split([Task(one, 0, rows, math.inf) for one in learners], self._end)
 
-    def _next_split(self, now: Standing) -> bool:
+    def _next_split(self) -> bool:
         """Add a split if the leaders have time for it. Says whether that was done."""
-        split, whole = self.depth, self.course.samples[-1]
+        now, split, whole = self._standing(), self.depth, self.course.samples[-1]
         available = len(self.course.splits[split][0])
         rows = {name: self.trials[name][0].rows for name in self.field}
         rows = {
@@ -232,9 +233,6 @@ class Race:
         self.depth += 1
         return True
 
-    def _thin(self, now: Standing) -> None:
-        self._drop(hopeless(now, self._settings.max_members + 1))
-
     def run(self, pool: Sequence[Learner], variants: Sequence[Learner]) -> None:
         self._start(pool)
         earlier: dict[str, float] = {}
@@ -244,9 +242,10 @@ class Race:
             earlier = now.loss
             self._grow(now, rows)
         self._vary(self._standing(), variants)
+        self._drop(crowded_out(self._standing(), max(_FINALISTS, self._settings.max_members + 1)))
         while self.depth < len(self.course.splits):
-            self._thin(now := self._standing())
-            if not self._next_split(now):
+            self._drop(hopeless(self._standing()))
+            if not self._next_split():
                 break
 
     def final_members(self, names: Sequence[str]) -> dict[str, tuple[Member, int]]:

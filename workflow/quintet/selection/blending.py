@@ -8,8 +8,8 @@ import numpy as np
 
 from quintet.combiners.weighting import solver_for, weighted_vote
 from quintet.evidence import Evidence
+from quintet.search.simplex import Blend, Solver, best_blend
 from quintet.selection.choice import Options, Selection
-from quintet.selection.simplex import Blend, Solver, best_blend
 
 MEMBER_PRICE = 0.001  # each further member must remove this share of the loss
 _MOST_SUBSETS = 2000  # to score one by one
@@ -55,16 +55,17 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     return ranked
 
 
-def blends(evidence: Evidence, size: int) -> list[Ranked]:
-    """Weighted votes of 1 to `size` members, best first. Ties go to fewer members, then lower loss."""
+def blends(evidence: Evidence, size: int, by_loss: bool = False) -> list[Ranked]:
+    """Weighted votes of 1 to `size` members, best first. Ties go to fewer members, then lower loss.
+
+    `by_loss` ranks by what the weights minimise, whatever the metric, which is much quicker.
+    """
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if evidence.scorer.higher_is_better:
+    if evidence.scorer.higher_is_better and not by_loss:
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
         ranked = _by_bounds(solve, learners, min(size, learners))
-    return sorted(
-        ranked, key=lambda one: (round(one.priced, 12), len(one.blend.members), one.blend.loss)
-    )
+    return sorted(ranked, key=lambda r: (round(r.priced, 12), len(r.blend.members), r.blend.loss))
 
 
 def blend(evidence: Evidence, options: Options) -> list[Selection]:
