@@ -42,7 +42,7 @@ def watched(command: list[str], folder: Path) -> tuple[float, float]:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(one.memory_full_info().pss for one in family))
-            time.sleep(0.5)
+            time.sleep(1)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
     return time.perf_counter() - start, peak / 1e9

@@ -13,7 +13,7 @@ from quintet.data.splits import Split, Splits
 from quintet.data.splitting import split_rows
 from quintet.errors import DatasetError
 
-FOLDS, _MOST_FOLDS = 5, 20
+FOLDS, _MOST_FOLDS = 5, 40
 _ROWS_PER_FOLD = 20_000  # beyond five of these, folds get more numerous and not larger
 _ENOUGH_HELD_OUT = 15_000
 _FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4

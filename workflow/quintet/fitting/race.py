@@ -21,8 +21,8 @@ from quintet.learners.modern.base import losses
 from quintet.learners.spec import Learner, LearnerFailure
 from quintet.settings import Settings
 
-_COST_EXPONENT = 1.15  # seconds grow a little faster than rows
-_SAMPLE_SHARE = 0.2  # of the time left, for one sample of all but the leaders
+_HELD_OUT_COST = 0.2  # of a held-out row, against a training row
+_SAMPLE_SHARE = 0.25  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
 _FINALISTS = 6
@@ -94,8 +94,8 @@ class Race:
 
     def _cost(self, name: str, rows: int) -> float:
         """The seconds that a fit on so many rows should take."""
-        latest = self.trials[name][-1]
-        return float(latest.seconds * (rows / latest.rows) ** _COST_EXPONENT)
+        latest, fixed = self.trials[name][-1], _HELD_OUT_COST * len(self.truths[0])
+        return latest.seconds * (rows + fixed) / (latest.rows + fixed)
 
     def _fit(self, costs: Iterable[float], seconds: float) -> bool:
         """Whether such fits end within `seconds`."""
@@ -163,20 +163,26 @@ class Race:
             raise DatasetError(f"no learner could be fitted ({reasons}).")
 
     def _grow(self, now: Standing, rows: int) -> None:
-        """A leader for each worker goes on if it possibly can, and others if they fit beside."""
+        """A leader for each worker goes on if it possibly can, and others if they fit beside.
+
+        One that grows in rounds can be stopped, so it needs only the time of its last trial twice.
+        """
         last, left = rows == self.course.samples[-1], self._left
         seconds = max(left / 2, left - self._reserve(now, rows)) if last else _SAMPLE_SHARE * left
         costs: dict[str, float] = {}
         for name in (name for name in now.order if name not in self.out):
-            cost, stoppable = self._cost(name, rows), bool(self.trials[name][0].rounds)
-            leads = len(costs) < self._crew.size and cost <= left * (3 if stoppable and last else 1)
+            cost, latest = self._cost(name, rows), self.trials[name][0]
+            least = min(cost, 2 * latest.seconds) if latest.rounds else cost
+            leads = len(costs) < self._crew.size and least <= left
             if self._fit([*costs.values(), cost], seconds) or leads:
                 costs[name] = cost
         if costs:
+            behind = [name for name in self.field if name not in costs and not now.weight[name]]
+            self._drop(dict.fromkeys(behind, f"no time to try it on {rows:,} rows"), OUT_OF_TIME)
             self._announce(f"trying {len(costs)} learners on {rows:,} rows")
-            order = sorted(costs, key=costs.__getitem__, reverse=True)
-            if not self._fit(costs.values(), seconds / 2):
-                order = list(costs)
+            order = list(costs)
+            if makespan(costs.values(), self._crew.size) < seconds / 2:
+                order.sort(key=costs.__getitem__, reverse=True)
             self._first_split([Task(self.learners[n], 0, rows, math.inf) for n in order], self._end)
 
     def _vary(self, now: Standing, variants: Sequence[Learner]) -> None:
