@@ -14,18 +14,19 @@ from quintet.errors import DatasetError
 from quintet.evidence import Evidence
 from quintet.fitting.course import Course
 from quintet.fitting.crew import OUT_OF_TIME, Crew
-from quintet.fitting.standing import Standing, hopeless, outgrown, standing
+from quintet.fitting.standing import Standing, crowded_out, hopeless, outgrown, standing
 from quintet.fitting.trials import ALL_ROWS, Task, Trial, final_rounds, held_out
 from quintet.learners.member import Member
 from quintet.learners.modern.base import losses
 from quintet.learners.spec import Learner, LearnerFailure
 from quintet.settings import Settings
 
-_COST_EXPONENT = 1.15  # seconds grow a little faster than rows
-_SAMPLE_SHARE = 0.2  # of the time left, for one sample of all but the leaders
+_HELD_OUT_COST = 0.2  # of a held-out row, against a training row
+_SAMPLE_SHARE = 0.25  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
-_SECONDS_PER_VARIANT = 150  # of the budget
+_FINALISTS = 6
+_SECONDS_PER_VARIANT = 200  # of the budget
 
 
 def makespan(seconds: Iterable[float], workers: int) -> float:
@@ -93,8 +94,8 @@ class Race:
 
     def _cost(self, name: str, rows: int) -> float:
         """The seconds that a fit on so many rows should take."""
-        latest = self.trials[name][-1]
-        return float(latest.seconds * (rows / latest.rows) ** _COST_EXPONENT)
+        latest, fixed = self.trials[name][-1], _HELD_OUT_COST * len(self.truths[0])
+        return latest.seconds * (rows + fixed) / (latest.rows + fixed)
 
     def _fit(self, costs: Iterable[float], seconds: float) -> bool:
         """Whether such fits end within `seconds`."""
@@ -162,20 +163,26 @@ class Race:
             raise DatasetError(f"no learner could be fitted ({reasons}).")
 
     def _grow(self, now: Standing, rows: int) -> None:
-        """A leader for each worker goes on if it possibly can, and others if they fit beside."""
+        """A leader for each worker goes on if it possibly can, and others if they fit beside.
+
+        One that grows in rounds can be stopped, so it needs only the time of its last trial twice.
+        """
         last, left = rows == self.course.samples[-1], self._left
         seconds = max(left / 2, left - self._reserve(now, rows)) if last else _SAMPLE_SHARE * left
         costs: dict[str, float] = {}
         for name in (name for name in now.order if name not in self.out):
-            cost, stoppable = self._cost(name, rows), bool(self.trials[name][0].rounds)
-            leads = len(costs) < self._crew.size and cost <= left * (3 if stoppable and last else 1)
+            cost, latest = self._cost(name, rows), self.trials[name][0]
+            least = min(cost, 2 * latest.seconds) if latest.rounds else cost
+            leads = len(costs) < self._crew.size and least <= left
             if self._fit([*costs.values(), cost], seconds) or leads:
                 costs[name] = cost
         if costs:
+            behind = [name for name in self.field if name not in costs and not now.weight[name]]
+            self._drop(dict.fromkeys(behind, f"no time to try it on {rows:,} rows"), OUT_OF_TIME)
             self._announce(f"trying {len(costs)} learners on {rows:,} rows")
-            order = sorted(costs, key=costs.__getitem__, reverse=True)
-            if not self._fit(costs.values(), seconds / 2):
-                order = list(costs)
+            order = list(costs)
+            if makespan(costs.values(), self._crew.size) < seconds / 2:
+                order.sort(key=costs.__getitem__, reverse=True)
             self._first_split([Task(self.learners[n], 0, rows, math.inf) for n in order], self._end)
 
     def _vary(self, now: Standing, variants: Sequence[Learner]) -> None:
@@ -199,9 +206,9 @@ class Race:
             self._announce(f"trying {len(learners)} more settings of the leaders")
             self._first_split([Task(one, 0, rows, math.inf) for one in learners], self._end)
 
-    def _next_split(self, now: Standing) -> bool:
+    def _next_split(self) -> bool:
         """Add a split if the leaders have time for it. Says whether that was done."""
-        split, whole = self.depth, self.course.samples[-1]
+        now, split, whole = self._standing(), self.depth, self.course.samples[-1]
         available = len(self.course.splits[split][0])
         rows = {name: self.trials[name][0].rows for name in self.field}
         rows = {
@@ -232,9 +239,6 @@ class Race:
         self.depth += 1
         return True
 
-    def _thin(self, now: Standing) -> None:
-        self._drop(hopeless(now, self._settings.max_members + 1))
-
     def run(self, pool: Sequence[Learner], variants: Sequence[Learner]) -> None:
         self._start(pool)
         earlier: dict[str, float] = {}
@@ -244,9 +248,10 @@ class Race:
             earlier = now.loss
             self._grow(now, rows)
         self._vary(self._standing(), variants)
+        self._drop(crowded_out(self._standing(), max(_FINALISTS, self._settings.max_members + 1)))
         while self.depth < len(self.course.splits):
-            self._thin(now := self._standing())
-            if not self._next_split(now):
+            self._drop(hopeless(self._standing()))
+            if not self._next_split():
                 break
 
     def final_members(self, names: Sequence[str]) -> dict[str, tuple[Member, int]]:
