@@ -9,9 +9,8 @@ from sklearn.metrics import log_loss
 import quintet
 from helpers import Project, table, write_yaml
 from quintet import store
-from quintet.data.recording import PredictionFile
+from quintet.data.recording import ENSEMBLE, PredictionFile
 from quintet.data.splits import Splits
-from quintet.fitting.files import ENSEMBLE
 
 QUINTET = [sys.executable, "-m", "quintet.cli"]
 
@@ -34,6 +33,9 @@ def test_the_command_shows_progress_and_leaves_a_model(fitted):
     assert (quintet.load(results / "models/my").predict(new) == new["label"]).mean() > 0.55
     assert not (results / "datasets/my/fit/trials").exists()
     assert not list(results.glob("tables/*"))
+    right = f"right for {card['estimate']['accuracy']['value']:.1%}"
+    assert right in " ".join(said.split()) and "Report: results/models/my/report.html" in said
+    assert right in (results / "models/my/report.html").read_text("utf-8")
 
 
 def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted):
@@ -83,3 +85,9 @@ def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
     card = store.read_json(path / "card.json")
     assert (card["weights"], card["metric"]) == ({"logistic": 1}, "accuracy")
     assert not (path / "OUTDATED.txt").exists()
+    project.run("fetch", "--config", "max_members=1")
+    with pytest.warns(UserWarning, match="outdated: max_members changed"):
+        quintet.load(path)
+    assert (path / "report.html").exists()
+    project.run("model")
+    assert not (path / "report.html").exists()  # it told of the model that was replaced

@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 import time
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -42,10 +41,11 @@ def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
     keys = ["data", "target", "ignore", "categorical", "results"]
     keys += [*_STUDY_OPTIONS, *_FIT_OPTIONS, *_FILE_OPTIONS]
     settings = {key: getattr(args, key) for key in keys if getattr(args, key, None)}
-    targets = ["fit"] if args.command == "fit" else ["all", "model"] if args.model else []
-    if args.command == "fit" and args.data:  # with a sheet, each data set has its own budget
+    if (
+        fit := args.command == "fit"
+    ) and args.data:  # with a sheet, each data set has its own budget
         os.environ[STARTED_VARIABLE] = str(began)
-    return launch(settings, args.configfile, passed_on, targets)
+    return launch(settings, args.configfile, passed_on, not fit and args.model, fit)
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -76,24 +76,15 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
 
 def _opened_model(args: argparse.Namespace) -> Any:
     """The model, ready to predict, after any warnings about it."""
-    from sklearn.exceptions import InconsistentVersionWarning
-
     from quintet.learners import weka
-    from quintet.model.flag import outdated_note
-    from quintet.model.predict import load_model
-    from quintet.versions import mismatch
+    from quintet.model.predict import load_with_doubts
 
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
         _refuse_to_overwrite(args.output, [args.file, args.model, folder / "report.html"])
-    if store.format_of(folder / "card.json"):
-        store.read_json(folder / "card.json")  # says why, if the data set was skipped
-    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-        model = load_model(args.model)  # one sentence below stands for a warning per estimator
-    if note := outdated_note(folder):
-        print(f"Warning: {note}", file=sys.stderr)
-    if differing := mismatch(model.quintet_card_["versions"]):
-        print(f"Warning: {differing}", file=sys.stderr)
+    model, doubts = load_with_doubts(args.model)
+    for doubt in doubts:
+        print(f"Warning: {doubt}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
     return model

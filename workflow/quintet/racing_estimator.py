@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from quintet import estimator_inputs as inputs
 from quintet import store
+from quintet.analysis.diagnosis import Diagnosis
 from quintet.data.dataset import Dataset
 from quintet.data.frames import as_frame, is_table
 from quintet.errors import QuintetError, about_file, suggest
@@ -26,6 +27,7 @@ from quintet.measures.api import require
 from quintet.metrics import METRICS
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.export import as_pipeline, save_model
+from quintet.report.model_page import fit_page
 from quintet.settings import DEFAULT_FIT_METRIC, Settings
 from quintet.study.pools import read_pool
 
@@ -40,7 +42,7 @@ class QuintetClassifier(PoolEstimator):
 
     After fitting, `members_` and `weights_` describe the vote, `estimate_` has its expected scores
     with intervals, `leaderboard_` each learner's score and times, `left_out_` why learners left
-    the race, and `card_` what `save` writes as `card.json`.
+    the race, `held_out_` the results by class, and `card_` what `save` writes as `card.json`.
     """
 
     def __init__(
@@ -138,10 +140,15 @@ class QuintetClassifier(PoolEstimator):
         self.selection_, self.estimate_ = fit.selection, self.card_["estimate"]
         self.leaderboard_ = account.leaderboard(fit)
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
+        evidence, places = fit.evidence, map(fit.race.field.index, self.members_)
+        self.held_out_ = Diagnosis(
+            evidence.truth, fit.prediction, dataset.classes, evidence.positive
+        )
+        self._member_labels = dict(zip(self.members_, map(evidence.labels_of, places), strict=True))
         return self
 
     def save(self, folder: store.StrPath) -> None:
-        """Write a model folder, for `quintet.load` and `quintet predict`."""
+        """Write a model folder with its page, for `quintet.load` and `quintet predict`."""
         check_is_fitted(self, "ensemble_")
         folder, fitted = Path(folder), self.ensemble_
         classifier = EnsembleClassifier(
@@ -149,3 +156,7 @@ class QuintetClassifier(PoolEstimator):
         )
         model = as_pipeline(self.columns_, classifier, self.card_ | {"dataset": folder.name})
         save_model(model, folder / "model.pkl", folder / "card.json")
+        page, _ = fit_page(
+            folder.name, self.card_, self.held_out_, self._member_labels, self.leaderboard_
+        )
+        store.write_text(folder / "report.html", page)

@@ -1,12 +1,14 @@
 """Predict the rows of a user's file with a saved model."""
 
 import pickle
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import InconsistentVersionWarning
 
 from quintet import store
 from quintet.data import formats
@@ -15,6 +17,8 @@ from quintet.data.record import Columns
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError, brief, listed
 from quintet.model.classifier import EnsembleClassifier
+from quintet.model.flag import outdated_note
+from quintet.versions import mismatch
 
 
 def load_model(path: Path) -> Any:
@@ -37,12 +41,26 @@ def load_model(path: Path) -> Any:
     return model
 
 
+def load_with_doubts(path: Path) -> tuple[Any, list[str]]:
+    """Also whether its study has moved on, and whether it was built with other versions."""
+    folder = path if path.is_dir() else path.parent
+    if store.format_of(folder / "card.json"):
+        store.read_json(folder / "card.json")  # says why, if the data set was skipped
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        model = load_model(path)  # one sentence below stands for a warning per estimator
+    doubts = outdated_note(folder), mismatch(model.quintet_card_["versions"])
+    return model, [doubt for doubt in doubts if doubt]
+
+
 def load(folder: store.StrPath) -> Any:
     """A saved model. `predict` and `predict_proba` take a frame, or one row as a dict.
 
     Loading runs the model's code, so load only what you trust.
     """
-    return load_model(Path(folder))
+    model, doubts = load_with_doubts(Path(folder))
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return model
 
 
 def _split(model: Any) -> tuple[Columns, Any]:

@@ -81,9 +81,24 @@ def _reading(about: Mapping[str, Any]) -> list[str]:
 def model_page(name: str, card: Mapping[str, Any], paths: Mapping[str, str]) -> tuple[str, str]:
     """The page and the summary of a fit, from the files that it left."""
     found, labels = _held_out(card, paths["folds"], paths["predictions"])
-    about, importance = store.read_json(paths["about"]), store.read_csv(paths["importance"])
+    leaderboard, importance = (store.read_csv(paths[key]) for key in ("leaderboard", "importance"))
+    return fit_page(
+        name, card, found, labels, leaderboard, importance, store.read_json(paths["about"])
+    )
+
+
+def fit_page(
+    name: str,
+    card: Mapping[str, Any],
+    found: Diagnosis,
+    labels: Mapping[str, np.ndarray],
+    leaderboard: pd.DataFrame,
+    importance: pd.DataFrame | None = None,
+    about: Mapping[str, Any] | None = None,
+) -> tuple[str, str]:
+    """`labels` are the members' own held-out answers. Only the command has the last two."""
     opening = [words.built(card), *words.how_good(card)]
-    doubts = words.doubts(card, found, about["warnings"], importance)
+    doubts = words.doubts(card, found, about["warnings"] if about else [], importance)
     estimates = pd.DataFrame(card["estimate"], dtype=float).T.reset_index(names="metric")
     html = page(
         "model",
@@ -92,12 +107,12 @@ def model_page(name: str, card: Mapping[str, Any], paths: Mapping[str, str]) -> 
         doubts=doubts,
         tested=words.how_tested(card),
         scores=tables.scores(estimates),
-        leaderboard=tables.leaderboard(store.read_csv(paths["leaderboard"]), card["metric"]),
+        leaderboard=tables.leaderboard(leaderboard, card["metric"]),
         members=tables.members(card, found, labels),
         metric=METRICS[card["metric"]].label,
-        bars=_bars(importance),
-        importance=tables.importance(importance),
-        reading=_reading(about),
+        bars=None if importance is None else _bars(importance),
+        importance=None if importance is None else tables.importance(importance),
+        reading=_reading(about) if about else [],
         features=tables.features(card),
         **_results(found, card),
     )

@@ -88,7 +88,8 @@ def leaderboard(table: pd.DataFrame, metric: str) -> list[Table]:
         "Learners that left early were tested on fewer rows, so beside each stands the model's "
         "score on the same ones. Times are of one processor core, for one fit and for many rows."
     )
-    others = table[table["status"] != "member"].fillna({"reason": "it added too little"})
+    others = table[table["status"] != "member"].fillna({"reason": ""})
+    others = others.replace({"reason": {"": "it added too little"}})
     why: Columns = {"learner": ("Learner", "{}"), "reason": ("Reason", "{}")}
     return [
         formatted("Leaderboard", table.dropna(subset="fit_seconds"), columns, note),

@@ -80,7 +80,9 @@ def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     return doubts
 
 
-def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame) -> list[str]:
+def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame | None) -> list[str]:
+    if importance is None:
+        return []
     worth = importance["importance"].dropna().clip(lower=0)
     if len(worth) < 2 or card["estimate"]["accuracy"]["value"] < _SUSPICIOUSLY_RIGHT:
         return []
@@ -94,7 +96,7 @@ def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame) -> list[str]:
 
 
 def doubts(
-    card: Mapping[str, Any], found: Diagnosis, warnings: list[str], importance: pd.DataFrame
+    card: Mapping[str, Any], found: Diagnosis, warnings: list[str], importance: pd.DataFrame | None
 ) -> list[str]:
     """`warnings` are those of reading the file."""
     race, lines = (

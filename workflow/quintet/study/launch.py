@@ -28,7 +28,11 @@ def _with_profiles(flags: list[str]) -> list[str]:
 
 
 def launch(
-    settings: dict[str, Any], configfiles: list[str], flags: list[str], targets: list[str]
+    settings: dict[str, Any],
+    configfiles: list[str],
+    flags: list[str],
+    model: bool,
+    fit: bool = False,
 ) -> NoReturn:
     """`settings` go in a file, so that a target named `1e3` or `yes` stays that text."""
     with store.writing(Path.cwd()), tempfile.TemporaryFile(buffering=0, dir=".") as probe:
@@ -38,6 +42,7 @@ def launch(
         path = Path(".snakemake", f"quintet-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json")
         store.write_text(path, text)
         configfiles = [*configfiles, str(path)]
+    targets = ["fit"] if fit else ["all", "model"] if model else []
     command = [sys.executable, "-m", "snakemake", *targets]
     command += ["--configfile", *configfiles] if configfiles else []
     command += ["--snakefile", str(HOME / "workflow" / "Snakefile")]
