@@ -236,6 +236,10 @@ def test_groups_repeats_and_a_metric_reach_every_stage(tmp_path, capsys):
     project = Project(tmp_path, **methods, folds=2, recommend=True, metric_shortlist=2)
     flags = ["--target", "label", "--group", "patient", "--repeats", "2", "--metric", "f1"]
     command = [sys.executable, "-m", "quintet.cli", "run", "one.csv", "--model"]
+    assert "Did you mean 'ill'" in project.run(
+        *flags, "--positive", "il", command=command, ok=False
+    )
+    assert not list(tmp_path.glob("results/datasets/one/quick/*"))
     printed = " ".join(project.run(*flags, "--positive", "ill", command=command, cores=2).split())
     assert "answers 'ill' from a probability of" in printed
     assert "short list of 2." in printed

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from quintet import metrics
-from quintet.data.words import label_position
+from quintet.data.positive import positive_class as positive_class
 from quintet.ensemble import ALONE, Ensemble, Prediction, Threshold, decide
-from quintet.errors import DatasetError, suggest
 from quintet.measures.bits import Ballots, pack
 from quintet.measures.pairs import Pairs, count_pairs
 from quintet.settings import Settings
@@ -33,18 +32,6 @@ def score(predicted: np.ndarray, truth: np.ndarray, metric: str) -> np.ndarray:
     rows, weights = predicted.reshape(-1, len(truth)), np.ones(len(truth))
     counts = np.stack([metrics.class_counts(truth, row, weights, classes) for row in rows], axis=1)
     return from_counts(counts, None).reshape(predicted.shape[:-1])[()]
-
-
-def positive_class(
-    wanted: object, truth: np.ndarray, names: Sequence[str], weights: np.ndarray | None = None
-) -> int | None:
-    """The code of the label `wanted`. By default the rarer of two, and the second if level."""
-    if wanted is None:
-        counts = np.bincount(truth, weights, len(names))
-        return int(counts[1] <= counts[0]) if len(names) == 2 else None
-    if (code := label_position(wanted, names)) is None:
-        raise DatasetError(f"has no class '{wanted}' (`positive`). {suggest(wanted, names)}")
-    return code
 
 
 @dataclass(frozen=True)

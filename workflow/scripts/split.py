@@ -3,13 +3,18 @@
 from typing import Any
 
 from quintet.data.dataset import Dataset
+from quintet.data.positive import positive_class
 from quintet.data.splitting import make_splits
+from quintet.errors import about_file
 from quintet.job import run
 
 
 def main(job: Any) -> None:
     dataset = Dataset.load(job.input[0])
     name, design = job.wildcards.dataset, job.params.settings | dataset.ties
+    if job.config["on_failure"] == "stop":  # a misspelt class is told before training, not after
+        with about_file(name):
+            positive_class(job.config["positive"], dataset.codes, dataset.classes)
     make_splits(name, dataset.codes, dataset.classes, **design).save(job.output[0])
 
 
