@@ -38,7 +38,8 @@ def data_file(dataset):
 
 
 def reading_mb(wildcards, attempt):
-    return needs.grown(needs.reading_mb(data_file(wildcards.dataset)), attempt)
+    original = wildcards.dataset.partition("~")[0]  # a damaged copy has no file of its own
+    return needs.grown(needs.reading_mb(data_file(original)), attempt)
 
 
 def quick_to_read(dataset):
