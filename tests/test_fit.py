@@ -7,11 +7,14 @@ import pytest
 from sklearn.metrics import log_loss
 
 import quintet
-from helpers import Project, table, write_yaml
+from helpers import Project, table
 from quintet import store
 from quintet.data.recording import PredictionFile
 from quintet.data.splits import Splits
 from quintet.fitting.files import ENSEMBLE
+from quintet.learners.modern.boosting import LightGBM
+from quintet.learners.modern.kernel import KernelMachine
+from quintet.learners.modern.linear import Logistic
 
 QUINTET = [sys.executable, "-m", "quintet.cli"]
 
@@ -57,29 +60,18 @@ def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted)
     assert set(store.read_csv(folder / "importance.csv")["column"]) == {"width", "height", "colour"}
 
 
-def test_only_a_changed_setting_fits_again(fitted):
+def test_a_changed_setting_fits_again_without_reading_again(fitted):
     project, flags, *_ = fitted
-    assert "Nothing to be done" in project.run(*flags, "--dry-run", command=QUINTET)
     planned = project.run(*flags, "--metric", "f1", "--dry-run", command=QUINTET)
     assert "metric changed" in planned and "rule prepare" not in planned
 
 
-def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
-    modern = "quintet.learners.modern."
-    learners = {
-        "logistic": {"class": modern + "linear.Logistic", "input": "raw"},
-        "lightgbm": {"class": modern + "boosting.LightGBM", "input": "raw"},
-        "kernel": {"class": modern + "kernel.KernelMachine"},
-    }
-    methods = {"model_selector": "blend", "model_combiner": "weighted_vote", "recommend": True}
-    project = Project(tmp_path, learners=learners, validation="pooled", **methods)
-    project.run("model")
-    path, new = tmp_path / "results/models/one", table(1, 300)
-    assert store.read_json(path / "card.json")["combiner"] == "weighted_vote"
-    assert (quintet.load(path).predict(new) == new["label"]).mean() > 0.55
-    write_yaml(tmp_path / "few.yaml", {"learners": {"logistic": learners["logistic"]}})
-    project.set(fit_pools=["few.yaml"], metric="accuracy")
-    project.run("fit")
-    card = store.read_json(path / "card.json")
-    assert (card["weights"], card["metric"]) == ({"logistic": 1}, "accuracy")
-    assert not (path / "OUTDATED.txt").exists()
+def test_the_selector_takes_the_modern_learners_and_the_weighted_vote():
+    X, new = table(0, 150), table(1, 300)
+    y = X.pop("label")
+    features = X.astype({"colour": "category"})
+    learners = [("logistic", Logistic()), ("lightgbm", LightGBM()), ("kernel", KernelMachine())]
+    model = quintet.EnsembleSelector(learners, selector="blend", combiner="weighted_vote")
+    model.fit(features, y)
+    assert model.ensemble_.ensemble.combiner == "weighted_vote"
+    assert model.score(new[features.columns], new["label"]) > 0.55

@@ -70,7 +70,7 @@ class QuintetClassifier(PoolEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.input_tags.allow_nan, tags.input_tags.sparse = self.estimators is None, True
         return tags
 
     @property

@@ -99,7 +99,9 @@ class CategoryColumn:
         self.counts = np.bincount(ranks, minlength=size)
         self.shares = _class_shares(ranks, targets, size)
         used = Counter(word for value in values for word in _words(value))
-        shared = [word for word, count in used.most_common(_MOST_WORDS) if count > 1]
+        shared = [
+            word for word, count in used.most_common(_MOST_WORDS) if 1 < count < 0.9 * len(order)
+        ]
         self.vocabulary = {word: position for position, word in enumerate(shared)}
         shares, scores = np.zeros(targets.shape), np.zeros(targets.shape)
         if self.vocabulary:

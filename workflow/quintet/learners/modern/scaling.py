@@ -35,6 +35,7 @@ class Scaler:
         spread = np.maximum(spread, numbers.std(axis=0) / 10)
         self.spread = np.where(spread > 1e-30, spread, 1).astype(np.float32)
         numbers /= self.spread
+        self.least, self.most = np.quantile(numbers, [0, 1], axis=0).astype(np.float32)
         self._fit_ramps(numbers)
         self.rotation = np.zeros((numbers.shape[1], 0), np.float32)
         self.mean = numbers.mean(axis=0).astype(np.float32)
@@ -66,8 +67,9 @@ class Scaler:
         return inputs
 
     def standardised(self, table: Encoded) -> np.ndarray:
+        """Kept within the range of training, or one stray value would swamp every weighted sum."""
         with np.errstate(over="ignore"):
-            scaled = ((table.numbers - self.centre) / self.spread).clip(-1e6, 1e6)
+            scaled = ((table.numbers - self.centre) / self.spread).clip(self.least, self.most)
         return np.where(np.isnan(scaled), 0, scaled)
 
     def _block(self, table: Encoded) -> np.ndarray:
