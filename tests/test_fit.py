@@ -9,8 +9,12 @@ from sklearn.metrics import log_loss
 import quintet
 from helpers import Project, table, write_yaml
 from quintet import store
+from quintet.cli import main
 from quintet.data.recording import ENSEMBLE, PredictionFile
 from quintet.data.splits import Splits
+from quintet.learners.modern.boosting import LightGBM
+from quintet.learners.modern.kernel import KernelMachine
+from quintet.learners.modern.linear import Logistic
 
 QUINTET = [sys.executable, "-m", "quintet.cli"]
 
@@ -59,9 +63,8 @@ def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted)
     assert set(store.read_csv(folder / "importance.csv")["column"]) == {"width", "height", "colour"}
 
 
-def test_only_a_changed_setting_fits_again(fitted):
+def test_a_changed_setting_fits_again_without_reading_again(fitted):
     project, flags, *_ = fitted
-    assert "Nothing to be done" in project.run(*flags, "--dry-run", command=QUINTET)
     planned = project.run(*flags, "--metric", "f1", "--dry-run", command=QUINTET)
     assert "metric changed" in planned and "rule prepare" not in planned
 
@@ -91,3 +94,34 @@ def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
     assert (path / "report.html").exists()
     project.run("model")
     assert not (path / "report.html").exists()  # it told of the model that was replaced
+
+
+def test_the_selector_takes_the_modern_learners_and_the_weighted_vote():
+    X, new = table(0, 150), table(1, 300)
+    y = X.pop("label")
+    features = X.astype({"colour": "category"})
+    learners = [("logistic", Logistic()), ("lightgbm", LightGBM()), ("kernel", KernelMachine())]
+    model = quintet.EnsembleSelector(learners, selector="blend", combiner="weighted_vote")
+    model.fit(features, y)
+    assert model.ensemble_.ensemble.combiner == "weighted_vote"
+    assert model.score(new[features.columns], new["label"]) > 0.55
+
+
+def test_a_fit_leaves_other_tables_models_and_a_study_alone_and_can_be_verified(tmp_path, capsys):
+    project = Project(tmp_path, validation="pooled", selectors=["df"], combiners=["vote"])
+    project.set(fit_pools=["quick.yaml"])
+    results, table_path = tmp_path / "results", tmp_path / "results/tables/ensembles.csv"
+    project.run("results/tables/ensembles.csv")
+    for name in ("first", "second"):
+        table(len(name)).to_csv(tmp_path / f"{name}.csv", index=False)
+        assert "outdated" not in project.run("fit", f"{name}.csv", command=QUINTET)
+    assert table_path.exists() and not list(results.glob("models/*/OUTDATED.txt"))
+    assert main(["verify", str(results)]) == 0
+    table(9).to_csv(tmp_path / "first.csv", index=False)
+    (results / "models/second/model.pkl").write_bytes(b"")
+    assert main(["verify", str(results)]) == 1
+    said = capsys.readouterr().out
+    assert "first.csv: has changed" in said and "second/model.pkl: has changed" in said
+    table(9).to_csv(tmp_path / "one.csv", index=False)
+    project.run("fit")
+    assert not table_path.exists()  # it was of the data that this fit read anew

@@ -117,6 +117,19 @@ class Provenance:
         inside = not Path(file).is_absolute() and ".." not in Path(file).parts
         return inside and content is not None and digest(self.results / file) == content
 
+    def superseded(self) -> set[str]:
+        """The files that were made, directly or not, from one that has changed or gone since."""
+        records = [record for name in self.names() if (record := self.read(name))]
+        found: set[str] = set()
+        while later := {
+            output
+            for record in records
+            if any(f in found or not self.holds(f, made) for f, made in record["inputs"].items())
+            for output in record["outputs"].keys() - found
+        }:
+            found |= later
+        return found
+
     def objection(self, job: Any, any_code: bool = False) -> str:
         """Why the job's outputs are not what it would make from the files there now, if so."""
         if missing := [path for path in job.output if not Path(path).is_file()]:

@@ -14,9 +14,11 @@ from quintet.analysis.recommendation import cost_front, recommend
 from quintet.analysis.selecting import select_all
 from quintet.analysis.stored import Stored
 from quintet.analysis.tables import summary_tables
+from quintet.audit.fits import verify_fits
 from quintet.audit.record import Recorded
 from quintet.coverage import checkerboard, growth, statistics
 from quintet.model.flag import outdated_note
+from quintet.phrases import counted
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
 
@@ -112,7 +114,15 @@ def _differs(path: str, expected: pd.DataFrame, older: bool) -> bool:
 
 def verify(results: str) -> tuple[list[str], str]:
     """The problems found, and what was checked."""
-    study = Recorded(results)
+    problems, fits = verify_fits(Path(results))
+    of_fits = f"the checksums of {counted(fits, 'fit')}"
+    if fits and not Path(results, "study.json").exists():
+        return problems, of_fits
+    found, checked = _verify_study(Recorded(results))
+    return list(dict.fromkeys(found + problems)), checked + (f", and {of_fits}" if fits else "")
+
+
+def _verify_study(study: Recorded) -> tuple[list[str], str]:
     problems, count = list(_changed_files(study)), 0
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):

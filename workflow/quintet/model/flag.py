@@ -5,14 +5,13 @@ from pathlib import Path
 from quintet import store
 
 _NOTE = "OUTDATED.txt"
+_BEFORE = "This model is outdated: "
+_AFTER = ". Build it again, or copy it out of the results folder to keep it as it is."
 
 
 def flag_outdated(folder: Path, reason: str) -> None:
     """Put the note in a model's folder, or take it out if there is no reason."""
-    text = (
-        f"This model is outdated: {reason}. Build it again with `--model`, or copy it out of the "
-        "results folder to keep it as it is.\n"
-    )
+    text = f"{_BEFORE}{reason}{_AFTER}\n"
     if not reason:
         (folder / _NOTE).unlink(missing_ok=True)
     elif outdated_note(folder) != text.strip():
@@ -22,3 +21,7 @@ def flag_outdated(folder: Path, reason: str) -> None:
 def outdated_note(folder: Path) -> str:
     """The note's text, or nothing if the model is current."""
     return (folder / _NOTE).read_text("utf-8").strip() if (folder / _NOTE).is_file() else ""
+
+
+def outdated_reason(folder: Path) -> str:
+    return outdated_note(folder).removeprefix(_BEFORE).removesuffix(_AFTER)

@@ -21,7 +21,7 @@ from quintet.provenance import Provenance
 from quintet.study.freshness import Freshness
 from quintet.study.hooks import Run
 from quintet.study.settings import Study
-from quintet.study.tidy import flag_models, tidy
+from quintet.study.tidy import Outdated, flag_models, tidy
 from quintet.study.upgrade import adopted_records
 
 
@@ -105,7 +105,21 @@ class Supervisor:
             )
 
     def _flag_models(self, known: dict[str, str]) -> dict[str, str]:
-        return flag_models(self._provenance.results, partial(self._outdated, known=known))
+        outdated, datasets = partial(self._outdated, known=known), list(self._study.datasets)
+        return flag_models(self._provenance.results, outdated, datasets, self._only_fitting)
+
+    @property
+    def _only_fitting(self) -> bool:
+        names = map(self._provenance.job_name, self._freshness.jobs())
+        rules = {str(name).partition("/")[0] for name in names}
+        return "fit_model" in rules and rules <= {"fetch", "prepare", "fit_model", "model_page"}
+
+    def _judge(self, known: dict[str, str]) -> Outdated:
+        """A fit is given no study's settings, so it goes only by what a file was made from."""
+        if not self._only_fitting:
+            return partial(self._outdated, known=known)
+        superseded, name = self._provenance.superseded(), self._provenance.name
+        return lambda path: "an input changed" if name(path) in superseded else ""
 
     def _outdated(self, path: str, known: dict[str, str]) -> str:
         return str(self._workflow.async_run(self._freshness.outdated(path, known)))
@@ -115,13 +129,12 @@ class Supervisor:
         wanted = [str(path) for job in jobs for path in job.output]
         known = dict.fromkeys(wanted, "")
         models = self._flag_models(known)
-        outdated = partial(self._outdated, known=known)
-        deleted, unused = tidy(self._provenance, outdated, list(self._study.datasets))
+        deleted, unused = tidy(self._provenance, self._judge(known), list(self._study.datasets))
         add_models(self._provenance, models, unused)
         notes = [f"Deleted {deleted} outdated file(s)."] if deleted else []
         notes += [
             f"Warning: the model in {self._provenance.results / 'models' / name} is outdated: "
-            f"{reason}. Build it again with `--model`."
+            f"{reason}. Build it again with `--model` or `quintet fit`."
             for name, reason in models.items()
             if reason
         ]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from quintet import store
 from quintet.errors import QuintetError
-from quintet.model.flag import flag_outdated
+from quintet.model.flag import flag_outdated, outdated_reason
 from quintet.provenance import Provenance, digest
 
 Outdated = Callable[[str], str]  # from a path to the reason, which is empty if there is none
@@ -33,14 +33,25 @@ def _by_fit(card: Path) -> bool:
     return False
 
 
-def flag_models(results: Path, outdated: Outdated) -> dict[str, str]:
-    """Flag the folder's outdated models, clear the others, and return each one's reason by name."""
+def flag_models(
+    results: Path, outdated: Outdated, datasets: list[str], only_fitting: bool
+) -> dict[str, str]:
+    """Flag the folder's outdated models, clear the others, and return each one's reason by name.
+
+    Tables are fitted one by one. So a fit says nothing of another table's model, and nor does any
+    run of a fitted model whose table is not among its `datasets`.
+    """
     reasons = {}
     for card in sorted(results.glob("models/*/card.json")):
-        if store.format_of(card) and (model := card.with_name("model.pkl")).is_file():
-            race = results / "datasets" / card.parent.name / "fit" / "race.csv"
-            reasons[card.parent.name] = outdated(str(race if _by_fit(card) else model))
-            flag_outdated(card.parent, reasons[card.parent.name])
+        if not (store.format_of(card) and (model := card.with_name("model.pkl")).is_file()):
+            continue
+        name, fitted = card.parent.name, _by_fit(card)
+        if name not in datasets and (fitted or only_fitting):
+            reasons[name] = outdated_reason(card.parent)
+        else:
+            race = results / "datasets" / name / "fit" / "race.csv"
+            reasons[name] = outdated(str(race if fitted else model))
+            flag_outdated(card.parent, reasons[name])
     return reasons
 
 
