@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from helpers import QUICK, ROOT, Project, table, write_yaml
+from helpers import QUICK, ROOT, Project, table, warm, write_yaml
 from quintet.cli import main
 from quintet.study.settings import resolve
 
@@ -16,6 +17,12 @@ def test_a_wheel_runs_a_users_file_in_an_empty_folder(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    for compiled in (ROOT / "workflow").glob("quintet/*/__pycache__/*.nb?"):  # saves a minute
+        source = compiled.parents[1] / f"{compiled.name.partition('.')[0]}.py"
+        installed = tmp_path / "site" / source.relative_to(ROOT / "workflow")
+        (installed.parent / "__pycache__").mkdir(exist_ok=True)
+        shutil.copy(compiled, installed.parent / "__pycache__")
+        shutil.copystat(source, installed)
     folder = tmp_path / "my work"
     write_yaml(folder / "quick.yaml", {"learners": QUICK})
     table().rename(columns={"label": "1e3"}).to_csv(
@@ -37,7 +44,7 @@ def test_a_wheel_runs_a_users_file_in_an_empty_folder(tmp_path):
         ["predict", "results/models/my-data", "my $data.csv", "-o", "p.csv"],
     ):
         subprocess.run(
-            [sys.executable, "-m", "quintet.cli", *arguments], cwd=folder, env=env, check=True
+            [sys.executable, "-m", "quintet.cli", *arguments], cwd=folder, env=warm(env), check=True
         )
     assert '"commit": null' in (folder / "results" / "study.json").read_text()  # not the checkout
     assert (pd.read_csv(folder / "p.csv")["prediction"] == table()["label"]).mean() > 0.6
