@@ -102,6 +102,13 @@ def test_it_follows_scikit_learns_conventions(check):
     check("QuintetClassifier", QuintetClassifier(PLAIN[1:]))
 
 
+def test_one_member_is_the_best_single_learner():
+    model = QuintetClassifier(
+        [("prior", DummyClassifier()), *PLAIN[:1]], metric="f1", max_members=1
+    )
+    assert model.fit(*numbers(200)).members_ == ["logistic"]
+
+
 def test_samples_grow_and_the_hopeless_leave_with_a_reason():
     fit = raced(dataset(*numbers(60_000)), pool([*PLAIN, ("prior", DummyClassifier())]))
     log = account.race_table(fit).groupby("learner")["rows"].agg(list)
@@ -150,7 +157,7 @@ def test_the_estimate_is_near_the_score_on_new_rows():
     (X, y), (unseen, truth) = numbers(5000), numbers(50_000, seed=1)
     model = QuintetClassifier([*PLAIN, ("tree", DecisionTreeClassifier(max_depth=3))]).fit(X, y)
     tested = {"accuracy": model.score(unseen, truth)}
-    tested["log_loss"] = log_loss(truth, model.predict_proba(unseen))
+    tested["log_loss"] = log_loss(truth, model.predict_proba(unseen).astype(np.float32))
     for metric, value in tested.items():
         estimate = model.estimate_[metric]
         assert estimate["low"] < value < estimate["high"] < estimate["low"] + 0.1

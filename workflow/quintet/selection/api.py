@@ -72,10 +72,9 @@ def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
 def choose(selector: str, evidence: Evidence, options: Options) -> list[Selection]:
     """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
     require("selector", selector, SELECTORS)
-    _check_options(
-        replace(options, size=2) if (selector, options.size) == ("blend", 1) else options
-    )
-    if len(evidence.labels) < options.size and selector not in ("single", "blend"):
+    takes_fewer = selector in ("single", "blend")
+    _check_options(replace(options, size=2) if takes_fewer and options.size == 1 else options)
+    if len(evidence.labels) < options.size and not takes_fewer:
         raise QuintetError(
             f"There are {len(evidence.labels)} learners, fewer than the size of {options.size}."
         )

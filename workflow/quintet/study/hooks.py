@@ -13,6 +13,7 @@ from quintet import store
 from quintet.errors import QuintetError, Skipped
 from quintet.home import LIBRARY
 from quintet.job import ERROR_PREFIX
+from quintet.metrics import METRICS
 
 
 class Run:
@@ -67,12 +68,26 @@ def _made(path: Path) -> list[str]:
     """What to say of a model's card or a download's receipt."""
     model = path.name == "card.json"
     try:
-        store.read_json(path)
+        card = store.read_json(path)
     except Skipped as why:
         return [f"No model for {path.parent.name}: {why}" if model else f"Not fetched: {why}"]
     except QuintetError:  # as after `--touch`, which makes no file
         return []
-    return [f"Model: {path.with_name('model.pkl')}"] if model else []
+    fitted = _fitted(card) if "race" in card else []
+    return [*fitted, f"Model: {path.with_name('model.pkl')}"] if model else []
+
+
+def _fitted(card: dict[str, Any]) -> list[str]:
+    """What `fit` built, and how good it is."""
+    lines = [", ".join(f"{name} {weight:.0%}" for name, weight in card["weights"].items())]
+    for name, found in card["estimate"].items():
+        if None not in found.values():
+            shown = {key: METRICS[name].shown(value) for key, value in found.items()}
+            form = "Expected {}: {value} ({low} to {high}); the commonest class gives {commonest}"
+            lines.append(form.format(METRICS[name].label, **shown))
+    if card["race"]["hurried"]:
+        lines.append("Time ran short. A larger --time-budget may give a better model.")
+    return [f"Members: {lines[0]}", *lines[1:]]
 
 
 def let_jobs_import_library() -> None:
