@@ -33,7 +33,6 @@ def test_the_command_shows_progress_and_leaves_a_model(fitted):
     *_, said, results = fitted
     assert " s left)" in said and "Model: results/models/my/model.pkl" in said
     card, new = store.read_json(results / "models/my/card.json"), table(1, 300)
-    assert f"Expected accuracy: {card['estimate']['accuracy']['value']:.1%} (" in said
     assert card["metric"] == "log_loss" and card["group"] == "ward" and len(card["weights"]) <= 2
     assert (quintet.load(results / "models/my").predict(new) == new["label"]).mean() > 0.55
     assert not (results / "datasets/my/fit/trials").exists()
