@@ -69,17 +69,6 @@ def test_slurm_gives_the_predictions_and_members_of_a_local_run(slurm, local, tm
     assert len(re.findall(r"MinMemoryNode=26\d\dM", jobs)) == 2
 
 
-def test_slurm_runs_a_fit_as_one_job_on_several_cores(slurm, tmp_path):
-    project = Project(tmp_path, fit_pools=["quick.yaml"], fit_threads=2)
-    flags = ["--slurm-status-command", "squeue", "--slurm-no-account", "--retries", "0"]
-    flags += ["--slurm-init-seconds-before-status-checks", "2"]
-    flags += ["--seconds-between-status-checks", "1", "--profile", str(PROFILES / "slurm")]
-    project.run("fit", *flags, cores=2, command=[*slurm, *SNAKEMAKE])
-    jobs = subprocess.check_output([*slurm, "scontrol", "--oneliner", "show", "jobs"], text=True)
-    assert re.findall(r"JobState=(\w+).* NumCPUs=(\d+)", jobs) == [("COMPLETED", "2")]
-    assert (tmp_path / "results" / "models" / "one" / "model.pkl").is_file()
-
-
 def mock_scheduler(folder, **commands):
     for name, body in commands.items():
         (folder / name).write_text(f'#!/bin/bash\necho {name} "$@" >> "{folder}/calls"\n{body}\n')

@@ -1,6 +1,6 @@
 """Compare Quintet with each peer on the tables that both have finished.
 
-    python benchmarks/peers/summarise.py frozen --out OUT [--csv FILE]
+    python benchmarks/peers/compare.py frozen --out OUT [--csv FILE]
 
 Tables of one source are averaged first, so that each source counts once. Intervals are 95%
 t intervals over sources, of differences in accuracy and of logarithms of the ratios.
