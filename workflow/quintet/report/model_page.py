@@ -30,13 +30,9 @@ def _results(found: Diagnosis, card: Mapping[str, Any]) -> dict[str, Any]:
     cut = 0.5 if cut is None and count == 2 else cut
     threshold, by_cut = "The model answers the class that it finds likeliest.", None
     if cut is not None and found.positive is not None:
-        why = (
-            "the likelier class"
-            if card.get("threshold") is None
-            else "what scored best in training"
-        )
         name = found.classes[found.positive]
-        threshold = f"The model answers '{name}' from a probability of {cut:.3g}, which is {why}."
+        threshold = f"The model answers '{name}' from a probability of {cut:.3g}."
+        threshold += " That scored best on held-out rows." if card.get("threshold") else ""
         by_cut = tables.thresholds(found, cut)
     return {
         "classes": found.classes,

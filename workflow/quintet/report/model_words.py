@@ -66,7 +66,9 @@ def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     for name in dict.fromkeys([card["metric"], *([] if trades_accuracy else ["accuracy"])]):
         metric, own = METRICS[name], card["estimate"][name]
         worst = own["low" if metric.higher_is_better else "high"]
-        if worst is not None and metric.sign * (worst - own["commonest"]) <= 0:
+        if own["value"] is None:
+            doubts.append(f"Its {metric.label} is unknown, since the tested rows lack a class.")
+        elif worst is not None and metric.sign * (worst - own["commonest"]) <= 0:
             how = "no" if metric.sign * (own["value"] - own["commonest"]) < 1e-9 else "not clearly"
             doubts.append(f"Its {metric.label} is {how} better than the commonest class's.")
     if never := [c for c, n in zip(found.classes, found.confusion.sum(0), strict=True) if not n]:
