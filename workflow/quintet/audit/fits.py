@@ -9,7 +9,8 @@ from quintet.provenance import Provenance, digest
 
 
 def _problems(provenance: Provenance, name: str) -> Iterator[str]:
-    results, files = provenance.results, {}
+    results = provenance.results
+    files: dict[str, str] = {}
     for rule in ("fit_model", "model_page"):
         record = provenance.read(f"{rule}/{name}") or {"inputs": {}, "outputs": {}}
         files = record["inputs"] | record["outputs"] | files
