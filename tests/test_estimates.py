@@ -77,7 +77,7 @@ def test_the_estimate_its_interval_and_the_front_equal_plain_loops(tmp_path):
     assert (row["accuracy"], row["single_accuracy"]) == pytest.approx((ours.mean(), alone.mean()))
     assert (row["gain_low"], row["gain_high"]) == pytest.approx(corrected(ours - alone))
     wilson = stats.binomtest(round(120 * ours.mean()), 120).proportion_ci(method="wilson")
-    ends = np.array([corrected(ours), wilson])
+    ends = np.clip([corrected(ours), wilson], 0, 1)
     assert (row["low"], row["high"]) == pytest.approx((ends[:, 0].min(), ends[:, 1].max()))
     assert row["commonest_value"] == pytest.approx(
         DummyClassifier().fit(p[0], truth).score(p[0], truth)

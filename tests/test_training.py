@@ -88,15 +88,22 @@ def test_resubstitution_predicts_the_training_rows(tmp_path):
 
 def test_misbehaving_learners_are_recorded_and_the_rest_go_on(tmp_path):
     expected = {"Raises": "failed", "Sleeps": "timeout", "Spins": "timeout", "Dies": "crashed"}
-    expected |= {"Hoards": "memory", "Invents": "failed"}
+    expected |= {"Invents": "failed"}
     unruly = [Learner(name, f"unruly.{name}") for name in [*expected, "Scribbles"]]
     too_big = replace(POOL[0], name="quadratic", max_rows=50)
     data = prepared(tmp_path, table())
-    stored = trained(tmp_path, *data, [*unruly, too_big, POOL[0]], limits=Limits(1, 1, 100))
+    stored = trained(tmp_path, *data, [*unruly, too_big, POOL[0]], limits=Limits(1, 1))
     assert stored.failures["status"].to_dict() == expected | {"quadratic": "skipped"}
     assert "no <b>luck" in stored.failures["reason"]["Raises"]
     alone = trained(tmp_path / "alone", *data, POOL[:1])
     assert (stored.out_of_fold.labels[-1] == alone.out_of_fold.labels[0]).all()
+
+
+def test_a_learner_that_hoards_memory_is_stopped(tmp_path):
+    """With time enough, since touching new memory is slow on some virtual machines."""
+    pool, limits = [Learner("hoards", "unruly.Hoards"), POOL[0]], Limits(1, 60, 100)
+    stored = trained(tmp_path, *prepared(tmp_path, table()), pool, limits=limits)
+    assert stored.failures["status"].to_dict() == {"hoards": "memory"}
 
 
 def test_the_whole_pool_copes_with_awkward_data(tmp_path):
