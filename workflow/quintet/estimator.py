@@ -17,7 +17,7 @@ from quintet.combiners.registry import COMBINERS
 from quintet.data.frames import as_frame, is_table
 from quintet.data.outcome import Outcome
 from quintet.data.record import Columns
-from quintet.data.splits import Split, Splits
+from quintet.data.splits import Split, Splits, in_time_order
 from quintet.errors import QuintetError
 from quintet.evidence import Evidence, positive_class
 from quintet.learners.in_process import cross_validate
@@ -119,8 +119,6 @@ class EnsembleSelector(PoolEstimator):
     cross-validated score and times, and `ensemble_` is the result.
     """
 
-    columns_: Columns
-
     def __init__(
         self,
         estimators: list[tuple[str, Any]] | None = None,
@@ -221,7 +219,7 @@ class EnsembleSelector(PoolEstimator):
         ran = [learner for learner in pool if learner.name in outcomes]
         evidence = _evidence(list(outcomes.values()), rows, splits, weights, settings)
         self.selection_, ensemble = make_ensemble(evidence, settings)
-        used = used if rows.time is None else used[np.argsort(rows.time[used], kind="stable")]
+        used = in_time_order(used, rows.time)
         with warnings.catch_warnings(action="ignore"):
             members = {i: engine.member(ran[i], used) for i in ensemble.members}
         self.ensemble_ = EnsembleClassifier(ensemble, members, answers)

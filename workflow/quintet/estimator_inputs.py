@@ -14,7 +14,7 @@ from quintet.data.frames import as_cells
 from quintet.data.labels import sorted_classes
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading
-from quintet.data.splits import Split, Splits, roles_of
+from quintet.data.splits import Split, Splits, in_time_order, roles_of
 from quintet.data.splitting import split_rows
 from quintet.errors import QuintetError
 
@@ -85,6 +85,4 @@ def cv_splits(
         raise QuintetError("Selection needs cv of at least 2, and more than one group or time.")
     for train, test in found:
         _check_ties(rows, train, test)
-    if rows.time is None:
-        return found
-    return [(train[np.argsort(rows.time[train], kind="stable")], test) for train, test in found]
+    return [(in_time_order(train, rows.time), test) for train, test in found]

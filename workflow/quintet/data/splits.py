@@ -21,6 +21,11 @@ def roles_of(splits: Sequence[Split], rows: int) -> np.ndarray:
     return roles
 
 
+def in_time_order(rows: np.ndarray, time: np.ndarray | None) -> np.ndarray:
+    """As they are, if there is no `time`. Learners are always given their rows this way."""
+    return rows if time is None else rows[np.argsort(time[rows], kind="stable")]
+
+
 def splits_of(fold: np.ndarray) -> list[Split]:
     """From a fold number per row."""
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
@@ -62,8 +67,7 @@ class Splits:
 
     def train(self, split: int) -> np.ndarray:
         """Ascending, or in the order of time if there is one."""
-        rows = np.flatnonzero(self.roles[split] == TRAIN)
-        return rows if self.time is None else rows[np.argsort(self.time[rows], kind="stable")]
+        return in_time_order(np.flatnonzero(self.roles[split] == TRAIN), self.time)
 
     def test(self, split: int) -> np.ndarray:
         return np.flatnonzero(self.roles[split] == TEST)

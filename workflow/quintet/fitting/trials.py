@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quintet.data.splits import in_time_order
 from quintet.fitting.course import Course
 from quintet.learners.member import Member
 from quintet.learners.modern.base import GrowingClassifier, TableClassifier, losses
@@ -67,8 +68,7 @@ class Track:
         if task.split != ALL_ROWS:
             train, test = self._course.splits[task.split]
             return train[-task.rows :], test
-        order = self._course.rows.time
-        every = np.arange(len(self._labels)) if order is None else np.argsort(order, kind="stable")
+        every = in_time_order(np.arange(len(self._labels)), self._course.rows.time)
         return every, every[:0]
 
     def _grown(self, model: Any, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:

@@ -15,6 +15,7 @@ from quintet.analysis.stored import Stored
 from quintet.combiners.fitting import fit_ensemble
 from quintet.data.dataset import Dataset
 from quintet.data.record import Columns
+from quintet.data.splits import in_time_order
 from quintet.errors import DatasetError, QuintetError, brief
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
@@ -44,11 +45,11 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
             len(dataset.classes),
         )
         return Member(model, np.arange(classes), classes)
-    order = dataset.ties.get("time", np.zeros(len(dataset.target)))
+    rows = in_time_order(np.arange(len(dataset.target)), dataset.ties.get("time"))
     try:
         with warnings.catch_warnings(action="ignore"):
             engine = scikit_engine(dataset, dataset.codes, settings.seed)
-            return engine.member(learner, np.argsort(order, kind="stable"))
+            return engine.member(learner, rows)
     except Exception as error:  # a learner can raise anything
         raise DatasetError(
             f"learner '{learner.name}' failed on all rows ({brief(error)}). Leave it out."
