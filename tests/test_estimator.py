@@ -80,3 +80,13 @@ def test_nested_parameters_can_be_searched_and_members_replaced():
     assert POOL[3][1].n_neighbors == 1
     model.set_params(nb=RidgeClassifier(), nb__alpha=3)
     assert model.estimators[0][1].alpha == 3
+
+
+def test_the_leaderboards_weights_give_a_weighted_votes_labels():
+    pool = {name: model for name, model in POOL if name in ("nb", "tree", "lr")}
+    model = EnsembleSelector(list(pool.items()), size=3, selector="blend", combiner="weighted_vote")
+    board, new = model.set_params(metric="brier").fit(X, Y).leaderboard_, X[::-1] * 0.7
+    assert board["weight"][board["weight"] > 0].nunique() > 1
+    rows = zip(board["learner"], board["weight"], strict=True)
+    mean = sum(weight * clone(pool[name]).fit(X, Y).predict_proba(new) for name, weight in rows)
+    assert (model.predict(new) == mean.argmax(axis=1)).all()

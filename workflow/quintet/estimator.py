@@ -18,6 +18,7 @@ from quintet.data.frames import as_frame, is_table
 from quintet.data.outcome import Outcome
 from quintet.data.record import Columns
 from quintet.data.splits import Split, Splits, in_time_order
+from quintet.ensemble import Ensemble
 from quintet.errors import QuintetError
 from quintet.evidence import Evidence, positive_class
 from quintet.learners.in_process import cross_validate
@@ -225,7 +226,7 @@ class EnsembleSelector(PoolEstimator):
         self.ensemble_ = EnsembleClassifier(ensemble, members, answers)
         self.members_ = [ran[i].name for i in self.selection_.members]
         self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
-        self.leaderboard_ = _leaderboard(outcomes, evidence, self.members_)
+        self.leaderboard_ = _leaderboard(outcomes, evidence, ensemble)
         return self
 
 
@@ -262,7 +263,7 @@ def _evidence(
 
 
 def _leaderboard(
-    outcomes: dict[str, list[Outcome]], evidence: Evidence, members: list[str]
+    outcomes: dict[str, list[Outcome]], evidence: Evidence, ensemble: Ensemble
 ) -> pd.DataFrame:
     """Best first. Times are medians over the splits, and `weight` is the share of the votes."""
     times = {
@@ -270,7 +271,6 @@ def _leaderboard(
         for key in ("fit_seconds", "predict_seconds")
     }
     scores = {"learner": list(outcomes), "score": evidence.scorer.sign * evidence.merits}
-    table = pd.DataFrame(
-        scores | times | {"weight": [members.count(n) / len(members) for n in outcomes]}
-    )
+    weights = np.bincount(ensemble.members, ensemble.weights, len(outcomes))
+    table = pd.DataFrame(scores | times | {"weight": weights / weights.sum()})
     return table.iloc[np.argsort(-evidence.merits, kind="stable")].reset_index(drop=True)
