@@ -1,3 +1,4 @@
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -5,6 +6,13 @@ import pytest
 
 from helpers import SHARED, require
 from quintet.learners.weka import DEBIAN_JAR
+
+
+@pytest.fixture(autouse=True)
+def no_java_in_this_process():
+    """A JVM would break later tests that fork, and only when they share a worker with this one."""
+    yield
+    assert "jpype" not in sys.modules or not sys.modules["jpype"].isJVMStarted()
 
 
 @pytest.fixture

@@ -1,5 +1,9 @@
 """ARFF that Weka reads gives the values that Weka gives."""
 
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -57,12 +61,14 @@ def test_dates(pattern, cell, days):
 
 
 def test_weka_agrees(weka_jar):
-    for rows in ROWS.values():
-        assert by_weka(weka_jar, HEADER + rows).tolist() == [[1, 0], [2, 1]], rows
     years = [("dd.MM.yy", f"01.01.{year:02}") for year in range(100)]
-    for pattern, cell, *_ in DATES + years:
-        ours = read_arff(dated(pattern, cell), [])["t"].iloc[0].timestamp()
-        assert by_weka(weka_jar, dated(pattern, cell)).item() == 1000 * ours, cell
+    dates = [dated(pattern, cell) for pattern, cell, *_ in DATES + years]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+        read = partial(apart.map, partial(by_weka, weka_jar))
+        for how, found in zip(ROWS, read(HEADER + rows for rows in ROWS.values()), strict=True):
+            assert found.tolist() == [[1, 0], [2, 1]], how
+        for text, found in zip(dates, read(dates), strict=True):
+            assert found.item() == 1000 * read_arff(text, [])["t"].iloc[0].timestamp(), text
 
 
 def test_empty_cells_and_unquoted_percentages_are_read_though_weka_refuses_them():

@@ -139,3 +139,22 @@ def test_weka_starts_in_limited_address_space_or_says_what_it_lacks(weka_jar):
     refusal, least_leaf = said.splitlines()
     assert "Raise `ulimit -v`" in refusal
     assert least_leaf == "2"
+
+
+FORKED_WITH_JAVA = """
+from quintet.learners import weka
+from quintet.learners.worker import Worker
+
+weka.start(None)
+worker = Worker(weka.start, 500)
+try:
+    worker.call(None, seconds=10)
+except Exception as error:
+    print(error, flush=True)
+worker.close()
+"""
+
+
+def test_a_fork_of_a_process_with_java_is_refused_and_does_not_hang(weka_jar):
+    said = subprocess.check_output([sys.executable, "-c", FORKED_WITH_JAVA], text=True, timeout=60)
+    assert "Train in a new process" in said

@@ -1,6 +1,7 @@
 """Fit and time Weka's learners in one JVM per process, through JPype."""
 
 import ctypes
+import os
 import resource
 import sys
 from contextlib import suppress
@@ -28,6 +29,7 @@ _SMALL_JVM = ("-Xss8m", "-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCac
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 _BESIDE_HEAP_MB = 550  # the small JVM takes 400 as it starts; the rest is for Python to grow in
 _LEAST_HEAP_MB = 32
+_owner: int | None = None  # the process that started the JVM
 
 
 def _memory_options(heap_mb: int) -> list[str]:
@@ -49,7 +51,8 @@ def _memory_options(heap_mb: int) -> list[str]:
 
 
 def start(jar: str | None, heap_mb: int = 2000) -> None:
-    """Start this process's JVM, once. A process must not fork after that."""
+    """Start this process's JVM, once. A fork of this process can neither use it nor start one."""
+    global _owner
     path = Path(jar or DEBIAN_JAR)
     if not path.is_file():
         raise QuintetError(f"{path}: Weka is not there. {INSTALL}")
@@ -57,11 +60,17 @@ def start(jar: str | None, heap_mb: int = 2000) -> None:
         raise QuintetError(f"Weka's learners need JPype. {INSTALL}")
     import jpype
 
+    if _owner not in (None, os.getpid()):
+        raise QuintetError(
+            "Weka cannot run in a fork of a process that has started Java, as loading a Weka "
+            "model does. Train in a new process."
+        )
     if jpype.isJVMStarted():
         return
     options = [*_memory_options(heap_mb), "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"]
     try:
         jpype.startJVM(*options, "-Djava.awt.headless=true", classpath=[str(path)], interrupt=False)
+        _owner = os.getpid()
         java("weka.core.Instances")
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise QuintetError(f"{path}: Weka did not start ({brief(error)}). {INSTALL}") from None
