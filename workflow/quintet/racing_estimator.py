@@ -134,7 +134,7 @@ class QuintetClassifier(PoolEstimator):
         means = Means(started, workers, stream=sys.stderr if self.verbose else None)
         with about_file("X"), threadpool_limits(1):
             fit = fit_dataset(dataset, pools, settings, means)
-        self.ensemble_ = EnsembleClassifier(fit.ensemble, fit.members, answers)
+        self.ensemble_ = fit.classifier(answers)
         self.card_ = account.fit_card(fit, dataset, self.columns_, self.ensemble_, "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
         self.selection_, self.estimate_ = fit.selection, self.card_["estimate"]
@@ -152,7 +152,7 @@ class QuintetClassifier(PoolEstimator):
         check_is_fitted(self, "ensemble_")
         folder, fitted = Path(folder), self.ensemble_
         classifier = EnsembleClassifier(
-            fitted.ensemble, fitted.members, self.classes_[fitted.labels]
+            fitted.ensemble, fitted.members, self.classes_[fitted.labels], fitted.memory
         )
         model = as_pipeline(self.columns_, classifier, self.card_ | {"dataset": folder.name})
         save_model(model, folder / "model.pkl", folder / "card.json")

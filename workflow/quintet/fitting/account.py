@@ -66,6 +66,12 @@ def fit_card(
         "validation": "race",
         "weights": fit.weights,
         "calibration": asdict(calibration) if calibration else None,
+        "repeats": fit.repeats
+        and {
+            "share": fit.repeats.share,
+            "accuracy": fit.repeats.accuracy,
+            "prior_rows": fit.repeats.memory.prior_rows,
+        },
         "race": {
             "time_budget": fit.settings.time_budget,
             "hurried": race.hurried,

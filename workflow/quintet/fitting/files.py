@@ -22,7 +22,6 @@ from quintet.data.splits import roles_of
 from quintet.fitting import account
 from quintet.fitting.fit import Fit
 from quintet.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
-from quintet.model.classifier import EnsembleClassifier
 from quintet.model.export import as_pipeline, original_labels, save_model
 
 _IMPORTANCE_GRACE = 1.0  # seconds beyond the budget
@@ -76,7 +75,7 @@ def write_fit(
 ) -> None:
     """`conventions` are the training file's. `paths` are the outputs of the rule `fit_model`."""
     columns, course = Columns.of(dataset.features, conventions), fit.race.course
-    classifier = EnsembleClassifier(fit.ensemble, fit.members, original_labels(dataset.classes))
+    classifier = fit.classifier(original_labels(dataset.classes))
     model = as_pipeline(
         columns, classifier, account.fit_card(fit, dataset, columns, classifier, name)
     )

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+
 from quintet.combiners.weighting import WEIGHTED_VOTE
 from quintet.data.dataset import Dataset
 from quintet.data.splits import Splits, roles_of
@@ -16,9 +18,11 @@ from quintet.fitting.crew import Crew, Journal
 from quintet.fitting.honest import Blocks, blocks_of, cross_fitted
 from quintet.fitting.progress import Progress
 from quintet.fitting.race import Race
+from quintet.fitting.repeats import Repeats, learn_repeats
 from quintet.fitting.trials import Track
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
+from quintet.model.classifier import EnsembleClassifier
 from quintet.procedure import make_ensemble
 from quintet.selection.choice import Selection
 from quintet.settings import Settings
@@ -58,6 +62,11 @@ class Fit:
     rows: dict[int, int]
     prediction: Prediction
     single: Prediction
+    repeats: Repeats | None
+
+    def classifier(self, labels: np.ndarray) -> EnsembleClassifier:
+        memory = self.repeats.memory if self.repeats else None
+        return EnsembleClassifier(self.ensemble, self.members, labels, memory)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -92,6 +101,10 @@ def fit_dataset(
         final = race.final_members([race.field[i] for i in ensemble.members])
     members = {i: final[race.field[i]][0] for i in ensemble.members}
     learnt = {i: final[race.field[i]][1] for i in ensemble.members}
-    return Fit(
-        settings, race, evidence, blocks, selection, ensemble, members, learnt, prediction, single
-    )
+    repeats = None
+    if course.copies and group is None:  # under `group`, a copy may be the same patient's
+        tested = np.concatenate([test for _, test in course.splits[: race.depth]])
+        given = prediction.probabilities
+        repeats = learn_repeats(dataset.features, codes, tested, given, ensemble.threshold)
+    chosen = selection, ensemble, members, learnt
+    return Fit(settings, race, evidence, blocks, *chosen, prediction, single, repeats)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from quintet.ensemble import Ensemble
+from quintet.ensemble import Ensemble, decide
 from quintet.learners.member import Member
+from quintet.model.memory import Memory
 from quintet.portable import Portable
 
 
@@ -29,10 +30,19 @@ class _Answers:
 class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
     """`members` are fitted, by position in the pool. `labels` are the answers, by class code."""
 
-    def __init__(self, ensemble: Ensemble, members: dict[int, Member], labels: np.ndarray) -> None:
+    memory: Memory | None = None
+
+    def __init__(
+        self,
+        ensemble: Ensemble,
+        members: dict[int, Member],
+        labels: np.ndarray,
+        memory: Memory | None = None,
+    ) -> None:
         self.ensemble = ensemble
         self.members = members
         self.labels = labels
+        self.memory = memory
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -48,6 +58,8 @@ class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
     def answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Labels, and probabilities in the order of `classes_`."""
         codes, probabilities = self.ensemble.predict(_Answers(self.members, X))
+        if self.memory is not None:
+            codes, probabilities = decide(self.memory(X, probabilities), self.ensemble.threshold)
         return self.labels[codes], probabilities[:, np.argsort(self.labels)]
 
     def predict(self, X: Any) -> np.ndarray:

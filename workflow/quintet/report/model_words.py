@@ -57,7 +57,17 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
             text += f"One learner, {card['single']}, did better: set `max_members` to 1 to get it."
         else:
             text += "This data cannot tell whether the vote is better than one learner."
-    return [*lines, *filter(None, [text.strip()])]
+    return [*lines, *filter(None, [text.strip()]), *_of_repeats(card)]
+
+
+def _of_repeats(card: Mapping[str, Any]) -> list[str]:
+    if not (repeats := card.get("repeats")):
+        return []
+    return [
+        f"Those scores are for rows unlike any in training. But {repeats['share']:.0%} of the rows "
+        "repeat another, so the model also remembers their labels. If new rows repeat old ones as "
+        f"often, expect it to be right for {METRICS['accuracy'].shown(repeats['accuracy'])}."
+    ]
 
 
 def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
