@@ -12,6 +12,8 @@ dependencies:
   - lightgbm >=4.6
   - matplotlib-base >=3.9
   - numba =0.68
+  - onnx >=1.17
+  - onnxruntime >=1.20
   - openpyxl >=3.1.5
   - pandas =3.0
   - psutil >=6
@@ -20,6 +22,7 @@ dependencies:
   - requests >=2.32
   - scikit-learn =1.9.1
   - seaborn-base >=0.13
+  - skl2onnx >=1.19
   - statsmodels =0.15
   - xlrd >=2.0.2
   - pip

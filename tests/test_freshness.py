@@ -22,6 +22,7 @@ def first(rows): return rows[:, :WIDTH]
 def narrow(): return FunctionTransformer(first)
 """
 TIMED = ["seconds", "cost", "single_cost", "fit_seconds", "predict_seconds", "spent_seconds"]
+TIMED += ["probability_seconds", "latency", "files"]
 SERIES = int(os.environ.get("QUINTET_TEST_SERIES", 1))
 
 

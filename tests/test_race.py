@@ -21,6 +21,7 @@ from helpers import table
 from quintet import QuintetClassifier
 from quintet.cli import main
 from quintet.data.dataset import Dataset
+from quintet.data.record import Columns
 from quintet.data.splits import Splits, roles_of
 from quintet.errors import QuintetError
 from quintet.fitting import account
@@ -65,7 +66,8 @@ def pool(named, family="misc"):
 
 
 def raced(data, *pools, settings=SETTINGS, **means):
-    return fit_dataset(data, pools, settings, Means(**{"started": time.monotonic()} | means))
+    means, columns = Means(**{"started": time.monotonic()} | means), Columns.of(data.features, {})
+    return fit_dataset(data, pools, settings, means, columns, np.arange(2))
 
 
 def test_a_saved_model_answers_as_the_estimator_and_workers_change_nothing(tmp_path, capsys):

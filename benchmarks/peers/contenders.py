@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 
 TARGET = "label"
+LIMIT_MS = 10  # for one row
 AUTOGLUON_FAMILIES = (
     "LightGBM",
     "CatBoost",
@@ -27,17 +28,21 @@ AUTOGLUON_FAMILIES = (
 
 @dataclass(frozen=True)
 class Fitted:
-    """`predict` gives probabilities with a column per class. `ready` prepares it for serving."""
+    """`predict` gives probabilities with a column per class. `ready` prepares it for serving.
+
+    `timed` is the tool's own call, if `predict` adds work to it.
+    """
 
     predict: Callable[[pd.DataFrame], pd.DataFrame]
     notes: dict[str, Any] = field(default_factory=dict)
     ready: Callable[[], Any] = lambda: None
+    timed: Callable[[pd.DataFrame], Any] | None = None
 
 
 Fit = Callable[[pd.DataFrame, Path, float], Fitted]  # training rows, scratch folder, seconds
 
 
-def autogluon(folds: int) -> Fit:
+def autogluon(**options: Any) -> Fit:
     from autogluon.tabular import TabularPredictor
 
     for library in ("torch", "fastai.tabular.all", "lightgbm", "catboost", "xgboost"):
@@ -45,16 +50,13 @@ def autogluon(folds: int) -> Fit:
 
     def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
         predictor = TabularPredictor(TARGET, eval_metric="log_loss", path=str(scratch), verbosity=1)
-        bagging = {
-            "num_bag_folds": folds,
-            "ag_args_ensemble": {"fold_fitting_strategy": "sequential_local"},
-        }
-        predictor.fit(train, num_cpus=1, **(bagging if folds else {}))
+        predictor.fit(train, num_cpus=1, **options)
         models = predictor.model_names()
         absent = [f for f in AUTOGLUON_FAMILIES if not any(m.startswith(f) for m in models)]
         if absent or len(predictor.model_failures()):
             raise RuntimeError(f"AutoGluon did not run whole: {absent or 'a model failed'}")
-        return Fitted(predictor.predict_proba, {"models": models}, predictor.persist)
+        notes = {"models": models, "best": predictor.model_best}
+        return Fitted(predictor.predict_proba, notes, predictor.persist)
 
     return fit
 
@@ -85,24 +87,27 @@ def lightgbm() -> Fit:
 
         model = LGBMClassifier(n_jobs=1, verbose=-1).fit(typed(features), train[TARGET])
         return Fitted(
-            lambda rows: pd.DataFrame(model.predict_proba(typed(rows)), columns=model.classes_)
+            lambda rows: pd.DataFrame(model.predict_proba(typed(rows)), columns=model.classes_),
+            timed=lambda rows: model.predict_proba(typed(rows)),
         )
 
     return fit
 
 
-def quintet() -> Fit:
+def quintet(**options: Any) -> Fit:
     from quintet import QuintetClassifier
 
     for library in ("lightgbm", "catboost"):
         importlib.import_module(library)
 
     def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
-        model = QuintetClassifier().fit(train.drop(columns=TARGET), train[TARGET])
+        model = QuintetClassifier(**options).fit(train.drop(columns=TARGET), train[TARGET])
+        noted = ("estimate", "weights", "gates", "repeats", "latency", "onnx", "race")
         return Fitted(
             lambda rows: pd.DataFrame(model.predict_proba(rows), columns=model.classes_),
-            {key: model.card_[key] for key in ("estimate", "weights", "calibration", "race")}
+            {key: model.card_[key] for key in noted}
             | {"leaderboard": model.leaderboard_.to_csv(index=False)},
+            timed=model.predict_proba,
         )
 
     return fit
@@ -110,8 +115,13 @@ def quintet() -> Fit:
 
 CONTENDERS: dict[str, Callable[[], Fit]] = {
     "quintet": quintet,
-    "autogluon": partial(autogluon, 0),
-    "autogluon_bagged": partial(autogluon, 5),
+    "quintet_fast": partial(quintet, prefer="fast"),
+    "quintet_limited": partial(quintet, latency_ms=LIMIT_MS),
+    "autogluon": autogluon,
+    "autogluon_bagged": partial(
+        autogluon, num_bag_folds=5, ag_args_ensemble={"fold_fitting_strategy": "sequential_local"}
+    ),
+    "autogluon_limited": partial(autogluon, infer_limit=LIMIT_MS / 1e3, infer_limit_batch_size=1),
     "flaml": flaml,
     "lightgbm": lightgbm,
 }

@@ -26,13 +26,15 @@ def cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def median_seconds(work: Callable[[], Any], repeats: int) -> float:
-    spent = []
-    for _ in range(repeats):
+def seconds_each(predict: Callable[[pd.DataFrame], Any], calls: list[pd.DataFrame]) -> float:
+    """The median of at least three passes, of the mean CPU time of the calls."""
+    passes: list[float] = []
+    while len(passes) < 3 or sum(passes) < 0.5:
         start = time.process_time()
-        work()
-        spent.append(time.process_time() - start)
-    return statistics.median(spent)
+        for rows in calls:
+            predict(rows)
+        passes.append(time.process_time() - start)
+    return statistics.median(passes) / len(calls)
 
 
 def scores(probabilities: pd.DataFrame, truth: pd.Series) -> dict[str, float]:
@@ -53,11 +55,12 @@ def measure(contender: str, split: Path, seconds: float) -> dict[str, Any]:
         fitted = fit(train, Path(scratch) / "model", seconds)
         cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
         fitted.ready()
+        timed, singles = fitted.timed or fitted.predict, [test[i : i + 1] for i in range(20)]
         return scores(fitted.predict(test), truth) | {
             "cpu_seconds": cpu,
             "wall_seconds": wall,
-            "one_row_ms": 1e3 * median_seconds(lambda: fitted.predict(test.iloc[:1]), 9),
-            "per_row_us": 1e6 * median_seconds(lambda: fitted.predict(test), 1) / len(test),
+            "one_row_ms": 1e3 * seconds_each(timed, singles),
+            "per_row_us": 1e6 * seconds_each(timed, [test]) / len(test),
             "notes": fitted.notes,
         }
 

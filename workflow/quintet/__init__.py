@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from quintet.estimator import EnsembleSelector
     from quintet.measures.api import diversity
-    from quintet.model.predict import load
+    from quintet.model.loading import load
     from quintet.racing_estimator import QuintetClassifier
     from quintet.selection.api import Selection, select
 
@@ -19,7 +19,7 @@ _MODULES = {
     "QuintetClassifier": "quintet.racing_estimator",
     "Selection": "quintet.selection.api",
     "diversity": "quintet.measures.api",
-    "load": "quintet.model.predict",
+    "load": "quintet.model.loading",
     "select": "quintet.selection.api",
 }
 

@@ -30,6 +30,8 @@ _FIT_OPTIONS = {key: _STUDY_OPTIONS[key] for key in ("group", "time", "positive"
     "metric": f"what to select and score by (default: {DEFAULT_FIT_METRIC})",
     "time_budget": f"wall seconds at most, reading included (default: {Settings.time_budget})",
     "max_members": f"the most learners in the model (default: {Settings.max_members})",
+    "prefer": "best (default), or fast: the cheapest model that cannot be told from the best",
+    "latency_ms": "the most milliseconds that the saved model may take for one row",
 }
 
 
@@ -68,7 +70,7 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
         return
     if any(path.exists() and output.samefile(path) for path in inputs):
         raise QuintetError(f"{output}: is an input, and would be lost. Choose another --output.")
-    if output.resolve().suffix == ".pkl" or store.format_of(output):
+    if output.resolve().suffix in (".pkl", ".onnx") or store.format_of(output):
         raise QuintetError(
             f"{output}: belongs to a model or a study, and would be lost. Choose another --output."
         )
@@ -76,8 +78,7 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
 
 def _opened_model(args: argparse.Namespace) -> Any:
     """The model, ready to predict, after any warnings about it."""
-    from quintet.learners import weka
-    from quintet.model.predict import load_with_doubts
+    from quintet.model.loading import load_with_doubts
 
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
@@ -86,6 +87,8 @@ def _opened_model(args: argparse.Namespace) -> Any:
     for doubt in doubts:
         print(f"Warning: {doubt}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
+        from quintet.learners import weka
+
         weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
     return model
 
@@ -116,24 +119,19 @@ def _evaluate(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> int:
-    from quintet.model.predict import predict_file
+    from quintet.model.predict import predict_blocks
 
-    model, keep = _opened_model(args), args.keep or []
-    table, notes = predict_file(model, args.file, _reading(args), keep, args.probabilities)
+    model, notes = _opened_model(args), list[str]()
+    blocks = predict_blocks(
+        model, args.file, _reading(args), args.keep or [], args.probabilities, notes
+    )
+    if store.stream_csv(args.output, blocks, args.exact):
+        notes.append(
+            "text that a spreadsheet would run has an apostrophe before it. For a program, add "
+            "--exact."
+        )
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
-    text = store.csv_text(table, exact=args.exact)
-    if not args.exact and text != store.csv_text(table, exact=True):
-        print(
-            "Note: text that a spreadsheet would run has an apostrophe before it. For a program, "
-            "add --exact.",
-            file=sys.stderr,
-        )
-    if args.output:
-        store.write_text(args.output, text)
-    else:
-        with store.writing("standard output"):
-            print(text, end="", flush=True)
     return 0
 
 

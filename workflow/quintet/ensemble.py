@@ -3,7 +3,7 @@
 Studies give it stored predictions, and saved models those of their fitted members.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,6 +24,8 @@ class Predictions(Protocol):
     def labels_of(self, learner: int) -> np.ndarray: ...
 
     def probabilities(self, learner: int) -> np.ndarray: ...
+
+    def part(self, rows: np.ndarray) -> "Predictions": ...
 
 
 class MetaModel(Portable):
@@ -67,8 +69,25 @@ def decide(probabilities: np.ndarray, threshold: Threshold | None = None) -> Pre
 
 
 @dataclass(frozen=True, eq=False)
+class Gate(Portable):
+    """A cheap vote that answers a row if its likeliest class reaches that class's cut."""
+
+    ensemble: "Ensemble"
+    cuts: tuple[float, ...]
+
+    def doubts(self, probabilities: np.ndarray) -> np.ndarray:
+        """The rows that it passes on."""
+        cuts = np.array(self.cuts)[probabilities.argmax(axis=1)]
+        return np.flatnonzero(probabilities.max(axis=1) < cuts)
+
+
+@dataclass(frozen=True, eq=False)
 class Ensemble(Portable):
-    """`members` are distinct positions in a pool. `weights` count in votes, and not in stacks."""
+    """`members` are distinct positions in a pool. `weights` count in votes, and not in stacks.
+
+    Rows meet the `gates` in turn, and the members see only those that all of them pass on.
+    `order` is that in which a plain vote asks its members, the cheapest first.
+    """
 
     members: tuple[int, ...]
     weights: tuple[float, ...]
@@ -77,9 +96,30 @@ class Ensemble(Portable):
     meta: MetaModel | None = None
     threshold: Threshold | None = None
     calibration: Calibration | None = None
+    gates: tuple[Gate, ...] = ()
+    order: tuple[int, ...] = ()
+
+    @property
+    def learners(self) -> tuple[int, ...]:
+        """The members, and those that serve only in a gate."""
+        in_gates = (learner for gate in self.gates for learner in gate.ensemble.members)
+        return tuple(dict.fromkeys([*self.members, *in_gates]))
+
+    def stages(self, pool: Predictions, rows: int) -> np.ndarray:
+        """For each row, the number of gates that pass it on."""
+        passed, waiting = np.zeros(rows, int), np.arange(rows)
+        for gate in self.gates:
+            waiting = np.intersect1d(waiting, gate.doubts(gate.ensemble.probabilities(pool)))
+            passed[waiting] += 1
+        return passed
 
     def probabilities(self, pool: Predictions) -> np.ndarray:
         """A plain vote gives each class's share of the votes."""
+        if self.gates:
+            given = self.gates[0].ensemble.probabilities(pool)
+            if len(rows := self.gates[0].doubts(given)):
+                given[rows] = replace(self, gates=self.gates[1:]).probabilities(pool.part(rows))
+            return given
         if self.meta is not None:
             table = np.column_stack([pool.labels_of(member) for member in self.members])
             return self.meta.class_probabilities(table)
@@ -99,3 +139,21 @@ class Ensemble(Portable):
         if self.combiner == ALONE and self.threshold is None:
             return Prediction(pool.labels_of(self.members[0]), probabilities)
         return decide(probabilities, self.threshold)
+
+    def labels(self, pool: Predictions) -> np.ndarray:
+        """Those of `predict`. A plain vote asks no further about a row whose winner is certain."""
+        if self.combiner != "vote" or self.threshold is not None:
+            return self.predict(pool).labels
+        weights = dict(zip(self.members, self.weights, strict=True))
+        first, *others = self.order or self.members
+        votes = np.eye(self.classes)[pool.labels_of(first)] * weights.pop(first)
+        rows = np.arange(len(votes))
+        for member in others:
+            top = np.sort(votes[rows], axis=1)
+            unsettled = np.flatnonzero(top[:, -1] - top[:, -2] <= sum(weights.values()))
+            if not len(unsettled):
+                break
+            if len(unsettled) < len(rows):
+                pool, rows = pool.part(unsettled), rows[unsettled]
+            votes[rows, pool.labels_of(member)] += weights.pop(member)
+        return np.asarray(votes.argmax(axis=1))

@@ -97,14 +97,6 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
             as_frame(inputs.dense(X)).set_axis(self.columns_.feature_names_in_, axis=1)
         )
 
-    def predict(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "ensemble_")
-        return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "ensemble_")
-        return np.asarray(self.ensemble_.predict_proba(self._features(X)))
-
 
 class EnsembleSelector(PoolEstimator):
     """Cross-validate a pool, select a few of its learners, refit them and combine them.
@@ -228,6 +220,14 @@ class EnsembleSelector(PoolEstimator):
         self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
         self.leaderboard_ = _leaderboard(outcomes, evidence, ensemble)
         return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "ensemble_")
+        return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "ensemble_")
+        return np.asarray(self.ensemble_.predict_proba(self._features(X)))
 
 
 def _evidence(

@@ -22,6 +22,7 @@ ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
 HOST_VARIABLE = "QUINTET_HOST_PID"  # set when jobs run on the main process's own machine
 STARTED_VARIABLE = "QUINTET_STARTED"  # when `quintet fit` began, by `time.monotonic`
+Main = Callable[[Any], list[Path] | None]  # returns any files that its rule could not foresee
 
 
 def _end_with(host: int) -> None:
@@ -33,11 +34,11 @@ def _end_with(host: int) -> None:
     os._exit(1)
 
 
-def _work(main: Callable[[Any], None], job: Any) -> None:
+def _work(main: Main, job: Any) -> None:
     provenance = Provenance(job.config["results"])
     recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used
     try:
-        main(job)
+        unforeseen = main(job) or []
     except DatasetError as error:
         # Read from the config, not from params: changing the policy must retrain nothing.
         if job.config["on_failure"] != "skip" or not hasattr(job.wildcards, "dataset"):
@@ -47,12 +48,12 @@ def _work(main: Callable[[Any], None], job: Any) -> None:
             store.write_placeholder(path, str(error))
         provenance.record(job, recipe, str(error))
     else:
-        provenance.record(job, recipe)
+        provenance.record(job, recipe, unforeseen=unforeseen)
         print("Wrote", *job.output, sep="\n  ")
         print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")
 
 
-def _logged(main: Callable[[Any], None], job: Any) -> bool:
+def _logged(main: Main, job: Any) -> bool:
     try:
         _work(main, job)
     except QuintetError as error:
@@ -66,7 +67,7 @@ def _logged(main: Callable[[Any], None], job: Any) -> bool:
     return False
 
 
-def run(main: Callable[[Any], None], namespace: dict[str, Any]) -> None:
+def run(main: Main, namespace: dict[str, Any]) -> None:
     """Call `main` with the job description that Snakemake put in a script's globals."""
     job = namespace["snakemake"]
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback

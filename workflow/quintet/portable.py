@@ -20,7 +20,7 @@ CARRIED = (
     *("ensemble", "errors", "portable", "combiners.label_tree", "combiners.meta_models"),
     *("data.cells", "data.columns", "data.frames", "data.numbers", "data.raw", "data.record"),
     *("data.spec", "data.times", "data.words", "learners.member", "model.classifier"),
-    "model.memory",
+    *("data.reader", "model.memory"),
 )
 _REVIVE = "exec(sources['portable'], scope) or scope['Reviver'](sources)"
 

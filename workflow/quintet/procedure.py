@@ -11,6 +11,7 @@ from quintet.ensemble import ALONE, Ensemble
 from quintet.evidence import Evidence
 from quintet.selection.choice import Selection
 from quintet.selection.procedure import for_combiners, meta_options, options_from
+from quintet.selection.thrift import Prices, best_within, cheapest_as_good
 from quintet.settings import Settings
 
 
@@ -20,12 +21,25 @@ class Made(NamedTuple):
 
 
 def make_ensemble(
-    evidence: Evidence, settings: Settings, seed: tuple[int, ...] | None = None
+    evidence: Evidence,
+    settings: Settings,
+    seed: tuple[int, ...] | None = None,
+    prices: Prices | None = None,
 ) -> Made:
-    """Select by `model_selector` and fit `model_combiner`. `seed` is for the selector `random`."""
+    """Select by `model_selector` and fit `model_combiner`. `seed` is for the selector `random`.
+
+    With `prices`, a weighted vote gives way to one within their limit, and to what `prefer` asks.
+    """
     selector = str(settings.model_selector)
     combiner = ALONE if selector == "single" else settings.model_combiner
     options = options_from(settings, seed=seed or settings.seed)
     selection = for_combiners(selector, [combiner], evidence, options, settings)[combiner][0]
     ensemble = fit_ensemble(combiner, selection.members, evidence, meta_options(settings))
-    return Made(selection, ensemble)
+    if prices is None:
+        return Made(selection, ensemble)
+    chosen = best_within(evidence, ensemble, prices, settings.size)
+    if settings.prefer == "fast":
+        chosen = cheapest_as_good(evidence, chosen, prices, settings.size)
+    if chosen is not ensemble:
+        selection = Selection(chosen.members, evidence.merit(chosen.predict(evidence)), False)
+    return Made(selection, chosen)

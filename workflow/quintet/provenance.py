@@ -103,14 +103,25 @@ class Provenance:
     def write(self, name: str, record: dict[str, Any]) -> None:
         store.write_json(self._path(name), record)
 
-    def record(self, job: Any, recipe: dict[str, Any], skip_reason: str = "") -> None:
-        """Note that `recipe` made the job's outputs, and delete those that it makes no longer."""
+    def record(
+        self,
+        job: Any,
+        recipe: dict[str, Any],
+        skip_reason: str = "",
+        unforeseen: Iterable[Path] = (),
+    ) -> None:
+        """Note that `recipe` made the job's outputs, and delete those that it makes no longer.
+
+        `unforeseen` files are outputs that a rule cannot declare, since they are not always made.
+        """
         if name := self.job_name(job):
-            outputs, earlier = self.digests(job.output), self.read(name)
-            for file, made in earlier["outputs"].items() if earlier else []:
-                if file not in outputs and self.holds(file, made):
+            outputs, further = self.digests(job.output), self.digests(unforeseen)
+            earlier = self.read(name) or {"outputs": {}}
+            for file, made in (earlier["outputs"] | earlier.get("unforeseen", {})).items():
+                if file not in outputs | further and self.holds(file, made):
                     (self.results / file).unlink()
-            self.write(name, recipe | {"outputs": outputs, "skip_reason": skip_reason})
+            written = {"outputs": outputs} | ({"unforeseen": further} if further else {})
+            self.write(name, recipe | written | {"skip_reason": skip_reason})
 
     def holds(self, file: str, content: str | None) -> bool:
         """Whether the folder has this file, with this checksum."""
@@ -145,4 +156,7 @@ class Provenance:
                 return f"its list of {role} changed"
             if changed := [file for file in now if now[file] != record[role][file]]:
                 return f"{changed[0]} changed"
+        for file, made in record.get("unforeseen", {}).items():
+            if not self.holds(file, made):
+                return f"{file} changed"
         return "" if any_code or record["code"] == recipe["code"] else "the code changed"

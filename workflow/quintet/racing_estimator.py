@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
@@ -25,7 +26,6 @@ from quintet.fitting import account
 from quintet.fitting.fit import Means, fit_dataset
 from quintet.measures.api import require
 from quintet.metrics import METRICS
-from quintet.model.classifier import EnsembleClassifier
 from quintet.model.export import as_pipeline, save_model
 from quintet.report.model_page import fit_page
 from quintet.settings import DEFAULT_FIT_METRIC, Settings
@@ -55,6 +55,8 @@ class QuintetClassifier(PoolEstimator):
         positive: Any = Settings.positive,
         time_budget: float = Settings.time_budget,
         max_members: int = Settings.max_members,
+        prefer: str = Settings.prefer,
+        latency_ms: float | None = Settings.latency_ms,
         n_jobs: int | None = None,
         random_state: Any = Settings.seed,
         verbose: bool = False,
@@ -66,6 +68,8 @@ class QuintetClassifier(PoolEstimator):
         self.positive = positive
         self.time_budget = time_budget
         self.max_members = max_members
+        self.prefer = prefer
+        self.latency_ms = latency_ms
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -85,6 +89,10 @@ class QuintetClassifier(PoolEstimator):
             raise QuintetError("time_budget must be a number of seconds above 0.")
         if not isinstance(self.max_members, Integral) or int(self.max_members) < 1:
             raise QuintetError("max_members must be a whole number, at least 1.")
+        require("prefer", self.prefer, ("best", "fast"))
+        limit = self.latency_ms
+        if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
+            raise QuintetError("latency_ms must be a number of milliseconds above 0, or None.")
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
         return Settings.of(self.get_params(deep=False) | {"seed": int(seed)})
@@ -133,9 +141,11 @@ class QuintetClassifier(PoolEstimator):
         workers = 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
         means = Means(started, workers, stream=sys.stderr if self.verbose else None)
         with about_file("X"), threadpool_limits(1):
-            fit = fit_dataset(dataset, pools, settings, means)
-        self.ensemble_ = fit.classifier(answers)
-        self.card_ = account.fit_card(fit, dataset, self.columns_, self.ensemble_, "")
+            fit = fit_dataset(
+                dataset, pools, settings, means, self.columns_, self.classes_[answers]
+            )
+        self.ensemble_, self._runtime = fit.classifier, fit.served.runtime
+        self.card_ = account.fit_card(fit, dataset, self.columns_, "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
         self.selection_, self.estimate_ = fit.selection, self.card_["estimate"]
         self.leaderboard_ = account.leaderboard(fit)
@@ -147,16 +157,27 @@ class QuintetClassifier(PoolEstimator):
         self._member_labels = dict(zip(self.members_, map(evidence.labels_of, places), strict=True))
         return self
 
+    def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """By the compiled model, if there is one."""
+        if not hasattr(self, "ensemble_"):  # the check takes a good part of one row's time
+            check_is_fitted(self, "ensemble_")
+        if self._runtime and isinstance(X, dict | pd.DataFrame) and not issparse(X):
+            return self._runtime(X)
+        return (self._runtime or self.ensemble_).answer(self._features(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._answer(X)[0].astype(self.classes_.dtype, copy=False)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._answer(X)[1]
+
     def save(self, folder: store.StrPath) -> None:
         """Write a model folder with its page, for `quintet.load` and `quintet predict`."""
         check_is_fitted(self, "ensemble_")
-        folder, fitted = Path(folder), self.ensemble_
-        classifier = EnsembleClassifier(
-            fitted.ensemble, fitted.members, self.classes_[fitted.labels], fitted.memory
-        )
-        model = as_pipeline(self.columns_, classifier, self.card_ | {"dataset": folder.name})
-        save_model(model, folder / "model.pkl", folder / "card.json")
+        folder, compiled = Path(folder), self._runtime.content if self._runtime else None
+        model = as_pipeline(self.columns_, self.ensemble_, self.card_ | {"dataset": folder.name})
+        card = save_model(model, folder / "model.pkl", folder / "card.json", compiled=compiled)
         page, _ = fit_page(
-            folder.name, self.card_, self.held_out_, self._member_labels, self.leaderboard_
+            folder.name, card, self.held_out_, self._member_labels, self.leaderboard_
         )
         store.write_text(folder / "report.html", page)

@@ -99,6 +99,8 @@ class Settings:
     # The target `fit`
     time_budget: float = 300
     max_members: int = 5
+    prefer: str = "best"
+    latency_ms: float | None = None
     fit_pools: tuple[str, ...] = ("modern", "modern_variants")
     fit_threads: int = 4
 

@@ -6,11 +6,14 @@ import hashlib
 import json
 import os
 import re
+import shutil
+import sys
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING, Any, TextIO
 
 from quintet.errors import QuintetError, Skipped, brief
 
@@ -164,19 +167,53 @@ def write_placeholder(path: StrPath, reason: str) -> None:
         write_json(path, {"skipped": reason})
 
 
+def _inert(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """With an apostrophe before text that a spreadsheet would run, and whether there was any."""
+
+    def changes(values: Iterable[Any]) -> dict[str, str]:
+        return {v: f"'{v}" for v in values if isinstance(v, str) and _FORMULA.match(v)}
+
+    frame, names = frame.copy(deep=False), changes(frame.columns)
+    changed = bool(names)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        if own := changes(frame[name].dropna().unique()):
+            frame[name], changed = frame[name].astype(object).replace(own), True
+    return frame.rename(columns=names), changed
+
+
 def csv_text(frame: pd.DataFrame, exact: bool = False) -> str:
     """A table as CSV. Unless `exact`, text that a spreadsheet would run gets an apostrophe."""
+    return str((frame if exact else _inert(frame)[0]).to_csv(index=False, lineterminator="\n"))
 
-    def inert(value: Any) -> Any:
-        runs = not exact and isinstance(value, str) and _FORMULA.match(value)
-        return f"'{value}" if runs else value
 
-    frame = frame.copy(deep=False)
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        changes = {v: inert(v) for v in frame[name].dropna().unique() if inert(v) is not v}
-        if changes:
-            frame[name] = frame[name].astype(object).replace(changes)
-    return str(frame.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
+@contextmanager
+def _whole_or_nothing(path: StrPath | None) -> Iterator[TextIO]:
+    if path:
+        with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+            yield file
+        return
+    with (
+        writing("standard output"),
+        SpooledTemporaryFile(2**24, "w+", encoding="utf-8", newline="") as spool,
+    ):
+        yield spool  # type: ignore[misc]
+        spool.seek(0)
+        shutil.copyfileobj(spool, sys.stdout)
+        sys.stdout.flush()
+
+
+def stream_csv(path: StrPath | None, parts: Iterable[pd.DataFrame], exact: bool) -> bool:
+    """Write a table's parts as `csv_text` would, to standard output if there is no `path`.
+
+    Nothing appears unless all of it does. Says whether any text got an apostrophe.
+    """
+    changed = False
+    with _whole_or_nothing(path) as file:
+        for number, part in enumerate(parts):
+            part, own = (part, False) if exact else _inert(part)
+            file.write(part.to_csv(index=False, header=not number, lineterminator="\n"))
+            changed |= own
+    return changed
 
 
 def write_csv(path: StrPath, frame: pd.DataFrame) -> None:

@@ -11,11 +11,19 @@ from quintet.home import HOME
 
 _PACKAGES = (
     *("jpype1", "liac-arff", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
+    "onnxruntime",
     *("scikit-learn", "scikit-posthocs", "scipy", "snakemake", "statsmodels"),
     *("catboost", "lightgbm", "xgboost"),  # common in users' pools
 )
 # A card lists these too, but they have no part in a prediction.
-_NOT_IN_MODELS = {"matplotlib", "openml", "scikit-posthocs", "snakemake", "statsmodels"}
+_NOT_IN_MODELS = {
+    "matplotlib",
+    "onnxruntime",
+    "openml",
+    "scikit-posthocs",
+    "snakemake",
+    "statsmodels",
+}
 
 
 def packages() -> dict[str, str]:

@@ -82,6 +82,8 @@ properties:
   # The target `fit`
   time_budget: {type: number, exclusiveMinimum: 0, maximum: 1000000}
   max_members: {type: integer, minimum: 1, maximum: 20}
+  prefer: {enum: [best, fast]}
+  latency_ms: {type: [number, "null"], exclusiveMinimum: 0}
   fit_pools: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   fit_threads: {type: integer, minimum: 1}
 

@@ -13,7 +13,7 @@ def _problems(provenance: Provenance, name: str) -> Iterator[str]:
     files: dict[str, str] = {}
     for rule in ("fit_model", "model_page"):
         record = provenance.read(f"{rule}/{name}") or {"inputs": {}, "outputs": {}}
-        files = record["inputs"] | record["outputs"] | files
+        files = record["inputs"] | record["outputs"] | record.get("unforeseen", {}) | files
     changed = [results / file for file, made in files.items() if not provenance.holds(file, made)]
     for path in changed:
         yield f"{path}: {'has changed since the fit ended' if path.exists() else 'is missing'}."

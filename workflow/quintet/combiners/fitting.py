@@ -18,6 +18,8 @@ def fit_ensemble(
     if combiner == WEIGHTED_VOTE:
         return weighted_vote(solver_for(validation)(tuple(sorted(counts))), validation)
     ensemble = Ensemble(tuple(counts), tuple(counts.values()), combiner, validation.classes)
+    if combiner == "vote" and (seconds := validation.seconds) is not None:
+        ensemble = replace(ensemble, order=tuple(sorted(counts, key=seconds.__getitem__)))
     if combiner in META_LEARNERS:
         stack = fit_stack(combiner, validation, list(counts), options)
         ensemble = replace(ensemble, meta=stack.fitted)

@@ -84,19 +84,21 @@ def read_body(
     notes: list[str],
     warnings: list[str],
     keep_empty: bool,
+    before: int = 0,
 ) -> pd.DataFrame:
     """The data in tidy text, with columns by position and rows by line.
 
-    The few rows that are unlike the rest are judged one by one, by `grid.data_rows`.
+    The few rows that are unlike the rest are judged one by one, by `grid.data_rows`. Text that
+    follows `before` other lines is all data.
     """
     widths = Counter(len(cells) for line, cells in sample if line > header.end)
     if not widths and not keep_empty:
         return pd.DataFrame(columns=range(len(header.cells)))
     width = max(header.named, max(widths, key=widths.__getitem__, default=0))
     content, start = text.encode(), 0
-    for _ in range(header.end + sum(cell.count("\n") for cell in header.cells)):
+    for _ in range(0 if before else header.end + sum(cell.count("\n") for cell in header.cells)):
         start = content.find(b"\n", start) + 1 or len(content)
-    first, count = content.count(b"\n", 0, start) + 1, content.count(b"\n", start)
+    first, count = before + content.count(b"\n", 0, start) + 1, content.count(b"\n", start)
     if start == len(content):
         return pd.DataFrame(columns=range(len(header.cells)))
     quoted = content.find(b'"', start) >= 0
@@ -129,7 +131,8 @@ def read_body(
     empty = _rows_equal_to(columns, [""] * width)
     if keep_empty:  # a blank line is no row, except between the rows of a single column
         written, last = text.split("\n"), text.rstrip().count("\n") + 1
-        blank = [not written[n - 1].strip(" ") and (width > 1 or n > last) for n in lines[empty]]
+        own = lines[empty] - before
+        blank = [not written[n - 1].strip(" ") and (width > 1 or n > last) for n in own]
         empty = empty[np.array(blank, bool)]
 
     kind = pd.StringDtype(na_value=np.nan)

@@ -4,7 +4,8 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -43,24 +44,41 @@ def _only_table(archive: zipfile.ZipFile) -> str:
     return tables[0]
 
 
-def _unpacked(path: Path) -> tuple[bytes, str]:
-    """A file's content, and the extension of the table in it."""
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
+    """A file's table, unpacked as it is read, and its extension."""
     ending = extension(path.name)
     if not ending:
         raise DatasetError(f"has an unknown extension. Use {', '.join(FORMATS)}, plain or .gz.")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DatasetError(f"is over the limit of {MAX_BYTES // 2**30} GiB. Use a sample.")
-        if not ending.endswith((".gz", ".zip")):
-            return path.read_bytes(), ending
         with gzip.open(path) if ending.endswith(".gz") else path.open("rb") as file:
             if not ending.startswith(".zip"):
-                return _limited(file), ending.removesuffix(".gz")
+                yield file, ending.removesuffix(".gz")
+                return
             with zipfile.ZipFile(file) as archive, archive.open(_only_table(archive)) as table:
-                return _limited(table), extension(table.name)
+                yield table, extension(table.name)
     # RuntimeError is zipfile's answer to a password or an unknown compression.
     except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise DatasetError(f"cannot be opened ({brief(error)}). Check or replace it.") from None
+
+
+def _unpacked(path: Path) -> tuple[bytes, str]:
+    with opened(path) as (file, form):
+        if path.stat().st_size > MAX_BYTES:
+            raise DatasetError(f"is over the limit of {MAX_BYTES // 2**30} GiB. Use a sample.")
+        return file.read() if isinstance(file, io.BufferedReader) else _limited(file), form
+
+
+@contextmanager
+def parsing(form: str) -> Iterator[None]:
+    try:
+        yield
+    except (DatasetError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has its own family of exceptions
+        raise DatasetError(
+            f"is not a valid {form} file ({brief(error)}). Repair it or save it again."
+        ) from None
 
 
 def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bool = False) -> Raw:
@@ -69,7 +87,7 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
     A row of empty cells in text or a worksheet is left out, unless `keep_empty` is set.
     """
     content, form = _unpacked(path)
-    try:
+    with parsing(form):
         if form == ".parquet":
             raw = _parquet(content)
         elif form in (".xlsx", ".xls"):
@@ -81,13 +99,7 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
                 warnings: list[str] = []
                 raw = Raw(read_arff(text, warnings), [f"{encoding} ARFF"], warnings=warnings)
             else:
-                raw = _delimited(text, encoding, known, form == ".data", keep_empty)
-    except (DatasetError, MemoryError):
-        raise
-    except Exception as error:  # each format's library has its own family of exceptions
-        raise DatasetError(
-            f"is not a valid {form} file ({brief(error)}). Repair it or save it again."
-        ) from None
+                raw = next(delimited_blocks([text], encoding, known, form == ".data", keep_empty))
     if raw.frame.empty:
         raise DatasetError("has no rows of data. Add rows below the header.")
     return raw
@@ -105,16 +117,25 @@ def _named(cells: pd.DataFrame, header: grid.Header) -> pd.DataFrame:
     return cells
 
 
-def _delimited(
-    text: str, encoding: str, known: Sequence[str], headless: bool, keep_empty: bool
-) -> Raw:
-    text, separator = grid.tidy_text(text, known)
+def delimited_blocks(
+    texts: Iterable[str], encoding: str, known: Sequence[str], headless: bool, keep_empty: bool
+) -> Iterator[Raw]:
+    """The cells of each of the `texts`, which hold whole rows. The first decides the layout."""
+    texts, before = iter(texts), 0
+    text, separator = grid.tidy_text(next(texts), known)
     how = [f"{encoding} text separated by {grid.SEPARATORS.get(separator, repr(separator))}"]
     warnings: list[str] = []
     sample = list(islice(grid.split_rows(text, separator), grid.SAMPLE))
     header = grid.find_header(sample, known, how, warnings, headless)
-    cells = delimited.read_body(text, separator, header, sample, how, warnings, keep_empty)
-    return Raw(_named(cells, header), how, separator, warnings)
+    while True:
+        cells = delimited.read_body(
+            text, separator, header, sample, how, warnings, keep_empty, before
+        )
+        yield Raw(_named(cells, header), how, separator, warnings)
+        before, how, warnings = before + text.count("\n"), [], []
+        if not (text := next(texts, "")):
+            return
+        text = grid.tidy_lines(text, separator, before)
 
 
 def _cell_text(value: Any) -> str:
@@ -199,6 +220,10 @@ def _parquet(content: bytes) -> Raw:
 
     file = pq.ParquetFile(io.BytesIO(content))
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    frame = file.read(use_threads=False).to_pandas(use_threads=False)
+    return parquet_cells(file.read(use_threads=False))
+
+
+def parquet_cells(table: Any) -> Raw:
+    frame = table.to_pandas(use_threads=False)
     frame = frame.reset_index(drop=not any(frame.index.names))
     return Raw(declared_cells(frame), ["Parquet"])

@@ -57,12 +57,12 @@ def _tidied(text: str, separator: str) -> str:
     return re.sub(rf"(?<!{inside}) *({_QUOTED}) *(?!{inside})", r"\1", text)
 
 
-def _check_quotes(text: str, separator: str) -> None:
+def _check_quotes(text: str, separator: str, before: int) -> None:
     inside = rf"[^{re.escape(separator)}\n]"
     text = text[: text.rfind('"') + 2]
     sound = re.match(rf'(?:[^"]++|(?<!{inside}){_QUOTED}(?!{inside})|(?<={inside})")*+', text)
     if sound and sound.end() < len(text):
-        line = text.count("\n", 0, sound.end()) + 1
+        line = before + text.count("\n", 0, sound.end()) + 1
         raise DatasetError(
             f"has broken quoting at line {line}. Close the quote, and double any quote inside a "
             "quoted cell."
@@ -124,9 +124,14 @@ def tidy_text(text: str, known: Sequence[str] = ()) -> tuple[str, str]:
     if hint := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's separator line
         text = text[hint.end() :]
     separator = hint[1] if hint else _find_separator(text, known)
+    return tidy_lines(text, separator), separator
+
+
+def tidy_lines(text: str, separator: str, before: int = 0) -> str:
+    """The same for whole rows whose separator is known, which follow `before` other lines."""
     text = _tidied(text, separator)
-    _check_quotes(text, separator)
-    return text, separator
+    _check_quotes(text, separator, before)
+    return text
 
 
 def split_text(text: str, known: Sequence[str] = ()) -> tuple[Iterator[Row], str]:

@@ -10,14 +10,8 @@ import pandas as pd
 from quintet.data import columns, formats, labels, leaks, suspects, ties
 from quintet.data.dataset import Dataset
 from quintet.data.spec import Reading, check_shape, find_column
-from quintet.errors import DatasetError, suggest
-
-
-def require_column(wanted: str, names: list[str], setting: str) -> str:
-    found = find_column(wanted, names)
-    if found is None:
-        raise DatasetError(f"has no column '{wanted}' (`{setting}`). {suggest(wanted, names)}")
-    return found
+from quintet.data.spec import require_column as require_column
+from quintet.errors import DatasetError
 
 
 def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str]]:

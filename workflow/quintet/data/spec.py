@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from quintet.errors import DatasetError
+from quintet.errors import DatasetError, suggest
 
 # The largest sets of OpenML-CC18 have 96,320 rows, 3,073 columns and 46 classes.
 MAX_ROWS = 2_000_000
@@ -72,3 +72,10 @@ def find_column(wanted: str, columns: list[str]) -> str | None:
     if len(alike) > 1:
         raise DatasetError(f"'{wanted}' could be any of the columns {alike}. Spell it exactly.")
     return alike[0] if alike else None
+
+
+def require_column(wanted: str, names: list[str], setting: str) -> str:
+    found = find_column(wanted, names)
+    if found is None:
+        raise DatasetError(f"has no column '{wanted}' (`{setting}`). {suggest(wanted, names)}")
+    return found

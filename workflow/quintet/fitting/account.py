@@ -16,6 +16,7 @@ from quintet.fitting.importance import permutation_importance
 from quintet.metrics import METRICS
 from quintet.model.card import card
 from quintet.model.classifier import EnsembleClassifier
+from quintet.serving.latency import Latency
 
 RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
 
@@ -36,9 +37,19 @@ def _estimate(fit: Fit, metric: str) -> dict[str, Any]:
     )
 
 
-def fit_card(
-    fit: Fit, dataset: Dataset, columns: Columns, classifier: EnsembleClassifier, name: str
-) -> dict[str, Any]:
+def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
+    """`cuts` are the probabilities from which a gate answers, and `share` its rows held out."""
+    return [
+        {
+            "weights": fit.weights_in(gate.ensemble),
+            "cuts": {name: cut for name, cut in zip(classes, gate.cuts, strict=True) if cut <= 1},
+            "share": share,
+        }
+        for gate, share in zip(fit.ensemble.gates, fit.shares, strict=False)
+    ]
+
+
+def fit_card(fit: Fit, dataset: Dataset, columns: Columns, name: str) -> dict[str, Any]:
     evidence, race, metric = fit.evidence, fit.race, fit.settings.metric
     ours, alone = (
         fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single)
@@ -66,6 +77,11 @@ def fit_card(
         "validation": "race",
         "weights": fit.weights,
         "calibration": asdict(calibration) if calibration else None,
+        "gates": _gates(fit, dataset.classes),
+        "prefer": fit.settings.prefer,
+        "latency_ms": fit.settings.latency_ms,
+        "latency": fit.served.latency._asdict(),
+        "onnx": fit.served.record,
         "repeats": fit.repeats
         and {
             "share": fit.repeats.share,
@@ -81,7 +97,7 @@ def fit_card(
             "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
         },
     }
-    return dict(store.as_json(card(dataset, columns, classifier, advice, fit.settings) | own))
+    return dict(store.as_json(card(dataset, columns, fit.classifier, advice, fit.settings) | own))
 
 
 def _scores(fit: Fit, name: str) -> dict[str, Any]:
@@ -91,6 +107,7 @@ def _scores(fit: Fit, name: str) -> dict[str, Any]:
     truth, threshold = evidence.truth[rows], None
     if evidence.wants_threshold(soft=True):
         threshold = evidence.part(rows).threshold(given)
+    latency = fit.race.latency.get(name, Latency(np.nan, np.nan))
     together = Prediction(*(part[rows] for part in fit.prediction))
     return {
         "score": evidence.scorer(truth, decide(given, threshold), evidence.positive),
@@ -99,15 +116,17 @@ def _scores(fit: Fit, name: str) -> dict[str, Any]:
         "splits": len(fit.race.trials[name]),
         "rows": first.rows,
         "fit_seconds": np.mean([trial.fit_seconds for trial in fit.race.trials[name]]),
-        "predict_us_per_row": 1e6 * first.predict_seconds_per_row,
+        "one_row_ms": latency.one_row_ms,
+        "predict_us_per_row": latency.per_row_us,
     }
 
 
 def leaderboard(fit: Fit) -> pd.DataFrame:
     """Members, then the other finalists, then those that left the race, the latest first."""
     race, weights, rows = fit.race, fit.weights, []
+    used = [race.field[i] for i in fit.ensemble.learners]
     for name, learner in race.learners.items():
-        status, reason = race.out.get(name, ("member" if name in weights else "finalist", ""))
+        status, reason = race.out.get(name, ("member" if name in used else "finalist", ""))
         row = {"learner": name, "family": learner.family, "weight": weights.get(name, 0.0)}
         scores = _scores(fit, name) if name in race.trials else {}
         rows.append(row | scores | {"status": status, "reason": reason})
@@ -126,7 +145,7 @@ def race_table(fit: Fit) -> pd.DataFrame:
 def importances(fit: Fit, dataset: Dataset, deadline: float) -> pd.DataFrame:
     """Of the members as they were fitted in the first split, on the rows that it holds out."""
     race, evidence = fit.race, fit.evidence
-    first = {i: race.trials[race.field[i]][0].member for i in fit.members}
+    first = {i: race.trials[race.field[i]][0].member for i in fit.ensemble.learners}
     members = {i: member for i, member in first.items() if member}
     return permutation_importance(
         EnsembleClassifier(fit.ensemble, members, np.arange(evidence.classes)),

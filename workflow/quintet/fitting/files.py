@@ -22,7 +22,8 @@ from quintet.data.splits import roles_of
 from quintet.fitting import account
 from quintet.fitting.fit import Fit
 from quintet.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
-from quintet.model.export import as_pipeline, original_labels, save_model
+from quintet.model.export import as_pipeline, save_model
+from quintet.model.folder import compiled_path
 
 _IMPORTANCE_GRACE = 1.0  # seconds beyond the budget
 
@@ -68,18 +69,15 @@ def _write_predictions(fit: Fit, classes: list[str], path: store.StrPath) -> Non
 def write_fit(
     fit: Fit,
     dataset: Dataset,
-    conventions: Mapping[str, Any],
+    columns: Columns,
     name: str,
     paths: Mapping[str, str],
     deadline: float,
-) -> None:
-    """`conventions` are the training file's. `paths` are the outputs of the rule `fit_model`."""
-    columns, course = Columns.of(dataset.features, conventions), fit.race.course
-    classifier = fit.classifier(original_labels(dataset.classes))
-    model = as_pipeline(
-        columns, classifier, account.fit_card(fit, dataset, columns, classifier, name)
-    )
-    save_model(model, paths["model"], paths["card"], dataset.features)
+) -> list[Path]:
+    """`paths` are the outputs of the rule `fit_model`. Returns the compiled file, if any."""
+    course, compiled = fit.race.course, fit.served.runtime.content if fit.served.runtime else None
+    model = as_pipeline(columns, fit.classifier, account.fit_card(fit, dataset, columns, name))
+    save_model(model, paths["model"], paths["card"], dataset.features, compiled)
     roles = roles_of(course.splits[: fit.race.depth], len(dataset.target))
     replace(course.rows, roles=roles).save(paths["folds"])
     _write_predictions(fit, dataset.classes, paths["predictions"])
@@ -87,3 +85,4 @@ def write_fit(
     store.write_csv(paths["race"], account.race_table(fit))
     importances = account.importances(fit, dataset, deadline + _IMPORTANCE_GRACE)
     store.write_csv(paths["importance"], importances)
+    return [compiled_path(paths["model"])] if compiled else []

@@ -12,6 +12,7 @@ from quintet.evidence import Evidence
 from quintet.fitting.course import FOLDS, Course
 from quintet.metrics import METRICS
 from quintet.procedure import make_ensemble
+from quintet.selection.thrift import Prices
 from quintet.settings import Settings
 
 
@@ -51,12 +52,14 @@ def blocks_of(course: Course, depth: int, seed: int) -> Blocks:
     return Blocks(places, replace(rows, roles=roles_of(parts, len(rows.label))))
 
 
-def cross_fitted(evidence: Evidence, blocks: Blocks, settings: Settings) -> Prediction:
-    """Each block as predicted by the members, weights and threshold that the others choose."""
+def cross_fitted(
+    evidence: Evidence, blocks: Blocks, settings: Settings, prices: Prices | None = None
+) -> Prediction:
+    """Each block as predicted by the ensemble that the others choose, gates and all."""
     every = np.arange(len(evidence.truth))
     labels, probabilities = np.zeros_like(every), np.zeros((len(every), evidence.classes))
     for own in blocks.places:
         others = np.delete(every, own) if len(own) < len(every) else own
-        ensemble = make_ensemble(evidence.part(others), settings).ensemble
+        ensemble = make_ensemble(evidence.part(others), settings, prices=prices).ensemble
         labels[own], probabilities[own] = ensemble.predict(evidence.part(own))
     return Prediction(labels, probabilities)

@@ -14,11 +14,13 @@ from quintet.errors import DatasetError
 from quintet.evidence import Evidence
 from quintet.fitting.course import Course
 from quintet.fitting.crew import OUT_OF_TIME, Crew
+from quintet.fitting.pricing import over_the_limit, unbeaten
 from quintet.fitting.standing import Standing, crowded_out, hopeless, outgrown, standing
 from quintet.fitting.trials import ALL_ROWS, Task, Trial, final_rounds, held_out
 from quintet.learners.member import Member
 from quintet.learners.modern.base import losses
 from quintet.learners.spec import Learner, LearnerFailure
+from quintet.serving.latency import Latency
 from quintet.settings import Settings
 
 _HELD_OUT_COST = 0.2  # of a held-out row, against a training row
@@ -41,6 +43,7 @@ class Race:
     """`field` names the learners still in it, which all have a trial on the first `depth` splits.
 
     `out` gives each other learner's status and reason, and `log` has a row for every task.
+    `latency` has what `price` measured of each learner alone.
     """
 
     def __init__(
@@ -51,6 +54,7 @@ class Race:
         positive: int | None,
         end: float,
         announce: Callable[[str], None],
+        price: Callable[[str, Member], Latency],
     ) -> None:
         self.course, self._crew, self._settings = course, crew, settings
         self._positive, self._end, self._announce = positive, end, announce
@@ -58,6 +62,8 @@ class Race:
         self.trials: dict[str, list[Trial]] = {}
         self.out: dict[str, tuple[str, str]] = {}
         self.log: list[dict[str, Any]] = []
+        self._price, self._thrifty = price, settings.prefer == "fast" or bool(settings.latency_ms)
+        self.latency: dict[str, Latency] = {}
         self.depth, self.hurried = 1, False
         self.truths = [course.rows.label[test] for _, test in course.splits]
 
@@ -91,6 +97,33 @@ class Race:
 
     def _drop(self, reasons: Mapping[str, str], status: str = "dropped") -> None:
         self.out |= {name: (status, reason) for name, reason in reasons.items()}
+
+    def _bargains(self, now: Standing) -> set[str]:
+        """Where speed counts, those that are quicker than all better ones stay in the race."""
+        return unbeaten(now.loss, self.latency) if self._thrifty else set()
+
+    def _thin(self, now: Standing, reasons: Mapping[str, str], status: str = "dropped") -> None:
+        kept = self._bargains(now)
+        self._drop({name: why for name, why in reasons.items() if name not in kept}, status)
+
+    def price(self, names: Iterable[str], end: float = math.inf) -> None:
+        """Measure those that have not been, until `end`."""
+        for name in names:
+            member = self.trials[name][0].member
+            if member and name not in self.latency and time.monotonic() < end:
+                self.latency[name] = self._price(name, member)
+
+    def _drop_the_slow(self) -> None:
+        self.price(self.field)
+        limit, times = (
+            self._settings.latency_ms,
+            {n: self.latency[n].one_row_ms for n in self.field},
+        )
+        if limit and times:
+            if times[quickest := min(times, key=times.__getitem__)] > limit:
+                raise over_the_limit(limit, quickest, times[quickest])
+            slow = {name: own for name, own in times.items() if own > limit}
+            self._drop({n: f"alone it takes {own:.3g} ms for one row" for n, own in slow.items()})
 
     def _cost(self, name: str, rows: int) -> float:
         """The seconds that a fit on so many rows should take."""
@@ -139,6 +172,9 @@ class Race:
                     self.out[name] = result.status, result.reason
             elif not (before and result.cut_short and self._loss(before[0]) < self._loss(result)):
                 self.trials[name] = [result]
+                self.latency.pop(name, None)
+        if self._thrifty:
+            self._drop_the_slow()
 
     def _admit(self, learners: Iterable[Learner]) -> list[Learner]:
         rows, admitted = self.course.rows, []
@@ -178,7 +214,9 @@ class Race:
                 costs[name] = cost
         if costs:
             behind = [name for name in self.field if name not in costs and not now.weight[name]]
-            self._drop(dict.fromkeys(behind, f"no time to try it on {rows:,} rows"), OUT_OF_TIME)
+            self._thin(
+                now, dict.fromkeys(behind, f"no time to try it on {rows:,} rows"), OUT_OF_TIME
+            )
             self._announce(f"trying {len(costs)} learners on {rows:,} rows")
             order = list(costs)
             if makespan(costs.values(), self._crew.size) < seconds / 2:
@@ -217,7 +255,8 @@ class Race:
         costs = {name: self._cost(name, rows[name]) for name in rows}
         seconds = self._left - self._reserve(now, whole)
         if not self._fit(costs.values(), seconds):
-            costs = {name: cost for name, cost in costs.items() if now.weight[name]}
+            kept = self._bargains(now)
+            costs = {name: cost for name, cost in costs.items() if now.weight[name] or name in kept}
             if not self._fit(costs.values(), seconds):
                 return False
         self._announce(f"testing {len(costs)} learners on split {split + 1} of {len(self.truths)}")
@@ -244,13 +283,15 @@ class Race:
         earlier: dict[str, float] = {}
         for rows in self.course.samples[1:]:
             now = self._standing()
-            self._drop(outgrown(now, earlier))
+            self._thin(now, outgrown(now, earlier))
             earlier = now.loss
             self._grow(now, rows)
         self._vary(self._standing(), variants)
-        self._drop(crowded_out(self._standing(), max(_FINALISTS, self._settings.max_members + 1)))
+        now = self._standing()
+        self._thin(now, crowded_out(now, max(_FINALISTS, self._settings.max_members + 1)))
         while self.depth < len(self.course.splits):
-            self._drop(hopeless(self._standing()))
+            now = self._standing()
+            self._thin(now, hopeless(now))
             if not self._next_split():
                 break
 

@@ -17,7 +17,6 @@ from quintet.learners.scikit import ScikitEngine, build
 from quintet.learners.spec import Learner
 
 ALL_ROWS = -1  # in place of a split, for the final fit
-_TIMED_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Trial:
     """`probabilities` (checkpoints, test rows, classes) are those after each number of `rounds`.
 
     A learner that does not grow has one checkpoint and no rounds. Only the first split and the
-    final fit keep their `member`. `seconds` is wall time, and the other two are CPU time.
+    final fit keep their `member`. `seconds` is wall time, and `fit_seconds` CPU time.
     """
 
     rows: int
@@ -50,7 +49,6 @@ class Trial:
     cut_short: bool = False
     seconds: float = 0
     fit_seconds: float = 0
-    predict_seconds_per_row: float = np.nan
 
 
 class Track:
@@ -106,11 +104,6 @@ class Track:
             trial = replace(trial, fit_seconds=time.process_time() - cpu)
             if not np.isfinite(trial.probabilities).all():
                 raise ValueError("it gave probabilities that are no numbers")
-            if task.split == 0 and trial.member:
-                cpu, timed = time.process_time(), test[:_TIMED_ROWS]
-                self._answers(trial.member, timed)
-                per_row = (time.process_time() - cpu) / len(timed)
-                trial = replace(trial, predict_seconds_per_row=per_row)
         kept = trial.member if task.split in (0, ALL_ROWS) else None
         return replace(trial, member=kept, seconds=time.monotonic() - began)
 

@@ -49,6 +49,7 @@ def card(
         "classes": [dataset.classes[code] for code in classifier.labels.argsort()],
         "features": columns.features,
         "empty_features": columns.empty,
+        "complete_features": columns.complete,
         "habits": columns.conventions,
         "needs_weka": in_weka or ensemble.combiner in settings.weka_meta_learners,
         "weka_jar": settings.weka_jar,

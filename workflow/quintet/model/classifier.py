@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import _safe_indexing
 
 from quintet.ensemble import Ensemble, decide
 from quintet.learners.member import Member
@@ -12,19 +13,27 @@ from quintet.model.memory import Memory
 from quintet.portable import Portable
 
 
-class _Answers:
+class Answers:
     """What fitted members say of some rows. Each is asked once, and only for what is needed."""
 
     def __init__(self, members: dict[int, Member], features: Any) -> None:
-        self._members = members
+        self._members, self._features = members, features
         self._inputs = inputs = cache(lambda learner: members[learner].inputs(features))
         self._labels = cache(lambda learner: members[learner].labels(inputs(learner)))
+        self._chances: dict[int, np.ndarray] = {}
 
     def labels_of(self, learner: int) -> np.ndarray:
         return self._labels(learner)
 
     def probabilities(self, learner: int) -> np.ndarray:
-        return self._members[learner].chances(self._inputs(learner))
+        if learner not in self._chances:
+            self._chances[learner] = self._members[learner].chances(self._inputs(learner))
+        return self._chances[learner]
+
+    def part(self, rows: np.ndarray) -> "Answers":
+        part = Answers(self._members, _safe_indexing(self._features, rows))
+        part._chances = {learner: given[rows] for learner, given in self._chances.items()}
+        return part
 
 
 class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
@@ -57,13 +66,15 @@ class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
 
     def answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Labels, and probabilities in the order of `classes_`."""
-        codes, probabilities = self.ensemble.predict(_Answers(self.members, X))
+        codes, probabilities = self.ensemble.predict(Answers(self.members, X))
         if self.memory is not None:
             codes, probabilities = decide(self.memory(X, probabilities), self.ensemble.threshold)
         return self.labels[codes], probabilities[:, np.argsort(self.labels)]
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.answer(X)[0]
+        if self.memory is not None:
+            return self.answer(X)[0]
+        return np.asarray(self.labels[self.ensemble.labels(Answers(self.members, X))])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.answer(X)[1]

@@ -11,8 +11,7 @@ from quintet.analysis.diagnosis import Diagnosis
 from quintet.analysis.estimate import HeldOut, commonest_held_out, estimate
 from quintet.data import formats, ties
 from quintet.data.labels import read_labels
-from quintet.data.prepare import require_column
-from quintet.data.spec import MAX_CLASSES, Reading, find_column
+from quintet.data.spec import MAX_CLASSES, Reading, find_column, require_column
 from quintet.data.splits import Splits, roles_of, splits_of
 from quintet.data.splitting import deal
 from quintet.data.words import NA_WORDS, NOT_A_NUMBER, Vocabulary

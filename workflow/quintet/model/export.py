@@ -4,11 +4,13 @@ import pickle
 import re
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 from quintet import store
 from quintet.analysis.stored import Stored
@@ -22,11 +24,14 @@ from quintet.learners.spec import Learner
 from quintet.learners.trainer import scikit_engine
 from quintet.model.card import card
 from quintet.model.classifier import EnsembleClassifier
+from quintet.model.folder import write_model
 from quintet.model.weka import WekaModel
 from quintet.selection.procedure import meta_options
+from quintet.serving.latency import measure
 from quintet.settings import AnySettings, Settings
 
 _CHECKED_ROWS = 500
+_TIMING_SECONDS = 0.2
 
 
 def original_labels(classes: list[str]) -> np.ndarray:
@@ -103,18 +108,27 @@ def _check_saved(content: bytes, model: Any, features: pd.DataFrame) -> None:
 
 
 def save_model(
-    model: Any, path: store.StrPath, card_path: store.StrPath, features: pd.DataFrame | None = None
-) -> None:
-    """Write nothing unless the model loads again, and predicts some of the training `features`."""
+    model: Any,
+    path: store.StrPath,
+    card_path: store.StrPath,
+    features: pd.DataFrame | None = None,
+    compiled: bytes | None = None,
+) -> dict[str, Any]:
+    """Write nothing unless the model loads again, and predicts some of the training `features`.
+
+    A model that has not been timed is timed on those. Returns the card as written.
+    """
     try:
-        content = pickle.dumps(model, protocol=5)
         features = _made_up_row(model["columns"]) if features is None else features
+        if "latency" not in model.quintet_card_:
+            with threadpool_limits(1):
+                latency = measure(model.predict_proba, model["columns"], features, _TIMING_SECONDS)
+            model.quintet_card_ = model.quintet_card_ | {"latency": latency._asdict()}
+        content = pickle.dumps(model, protocol=5)
         _check_saved(content, model, features[:: max(1, len(features) // _CHECKED_ROWS)])
     except Exception as error:  # a member can raise anything
         raise QuintetError(
             f"{path}: was not saved, because it fails when loaded again ({brief(error)}). One of "
             f"its members ({model.quintet_card_['members']}) is the cause: take it out of its pool."
         ) from error
-    with store.atomic(path) as scratch:
-        scratch.write_bytes(content)
-    store.write_json(card_path, model.quintet_card_)
+    return write_model(Path(path), Path(card_path), model.quintet_card_, content, compiled)

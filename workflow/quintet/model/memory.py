@@ -54,7 +54,7 @@ def recalled(probabilities: np.ndarray, counts: np.ndarray, prior_rows: float) -
 
 @dataclass(frozen=True, eq=False)
 class Memory(Portable):
-    """`counts` (keys, classes) are the labels of the training rows with each of the sorted `keys`."""
+    """`counts` (keys, classes) are the labels of the rows with each of the sorted `keys`."""
 
     key_of: RowKeys
     keys: np.ndarray

@@ -1,80 +1,38 @@
 """Predict the rows of a user's file with a saved model."""
 
-import pickle
-import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import InconsistentVersionWarning
 
-from quintet import store
 from quintet.data import formats
-from quintet.data.prepare import require_column
-from quintet.data.record import Columns
-from quintet.data.spec import Reading
-from quintet.errors import QuintetError, brief, listed
-from quintet.model.classifier import EnsembleClassifier
-from quintet.model.flag import outdated_note
-from quintet.versions import mismatch
+from quintet.data.blocks import read_blocks
+from quintet.data.reader import ColumnReader
+from quintet.data.spec import Reading, require_column
+from quintet.errors import DatasetError, QuintetError, listed
+from quintet.model.compiled import CompiledModel, reader_of
+from quintet.model.loading import load_model as load_model
+
+_MOST_NOTES = 50
 
 
-def load_model(path: Path) -> Any:
-    """A model file, or the folder that holds it. Loading runs its code, so trust it first."""
-    path = path / "model.pkl" if path.is_dir() else path
-    if not path.is_file():
-        raise QuintetError(f"{path}: no such model. Build one with the `model` target.")
-    try:
-        model = pickle.loads(path.read_bytes())
-        version = model.quintet_card_["format"]
-    except Exception as error:  # unpickling can raise anything
-        raise QuintetError(
-            f"{path}: is not a model that loads here ({brief(error)}). Install the versions in "
-            "its card.json and any learners of your own, or build it again."
-        ) from None
-    if version > store.FORMAT:
-        raise QuintetError(
-            f"{path}: has format {version}, newer than {store.FORMAT}. Upgrade Quintet."
-        )
-    return model
-
-
-def load_with_doubts(path: Path) -> tuple[Any, list[str]]:
-    """Also whether its study has moved on, and whether it was built with other versions."""
-    folder = path if path.is_dir() else path.parent
-    if store.format_of(folder / "card.json"):
-        store.read_json(folder / "card.json")  # says why, if the data set was skipped
-    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-        model = load_model(path)  # one sentence below stands for a warning per estimator
-    doubts = outdated_note(folder), mismatch(model.quintet_card_["versions"])
-    return model, [doubt for doubt in doubts if doubt]
-
-
-def load(folder: store.StrPath) -> Any:
-    """A saved model. `predict` and `predict_proba` take a frame, or one row as a dict.
-
-    Loading runs the model's code, so load only what you trust.
-    """
-    model, doubts = load_with_doubts(Path(folder))
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
-    return model
-
-
-def _split(model: Any) -> tuple[Columns, Any]:
+def _split(model: Any) -> tuple[ColumnReader, Any]:
     """How the model reads columns, and the rest of it. Format 1 has that record in its card."""
-    if isinstance(model["columns"], Columns):
+    if isinstance(model, CompiledModel):
+        return model.runtime.reader, model.runtime
+    if isinstance(model["columns"], ColumnReader):
         return model["columns"], model["ensemble"]
-    card = model.quintet_card_
-    return Columns(card["features"], card["habits"], card.get("empty_features", []), []), model
+    return reader_of(model.quintet_card_), model
 
 
 def _answers(classifier: Any, features: pd.DataFrame, classes: list[str], both: bool) -> Any:
     """A `prediction` column, and with `both` one of probabilities for each of the `classes`."""
     chances: Any
-    if isinstance(classifier, EnsembleClassifier):
+    if hasattr(classifier, "answer") and (both or not hasattr(classifier, "predict")):
         labels, chances = classifier.answer(features)
     elif both and not hasattr(classifier, "predict_proba"):
         raise QuintetError("This model of format 1 gives no probabilities. Build it again.")
@@ -86,27 +44,91 @@ def _answers(classifier: Any, features: pd.DataFrame, classes: list[str], both: 
     return pd.DataFrame({"prediction": labels, **columns}, features.index)
 
 
-def _gaps(features: pd.DataFrame, unused: list[str]) -> list[str]:
-    """Notes on the columns and rows that gave the model nothing to go by."""
-    missing, notes = features.drop(columns=unused).isna(), []
-    if empty := list(missing.columns[missing.all()]):
-        notes.append(
-            f"Column(s) {listed(empty)} are empty in every row, so the predictions may be poor."
-        )
-    if len(lines := missing.index[missing.all(axis=1)]):
-        notes.append(
-            f"{len(lines)} row(s) have no values, the first on line {lines[0]}. Their predictions "
-            "are guesses."
-        )
-    return notes
+class _Gaps:
+    """Counts, over all blocks of a file, what gave the model nothing to go by."""
+
+    def __init__(self, reader: ColumnReader) -> None:
+        self._reader = reader
+        self._empty = [name for name in reader.features if name not in reader.empty]
+        self._unseen: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._blank_rows = self._first_blank = 0
+
+    def add(self, features: pd.DataFrame) -> None:
+        missing = features.drop(columns=self._reader.empty).isna()
+        wholly = missing.all()
+        self._empty = [name for name in self._empty if wholly[name]]
+        if len(lines := missing.index[missing.all(axis=1)]):
+            self._blank_rows += len(lines)
+            self._first_blank = self._first_blank or lines[0]
+        for name, known in self._reader.features.items():
+            if not isinstance(known, str) and len(
+                new := features[name].cat.categories[len(known) :]
+            ):
+                self._unseen[name] += int((features[name].cat.codes >= len(known)).sum())
+                self._examples.setdefault(name, new[0])
+
+    def notes(self) -> Iterator[str]:
+        for name, count in self._unseen.items():
+            yield (
+                f"Column '{name}' has {count} value(s) not seen in training, such as "
+                f"'{self._examples[name]}'. They count as unknown."
+            )
+        if empty := listed(self._empty):
+            yield f"Column(s) {empty} are empty in every row, so the predictions may be poor."
+        if self._blank_rows:
+            yield (
+                f"{self._blank_rows} row(s) have no values, the first on line {self._first_blank}. "
+                "Their predictions are guesses."
+            )
 
 
 def answer_cells(model: Any, raw: formats.Raw, reading: Reading, probabilities: bool) -> Any:
     """The model's answers for a file's cells. Notes on them go to `raw.warnings`."""
-    columns, classifier = _split(model)
-    features = columns.read(raw, reading)
-    raw.warnings.extend(_gaps(features, columns.empty))
+    reader, classifier = _split(model)
+    features, gaps = reader.read(raw, reading), _Gaps(reader)
+    gaps.add(features)
+    raw.warnings.extend(gaps.notes())
     return _answers(classifier, features, model.quintet_card_["classes"], probabilities)
+
+
+def _require_same(before: dict[str, Any], raw: formats.Raw, reading: Reading) -> None:
+    """Earlier blocks were read by what they showed, and cannot be read again."""
+    for key, what in {"decimal": "decimal mark", "dates": "order of day and month"}.items():
+        found = raw.conventions.get(key)
+        if found not in (None, before.get(key), getattr(reading, key)):
+            raise DatasetError(
+                f"shows its {what} only after line {raw.frame.index[0] - 1:,}, when earlier rows "
+                f"have been read. Add --{key} {found}."
+            )
+
+
+def predict_blocks(
+    model: Any,
+    path: Path,
+    reading: Reading,
+    keep: Sequence[str],
+    probabilities: bool,
+    notes: list[str],
+) -> Iterator[pd.DataFrame]:
+    """The table of `predict_file` in parts. `notes` are complete after the last."""
+    (reader, classifier), card = _split(model), model.quintet_card_
+    reader, gaps = copy(reader), _Gaps(reader)
+    with formats.about_file(path):
+        for number, raw in enumerate(read_blocks(path, reading, list(card["features"]))):
+            kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
+            features = reader.read(raw, reading)
+            if number:
+                _require_same(reader.conventions, raw, reading)
+            reader.conventions = reader.conventions | raw.conventions
+            gaps.add(features)
+            notes += [note for note in raw.warnings if note not in notes][
+                : _MOST_NOTES - len(notes)
+            ]
+            answers = _answers(classifier, features, card["classes"], probabilities)
+            kept = kept.rename(columns={name: f"earlier {name}" for name in answers})
+            yield pd.concat([kept, answers], axis=1)
+    notes += gaps.notes()
 
 
 def predict_file(
@@ -116,9 +138,5 @@ def predict_file(
 
     `probabilities` adds a column `p:<class>` for each class.
     """
-    with formats.about_file(path):
-        raw = formats.read(path, reading, list(model.quintet_card_["features"]), keep_empty=True)
-        kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
-        answers = answer_cells(model, raw, reading, probabilities)
-    kept = kept.rename(columns={name: f"earlier {name}" for name in answers})
-    return pd.concat([kept, answers], axis=1), raw.warnings
+    notes: list[str] = []
+    return pd.concat(predict_blocks(model, path, reading, keep, probabilities, notes)), notes

@@ -133,11 +133,14 @@ class CatBoost(GrowingClassifier):
         self.random_state = random_state
 
     @staticmethod
-    def _pool(table: Encoded, labels: np.ndarray | None = None) -> Any:
+    def own_categories(levels: tuple[int, ...]) -> np.ndarray:
+        return np.flatnonzero(np.array(levels, int) > FEW_VALUES + 1)
+
+    def pool(self, table: Encoded, labels: np.ndarray | None = None) -> Any:
         from catboost import Pool
 
         inputs = np.hstack([table.numbers, table.indicators()])
-        many = table.codes[:, np.array(table.levels, int) > FEW_VALUES + 1]
+        many = table.codes[:, self.own_categories(table.levels)]
         if not many.size:
             return Pool(inputs, labels, thread_count=1)
         frame = pd.concat([pd.DataFrame(inputs), pd.DataFrame(many)], axis=1, ignore_index=True)
@@ -164,20 +167,20 @@ class CatBoost(GrowingClassifier):
         stopping: dict[str, Any] = {}
         if held_out is not None and watch.labels is not None and (known := watch.labels >= 0).any():
             stopping = {
-                "eval_set": self._pool(held_out[known], watch.labels[known]),
+                "eval_set": self.pool(held_out[known], watch.labels[known]),
                 "early_stopping_rounds": 40,
                 "use_best_model": False,
             }
         self.model_ = CatBoostClassifier(**parameters)
-        self.model_.fit(self._pool(table, labels), callbacks=[_Stopper(watch)], **stopping)
+        self.model_.fit(self.pool(table, labels), callbacks=[_Stopper(watch)], **stopping)
         grown = self.model_.tree_count_
         if held_out is None:
             watch.goes_on(grown, None)
             return
-        unseen = self._pool(held_out)
+        unseen = self.pool(held_out)
         for done in [*(rounds for rounds in watch.checkpoints if rounds < grown), grown]:
             watch.goes_on(done, self.model_.predict_proba(unseen, ntree_end=done, thread_count=1))
         self.model_.shrink(watch.best)
 
     def _probabilities(self, table: Encoded) -> np.ndarray:
-        return np.asarray(self.model_.predict_proba(self._pool(table), thread_count=1))
+        return np.asarray(self.model_.predict_proba(self.pool(table), thread_count=1))

@@ -15,7 +15,12 @@ _MOST_WORDS = 20_000
 _WORD = re.compile(r"\w+")
 _CROSS_FITS = 5
 _PRIOR_ROWS = 10.0
-_LARGEST = 1e30
+LARGEST, FARTHEST_DAY = 1e30, 1e8  # beyond these, a number or a date counts as a gap
+
+
+def indicator_count(levels: int) -> int:
+    """One for each of a column's commonest values. Two values need only one."""
+    return 1 if levels <= 3 else min(levels - 1, FEW_VALUES)
 
 
 @dataclass(frozen=True)
@@ -32,17 +37,16 @@ class Encoded:
         return Encoded(self.numbers[rows], self.codes[rows], self.levels)
 
     def indicators(self) -> np.ndarray:
-        """A column of 0 and 1 for each of the commonest values. Two values need only one."""
+        """A column of 0 and 1 for each of the commonest values."""
         blocks = [np.empty((len(self.codes), 0), np.float32)]
         for codes, levels in zip(self.codes.T, self.levels, strict=True):
-            last = 1 if levels <= 3 else min(levels - 1, FEW_VALUES)
-            blocks.append(codes[:, None] == np.arange(1, last + 1))
+            blocks.append(codes[:, None] == np.arange(1, indicator_count(levels) + 1))
         return np.hstack(blocks, dtype=np.float32)
 
 
 def calendar(days: np.ndarray) -> np.ndarray:
     """Weekday (Monday is 0), month, day of the month and hour, of days since 1970."""
-    known = np.abs(days) < 1e8
+    known = np.abs(days) < FARTHEST_DAY
     whole = np.floor(np.where(known, days, 0)).astype(np.int64)
     months = whole.astype("datetime64[D]").astype("datetime64[M]")
     day = whole - months.astype("datetime64[D]").astype(np.int64) + 1
@@ -166,6 +170,6 @@ class Encoder:
         blocks += [block for _, derived in columns for block in derived]
         with np.errstate(over="ignore"):
             numbers = np.hstack(blocks, dtype=np.float32)
-        numbers[np.abs(numbers) > _LARGEST] = np.nan
+        numbers[np.abs(numbers) > LARGEST] = np.nan
         codes = np.array([codes for codes, _ in columns], np.int32).reshape(-1, len(frame)).T
         return Encoded(numbers, codes, tuple(c.levels for c in self.categories.values()))

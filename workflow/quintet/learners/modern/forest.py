@@ -9,6 +9,7 @@ from quintet.learners.modern.linear import Link
 
 _ROW_SHARE = 0.8
 _MOST_LEAVES = 4000
+PRIOR_VOTES = 0.02  # as a share of the trees
 
 
 class Forest(TableClassifier):
@@ -56,7 +57,7 @@ class Forest(TableClassifier):
         self.link_ = Link().fit(self._scores(shares), labels)
 
     def _scores(self, shares: np.ndarray) -> np.ndarray:
-        return np.asarray(np.log(shares + 0.02 * self.prior_))
+        return np.asarray(np.log(shares + PRIOR_VOTES * self.prior_))
 
     def _probabilities(self, table: Encoded) -> np.ndarray:
         inputs = self._inputs(table)

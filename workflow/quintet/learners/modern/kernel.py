@@ -11,6 +11,7 @@ from quintet.learners.modern.scaling import Scaler
 _TRIAL_ROWS = 900
 _RIDGES: tuple[float, ...] = (0.01, 0.1, 0.5, 2.0)
 _BLOCK_ROWS = 256
+FARTHEST = 30  # beyond this distance come subnormal numbers, which are slow
 
 
 def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -22,7 +23,7 @@ def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def laplace(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     apart = distances(rows, centres)
-    np.minimum(apart, 30, out=apart)  # subnormal numbers are slow
+    np.minimum(apart, FARTHEST, out=apart)
     return np.asarray(np.exp(np.negative(apart, out=apart), out=apart))
 
 

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from quintet.learners.modern.encoding import Encoded
 
 _SAMPLE_ROWS = 20_000
-_CLIP = 3.0
+CLIP = 3.0
 _MOST_WHITENED, _MOST_ROTATED, _MOST_DISCRIMINANTS = 300, 12, 8
 
 
@@ -81,7 +81,7 @@ class Scaler:
 
 
 def _bent(values: np.ndarray) -> np.ndarray:
-    return values / np.sqrt(1 + (values / _CLIP) ** 2)
+    return values / np.sqrt(1 + (values / CLIP) ** 2)
 
 
 class Slants:
@@ -109,5 +109,6 @@ class Slants:
         return self
 
     def transform(self, table: Encoded) -> Encoded:
-        slanted = self.scaler.standardised(table) @ self.directions
-        return replace(table, numbers=np.hstack([table.numbers, slanted]))
+        """Summed in doubles, so that the order of summing moves no row across a tree's cut."""
+        slanted = self.scaler.standardised(table) @ self.directions.astype(float)
+        return replace(table, numbers=np.hstack([table.numbers, slanted], dtype=np.float32))

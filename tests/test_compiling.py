@@ -1,0 +1,315 @@
+"""`model.onnx` answers as the Python model does, whatever the rows and however they are given."""
+
+import datetime
+import pickle
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from quintet.compiling.served import serve
+from quintet.compiling.vote import compile_model
+from quintet.data.record import Columns
+from quintet.ensemble import Calibration, Ensemble, Gate, Threshold
+from quintet.errors import QuintetError
+from quintet.fitting.repeats import learn_repeats
+from quintet.learners.member import Member
+from quintet.learners.modern.boosting import CatBoost, LightGBM
+from quintet.learners.modern.forest import Forest
+from quintet.learners.modern.kernel import KernelMachine
+from quintet.learners.modern.linear import Logistic
+from quintet.learners.modern.network import Network
+from quintet.model.classifier import Answers, EnsembleClassifier
+from quintet.serving.runtime import Runtime
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+WORDS = ["Late", "naïve", "PAID", "lost", "call_back", "x9", "und", "Größe"]
+LEARNERS = {
+    "logistic": Logistic(pieces=4, whiten=True, rounds=4),
+    "lightgbm": LightGBM(rounds=25, options={"min_data_per_group": 5}),
+    "slanted_lightgbm": LightGBM(rounds=15, slanted=True, extra_trees=True),
+    "catboost": CatBoost(rounds=60, depth=4),
+    "network": Network(rounds=5, width=16, whiten=True),
+    "forest": Forest(trees=10, slanted=True),
+    "kernel": KernelMachine(passes=1),
+}
+VOTE = "weighted_vote"
+
+
+def messy(rows, seed, classes=3):
+    """Gaps, dates, few and many categories, free text, and names that a graph has uses for."""
+    draw = np.random.default_rng(seed)
+    town, day = draw.integers(45 + 5 * seed, size=rows), draw.uniform(-9000, 20_000, rows)
+    said = draw.integers(len(WORDS), size=(rows, 3))
+    frame = pd.DataFrame(
+        {
+            "label": draw.normal(size=rows).round(1),
+            "~1": draw.exponential(1e6, rows),
+            "when": pd.to_datetime(day.round(2), unit="D").strftime("%Y-%m-%d %H:%M"),
+            "kind": draw.choice(["Red", "grün", "007", "None", "x y", *"abcdef"], rows),
+            "town": [f"t{number}" for number in town],
+            "note": [", ".join(WORDS[i] for i in own) for own in said],
+            "flag": draw.random(rows) < 0.5,
+        }
+    )
+    score = frame["label"] + 2 * (town % 3) + (day + 3) % 7 / 3 + 2 * (said == 0).any(axis=1)
+    score += 2 * frame["kind"].isin([*"ace"])
+    gaps = (draw.random(frame.shape) < 0.08) & (frame.columns != ("flag" if seed else "~1"))
+    return frame.mask(gaps), pd.qcut(score, classes, labels=False).to_numpy()
+
+
+class Fitted:
+    def __init__(self, frame, labels, learners=LEARNERS, unseen_classes=0):
+        self.columns, self.features = Columns.learn(frame)
+        seen = np.unique(labels) + unseen_classes
+        self.names, self.labels, self.classes = list(learners), labels, seen.max() + 1
+        self.members = {
+            i: Member(
+                pickle.loads(pickle.dumps(one)).fit(self.features, labels), seen, self.classes
+            )
+            for i, one in enumerate(learners.values())
+        }
+
+    def vote(self, *members, **more):
+        weights = tuple(range(1, len(members) + 1))
+        return Ensemble(members, weights, VOTE, self.classes, **more)
+
+    def model(self, ensemble, labels=None, memory=None):
+        labels = (
+            np.array(["z", "10", "9", "ü"], object)[: self.classes] if labels is None else labels
+        )
+        return EnsembleClassifier(ensemble, self.members, labels, memory)
+
+    def runtime(self, model):
+        content = compile_model(self.columns, model, self.names)
+        onnx.checker.check_model(content)
+        return Runtime(content, self.columns)
+
+    def assert_alike(self, model, rows):
+        (labels, given), (expected, own) = (
+            self.runtime(model)(rows),
+            model.answer(self.columns.transform(rows)),
+        )
+        assert given == pytest.approx(own, abs=2e-3)
+        assert labels.dtype == expected.dtype and (labels == expected).mean() >= 0.999
+
+
+@pytest.fixture(scope="module", params=[2, 3])
+def fitted(request):
+    return Fitted(*messy(500, 0, request.param))
+
+
+@pytest.fixture(scope="module")
+def new():
+    rows = messy(600, 1)[0]
+    rows.loc[:5, "note"] = ["late LATE Late!", "", "?!", "GRÖSSE größe", "unheard of", "lAtE"]
+    rows.loc[:4, "kind"] = ["RED", "n/a", "7", "never seen", " a "]
+    rows.loc[:3, "~1"] = [np.inf, -1e35, 1e29, 0]
+    return rows
+
+
+@pytest.mark.parametrize("learner", range(len(LEARNERS)), ids=list(LEARNERS))
+def test_each_learner_answers_new_rows_as_in_python(fitted, new, learner):
+    fitted.assert_alike(fitted.model(fitted.vote(learner)), new)
+
+
+def test_the_boosters_here_do_test_categories(fitted):
+    assert "cat_threshold" in fitted.members[1].model.booster_.model_to_string()
+    catboost = fitted.members[3].model.model_
+    assert catboost.get_feature_importance()[catboost.get_cat_feature_indices()].sum() > 0
+
+
+@pytest.mark.parametrize("labels", [None, np.array([7, -2, 3]), np.array([2.5, 10.0, 1.0])])
+def test_weights_calibration_threshold_and_labels_are_in_the_graph(fitted, new, labels):
+    calibration = Calibration(1.4, (2.0, 1.0, 0.5)[: fitted.classes])
+    vote = fitted.vote(0, 1, 4, calibration=calibration, threshold=Threshold(1, 0.21))
+    fitted.assert_alike(
+        fitted.model(vote, None if labels is None else labels[: fitted.classes]), new
+    )
+
+
+def test_gates_are_in_the_graph_and_answer_the_rows_that_they_are_sure_of(fitted, new):
+    first, second = (
+        Gate(fitted.vote(0), (0.8, 0.7, 2.0)[: fitted.classes]),
+        Gate(fitted.vote(0, 1), (0.6,) * fitted.classes),
+    )
+    model = fitted.model(fitted.vote(1, 3, 6, gates=(first, second)), np.arange(fitted.classes))
+    answers = Answers(fitted.members, features := fitted.columns.transform(new))
+    votes = [
+        v.probabilities(answers) for v in (first.ensemble, second.ensemble, fitted.vote(1, 3, 6))
+    ]
+    stages = [
+        next(
+            (
+                i
+                for i, g in enumerate((first, second))
+                if votes[i][row].max() >= g.cuts[votes[i][row].argmax()]
+            ),
+            2,
+        )
+        for row in range(len(new))
+    ]
+    assert set(stages) == {0, 1, 2} and list(model.ensemble.stages(answers, len(new))) == stages
+    expected = np.array([votes[stage][row] for row, stage in enumerate(stages)])
+    assert model.predict_proba(features) == pytest.approx(expected, abs=1e-6)
+    fitted.assert_alike(model, new)
+    runtime = fitted.runtime(model)
+    for row in map(stages.index, range(3)):
+        assert runtime(new.iloc[row].to_dict())[1][0] == pytest.approx(expected[row], abs=2e-3)
+
+
+def test_the_memory_is_in_the_graph(fitted, new):
+    twice, classes = np.arange(1000) % 500, fitted.classes
+    flat = np.full((1000, classes), 1 / classes)
+    repeats = learn_repeats(
+        fitted.features.iloc[twice], fitted.labels[twice], np.arange(1000), flat, None
+    )
+    model, old = fitted.model(fitted.vote(0), np.arange(classes), repeats.memory), messy(500, 0)[0]
+    assert list(fitted.runtime(model)(old)[0]) == list(fitted.labels)
+    fitted.assert_alike(model, pd.concat([old, new]))
+
+
+@pytest.mark.parametrize("columns", [["label"], ["kind"], ["when"], ["note", "empty"]])
+def test_tables_of_one_kind_and_a_class_that_the_members_never_saw(new, columns):
+    frame, labels = messy(150, 0, 2)
+    fitted = Fitted(frame.assign(empty=np.nan)[columns], labels, unseen_classes=1)
+    fitted.assert_alike(fitted.model(fitted.vote(*fitted.members)), new.assign(empty=1.0))
+
+
+def test_the_graph_alone_reads_gaps_other_cases_and_unseen_text(fitted, new):
+    model, rows = fitted.model(fitted.vote(0, 1)), new.drop(index=[2, 4, 5])
+    session = onnxruntime.InferenceSession(fitted.runtime(model).content)
+    given = rows.assign(
+        when=(pd.to_datetime(rows["when"]) - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    )
+    feed = {
+        one.name: given[[one.name]].to_numpy(float)
+        if one.type == "tensor(double)"
+        else given[[one.name]].fillna("").astype(str).to_numpy(object)
+        for one in session.get_inputs()
+    }
+    assert [one.name for one in session.get_outputs()] == ["label_", "probabilities"]
+    expected = model.predict_proba(fitted.columns.transform(rows))
+    assert session.run(None, feed)[1] == pytest.approx(expected, abs=2e-3)
+
+
+CELLS = {
+    "label": [
+        1,
+        0.5,
+        True,
+        np.float32(2),
+        "3",
+        "-1.5",
+        "1e3",
+        " 2 ",
+        "$4",
+        "",
+        None,
+        pd.NA,
+        "n/a",
+        "x",
+    ],
+    "when": [
+        *(
+            "2024-03-01",
+            "2024-03-01T13:45:10+02:00",
+            "2024-13-01",
+            "1 March 2024",
+            "",
+            None,
+            pd.NaT,
+        ),
+        *(19_000, datetime.date(1960, 2, 29), pd.Timestamp("2024-03-01 06:00", tz="Asia/Tokyo")),
+    ],
+    "kind": ["Red", "rED ", 7, 7.0, np.int64(7), "NA", "None", None, np.nan, "new", True],
+    "flag": [True, np.False_, "true", "FALSE", 1, None],
+}
+
+
+@pytest.mark.parametrize("column", CELLS)
+def test_any_value_in_a_dict_or_a_frame_is_read_as_the_python_model_reads_it(fitted, new, column):
+    model = fitted.model(fitted.vote(0))
+    runtime = fitted.runtime(model)
+    for cell in CELLS[column]:
+        row = new.iloc[9].to_dict() | {column: cell}
+        for rows in (
+            row,
+            pd.DataFrame([row]),
+            pd.DataFrame([row, row]).drop(columns="x", errors="ignore"),
+        ):
+            try:
+                expected = model.predict_proba(fitted.columns.transform(rows))
+            except QuintetError as error:
+                with pytest.raises(QuintetError) as raised:
+                    runtime(rows)
+                assert str(raised.value) == str(error)
+            else:
+                assert runtime(rows)[1] == pytest.approx(expected, abs=1e-4), cell
+
+
+def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
+    frame, labels = messy(200, 0)
+    fitted = Fitted(frame.drop(columns="when"), labels, {"logistic": LEARNERS["logistic"]})
+    model, rows = fitted.model(fitted.vote(0)), new[6:]
+    forms = [rows, rows.convert_dtypes(), rows.astype({"kind": "category"}), rows.iloc[:, ::-1]]
+    for given in [*forms, rows.rename(columns=str.upper), rows[:0], rows.to_dict("list")]:
+        assert fitted.runtime(model)(given)[1] == pytest.approx(
+            model.predict_proba(fitted.columns.transform(rows))[: len(pd.DataFrame(given))],
+            abs=1e-4,
+        )
+    runtime = pickle.loads(pickle.dumps(fitted.runtime(model)))
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="No value of"):
+        runtime(rows.assign(town="elsewhere"))
+    for given in (rows, rows[:1]):
+        with pytest.raises(QuintetError, match=r"lacks the column.* 'town'"):
+            runtime(given.drop(columns="town"))
+        with pytest.raises(QuintetError, match="more than one column named 'town'"):
+            runtime(pd.concat([given, given["town"]], axis=1))
+
+
+OTHERS = {
+    "linear": make_pipeline(StandardScaler(), LogisticRegression()),
+    "forest": RandomForestClassifier(5, random_state=0),
+}
+
+
+def served(fitted, *members):
+    model = fitted.model(fitted.vote(*members))
+    return serve(fitted.columns, model, fitted.names, fitted.features, fitted.features, 0)
+
+
+def test_scikit_learns_own_learners_are_compiled_unless_gaps_would_change_their_answers():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=[*"abc"])
+    fitted = Fitted(frame, (frame["a"] > frame["b"]).to_numpy(int), OTHERS)
+    record = served(fitted, 0).record
+    assert record["compiled"] and record["same_labels"] == 1 and 0 < record["largest_gap"] < 1e-5
+    found, gappy = served(fitted, 1), frame.mask(frame > 1)
+    if found.runtime:
+        fitted.assert_alike(fitted.model(fitted.vote(1)), gappy)
+    else:
+        assert "rows with gaps" in found.record["reason"]
+
+
+def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, monkeypatch):
+    linear = {"bent": LightGBM(rounds=3, options={"linear_tree": True})}
+    found = served(Fitted(*messy(100, 0), linear), 0)
+    assert (found.runtime, found.record["reason"]) == (None, "learner 'bent' has linear trees")
+    assert found.latency.one_row_ms > 0
+
+    def swapped(columns, model, names):
+        wrong = EnsembleClassifier(
+            replace(model.ensemble, members=(5,)), model.members, model.labels
+        )
+        return compile_model(columns, wrong, names)
+
+    monkeypatch.setattr("quintet.compiling.served.compile_model", swapped)
+    assert "the same label for only" in served(fitted, 0).record["reason"]

@@ -1,0 +1,81 @@
+"""A model as it will be served: compiled if it then answers alike, and timed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.compiling.graph import Unconvertible
+from quintet.compiling.vote import compile_model
+from quintet.data.record import Columns
+from quintet.errors import brief
+from quintet.model.classifier import EnsembleClassifier
+from quintet.serving.latency import Latency, measure
+from quintet.serving.runtime import Runtime
+
+_LEAST_AGREEMENT = 0.999
+_GAP_SHARE, _GAPPY_ROWS, _LEAST_AGREEMENT_WITH_GAPS = 0.2, 200, 0.98
+
+
+@dataclass(frozen=True)
+class Served:
+    """`runtime` is None if the model stays in Python. `record` says why, or how well they agree."""
+
+    runtime: Runtime | None
+    record: dict[str, Any]
+    latency: Latency
+
+
+def _gaps_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.DataFrame) -> bool:
+    """Training may have had none. A model that refuses gaps has no answer to agree with."""
+    rows = features[:_GAPPY_ROWS]
+    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < _GAP_SHARE)
+    with suppress(ValueError):
+        same = model.predict(rows) == runtime.answer(rows)[0]
+        return bool(same.mean() >= _LEAST_AGREEMENT_WITH_GAPS)
+    return True
+
+
+def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -> dict[str, Any]:
+    (labels, given), (expected, own) = runtime.answer(rows), model.answer(rows)
+    agreement, gap = float((labels == expected).mean()), float(np.abs(given - own).max())
+    if agreement < _LEAST_AGREEMENT or np.isnan(gap):
+        raise Unconvertible(
+            f"compiled, it gave the same label for only {agreement:.2%} of the rows"
+        )
+    if not _gaps_agree(runtime, model, rows):
+        raise Unconvertible("compiled, it gave other labels for rows with gaps")
+    return {"checked_rows": len(rows), "same_labels": agreement, "largest_gap": gap}
+
+
+def _runtime(columns: Columns, model: EnsembleClassifier, names: Sequence[str]) -> Runtime:
+    try:
+        return Runtime(compile_model(columns, model, names), columns)
+    except Unconvertible:
+        raise
+    except Exception as error:  # the Python model is worth keeping, whatever went wrong here
+        used = ", ".join(names[i] for i in model.members)
+        raise Unconvertible(f"compiling {used} failed ({brief(error)})") from None
+
+
+def serve(
+    columns: Columns,
+    model: EnsembleClassifier,
+    names: Sequence[str],
+    timed: pd.DataFrame,
+    checked: pd.DataFrame | None,
+    seconds: float,
+) -> Served:
+    """Compare on the rows `checked`, if any, and time the rows `timed` for about `seconds`."""
+    try:
+        runtime = _runtime(columns, model, names)
+        record = {} if checked is None else _compared(runtime, model, checked)
+    except Unconvertible as why:
+        latency = measure(
+            lambda rows: model.answer(columns.transform(rows)), columns, timed, seconds
+        )
+        return Served(None, {"compiled": False, "reason": str(why)}, latency)
+    return Served(runtime, {"compiled": True} | record, measure(runtime, columns, timed, seconds))

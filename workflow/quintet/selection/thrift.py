@@ -1,0 +1,160 @@
+"""Weighted votes by what they cost to serve: the best within a limit, and the cheapest as good."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from quintet.combiners.gating import gate_cuts
+from quintet.combiners.weighting import solver_for, weighted_vote
+from quintet.ensemble import Ensemble, Gate, Prediction
+from quintet.evidence import Evidence
+from quintet.search.simplex import brier_solver
+from quintet.selection.blending import MEMBER_PRICE
+
+_SHARED = 0.9  # of the quickest learner's time: reading the columns, which a vote does once
+_GATE_PRICES = (0.005, 0.015, 0.05)  # what a row may add to the log loss, as a share of the mean
+_GATED_VOTES, _MOST_GATES, _MOST_IN_A_GATE = 3, 2, 2
+_GATE_OVERHEAD, _LEAST_SAVING = 0.15, 0.9
+_ALWAYS_CLOSE, _NEVER_CLOSE = 0.005, 0.02  # shares of the log loss
+_NEGLIGIBLE = 5e-4
+
+
+@dataclass(frozen=True)
+class Prices:
+    """`alone` (learners, 2) has each one's measured time for one row, and per row of a batch.
+
+    `limit` is on the first. A vote's times are estimated from these.
+    """
+
+    alone: np.ndarray
+    limit: float = np.inf
+
+    def of(self, ensemble: Ensemble, reached: tuple[float, ...] = (1,)) -> np.ndarray:
+        """`reached` is the share of the rows that get to each gate, and then to the members."""
+        stages = [*(gate.ensemble.members for gate in ensemble.gates), ensemble.members]
+        return self.of_stages(stages, reached)
+
+    def of_stages(self, stages: list[tuple[int, ...]], reached: tuple[float, ...]) -> np.ndarray:
+        shared = _SHARED * self.alone.min(axis=0)
+        total, asked = shared * (1 + _GATE_OVERHEAD * (len(stages) - 1)), set[int]()
+        for members, share in zip(stages, reached, strict=True):
+            total = total + share * (self.alone[list(set(members) - asked)] - shared).sum(axis=0)
+            asked.update(members)
+        return np.asarray(total)
+
+
+def _front(
+    evidence: Evidence, prices: Prices, size: int, cost: Callable[[np.ndarray], float]
+) -> list[Ensemble]:
+    """Votes within the limit that no cheaper one matches in Brier score, the cheapest first.
+
+    That score takes no time per row, so every subset is tried. The quickest learner always counts.
+    """
+    learners, quick, solve = (
+        len(evidence.labels),
+        brier_solver(evidence.brier),
+        solver_for(evidence),
+    )
+    subsets = (s for count in range(1, size + 1) for s in combinations(range(learners), count))
+    limit, found = max(prices.limit, prices.alone[:, 0].min() * (1 + 1e-9)), []
+    for subset in subsets:
+        times = prices.of_stages([subset], (1,))
+        if times[0] <= limit and (blend := quick(subset)).members == subset:
+            found.append((cost(times), blend.loss * (1 + MEMBER_PRICE * len(subset)), subset))
+    front, least = {}, np.inf
+    for _, loss, subset in sorted(found):
+        if loss < least or len(subset) == 1:
+            least, blend = min(least, loss), solve(subset)
+            front[blend.members] = blend
+    return [weighted_vote(blend, evidence) for blend in front.values()]
+
+
+def _priced_loss(ensemble: Ensemble, evidence: Evidence) -> float:
+    distance = evidence.scorer.most * evidence.scorer.higher_is_better
+    distance -= evidence.merit(ensemble.predict(evidence))
+    return distance * (1 + MEMBER_PRICE * (len(ensemble.members) - 1))
+
+
+def best_within(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
+    """`best` is the vote to take if there were no limit."""
+    if prices.of(best)[0] <= prices.limit:
+        return best
+    front = _front(evidence, prices, size, lambda times: times[0])
+    return min(front, key=lambda ensemble: _priced_loss(ensemble, evidence))
+
+
+def _losses(prediction: Prediction, truth: np.ndarray) -> np.ndarray:
+    return -np.log(prediction.probabilities[np.arange(len(truth)), truth].clip(1e-7))
+
+
+def cannot_be_told(one: Prediction, best: Prediction, evidence: Evidence) -> bool:
+    """Whether `one` is as good as `best` in log loss, accuracy, each class and the metric.
+
+    Differences are paired. Noise does not excuse more than 2% of a loss.
+    """
+    truth, least = evidence.truth, _losses(best, evidence.truth)
+    added = _losses(one, truth) - least
+    close = np.clip(
+        added.std() / len(added) ** 0.5, *np.multiply((_ALWAYS_CLOSE, _NEVER_CLOSE), least.mean())
+    )
+    right, before = one.labels == truth, best.labels == truth
+    lost, gained = (np.bincount(truth, own) for own in (before & ~right, right & ~before))
+    merit, scorer = evidence.merit(best), evidence.scorer
+    return bool(
+        added.mean() <= close + _NEGLIGIBLE
+        and lost.sum() - gained.sum() <= np.sqrt(lost.sum() + gained.sum())
+        and (lost - gained <= 2 * np.sqrt(lost + gained)).all()
+        and (
+            not scorer.higher_is_better
+            or merit - evidence.merit(one) <= _NEVER_CLOSE * (scorer.most - merit) + _NEGLIGIBLE
+        )
+    )
+
+
+def _cost(times: np.ndarray) -> float:
+    """Halving either time counts the same."""
+    return float(times.prod())
+
+
+def _with_gates(
+    vote: Ensemble, cheap: dict[Ensemble, np.ndarray], evidence: Evidence, prices: Prices, size: int
+) -> Iterator[tuple[float, Ensemble]]:
+    """At each price, add the gate that saves most for as long as one saves enough.
+
+    `cheap` has the probabilities of the votes that may serve as gates.
+    """
+    prediction = vote.predict(evidence)
+    costly, loss = prediction.probabilities, _losses(prediction, evidence.truth).mean()
+    for share in _GATE_PRICES:
+        price, doubts = share * loss + _NEGLIGIBLE, {}
+        for own, given in cheap.items():
+            if set(vote.members) - set(own.members):
+                gate = Gate(own, gate_cuts(given, costly, vote.threshold, price))
+                doubts[gate] = np.isin(np.arange(len(given)), gate.doubts(given))
+        gated, cost = vote, _cost(prices.of(vote))
+        for _ in range(_MOST_GATES):
+            tried = []
+            for gate in (gate for gate in doubts if gate not in gated.gates):
+                gates = sorted([*gated.gates, gate], key=lambda g: _cost(prices.of(g.ensemble)))
+                reached = np.logical_and.accumulate([doubts[g] for g in gates]).mean(axis=1)
+                if len((own := replace(vote, gates=tuple(gates))).learners) <= size:
+                    tried.append((_cost(prices.of(own, (1, *reached))), own))
+            least, own = min(tried, key=lambda pair: pair[0], default=(np.inf, vote))
+            if least > _LEAST_SAVING * cost:
+                break
+            cost, gated = least, own
+            yield cost, gated
+
+
+def cheapest_as_good(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
+    """Among the votes of the front, and the better of them behind gates."""
+    front, aim = [*_front(evidence, prices, size, _cost), best], best.predict(evidence)
+    offers = [(_cost(prices.of(vote)), vote) for vote in front]
+    good = [vote for vote in front if cannot_be_told(vote.predict(evidence), aim, evidence)]
+    cheap = {v: v.probabilities(evidence) for v in front if len(v.members) <= _MOST_IN_A_GATE}
+    for vote in dict.fromkeys([*good[: _GATED_VOTES - 1], best]):
+        offers += _with_gates(vote, cheap, evidence, prices, size)
+    offers.sort(key=lambda offer: offer[0])
+    return next(v for _, v in offers if cannot_be_told(v.predict(evidence), aim, evidence))

@@ -1,0 +1,1 @@
+"""Run a compiled model and time any model, without loading scikit-learn."""
