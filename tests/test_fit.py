@@ -1,13 +1,19 @@
 """`quintet fit` and the target `fit`, run for real."""
 
+import json
+import pickle
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import log_loss
 
 import quintet
-from helpers import Project, table, write_yaml
+from helpers import ROOT, Project, require, table, write_yaml
 from quintet import store
 from quintet.cli import main
 from quintet.data.recording import ENSEMBLE, PredictionFile
@@ -15,6 +21,7 @@ from quintet.data.splits import Splits
 from quintet.learners.modern.boosting import LightGBM
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
+from quintet.model.compiled import CompiledModel
 
 QUINTET = [sys.executable, "-m", "quintet.cli"]
 
@@ -91,9 +98,9 @@ def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
     project.run("fetch", "--config", "max_members=1")
     with pytest.warns(UserWarning, match="outdated: max_members changed"):
         quintet.load(path)
-    assert (path / "report.html").exists()
-    project.run("model")
-    assert not (path / "report.html").exists()  # it told of the model that was replaced
+    assert (path / "report.html").exists() and (path / "model.onnx").exists()
+    assert "ms for one row" in project.run("model")
+    assert {file.name for file in path.iterdir()} == {"card.json", "model.pkl"}  # none of the fit's
 
 
 def test_the_selector_takes_the_modern_learners_and_the_weighted_vote():
@@ -125,3 +132,82 @@ def test_a_fit_leaves_other_tables_models_and_a_study_alone_and_can_be_verified(
     table(9).to_csv(tmp_path / "one.csv", index=False)
     project.run("fit")
     assert not table_path.exists()  # it was of the data that this fit read anew
+
+
+def test_the_compiled_file_is_used_only_while_it_is_the_one_that_was_saved(fitted, tmp_path):
+    project, flags, said, results = fitted
+    folder, new = shutil.copytree(results / "models/my", tmp_path / "my"), table(1, 300)
+    model, card = quintet.load(folder), store.read_json(folder / "card.json")
+    assert isinstance(model, CompiledModel) and card["onnx"]["checked_rows"] == 150
+    assert f"{card['latency']['one_row_ms']:g} ms for one row" in " ".join(said.split())
+    assert {n: f["bytes"] for n, f in card["files"].items()} == {
+        path.name: path.stat().st_size for path in folder.glob("model.*")
+    }
+    gap = np.abs(
+        model.predict_proba(table(rows=150)) - model.pipeline.predict_proba(table(rows=150))
+    )
+    assert gap.max() == pytest.approx(card["onnx"]["largest_gap"], abs=1e-7)
+    assert model.score(new, new["label"]) == (model.predict(new) == new["label"]).mean()
+    assert list(pickle.loads(pickle.dumps(model)).predict(new)) == list(model.predict(new))
+    (folder / "model.onnx").write_bytes(b"other")
+    with pytest.warns(UserWarning, match="not the one saved with model.pkl"):
+        assert list(quintet.load(folder).predict(new)) == list(model.predict(new))
+    (compiled := results / "models/my/model.onnx").rename(tmp_path / "aside")
+    assert main(["verify", str(results)]) == 1
+    assert "model.onnx changed" in project.run(*flags, "--dry-run", command=QUINTET)
+    (tmp_path / "aside").rename(compiled)
+
+
+def test_predict_loads_neither_a_pickle_nor_the_learners_libraries(fitted):
+    code = (
+        "import pickle, sys; pickle.loads = None; from quintet.cli import main;"
+        "main(['predict', 'results/models/my', 'my.csv', '--probabilities', '-o', 'p.csv']);"
+        "print({'sklearn', 'scipy', 'onnx', 'lightgbm', 'numba'} & set(sys.modules))"
+    )
+    folder = fitted[0].folder
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True) == "set()\n"
+    assert len(pd.read_csv(folder / "p.csv")) == 150
+
+
+IN_PYTHON = """
+import json, sys
+sys.path.append(sys.argv[1])
+import numpy, onnxruntime
+session, rows = onnxruntime.InferenceSession(sys.argv[2]), json.load(sys.stdin)
+kinds = {one.name: float if "double" in one.type else object for one in session.get_inputs()}
+feed = {name: numpy.array([[row[name]] for row in rows], kind) for name, kind in kinds.items()}
+label, probabilities = session.run(None, feed)
+print(json.dumps([label.tolist(), probabilities.ravel().tolist()]))
+"""
+IN_NODE = """
+const ort = require("onnxruntime-node"), rows = JSON.parse(require("fs").readFileSync(0));
+ort.InferenceSession.create(process.argv[1]).then(async (session) => {
+  const feed = {};
+  for (const { name, type } of session.inputMetadata)
+    feed[name] = new ort.Tensor(type, rows.map((row) => row[name] ?? NaN), [rows.length, 1]);
+  const { label, probabilities } = await session.run(feed);
+  console.log(JSON.stringify([label.data, [...probabilities.data]]));
+});
+"""
+
+
+@pytest.mark.parametrize("where", ["bare Python", "Node.js"])
+def test_the_compiled_file_runs_with_onnx_runtime_alone(fitted, tmp_path, where):
+    folder, new = fitted[-1] / "models/my", table(1, 50).drop(columns="label")
+    new.loc[[0, 1], "colour"] = ["", "mauve"]
+    command = ["node", "-e", IN_NODE]
+    if where == "Node.js":
+        require((ROOT / "tests/node_modules/onnxruntime-node").is_dir(), "onnxruntime-node")
+    else:
+        for name in ("numpy", "numpy.libs", "onnxruntime"):
+            (tmp_path / name).symlink_to(Path(np.__file__).parents[1] / name)
+        command = [sys.executable, "-I", "-S", "-c", IN_PYTHON, tmp_path]
+    printed = subprocess.check_output(
+        [*command, folder / "model.onnx"],
+        input=new.to_json(orient="records"),
+        cwd=ROOT / "tests",
+        text=True,
+    )
+    (labels, probabilities), model = json.loads(printed), quintet.load(folder).pipeline
+    assert labels == list(model.predict(new))
+    assert probabilities == pytest.approx(model.predict_proba(new).ravel(), abs=1e-3)

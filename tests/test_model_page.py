@@ -22,6 +22,7 @@ from quintet.ensemble import decide
 from quintet.metrics import METRICS
 from quintet.model.evaluate import evaluate_file
 from quintet.report.charts import charts
+from quintet.report.latency_chart import latency_charts
 from quintet.report.model_page import model_page
 from test_metrics import by_scikit_learn, pool
 from test_model import saved
@@ -105,6 +106,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         paths["importance"], pd.DataFrame({"column": ["<img>"], "importance": 0.1, "spread": 0})
     )
     times = {"fit_seconds": 1, "predict_us_per_row": 2, "status": "member", "reason": ""}
+    times |= {"one_row_ms": 0.1, "splits": 3}
     store.write_csv(
         paths["leaderboard"],
         pd.DataFrame({"learner": ["one"], "score": 0.7, "ensemble_score": 0.7, **times}),
@@ -115,6 +117,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         "member_rows": {"one": 80},
         "held_out_rows": 120,
         "copied_rows": 0,
+        "splits": 3,
     }
     card = {
         **{
@@ -140,6 +143,13 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
             "accuracy": {"value": 0.7, "low": 0.6, "high": 0.8, "commonest": 0.64, "single": 0.69}
         },
         "race": race,
+        "gates": [{"weights": {"<b>": 1}, "share": 0.8}],
+        "repeats": {"share": 0.3, "accuracy": 0.9},
+        "prefer": "fast",
+        "latency_ms": 2,
+        "latency": {"one_row_ms": 0.25, "per_row_us": 12},
+        "files": {"model.pkl": {"bytes": 1_234_567}},
+        "onnx": {"compiled": False, "reason": "learner '<x>' is odd"},
     }
     page, summary = model_page("<q>", card, paths)
     assert not re.search(r"<(b|i|u|s|q|x|img)>", page)
@@ -151,12 +161,41 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         "never answered 'c'",
         "'one' learnt from only some",
         "<u> is odd",
+        "0.25 ms for one row, and 12 µs a row",
+        "model.pkl has 1.23 MB",
+        "<b> answered 80%",
+        "no model.onnx: learner '<x>' is odd",
+        "30% of the rows repeat another",
     ):
         assert part in " ".join(summary.split())
         assert text.index(part) < text.index("The learners")
     counts = metrics.confusion_matrix(truth, given[ENSEMBLE].argmax(axis=1))[1]
     assert f"b {' '.join(map(str, counts))} c" in text
     assert f"one 75% {(p[0].argmax(axis=1) != truth).sum()} " in text
+
+
+def test_learners_are_drawn_by_their_time_and_their_distance_from_the_model():
+    board = {
+        "learner": ["all", "early", "untimed"],
+        "splits": [5, 1, 5],
+        "score": [0.32, 0.54, 0.3],
+    }
+    board |= {"ensemble_score": [0.3, 0.5, 0.3], "one_row_ms": [1, 0.1, np.nan]}
+    card = {"metric": "log_loss", "estimate": {"log_loss": {"value": 0.3, "commonest": 0.69}}}
+    card |= {"latency": {"one_row_ms": 10, "per_row_us": 5}, "race": {"splits": 5}}
+    chart, _ = latency_charts(card, pd.DataFrame(board).assign(predict_us_per_row=1))
+    across, up = (
+        {text: place for place, text in ticks} for ticks in (chart.x_ticks, chart.y_ticks)
+    )
+    assert [(p.name, p.kind) for p in chart.points] == [
+        ("the model", "model"),
+        ("all", "tested"),
+        ("early", "left"),
+    ]
+    assert [p.x for p in chart.points] == pytest.approx([across[t] for t in ("10", "1", "0.1")])
+    best, worst = (place for text, place in up.items() if float(text) in (0.3, 0.34))
+    assert [p.y for p in chart.points] == pytest.approx([best, (best + worst) / 2, worst])
+    assert best < worst < chart.commonest[0] and chart.broken
 
 
 @pytest.fixture(scope="module")

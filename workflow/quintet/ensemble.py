@@ -11,6 +11,7 @@ import numpy as np
 from quintet.portable import Portable
 
 ALONE = "alone"  # the combiner of one learner, which keeps its own labels
+SOFT = ("soft_vote", "weighted_vote")  # the combiners that ask their members for probabilities
 
 
 class Prediction(NamedTuple):

@@ -1,5 +1,19 @@
 """Wording that figures and reports share."""
 
+from collections.abc import Mapping
+from typing import Any
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def what_it_costs(card: Mapping[str, Any]) -> str:
+    """Of a saved model, from its card."""
+    latency = card["latency"]
+    sizes = (f"{name} has {file['bytes'] / 1e6:,.2f} MB" for name, file in card["files"].items())
+    return (
+        f"Measured from raw columns to the answer, on one core: {latency['one_row_ms']:,g} ms for "
+        f"one row, and {latency['per_row_us']:,g} µs a row in a batch of 1,000. On disk, "
+        f"{' and '.join(sizes)}."
+    )

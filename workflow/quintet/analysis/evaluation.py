@@ -120,7 +120,9 @@ def evaluate_ensembles(
                 name: score(prediction.labels, test.truth, name) for name in ACCURACIES
             }
             found["seconds"] = seconds[members].max()
-            found["cost"] = ensemble_cost(stored.costs, members, settings.cost_members)
+            found["cost"] = ensemble_cost(
+                stored.costs_under(combiner), members, settings.cost_members
+            )
             for place, row in rows.to_dict("index").items():
                 held_out[row["selector"], combiner].add(fold, prediction)
                 records.append(row | found | {"place": place})

@@ -3,13 +3,18 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pandas as pd
 
 from quintet.analysis.pairwise import fold_pairs
 from quintet.analysis.stored import Stored
+from quintet.ensemble import SOFT
 from quintet.errors import DatasetError, QuintetError
+from quintet.evidence import Evidence
+from quintet.selection.choice import Options, Selection
 from quintet.selection.procedure import for_combiners, options_from
+from quintet.selection.registry import SELECTORS
 from quintet.settings import AnySettings, Settings
 
 RUNNERS_UP = 3
@@ -29,6 +34,20 @@ def fold_seed(stored: Stored, settings: Settings, fold: int) -> tuple[int, ...]:
     return settings.seed, zlib.crc32(stored.name.partition("~")[0].encode()), fold
 
 
+def _ranked(
+    selector: str, stored: Stored, evidence: Evidence, options: Options, settings: Settings
+) -> dict[str, list[Selection]]:
+    """A selector that goes by cost chooses apart for the combiners that use probabilities."""
+    if not SELECTORS[selector].needs_cost:
+        return for_combiners(selector, settings.combiners, evidence, options, settings)
+    ranked = {}
+    for soft in {name in SOFT for name in settings.combiners}:
+        own = [name for name in settings.combiners if (name in SOFT) == soft]
+        priced = replace(evidence, seconds=stored.costs_under(own[0]))
+        ranked |= for_combiners(selector, own, priced, options, settings)
+    return {name: ranked[name] for name in settings.combiners}
+
+
 def select_all(
     stored: Stored, settings: AnySettings, pairs: pd.DataFrame | None = None
 ) -> pd.DataFrame:
@@ -44,7 +63,7 @@ def select_all(
         )
         for selector in settings.selectors:
             with naming_dataset(stored.name):
-                ranked = for_combiners(selector, settings.combiners, evidence, options, settings)
+                ranked = _ranked(selector, stored, evidence, options, settings)
             records += [
                 {
                     "fold": fold,

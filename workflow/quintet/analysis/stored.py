@@ -12,6 +12,7 @@ import pandas as pd
 from quintet import store
 from quintet.data.recording import PredictionFile
 from quintet.data.splits import TRAIN, Splits
+from quintet.ensemble import SOFT
 from quintet.errors import DatasetError, QuintetError, about_file
 from quintet.evidence import Evidence, positive_class
 from quintet.measures.pairs import Pairs
@@ -39,6 +40,7 @@ class Stored:
             every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
         )
         self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
+        self._costs: dict[bool, np.ndarray | None] = {}
         with about_file(name):
             truth, classes = self.folds.truth, self.folds.classes
             self.positive = positive_class(self._settings.positive, truth, classes)
@@ -67,17 +69,30 @@ class Stored:
             return usable
         raise DatasetError(f"{self.name}: no fold has earlier predictions. Raise `folds`.")
 
-    def seconds(self, time: str) -> np.ndarray:
-        """Each usable learner's median over folds of its "fit", "predict" or "both" time."""
+    def seconds(self, time: str, combiner: str = "vote") -> np.ndarray:
+        """Each usable learner's median over folds of its "fit", "predict" or "both" time.
+
+        To predict is to give what the `combiner` asks for, where that was timed.
+        """
+        fits = self.fits
+        if combiner in SOFT and "probability_seconds" in fits:
+            asked = fits["probability_seconds"].fillna(fits["predict_seconds"])
+            fits = fits.assign(predict_seconds=asked)
         columns = [f"{part}_seconds" for part in ("fit", "predict") if time in (part, "both")]
-        spent = self.fits[columns].sum(axis=1, skipna=False).groupby(self.fits["learner"])
+        spent = fits[columns].sum(axis=1, skipna=False).groupby(fits["learner"])
         return np.asarray(spent.median()[self.learners])
 
-    @cached_property
-    def costs(self) -> np.ndarray | None:
+    def costs_under(self, combiner: str) -> np.ndarray | None:
         """What cost-aware selectors go by; None for given predictions without costs."""
-        seconds = self.seconds(self._settings.cost_time)
-        return None if np.isnan(seconds).any() else seconds
+        if (soft := combiner in SOFT) not in self._costs:
+            seconds = self.seconds(self._settings.cost_time, combiner)
+            self._costs[soft] = None if np.isnan(seconds).any() else seconds
+        return self._costs[soft]
+
+    @property
+    def costs(self) -> np.ndarray | None:
+        """Under the combiner of the model to take away."""
+        return self.costs_under(self._settings.model_combiner)
 
     def _labels(self, files: list[PredictionFile], fold: int) -> np.ndarray:
         wanted = (

@@ -92,9 +92,11 @@ class Table:
         counts = list(map(encoding.indicator_count, self.levels))
         if not self.codes or not sum(counts):
             return None
-        repeated = graph.columns(self.codes, np.repeat(range(len(counts)), counts))
         shown = [code for count in counts for code in range(1, count + 1)]
-        return graph.cast(graph("Equal", repeated, shown), np.float32)
+        apart = graph.repeated(
+            self.codes, len(counts), np.repeat(range(len(counts)), counts), shown
+        )
+        return graph.cast(graph("Equal", apart, 0), np.float32)
 
 
 def _calendar(graph: Graph, days: str) -> str:

@@ -11,6 +11,7 @@ from onnx import AttributeProto, helper, numpy_helper
 ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
 OPSETS = {"": 18, ML: 3}
 _IR_VERSION = 8  # that of those operator sets, so that older runtimes open the file
+_WIDEST_PRODUCT = 200
 _LISTS = {"f": "floats", "i": "ints", "U": "strings", "O": "strings"}
 
 
@@ -91,6 +92,13 @@ class Graph:
 
     def columns(self, matrix: str, positions: Any) -> str:
         return self("Gather", matrix, np.asarray(positions, np.int64), axis=1)
+
+    def repeated(self, matrix: str, width: int, positions: np.ndarray, less: Any) -> str:
+        """Columns of a matrix without gaps, `less` a number each. A product beats gathering."""
+        less = np.asarray(less, np.float32)
+        if width > _WIDEST_PRODUCT:
+            return self("Sub", self.columns(matrix, positions), less)
+        return self("Gemm", matrix, np.eye(width, dtype=np.float32)[:, positions], -less)
 
     def row_sums(self, value: str) -> str:
         return self("ReduceSum", value, np.array([1]))

@@ -53,7 +53,7 @@ def _scaled(graph: Graph, table: Table, scaler: scaling.Scaler) -> str:
             rotated = graph("MatMul", graph("Sub", scaled, scaler.mean), scaler.rotation)
             blocks.append(_bent(graph, rotated))
         if scaler.ramped.size:
-            risen = graph("Sub", graph.columns(scaled, scaler.ramped), scaler.starts)
+            risen = graph.repeated(scaled, table.width, scaler.ramped, scaler.starts)
             blocks.append(
                 graph("Sub", graph("Clip", graph("Div", risen, scaler.widths), 0, 1), 0.5)
             )

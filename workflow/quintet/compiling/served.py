@@ -13,7 +13,7 @@ from quintet.compiling.vote import compile_model
 from quintet.data.record import Columns
 from quintet.errors import brief
 from quintet.model.classifier import EnsembleClassifier
-from quintet.serving.latency import Latency, measure
+from quintet.serving.latency import Answerer, Latency, measure
 from quintet.serving.runtime import Runtime
 
 _LEAST_AGREEMENT = 0.999
@@ -61,21 +61,30 @@ def _runtime(columns: Columns, model: EnsembleClassifier, names: Sequence[str]) 
         raise Unconvertible(f"compiling {used} failed ({brief(error)})") from None
 
 
+def answerer(
+    columns: Columns, model: EnsembleClassifier, names: Sequence[str], checked: pd.DataFrame | None
+) -> tuple[Answerer, dict[str, Any]]:
+    """The way to ask the model, and its record. Both forms are compared on the rows `checked`."""
+    try:
+        runtime = _runtime(columns, model, names)
+        record = {} if checked is None else _compared(runtime, model, checked)
+    except Unconvertible as why:
+        return lambda rows: model.answer(columns.transform(rows)), {
+            "compiled": False,
+            "reason": str(why),
+        }
+    return runtime, {"compiled": True} | record
+
+
 def serve(
     columns: Columns,
     model: EnsembleClassifier,
     names: Sequence[str],
     timed: pd.DataFrame,
-    checked: pd.DataFrame | None,
+    checked: pd.DataFrame,
     seconds: float,
 ) -> Served:
-    """Compare on the rows `checked`, if any, and time the rows `timed` for about `seconds`."""
-    try:
-        runtime = _runtime(columns, model, names)
-        record = {} if checked is None else _compared(runtime, model, checked)
-    except Unconvertible as why:
-        latency = measure(
-            lambda rows: model.answer(columns.transform(rows)), columns, timed, seconds
-        )
-        return Served(None, {"compiled": False, "reason": str(why)}, latency)
-    return Served(runtime, {"compiled": True} | record, measure(runtime, columns, timed, seconds))
+    """Time the rows `timed` for about `seconds`."""
+    answer, record = answerer(columns, model, names, checked)
+    (latency,) = measure([answer], columns, timed, seconds)
+    return Served(answer if isinstance(answer, Runtime) else None, record, latency)

@@ -117,7 +117,8 @@ def compile_model(reader: ColumnReader, model: EnsembleClassifier, names: Sequen
     if model.memory is not None:
         given = _recalled(graph, model.memory, cells, given)
     said = graph("Gather", labels, _decided(graph, given, ensemble.threshold, len(labels)))
-    ordered = graph.columns(given, np.argsort(labels))
+    order = np.argsort(labels)
+    ordered = given if (np.diff(order) > 0).all() else graph.columns(given, order)
     return graph.model(
         {
             "label": (said, labels.dtype, ["rows"]),

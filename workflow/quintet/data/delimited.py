@@ -130,7 +130,7 @@ def read_body(
     kept = dict(grid.data_rows(sorted(unusual.items()), header, notes))
     empty = _rows_equal_to(columns, [""] * width)
     if keep_empty:  # a blank line is no row, except between the rows of a single column
-        written, last = text.split("\n"), text.rstrip().count("\n") + 1
+        written, last = text.split("\n"), text.rstrip().count("\n") + (not text.isspace())
         own = lines[empty] - before
         blank = [not written[n - 1].strip(" ") and (width > 1 or n > last) for n in own]
         empty = empty[np.array(blank, bool)]

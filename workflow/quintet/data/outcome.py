@@ -15,6 +15,7 @@ class Outcome:
 
     `fit_seconds` and `predict_seconds` include preprocessing, as the learner would cost alone.
     `spent_seconds` is what this call really used: learners of one split share preprocessing.
+    `probability_seconds` is None if the probabilities come with the labels, or not at all.
     """
 
     labels: np.ndarray
@@ -23,3 +24,10 @@ class Outcome:
     predict_seconds: float
     spent_seconds: float
     abstained: int = 0
+    probability_seconds: float | None = None
+
+    def answering_seconds(self, probabilities: bool) -> float:
+        """To give its labels, or its `probabilities` in their place."""
+        if probabilities and self.probability_seconds is not None:
+            return self.probability_seconds
+        return self.predict_seconds

@@ -104,7 +104,7 @@ def fit_dataset(
         blocks = blocks_of(course, race.depth, settings.seed)
         prediction = cross_fitted(evidence, blocks, settings, chooser.prices)
         single = cross_fitted(evidence, blocks, replace(settings, model_selector="single"))
-        race.price([*race.field, *race.trials], end)
+        race.price([name for name in (*race.field, *race.trials) if name not in race.latency], end)
     return Fit(
         settings=settings,
         race=race,

@@ -1,20 +1,21 @@
 """What a race's learners and its final model cost to serve, by measuring them."""
 
+import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from quintet.combiners.weighting import WEIGHTED_VOTE
-from quintet.compiling.served import Served, serve
+from quintet.compiling.served import Served, answerer, serve
 from quintet.data.record import Columns
 from quintet.ensemble import Ensemble
 from quintet.errors import DatasetError
 from quintet.learners.member import Member
 from quintet.model.classifier import Answers, EnsembleClassifier
-from quintet.serving.latency import BATCH_ROWS, Latency
+from quintet.serving.latency import BATCH_ROWS, Answerer, Latency, measure
 
-_SECONDS_A_LEARNER, _SECONDS_A_MODEL = 0.05, 0.4
+_SECONDS_A_MODEL = 0.5
 _MOST_CHECKED = 20_000
 
 
@@ -40,12 +41,19 @@ class Pricer:
 
     def __init__(self, columns: Columns, features: pd.DataFrame, labels: np.ndarray) -> None:
         self._columns, self._labels = columns, labels
+        self._built: dict[str, tuple[Member, Answerer]] = {}
         self._rows = features[:: 1 + (len(features) - 1) // _MOST_CHECKED]
 
-    def alone(self, name: str, member: Member) -> Latency:
-        ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
-        model = EnsembleClassifier(ensemble, {0: member}, self._labels)
-        return serve(self._columns, model, [name], self._rows, None, _SECONDS_A_LEARNER).latency
+    def alone(self, members: Mapping[str, Member], end: float) -> dict[str, Latency]:
+        """Of those that can be compiled before `end`, by `time.monotonic`."""
+        for name, member in members.items():
+            if self._built.get(name, [None])[0] is not member and time.monotonic() < end:
+                ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
+                model = EnsembleClassifier(ensemble, {0: member}, self._labels)
+                self._built[name] = member, answerer(self._columns, model, [name], None)[0]
+        answerers = {name: self._built[name][1] for name in members if name in self._built}
+        found = measure(list(answerers.values()), self._columns, self._rows, 0) if answerers else []
+        return dict(zip(answerers, found, strict=True))
 
     def _like_new_rows(self, model: EnsembleClassifier, shares: Sequence[float]) -> pd.DataFrame:
         """A gate is surer of its training rows, so each stage gets its held-out share of them."""

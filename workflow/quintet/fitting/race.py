@@ -54,7 +54,7 @@ class Race:
         positive: int | None,
         end: float,
         announce: Callable[[str], None],
-        price: Callable[[str, Member], Latency],
+        price: Callable[[Mapping[str, Member], float], dict[str, Latency]],
     ) -> None:
         self.course, self._crew, self._settings = course, crew, settings
         self._positive, self._end, self._announce = positive, end, announce
@@ -107,11 +107,9 @@ class Race:
         self._drop({name: why for name, why in reasons.items() if name not in kept}, status)
 
     def price(self, names: Iterable[str], end: float = math.inf) -> None:
-        """Measure those that have not been, until `end`."""
-        for name in names:
-            member = self.trials[name][0].member
-            if member and name not in self.latency and time.monotonic() < end:
-                self.latency[name] = self._price(name, member)
+        """Time them side by side, as they were fitted in the first split, until `end`."""
+        members = {name: member for name in names if (member := self.trials[name][0].member)}
+        self.latency |= self._price(members, end)
 
     def _drop_the_slow(self) -> None:
         self.price(self.field)
@@ -172,7 +170,6 @@ class Race:
                     self.out[name] = result.status, result.reason
             elif not (before and result.cut_short and self._loss(before[0]) < self._loss(result)):
                 self.trials[name] = [result]
-                self.latency.pop(name, None)
         if self._thrifty:
             self._drop_the_slow()
 

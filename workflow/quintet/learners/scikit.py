@@ -149,9 +149,12 @@ class ScikitEngine:
         predicted = member.model.predict(held_out, **threads)
         predicting = process_time() - start
         labels = aligned_labels(predicted, len(test), member.seen)
+        start = process_time()
         probabilities = member.probabilities(held_out, labels)
-        spent = process_time() - began
-        return Outcome(labels, probabilities, fitting + to_fit, predicting + to_apply, spent)
+        end = process_time()
+        times = fitting + to_fit, predicting + to_apply, end - began
+        weighing = None if probabilities is None else end - start + to_apply
+        return Outcome(labels, probabilities, *times, probability_seconds=weighing)
 
     def member(self, learner: Learner, rows: np.ndarray) -> Member:
         """The learner fitted on these rows, with all that it needs to predict new ones."""

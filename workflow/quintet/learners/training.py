@@ -82,6 +82,7 @@ def train(
                 times = {
                     t: np.nan if failed else sum(getattr(fit, t) for fit in done) for t in _TIMES
                 }
+                weighing = sum(fit.answering_seconds(probabilities=True) for fit in done)
                 records.append(
                     {
                         "fold": fold,
@@ -92,6 +93,7 @@ def train(
                         **times,
                         "abstained": sum(outcome.abstained for outcome in done),
                         "processor": machine,
+                        "probability_seconds": np.nan if failed else weighing,
                     }
                 )
             print(f"fold {fold}: {len(names) - len(failures)} of {len(names)} learners ran")

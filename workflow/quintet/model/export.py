@@ -122,7 +122,9 @@ def save_model(
         features = _made_up_row(model["columns"]) if features is None else features
         if "latency" not in model.quintet_card_:
             with threadpool_limits(1):
-                latency = measure(model.predict_proba, model["columns"], features, _TIMING_SECONDS)
+                (latency,) = measure(
+                    [model.predict_proba], model["columns"], features, _TIMING_SECONDS
+                )
             model.quintet_card_ = model.quintet_card_ | {"latency": latency._asdict()}
         content = pickle.dumps(model, protocol=5)
         _check_saved(content, model, features[:: max(1, len(features) // _CHECKED_ROWS)])

@@ -18,6 +18,7 @@ from quintet.report import model_tables as tables
 from quintet.report import model_words as words
 from quintet.report.charts import charts
 from quintet.report.grid import page, paragraphs
+from quintet.report.latency_chart import latency_charts
 
 _MOST_WITH_COUNTS, _MOST_IN_PICTURE = 10, 100  # classes of a confusion matrix
 _MOST_BARS = 15
@@ -94,6 +95,7 @@ def fit_page(
 ) -> tuple[str, str]:
     """`labels` are the members' own held-out answers. Only the command has the last two."""
     opening = [words.built(card), *words.how_good(card)]
+    serving = words.serving(card)
     doubts = words.doubts(card, found, about["warnings"] if about else [], importance)
     estimates = pd.DataFrame(card["estimate"], dtype=float).T.reset_index(names="metric")
     html = page(
@@ -103,6 +105,8 @@ def fit_page(
         doubts=doubts,
         tested=words.how_tested(card),
         scores=tables.scores(estimates),
+        serving=serving,
+        latency_charts=latency_charts(card, leaderboard),
         leaderboard=tables.leaderboard(leaderboard, card["metric"]),
         members=tables.members(card, found, labels),
         metric=METRICS[card["metric"]].label,
@@ -112,7 +116,7 @@ def fit_page(
         features=tables.features(card),
         **_results(found, card),
     )
-    return html, paragraphs([*opening, *(f"Warning: {doubt}" for doubt in doubts)])
+    return html, paragraphs([*opening, *serving, *(f"Warning: {doubt}" for doubt in doubts)])
 
 
 def evaluation_page(

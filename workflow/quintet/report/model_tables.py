@@ -82,11 +82,12 @@ def leaderboard(table: pd.DataFrame, metric: str) -> list[Table]:
         "score": (label[0].upper() + label[1:], shown),
         "ensemble_score": ("The model", shown),
         "fit_seconds": ("Fit, seconds", "{:.2f}"),
-        "predict_us_per_row": ("Predict, µs a row", "{:,.0f}"),
+        "one_row_ms": ("One row, ms", "{:,.2f}"),
+        "predict_us_per_row": ("Batch, µs a row", "{:,.1f}"),
     }
     note = (
         "Learners that left early were tested on fewer rows, so beside each stands the model's "
-        "score on the same ones. Times are of one processor core, for one fit and for many rows."
+        "score on the same ones. Times are of one processor core, and from raw columns on."
     )
     others = table[table["status"] != "member"].fillna({"reason": ""})
     others = others.replace({"reason": {"": "it added too little"}})

@@ -8,7 +8,7 @@ import pandas as pd
 from quintet.analysis.diagnosis import Diagnosis
 from quintet.errors import listed
 from quintet.metrics import METRICS, Metric
-from quintet.phrases import counted
+from quintet.phrases import counted, what_it_costs
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99
@@ -20,6 +20,8 @@ def built(card: Mapping[str, Any]) -> str:
     if len(weights) > 1:
         shares = ", ".join(f"{name} ({weight:.0%})" for name, weight in weights.items())
         what = f"a weighted vote of {len(weights)} learners: {shares}"
+    if gated := [name for gate in card["gates"] for name in gate["weights"]]:
+        what += f", with early answers from {', '.join(dict.fromkeys(gated))}"
     return (
         f"The model predicts '{card['target']}' ({len(card['classes'])} classes) from "
         f"{counted(len(card['features']), 'column')} of {counted(card['rows'], 'row')}. It is "
@@ -54,7 +56,9 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
         if (card["gain_low"] or 0) > 0:
             text += "The vote is clearly better than one learner."
         elif (card["gain_high"] or 0) < 0:
-            text += f"One learner, {card['single']}, did better: set `max_members` to 1 to get it."
+            thrifty = card["prefer"] == "fast" or card["latency_ms"]
+            text += f"One learner, {card['single']}, did better"
+            text += "." if thrifty else ": set `max_members` to 1 to get it."
         else:
             text += "This data cannot tell whether the vote is better than one learner."
     return [*lines, *filter(None, [text.strip()]), *_of_repeats(card)]
@@ -67,6 +71,29 @@ def _of_repeats(card: Mapping[str, Any]) -> list[str]:
         f"Those scores are for rows unlike any in training. But {repeats['share']:.0%} of the rows "
         "repeat another, so the model also remembers their labels. If new rows repeat old ones as "
         f"often, expect it to be right for {METRICS['accuracy'].shown(repeats['accuracy'])}."
+    ]
+
+
+def serving(card: Mapping[str, Any]) -> list[str]:
+    """What the saved model costs, who answers first, and whether it is compiled."""
+    lines, onnx = [what_it_costs(card)], card["onnx"]
+    if limit := card["latency_ms"]:
+        lines[0] += f" The limit was {limit:g} ms."
+    if card["prefer"] == "fast":
+        lines[0] += " It is the cheapest that the held-out rows could not tell from the best."
+    if card["gates"]:
+        said = (f"{' with '.join(g['weights'])} answered {g['share']:.0%}" for g in card["gates"])
+        lines.append(
+            f"Of the held-out rows, {', then '.join(said)}. Only the rest reach the whole vote, "
+            "and take longer than that mean."
+        )
+    if not onnx["compiled"]:
+        return [*lines, f"There is no model.onnx: {onnx['reason']}. The Python model is used."]
+    return [
+        *lines,
+        f"model.onnx gave the Python model's label for {100 * onnx['same_labels']:.5g}% of "
+        f"{counted(onnx['checked_rows'], 'training row')}, and probabilities at most "
+        f"{onnx['largest_gap']:.2g} apart.",
     ]
 
 

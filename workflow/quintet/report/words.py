@@ -80,6 +80,11 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: AnySettings) -> list[s
             f"{cost[best] / cost[cheapest]:.1f} times less, and it lost {lost}"
             f"{' points' if metric.counts_hits else ''}."
         )
+    if cheapest is not None and not settings.predictions:
+        lines.append(
+            "Times are the learners' own, for a fold's rows at once. They leave out reading the "
+            "columns and combining the votes; a saved model's card has its whole measured time."
+        )
     if count < 5:
         lines.append("With so few data sets, small gaps between selectors may be chance.")
     return lines

@@ -115,8 +115,10 @@ class Feed:
         if not frame.columns.is_unique:
             raise _NotPlain
         if len(frame) == 1:
-            values = frame.to_numpy(object)[0].tolist()
-            return self._row(dict(zip(frame.columns.tolist(), values, strict=True)))
+            row = frame.iloc[0].to_numpy()
+            if row.dtype.kind in "Mm" or (self._texts and row.dtype != object):  # types were lost
+                row = frame.to_numpy(object)[0]
+            return self._row(dict(zip(frame.columns.tolist(), row.tolist(), strict=True)))
         numbers = frame[list(self._numbers)]
         if any(kind.kind not in "biuf" for kind in numbers.dtypes):
             raise _NotPlain

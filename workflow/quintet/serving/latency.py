@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from statistics import median
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -12,8 +11,9 @@ import pandas as pd
 from quintet.data.reader import ColumnReader
 
 BATCH_ROWS = 1000
-_SINGLE_ROWS = 40
-_FEWEST_PASSES = 3
+_SINGLE_ROWS = 25
+_FEWEST_PASSES, _LONGEST_PASS = 3, 0.04
+Answerer = Callable[[pd.DataFrame], Any]
 
 
 class Latency(NamedTuple):
@@ -32,36 +32,31 @@ def as_given(features: pd.DataFrame, reader: ColumnReader) -> pd.DataFrame:
     return rows.reset_index(drop=True).copy()
 
 
-def _seconds_each(answer: Callable[[Any], Any], calls: Sequence[Any], seconds: float) -> float:
-    """The median over passes of the mean over calls, so that rows which a gate passes on count.
-
-    A slow model gets fewer calls in a pass.
-    """
-    began = perf_counter()
-    for count, rows in enumerate(calls, 1):  # noqa: B007 (the count is used below)
-        answer(rows)
-        if perf_counter() - began > seconds / _FEWEST_PASSES:
-            break
-    passes: list[float] = []
-    while len(passes) < _FEWEST_PASSES or perf_counter() - began < seconds:
-        start = perf_counter()
-        for rows in calls[:count]:
-            answer(rows)
-        passes.append((perf_counter() - start) / count)
-    return median(passes)
+def _pass_seconds(answer: Answerer, calls: Sequence[Any]) -> float:
+    """The mean over calls, so that the rows which a gate passes on count. Long passes are cut."""
+    start, count, spent = perf_counter(), 0, 0.0
+    while count < len(calls) and spent < _LONGEST_PASS:
+        answer(calls[count])
+        count, spent = count + 1, perf_counter() - start
+    return spent / count
 
 
 def measure(
-    answer: Callable[[Any], Any], reader: ColumnReader, features: pd.DataFrame, seconds: float
-) -> Latency:
-    """Takes about `seconds`, on rows spread evenly over the typed `features`."""
+    answerers: Sequence[Answerer], reader: ColumnReader, features: pd.DataFrame, seconds: float
+) -> list[Latency]:
+    """Medians over passes, on rows spread evenly over the typed `features`, in about `seconds`.
 
-    def spread(count: int) -> np.ndarray:
-        return ((np.arange(count) + 0.5) * len(features) / count).astype(int)
-
-    batch = as_given(features.iloc[spread(BATCH_ROWS)], reader)
-    step = BATCH_ROWS // _SINGLE_ROWS
+    The models take turns, so that a machine whose speed drifts favours none of them.
+    """
+    spread = ((np.arange(BATCH_ROWS) + 0.5) * len(features) / BATCH_ROWS).astype(int)
+    batch, step = as_given(features.iloc[spread], reader), BATCH_ROWS // _SINGLE_ROWS
     singles = [batch[start : start + 1] for start in range(step // 2, BATCH_ROWS, step)]
+    passes: list[list[list[float]]] = []
     with warnings.catch_warnings(action="ignore"):
-        one_row, whole = (_seconds_each(answer, calls, seconds / 2) for calls in (singles, [batch]))
-    return Latency(float(f"{1e3 * one_row:.3g}"), float(f"{1e6 * whole / BATCH_ROWS:.3g}"))
+        for answer in answerers:
+            answer(singles[0])
+        end = perf_counter() + seconds
+        while len(passes) < _FEWEST_PASSES or perf_counter() < end:
+            passes.append([[_pass_seconds(a, c) for c in (singles, [batch])] for a in answerers])
+    times = np.median(passes, axis=0) * [1e3, 1e6 / BATCH_ROWS]
+    return [Latency(*(float(f"{time:.3g}") for time in own)) for own in times]

@@ -13,6 +13,7 @@ from quintet import store
 from quintet.errors import QuintetError, Skipped
 from quintet.home import LIBRARY
 from quintet.job import ERROR_PREFIX
+from quintet.phrases import what_it_costs
 
 
 class Run:
@@ -70,12 +71,15 @@ def _made(path: Path) -> list[str]:
     """What to say of a model's card or a download's receipt."""
     model = path.name == "card.json"
     try:
-        store.read_json(path)
+        content = store.read_json(path)
     except Skipped as why:
         return [f"No model for {path.parent.name}: {why}" if model else f"Not fetched: {why}"]
     except QuintetError:  # as after `--touch`, which makes no file
         return []
-    return [f"Model: {path.with_name('model.pkl')}"] if model else []
+    lines = [f"Model: {path.with_name('model.pkl')}"] if model else []
+    if model and "latency" in content and "race" not in content:  # a fit's summary says it
+        lines.append(what_it_costs(content))
+    return lines
 
 
 def let_jobs_import_library() -> None:

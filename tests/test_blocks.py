@@ -1,0 +1,104 @@
+"""A file that is predicted in blocks gives what it gives whole."""
+
+import gzip
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import table
+from quintet.cli import main
+from quintet.data import blocks
+from quintet.data.spec import Reading
+from quintet.errors import QuintetError
+from quintet.model.predict import predict_file
+from test_model import saved
+
+ROWS = table(1, 600).assign(id=np.arange(600), day="2024-01-13")
+ROWS.loc[ROWS.index[:400], "colour"] = ROWS["colour"].replace("grün", "red")
+ROWS.loc[[100, 500], "colour"] = "mauve"
+ROWS.loc[[250, 550]] = None
+TEXT = ROWS.to_csv(index=False)
+FILES = {
+    "plain.csv": TEXT.encode(),
+    "titled.csv": f"Our rows\n\n{TEXT}\n\n".replace("\n", "\r\n").encode("utf-8-sig"),
+    "windows.csv": ROWS.to_csv(index=False, sep=";", decimal=",").encode("cp1252"),
+    "wide.txt": ROWS.to_csv(index=False, sep="\t").encode("utf-16"),
+    "quoted.csv": ROWS.assign(id='say "a",\n\nthen b').to_csv(index=False).encode(),
+    "stray.csv": TEXT.replace(",7.0,", ',7" pipe,').encode(),
+    "joined.csv": (TEXT + TEXT).encode(),
+    "packed.csv.gz": gzip.compress(TEXT.encode()),
+    "columns.parquet": ROWS.to_parquet(),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, days = tmp_path_factory.mktemp("blocks"), ["01/13/2024", "02/01/2024", "03/02/2024"]
+    return folder, saved(folder, table().assign(day=days * 30))[0]
+
+
+def in_blocks(monkeypatch, size=4000):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
+    monkeypatch.setattr(blocks, "_PARQUET_CELLS", 1000)
+
+
+@pytest.mark.parametrize("name", [*FILES, "packed.zip"])
+def test_predictions_lines_and_notes_are_the_same(folder, tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    if name in FILES:
+        path.write_bytes(FILES[name])
+    else:
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("rows.csv", TEXT)
+    whole, notes = predict_file(folder[1], path, Reading(), ["id"], True)
+    assert len(whole) % 600 == 0 and f"has {len(whole) // 300} value(s) not seen" in notes[0]
+    in_blocks(monkeypatch)
+    assert len(list(blocks.read_blocks(path, Reading(), ["width"]))) > 3
+    found, its_notes = predict_file(folder[1], path, Reading(), ["id"], True)
+    pd.testing.assert_frame_equal(found, whole)
+    assert its_notes == notes
+
+
+def test_blank_lines_of_one_column_stay_rows_wherever_a_block_ends(tmp_path, monkeypatch):
+    (tmp_path / "one.csv").write_text("width\n" + "1\n\n\n" * 200 + "2\n\n")
+    for size in (400, 401, 402, 403):
+        in_blocks(monkeypatch, size)
+        parts = blocks.read_blocks(tmp_path / "one.csv", Reading(), ["width"])
+        assert list(pd.concat(raw.frame for raw in parts).index) == list(range(2, 603))
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("x,1,red,ant,1,2024-01-13", "line 602 has 'x'"),
+        ("1,1", "2 cell.* on line 602"),
+        ('1,1,"red,ant,1,2024-01-13', "broken quoting at line 602"),
+        ("1,1,red,ant,1,25/01/2024", "order of day and month only after .* --dates dayfirst"),
+    ],
+)
+def test_a_late_fault_is_named_and_nothing_is_written(
+    folder, tmp_path, monkeypatch, capsys, row, cause
+):
+    path, out = tmp_path / "rows.csv", tmp_path / "out.csv"
+    path.write_text(TEXT.replace("2024-01-13", "02/01/2024") + row + "\n", "utf-8")
+    in_blocks(monkeypatch)
+    with pytest.raises(QuintetError, match=cause):
+        predict_file(folder[1], path, Reading())
+    out.write_text("earlier")
+    for flags in ([], ["-o", str(out)]):
+        assert main(["predict", str(folder[0]), str(path), *flags]) == 1
+    assert capsys.readouterr().out == "" and out.read_text() == "earlier"
+
+
+def test_the_command_writes_one_header_and_has_no_limit_on_rows(
+    folder, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "rows.csv").write_bytes(FILES["plain.csv"])
+    command = ["predict", str(folder[0]), str(tmp_path / "rows.csv"), "--probabilities"]
+    assert main(command) == 0
+    whole = capsys.readouterr()
+    in_blocks(monkeypatch)
+    monkeypatch.setattr("quintet.data.spec.MAX_ROWS", 300)
+    assert main(command) == 0 and capsys.readouterr() == whole

@@ -1,0 +1,99 @@
+"""Held-out score against measured time, as data for the model page's template."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.metrics import METRICS
+
+MODEL = "the model"
+_MOST_POINTS = 14
+_TOP, _BOTTOM, _APART = 4.0, 82.0, 97.0  # in percent; a far commonest class goes below a break
+_LINE = 6.0  # the height of a name
+
+
+@dataclass(frozen=True)
+class Point:
+    """In percent from the top left. The name stands in the margin, at `name_y`."""
+
+    name: str
+    x: float
+    y: float
+    name_y: float
+    kind: str  # "model", "tested" on all held-out rows, or "left" the race early
+
+
+@dataclass(frozen=True)
+class Scatter:
+    title: str
+    x_label: str
+    points: list[Point]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    commonest: tuple[float, str]
+    broken: bool
+
+
+def _scores(card: Mapping[str, Any], leaderboard: pd.DataFrame) -> pd.DataFrame:
+    """Best first. A learner is placed by its distance from the model on the rows that both saw."""
+    own, latency = card["estimate"][card["metric"]]["value"], card["latency"]
+    table = leaderboard.dropna(subset=["one_row_ms", "score"])[: _MOST_POINTS - 1]
+    table = table.assign(
+        score=own + table["score"] - table["ensemble_score"],
+        kind=np.where(table["splits"] < card["race"]["splits"], "left", "tested"),
+        per_row_us=table["predict_us_per_row"],
+    )
+    model = pd.DataFrame([{"learner": MODEL, "score": own, "kind": "model", **latency}])
+    table = pd.concat([model, table[list(model)]]).dropna()
+    ascending = not METRICS[card["metric"]].higher_is_better
+    return table.sort_values("score", ascending=ascending, kind="stable")
+
+
+def _spread_out(wanted: np.ndarray) -> np.ndarray:
+    """Rising places as near as they can be to those wanted, a line apart and within the chart."""
+    steps = _LINE * np.arange(len(wanted))
+    return np.minimum(np.maximum.accumulate(wanted - steps), _APART - _LINE - steps[-1]) + steps
+
+
+def _time_axis(times: np.ndarray) -> tuple[np.ndarray, list[tuple[float, str]]]:
+    """Logarithmic, and spanning at least a factor of ten, so that noise looks small."""
+    logs = np.log10(times)
+    middle, span = (logs.max() + logs.min()) / 2, max(1, 1.15 * np.ptp(logs))
+    steps = (1, 2, 5) if span < 2.5 else (1,)
+    marks = np.outer(10.0 ** np.arange(-4, 8), steps).ravel()
+    places = 50 + 100 * (np.log10(marks) - middle) / span
+    ticks = [(x, f"{mark:g}") for x, mark in zip(places, marks, strict=True) if 0 <= x <= 100]
+    return 50 + 100 * (logs - middle) / span, ticks
+
+
+def latency_charts(card: Mapping[str, Any], leaderboard: pd.DataFrame) -> list[Scatter]:
+    """For one row and for a batch. Better is always up."""
+    metric, estimate = METRICS[card["metric"]], card["estimate"][card["metric"]]
+    if estimate["value"] is None or estimate["commonest"] is None:
+        return []
+    table, floor = _scores(card, leaderboard), metric.sign * estimate["commonest"]
+    merits = metric.sign * table["score"].to_numpy(float)
+    broken = merits.min() - floor > np.ptp(merits) > 0
+    ends = merits if broken else np.append(merits, floor)
+    best, span = ends.max(), np.ptp(ends) or 0.01
+
+    def height(merit: Any) -> Any:
+        return _TOP + (_BOTTOM - _TOP) * (best - merit) / span
+
+    y_ticks = [
+        (height(m), metric.shown(metric.sign * m)) for m in np.linspace(best, best - span, 4)
+    ]
+    commonest = _APART if broken else height(floor), metric.shown(estimate["commonest"])
+    charts = []
+    for column, title, unit in (
+        ("one_row_ms", "One row at a time", "Milliseconds"),
+        ("per_row_us", "In a batch", "Microseconds a row"),
+    ):
+        across, x_ticks = _time_axis(table[column].to_numpy(float))
+        rows = table["learner"], across, height(merits), _spread_out(height(merits)), table["kind"]
+        points = [Point(*row) for row in zip(*rows, strict=True)]
+        charts.append(Scatter(title, unit, points, x_ticks, y_ticks, commonest, bool(broken)))
+    return charts
