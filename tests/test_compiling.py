@@ -89,9 +89,9 @@ class Fitted:
         return EnsembleClassifier(ensemble, self.members, labels, memory)
 
     def runtime(self, model):
-        content = compile_model(self.columns, model, self.names)
-        onnx.checker.check_model(content)
-        return Runtime(content, self.columns)
+        compiled = compile_model(self.columns, model, self.names)
+        onnx.checker.check_model(compiled.content)
+        return Runtime(compiled, self.columns)
 
     def assert_alike(self, model, rows):
         (labels, given), (expected, own) = (
@@ -186,7 +186,7 @@ def test_tables_of_one_kind_and_a_class_that_the_members_never_saw(new, columns)
 
 def test_the_graph_alone_reads_gaps_other_cases_and_unseen_text(fitted, new):
     model, rows = fitted.model(fitted.vote(0, 1)), new.drop(index=[2, 4, 5])
-    session = onnxruntime.InferenceSession(fitted.runtime(model).content)
+    session = onnxruntime.InferenceSession(fitted.runtime(model).compiled.content)
     given = rows.assign(
         when=(pd.to_datetime(rows["when"]) - pd.Timestamp(0)) / pd.Timedelta(days=1)
     )

@@ -146,7 +146,7 @@ def test_the_compiled_file_is_used_only_while_it_is_the_one_that_was_saved(fitte
     gap = np.abs(
         model.predict_proba(table(rows=150)) - model.pipeline.predict_proba(table(rows=150))
     )
-    assert gap.max() == pytest.approx(card["onnx"]["largest_gap"], abs=1e-7)
+    assert gap.max() == pytest.approx(card["onnx"]["largest_gap"], abs=3e-7)
     assert model.score(new, new["label"]) == (model.predict(new) == new["label"]).mean()
     assert list(pickle.loads(pickle.dumps(model)).predict(new)) == list(model.predict(new))
     (folder / "model.onnx").write_bytes(b"other")

@@ -71,3 +71,14 @@ learners:
     class: quintet.learners.modern.kernel.KernelMachine
     input: raw
     params: {diagonal: false, max_centres: 3000}
+  # The family `quick` enters only where speed counts: under `prefer: fast` or `latency_ms`.
+  quick_lightgbm:
+    family: quick
+    class: quintet.learners.modern.boosting.LightGBM
+    input: raw
+    params: {learning_rate: 0.25, leaves: 12, feature_share: 0.8, max_rounds: 30}
+  quick_network:
+    family: quick
+    class: quintet.learners.modern.network.Network
+    input: raw
+    params: {width: 48, pieces: 0, dropout: 0.1, learning_rate: 0.01}

@@ -174,7 +174,7 @@ class QuintetClassifier(PoolEstimator):
     def save(self, folder: store.StrPath) -> None:
         """Write a model folder with its page, for `quintet.load` and `quintet predict`."""
         check_is_fitted(self, "ensemble_")
-        folder, compiled = Path(folder), self._runtime.content if self._runtime else None
+        folder, compiled = Path(folder), self._runtime.compiled.content if self._runtime else None
         model = as_pipeline(self.columns_, self.ensemble_, self.card_ | {"dataset": folder.name})
         card = save_model(model, folder / "model.pkl", folder / "card.json", compiled=compiled)
         page, _ = fit_page(

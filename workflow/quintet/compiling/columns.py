@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import chain
 
 import numpy as np
@@ -33,17 +34,21 @@ class Cells:
 
     `numbers` are doubles. `ids` number the values of all `values` through: for each column first
     any unseen one, then a gap, then those of training. `texts` are those columns as given.
+    They are for all rows, of which these are the `rows` taken in turn.
     """
 
     numbers: str | None
     ids: str | None
     texts: dict[str, str]
     values: dict[str, pd.Series]
+    rows: tuple[str, ...] = ()
 
     def of_rows(self, graph: Graph, rows: str) -> "Cells":
         numbers, ids = (part and graph("Gather", part, rows) for part in (self.numbers, self.ids))
-        texts = {name: graph("Gather", text, rows) for name, text in self.texts.items()}
-        return Cells(numbers, ids, texts, self.values)
+        return Cells(numbers, ids, self.texts, self.values, (*self.rows, rows))
+
+    def text(self, graph: Graph, place: int) -> str:
+        return reduce(partial(graph, "Gather"), self.rows, list(self.texts.values())[place])
 
     def first_id(self, place: int) -> int:
         return sum(map(len, list(self.values.values())[:place]))
@@ -59,24 +64,29 @@ def _spellings(reader: ColumnReader, name: str) -> dict[str, int]:
 
 
 def read_columns(graph: Graph, reader: ColumnReader) -> Cells:
+    """The graph's front gathers the columns. `Feed` does the same for a caller in Python."""
     numbers, ids, texts, values, first = [], [], {}, {}, 0
     for name, kind in reader.features.items():
         if isinstance(kind, str):
-            given = graph.column(name, float, _MEANINGS[kind])
-            numbers.append(
-                graph("Add", given, np.float64("nan")) if name in reader.empty else given
-            )
+            numbers.append(graph.column(name, float, _MEANINGS[kind]))
         else:
             texts[name] = graph.column(name, object, "text, which is empty for a gap")
             values[name] = pd.Series([_UNSEEN, None, *kind], dtype=object)
             own = {text: first + number for text, number in _spellings(reader, name).items()}
             ids.append(graph.lookup(name, own, first + (name in reader.empty)))
+            graph.entry(f"text:{name}", name, object, 1)
             first += len(values[name])
-    matrix = None
-    if numbers:
-        matrix = graph.side_by_side(*numbers)
-        matrix = graph("Where", graph("IsInf", matrix), np.float64("nan"), matrix)
-    return Cells(matrix, graph.side_by_side(*ids) if ids else None, texts, values)
+    matrix, coded = (graph.side_by_side(*part) if part else None for part in (numbers, ids))
+    graph.end_front()
+    if coded:
+        graph.entry("ids", coded, np.int64, len(ids))
+    if matrix:
+        graph.entry("numbers", matrix, float, len(numbers))
+        unused = graph("IsInf", matrix)
+        if any(empty := [name in reader.empty for name in numbers]):
+            unused = graph("Or", unused, np.array(empty))
+        matrix = graph("Where", unused, np.float64("nan"), matrix)
+    return Cells(matrix, coded, texts, values)
 
 
 @dataclass(frozen=True)
@@ -139,7 +149,7 @@ def _of_many_values(
     own = graph("Sub", graph.columns(str(cells.ids), [place]), np.int64(cells.first_id(place)))
     blocks = [graph("GatherND", block, own) for block in numbers]
     if column.vocabulary:
-        given, unseen = list(cells.texts.values())[place], graph("Equal", own, np.int64(0))
+        given, unseen = cells.text(graph, place), graph("Equal", own, np.int64(0))
         text = graph("Where", unseen, given, np.array("", object))
         blocks[-1] = graph("Add", blocks[-1], _word_scores(graph, column, text))
     return blocks

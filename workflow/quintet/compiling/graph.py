@@ -1,12 +1,14 @@
 """Write an ONNX graph step by step. A step that was written before is not written again."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
+
+from quintet.serving.runtime import Compiled
 
 ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
 OPSETS = {"": 18, ML: 3}
@@ -34,6 +36,13 @@ def _tensor_type(kind: Any) -> int:
     return int(helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
 
 
+def _every_node(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for attribute in node.attribute:
+            yield from _every_node(attribute.g.node)
+
+
 class Graph:
     """Values are named by strings. Any other operand is a constant: float32 unless it has a type.
 
@@ -47,6 +56,8 @@ class Graph:
         self._constants: dict[bytes, onnx.TensorProto] = {}
         self._written: dict[bytes, list[str]] = {}
         self._opsets, self._count = dict(OPSETS), 0
+        self._front: list[onnx.NodeProto] = []
+        self._entries: dict[str, onnx.ValueInfoProto] = {}
 
     def fresh_name(self) -> str:
         self._count += 1
@@ -57,6 +68,14 @@ class Graph:
         about = helper.make_tensor_value_info(name, _tensor_type(kind), ["rows", 1], meaning)
         self._inputs.append(about)
         return name
+
+    def end_front(self) -> None:
+        """The steps so far are those that a caller who comes by the `entry` values leaves out."""
+        self._front, self._nodes, self._written = self._nodes, [], {}
+
+    def entry(self, role: str, value: str, kind: Any, width: int) -> None:
+        about = helper.make_tensor_value_info(value, _tensor_type(kind), ["rows", width])
+        self._entries[role] = about
 
     def _operand(self, value: Any) -> str:
         if isinstance(value, str):
@@ -136,7 +155,7 @@ class Graph:
 
     def model(
         self, outputs: dict[str, tuple[str, Any, list[Any]]], about: dict[str, str], producer: str
-    ) -> bytes:
+    ) -> Compiled:
         """`outputs` gives each one's value, type and shape."""
         results = []
         for name, (value, kind, shape) in outputs.items():
@@ -146,10 +165,16 @@ class Graph:
             results.append(helper.make_tensor_value_info(name, _tensor_type(kind), shape))
         constants = list(self._constants.values())
         model = helper.make_model(
-            helper.make_graph(self._nodes, producer, self._inputs, results, constants),
+            helper.make_graph(self._nodes, producer, [], results, constants),
             opset_imports=[helper.make_opsetid(*opset) for opset in self._opsets.items()],
             ir_version=_IR_VERSION,
-            producer_name=producer,
         )
         helper.set_model_props(model, about)
-        return bytes(model.SerializeToString())
+        front = onnx.GraphProto(node=self._front, input=self._inputs)
+        first = onnx.ModelProto(producer_name=producer, graph=front).SerializeToString()
+        used = {name for node in _every_node(self._nodes) for name in node.input}
+        entries = {role: one for role, one in self._entries.items() if one.name in used}
+        other = onnx.ModelProto(graph=onnx.GraphProto(input=entries.values()))
+        entry = {"skip": len(first), "prefix": other.SerializeToString().hex()}
+        names = {role: one.name for role, one in entries.items()}
+        return Compiled(first + model.SerializeToString(), entry | {"inputs": names})

@@ -14,9 +14,9 @@ from quintet.data.record import Columns
 from quintet.errors import brief
 from quintet.model.classifier import EnsembleClassifier
 from quintet.serving.latency import Answerer, Latency, measure
-from quintet.serving.runtime import Runtime
+from quintet.serving.runtime import Answer, Runtime, session_of
 
-_LEAST_AGREEMENT = 0.999
+_LEAST_AGREEMENT, _BLOCK_ROWS = 0.999, 500
 _GAP_SHARE, _GAPPY_ROWS, _LEAST_AGREEMENT_WITH_GAPS = 0.2, 200, 0.98
 
 
@@ -39,8 +39,22 @@ def _gaps_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.DataFr
     return True
 
 
+def _by_columns(runtime: Runtime, features: pd.DataFrame) -> Answer:
+    """Through the whole file, as another program would ask."""
+    session, answers = session_of(runtime.compiled.content), []
+    columns = {
+        name: (c if c.dtype == float else c.astype(object).fillna("")).to_numpy()[:, None]
+        for name, c in features.items()
+    }
+    for start in range(0, len(features), _BLOCK_ROWS):
+        block = {name: values[start : start + _BLOCK_ROWS] for name, values in columns.items()}
+        answers.append(session.run(None, block))
+    labels, given = map(np.concatenate, zip(*answers, strict=True))
+    return labels, given
+
+
 def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -> dict[str, Any]:
-    (labels, given), (expected, own) = runtime.answer(rows), model.answer(rows)
+    (labels, given), (expected, own) = _by_columns(runtime, rows), model.answer(rows)
     agreement, gap = float((labels == expected).mean()), float(np.abs(given - own).max())
     if agreement < _LEAST_AGREEMENT or np.isnan(gap):
         raise Unconvertible(
@@ -48,7 +62,8 @@ def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -
         )
     if not _gaps_agree(runtime, model, rows):
         raise Unconvertible("compiled, it gave other labels for rows with gaps")
-    return {"checked_rows": len(rows), "same_labels": agreement, "largest_gap": gap}
+    found = {"checked_rows": len(rows), "same_labels": agreement, "largest_gap": gap}
+    return found | {"entry": runtime.compiled.entry}
 
 
 def _runtime(columns: Columns, model: EnsembleClassifier, names: Sequence[str]) -> Runtime:

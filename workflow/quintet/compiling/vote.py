@@ -16,6 +16,7 @@ from quintet.learners.member import Member
 from quintet.model import memory
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.folder import PRODUCER
+from quintet.serving.runtime import Compiled
 
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}
 
@@ -103,7 +104,9 @@ def _decided(graph: Graph, probabilities: str, threshold: Threshold | None, clas
     return graph("ArgMax", probabilities, axis=1, keepdims=0)
 
 
-def compile_model(reader: ColumnReader, model: EnsembleClassifier, names: Sequence[str]) -> bytes:
+def compile_model(
+    reader: ColumnReader, model: EnsembleClassifier, names: Sequence[str]
+) -> Compiled:
     """The content of `model.onnx`, for a soft vote. `names` are the learners', by position."""
     if "" in reader.features:
         raise Unconvertible("a column has no name")

@@ -75,7 +75,10 @@ def write_fit(
     deadline: float,
 ) -> list[Path]:
     """`paths` are the outputs of the rule `fit_model`. Returns the compiled file, if any."""
-    course, compiled = fit.race.course, fit.served.runtime.content if fit.served.runtime else None
+    course, compiled = (
+        fit.race.course,
+        fit.served.runtime.compiled.content if fit.served.runtime else None,
+    )
     model = as_pipeline(columns, fit.classifier, account.fit_card(fit, dataset, columns, name))
     save_model(model, paths["model"], paths["card"], dataset.features, compiled)
     roles = roles_of(course.splits[: fit.race.depth], len(dataset.target))

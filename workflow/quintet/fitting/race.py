@@ -28,6 +28,7 @@ _SAMPLE_SHARE = 0.25  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
 _FINALISTS = 6
+_QUICK = "quick"  # the family of variants that start with the pool where speed counts
 _SECONDS_PER_VARIANT = 200  # of the budget
 
 
@@ -226,7 +227,7 @@ class Race:
         leader_of = {self.learners[name].family: name for name in reversed(leaders)}
         turns = []
         for place, family in enumerate(dict.fromkeys(self.learners[n].family for n in leaders)):
-            own = [variant for variant in variants if variant.family == family]
+            own = [variant for variant in variants if variant.family == family != _QUICK]
             turns += [(turn, place, variant) for turn, variant in enumerate(own)]
         allowed = int(self._settings.time_budget // _SECONDS_PER_VARIANT) or 1
         rows, splits = self.course.samples[-1], len(self.course.splits)
@@ -276,7 +277,7 @@ class Race:
         return True
 
     def run(self, pool: Sequence[Learner], variants: Sequence[Learner]) -> None:
-        self._start(pool)
+        self._start([*pool, *(one for one in variants if self._thrifty and one.family == _QUICK)])
         earlier: dict[str, float] = {}
         for rows in self.course.samples[1:]:
             now = self._standing()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quintet.data.reader import ColumnReader
-from quintet.serving.runtime import Runtime
+from quintet.serving.runtime import Compiled, Runtime
 
 
 def reader_of(card: dict[str, Any]) -> ColumnReader:
@@ -20,7 +20,7 @@ class CompiledModel:
 
     def __init__(self, card: dict[str, Any], pickled: bytes, compiled: bytes) -> None:
         self.quintet_card_, self._pickled = card, pickled
-        self.runtime = Runtime(compiled, reader_of(card))
+        self.runtime = Runtime(Compiled(compiled, card["onnx"]["entry"]), reader_of(card))
         self.classes_ = self.runtime.classes
 
     def predict(self, X: Any) -> np.ndarray:

@@ -14,11 +14,11 @@ from quintet.search.simplex import brier_solver
 from quintet.selection.blending import MEMBER_PRICE
 
 _SHARED = 0.9  # of the quickest learner's time: reading the columns, which a vote does once
-_GATE_PRICES = (0.005, 0.015, 0.05)  # what a row may add to the log loss, as a share of the mean
+_GATE_PRICES = (0.01, 0.03, 0.08, 0.2)  # what a row may add to the log loss, as a share of the mean
 _GATED_VOTES, _MOST_GATES, _MOST_IN_A_GATE = 3, 2, 2
 _GATE_OVERHEAD, _LEAST_SAVING = 0.15, 0.9
-_ALWAYS_CLOSE, _NEVER_CLOSE = 0.005, 0.02  # shares of the log loss
-_NEGLIGIBLE = 5e-4
+_NEVER_CLOSE = 0.03  # as a share of a loss
+_NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -92,19 +92,19 @@ def _losses(prediction: Prediction, truth: np.ndarray) -> np.ndarray:
 def cannot_be_told(one: Prediction, best: Prediction, evidence: Evidence) -> bool:
     """Whether `one` is as good as `best` in log loss, accuracy, each class and the metric.
 
-    Differences are paired. Noise does not excuse more than 2% of a loss.
+    The log loss may rise by one standard error of its estimate, and by 3% at most. Rows lost may
+    exceed those gained by one standard error of their difference, or two within a class.
     """
     truth, least = evidence.truth, _losses(best, evidence.truth)
     added = _losses(one, truth) - least
-    close = np.clip(
-        added.std() / len(added) ** 0.5, *np.multiply((_ALWAYS_CLOSE, _NEVER_CLOSE), least.mean())
-    )
+    close = min(least.std() / len(least) ** 0.5, _NEVER_CLOSE * least.mean())
     right, before = one.labels == truth, best.labels == truth
     lost, gained = (np.bincount(truth, own) for own in (before & ~right, right & ~before))
     merit, scorer = evidence.merit(best), evidence.scorer
     return bool(
         added.mean() <= close + _NEGLIGIBLE
-        and lost.sum() - gained.sum() <= np.sqrt(lost.sum() + gained.sum())
+        and lost.sum() - gained.sum()
+        <= max(np.sqrt(lost.sum() + gained.sum()), _NEGLIGIBLE * len(truth))
         and (lost - gained <= 2 * np.sqrt(lost + gained)).all()
         and (
             not scorer.higher_is_better

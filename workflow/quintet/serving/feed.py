@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,17 +19,12 @@ _EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?")
+Inputs = dict[str, np.ndarray]
+Coded = tuple[np.ndarray, list[str | None]]  # each row's position in the words; a gap's is last
 
 
 class _NotPlain(ValueError):
     pass
-
-
-class Inputs(NamedTuple):
-    """Both have the shape (columns, rows, 1)."""
-
-    numbers: np.ndarray
-    texts: np.ndarray
 
 
 def _is_gap(value: Any) -> bool:
@@ -57,80 +52,122 @@ def _days(value: Any) -> Any:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) / _DAY
 
 
-class _Texts:
-    """One column's values as the graph knows them: a gap is empty, and other text is lower-case."""
+def _arrays(frame: pd.DataFrame) -> dict[Any, Any]:
+    """By a private method of pandas. Its public ways take longer than the model does for a row."""
+    columns = dict(zip(frame.columns.tolist(), frame._iter_column_arrays(), strict=True))
+    if len(columns) < frame.shape[1]:
+        raise _NotPlain
+    return columns
 
-    def __init__(self, reader: ColumnReader, name: str) -> None:
-        self.known, self._spell = set(reader.features[name]), reader.speller(name)
 
-    def of_word(self, word: str | None) -> str:
-        if word is None or word in self.known:
-            return word or ""
-        return f"{word.lower().encode(errors='replace').decode()}\x1f"  # like no known value
+def _floats(column: Any) -> np.ndarray:
+    if column.dtype.kind not in "biuf":
+        raise _NotPlain
+    if isinstance(column, np.ndarray):
+        return column.astype(float, copy=False)
+    return np.asarray(column.to_numpy(float, na_value=np.nan))
 
-    def __call__(self, value: Any) -> str:
+
+class _Values:
+    """One column of categories. From `first` on, its ids are: unseen, a gap, and the known ones."""
+
+    def __init__(self, reader: ColumnReader, name: str, first: int) -> None:
+        self._spell, self._unseen = reader.speller(name), first + (name in reader.empty)
+        self.ids = {None: first + 1} | {
+            w: i for i, w in enumerate(reader.features[name], first + 2)
+        }
+
+    def word(self, value: Any) -> str | None:
+        """As the reader would spell it."""
         if isinstance(value, str):
-            return value if value in self.known else self.of_word(self._spell(value))
+            return value if value in self.ids else self._spell(value)
         if not isinstance(value, _NUMBERS) and not (np.ndim(value) == 0 and _is_gap(value)):
             raise _NotPlain
         plain = value.item() if isinstance(value, np.generic) else value
-        return self.of_word(self._spell("" if _is_gap(plain) else plain))
+        return self._spell("" if _is_gap(plain) else plain)
 
-    def column(self, column: pd.Series) -> np.ndarray:
-        rows, values = column.array.factorize()
-        texts = list(map(self, values.tolist()))
-        if self.known.isdisjoint(texts) or (NONE in self.known and NONE not in texts):
-            raise _NotPlain  # the reader may have a warning
-        return np.array([*texts, self("")], object)[rows]
+    def id(self, word: str | None) -> int:
+        return self.ids.get(word, self._unseen)
+
+    def text(self, word: str | None) -> str:
+        """What the graph splits into words, which it does only for unseen values."""
+        return "" if word is None else word.lower().encode(errors="replace").decode()
+
+    def coded(self, column: Any) -> Coded:
+        rows, values = pd.factorize(column)
+        words = list(map(self.word, values.tolist()))
+        if not any(word and word in self.ids for word in words):
+            raise _NotPlain  # the reader has a warning for this, and perhaps for the next
+        if NONE in self.ids and NONE not in words:
+            raise _NotPlain
+        return rows, [*words, self.word("")]
 
 
 class Feed:
-    """`names` are the graph's inputs, in the order of `numbers` and then `texts`."""
+    """`names` gives the graph's inputs by role: `numbers`, `ids` and `text:<column>`."""
 
-    def __init__(self, reader: ColumnReader) -> None:
-        self._reader, kinds = reader, reader.features.items()
+    def __init__(self, reader: ColumnReader, names: Mapping[str, str]) -> None:
+        self._reader, self._names = reader, names
         written = None if "decimal" in reader.conventions else _PLAIN_NUMBER
         ways: dict[str, Callable[[Any], Any]] = {"date": _days, "time": _number}
         ways["numeric"] = partial(_number, written=written)
-        self._numbers = {name: ways[kind] for name, kind in kinds if isinstance(kind, str)}
-        self._texts = {name: _Texts(reader, name) for name, _ in kinds if name not in self._numbers}
-        self.names = [*self._numbers, *self._texts]
+        self._numbers: dict[str, Callable[[Any], Any]] = {}
+        self._values: dict[str, _Values] = {}
+        first = 0
+        for name, kind in reader.features.items():
+            if isinstance(kind, str):
+                self._numbers[name] = ways[kind]
+            else:
+                self._values[name] = _Values(reader, name, first)
+                first += 2 + len(kind)
+        self._texts = {n: names[f"text:{n}"] for n in self._values if f"text:{n}" in names}
 
     def _row(self, row: Mapping[Any, Any]) -> Inputs:
         numbers = [
-            value if type(value := row[name]) is float else read(value)
+            value if isinstance(value := row[name], _NUMBERS) else read(value)
             for name, read in self._numbers.items()
         ]
-        texts = [read(row[name]) for name, read in self._texts.items()]
-        return Inputs(
-            np.array(numbers, float).reshape(-1, 1, 1), np.array(texts, object).reshape(-1, 1, 1)
-        )
+        ids = [values.id(values.word(row[name])) for name, values in self._values.items()]
+        inputs = {}
+        for name, its_input in self._texts.items():
+            values = self._values[name]
+            inputs[its_input] = np.array([[values.text(values.word(row[name]))]], object)
+        if "numbers" in self._names:
+            inputs[self._names["numbers"]] = np.array([numbers], float)
+        if "ids" in self._names:
+            inputs[self._names["ids"]] = np.array([ids], np.int64)
+        return inputs
 
-    def _inputs(self, numbers: pd.DataFrame, texts: list[np.ndarray]) -> Inputs:
-        matrix = np.ascontiguousarray(numbers.to_numpy(float, na_value=np.nan).T)
-        shape = len(texts), len(numbers), 1
-        return Inputs(matrix[:, :, None], np.array(texts, object).reshape(shape))
+    def _rows(self, columns: Mapping[str, Any], coded: Mapping[str, Coded]) -> Inputs:
+        def each(name: str, convert: Callable[[str | None], Any], kind: Any) -> np.ndarray:
+            rows, words = coded[name]
+            return np.asarray(np.array(list(map(convert, words)), kind)[rows])
+
+        inputs = {
+            its_input: each(name, self._values[name].text, object)[:, None]
+            for name, its_input in self._texts.items()
+        }
+        matrices = {
+            "numbers": [_floats(columns[name]) for name in self._numbers],
+            "ids": [each(name, values.id, np.int64) for name, values in self._values.items()],
+        }
+        used = (role for role in matrices if role in self._names)
+        return inputs | {self._names[role]: np.array(matrices[role]).T.copy() for role in used}
 
     def _frame(self, frame: pd.DataFrame) -> Inputs:
-        if not frame.columns.is_unique:
-            raise _NotPlain
+        columns = _arrays(frame)
         if len(frame) == 1:
-            row = frame.iloc[0].to_numpy()
-            if row.dtype.kind in "Mm" or (self._texts and row.dtype != object):  # types were lost
-                row = frame.to_numpy(object)[0]
-            return self._row(dict(zip(frame.columns.tolist(), row.tolist(), strict=True)))
-        numbers = frame[list(self._numbers)]
-        if any(kind.kind not in "biuf" for kind in numbers.dtypes):
-            raise _NotPlain
-        return self._inputs(numbers, [read.column(frame[n]) for n, read in self._texts.items()])
+            return self._row({name: column[0] for name, column in columns.items()})
+        coded = {name: values.coded(columns[name]) for name, values in self._values.items()}
+        return self._rows(columns, coded)
 
     def typed(self, features: pd.DataFrame) -> Inputs:
         """Of a table that the reader has read."""
-        texts = []
-        for name, read in self._texts.items():
-            rows, words = features[name].array.factorize()
-            texts.append(np.array([*map(read.of_word, words.tolist()), ""], object)[rows])
-        return self._inputs(features[list(self._numbers)], texts)
+        columns = _arrays(features)
+        coded = {
+            n: (columns[n].codes, [*columns[n].categories.tolist(), None]) for n in self._values
+        }
+        return self._rows(columns, coded)
 
     def __call__(self, rows: Any) -> Inputs:
         with suppress(KeyError, ValueError, TypeError):

@@ -1,8 +1,7 @@
 """A compiled model in ONNX Runtime, on one thread."""
 
 import json
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -15,36 +14,56 @@ _BLOCK_ROWS = 256  # so that a kernel's distances stay in the processor's cache
 Answer = tuple[np.ndarray, np.ndarray]  # labels, and probabilities in the order of the classes
 
 
-class Runtime:
-    """Called with rows as a user gives them. `content` is that of `model.onnx`."""
+class Compiled(NamedTuple):
+    """The `content` of `model.onnx`, and a quicker `entry` to it.
 
-    def __init__(self, content: bytes, reader: ColumnReader) -> None:
-        self.content, self.reader, self._feed = content, reader, Feed(reader)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    The file takes an input per column, which costs more than a small model's own work. It is two
+    protobuf messages in a row, which any reader merges: the front that gathers the columns, and
+    the rest. Putting `entry["prefix"]` in place of the first `entry["skip"]` bytes gives the same
+    graph without its front. `entry["inputs"]` names what that one takes.
+    """
+
+    content: bytes
+    entry: dict[str, Any]
+
+    @property
+    def without_front(self) -> bytes:
+        return bytes.fromhex(self.entry["prefix"]) + self.content[self.entry["skip"] :]
+
+
+def session_of(content: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+
+
+class Runtime:
+    """Called with rows as a user gives them."""
+
+    def __init__(self, compiled: Compiled, reader: ColumnReader) -> None:
+        self.compiled, self.reader = compiled, reader
+        self._feed = Feed(reader, compiled.entry["inputs"])
+        self._session = session_of(compiled.without_front)
         self._outputs = [output.name for output in self._session.get_outputs()]
         classes = json.loads(self._session.get_modelmeta().custom_metadata_map["classes"])
         self.classes = np.array(classes, object if isinstance(classes[0], str) else None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Runtime, (self.content, self.reader)
-
-    def _block(self, numbers: np.ndarray, texts: np.ndarray) -> Answer:
-        feed = dict(zip(self._feed.names, chain(numbers, texts), strict=True))
-        labels, given = self._session.run(self._outputs, feed)
-        return labels, given
+        return Runtime, (self.compiled, self.reader)
 
     def _run(self, inputs: Inputs) -> Answer:
-        rows = inputs.numbers.shape[1]
+        rows = len(next(iter(inputs.values())))
         if not rows:
             return self.classes[:0], np.empty((0, len(self.classes)))
         if rows <= _BLOCK_ROWS:
-            labels, given = self._block(*inputs)
+            labels, given = self._session.run(self._outputs, inputs)
         else:
-            blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
-            answers = [self._block(inputs.numbers[:, b], inputs.texts[:, b]) for b in blocks]
+            blocks = [
+                {name: values[start : start + _BLOCK_ROWS] for name, values in inputs.items()}
+                for start in range(0, rows, _BLOCK_ROWS)
+            ]
+            answers = [self._session.run(self._outputs, block) for block in blocks]
             labels, given = map(np.concatenate, zip(*answers, strict=True))
         given = given.astype(float)
         given /= np.add.reduce(given, 1, keepdims=True)
