@@ -1,3 +1,4 @@
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -6,6 +7,8 @@ import pytest
 
 from helpers import SHARED, require
 from quintet.learners.weka import DEBIAN_JAR
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # also for the tests that use ONNX Runtime directly
 
 
 @pytest.fixture(autouse=True)
@@ -24,3 +27,11 @@ def weka_jar():
 @pytest.fixture
 def shared_data():
     require(SHARED.is_dir(), "the reference data in ../shared/data")
+
+
+@pytest.fixture(autouse=True)
+def brief_timing(monkeypatch):
+    """No test here depends on how steady a model's measured time is."""
+    monkeypatch.setattr("quintet.fitting.pricing._SECONDS_A_MODEL", 0)
+    monkeypatch.setattr("quintet.model.export._TIMING_SECONDS", 0)
+    monkeypatch.setattr("quintet.serving.latency._LONGEST_PASS", 0.002)

@@ -217,6 +217,7 @@ CELLS = {
         pd.NA,
         "n/a",
         "x",
+        np.timedelta64(3, "s"),
     ],
     "when": [
         *(

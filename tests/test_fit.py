@@ -98,6 +98,9 @@ def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
     project.run("fetch", "--config", "max_members=1")
     with pytest.warns(UserWarning, match="outdated: max_members changed"):
         quintet.load(path)
+    assert "The least is" in project.run("fit", "--config", "latency_ms=0.0001", ok=False)
+    with pytest.warns(UserWarning, match="outdated"):
+        assert isinstance(quintet.load(path), CompiledModel)  # a failed fit loses nothing
     assert (path / "report.html").exists() and (path / "model.onnx").exists()
     assert "ms for one row" in project.run("model")
     assert {file.name for file in path.iterdir()} == {"card.json", "model.pkl"}  # none of the fit's
@@ -160,8 +163,10 @@ def test_the_compiled_file_is_used_only_while_it_is_the_one_that_was_saved(fitte
 
 def test_predict_loads_neither_a_pickle_nor_the_learners_libraries(fitted):
     code = (
-        "import pickle, sys; pickle.loads = None; from quintet.cli import main;"
+        "import os, pickle, sys; pickle.loads = None; del os.environ['ORT_DISABLE_TELEMETRY'];"
+        "from quintet.cli import main;"
         "main(['predict', 'results/models/my', 'my.csv', '--probabilities', '-o', 'p.csv']);"
+        "assert os.environ['ORT_DISABLE_TELEMETRY'];"
         "print({'sklearn', 'scipy', 'onnx', 'lightgbm', 'numba'} & set(sys.modules))"
     )
     folder = fitted[0].folder

@@ -45,7 +45,7 @@ def clock(monkeypatch):
 
     monkeypatch.setattr(latency, "perf_counter", now)
     monkeypatch.setattr(scikit, "process_time", now)
-    monkeypatch.setattr("quintet.fitting.pricing._SECONDS_A_MODEL", 0)
+    monkeypatch.setattr(latency, "_LONGEST_PASS", 1)
 
 
 class Costly(ClassifierMixin, BaseEstimator):

@@ -1,6 +1,6 @@
 """Compare Quintet with each peer on the tables that both have finished.
 
-    python benchmarks/peers/compare.py frozen --out OUT [--csv FILE]
+    python benchmarks/peers/compare.py frozen --out OUT [--csv FILE] [--ours quintet_fast]
 
 Tables of one source are averaged first, so that each source counts once. Intervals are 95%
 t intervals over sources, of differences in accuracy and of logarithms of the ratios.
@@ -28,7 +28,10 @@ def collect(out: Path, role: str) -> pd.DataFrame:
                 estimated = found["notes"].get("estimate", {}).get("accuracy", {})
                 row = {"table": name, "source": source, "contender": contender}
                 row |= {figure: found[figure] for figure in FIGURES}
-                rows.append(row | {"estimated_accuracy": estimated.get("value", np.nan)})
+                row["estimated_accuracy"] = estimated.get("value", np.nan)
+                repeats, latency = (found["notes"].get(key) or {} for key in ("repeats", "latency"))
+                row["accuracy_with_repeats"] = repeats.get("accuracy", np.nan)
+                rows.append(row | {"card_one_row_ms": latency.get("one_row_ms", np.nan)})
     return pd.DataFrame(rows)
 
 
@@ -44,15 +47,16 @@ def shown(values: np.ndarray, form: str) -> str:
     return f"{values[0]:{form}} ({values[1]:{form}} to {values[2]:{form}})"
 
 
-def comparison(results: pd.DataFrame) -> list[str]:
+def comparison(results: pd.DataFrame, own_name: str) -> list[str]:
     results = results.assign(log_loss=results["log_loss"].clip(LEAST_LOG_LOSS))
     by_contender = results.set_index(["contender", "source", "table"]).sort_index()
-    ours = by_contender.loc["quintet"]
+    ours = by_contender.loc[own_name]
     lines = [
-        "| Against | Tables (sources) | Accuracy, points | Log loss | Lower on | CPU time |",
-        "|---|---|---|---|---|---|",
+        "| Against | Tables (sources) | Accuracy, points | Log loss | Lower on | CPU time "
+        "| One row, faster | Batch, faster |",
+        "|---|---|---|---|---|---|---|---|",
     ]
-    for peer in results["contender"].drop_duplicates().loc[lambda name: name != "quintet"]:
+    for peer in results["contender"].drop_duplicates().loc[lambda name: name != own_name]:
         own, theirs = ours.align(by_contender.loc[peer], join="inner")
         ratios = np.log(own[FIGURES] / theirs[FIGURES])
         cells = [
@@ -62,10 +66,22 @@ def comparison(results: pd.DataFrame) -> list[str]:
             shown(np.expm1(interval(ratios["log_loss"])), "+.1%"),
             str((ratios["log_loss"] < 0).sum()),
             "×" + shown(np.exp(interval(ratios["cpu_seconds"])), ".2f"),
+            "×" + shown(np.exp(interval(-ratios["one_row_ms"])), ".1f"),
+            "×" + shown(np.exp(interval(-ratios["per_row_us"])), ".1f"),
         ]
         lines.append(f"| {' | '.join(cells)} |")
     gap = shown(100 * interval(ours["estimated_accuracy"] - ours["accuracy"]), "+.2f")
-    return [*lines, "", f"Estimated less tested accuracy, in points: {gap}"]
+    recalled = ours["accuracy_with_repeats"].fillna(ours["estimated_accuracy"])
+    with_repeats = shown(100 * interval(recalled - ours["accuracy"]), "+.2f")
+    off = np.exp(np.log(ours["card_one_row_ms"] / ours["one_row_ms"]).abs())
+    one_row, per_row = (np.exp(interval(np.log(ours[figure]))[0]) for figure in FIGURES[-2:])
+    return [
+        *lines,
+        "",
+        f"Estimated less tested accuracy, in points: {gap}; with repeats, {with_repeats}",
+        f"One row takes {one_row:.2f} ms, and a row of a batch {per_row:.1f} µs (geometric means).",
+        f"The card's time for one row is within 1.5 times of that on {(off <= 1.5).sum()} tables.",
+    ]
 
 
 def main() -> None:
@@ -73,9 +89,10 @@ def main() -> None:
     parser.add_argument("role", choices=["development", "frozen"])
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--csv", type=Path, help="also write every figure here")
+    parser.add_argument("--ours", default="quintet", choices=CONTENDERS)
     given = parser.parse_args()
     results = collect(given.out, given.role)
-    print(*comparison(results), sep="\n")
+    print(*comparison(results, given.ours), sep="\n")
     if given.csv:
         results.to_csv(given.csv, index=False, float_format="%.5g")
 

@@ -8,8 +8,9 @@ rule fit_model:
         data=LAYOUT.of("data.parquet"),
         about=LAYOUT.of("about.json"),
     output:
-        model=LAYOUT.file("models/{dataset}/model.pkl"),
-        card=LAYOUT.file("models/{dataset}/card.json"),
+        # `update` keeps the earlier model if this fit fails, as under an impossible `latency_ms`.
+        model=update(LAYOUT.file("models/{dataset}/model.pkl")),
+        card=update(LAYOUT.file("models/{dataset}/card.json")),
         folds=LAYOUT.of("fit/folds.parquet"),
         predictions=LAYOUT.of("fit/predictions.parquet"),
         leaderboard=LAYOUT.of("fit/leaderboard.csv"),

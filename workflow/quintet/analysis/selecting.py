@@ -40,7 +40,7 @@ def _ranked(
     """A selector that goes by cost chooses apart for the combiners that use probabilities."""
     if not SELECTORS[selector].needs_cost:
         return for_combiners(selector, settings.combiners, evidence, options, settings)
-    ranked = {}
+    ranked: dict[str, list[Selection]] = {}
     for soft in {name in SOFT for name in settings.combiners}:
         own = [name for name in settings.combiners if (name in SOFT) == soft]
         priced = replace(evidence, seconds=stored.costs_under(own[0]))

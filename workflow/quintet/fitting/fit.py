@@ -26,7 +26,7 @@ from quintet.learners.spec import Learner
 from quintet.settings import Settings
 
 _FINISHING_SHARE = 0.04  # of the budget: for the estimate, the importances and saving
-_COMPILING_SECONDS = 2.5
+_COMPILING_SECONDS, _GATING_SECONDS = 2.0, 2.5
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ def fit_dataset(
     crew = Crew(track, means.workers, settings.memory_limit_mb, journal, progress.tick)
     pricer = Pricer(columns, dataset.features, labels)
     end = deadline - _FINISHING_SHARE * settings.time_budget - _COMPILING_SECONDS
+    end -= _GATING_SECONDS * (settings.prefer == "fast")
     with closing(crew), closing(progress):
         race = Race(course, crew, settings, positive, end, progress.announce, pricer.alone)
         race.run(pools[0], [learner for pool in pools[1:] for learner in pool])

@@ -16,7 +16,8 @@ import pandas as pd
 from quintet.data.reader import NONE, ColumnReader
 
 _EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
-_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
+# By exact type, since a NumPy duration counts as a whole number.
+_NUMBERS = {float, int, bool, *(np.dtype(code).type for code in "?bhilqBHILQefd")}
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?")
 Inputs = dict[str, np.ndarray]
@@ -33,7 +34,7 @@ def _is_gap(value: Any) -> bool:
 
 def _number(value: Any, written: re.Pattern[str] | None = None) -> Any:
     """`written` are the texts that can mean only one number."""
-    if isinstance(value, _NUMBERS):
+    if type(value) in _NUMBERS:
         return value
     if isinstance(value, str) and value:
         if written and written.fullmatch(value):
@@ -81,7 +82,7 @@ class _Values:
         """As the reader would spell it."""
         if isinstance(value, str):
             return value if value in self.ids else self._spell(value)
-        if not isinstance(value, _NUMBERS) and not (np.ndim(value) == 0 and _is_gap(value)):
+        if type(value) not in _NUMBERS and not (np.ndim(value) == 0 and _is_gap(value)):
             raise _NotPlain
         plain = value.item() if isinstance(value, np.generic) else value
         return self._spell("" if _is_gap(plain) else plain)
@@ -124,7 +125,7 @@ class Feed:
 
     def _row(self, row: Mapping[Any, Any]) -> Inputs:
         numbers = [
-            value if isinstance(value := row[name], _NUMBERS) else read(value)
+            value if type(value := row[name]) in _NUMBERS else read(value)
             for name, read in self._numbers.items()
         ]
         ids = [values.id(values.word(row[name])) for name, values in self._values.items()]
@@ -170,7 +171,7 @@ class Feed:
         return self._rows(columns, coded)
 
     def __call__(self, rows: Any) -> Inputs:
-        with suppress(KeyError, ValueError, TypeError):
+        with suppress(KeyError, ValueError, TypeError, OverflowError):
             if isinstance(rows, dict):
                 return self._row(rows)
             if isinstance(rows, pd.DataFrame):

@@ -1,10 +1,10 @@
 """A compiled model in ONNX Runtime, on one thread."""
 
 import json
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 
 from quintet.data.reader import ColumnReader
@@ -32,6 +32,9 @@ class Compiled(NamedTuple):
 
 
 def session_of(content: bytes) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read once, by the import
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
