@@ -9,6 +9,7 @@ from math import comb
 import numpy as np
 from deslib.util import diversity as deslib
 
+import quintet
 from common import report, seconds, simulated_pool
 from quintet.evidence import Evidence
 from quintet.selection import paper
@@ -72,6 +73,8 @@ def main() -> None:
             exactly(partial(paper.pairwise, name, e, options)),
             500,
         )
+    public = seconds(lambda: quintet.select(e.labels, e.truth, "df"), 5)
+    report("`quintet.select` by df, from labels", loop, public, 1000)
     heap = seconds(lambda: itertools_sorted(df, cod))
     report("sorted, k = 1,000", heap, exactly(partial(paper.sorted_, e, options)), 200)
     for classes, target in ((2, 1000), (10, 200)):

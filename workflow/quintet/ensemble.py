@@ -3,6 +3,7 @@
 Studies give it stored predictions, and saved models those of their fitted members.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -11,7 +12,11 @@ import numpy as np
 from quintet.portable import Portable
 
 ALONE = "alone"  # the combiner of one learner, which keeps its own labels
-SOFT = ("soft_vote", "weighted_vote")  # the combiners that ask their members for probabilities
+
+
+def is_soft(combiner: str) -> bool:
+    """Whether it asks its members for probabilities, as a user's own, named by a path, does."""
+    return combiner in ("soft_vote", "weighted_vote") or "." in combiner
 
 
 class Prediction(NamedTuple):
@@ -87,7 +92,8 @@ class Ensemble(Portable):
     """`members` are distinct positions in a pool. `weights` count in votes, and not in stacks.
 
     Rows meet the `gates` in turn, and the members see only those that all of them pass on.
-    `order` is that in which a plain vote asks its members, the cheapest first.
+    `order` is that in which a plain vote asks its members, the cheapest first. A user's own
+    `rule` takes the place of the vote, and sees a member as often as its weight.
     """
 
     members: tuple[int, ...]
@@ -99,12 +105,18 @@ class Ensemble(Portable):
     calibration: Calibration | None = None
     gates: tuple[Gate, ...] = ()
     order: tuple[int, ...] = ()
+    rule: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def learners(self) -> tuple[int, ...]:
         """The members, and those that serve only in a gate."""
         in_gates = (learner for gate in self.gates for learner in gate.ensemble.members)
         return tuple(dict.fromkeys([*self.members, *in_gates]))
+
+    def stacked(self, pool: Predictions) -> np.ndarray:
+        """The members' probabilities (members, rows, classes), as a `rule` takes them."""
+        voters = np.repeat(self.members, np.array(self.weights, int)).tolist()
+        return np.array(list(map(pool.probabilities, voters)), float)
 
     def stages(self, pool: Predictions, rows: int) -> np.ndarray:
         """For each row, the number of gates that pass it on."""
@@ -121,6 +133,8 @@ class Ensemble(Portable):
             if len(rows := self.gates[0].doubts(given)):
                 given[rows] = replace(self, gates=self.gates[1:]).probabilities(pool.part(rows))
             return given
+        if self.rule is not None:
+            return self.rule(self.stacked(pool))
         if self.meta is not None:
             table = np.column_stack([pool.labels_of(member) for member in self.members])
             return self.meta.class_probabilities(table)

@@ -18,7 +18,7 @@ from quintet.data.frames import as_frame, is_table
 from quintet.data.outcome import Outcome
 from quintet.data.record import Columns
 from quintet.data.splits import Split, Splits, in_time_order
-from quintet.ensemble import SOFT, Ensemble
+from quintet.ensemble import Ensemble, is_soft
 from quintet.errors import QuintetError
 from quintet.evidence import Evidence, positive_class
 from quintet.learners.in_process import cross_validate
@@ -240,7 +240,7 @@ def _evidence(
     """Every held-out prediction, in the order of the rows, as a study's `out_of_fold` has them."""
     tested = np.concatenate([test for _, test in splits])
     order = np.argsort(tested, kind="stable")
-    tested, soft = tested[order], settings.model_combiner in SOFT
+    tested, soft = tested[order], is_soft(settings.model_combiner)
 
     def load(learner: int) -> np.ndarray | None:
         blocks = [fit.probabilities for fit in outcomes[learner] if fit.probabilities is not None]

@@ -55,7 +55,7 @@ class Evidence:
     positive: int | None = None
     fit_threshold: bool | None = Settings.fit_threshold
 
-    @property
+    @cached_property
     def scorer(self) -> metrics.Metric:
         return metrics.METRICS[self.metric]
 
@@ -146,6 +146,8 @@ class Evidence:
         chosen = Prediction(prediction.labels[rows], prediction.probabilities[rows])
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         value = self.scorer(self.truth[rows], chosen, self.positive, weights)
+        if self.scorer.own and not np.isfinite(value):
+            raise self.scorer.own.fault(f"returned {value}. Give a finite value for that case too.")
         return float(np.nan_to_num(self.scorer.sign * value))
 
     def voted(self, members: Sequence[int], combiner: str = "soft_vote") -> Prediction:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quintet.ensemble import Prediction
+from quintet.own import Own, Registry, read_only
 
 _FromCounts = Callable[[np.ndarray, int | None], np.ndarray]
 _FromProbabilities = Callable[[np.ndarray, np.ndarray, np.ndarray, int | None], float]
@@ -112,6 +113,12 @@ class Metric:
     averages_rows: bool = False
     least: float = 0
     most: float = 1
+    own: Own | None = None
+
+    def shortfall(self, merit: float) -> float:
+        """How far a merit is from a perfect one; or from zero, if a user's metric has no end."""
+        perfect = self.most if self.higher_is_better else -self.least
+        return (perfect if np.isfinite(perfect) else 0) - merit
 
     @property
     def needs_probabilities(self) -> bool:
@@ -136,6 +143,10 @@ class Metric:
         """Without a `positive` class, those that need one average over the classes."""
         weights = np.ones(len(truth)) if weights is None else weights
         labels, probabilities = prediction
+        if self.own:
+            if np.ptp(weights):
+                raise self.own.fault("cannot take weights of rows. Leave out `sample_weight`.")
+            return self.own.number(*map(read_only, (truth, labels, probabilities)))
         if self.from_probabilities:
             return self.from_probabilities(truth, probabilities, weights, positive)
         assert self.from_counts
@@ -151,7 +162,7 @@ class Metric:
         return f"{100 * change:+z.1f}" if self.counts_hits else f"{change:+z.3f}"
 
 
-METRICS = {
+_BUILT_IN = {
     metric.name: metric
     for metric in (
         Metric("accuracy", "accuracy", _accuracy, counts_hits=True, averages_rows=True),
@@ -166,3 +177,11 @@ METRICS = {
         Metric("mcc", "Matthews correlation", _mcc, least=-1),
     )
 }
+
+
+def _adopted(own: Own) -> Metric:
+    own.require("metric", "truth", "labels", "probabilities")
+    return Metric(own.name, own.name, None, None, own.sign > 0, least=-np.inf, most=np.inf, own=own)
+
+
+METRICS = Registry("metric", _BUILT_IN, _adopted)

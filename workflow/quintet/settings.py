@@ -33,6 +33,13 @@ class Growth:
 
 
 @dataclass(frozen=True)
+class Drift:
+    windows: int = 6
+    rows: int = 1200
+    turns: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
 class Settings:
     results: str = "results"
 
@@ -110,6 +117,7 @@ class Settings:
     coverage_pool: str = "coverage_sklearn"
     checkerboard: Checkerboard = Checkerboard()
     growth: Growth = Growth()
+    drift: Drift = Drift()
 
     @classmethod
     def of(cls, given: "AnySettings") -> "Settings":
@@ -133,7 +141,7 @@ def _typed(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for setting in (setting for setting in fields(kind) if setting.name in given):
         value, nested = given[setting.name], setting.type
-        if isinstance(nested, type) and nested in (Checkerboard, Growth):
+        if isinstance(nested, type) and nested in (Checkerboard, Growth, Drift):
             value = nested(**_typed(nested, value))
         values[setting.name] = tuple(value) if isinstance(value, list) else value
     return values

@@ -57,6 +57,7 @@ elif IN_CHECKOUT:  # the prefix is the outer workflow's to set
 wildcard_constraints:
     dataset=r"[^/]+",
     pool=r"[^/]+",
+    board=r"[^/]+",
     part="test|nested|resubstitution",
     batch=r"\d+-\d+",
     parameter=r"[a-z_]+",

@@ -12,7 +12,7 @@ rule selection_figures:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        metric=SETTINGS.metric,
+        **STUDY.pick("metric"),
         code=fingerprint("selection_figures"),
     script:
         "../scripts/selection_figures.py"
@@ -32,8 +32,9 @@ rule front_figures:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
+        **STUDY.own_code("metric"),
         names=DATASETS,
-        settings=STUDY.pick("metric", "cost_members"),
+        settings={"metric": SETTINGS.metric, "cost_members": SETTINGS.cost_members},
         code=fingerprint("front_figures"),
     script:
         "../scripts/front_figures.py"

@@ -87,7 +87,7 @@ def board_data():
 
 def reported():
     """Everything the report shows, by study."""
-    parts = {"selection": SELECTION, "checkerboard": CHECKERBOARD, "growth": GROWTH}
+    parts = {"selection": SELECTION, "checkerboard": CHECKERBOARD, "growth": GROWTH, "drift": DRIFT}
     return [path for study in SETTINGS.studies for path in parts[study]]
 
 
@@ -107,6 +107,10 @@ def audited():
         paths += [LAYOUT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
     if "growth" in SETTINGS.studies:
         paths += of_each("growth.parquet") + of_each("about.json")
+    if "drift" in SETTINGS.studies:
+        for name in ("windows", "predictions", "followed"):
+            paths += of_streams(f"{name}.parquet")
+        paths += of_each("about.json")
     return [str(path) for path in paths]
 
 

@@ -27,7 +27,7 @@ rule fit_model:
     params:
         pools=lambda wildcards: [pool.content for pool in STUDY.fit_pools],
         places=lambda wildcards: [pool.folders for pool in STUDY.fit_pools],
-        settings=STUDY.pick(*FITTING) | {"metric": STUDY.fit_metric},
+        settings=STUDY.pick(*FITTING) | {"metric": STUDY.fit_metric} | STUDY.own_code("metric"),
         code=fingerprint("fit_model"),
     script:
         "../scripts/fit_model.py"

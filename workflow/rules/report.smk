@@ -13,6 +13,7 @@ SELECTION = [
 ]
 CHECKERBOARD = [*rules.checkerboard_tables.output, *rules.checkerboard_figures.output]
 GROWTH = [*rules.dataset_table.output, *rules.growth_tables.output, *rules.growth_figures.output]
+DRIFT = [*rules.dataset_table.output, *rules.drift_tables.output, *rules.drift_figures.output]
 
 
 rule write_report:
@@ -22,6 +23,7 @@ rule write_report:
     output:
         page=shown(LAYOUT.file("report.html"), "Report", "page"),
         summary=LAYOUT.file("summary.txt"),
+        latex=LAYOUT.file("tables.tex"),
     log:
         LAYOUT.log("write_report"),
     localrule: True
@@ -31,7 +33,7 @@ rule write_report:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        settings=STUDY.portable,
+        settings=STUDY.portable | STUDY.own_code("metric", "selectors"),
         places=STUDY.pick("results"),
         templates=checksums("workflow/report/*.j2"),
         code=fingerprint("write_report"),

@@ -61,7 +61,7 @@ rule evaluate:
         mem_mb=sized(analysis_mb),
         runtime=sized(analysis_minutes),
     params:
-        settings=STUDY.pick(*EVALUATING),
+        settings=STUDY.pick(*EVALUATING) | STUDY.own_code("metric", "combiners"),
         code=fingerprint("evaluate"),
     script:
         "../scripts/evaluate.py"

@@ -17,7 +17,7 @@ rule sweep_dataset:
         places=sweep_sources,
         selectors=lambda wildcards: STUDY.sweep_selectors(wildcards.parameter),
         combiners=SETTINGS.combiners[:1],
-        settings=STUDY.pick(*SELECTING),
+        settings=STUDY.pick(*SELECTING) | STUDY.own_code("metric", "selectors", "combiners"),
         code=fingerprint("sweep_dataset"),
     script:
         "../scripts/sweep_dataset.py"
@@ -39,9 +39,9 @@ rule sweep_summary:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
+        **STUDY.pick("metric"),
         names=DATASETS,
         on_failure=SETTINGS.on_failure,
-        metric=SETTINGS.metric,
         own=lambda wildcards: STUDY.config.get(wildcards.parameter, 0.0),
         code=fingerprint("sweep_summary"),
     script:

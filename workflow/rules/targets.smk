@@ -35,3 +35,9 @@ rule growth:
     input:
         GROWTH,
     localrule: True
+
+
+rule drift:
+    input:
+        DRIFT,
+    localrule: True

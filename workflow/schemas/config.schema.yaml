@@ -62,8 +62,7 @@ properties:
   first_combinations: {type: [integer, "null"], minimum: 1, maximum: 100000}
   shortlist: {type: integer, minimum: 1, maximum: 1000}
   search_budget: {type: integer, minimum: 1, maximum: 1000000000000000}
-  metric:
-    enum: [accuracy, balanced_accuracy, log_loss, brier, roc_auc, average_precision, f1, mcc]
+  metric: {type: string}
   positive: {type: [string, "null"]}
   fit_threshold: {type: [boolean, "null"]}
   metric_shortlist: {type: integer, minimum: 1, maximum: 10000}
@@ -104,7 +103,7 @@ properties:
       missing: {type: array, uniqueItems: true, items: {type: number, minimum: 0, maximum: 0.9}}
   studies:
     type: array
-    items: {enum: [selection, checkerboard, growth]}
+    items: {enum: [selection, checkerboard, growth, drift]}
     minItems: 1
     uniqueItems: true
   coverage_pool: {type: string}
@@ -131,3 +130,13 @@ properties:
       classifiers: {type: integer, minimum: 3, maximum: 5000}
       size: {type: integer, minimum: 2}
       repeats: {type: integer, minimum: 1}
+  drift:
+    type: object
+    additionalProperties: false
+    properties:
+      windows: {type: integer, minimum: 3, maximum: 100}
+      rows: {type: integer, minimum: 40, maximum: 1000000}
+      turns:
+        type: array
+        uniqueItems: true
+        items: {type: number, minimum: 0, maximum: 3.2}

@@ -1,16 +1,17 @@
-"""Write the report page and the summary that ends a run."""
+"""Write the report page, its tables as LaTeX, and the summary that ends a run."""
 
 from typing import Any
 
 from quintet import store
 from quintet.job import run
-from quintet.report.page import render
+from quintet.report.page import Report
 
 
 def main(job: Any) -> None:
-    page, summary = render(job.params.settings | job.params.places, list(job.input))
-    store.write_text(job.output.page, page)
-    store.write_text(job.output.summary, summary)
+    report = Report(job.params.settings | job.params.places, list(job.input))
+    store.write_text(job.output.page, report.html)
+    store.write_text(job.output.summary, report.summary)
+    store.write_text(job.output.latex, report.latex)
 
 
 run(main, globals())

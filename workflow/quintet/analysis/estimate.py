@@ -131,7 +131,7 @@ def estimate(held_out: HeldOut) -> Estimate:
     metric, value, repeats = held_out.metric, held_out.value, held_out.repeats
     margin = _margin(held_out.over, repeats, not held_out.one_model)
     low, high = value - margin, value + margin
-    if metric.higher_is_better:
+    if metric.higher_is_better and not metric.own:
         span = metric.most - metric.least
         ends = _wilson((value - metric.least) / span, _cases(held_out, not margin > 1e-9))
         low, high = (

@@ -9,7 +9,7 @@ import pandas as pd
 
 from quintet.analysis.pairwise import fold_pairs
 from quintet.analysis.stored import Stored
-from quintet.ensemble import SOFT
+from quintet.ensemble import is_soft
 from quintet.errors import DatasetError, QuintetError
 from quintet.evidence import Evidence
 from quintet.selection.choice import Options, Selection
@@ -41,8 +41,8 @@ def _ranked(
     if not SELECTORS[selector].needs_cost:
         return for_combiners(selector, settings.combiners, evidence, options, settings)
     ranked: dict[str, list[Selection]] = {}
-    for soft in {name in SOFT for name in settings.combiners}:
-        own = [name for name in settings.combiners if (name in SOFT) == soft]
+    for soft in {is_soft(name) for name in settings.combiners}:
+        own = [name for name in settings.combiners if is_soft(name) == soft]
         priced = replace(evidence, seconds=stored.costs_under(own[0]))
         ranked |= for_combiners(selector, own, priced, options, settings)
     return {name: ranked[name] for name in settings.combiners}

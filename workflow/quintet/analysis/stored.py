@@ -12,7 +12,7 @@ import pandas as pd
 from quintet import store
 from quintet.data.recording import PredictionFile
 from quintet.data.splits import TRAIN, Splits
-from quintet.ensemble import SOFT
+from quintet.ensemble import is_soft
 from quintet.errors import DatasetError, QuintetError, about_file
 from quintet.evidence import Evidence, positive_class
 from quintet.measures.pairs import Pairs
@@ -75,7 +75,7 @@ class Stored:
         To predict is to give what the `combiner` asks for, where that was timed.
         """
         fits = self.fits
-        if combiner in SOFT and "probability_seconds" in fits:
+        if is_soft(combiner) and "probability_seconds" in fits:
             asked = fits["probability_seconds"].fillna(fits["predict_seconds"])
             fits = fits.assign(predict_seconds=asked)
         columns = [f"{part}_seconds" for part in ("fit", "predict") if time in (part, "both")]
@@ -84,7 +84,7 @@ class Stored:
 
     def costs_under(self, combiner: str) -> np.ndarray | None:
         """What cost-aware selectors go by; None for given predictions without costs."""
-        if (soft := combiner in SOFT) not in self._costs:
+        if (soft := is_soft(combiner)) not in self._costs:
             seconds = self.seconds(self._settings.cost_time, combiner)
             self._costs[soft] = None if np.isnan(seconds).any() else seconds
         return self._costs[soft]

@@ -2,10 +2,12 @@
 
 import pandas as pd
 
+from quintet.ensemble import is_soft
 from quintet.errors import QuintetError
 from quintet.metrics import METRICS
 
 CASE = ["dataset", "fold"]
+OWN_COMBINER = {"greedy": "soft_vote", "blend": "weighted_vote"}
 BASELINES = {
     "sbc": "SBC (oracle)",
     "best_on_validation": "Best on validation",
@@ -87,3 +89,16 @@ def time_table(ensembles: pd.DataFrame) -> pd.DataFrame:
     return _described(by_case(voting(ensembles), "selector", "seconds")).reset_index(
         names="selector"
     )
+
+
+def headline(table: pd.DataFrame, method: str, metric: str) -> tuple[pd.DataFrame, str]:
+    """Each method's rows under one combiner, which is also returned.
+
+    That is the paper's vote, unless the metric needs probabilities. A selector that chooses for a
+    combiner of its own gets that one, if it was run.
+    """
+    run = list(table["combiner"].unique())
+    soft = [name for name in run if is_soft(name) and METRICS[metric].needs_probabilities]
+    lead = str([*soft, voting(table)["combiner"].iloc[0]][0])
+    own = table[method].map({name: one for name, one in OWN_COMBINER.items() if one in run})
+    return table[table["combiner"] == own.fillna(lead)], lead

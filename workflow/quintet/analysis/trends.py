@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.analysis.summary import CASE, by_case, voting
+from quintet.own import is_path
 
 SHOWN = ("accuracy", "df", "cod")
 _MOST_BINS = 8
@@ -46,6 +47,7 @@ def trends(
     accuracy = by_case(voting(ensembles), "selector", metric)
     seconds = by_case(voting(ensembles), "selector", "seconds")
     shown = [name for name in SHOWN if name in accuracy] or list(accuracy)[:3]
+    shown += [name for name in accuracy if is_path(name) and name not in shown]
     bounds = ["best", *({"random"} & set(accuracy) - set(shown))]
     accuracy["best"] = accuracy.max(axis=1)
     about = datasets.set_index("dataset").loc[accuracy.index.get_level_values("dataset")]

@@ -17,8 +17,11 @@ from quintet.analysis.tables import summary_tables
 from quintet.audit.fits import verify_fits
 from quintet.audit.record import Recorded
 from quintet.coverage import checkerboard, growth, statistics
+from quintet.drift.following import follow
+from quintet.drift.tables import drift_tables
 from quintet.model.flag import outdated_note
 from quintet.phrases import counted
+from quintet.settings import Settings
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
 
@@ -92,7 +95,21 @@ def _growth_tables(study: Recorded) -> Expected:
     yield study.layout.table("growth/gains"), growth.gains(runs)
 
 
+def _drift_tables(study: Recorded) -> Expected:
+    layout, settings = study.layout, Settings.of(study.config)
+    windows = store.read_csv(layout.table("drift/windows"))
+    again = []
+    for kind, name in windows[["kind", "dataset"]].drop_duplicates().to_numpy():
+        folder = layout.of("drift", name) if kind == "real" else layout.file(f"drift/{name}")
+        paths = f"{folder}/windows.parquet", f"{folder}/predictions.parquet"
+        again.append(follow(name, kind != "real", paths, settings))
+    followed = pd.concat(again, ignore_index=True)
+    for name, table in ({"windows": followed} | drift_tables(followed)).items():
+        yield layout.table(f"drift/{name}"), table
+
+
 _TABLES = {
+    "drift": _drift_tables,
     "selection": _selection_tables,
     "checkerboard": _checkerboard_tables,
     "growth": _growth_tables,

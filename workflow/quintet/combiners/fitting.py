@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from quintet.combiners.own import OwnRule
 from quintet.combiners.stacking import META_LEARNERS, MetaOptions, fit_stack
 from quintet.combiners.weighting import WEIGHTED_VOTE, solver_for, weighted_vote
-from quintet.ensemble import ALONE, Ensemble
+from quintet.ensemble import ALONE, Ensemble, is_soft
 from quintet.evidence import Evidence
+from quintet.own import is_path
 
 
 def fit_ensemble(
@@ -23,6 +25,9 @@ def fit_ensemble(
     if combiner in META_LEARNERS:
         stack = fit_stack(combiner, validation, list(counts), options)
         ensemble = replace(ensemble, meta=stack.fitted)
-    if not validation.wants_threshold(soft=combiner in ("soft_vote", ALONE)):
+    if is_path(combiner):
+        rule = OwnRule.fitted(combiner, ensemble.stacked(validation), validation.truth)
+        ensemble = replace(ensemble, rule=rule)
+    if not validation.wants_threshold(soft=is_soft(combiner) or combiner == ALONE):
         return ensemble
     return replace(ensemble, threshold=validation.threshold(ensemble.probabilities(validation)))

@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 
 from quintet.combiners.fitting import fit_ensemble
+from quintet.combiners.own import check_combiner
 from quintet.combiners.stacking import MetaOptions
 from quintet.evidence import Evidence
+from quintet.own import Own, Registry
 
 
 def combine(
@@ -27,7 +29,7 @@ class Combiner:
     predict: Callable[[list[int], Evidence, Evidence, MetaOptions], np.ndarray]
 
 
-COMBINERS = {
+_BUILT_IN = {
     "vote": Combiner("Voting", vote),
     "soft_vote": Combiner("Soft voting", soft_vote),
     "weighted_vote": Combiner("Weighted voting", partial(combine, "weighted_vote")),
@@ -35,3 +37,11 @@ COMBINERS = {
     "stack_bayes": Combiner("Stacking, naive Bayes", partial(stack, "stack_bayes")),
     "stack_mlp": Combiner("Stacking, MLP", partial(stack, "stack_mlp")),
 }
+
+
+def _adopted(combiner: Own) -> Combiner:
+    check_combiner(combiner)
+    return Combiner(combiner.name, partial(combine, combiner.name))
+
+
+COMBINERS = Registry("combiner", _BUILT_IN, _adopted)

@@ -1,6 +1,7 @@
 """The checkerboard, and populations of classifiers trained on bootstrap samples."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,11 @@ from quintet.learners.trainer import Trainer
 _ATTEMPTS = 20
 
 
-def board(points: int, side: float, angle: float, noise: float, seed: int) -> pd.DataFrame:
-    """Points on the unit square with their `clean` class, and a `label` flipped by chance."""
+def board(points: int, side: float, angle: Any, noise: float, seed: int) -> pd.DataFrame:
+    """Points on the unit square with their `clean` class, and a `label` flipped by chance.
+
+    `angle` is one number, or one for each point.
+    """
     draw = np.random.default_rng(seed)
     x, y = draw.random((2, points))
     u, v = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)

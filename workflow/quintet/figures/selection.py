@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from quintet.analysis.summary import voting
+from quintet.analysis.summary import headline
 from quintet.combiners.registry import COMBINERS
 from quintet.figures import style
 from quintet.metrics import METRICS
 
-_AXES = {
+AXES = {
     "fig1_regularity": ("regularity", "Accuracy of the single best classifier, SBC (%)"),
     "fig2_instances": ("rows", "Number of instances"),
     "fig3_features": ("features", "Number of features"),
@@ -46,12 +46,22 @@ def trend(rows: pd.DataFrame, x_label: str, score: str, scale: int = 100) -> Fig
     return figure
 
 
-def trade_off(table3: pd.DataFrame, table4: pd.DataFrame, score: str, scale: int = 100) -> Figure:
+def trade_off(
+    table3: pd.DataFrame,
+    table4: pd.DataFrame,
+    score: str,
+    scale: int = 100,
+    metric: str = "accuracy",
+) -> Figure:
     """Mean accuracy beside mean time, a row per selector."""
-    rows = voting(table3).set_index("method")
+    rows, lead = headline(table3, "method", metric)
+    rows = rows.set_index("method")
     accuracy = scale * rows["mean"].filter(list(table4["selector"])).sort_values()
     figure, (left, right) = style.canvas(1, 2, 1.1 + 0.2 * len(accuracy), sharey=True)
-    names = [style.label(name) for name in accuracy.index]
+    names = [
+        style.label(name) + f" ({COMBINERS[own].label.lower()})" * (own != lead)
+        for name, own in rows["combiner"][accuracy.index].items()
+    ]
     left.plot(accuracy, names, "o", color=style.COLOURS[0])
     for name, dashes in (("best_on_validation", "--"), ("aosc", ":")):
         left.axvline(
@@ -63,7 +73,7 @@ def trade_off(table3: pd.DataFrame, table4: pd.DataFrame, score: str, scale: int
         0.6,
         color=style.COLOURS[1],
     )
-    left.set_xlabel(f"{score}, {COMBINERS[rows['combiner'].iloc[0]].label.lower()}")
+    left.set_xlabel(f"{score}, {COMBINERS[lead].label.lower()}")
     right.set_xlabel(TIME if table4["mean"].notna().any() else NO_TIMES)
     style.top_legend(figure, left)
     return figure
@@ -112,9 +122,11 @@ def draw(tables: dict[str, pd.DataFrame], metric: str) -> dict[str, Figure]:
     trends, score, scale = tables["trends"], score_label(metric), score_scale(metric)
     figures = {
         name: trend(trends[trends["axis"] == axis], x_label, score, scale)
-        for name, (axis, x_label) in _AXES.items()
+        for name, (axis, x_label) in AXES.items()
     }
     return figures | {
-        "trade_off": trade_off(tables["table3_accuracy"], tables["table4_time"], score, scale),
+        "trade_off": trade_off(
+            tables["table3_accuracy"], tables["table4_time"], score, scale, metric
+        ),
         "critical_difference": critical_difference(tables["ranks"], tables["nemenyi"]),
     }

@@ -1,27 +1,27 @@
 """`quintet.diversity`."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quintet.errors import QuintetError, suggest
+from quintet.errors import QuintetError
 from quintet.measures.bits import pack
+from quintet.measures.own import value_of
 from quintet.measures.pairs import count_pairs
 from quintet.measures.registry import MEASURES
 from quintet.measures.tally import ROW_SETS, Census, Tally
-
-
-def require(kind: str, name: str, choices: Any) -> None:
-    if name not in choices:
-        raise QuintetError(f"Unknown {kind} '{name}'. {suggest(name, choices)}")
+from quintet.own import Own, is_path
+from quintet.own import require as require
 
 
 def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
     """Labels of any type as positions in their sorted order, and the number of classes."""
     import pandas as pd
 
-    given, true = np.asarray(predictions, object), np.asarray(truth, object)
+    kinds = {getattr(getattr(part, "dtype", None), "kind", "O") for part in (predictions, truth)}
+    kind = (
+        None if kinds in ({"i"}, {"u"}, {"b"}) else object
+    )  # whole numbers need no Python objects
+    given, true = np.asarray(predictions, kind), np.asarray(truth, kind)
     if given.ndim != 2 or true.ndim != 1 or given.shape[1] != len(true) or not given.size:
         raise QuintetError(
             f"predictions has shape {given.shape} and truth {true.shape}; they must be "
@@ -32,7 +32,7 @@ def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.nda
         raise QuintetError("A label is missing (None or NaN). Drop those examples, or name it.")
     truths, predicted = codes[: len(true)], codes[len(true) :]
     textual = np.array([isinstance(label, str) for label in labels])
-    if {*textual[np.unique(truths)]}.isdisjoint(textual[np.unique(predicted)]):
+    if textual.any() and {*textual[np.unique(truths)]}.isdisjoint(textual[np.unique(predicted)]):
         raise QuintetError("One of predictions and truth is text and the other not. Convert one.")
     return predicted.reshape(given.shape), truths, len(labels)
 
@@ -41,13 +41,17 @@ def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str 
     """The raw value of a measure for the ensemble of all the given learners.
 
     `predictions` has shape (learners, examples) and holds labels of any type. `rows` is "full",
-    "mr" (some members right and some wrong) or "mrp" (at least one right).
+    "mr" (some members right and some wrong) or "mrp" (at least one right). `measure` may be the
+    import path of your own.
     """
-    require("measure", measure, MEASURES)
-    require("row set", rows, ROW_SETS)
+    own = is_path(measure)
+    require("measure", measure, [measure] if own else MEASURES)
+    require("row set", rows, ["full"] if own else ROW_SETS)
     labels, truths, _ = encode(predictions, truth)
     if len(labels) < 2:
         raise QuintetError("Diversity needs the predictions of at least two learners.")
+    if own:
+        return value_of(Own.load("measure", measure), labels, truths)
     ballots = pack(labels, truths)
     census = Census(ballots, count_pairs(ballots), np.arange(len(labels))[None])
     return float(MEASURES[measure](Tally(census, rows))[0])

@@ -10,11 +10,18 @@ from quintet.combiners.registry import COMBINERS
 from quintet.ensemble import ALONE
 from quintet.errors import listed
 from quintet.metrics import METRICS
+from quintet.own import is_path
 from quintet.settings import AnySettings, Settings
 
 
 def seconds(value: float) -> str:
     return f"{value:.3g} s" if value < 1000 else f"{value:,.0f} s"
+
+
+def combiner_words(name: str) -> str:
+    """As it stands within a sentence."""
+    label = COMBINERS[name].label
+    return label if label == name else label[0].lower() + label[1:]
 
 
 def members(joined: str) -> str:
@@ -46,7 +53,7 @@ def _advice(row: Any, settings: Settings) -> str:
     alone += f" ({seconds(row.single_cost)} to {timed_work(settings)})" if timed else ""
     if row.combiner == ALONE:
         return f"use {alone}."
-    combined = f"{members(row.members)} by {COMBINERS[row.combiner].label.lower()}"
+    combined = f"{members(row.members)} by {combiner_words(row.combiner)}"
     combined += (
         f" ({seconds(row.cost)} for {timed_members(settings)} to {timed_work(settings)})"
         if timed
@@ -100,7 +107,11 @@ def _doubts(row: Any, settings: Settings) -> list[str]:
             doubts.append("If rare classes matter, set `metric` to balanced_accuracy or f1.")
     if not np.isnan(row.threshold):
         doubts.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
-    if not (row.exact or metric.counts_hits) and row.selector != "greedy":
+    if (
+        not (row.exact or metric.counts_hits)
+        and row.selector != "greedy"
+        and not is_path(row.selector)
+    ):
         doubts.append(
             f"Exact search cannot take this metric, so it rescored a short list of "
             f"{settings.metric_shortlist}."

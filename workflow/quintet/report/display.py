@@ -37,25 +37,30 @@ def _spread(form: Format) -> dict[str, tuple[str, Format]]:
 
 
 def accuracy(
-    table3: pd.DataFrame, metric: str = Settings.metric, commonest: float | None = None
+    table3: pd.DataFrame,
+    metric: str = Settings.metric,
+    commonest: float | None = None,
+    recommended: float | None = None,
 ) -> list[Table]:
-    """`commonest` is the mean merit of always answering the commonest class."""
+    """`commonest` is the mean merit of always answering the commonest class.
+
+    `recommended` has that of the procedure which picks the model.
+    """
     form = "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
-    columns = {"method": ("Measure", label), **_spread(form)}
-    last = (
-        []
-        if commonest is None
-        else [pd.DataFrame([{"method": "Commonest class", "mean": commonest}])]
-    )
+    columns = {"method": ("Method", label), **_spread(form)}
+    further = pd.DataFrame(
+        {"method": ["Recommended", "Commonest class"], "mean": [recommended, commonest]}
+    ).dropna()
+    last = [further.astype({"mean": float})] if len(further) else []
     return [
-        table(f"Table 3. {COMBINERS[name].label}", pd.concat([rows, *last]), columns)
+        table(COMBINERS[name].label, pd.concat([rows, *last]), columns)
         for name, rows in table3.groupby("combiner", sort=False)
     ]
 
 
 def times(table4: pd.DataFrame) -> Table:
-    columns = {"selector": ("Measure", label), **_spread("{:.3f}")}
-    return table("Table 4. Slowest member, CPU seconds", table4, columns)
+    columns = {"selector": ("Method", label), **_spread("{:.3f}")}
+    return table("Slowest member, CPU seconds", table4, columns)
 
 
 def recommendations(frame: pd.DataFrame) -> Table:
@@ -89,7 +94,10 @@ def comparison(frame: pd.DataFrame, metric: str = Settings.metric) -> Table:
         "speed_up": ("Speed-up", "{:.1f}×"),
         "distinct_members": ("Members", "{:.1f}"),
     }
-    note = "95% intervals over data sets, given for five or more."
+    note = "From and To are the ends of a 95% interval over data sets."
+    if frame["gain_low"].isna().all():
+        note = "Intervals need five data sets."
+        del columns["gain_low"], columns["gain_high"]
     return table("Each method against the ones to beat", frame, columns, note, folded=True)
 
 
@@ -158,4 +166,23 @@ def checkerboard(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
             tables["checkerboard/bartlett"],
         ),
         table("Friedman aligned ranks", tables["checkerboard/aligned_ranks"], folded=True),
+    ]
+
+
+def drift(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
+    columns: dict[str, tuple[str, Format]] = {"selector": ("Selector", label), "way": ("Way", "{}")}
+    columns |= {"start": ("Window 0", "{:.1%}"), "level": ("Later", "{:.1%}")}
+    columns |= {"fall": ("Fall, points", _points), "shuffled_fall": ("Fall if shuffled", _points)}
+    note = "A weak ensemble has less to lose, so read the later level beside the fall."
+    means = [
+        table(f"Mean accuracy on the {kind} streams", rows, columns, note, folded=True)
+        for kind, rows in tables["drift/summary"].groupby("kind", sort=False)
+    ]
+    headings = {"kind": "Streams", "fell": "Windows that fell", "fell_and_warned": "Warned"}
+    headings |= {"held": "Windows that held", "held_and_warned": "Warned"}
+    note = "Of a fall of over five points, by a rise in disagreement of over five points."
+    counts = {key: (heading, "{}") for key, heading in headings.items()}
+    return [
+        *means,
+        table("Would disagreement have warned?", tables["drift/warnings"], counts, note),
     ]

@@ -8,7 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import store
-from quintet.report import display, words
+from quintet.ensemble import ALONE
+from quintet.figures.selection import AXES
+from quintet.figures.style import label
+from quintet.metrics import METRICS
+from quintet.phrases import counted
+from quintet.report import display, latex, words
+from quintet.report.advice import combiner_words, with_values
+from quintet.report.glossary import glossary
 from quintet.report.grid import page, paragraphs
 from quintet.settings import AnySettings, Settings
 from quintet.study import outputs
@@ -39,38 +46,58 @@ def _figures(
     ]
 
 
+def _informative_figures(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
+    """A trend needs two points, and ranks need several data sets."""
+    points = tables["trends"].groupby("axis")["position"].nunique()
+    bare = {name for name, (axis, _) in AXES.items() if points.get(axis, 0) < 2}
+    if tables["baselines"]["dataset"].nunique() < 2:  # its bins would be chance among folds
+        bare |= set(AXES)
+    if tables["ranks"].empty:
+        bare.add("critical_difference")
+    return {name: text for name, text in outputs.SELECTION_FIGURES.items() if name not in bare}
+
+
+def _recommended(tables: Mapping[str, pd.DataFrame], metric: str) -> tuple[float | None, str]:
+    """The mean merit of the way in which the model is picked, and what that way is."""
+    if "recommendations" not in tables:
+        return None, ""
+    rows = with_values(tables["recommendations"])
+    name, combiner = label(rows["selector"].iloc[0]), rows["combiner"].iloc[0]
+    name += "" if combiner == ALONE else f" with {combiner_words(combiner)}"
+    return METRICS[metric].sign * rows["value"].mean(), f" Recommended is {name}, in every table."
+
+
 def _selection(
     layout: Layout, tables: dict[str, pd.DataFrame], settings: Settings
 ) -> list[Section]:
-    singles = tables["baselines"]
+    singles, metric = tables["baselines"], settings.metric
     bosc = singles.loc[singles["baseline"] == "bosc", "learner"]
     about = (
-        f"Each row is over all {tables['table4_time']['cases'][0]:,} "
-        f"test folds. {words.caveat(tables, settings)} SBC takes the best learner on each "
-        "test fold, which nobody can know beforehand; Best on validation is what could really be "
-        "picked. AOSC is the average learner. "
+        f"These are the paper's Tables 3 and 4. Each row is over all "
+        f"{tables['table4_time']['cases'][0]:,} test folds. {words.caveat(tables, settings)} "
         + (
-            f"BOSC is the best over all data sets, {bosc.iloc[0]}."
+            f"BOSC is {bosc.iloc[0]}."
             if len(bosc)
             else "No learner ran on every data set, so there is no BOSC."
         )
     )
-    main = [
-        *display.accuracy(
-            tables["table3_accuracy"],
-            settings.metric,
-            words.commonest_merit(tables, settings.metric),
-        ),
-        display.times(tables["table4_time"]),
-    ]
+    commonest, (recommended, which) = (
+        words.commonest_merit(tables, metric),
+        _recommended(tables, metric),
+    )
+    main = display.accuracy(tables["table3_accuracy"], metric, commonest, recommended)
+    if tables["table4_time"]["mean"].notna().any():
+        main.append(display.times(tables["table4_time"]))
+    recommending = [str(settings.model_selector)] * bool(
+        settings.recommend and settings.model_selector
+    )
+    names = glossary(dict.fromkeys([*settings.selectors, *recommending]))
+    compared = (
+        [display.comparison(tables["comparison"], metric)] if len(tables["comparison"]) else []
+    )
     sections = [
-        Section("Accuracy and time", about, [], main, side_by_side=True),
-        Section(
-            "Figures",
-            "",
-            _figures(layout, outputs.SELECTION_FIGURES),
-            [display.comparison(tables["comparison"], settings.metric)],
-        ),
+        Section("Scores and times", about + which, [], [*main, names], side_by_side=True),
+        Section("Figures", "", _figures(layout, _informative_figures(tables)), compared),
     ]
     if settings.recommend:
         advice = tables["recommendations"]
@@ -111,6 +138,8 @@ def _opening(tables: dict[str, pd.DataFrame], settings: Settings) -> dict[str, l
         found.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
     if "growth" in settings.studies:
         found.append(words.growth_finding(tables["growth/gains"]))
+    if "drift" in settings.studies:
+        found += words.drift_finding(tables["drift/summary"], tables["drift/warnings"])
     if (tables["claims"]["verdict"] != "undecided").any():
         found.append(words.claims_in_brief(tables["claims"]))
     return {"Recommendation": advice, "Finding": found}
@@ -124,14 +153,20 @@ def _summary(opening: dict[str, list[str]], warnings: list[str]) -> str:
     return paragraphs(lines)
 
 
-def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
-    """The page and the summary, from the study's tables and figures at `paths`."""
-    settings = Settings.of(settings)
-    layout, studies = Layout(settings.results), settings.studies
-    names = (
-        str(Path(p).relative_to(layout.file("tables")))[:-4] for p in paths if p.endswith(".csv")
-    )
-    tables = {name: store.read_csv(layout.table(name)) for name in names if name not in _UNREAD}
+def _claims(claims: pd.DataFrame) -> Section:
+    """Only those that the data could have decided."""
+    tested = claims[claims["low"].notna()]
+    text = ""
+    if untested := len(claims) - len(tested):
+        text = (
+            f"{counted(untested, 'claim')} of the papers could not be tested here: each needs five "
+            "or more data sets of its kind. tables/claims.csv has their figures."
+        )
+    return Section("Claims", text, tables=[display.claims(tested)] if len(tested) else [])
+
+
+def _sections(layout: Layout, tables: dict[str, pd.DataFrame], settings: Settings) -> list[Section]:
+    studies = settings.studies
     sections = _selection(layout, tables, settings) if "selection" in studies else []
     if "checkerboard" in studies:
         figures = _figures(layout, outputs.CHECKERBOARD_FIGURES, "checkerboard/")
@@ -145,19 +180,53 @@ def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
         sections.append(
             Section("The growth study", "The coverage paper, section 6.5.", figures, [gains])
         )
-    sections.append(Section("Claims", tables=[display.claims(tables["claims"])]))
+    if "drift" in studies:
+        text = (
+            "Ensembles are selected and trained in window 0, and followed through the later ones, "
+            f"with {combiner_words(settings.combiners[0])}. A data set without a `time` column is "
+            "taken in the order of its file."
+        )
+        shown = [*display.drift(tables), glossary(settings.selectors, baselines=False)]
+        figures = _figures(layout, outputs.DRIFT_FIGURES, "drift/")
+        sections.append(Section("The drift study", text, figures, shown))
+    if len(tables["claims"]):
+        sections.append(_claims(tables["claims"]))
     if "datasets" in tables:
         shown = [display.datasets(tables["datasets"])]
         shown += [display.left_out(tables["left_out"])] if "left_out" in tables else []
         sections.append(Section("The data, and what was left out", tables=shown))
-    opening, warnings = _opening(tables, settings), words.warnings(tables)
-    html = page(
-        "report",
-        title="Quintet report",
-        opening=opening,
-        warnings=warnings,
-        most=_MOST_WARNINGS,
-        sections=sections,
-        settings={key: value for key, value in settings.as_config().items() if key != "results"},
-    )
-    return html, _summary(opening, warnings)
+    return sections
+
+
+class Report:
+    """`html`, `summary` and `latex`, from the study's tables and figures at `paths`."""
+
+    def __init__(self, settings: AnySettings, paths: list[str]) -> None:
+        settings = Settings.of(settings)
+        layout = Layout(settings.results)
+        files = (
+            Path(path).relative_to(layout.file("tables")) for path in paths if path.endswith(".csv")
+        )
+        names = (str(file.with_suffix("")) for file in files)
+        tables = {name: store.read_csv(layout.table(name)) for name in names if name not in _UNREAD}
+        sections = _sections(layout, tables, settings)
+        opening, warnings = _opening(tables, settings), words.warnings(tables)
+        self.html = page(
+            "report",
+            title="Quintet report",
+            opening=opening,
+            warnings=warnings,
+            most=_MOST_WARNINGS,
+            sections=sections,
+            settings={
+                key: value for key, value in settings.as_config().items() if key != "results"
+            },
+        )
+        self.summary = _summary(opening, warnings)
+        self.latex = latex.document(table for section in sections for table in section.tables)
+
+
+def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
+    """The page and the summary."""
+    report = Report(settings, paths)
+    return report.html, report.summary

@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from quintet.analysis.summary import voting
-from quintet.combiners.registry import COMBINERS
+from quintet.analysis.summary import OWN_COMBINER, headline
 from quintet.metrics import METRICS
 from quintet.phrases import counted as counted
+from quintet.report.advice import combiner_words, timed_members, timed_work
 from quintet.report.advice import members as members
 from quintet.report.advice import recommendation as recommendation
 from quintet.report.advice import recommendations_in_brief as recommendations_in_brief
 from quintet.report.advice import seconds as seconds
-from quintet.report.advice import timed_members, timed_work
 from quintet.selection.registry import SELECTORS
 from quintet.settings import AnySettings, Settings
 
@@ -50,16 +49,21 @@ def commonest_merit(tables: Mapping[str, pd.DataFrame], metric: str) -> float | 
 
 def finding(tables: Mapping[str, pd.DataFrame], settings: AnySettings) -> list[str]:
     """Costs are those of `ensembles`, if that table is given, and else the times of Table 4."""
-    settings, rows = Settings.of(settings), voting(tables["table3_accuracy"])
+    settings = Settings.of(settings)
+    rows, lead = headline(tables["table3_accuracy"], "method", settings.metric)
     metric, merit = METRICS[settings.metric], rows.set_index("method")["mean"]
     if "ensembles" in tables:
-        cost = voting(tables["ensembles"]).groupby("selector")["cost"].mean()
+        spent = headline(tables["ensembles"], "selector", settings.metric)[0]
+        cost = spent.groupby("selector")["cost"].mean()
     else:
         cost = tables["table4_time"].set_index("selector")["mean"]
         settings = replace(settings, cost_time="both", cost_members="slowest")
     chosen, count = merit[merit.index.isin(cost.index)], tables["baselines"]["dataset"].nunique()
     best, cheapest = chosen.idxmax(), cost.idxmin() if cost.notna().any() else None
-    combiner = COMBINERS[rows["combiner"].iloc[0]].label.lower()
+    combiner = combiner_words(lead)
+    for name, own in OWN_COMBINER.items():
+        if name in chosen and own != lead and own in set(rows["combiner"]):
+            combiner += f" ({combiner_words(own)} for {SELECTORS[name].label})"
 
     def shown(value: float) -> str:
         return metric.shown(metric.sign * value)
@@ -85,6 +89,12 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: AnySettings) -> list[s
             "Times are the learners' own, for a fold's rows at once. They leave out reading the "
             "columns and combining the votes; a saved model's card has its whole measured time."
         )
+    for name, own in OWN_COMBINER.items():
+        if name in chosen and own not in settings.combiners:
+            lines.append(
+                f"{SELECTORS[name].label} chooses for {own}, which was not run, so "
+                "it is understated."
+            )
     if count < 5:
         lines.append("With so few data sets, small gaps between selectors may be chance.")
     return lines
@@ -113,11 +123,34 @@ def growth_finding(gains: pd.DataFrame) -> str:
     return f"Over {over}, the points of accuracy gained over random choice were {listed}."
 
 
+def drift_finding(summary: pd.DataFrame, warned: pd.DataFrame) -> list[str]:
+    lines = []
+    for kind, rows in summary[summary["way"] == "frozen"].groupby("kind", sort=False):
+        best, steadiest = rows.loc[rows["level"].idxmax()], rows.loc[rows["fall"].idxmin()]
+        lines.append(
+            f"On the {kind} streams, the frozen ensemble of {SELECTORS[best.selector].label} "
+            f"stayed highest, at {best.level:.1%}, after a fall of {100 * best.fall:z.1f} points."
+        )
+        if steadiest.selector != best.selector:
+            lines[-1] += (
+                f" That of {SELECTORS[steadiest.selector].label} fell least, by "
+                f"{100 * steadiest.fall:z.1f} points, to {steadiest.level:.1%}."
+            )
+    if len(warned):
+        total = warned.sum(numeric_only=True)
+        lines.append(
+            f"Rising disagreement warned in {total.fell_and_warned} of the {total.fell} windows in "
+            f"which accuracy fell, and in {total.held_and_warned} of the {total.held} others."
+        )
+    return lines
+
+
 def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """What is missing or doubtful, most serious first."""
     lines = []
     for key in (key for key in tables if "skipped" in key):
         scope = {"skipped": "every table", "growth/skipped": "the growth study"}.get(key)
+        scope = "the drift study" if key == "drift/skipped" else scope
         scope = scope or f"the sweep of {key.removeprefix('skipped_in_sweep_')}"
         lines += [
             f"{row.dataset} is missing from {scope}. {row.reason}"

@@ -25,7 +25,7 @@ class Ranked(NamedTuple):
 
 
 def _priced(loss: float, blend: Blend) -> float:
-    return loss * (1 + MEMBER_PRICE * (len(blend.members) - 1))
+    return loss + abs(loss) * MEMBER_PRICE * (len(blend.members) - 1)
 
 
 def _by_bounds(solve: Solver, learners: int, size: int) -> list[Ranked]:
@@ -50,7 +50,7 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     for blend in {blend.members: blend for blend in map(solve, subsets)}.values():
         merit = evidence.merit(weighted_vote(blend, evidence, tempered=False).predict(evidence))
         ranked.append(
-            Ranked(_priced(evidence.scorer.most - merit, blend), blend, count == learners)
+            Ranked(_priced(evidence.scorer.shortfall(merit), blend), blend, count == learners)
         )
     return ranked
 
@@ -61,7 +61,7 @@ def blends(evidence: Evidence, size: int, by_loss: bool = False) -> list[Ranked]
     `by_loss` ranks by what the weights minimise, whatever the metric, which is much quicker.
     """
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if evidence.scorer.higher_is_better and not by_loss:
+    if evidence.metric not in ("log_loss", "brier") and not by_loss:
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
         ranked = _by_bounds(solve, learners, min(size, learners))

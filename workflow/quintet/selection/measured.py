@@ -14,13 +14,24 @@ from quintet.selection.choice import Options, Selection, selections
 _SCALE = 10**12  # values closer than one part in this are a tie
 
 
-def _maximise(
-    value: Callable[[np.ndarray], np.ndarray], sign: int, evidence: Evidence, options: Options
-) -> list[Selection]:
-    def cost(ensembles: np.ndarray) -> np.ndarray:
-        return np.rint(-sign * _SCALE * value(ensembles)).astype(np.int64)
+def _in_steps(values: np.ndarray) -> np.ndarray:
+    return np.rint(_SCALE * values).astype(np.int64)
 
-    work = 200 + 10 * options.size * (options.size + len(evidence.ballots.first))
+
+def maximise(
+    value: Callable[[np.ndarray], np.ndarray],
+    sign: int,
+    evidence: Evidence,
+    options: Options,
+    work: int = 0,
+    whole: Callable[[np.ndarray], np.ndarray] = _in_steps,
+) -> list[Selection]:
+    """`work` is that of one ensemble's value. `whole` turns values into whole numbers."""
+
+    def cost(ensembles: np.ndarray) -> np.ndarray:
+        return whole(-sign * value(ensembles))
+
+    work = work or 200 + 10 * options.size * (options.size + len(evidence.ballots.first))
     best = exhaustive.search(
         cost, evidence.hits, options.size, options.keep, options.search_budget // work
     )
@@ -31,7 +42,7 @@ def by_measure(name: str, rows: str, evidence: Evidence, options: Options) -> li
     def value(ensembles: np.ndarray) -> np.ndarray:
         return MEASURES[name](Tally(Census(evidence.ballots, evidence.pairs, ensembles), rows))
 
-    return _maximise(value, MEASURES[name].prefer, evidence, options)
+    return maximise(value, MEASURES[name].prefer, evidence, options)
 
 
 def wad(rows: str, evidence: Evidence, options: Options) -> list[Selection]:
@@ -43,4 +54,4 @@ def wad(rows: str, evidence: Evidence, options: Options) -> list[Selection]:
         mixed = options.wad_weight * dm + (1 - options.wad_weight) * accuracy
         return np.divide(accuracy * dm, mixed, out=np.zeros(len(dm)), where=mixed > 0)
 
-    return _maximise(value, 1, evidence, options)
+    return maximise(value, 1, evidence, options)

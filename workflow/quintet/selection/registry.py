@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from quintet.evidence import Evidence
+from quintet.measures.own import is_pairwise
 from quintet.measures.registry import MEASURES
 from quintet.measures.tally import ROW_SETS
-from quintet.selection import affordable, blending, greedy, measured, paper
+from quintet.own import Own, Registry
+from quintet.selection import affordable, blending, greedy, measured, own, paper
 from quintet.selection.choice import Options, Selection
 
 
@@ -43,7 +45,7 @@ def _measured() -> dict[str, Selector]:
 
 _PEAK = "highest mean member accuracy - Brier score / 16"
 
-SELECTORS = {
+_BUILT_IN = {
     "accuracy": Selector("Accuracy", paper.accuracy, "highest mean member accuracy"),
     "single": Selector("Single", paper.single, "highest score of one learner"),
     "random": Selector("Random", paper.random, "chance (the score is mean member accuracy)"),
@@ -69,3 +71,16 @@ SELECTORS = {
     ),
     **_measured(),
 }
+
+
+def _adopted(method: Own) -> Selector:
+    if method.kind != "measure":
+        method.require("selector", "evidence", "size")
+        criterion = f"your function {method.name} (the score is its members' mean)"
+        return Selector(method.name, partial(own.by_selector, method), criterion)
+    rank = own.by_pairs if is_pairwise(method) else own.by_ensembles
+    end = "highest" if method.sign > 0 else "lowest"
+    return Selector(method.name, partial(rank, method), f"{end} {method.name}")
+
+
+SELECTORS = Registry("selector", _BUILT_IN, _adopted)

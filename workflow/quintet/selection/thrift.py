@@ -72,9 +72,8 @@ def _front(
 
 
 def _priced_loss(ensemble: Ensemble, evidence: Evidence) -> float:
-    distance = evidence.scorer.most * evidence.scorer.higher_is_better
-    distance -= evidence.merit(ensemble.predict(evidence))
-    return distance * (1 + MEMBER_PRICE * (len(ensemble.members) - 1))
+    distance = evidence.scorer.shortfall(evidence.merit(ensemble.predict(evidence)))
+    return distance + abs(distance) * MEMBER_PRICE * (len(ensemble.members) - 1)
 
 
 def best_within(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
@@ -106,10 +105,7 @@ def cannot_be_told(one: Prediction, best: Prediction, evidence: Evidence) -> boo
         and lost.sum() - gained.sum()
         <= max(np.sqrt(lost.sum() + gained.sum()), _NEGLIGIBLE * len(truth))
         and (lost - gained <= 2 * np.sqrt(lost + gained)).all()
-        and (
-            not scorer.higher_is_better
-            or merit - evidence.merit(one) <= _NEVER_CLOSE * (scorer.most - merit) + _NEGLIGIBLE
-        )
+        and merit - evidence.merit(one) <= _NEVER_CLOSE * abs(scorer.shortfall(merit)) + _NEGLIGIBLE
     )
 
 

@@ -8,10 +8,10 @@ CHECKERBOARD_TABLES = [
     *("table5_diversity", "table6_proposed", "table7_components", "bartlett", "by_size"),
     *("correlations", "aligned_ranks", "correlation_matrix"),
 ]
-_BOUNDS = "Best Ensemble is whichever selector did best on each fold; Random is the bar to clear."
+_BOUNDS = "Best Ensemble is whichever selector did best on each fold."
 
 SELECTION_FIGURES = {
-    "trade_off": "Each selector's mean held-out accuracy, and the time of its slowest member.",
+    "trade_off": "Each selector's mean held-out score, and the time of its slowest member.",
     "fig1_regularity": "Figure 1. Accuracy and time against how regular the data is.",
     "fig2_instances": f"Figure 2. Accuracy and time against the number of instances. {_BOUNDS}",
     "fig3_features": f"Figure 3. Accuracy and time against the number of features. {_BOUNDS}",
@@ -41,6 +41,13 @@ CHECKERBOARD_FIGURES = {
 GROWTH_FIGURES = {
     "fig22_accuracy": "Figure 22. Accuracy gained over random choice, mean of the repeats.",
     "fig23_diversity": "Figure 23. Diversity gained over random choice, each by its own criterion.",
+}
+DRIFT_TABLES = ["windows", "falls", "summary", "changes", "warnings", "claims", "skipped"]
+DRIFT_FIGURES = {
+    "streams": "Each stream, with the ensembles frozen after window 0. At most twelve are drawn.",
+    "ways": "Means over the streams. The last two ways learn from the window before.",
+    "warning": "Each point is a later window of a frozen ensemble. A useful warning would leave "
+    "the upper left and the lower right empty.",
 }
 FRONT_CAPTION = (
     "The exact front of validation score against cost, and the held-out accuracy of selecting "

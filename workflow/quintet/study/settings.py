@@ -5,23 +5,32 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from quintet import store
 from quintet.combiners.registry import COMBINERS
 from quintet.errors import QuintetError, suggest
 from quintet.home import locate
+from quintet.metrics import METRICS
+from quintet.own import is_path, require
 from quintet.selection.registry import SELECTORS
 from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, Settings
 from quintet.study import sheet
 from quintet.study.layout import Layout, batches
+from quintet.study.own_code import own_modules
 from quintet.study.pools import Pool, read_pool, read_pools
 from quintet.study.schema import completed, schema, validate
 
 MOST_SPLITS = 1000
 PLACES = ("results", "downloads")
+_METHOD_KEYS = ("selectors", "combiners", "model_selector", "model_combiner", "metric")
 _AFFECTED = {
     "alpha": ["comp_df", "comp_cod"],
     "k": ["sorted"],
     "first_combinations": ["sorted", "comp_df", "comp_cod"],
 }
+
+
+def _named(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,15 @@ class Study:
 
     def pick(self, *keys: str) -> dict[str, Any]:
         """Some settings. A rule that is given only those it uses reruns only when they change."""
-        return {key: self.config[key] for key in keys}
+        return {key: self.config[key] for key in keys} | self.own_code(*keys)
+
+    def own_code(self, *keys: str) -> dict[str, Any]:
+        """Checksums of the user's files that hold the methods which these settings name, if any."""
+        names = (name for key in keys if key in _METHOD_KEYS for name in _named(self.config[key]))
+        files = own_modules(filter(is_path, names), Path())
+        return (
+            {"own_code": {str(file): store.sha256(file) for file in sorted(files)}} if files else {}
+        )
 
 
 def _refuse(key: str, problem: str) -> None:
@@ -96,15 +113,16 @@ def _refuse(key: str, problem: str) -> None:
 
 
 def _check_methods(config: dict[str, Any]) -> None:
-    registries: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS}
-    for kind, known in registries.items():
-        for key, names in (
-            (f"{kind}s", config[f"{kind}s"]),
-            (f"model_{kind}", [config[f"model_{kind}"]]),
-        ):
-            for name in names:
-                if name not in known:
-                    _refuse(key, f"'{name}' is not a {kind}. {suggest(name, known)}")
+    kinds: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS, "metric": METRICS}
+    for key in _METHOD_KEYS:
+        kind = key.removeprefix("model_").removesuffix("s")
+        for name in _named(config[key]):
+            if not is_path(name) and name not in kinds[kind]:
+                _refuse(key, f"'{name}' is not a {kind}. {suggest(name, kinds[kind])}")
+            try:
+                require(kind, name, kinds[kind])
+            except QuintetError as error:
+                _refuse(key, str(error))
     used = [*config["selectors"], *[config["model_selector"]] * config["recommend"]]
     if "budget" in used and not config["budget"]:
         _refuse("budget", "the selector of that name needs it. Set it, in CPU seconds.")
@@ -115,7 +133,7 @@ def _check_methods(config: dict[str, Any]) -> None:
 def _check_sizes(study: Study) -> None:
     settings = study.settings
     size = max([settings.size, *settings.sweep.get("size", [])])
-    if "selection" in settings.studies and study.pools and study.learners < size:
+    if {"selection", "drift"} & {*settings.studies} and study.pools and study.learners < size:
         _refuse(
             "pools",
             f"they hold {study.learners} learner(s), fewer than the ensemble size of {size}. "
@@ -138,6 +156,8 @@ def _check_splits(study: Study) -> None:
         _refuse("repeats", f"times `folds`, it is over the limit of {MOST_SPLITS:,}. Lower one.")
     if settings.repeats > 1 and any(reading.time for reading in readings.values()):
         _refuse("repeats", "splits by `time` would repeat exactly. Remove it.")
+    if "drift" in settings.studies and (tied := [n for n, r in readings.items() if r.group]):
+        _refuse("studies", f"drift goes by time alone, but {tied[0]} has a `group`. Remove it.")
     at_random = list(readings) if "growth" in settings.studies else [settings.checkerboard.dataset]
     for name in filter(None, at_random):
         if readings[name].group or readings[name].time:

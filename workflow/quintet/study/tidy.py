@@ -19,6 +19,7 @@ Outdated = Callable[[str], str]  # from a path to the reason, which is empty if 
 _MODEL = re.compile(r"models/.*")
 _TRAINED = re.compile(
     r"datasets/[^/]+/([^/]+/[^/]+\.(predictions|fits)|growth)\.parquet|checkerboard/classifiers-.*"
+    r"|(datasets/[^/]+/drift|drift/[^/]+)/(windows|predictions)\.parquet"
 )
 _TRAINED_FROM = re.compile(
     r"datasets/[^/]+/(source\.json|about\.json|(data|folds|inner)\.parquet)"

@@ -1,0 +1,1 @@
+"""The drift study: how the selectors' ensembles fare as the data change."""

@@ -1,0 +1,139 @@
+"""Selectors, measures, combiners and metrics in a user's file, named by import path."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import invalidate_caches
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+from quintet.errors import QuintetError, brief, suggest
+
+Entry = TypeVar("Entry")
+Function = TypeVar("Function", bound=Callable[..., Any])
+_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
+_MARK = "quintet_method"
+
+
+def _marking(kind: str, best: str) -> Callable[[Function], Function]:
+    if best not in ("highest", "lowest"):
+        raise QuintetError(f'Write @quintet.{kind}(best="highest") or best="lowest".')
+
+    def mark(function: Function) -> Function:
+        setattr(function, _MARK, (kind, 1 if best == "highest" else -1))
+        return function
+
+    return mark
+
+
+def measure(best: str) -> Callable[[Function], Function]:
+    """Marks `f(a, b, truth)` of two learners' labels, or `f(labels, truth)` of all members'."""
+    return _marking("measure", best)
+
+
+def metric(best: str) -> Callable[[Function], Function]:
+    """Marks `f(truth, labels, probabilities)`."""
+    return _marking("metric", best)
+
+
+def is_path(name: object) -> bool:
+    return isinstance(name, str) and bool(_PATH.fullmatch(name))
+
+
+@dataclass(frozen=True)
+class Own:
+    """A user's function. Whatever goes wrong with it is an error that names it."""
+
+    kind: str
+    name: str
+    function: Callable[..., Any]
+
+    @classmethod
+    def load(cls, kind: str, name: str) -> "Own":
+        """From an installed module, or one in the working folder."""
+        if (folder := str(Path.cwd())) not in sys.path:
+            sys.path.append(folder)
+            invalidate_caches()
+        try:
+            function = resolve_name(name)
+        except Exception as error:  # importing runs the user's code
+            raise QuintetError(
+                f"The {kind} '{name}' cannot be imported ({brief(error)}). Its file must be in "
+                "the working folder, or installed."
+            ) from None
+        return cls(getattr(function, _MARK, [kind])[0], name, function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Own.load, (self.kind, self.name)
+
+    @property
+    def sign(self) -> int:
+        """1 if a measure's or a metric's highest value is the best, and else -1."""
+        return int(getattr(self.function, _MARK)[1])
+
+    def fault(self, what: str) -> QuintetError:
+        return QuintetError(f"The {self.kind} '{self.name}' {what}")
+
+    def takes(self, count: int) -> bool:
+        with suppress(TypeError, ValueError):
+            inspect.signature(self.function).bind(*range(count))
+            return True
+        return False
+
+    def require(self, kind: str, *arguments: str) -> None:
+        if kind in ("measure", "metric") and not hasattr(self.function, _MARK):
+            raise self.fault(f'needs @quintet.{kind}(best="highest") or "lowest" above it.')
+        if self.kind != kind:
+            raise self.fault(f"is named as a {kind}. Name it under its own setting.")
+        if not self.takes(len(arguments)):
+            raise self.fault(f"must be a function of ({', '.join(arguments)}).")
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.function(*arguments)
+        except Exception as error:  # it can raise anything
+            raise self.fault(f"failed ({brief(error)}).") from error
+
+    def number(self, *arguments: Any) -> float:
+        found = self(*arguments)
+        if (
+            isinstance(found, str)
+            or getattr(found, "shape", ()) != ()
+            or not hasattr(found, "__float__")
+        ):
+            raise self.fault(f"returned {found!r:.60}. It must return one number.")
+        return float(found)
+
+
+def read_only(array: Any) -> Any:
+    """A view, so that a user's function cannot change what other methods see."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Registry(dict[str, Entry]):
+    """The built-in methods of one kind. An import path gives what `adopt` makes of the function."""
+
+    def __init__(
+        self, kind: str, entries: Mapping[str, Entry], adopt: Callable[[Own], Entry]
+    ) -> None:
+        super().__init__(entries)
+        self._kind, self._adopt = kind, adopt
+
+    def __missing__(self, name: str) -> Entry:
+        if not is_path(name):
+            raise KeyError(name)
+        return self._adopt(Own.load(self._kind, name))
+
+
+def require(kind: str, name: str, choices: Any) -> None:
+    """A user's own method is imported and checked."""
+    if isinstance(choices, Registry) and is_path(name):
+        choices[name]
+    elif name not in choices:
+        raise QuintetError(f"Unknown {kind} '{name}'. {suggest(name, choices)}")

@@ -1,0 +1,17 @@
+"""Select on a stream's windows, and score the ensembles on later ones."""
+
+from typing import Any
+
+from quintet import store
+from quintet.drift.following import follow
+from quintet.job import run
+from quintet.settings import Settings
+
+
+def main(job: Any) -> None:
+    paths, settings = (job.input.windows, job.input.predictions), Settings.of(job.params.settings)
+    generated = not hasattr(job.wildcards, "dataset")
+    store.write_table(job.output[0], follow(job.wildcards[0], generated, paths, settings))
+
+
+run(main, globals())

@@ -1,0 +1,26 @@
+"""Train the pools on each window of a stream, real or generated."""
+
+from itertools import chain
+from typing import Any
+
+from quintet.data.dataset import Dataset
+from quintet.drift.streams import train_stream, turning_board
+from quintet.errors import about_file
+from quintet.job import run
+from quintet.learners.spec import placed_learners
+from quintet.learners.trainer import Limits
+from quintet.settings import Drift
+
+
+def main(job: Any) -> None:
+    design, limits, name = Drift(**job.params.design), Limits(**job.params.limits), job.wildcards[0]
+    real = job.input.get("data")
+    dataset = Dataset.load(real) if real else turning_board(name, design, limits.seed)
+    learners = list(chain(*map(placed_learners, job.params.pools, job.params.places)))
+    with about_file(name):
+        train_stream(
+            dataset, learners, limits, design, (job.output.windows, job.output.predictions)
+        )
+
+
+run(main, globals())
