@@ -29,6 +29,10 @@ FILES = {
     "stray.csv": TEXT.replace(",7.0,", ',7" pipe,').encode(),
     "joined.csv": (TEXT + TEXT).encode(),
     "packed.csv.gz": gzip.compress(TEXT.encode()),
+    "thousands.csv": pd.concat([ROWS[:300], ROWS[300:].assign(width=1.125, height=2.375)])
+    .to_csv(index=False, sep=";", decimal=",")
+    .encode(),
+    "indexed.parquet": ROWS.drop(columns="id").rename_axis("id").to_parquet(),
     "columns.parquet": ROWS.to_parquet(),
 }
 
@@ -75,7 +79,10 @@ def test_blank_lines_of_one_column_stay_rows_wherever_a_block_ends(tmp_path, mon
         ("x,1,red,ant,1,2024-01-13", "line 602 has 'x'"),
         ("1,1", "2 cell.* on line 602"),
         ('1,1,"red,ant,1,2024-01-13', "broken quoting at line 602"),
-        ("1,1,red,ant,1,25/01/2024", "order of day and month only after .* --dates dayfirst"),
+        (
+            "1,1,red,ant,1,25/01/2024",
+            "order of day and month in 'day' only after .* --dates dayfirst",
+        ),
     ],
 )
 def test_a_late_fault_is_named_and_nothing_is_written(
@@ -102,3 +109,13 @@ def test_the_command_writes_one_header_and_has_no_limit_on_rows(
     in_blocks(monkeypatch)
     monkeypatch.setattr("quintet.data.spec.MAX_ROWS", 300)
     assert main(command) == 0 and capsys.readouterr() == whole
+
+
+def test_one_columns_order_of_dates_does_not_hide_that_anothers_changes(tmp_path, monkeypatch):
+    model = saved(tmp_path, table()[["label"]].assign(ordered="01/13/2024", born="01/14/1980"))[0]
+    rows = "02/03/2024,25/12/1980\n" * 300 + "20/03/2024,25/12/1980\n"
+    (tmp_path / "rows.csv").write_text(f"ordered,born\n{rows}")
+    in_blocks(monkeypatch)
+    with pytest.raises(QuintetError, match=r"in 'ordered' only after .* --dates dayfirst"):
+        predict_file(model, tmp_path / "rows.csv", Reading())
+    assert len(predict_file(model, tmp_path / "rows.csv", Reading(dates="dayfirst"))[0]) == 301

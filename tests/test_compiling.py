@@ -11,7 +11,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -224,6 +224,8 @@ CELLS = {
             "2024-03-01",
             "2024-03-01T13:45:10+02:00",
             "2024-13-01",
+            "9999-12-31",
+            "0001-01-01",
             "1 March 2024",
             "",
             None,
@@ -280,6 +282,7 @@ def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
 OTHERS = {
     "linear": make_pipeline(StandardScaler(), LogisticRegression()),
     "forest": RandomForestClassifier(5, random_state=0),
+    "ridge": RidgeClassifier(),
 }
 
 
@@ -294,6 +297,9 @@ def test_scikit_learns_own_learners_are_compiled_unless_gaps_would_change_their_
     record = served(fitted, 0).record
     assert record["compiled"] and record["same_labels"] == 1 and 0 < record["largest_gap"] < 1e-5
     found, gappy = served(fitted, 1), frame.mask(frame > 1)
+    with pytest.raises(QuintetError, match="takes no gaps"):  # as the Python model does not
+        served(fitted, 0).runtime(gappy)
+    assert served(fitted, 2).record["reason"] == "learner 'ridge' gives no probabilities"
     if found.runtime:
         fitted.assert_alike(fitted.model(fitted.vote(1)), gappy)
     else:
@@ -314,3 +320,17 @@ def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, m
 
     monkeypatch.setattr("quintet.compiling.served.compile_model", swapped)
     assert "the same label for only" in served(fitted, 0).record["reason"]
+
+    def flattened(columns, model, names):
+        flat = replace(model.ensemble, calibration=Calibration(0.3))
+        return compile_model(columns, EnsembleClassifier(flat, model.members, model.labels), names)
+
+    monkeypatch.setattr("quintet.compiling.served.compile_model", flattened)
+    assert "gave probabilities up to" in served(fitted, 0).record["reason"]
+
+
+def test_the_earliest_and_the_latest_date_can_be_learnt_from_and_timed():
+    days = pd.DataFrame({"until": ["0001-01-01", "2024-03-01", "9999-12-31", None] * 10})
+    fitted = Fitted(days, np.arange(40) % 2, {"logistic": LEARNERS["logistic"]})
+    assert list(fitted.features["until"][:3]) == [-719_162, 19_783, 2_932_896]
+    assert served(fitted, 0).record["compiled"]

@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import quintet
 from helpers import ROOT, Project, require, table
+from quintet import store
 from quintet.cli import main
 from quintet.errors import QuintetError
 from quintet.report import latex
@@ -36,8 +37,8 @@ def apart(a, b, truth):
 
 
 @quintet.measure(best="lowest")
-def unanimous(labels, truth):
-    return 1e9 * (labels == labels[0]).all(axis=0).mean() - 1e8
+def unanimous(labels, truth, scale=1e9):
+    return scale * (labels == labels[0]).all(axis=0).mean() - 1e8
 
 
 @quintet.metric(best="lowest")
@@ -146,6 +147,11 @@ def test_a_selector_can_neither_exceed_the_size_nor_change_the_evidence():
 def test_a_study_checks_its_methods_before_any_job(config, cause):
     with pytest.raises(QuintetError, match=cause):
         resolve(config)
+
+
+def test_a_method_outside_the_working_folder_is_watched_too():
+    picked = resolve({"selectors": ["test_own.selector"]}).pick("selectors")
+    assert picked["own_code"]["test_own.py"] == store.sha256(__file__)
 
 
 @pytest.fixture(scope="module")

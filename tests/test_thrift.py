@@ -21,6 +21,7 @@ from quintet.data.record import Columns
 from quintet.ensemble import Ensemble, Gate, decide
 from quintet.errors import QuintetError
 from quintet.evidence import Evidence
+from quintet.fitting.pricing import Pricer
 from quintet.learners import scikit
 from quintet.learners.member import Member
 from quintet.learners.spec import Supplied
@@ -78,7 +79,8 @@ def rows(count, seed, shift=0.0):
 POOL = [("cheap", Costly((0,), 1)), ("fair", Costly((0, 1), 8)), ("dear", Costly((0, 1, 2), 30))]
 
 
-def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock):
+def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock, monkeypatch):
+    monkeypatch.setattr(latency, "_LONGEST_PASS", 0.001)
     frame = table(rows=1000).assign(day="2024-03-01", hard=np.arange(1000) >= 800)
     columns, features = Columns.learn(frame)
     seen = []
@@ -87,7 +89,7 @@ def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock):
         seen.append(given)
         CLOCK[0] += 1e-4 + 2e-6 * len(given) + 1e-3 * (given["hard"] == "True").any()
 
-    (found,) = latency.measure([answer], columns, features, 0)
+    (found,) = latency.measure([answer], columns, features, 0, rows_differ=True)
     assert found == pytest.approx((0.102 + 0.2, 3.1), rel=0.01)
     assert all(map(pd.api.types.is_string_dtype, (seen[0]["day"], seen[0]["colour"])))
     pd.testing.assert_frame_equal(columns.transform(seen[-1]), columns.transform(frame))
@@ -111,6 +113,16 @@ def test_a_vote_that_is_slower_than_its_members_promised_is_chosen_again(clock):
     assert len(QuintetClassifier(halves, latency_ms=11).fit(*rows(1500, 0)).members_) == 2
     model = QuintetClassifier(halves, latency_ms=9).fit(*rows(1500, 0))
     assert len(model.members_) == 1 and model.card_["latency"]["one_row_ms"] <= 9
+
+
+def test_tied_learners_that_turn_out_too_slow_end_the_search(clock, monkeypatch):
+    def slower(*arguments, final=Pricer.final):
+        return replace(final(*arguments), latency=latency.Latency(1.3, 1))
+
+    monkeypatch.setattr(Pricer, "final", slower)
+    tied = [("worse", Costly((1,))), ("better", Costly((0,)))]
+    with pytest.raises(QuintetError, match=r"The least is 1.3 ms, for better"):
+        QuintetClassifier(tied, latency_ms=1.1).fit(*rows(200, 0))
 
 
 def test_an_impossible_limit_says_what_the_least_is(clock):

@@ -1,5 +1,6 @@
 """Each kind of fitted learner as steps of a graph that end in its probabilities."""
 
+import warnings
 from dataclasses import replace
 from functools import singledispatch
 from typing import Any
@@ -176,6 +177,8 @@ def _by_skl2onnx(member: Member, graph: Graph, cells: Cells) -> str:
         raise Unconvertible("has preprocessing that has no converter")
     if cells.values or not cells.numbers:
         raise Unconvertible(f"reads the text of column '{next(iter(cells.values))}' in its own way")
+    if not hasattr(model, "predict_proba"):
+        raise Unconvertible("gives no probabilities")
     from skl2onnx import to_onnx
 
     try:
@@ -187,8 +190,14 @@ def _by_skl2onnx(member: Member, graph: Graph, cells: Cells) -> str:
         converted = to_onnx(model, sample, target_opset=OPSETS, options=options)
     except Exception:  # each converter has its own
         raise Unconvertible("is of a kind that has no converter") from None
-    given = graph.include(converted, graph.cast(cells.numbers, np.float32))[1]
-    return graph.cast(given, np.float32)
+    inputs = graph.cast(cells.numbers, np.float32)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model.predict_proba(np.full_like(sample, np.nan))
+    except ValueError:  # it refuses a gap, so the graph must too: by a position out of range
+        gaps = graph.cast(graph("IsNaN", inputs), np.int64)
+        inputs = graph("Add", inputs, graph("Gather", [0], gaps))
+    return graph.cast(graph.include(converted, inputs)[1], np.float32)
 
 
 def member_probabilities(member: Member, graph: Graph, cells: Cells) -> str:

@@ -17,6 +17,7 @@ from quintet.serving.latency import Answerer, Latency, measure
 from quintet.serving.runtime import Answer, Runtime, session_of
 
 _LEAST_AGREEMENT, _BLOCK_ROWS = 0.999, 500
+_FAR, _MOST_FAR = 0.05, 0.01  # a probability, and a share of the rows
 _GAP_SHARE, _GAPPY_ROWS, _LEAST_AGREEMENT_WITH_GAPS = 0.2, 200, 0.98
 
 
@@ -30,7 +31,7 @@ class Served:
 
 
 def _gaps_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.DataFrame) -> bool:
-    """Training may have had none. A model that refuses gaps has no answer to agree with."""
+    """Training may have had none. A model that refuses gaps does so in both forms."""
     rows = features[:_GAPPY_ROWS]
     rows = rows.mask(np.random.default_rng(0).random(rows.shape) < _GAP_SHARE)
     with suppress(ValueError):
@@ -60,6 +61,8 @@ def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -
         raise Unconvertible(
             f"compiled, it gave the same label for only {agreement:.2%} of the rows"
         )
+    if (np.abs(given - own).max(axis=1) > _FAR).mean() > _MOST_FAR:
+        raise Unconvertible(f"compiled, it gave probabilities up to {gap:.2g} apart")
     if not _gaps_agree(runtime, model, rows):
         raise Unconvertible("compiled, it gave other labels for rows with gaps")
     found = {"checked_rows": len(rows), "same_labels": agreement, "largest_gap": gap}
@@ -101,5 +104,5 @@ def serve(
 ) -> Served:
     """Time the rows `timed` for about `seconds`."""
     answer, record = answerer(columns, model, names, checked)
-    (latency,) = measure([answer], columns, timed, seconds)
+    (latency,) = measure([answer], columns, timed, seconds, bool(model.ensemble.gates))
     return Served(answer if isinstance(answer, Runtime) else None, record, latency)

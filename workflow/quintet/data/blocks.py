@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from quintet.data import formats, grid
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading
@@ -41,8 +43,12 @@ def _parquet(file: Any) -> Iterator[Raw]:
 
     table, before = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
     rows = 1 + _PARQUET_CELLS // table.metadata.num_columns
+    indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    counted = [one for one in indices if isinstance(one, dict) and one["name"]]  # not stored
     for batch in table.iter_batches(rows, use_threads=False):
         raw = formats.parquet_cells(pa.Table.from_batches([batch]))
+        for one in counted if len(batch) < table.metadata.num_rows else []:
+            raw.frame[one["name"]] = one["start"] + one["step"] * (before + np.arange(len(batch)))
         yield replace(raw, frame=raw.frame.set_axis(raw.frame.index + before))
         before += len(batch)
 

@@ -87,7 +87,7 @@ def _decide_day_first(cells: Cells, order: str, raw: Raw) -> bool:
     if day_first != month_first or order:
         raw.conventions["dates"] = order or ("dayfirst" if day_first else "monthfirst")
     elif not day_first:
-        order = raw.conventions.get("dates", "")
+        order = raw.orders.get(str(name)) or raw.conventions.get("dates", "")
     if not cells.dates.str.contains(r"(?:^|[^+-]|\w-)\d{4}").all():
         raw.warnings.append(
             f"Column '{name}' has two-digit years, read as within 50 years of today. "
@@ -99,12 +99,16 @@ def _decide_day_first(cells: Cells, order: str, raw: Raw) -> bool:
             f"column '{name}' has dates such as '{cells.distinct[line]}' (line {line}) whose order "
             "is unclear. Write them all one way and set `dates` to dayfirst or monthfirst."
         )
-    return bool(day_first or order == "dayfirst")
+    day_first = bool(day_first or order == "dayfirst")
+    if (first != second).any():
+        raw.orders[str(name)] = "dayfirst" if day_first else "monthfirst"
+    return day_first
 
 
 def _decide_decimal_mark(columns: Mapping[str, Cells], fits: Mapping[str, str], raw: Raw) -> str:
     """The mark for columns that read as numbers either way, from those that read one way."""
-    certain = {marks for marks in fits.values() if len(marks) == 1}
+    raw.marks.update(marks for marks in fits.values() if len(marks) == 1)
+    certain = set(raw.marks)
     if "," in certain:
         raw.how.append("decimal commas")
         raw.conventions["decimal"] = "comma"

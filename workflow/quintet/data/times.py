@@ -64,7 +64,9 @@ def leading_numbers(text: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 
 def days_since_1970(dates: pd.Series) -> pd.Series:
-    return (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    return (
+        pd.to_datetime(dates, utc=True) - pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
+    ) / pd.Timedelta(days=1).as_unit("s")
 
 
 def to_days(text: pd.Series, day_first: bool) -> pd.Series:

@@ -79,8 +79,8 @@ class Chooser:
         while (measured := (choice := self._once()).served.latency.one_row_ms) > limit:
             assert self.prices
             ensemble, alone = choice.classifier.ensemble, self.prices.alone[:, 0]
-            if ensemble.learners == (quickest := int(alone.argmin()),):
-                raise over_the_limit(limit, self._race.field[quickest], measured)
+            if self.prices.limit <= alone.min() or ensemble.learners == (alone.argmin(),):
+                raise over_the_limit(limit, self._race.field[ensemble.members[0]], measured)
             reckoned = min(self.prices.limit, self.prices.of(replace(ensemble, gates=()))[0])
             self.prices = replace(self.prices, limit=reckoned * min(_TIGHTER, limit / measured))
         return choice

@@ -8,7 +8,7 @@ from quintet.own import Own, read_only
 
 
 def is_pairwise(measure: Own) -> bool:
-    pairwise = measure.takes(3)
+    pairwise = not measure.takes(2)
     measure.require("measure", *(("a", "b") if pairwise else ("labels",)), "truth")
     return pairwise
 

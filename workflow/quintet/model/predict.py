@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -92,15 +91,28 @@ def answer_cells(model: Any, raw: formats.Raw, reading: Reading, probabilities: 
     return _answers(classifier, features, model.quintet_card_["classes"], probabilities)
 
 
-def _require_same(before: dict[str, Any], raw: formats.Raw, reading: Reading) -> None:
+def _read_after(
+    earlier: formats.Raw, raw: formats.Raw, reader: ColumnReader, reading: Reading
+) -> Any:
     """Earlier blocks were read by what they showed, and cannot be read again."""
-    for key, what in {"decimal": "decimal mark", "dates": "order of day and month"}.items():
-        found = raw.conventions.get(key)
-        if found not in (None, before.get(key), getattr(reading, key)):
-            raise DatasetError(
-                f"shows its {what} only after line {raw.frame.index[0] - 1:,}, when earlier rows "
-                f"have been read. Add --{key} {found}."
-            )
+    raw.marks.update(earlier.marks)
+    raw.orders.update(earlier.orders)
+    features, late = reader.read(raw, reading), []
+    if (
+        "," in raw.marks - earlier.marks
+        and "decimal" not in reader.conventions
+        and not reading.decimal
+    ):
+        late.append(("decimal mark", "--decimal comma"))
+    for name, order in raw.orders.items():
+        if earlier.orders.get(name, order) != order:
+            late.append((f"order of day and month in '{name}'", f"--dates {order}"))
+    for what, flag in late:
+        raise DatasetError(
+            f"shows its {what} only after line {raw.frame.index[0] - 1:,}, when earlier rows have "
+            f"been read. Add {flag}."
+        )
+    return features
 
 
 def predict_blocks(
@@ -113,14 +125,14 @@ def predict_blocks(
 ) -> Iterator[pd.DataFrame]:
     """The table of `predict_file` in parts. `notes` are complete after the last."""
     (reader, classifier), card = _split(model), model.quintet_card_
-    reader, gaps = copy(reader), _Gaps(reader)
+    gaps, earlier = _Gaps(reader), None
     with formats.about_file(path):
-        for number, raw in enumerate(read_blocks(path, reading, list(card["features"]))):
+        for raw in read_blocks(path, reading, list(card["features"])):
             kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
-            features = reader.read(raw, reading)
-            if number:
-                _require_same(reader.conventions, raw, reading)
-            reader.conventions = reader.conventions | raw.conventions
+            features = (
+                _read_after(earlier, raw, reader, reading) if earlier else reader.read(raw, reading)
+            )
+            earlier = raw
             gaps.add(features)
             notes += [note for note in raw.warnings if note not in notes][
                 : _MOST_NOTES - len(notes)

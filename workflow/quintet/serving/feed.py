@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.reader import NONE, ColumnReader
+from quintet.data.times import days_since_1970
 
 _EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 # By exact type, since a NumPy duration counts as a whole number.
@@ -61,9 +62,13 @@ def _arrays(frame: pd.DataFrame) -> dict[Any, Any]:
     return columns
 
 
-def _floats(column: Any) -> np.ndarray:
+def _floats(column: Any, read: Callable[[Any], Any]) -> np.ndarray:
+    """`read` is the column's way with one value."""
+    if column.dtype.kind == "M" and read is _days:
+        return np.asarray(days_since_1970(pd.Series(column)), float)
     if column.dtype.kind not in "biuf":
-        raise _NotPlain
+        rows, values = pd.factorize(column)
+        return np.asarray(np.array([*map(read, values.tolist()), np.nan], float)[rows])
     if isinstance(column, np.ndarray):
         return column.astype(float, copy=False)
     return np.asarray(column.to_numpy(float, na_value=np.nan))
@@ -149,7 +154,7 @@ class Feed:
             for name, its_input in self._texts.items()
         }
         matrices = {
-            "numbers": [_floats(columns[name]) for name in self._numbers],
+            "numbers": [_floats(columns[name], read) for name, read in self._numbers.items()],
             "ids": [each(name, values.id, np.int64) for name, values in self._values.items()],
         }
         used = (role for role in matrices if role in self._names)

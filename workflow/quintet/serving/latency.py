@@ -27,22 +27,28 @@ def as_given(features: pd.DataFrame, reader: ColumnReader) -> pd.DataFrame:
     """Typed rows as `pandas.read_csv` would give them: categories and dates are text."""
     rows = features.astype(dict.fromkeys(features.select_dtypes("category"), "str"))
     for name in (name for name, kind in reader.features.items() if kind == "date"):
-        moments = pd.to_datetime((86_400 * rows[name]).round(), unit="s", errors="coerce")
-        rows[name] = moments.dt.strftime("%Y-%m-%d %H:%M:%S")
+        seconds = (86_400 * rows[name].fillna(0)).round().to_numpy(np.int64)
+        rows[name] = pd.Series(seconds.astype("datetime64[s]").astype(str), rows.index).where(
+            rows[name].notna()
+        )
     return rows.reset_index(drop=True).copy()
 
 
-def _pass_seconds(answer: Answerer, calls: Sequence[Any]) -> float:
-    """The mean over calls, so that the rows which a gate passes on count. Long passes are cut."""
+def _pass_seconds(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> float:
+    """The mean over calls. A long pass is cut, unless some rows take longer than others."""
     start, count, spent = perf_counter(), 0, 0.0
-    while count < len(calls) and spent < _LONGEST_PASS:
+    while count < len(calls) and (rows_differ or spent < _LONGEST_PASS):
         answer(calls[count])
         count, spent = count + 1, perf_counter() - start
     return spent / count
 
 
 def measure(
-    answerers: Sequence[Answerer], reader: ColumnReader, features: pd.DataFrame, seconds: float
+    answerers: Sequence[Answerer],
+    reader: ColumnReader,
+    features: pd.DataFrame,
+    seconds: float,
+    rows_differ: bool = False,
 ) -> list[Latency]:
     """Medians over passes, on rows spread evenly over the typed `features`, in about `seconds`.
 
@@ -57,6 +63,8 @@ def measure(
             answer(singles[0])
         end = perf_counter() + seconds
         while len(passes) < _FEWEST_PASSES or perf_counter() < end:
-            passes.append([[_pass_seconds(a, c) for c in (singles, [batch])] for a in answerers])
+            passes.append(
+                [[_pass_seconds(a, c, rows_differ) for c in (singles, [batch])] for a in answerers]
+            )
     times = np.median(passes, axis=0) * [1e3, 1e6 / BATCH_ROWS]
     return [Latency(*(float(f"{time:.3g}") for time in own)) for own in times]

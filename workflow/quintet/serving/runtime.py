@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.reader import ColumnReader
+from quintet.errors import QuintetError
 from quintet.serving.feed import Feed, Inputs
 
 _BLOCK_ROWS = 256  # so that a kernel's distances stay in the processor's cache
@@ -55,19 +56,26 @@ class Runtime:
     def __reduce__(self) -> tuple[Any, ...]:
         return Runtime, (self.compiled, self.reader)
 
+    def _block(self, inputs: Inputs) -> Any:
+        try:
+            return self._session.run(self._outputs, inputs)
+        except Exception as error:  # the runtime's exceptions have no common base
+            if any(own.dtype == float and not np.isfinite(own).all() for own in inputs.values()):
+                raise QuintetError("A learner of this model takes no gaps. Fill them.") from error
+            raise
+
     def _run(self, inputs: Inputs) -> Answer:
         rows = len(next(iter(inputs.values())))
         if not rows:
             return self.classes[:0], np.empty((0, len(self.classes)))
         if rows <= _BLOCK_ROWS:
-            labels, given = self._session.run(self._outputs, inputs)
+            labels, given = self._block(inputs)
         else:
             blocks = [
                 {name: values[start : start + _BLOCK_ROWS] for name, values in inputs.items()}
                 for start in range(0, rows, _BLOCK_ROWS)
             ]
-            answers = [self._session.run(self._outputs, block) for block in blocks]
-            labels, given = map(np.concatenate, zip(*answers, strict=True))
+            labels, given = map(np.concatenate, zip(*map(self._block, blocks), strict=True))
         given = given.astype(float)
         given /= np.add.reduce(given, 1, keepdims=True)
         return labels, given

@@ -1,10 +1,13 @@
-"""Find the user's own modules that a pool runs, so that editing any of them retrains."""
+"""Find the user's own modules that a study runs, so that editing one reruns what uses it."""
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from quintet import store
 
 
 def classes_named(value: Any) -> Iterator[str]:
@@ -44,3 +47,16 @@ def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
             found.add(module)
             pending += _imported(module, folder)
     return found
+
+
+def checksums_of(names: Iterable[str]) -> dict[str, str]:
+    """Of the files that these imported names run. Those of installed releases do not count."""
+    sums = {}
+    for name in names:
+        top = sys.modules[name.partition(".")[0]]
+        places = list(getattr(top, "__path__", [])) or [getattr(top, "__file__", "")]
+        for folder in (Path(place).parent for place in places):
+            if not {"site-packages", "dist-packages"} & set(folder.parts):
+                files = own_modules([name], folder)
+                sums |= {str(file.relative_to(folder)): store.sha256(file) for file in files}
+    return dict(sorted(sums.items()))

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from quintet import store
 from quintet.combiners.registry import COMBINERS
 from quintet.errors import QuintetError, suggest
 from quintet.home import locate
@@ -15,7 +14,7 @@ from quintet.selection.registry import SELECTORS
 from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, Settings
 from quintet.study import sheet
 from quintet.study.layout import Layout, batches
-from quintet.study.own_code import own_modules
+from quintet.study.own_code import checksums_of
 from quintet.study.pools import Pool, read_pool, read_pools
 from quintet.study.schema import completed, schema, validate
 
@@ -102,10 +101,8 @@ class Study:
     def own_code(self, *keys: str) -> dict[str, Any]:
         """Checksums of the user's files that hold the methods which these settings name, if any."""
         names = (name for key in keys if key in _METHOD_KEYS for name in _named(self.config[key]))
-        files = own_modules(filter(is_path, names), Path())
-        return (
-            {"own_code": {str(file): store.sha256(file) for file in sorted(files)}} if files else {}
-        )
+        sums = checksums_of(filter(is_path, names))
+        return {"own_code": sums} if sums else {}
 
 
 def _refuse(key: str, problem: str) -> None:
