@@ -51,7 +51,7 @@ def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
 
 def checksums_of(names: Iterable[str]) -> dict[str, str]:
     """Of the files that these imported names run. Those of installed releases do not count."""
-    sums = {}
+    sums: dict[str, str] = {}
     for name in names:
         top = sys.modules[name.partition(".")[0]]
         places = list(getattr(top, "__path__", [])) or [getattr(top, "__file__", "")]
