@@ -1,15 +1,7 @@
 # A data set and a generated board go through the same two steps, in folders of their own.
 BOARDS = [f"{manner}-{turn:g}" for manner in ("abrupt", "gradual") for turn in SETTINGS.drift.turns]
-OF_DATASET, OF_BOARD = LAYOUT.of("drift/"), LAYOUT.file("drift/{board}/")
+OF_DATASET, OF_BOARD = LAYOUT.of("drift"), LAYOUT.file("drift/{board}")
 POOL_CHECKS = [LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools]
-
-
-def stream_files(folder):
-    return {name: f"{folder}{name}.parquet" for name in ("windows", "predictions")}
-
-
-def of_streams(name):
-    return of_each(f"drift/{name}") + [OF_BOARD.format(board=board) + name for board in BOARDS]
 
 
 rule train_stream:
@@ -51,7 +43,7 @@ rule follow_stream:
     input:
         **stream_files(OF_DATASET),
     output:
-        OF_DATASET + "followed.parquet",
+        LAYOUT.of("drift/followed.parquet"),
     log:
         LAYOUT.log("follow_stream/{dataset}"),
     conda:
@@ -70,7 +62,7 @@ use rule follow_stream as follow_board with:
     input:
         **stream_files(OF_BOARD),
     output:
-        OF_BOARD + "followed.parquet",
+        LAYOUT.file("drift/{board}/followed.parquet"),
     log:
         LAYOUT.log("follow_board/{board}"),
 

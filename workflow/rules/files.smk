@@ -85,6 +85,14 @@ def board_data():
     return LAYOUT.of("data.parquet", name) if name else LAYOUT.file("checkerboard/data.parquet")
 
 
+def stream_files(folder):
+    return {name: f"{folder}/{name}.parquet" for name in ("windows", "predictions")}
+
+
+def of_streams(name):
+    return [*of_each(f"drift/{name}"), *(LAYOUT.file(f"drift/{board}/{name}") for board in BOARDS)]
+
+
 def reported():
     """Everything the report shows, by study."""
     parts = {"selection": SELECTION, "checkerboard": CHECKERBOARD, "growth": GROWTH, "drift": DRIFT}
