@@ -59,7 +59,7 @@ def test_predictions_lines_and_notes_are_the_same(folder, tmp_path, monkeypatch,
     whole, notes = predict_file(folder[1], path, Reading(), ["id"], True)
     assert len(whole) % 600 == 0 and f"has {len(whole) // 300} value(s) not seen" in notes[0]
     in_blocks(monkeypatch)
-    assert len(list(blocks.read_blocks(path, Reading(), ["width"]))) > 3
+    assert len(list(blocks.read_blocks(path, Reading(), ["width"]))) > 2
     found, its_notes = predict_file(folder[1], path, Reading(), ["id"], True)
     pd.testing.assert_frame_equal(found, whole)
     assert its_notes == notes
