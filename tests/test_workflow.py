@@ -91,7 +91,8 @@ def test_tables_3_and_4_follow_from_the_basic_tables(study):
 def test_the_report_is_self_contained_and_keeps_text_as_text(study):
     page = (study.folder / "results" / "report.html").read_text("utf-8")
     assert page.index("Recommendation") < page.index("Finding") < page.index("Scores and times")
-    assert page.count("<img") == page.count('src="data:image/png') == 7 + 2 + 1
+    # The two data sets have one shape, so three of the seven figures would show no trend.
+    assert page.count("<img") == page.count('src="data:image/png') == 4 + 2 + 1
     assert "no &lt;b&gt;luck" in page
 
 
