@@ -60,6 +60,7 @@ rule record_study:
         settings=STUDY.portable,
         places=STUDY.pick(*PLACES),
         plan=STUDY.plan,
+        stages=lambda wildcards: fingerprints(),
         code=fingerprint("record_study"),
     script:
         "../scripts/record_study.py"

@@ -9,7 +9,8 @@ from quintet.job import run
 
 def main(job: Any) -> None:
     settings = job.params.places | job.params.settings
-    store.write_json(job.output[0], record(settings, job.params.plan, job.input))
+    study = record(settings, job.params.plan, job.input, job.params.stages)
+    store.write_json(job.output[0], study)
 
 
 run(main, globals())

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from quintet.analysis.intervals import Claim, bootstrap_means, judge, mean_interval, ratio_of_means
 from quintet.analysis.summary import by_case, by_dataset
@@ -19,10 +18,10 @@ _POINTS = "difference in mean accuracy, points"
 
 
 def _agreement(topic: str, ours: pd.DataFrame, published: pd.Series) -> Claim:
-    reference = rankdata(published)
+    reference = published.rank().to_numpy()
 
     def spearman(means: np.ndarray) -> np.ndarray:
-        ranks = rankdata(means.round(12), axis=1)
+        ranks = pd.DataFrame(means.round(12)).rank(axis=1).to_numpy()
         return np.array([np.corrcoef(row, reference)[0, 1] for row in ranks])
 
     estimate = bootstrap_means(ours[published.index], spearman)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy
 
 from quintet.data.splits import Splits
 from quintet.ensemble import Prediction
@@ -96,11 +96,11 @@ def _margin(
         defined = without[~np.isnan(without)].round(12)
         variances.append((count - 1) * defined.var() if len(defined) else np.nan)
     variance = np.mean(variances) * (1 + refitted * count / (count - 1))
-    return float(stdtrit(count - 1, 0.975) * np.sqrt(variance))
+    return float(scipy.special.stdtrit(count - 1, 0.975) * np.sqrt(variance))
 
 
 def _wilson(share: float, cases: float) -> tuple[float, float]:
-    z = ndtri(0.975)
+    z = scipy.special.ndtri(0.975)
     centre = share + z**2 / (2 * cases)
     half = z * np.sqrt(max(0, share * (1 - share)) / cases + z**2 / (4 * cases**2))
     return (centre - half) / (1 + z**2 / cases), (centre + half) / (1 + z**2 / cases)

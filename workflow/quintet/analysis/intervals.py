@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from quintet.analysis.estimate import Estimate as Estimate
 
@@ -19,7 +19,7 @@ def mean_interval(values: pd.Series | np.ndarray) -> Estimate:
     mean = float(sample.mean()) if len(sample) else np.nan
     if len(sample) < FEWEST_UNITS:
         return Estimate(mean, np.nan, np.nan, len(sample))
-    margin = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample)
+    margin = scipy.stats.t.ppf(0.975, len(sample) - 1) * scipy.stats.sem(sample)
     return Estimate(mean, mean - margin, mean + margin, len(sample))
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from quintet.analysis.summary import by_dataset
 
@@ -15,14 +15,14 @@ RANK_COLUMNS = ["combiner", "selector", "mean_rank", "datasets", "friedman", "p"
 
 def friedman_nemenyi(ensembles: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Under each combiner: mean ranks with Friedman's test, and Nemenyi's p for each pair."""
-    import scikit_posthocs
-
     ranks, pairs = [], []
     for combiner, rows in ensembles.groupby("combiner", sort=False):
         means = by_dataset(rows, "selector", metric).round(12)
         if len(means) < 2 or means.shape[1] < 3 or (means.nunique(axis=1) == 1).all():
             continue
-        test = stats.friedmanchisquare(*means.to_numpy().T)
+        import scikit_posthocs  # slow to load, and one data set does not need it
+
+        test = scipy.stats.friedmanchisquare(*means.to_numpy().T)
         mean_ranks = means.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
         ranks += [(combiner, s, r, len(means), *test[:2]) for s, r in mean_ranks.items()]
         p = scikit_posthocs.posthoc_nemenyi_friedman(means.to_numpy()).to_numpy()
@@ -36,7 +36,7 @@ def friedman_nemenyi(ensembles: pd.DataFrame, metric: str) -> tuple[pd.DataFrame
 def _aligned_ranks(table: pd.DataFrame) -> np.ndarray:
     values = table.to_numpy(float)
     aligned = (values - values.mean(axis=1, keepdims=True)).round(12)  # so that ties are ties
-    return np.asarray(stats.rankdata(aligned)).reshape(values.shape)
+    return np.asarray(scipy.stats.rankdata(aligned)).reshape(values.shape)
 
 
 def aligned_friedman(table: pd.DataFrame) -> tuple[float, float]:
@@ -46,7 +46,7 @@ def aligned_friedman(table: pd.DataFrame) -> tuple[float, float]:
     between = (ranks.sum(axis=0) ** 2).sum() - k * n**2 / 4 * (k * n + 1) ** 2
     within = k * n * (k * n + 1) * (2 * k * n + 1) / 6 - (ranks.sum(axis=1) ** 2).sum() / k
     statistic = (k - 1) * between / within
-    return float(statistic), float(stats.chi2.sf(statistic, k - 1))
+    return float(statistic), float(scipy.stats.chi2.sf(statistic, k - 1))
 
 
 def _partitions(items: list[int]) -> Iterator[list[list[int]]]:
@@ -80,7 +80,7 @@ def aligned_pairs(table: pd.DataFrame) -> pd.DataFrame:
     sums, (n, k) = _aligned_ranks(table).sum(axis=0), table.shape
     spread = n * np.sqrt(k * (k * n + 1) / 6)
     pairs = list(combinations(range(k), 2))
-    raw = {(a, b): 2 * stats.norm.sf(abs(sums[a] - sums[b]) / spread) for a, b in pairs}
+    raw = {(a, b): 2 * scipy.stats.norm.sf(abs(sums[a] - sums[b]) / spread) for a, b in pairs}
     if k <= MOST_FOR_BERGMANN:
         method, adjusted = "Bergmann-Hommel", _bergmann_hommel(raw, k)
     else:

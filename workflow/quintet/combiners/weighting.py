@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from quintet.ensemble import Calibration, Ensemble
 from quintet.evidence import Evidence
@@ -33,7 +33,9 @@ def best_power(probabilities: np.ndarray, evidence: Evidence) -> float:
         of_truth = Calibration(power)(given)[np.arange(len(rows)), truth]
         return float(-np.log(of_truth) @ weights * len(rows) / (weights.sum() or 1))
 
-    found = minimize_scalar(loss, bounds=_POWERS, method="bounded", options={"xatol": 1e-3})
+    found = scipy.optimize.minimize_scalar(
+        loss, bounds=_POWERS, method="bounded", options={"xatol": 1e-3}
+    )
     return float(found.x) if loss(1) - found.fun > _LEAST_EVIDENCE else 1.0
 
 

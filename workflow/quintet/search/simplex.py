@@ -6,8 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.optimize import nnls
+import scipy  # loads its parts when they are first used
 
 _LEAST_WEIGHT = 1e-6
 _LEAST_PROBABILITY = 1e-7
@@ -28,8 +27,8 @@ Solver = Callable[[tuple[int, ...]], Blend]
 def _nonnegative_minimum(curvature: np.ndarray, slope: np.ndarray) -> np.ndarray:
     """The x >= 0 with the least x'Cx / 2 - slope'x. A trace of ridge parts equal learners."""
     root = np.linalg.cholesky(curvature + np.diag(1e-10 * np.diag(curvature) + 1e-14))
-    target = solve_triangular(root, slope, lower=True, check_finite=False)
-    return np.asarray(nnls(root.T, target, maxiter=100 * len(slope))[0])
+    target = scipy.linalg.solve_triangular(root, slope, lower=True, check_finite=False)
+    return np.asarray(scipy.optimize.nnls(root.T, target, maxiter=100 * len(slope))[0])
 
 
 def _blend(loss: float, subset: tuple[int, ...], weights: np.ndarray) -> Blend:
