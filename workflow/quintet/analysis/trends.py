@@ -71,3 +71,10 @@ def trends(
             )
             parts.append(means.reset_index().assign(axis=axis, method=method))
     return pd.concat(parts)[COLUMNS]
+
+
+def informative_axes(trends: pd.DataFrame) -> set[str]:
+    """A trend needs two bins, and two data sets: the bins of one would be chance among folds."""
+    bins = trends.drop_duplicates(["axis", "position"]).groupby("axis")["datasets"]
+    several = bins.sum().get("rows", 0) > 1
+    return {str(axis) for axis, count in bins.size().items() if several and count > 1}

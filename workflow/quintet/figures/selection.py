@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from quintet.analysis.summary import headline
+from quintet.analysis.trends import informative_axes
 from quintet.combiners.registry import COMBINERS
 from quintet.figures import style
 from quintet.metrics import METRICS
@@ -80,10 +81,10 @@ def trade_off(
 
 
 def critical_difference(ranks: pd.DataFrame, nemenyi: pd.DataFrame) -> Figure:
-    import scikit_posthocs
-
     if ranks.empty:
         return style.notice("Ranking needs two data sets and three selectors that differ.")
+    import scikit_posthocs
+
     groups = list(ranks.groupby("combiner", sort=False))
     figure, panels = style.canvas(len(groups), 1, 0.9 * len(groups) + 0.11 * len(ranks))
     for axes, (combiner, rows) in zip(panels, groups, strict=True):
@@ -120,8 +121,11 @@ def score_scale(metric: str) -> int:
 
 def draw(tables: dict[str, pd.DataFrame], metric: str) -> dict[str, Figure]:
     trends, score, scale = tables["trends"], score_label(metric), score_scale(metric)
+    flat = set(trends["axis"]) - informative_axes(trends)
     figures = {
-        name: trend(trends[trends["axis"] == axis], x_label, score, scale)
+        name: style.notice("A trend needs data sets that differ on this axis.")
+        if axis in flat
+        else trend(trends[trends["axis"] == axis], x_label, score, scale)
         for name, (axis, x_label) in AXES.items()
     }
     return figures | {

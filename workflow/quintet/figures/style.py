@@ -98,3 +98,4 @@ def save_all(figures: dict[str, Figure], paths: Iterable[str]) -> None:
         undated = {"CreationDate": None} if kind == "pdf" else None
         with store.atomic(path) as scratch:
             figures[stem].savefig(scratch, dpi=170, metadata=undated)
+        figures[stem].set_layout_engine(None)  # laid out once for all its files

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import store
+from quintet.analysis.trends import informative_axes
 from quintet.ensemble import ALONE
 from quintet.figures.selection import AXES
 from quintet.figures.style import label
@@ -47,11 +48,8 @@ def _figures(
 
 
 def _informative_figures(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    """A trend needs two points, and ranks need several data sets."""
-    points = tables["trends"].groupby("axis")["position"].nunique()
-    bare = {name for name, (axis, _) in AXES.items() if points.get(axis, 0) < 2}
-    if tables["baselines"]["dataset"].nunique() < 2:  # its bins would be chance among folds
-        bare |= set(AXES)
+    axes = informative_axes(tables["trends"])
+    bare = {name for name, (axis, _) in AXES.items() if axis not in axes}
     if tables["ranks"].empty:
         bare.add("critical_difference")
     return {name: text for name, text in outputs.SELECTION_FIGURES.items() if name not in bare}
