@@ -7,7 +7,7 @@ from quintet.errors import QuintetError
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 from quintet.provenance import digest
 from quintet.study import outputs
-from quintet.study.fingerprint import fingerprint as fingerprint_now, fingerprints
+from quintet.study.fingerprint import fingerprint as fingerprint_now
 from quintet.study.hooks import let_jobs_import_library, lift_default_rate_limit
 from quintet.study.progress import quieten
 from quintet.study.settings import PLACES, resolve

@@ -60,7 +60,6 @@ rule record_study:
         settings=STUDY.portable,
         places=STUDY.pick(*PLACES),
         plan=STUDY.plan,
-        stages=lambda wildcards: fingerprints(),
         code=fingerprint("record_study"),
     script:
         "../scripts/record_study.py"

@@ -9,8 +9,7 @@ from quintet.job import run
 
 def main(job: Any) -> None:
     settings = job.params.places | job.params.settings
-    study = record(settings, job.params.plan, job.input, job.params.stages)
-    store.write_json(job.output[0], study)
+    store.write_json(job.output[0], record(settings, job.params.plan, job.input))
 
 
 run(main, globals())

@@ -8,16 +8,14 @@ from typing import Any
 
 from quintet import store, versions
 from quintet.errors import QuintetError, Skipped
+from quintet.home import HOME
 from quintet.provenance import Provenance
-from quintet.study.fingerprint import fingerprints
+from quintet.study.fingerprint import fingerprint
 from quintet.study.layout import Layout
 
 
 def record(
-    config: Mapping[str, Any],
-    plan: Mapping[str, Any],
-    files: Iterable[str],
-    code: Mapping[str, str] | None = None,
+    config: Mapping[str, Any], plan: Mapping[str, Any], files: Iterable[str]
 ) -> dict[str, Any]:
     """`plan` names the data sets, pools and batches, from which each stored file's path follows."""
     layout, data, trained_with = Layout(config["results"]), {}, []
@@ -34,13 +32,14 @@ def record(
         with suppress(Skipped):
             used = store.open_parquet(path)[1].get("packages")
             trained_with += [used] if used and used not in trained_with else []
+    scripts = sorted((HOME / "workflow" / "scripts").glob("*.py"))
     return {
         "config": dict(config),
         "seed": config["seed"],
         "plan": dict(plan),
         "data": data,
         "commit": versions.commit(),
-        "code": dict(code or fingerprints()),
+        "code": {script.stem: fingerprint(script.stem) for script in scripts},
         "packages": versions.packages(),
         "trained_with": trained_with,
         "files": {str(Path(p).relative_to(layout.results)): store.sha256(p) for p in paths},

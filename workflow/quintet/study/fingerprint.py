@@ -51,8 +51,3 @@ def modules(script: str) -> set[Path]:
 def fingerprint(script: str) -> str:
     sources = sorted(_parsed(path)[0] for path in modules(script) | _FOUNDATION)
     return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:16]
-
-
-def fingerprints() -> dict[str, str]:
-    scripts = sorted((HOME / "workflow" / "scripts").glob("*.py"))
-    return {script.stem: fingerprint(script.stem) for script in scripts}
