@@ -159,7 +159,8 @@ def test_gates_are_in_the_graph_and_answer_the_rows_that_they_are_sure_of(fitted
     ]
     assert set(stages) == {0, 1, 2} and list(model.ensemble.stages(answers, len(new))) == stages
     expected = np.array([votes[stage][row] for row, stage in enumerate(stages)])
-    assert model.predict_proba(features) == pytest.approx(expected, abs=1e-6)
+    # A network rounds in 32 bits, and differently on the fewer rows that pass the gates.
+    assert model.predict_proba(features) == pytest.approx(expected, abs=1e-4)
     fitted.assert_alike(model, new)
     runtime = fitted.runtime(model)
     for row in map(stages.index, range(3)):
