@@ -1,8 +1,9 @@
-"""Whole studies: `python benchmarks/workflow.py {cores,share,usual,dry-run,growth} ...`.
+"""Whole studies: `python benchmarks/workflow.py {cores,share,usual,given,dry-run,growth} ...`.
 
 cores [--every N]  the quick corpus sets (or every Nth) with default settings, on one and two cores
 share RESULTS      how much of a finished study's job CPU time went into base learners
 usual [--data D]   a study of one data set against doing the same with scikit-learn alone
+given              a whole study of four columns of ready-made predictions
 dry-run            planning for 164 and 1,640 data sets
 growth             stacking, and the stages after training, at ten times the rows and the data sets
 """
@@ -100,6 +101,16 @@ def usual(scratch: Path, data: str) -> None:
     report("the usual way, CPU time", usual_way(scratch / "results"), ours.cpu, 4)
 
 
+def given(scratch: Path) -> None:
+    labels, truth = simulated_pool(4, 1000, 2)
+    table = pd.DataFrame(labels.T, columns=list("abcd")).assign(truth=truth)
+    table.to_csv(scratch / "given.csv", index=False)
+    for folder in ("compiling", "timed"):
+        used = snakemake(scratch / folder, predictions="../given.csv", target="truth", size=3)
+    print(f"Four columns of 1,000 predictions: {used.cpu:.1f} CPU s (target 10).")
+    print(job_seconds(scratch / "timed" / "results").to_string())
+
+
 def dry_run(scratch: Path) -> None:
     used = []
     for count in (164, 1640):
@@ -142,7 +153,7 @@ def growth(scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("what", choices=["cores", "share", "usual", "dry-run", "growth"])
+    parser.add_argument("what", choices=["cores", "share", "usual", "given", "dry-run", "growth"])
     parser.add_argument("results", nargs="?", type=Path, default=Path("results"))
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--mirror", type=lambda path: str(Path(path).resolve()), default=".")
@@ -154,6 +165,7 @@ def main() -> None:
             "cores": lambda: cores(scratch, args.every, args.mirror),
             "share": lambda: share(args.results),
             "usual": lambda: usual(scratch, args.data),
+            "given": lambda: given(scratch),
             "dry-run": lambda: dry_run(scratch),
             "growth": lambda: growth(scratch),
         }[args.what]()

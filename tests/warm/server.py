@@ -1,6 +1,6 @@
 """Runs Python commands in forks of a process that has imported the large libraries.
 
-A small study spends three quarters of its time importing them, once per job. Quintet itself is
+A small study spends most of its time importing them. Quintet itself is
 imported afresh in each fork. The tests of signals, schedulers and installing start cold.
 """
 
@@ -49,7 +49,7 @@ def serve(client):
     os.environ.update(request["env"])
     first, *rest = request["words"]
     if first == "-m":
-        sys.argv, sys.path = rest, [request["folder"], *request["path"]]
+        sys.argv, sys.path = rest, [request["folder"]] * (rest[0] == "snakemake") + request["path"]
         runpy.run_module(rest[0], run_name="__main__", alter_sys=True)
     else:
         sys.argv, sys.path = request["words"], [str(Path(first).parent), *request["path"]]

@@ -6,8 +6,9 @@ import socket
 import sys
 from pathlib import Path
 
-address, words = os.environ.get("QUINTET_TEST_WARM"), sys.orig_argv[1:]
-if address and words and (words[:2] == ["-m", "snakemake"] or ".snakemake/scripts/" in words[0]):
+address, words = os.environ.get("QUINTET_TEST_WARM"), [w for w in sys.orig_argv[1:] if w != "-P"]
+module = words[:2] in (["-m", "snakemake"], ["-m", "quintet.forking"])
+if address and words and (module or ".snakemake/scripts/" in words[0]):
     request = {"words": words, "folder": str(Path.cwd()), "env": dict(os.environ), "path": sys.path}
     with socket.socket(socket.AF_UNIX) as server:
         server.connect(address)

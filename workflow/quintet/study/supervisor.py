@@ -4,7 +4,7 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from quintet.provenance import Provenance
 from quintet.study.freshness import Freshness
 from quintet.study.hooks import Run
 from quintet.study.settings import Study
+from quintet.study.shared_imports import FORKING, shared_imports
 from quintet.study.tidy import Outdated, flag_models, tidy
 from quintet.study.upgrade import adopted_records
 
@@ -35,6 +36,7 @@ class Supervisor:
         self._run = Run(study.settings.results)
         self._executing = self._examined = self._locked = self._interrupted = False
         self._unwritable: QuintetError | None = None
+        self._surroundings = ExitStack()
 
     def attach(self) -> None:
         workflow = self._workflow
@@ -153,7 +155,7 @@ class Supervisor:
         self._executing = True
         logging.raiseExceptions = False  # a full disk is reported once, not at every line
         try:
-            with store.writing(self._provenance.results):
+            with store.writing(self._provenance.results), self._surroundings:
                 outcome = execute(**options)
                 if self._locked and self._whole():
                     self._after_success()
@@ -170,6 +172,11 @@ class Supervisor:
         print("\nStopped. The same command goes on from here.", file=sys.stderr)
         sys.exit(130)
 
+    def share_imports(self) -> None:
+        """For the rest of the run. A submit host is spared the memory that this holds."""
+        if self._workflow.local_exec:
+            self._surroundings.enter_context(shared_imports())
+
     def stop_jobs_on_signal(self) -> None:
         """Have Ctrl-C and `kill` end the jobs, where Snakemake would wait for them."""
 
@@ -177,7 +184,7 @@ class Supervisor:
             self._interrupted = True
             for child in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
-                    if any(".snakemake/scripts/" in word for word in child.cmdline()):
+                    if any(".snakemake/scripts/" in w or w == FORKING for w in child.cmdline()):
                         child.kill()
             raise KeyboardInterrupt
 
