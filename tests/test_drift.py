@@ -15,6 +15,7 @@ from quintet.data.dataset import Dataset
 from quintet.drift.streams import lay_windows, turning_board
 from quintet.drift.tables import drift_tables
 from quintet.errors import DatasetError
+from quintet.report.words import drift_finding
 from quintet.settings import Drift
 
 MODELS = {"nb": GaussianNB, "logistic": LogisticRegression}
@@ -120,3 +121,15 @@ def test_levels_falls_claims_and_warnings_follow_from_the_windows():
     assert list(tables["claims"]["ours"]) == pytest.approx([-13.2, 6.8, 0.2])
     assert list(tables["claims"]["verdict"]) == ["does not hold", "holds", "undecided"]
     assert list(tables["warnings"].iloc[0]) == ["real", 10, 2, 5, 0]
+
+
+def test_the_finding_calls_a_rise_a_rise_and_counts_no_warnings_without_a_fall():
+    scores = {"selector": ["accuracy", "cod"], "level": [0.8, 0.7], "fall": [0.011, -0.018]}
+    summary = pd.DataFrame(scores).assign(kind="real", way="frozen")
+    warned = pd.DataFrame([{"fell": 0, "fell_and_warned": 0, "held": 3, "held_and_warned": 2}])
+    levels, warning = drift_finding(summary, warned)
+    assert "Accuracy stayed highest, at 80.0%, after a fall of 1.1 points" in levels
+    assert "COD held up best, with a rise of 1.8 points to 70.0%" in levels
+    assert "never fell" in warning
+    warning = drift_finding(summary, warned.assign(fell=4, fell_and_warned=1))[1]
+    assert "in 1 of the 4 windows in which accuracy fell, and in 2 of the 3 others" in warning

@@ -21,6 +21,7 @@ from quintet.data.splitting import make_splits
 from quintet.ensemble import decide
 from quintet.metrics import METRICS
 from quintet.model.evaluate import evaluate_file
+from quintet.phrases import percent
 from quintet.report.charts import charts
 from quintet.report.latency_chart import latency_charts
 from quintet.report.model_page import model_page
@@ -235,3 +236,8 @@ def test_evaluate_counts_an_unseen_label_as_an_error_and_refuses_foreign_ones(fo
     assert "Confusion matrix" in (tmp_path / "page.html").read_text("utf-8")
     with pytest.raises(ValueError, match=r"new\.csv: column 'colour' has labels such as"):
         evaluate_file(folder[1], path, Reading("colour"))
+
+
+def test_a_few_rows_are_not_called_none_nor_most_of_them_all():
+    shown = [percent(share) for share in (0, 0.004, 0.005, 0.304, 0.995, 1)]
+    assert shown == ["0%", "under 1%", "under 1%", "30%", "over 99%", "100%"]

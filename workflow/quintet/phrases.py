@@ -8,6 +8,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """In whole points, unless that would turn a few into none, or most into all."""
+    if 0 < share <= 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 def what_it_costs(card: Mapping[str, Any]) -> str:
     """Of a saved model, from its card."""
     latency = card["latency"]

@@ -8,7 +8,7 @@ import pandas as pd
 from quintet.analysis.diagnosis import Diagnosis
 from quintet.errors import listed
 from quintet.metrics import METRICS, Metric
-from quintet.phrases import counted, what_it_costs
+from quintet.phrases import counted, percent, what_it_costs
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99
@@ -18,7 +18,7 @@ def built(card: Mapping[str, Any]) -> str:
     weights = card["weights"]
     what = f"one learner, {next(iter(weights))}"
     if len(weights) > 1:
-        shares = ", ".join(f"{name} ({weight:.0%})" for name, weight in weights.items())
+        shares = ", ".join(f"{name} ({percent(weight)})" for name, weight in weights.items())
         what = f"a weighted vote of {len(weights)} learners: {shares}"
     if gated := [name for gate in card["gates"] for name in gate["weights"]]:
         what += f", with early answers from {', '.join(dict.fromkeys(gated))}"
@@ -67,10 +67,11 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
 def _of_repeats(card: Mapping[str, Any]) -> list[str]:
     if not (repeats := card.get("repeats")):
         return []
+    accuracy = METRICS["accuracy"].shown(repeats["accuracy"])
     return [
-        f"Those scores are for rows unlike any in training. But {repeats['share']:.0%} of the rows "
-        "repeat another, so the model also remembers their labels. If new rows repeat old ones as "
-        f"often, expect it to be right for {METRICS['accuracy'].shown(repeats['accuracy'])}."
+        f"Those scores are for rows unlike any in training. But {percent(repeats['share'])} of the "
+        "rows repeat another, so the model also remembers their labels. If new rows repeat old "
+        f"ones as often, expect it to be right for {accuracy}."
     ]
 
 
@@ -82,7 +83,10 @@ def serving(card: Mapping[str, Any]) -> list[str]:
     if card["prefer"] == "fast":
         lines[0] += " It is the cheapest that the held-out rows could not tell from the best."
     if card["gates"]:
-        said = (f"{' with '.join(g['weights'])} answered {g['share']:.0%}" for g in card["gates"])
+        said = (
+            f"{' with '.join(gate['weights'])} answered {percent(gate['share'])}"
+            for gate in card["gates"]
+        )
         lines.append(
             f"Of the held-out rows, {', then '.join(said)}. Only the rest reach the whole vote, "
             "and take longer than that mean."

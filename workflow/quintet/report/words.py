@@ -123,25 +123,31 @@ def growth_finding(gains: pd.DataFrame) -> str:
     return f"Over {over}, the points of accuracy gained over random choice were {listed}."
 
 
+def _change(fall: float) -> str:
+    return f"a {'rise' if fall < 0 else 'fall'} of {100 * abs(fall):.1f} points"
+
+
 def drift_finding(summary: pd.DataFrame, warned: pd.DataFrame) -> list[str]:
     lines = []
     for kind, rows in summary[summary["way"] == "frozen"].groupby("kind", sort=False):
         best, steadiest = rows.loc[rows["level"].idxmax()], rows.loc[rows["fall"].idxmin()]
         lines.append(
             f"On the {kind} streams, the frozen ensemble of {SELECTORS[best.selector].label} "
-            f"stayed highest, at {best.level:.1%}, after a fall of {100 * best.fall:z.1f} points."
+            f"stayed highest, at {best.level:.1%}, after {_change(best.fall)}."
         )
         if steadiest.selector != best.selector:
             lines[-1] += (
-                f" That of {SELECTORS[steadiest.selector].label} fell least, by "
-                f"{100 * steadiest.fall:z.1f} points, to {steadiest.level:.1%}."
+                f" That of {SELECTORS[steadiest.selector].label} held up best, with "
+                f"{_change(steadiest.fall)} to {steadiest.level:.1%}."
             )
-    if len(warned):
-        total = warned.sum(numeric_only=True)
+    if len(warned) and (total := warned.sum(numeric_only=True)).fell:
         lines.append(
-            f"Rising disagreement warned in {total.fell_and_warned} of the {total.fell} windows in "
-            f"which accuracy fell, and in {total.held_and_warned} of the {total.held} others."
+            f"Rising disagreement warned in {total.fell_and_warned} of the "
+            f"{counted(total.fell, 'window')} in which accuracy fell, and in "
+            f"{total.held_and_warned} of the {counted(total.held, 'other')}."
         )
+    elif len(warned):
+        lines.append("Accuracy never fell far enough to test whether disagreement warns of it.")
     return lines
 
 
