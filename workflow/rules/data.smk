@@ -8,6 +8,7 @@ rule fetch_dataset:
         LAYOUT.log("fetch/{dataset}"),
     wildcard_constraints:
         dataset=r"[^/~]+",
+    priority: 50
     localrule: True
     conda:
         ENV
@@ -32,6 +33,7 @@ rule prepare:
         LAYOUT.log("prepare/{dataset}"),
     wildcard_constraints:
         dataset=r"[^/~]+",
+    priority: 50  # all data is read before hours go into training
     group:
         READING_GROUP
     localrule: READ_HERE

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,14 @@ from quintet.data.spec import Reading, Source, extension
 from quintet.errors import QuintetError, suggest
 from quintet.study.schema import validate
 
-READING_KEYS = [field.name for field in fields(Reading)]
+READING_KEYS = [option.name for option in fields(Reading)]
 
 
 @dataclass(frozen=True)
 class Entry:
     source: Source
     reading: Reading
+    stated: dict[str, Any] = field(default_factory=dict, compare=False)  # its row in the sheet
 
 
 def safe_name(text: str) -> str:
@@ -55,7 +56,8 @@ def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
         for key, value in row.items()
         if key in READING_KEYS
     }
-    return Entry(Source(row["name"], text, row.get("sha256", "").lower()), Reading(**options))
+    source = Source(row["name"], text, row.get("sha256", "").lower())
+    return Entry(source, Reading(**options), row)
 
 
 def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:

@@ -18,6 +18,7 @@ from quintet.audit.record import add_models
 from quintet.errors import QuintetError
 from quintet.job import ERROR_PREFIX, HOST_VARIABLE
 from quintet.provenance import Provenance
+from quintet.study.announcer import Announcer
 from quintet.study.freshness import Freshness
 from quintet.study.hooks import Run
 from quintet.study.settings import Study
@@ -61,6 +62,8 @@ class Supervisor:
         build()
         if self._writing and any(map(dag.needrun, self._freshness.jobs())):
             self._before_jobs()
+        if self._executing and self._workflow.is_main_process:
+            Announcer(self._workflow, self._study, self._provenance).attach()
 
     async def _examine_folder(self) -> None:
         if self._examined or not self._freshness.jobs():
