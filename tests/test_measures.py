@@ -113,6 +113,17 @@ def test_equals_deslib(measure, theirs):
     assert quintet.diversity(labels, truth, measure) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("classes", [2, 127, 128, 129, 256, 257, 500])
+@pytest.mark.parametrize("step, first", [(1, 0), (1, 1), (3, 0), (1, -1), (10**12, 0)])
+def test_whole_numbers_are_labels_whatever_their_range(classes, step, first):
+    draw = np.random.default_rng(classes)
+    truth = np.arange(1000) % classes
+    labels = np.where(draw.random((2, 1000)) < 0.5, truth, draw.integers(classes, size=(2, 1000)))
+    named = [first + step * codes for codes in (labels, truth)]
+    assert quintet.diversity(*named, "cod") == pytest.approx((labels[0] != labels[1]).mean())
+    assert quintet.diversity(*named, "df") == pytest.approx((labels != truth).all(axis=0).mean())
+
+
 def test_pair_counts_equal_table_1():
     labels, truth = case(4)
     pairs, (a, b) = Evidence(labels, truth, 3).pairs, labels[[1, 3]]

@@ -79,7 +79,7 @@ class Evidence:
     @cached_property
     def hits(self) -> np.ndarray:
         """Each learner's accuracy, plain or balanced, times `total`."""
-        return np.array([self.weights[row == self.truth].sum() for row in self.labels])
+        return np.array([self.weights @ (row == self.truth) for row in self.labels])
 
     @cached_property
     def ballots(self) -> Ballots:

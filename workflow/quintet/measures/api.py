@@ -13,10 +13,19 @@ from quintet.own import Own, is_path
 from quintet.own import require as require
 
 
-def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
-    """Labels of any type as positions in their sorted order, and the number of classes."""
+def _positions(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's place among the sorted distinct ones, and those. Codes stay as they are."""
+    small = values.dtype == np.intp and values.min() == 0 and values.max() < len(values)
+    if small and (counts := np.bincount(values)).all():
+        return values, np.arange(len(counts))
     import pandas as pd
 
+    codes, distinct = pd.factorize(values, sort=True)
+    return codes, distinct
+
+
+def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
+    """Labels of any type as positions in their sorted order, and the number of classes."""
     kinds = {getattr(getattr(part, "dtype", None), "kind", "O") for part in (predictions, truth)}
     kind = (
         None if kinds in ({"i"}, {"u"}, {"b"}) else object
@@ -27,7 +36,7 @@ def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.nda
             f"predictions has shape {given.shape} and truth {true.shape}; they must be "
             "(learners, examples) and (examples,), and not empty."
         )
-    codes, labels = pd.factorize(np.concatenate([true, given.ravel()]), sort=True)
+    codes, labels = _positions(np.concatenate([true, given.ravel()]))
     if (codes < 0).any():
         raise QuintetError("A label is missing (None or NaN). Drop those examples, or name it.")
     truths, predicted = codes[: len(true)], codes[len(true) :]

@@ -99,14 +99,16 @@ def pack(labels: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = Non
     slots = np.empty(len(truth), np.intp)
     offsets = 64 * (words.cumsum() - words) - (counts.cumsum() - counts)
     slots[np.argsort(weights, kind="stable")] = np.arange(len(truth)) + offsets.repeat(counts)
-    padded = np.zeros((len(labels) + 1, 64 * words.sum()), np.int32)
-    padded[:-1, slots], padded[-1, slots] = labels, truth
+    highest = int(max(labels.max(), truth.max()))
+    narrowest = np.min_scalar_type(-highest - 1)
+    padded = np.zeros((len(labels) + 1, 64 * words.sum()), narrowest)
+    padded[:-1, slots], padded[-1, slots] = labels.astype(narrowest, copy=False), truth
     votes, truths = padded[:-1], padded[-1]
 
     def bits(flags: np.ndarray) -> np.ndarray:
         return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
 
-    depth = max(1, int(padded.max()).bit_length())
+    depth = max(1, highest.bit_length())
     planes = np.stack([bits(votes & (1 << bit) != 0) for bit in range(depth)], axis=1)
     weight = values.repeat(words).astype(np.int64)
     padding = len(truths) - len(truth)

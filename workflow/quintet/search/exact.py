@@ -1,6 +1,7 @@
 """Exact search for costs made of member terms, pair terms and the vote's errors."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from quintet.search.ranking import Ranking, merge, rank
 from quintet.settings import Settings
 
 DEFAULT_BUDGET = Settings.search_budget
+_FEW_ENSEMBLES = 2_000_000  # without votes, improving the first bound costs more than it saves
 
 
 def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
@@ -90,7 +92,8 @@ def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT
     hits = problem.hits.each
     evaluations = budget // (size**2 * (1 + 4 * len(problem.ballots.first)) + 100)
     start = np.lexsort((-hits, problem.costs.unary, problem.prices.each))[:size]
-    best = local.descend(objective, start, hits, keep, evaluations)
+    quick = not objective.per_error and comb(len(hits), size) <= min(_FEW_ENSEMBLES, evaluations)
+    best = local.descend(objective, start, hits, keep, 0 if quick else evaluations)
     bar = Score(cost=FAR - 1, hits=0)
     if len(best.costs) == keep and best.costs[-1] < FAR:
         bar = Score(cost=int(best.costs[-1]), hits=int(hits[best.ensembles[-1]].sum()) - 1)
