@@ -1,14 +1,20 @@
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.ensemble import VotingClassifier
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.tree import ExtraTreeClassifier
 
 from quintet.combiners.registry import COMBINERS
 from quintet.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
+from quintet.data.splitting import deal
 from quintet.evidence import Evidence, score
+from quintet.selection.procedure import for_combiners, options_from
+from quintet.settings import Settings
 
 
 @pytest.mark.parametrize(("combiner", "voting"), [("vote", "hard"), ("soft_vote", "soft")])
@@ -67,3 +73,26 @@ def test_balanced_accuracy_equals_scikit_learn():
     assert score(guess, truth, "balanced_accuracy") == pytest.approx(
         balanced_accuracy_score(truth, guess)
     )
+
+
+def test_stacked_composites_that_share_evidence_equal_brute_force():
+    draw = np.random.default_rng(0)
+    truth = draw.integers(3, size=120)
+    labels = np.where(draw.random((5, 120)) < 0.3, truth, draw.integers(3, size=(5, 120)))
+    evidence, wrong = Evidence(labels, truth, 3), labels != truth
+    diversity = {
+        "comp_df": lambda a, b: 1 - (wrong[a] & wrong[b]).mean(),
+        "comp_cod": lambda a, b: (labels[a] != labels[b]).mean(),
+    }
+    for seed, selector in product((1, 2), diversity):
+        settings = Settings(seed=seed, size=3, shortlist=10, alpha=0.75)
+        options = options_from(settings, keep=10)
+        folds = PredefinedSplit(deal(truth, 3, seed, None))
+        found = for_combiners(selector, ["stack_tree", "stack_bayes"], evidence, options, settings)
+        expected = {}
+        for members in combinations(range(5), 3):
+            table = labels[list(members)].T
+            held_out = cross_val_predict(CategoricalNB(min_categories=3), table, truth, cv=folds)
+            apart = np.mean([diversity[selector](*pair) for pair in combinations(members, 2)])
+            expected[members] = 0.75 * (held_out == truth).mean() + 0.25 * apart
+        assert {one.members: one.score for one in found["stack_bayes"]} == pytest.approx(expected)

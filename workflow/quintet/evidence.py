@@ -1,6 +1,6 @@
 """What a pool predicted on one set of examples: all that selectors and combiners ever see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -158,14 +158,18 @@ class Evidence:
         return ensemble.predict(self)
 
     @cached_property
-    def _soft_merits(self) -> dict[tuple[int, ...], float]:
+    def _scores(self) -> dict[Hashable, float]:
         return {}
+
+    def remembered(self, key: Hashable, score: Callable[[], float]) -> float:
+        """A score on these examples, worked out once for all who ask by the same `key`."""
+        if key not in self._scores:
+            self._scores[key] = score()
+        return self._scores[key]
 
     def soft_merit(self, members: tuple[int, ...]) -> float:
         """The merit of a soft vote. A cost front asks for the same ones many times."""
-        if members not in self._soft_merits:
-            self._soft_merits[members] = self.merit(self.voted(members))
-        return self._soft_merits[members]
+        return self.remembered(("soft_vote", members), lambda: self.merit(self.voted(members)))
 
     @cached_property
     def merits(self) -> np.ndarray:

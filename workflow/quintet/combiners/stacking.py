@@ -155,5 +155,10 @@ def cross_validated_hits(
     combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
 ) -> int:
     """The weight of the examples that the meta-learner gets right when they are held out."""
-    labels = cross_validated(combiner, evidence, members, options).argmax(axis=1)
-    return int(evidence.weights[labels == evidence.truth].sum())
+
+    def hits() -> int:
+        labels = cross_validated(combiner, evidence, members, options).argmax(axis=1)
+        return int(evidence.weights[labels == evidence.truth].sum())
+
+    # The composites' short lists overlap, and for a small pool they are the same.
+    return int(evidence.remembered((combiner, tuple(members), repr(options)), hits))
