@@ -2,12 +2,17 @@
 
 import ast
 import hashlib
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from quintet import store
+from quintet.errors import QuintetError
 from quintet.home import HOME, LIBRARY
 
+_SCRIPTS = HOME / "workflow" / "scripts"
 # Every stage stands on these, whether it imports them or not.
 _FOUNDATION = {
     LIBRARY / f"{name}.py" for name in ("errors", "home", "job", "portable", "store", "versions")
@@ -24,9 +29,15 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 
 @cache
+def _source(path: Path) -> bytes:
+    """Read once, so that a checksum is saved for the very text that gave it."""
+    return path.read_bytes()
+
+
+@cache
 def _parsed(path: Path) -> tuple[str, frozenset[Path]]:
     """A module's code without comments, docstrings or layout, and the modules it imports."""
-    tree = ast.parse(path.read_bytes())
+    tree = ast.parse(_source(path))
     names: set[str] = set()
     for node in _statements(tree):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("quintet"):
@@ -39,7 +50,7 @@ def _parsed(path: Path) -> tuple[str, frozenset[Path]]:
 
 def modules(script: str) -> set[Path]:
     """A script and the library modules that it imports, directly or not, above the foundation."""
-    found, pending = set(), [HOME / "workflow" / "scripts" / f"{script}.py"]
+    found, pending = set(), [_SCRIPTS / f"{script}.py"]
     while pending:
         if (path := pending.pop()) not in found:
             found.add(path)
@@ -48,6 +59,23 @@ def modules(script: str) -> set[Path]:
 
 
 @cache
+def _edition() -> str:
+    """Changes with any byte of the library or the scripts, and with the Python that parses them."""
+    checksum = hashlib.sha256(sys.version.encode())
+    for path in sorted([*LIBRARY.rglob("*.py"), *_SCRIPTS.glob("*.py")]):
+        if path.is_file():  # an editor's lock can be a link to nothing
+            checksum.update(b"%b\0%b\0" % (bytes(path), _source(path)))
+    return checksum.hexdigest()
+
+
+@cache
 def fingerprint(script: str) -> str:
+    """Saved beside Python's compiled code, if that can be written, since parsing takes seconds."""
+    saved = LIBRARY / "__pycache__" / f"{script}.fingerprint.json"
+    with suppress(QuintetError, KeyError):
+        return str(store.read_json(saved)[_edition()])
     sources = sorted(_parsed(path)[0] for path in modules(script) | _FOUNDATION)
-    return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:16]
+    checksum = hashlib.sha256("\n".join(sources).encode()).hexdigest()[:16]
+    with suppress(QuintetError):
+        store.write_json(saved, {_edition(): checksum})
+    return checksum
