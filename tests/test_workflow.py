@@ -4,7 +4,10 @@ import copy
 import json
 import shutil
 import sys
+from collections import defaultdict
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -86,6 +89,28 @@ def test_tables_3_and_4_follow_from_the_basic_tables(study):
     assert study.table("table4_time").set_index("selector")["mean"]["df"] == pytest.approx(
         votes["seconds"].mean()
     )
+
+
+def test_trends_are_the_means_of_the_folds_in_each_bin(study):
+    votes = study.table("ensembles").fillna({"dataset": "NA"}).query("combiner == 'vote'")
+    learners = study.table("learners").fillna({"dataset": "NA"})
+    bins = defaultdict(list)
+    for (dataset, fold), rows in votes.groupby(["dataset", "fold"]):
+        members = rows.set_index("selector")["members"]
+        rows = rows.set_index("selector")[["accuracy", "seconds"]]
+        sbc = learners[(learners["dataset"] == dataset) & (learners["fold"] == fold)]["accuracy"]
+        ours, theirs = (set(members[name].split(";")) for name in ("accuracy", "df"))
+        places = {"regularity": round(100 * sbc.max(), 6) // 5 * 5, "rows": 90, "features": 3}
+        places |= {"classes": 3, "in_common": len(ours & theirs)}
+        rows.loc["best", "accuracy"] = rows["accuracy"].max()
+        for place, method in product(places.items(), rows.index):
+            bins[*place, method].append((dataset, *rows.loc[method]))
+    trends = study.table("trends")
+    assert trends.groupby(["axis", "method"])["folds"].sum().tolist() == [6] * (3 + 3 * 5 + 2)
+    for row in trends.itertuples():
+        datasets, *values = zip(*bins[row.axis, row.position, row.method], strict=True)
+        assert (row.folds, row.datasets) == (len(datasets), len(set(datasets)))
+        assert [row.accuracy, row.seconds] == pytest.approx(np.mean(values, 1), nan_ok=True)
 
 
 def test_the_report_is_self_contained_and_keeps_text_as_text(study):

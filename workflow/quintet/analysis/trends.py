@@ -62,15 +62,16 @@ def trends(
     for axis, ((position, label), methods) in axes.items():
         for method in methods:
             columns = {"accuracy": accuracy[method], "seconds": seconds.get(method, np.nan)}
-            cases = pd.DataFrame({"position": position, "bin": label, **columns}).reset_index()
-            means = cases.groupby(["position", "bin"]).agg(
-                accuracy=("accuracy", "mean"),
-                seconds=("seconds", "mean"),
-                folds=("fold", "size"),
-                datasets=("dataset", "nunique"),
-            )
-            parts.append(means.reset_index().assign(axis=axis, method=method))
-    return pd.concat(parts)[COLUMNS]
+            line = {"line": len(parts), "axis": axis, "method": method}
+            parts.append(pd.DataFrame({"position": position, "bin": label, **columns, **line}))
+    cases = pd.concat(parts).reset_index()
+    means = cases.groupby(["line", "axis", "method", "position", "bin"]).agg(
+        accuracy=("accuracy", "mean"),
+        seconds=("seconds", "mean"),
+        folds=("fold", "size"),
+        datasets=("dataset", "nunique"),
+    )
+    return means.reset_index()[COLUMNS]
 
 
 def informative_axes(trends: pd.DataFrame) -> set[str]:
