@@ -58,7 +58,7 @@ def trends(
     if {"accuracy", "df"} <= set(shown):
         shared = in_common(ensembles)
         axes["in_common"] = (shared, shared.astype(str)), ["accuracy", "df"]
-    parts = []
+    parts: list[pd.DataFrame] = []
     for axis, ((position, label), methods) in axes.items():
         for method in methods:
             columns = {"accuracy": accuracy[method], "seconds": seconds.get(method, np.nan)}

@@ -98,7 +98,7 @@ def save_all(figures: dict[str, Figure], paths: Iterable[str]) -> None:
         stem, _, kind = path.rpartition("/")[2].rpartition(".")
         undated = {"CreationDate": None} if kind == "pdf" else None
         # Publishers ask for Type 42 fonts, which take long to embed. A notice goes to none.
-        fonts = {} if figures[stem].axes else {"pdf.fonttype": 3}
+        fonts: Any = {} if figures[stem].axes else {"pdf.fonttype": 3}
         with store.atomic(path) as scratch, mpl.rc_context(fonts):
             figures[stem].savefig(scratch, dpi=170, metadata=undated)
         figures[stem].set_layout_engine(None)  # laid out once for all its files
