@@ -149,7 +149,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         "prefer": "fast",
         "latency_ms": 2,
         "latency": {"one_row_ms": 0.25, "per_row_us": 12},
-        "files": {"model.pkl": {"bytes": 1_234_567}},
+        "files": {"model.pkl": {"bytes": 1_234_567}, "small": {"bytes": 2_345}},
         "onnx": {"compiled": False, "reason": "learner '<x>' is odd"},
     }
     page, summary = model_page("<q>", card, paths)
@@ -163,7 +163,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         "'one' learnt from only some",
         "<u> is odd",
         "0.25 ms for one row, and 12 µs a row",
-        "model.pkl has 1.23 MB",
+        "model.pkl has 1.23 MB and small has 2.3 kB",
         "<b> answered 80%",
         "no model.onnx: learner '<x>' is odd",
         "30% of the rows repeat another",

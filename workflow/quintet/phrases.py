@@ -15,10 +15,14 @@ def percent(share: float) -> str:
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def _on_disk(size: int) -> str:
+    return f"{size / 1e3:.1f} kB" if size < 100_000 else f"{size / 1e6:,.2f} MB"
+
+
 def what_it_costs(card: Mapping[str, Any]) -> str:
     """Of a saved model, from its card."""
     latency = card["latency"]
-    sizes = (f"{name} has {file['bytes'] / 1e6:,.2f} MB" for name, file in card["files"].items())
+    sizes = (f"{name} has {_on_disk(file['bytes'])}" for name, file in card["files"].items())
     return (
         f"Measured from raw columns to the answer, on one core: {latency['one_row_ms']:,g} ms for "
         f"one row, and {latency['per_row_us']:,g} µs a row in a batch of 1,000. On disk, "
