@@ -8,6 +8,7 @@ import pickle
 import pandas as pd
 import pytest
 
+import quintet
 from helpers import ROOT, table
 from quintet import store
 from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
@@ -69,3 +70,21 @@ def test_an_estimator_pickled_in_format_1_predicts_as_it_did():
     estimator, expected = pickle.loads((ROOT / "tests/format1/estimator.pkl").read_bytes())
     assert list(estimator.predict(table(seed=1).drop(columns="label"))) == expected
     assert estimator.get_params()["n_jobs"] is None
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["fitted", "fast", "study", "estimator", "selector"])
+def test_the_models_and_estimators_of_format_2_answer_as_they_did(name):
+    folder = ROOT / "tests/format2/models"
+    new, expected = pd.read_csv(folder / "new.csv"), pd.read_csv(folder / "predicted.csv")
+    expected = expected[expected["model"] == name]
+    if (folder / name).is_dir():
+        models = [
+            quintet.load(folder / name),
+            pickle.loads((folder / name / "model.pkl").read_bytes()),
+        ]
+    else:
+        models = [pickle.loads((folder / f"{name}.pkl").read_bytes())]
+    for model in [*models, *(pickle.loads(pickle.dumps(model)) for model in models)]:
+        assert list(model.predict(new)) == list(expected["prediction"])
+        assert model.predict_proba(new)[:, 1] == pytest.approx(expected["p:yes"], abs=1e-5)
