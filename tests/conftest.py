@@ -33,5 +33,5 @@ def shared_data():
 def brief_timing(monkeypatch):
     """No test here depends on how steady a model's measured time is."""
     monkeypatch.setattr("quintet.fitting.pricing._SECONDS_A_MODEL", 0)
-    monkeypatch.setattr("quintet.model.export._TIMING_SECONDS", 0)
+    monkeypatch.setattr("quintet.compiling.export._TIMING_SECONDS", 0)
     monkeypatch.setattr("quintet.serving.latency._LONGEST_PASS", 0.002)

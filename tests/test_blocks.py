@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from helpers import table
+from models import predict_file
 from quintet.cli import main
 from quintet.data import blocks
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
-from quintet.model.predict import predict_file
 from test_model import saved
 
 ROWS = table(1, 600).assign(id=np.arange(600), day="2024-01-13")
@@ -45,7 +45,7 @@ def folder(tmp_path_factory):
 
 def in_blocks(monkeypatch, size=4000):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-    monkeypatch.setattr(blocks, "_PARQUET_CELLS", 1000)
+    monkeypatch.setattr("quintet.data.parquet._BLOCK_CELLS", 1000)
 
 
 @pytest.mark.parametrize("name", [*FILES, "packed.zip"])

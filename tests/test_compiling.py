@@ -2,33 +2,39 @@
 
 import datetime
 import pickle
-import warnings
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from quintet.compiling.served import serve
+from models import learnt_columns
+from quintet.compiling.served import compiled, serve
 from quintet.compiling.vote import compile_model
-from quintet.data.record import Columns
-from quintet.ensemble import Calibration, Ensemble, Gate, Threshold
-from quintet.errors import QuintetError
-from quintet.fitting.repeats import learn_repeats
+from quintet.ensemble import ALONE, Calibration, Ensemble, Gate, Threshold
+from quintet.errors import QuintetError, ShiftError
 from quintet.learners.member import Member
 from quintet.learners.modern.boosting import CatBoost, LightGBM
 from quintet.learners.modern.forest import Forest
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
 from quintet.learners.modern.network import Network
+from quintet.learners.scikit import ScikitEngine
 from quintet.model.classifier import Answers, EnsembleClassifier
 from quintet.serving.runtime import Runtime
+from quintet.study.pools import read_pool
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 WORDS = ["Late", "naïve", "PAID", "lost", "call_back", "x9", "und", "Größe"]
@@ -68,7 +74,7 @@ def messy(rows, seed, classes=3):
 
 class Fitted:
     def __init__(self, frame, labels, learners=LEARNERS, unseen_classes=0):
-        self.columns, self.features = Columns.learn(frame)
+        self.columns, self.features = learnt_columns(frame)
         seen = np.unique(labels) + unseen_classes
         self.names, self.labels, self.classes = list(learners), labels, seen.max() + 1
         self.members = {
@@ -82,16 +88,16 @@ class Fitted:
         weights = tuple(range(1, len(members) + 1))
         return Ensemble(members, weights, VOTE, self.classes, **more)
 
-    def model(self, ensemble, labels=None, memory=None):
+    def model(self, ensemble, labels=None):
         labels = (
             np.array(["z", "10", "9", "ü"], object)[: self.classes] if labels is None else labels
         )
-        return EnsembleClassifier(ensemble, self.members, labels, memory)
+        return EnsembleClassifier(ensemble, self.members, labels)
 
     def runtime(self, model):
-        compiled = compile_model(self.columns, model, self.names)
-        onnx.checker.check_model(compiled.content)
-        return Runtime(compiled, self.columns)
+        graph = compile_model(self.columns, model, self.names)
+        onnx.checker.check_model(graph.content)
+        return Runtime(graph, self.columns)
 
     def assert_alike(self, model, rows):
         (labels, given), (expected, own) = (
@@ -165,17 +171,6 @@ def test_gates_are_in_the_graph_and_answer_the_rows_that_they_are_sure_of(fitted
     runtime = fitted.runtime(model)
     for row in map(stages.index, range(3)):
         assert runtime(new.iloc[row].to_dict())[1][0] == pytest.approx(expected[row], abs=2e-3)
-
-
-def test_the_memory_is_in_the_graph(fitted, new):
-    twice, classes = np.arange(1000) % 500, fitted.classes
-    flat = np.full((1000, classes), 1 / classes)
-    repeats = learn_repeats(
-        fitted.features.iloc[twice], fitted.labels[twice], np.arange(1000), flat, None
-    )
-    model, old = fitted.model(fitted.vote(0), np.arange(classes), repeats.memory), messy(500, 0)[0]
-    assert list(fitted.runtime(model)(old)[0]) == list(fitted.labels)
-    fitted.assert_alike(model, pd.concat([old, new]))
 
 
 @pytest.mark.parametrize("columns", [["label"], ["kind"], ["when"], ["note", "empty"]])
@@ -271,7 +266,7 @@ def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
             abs=1e-4,
         )
     runtime = pickle.loads(pickle.dumps(fitted.runtime(model)))
-    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="No value of"):
+    with pytest.raises(ShiftError, match="column 'town' has 594 value"):
         runtime(rows.assign(town="elsewhere"))
     for given in (rows, rows[:1]):
         with pytest.raises(QuintetError, match=r"lacks the column.* 'town'"):
@@ -280,31 +275,65 @@ def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
             runtime(pd.concat([given, given["town"]], axis=1))
 
 
-OTHERS = {
-    "linear": make_pipeline(StandardScaler(), LogisticRegression()),
-    "forest": RandomForestClassifier(5, random_state=0),
-    "ridge": RidgeClassifier(),
-}
-
-
 def served(fitted, *members):
     model = fitted.model(fitted.vote(*members))
     return serve(fitted.columns, model, fitted.names, fitted.features, fitted.features, 0)
 
 
-def test_scikit_learns_own_learners_are_compiled_unless_gaps_would_change_their_answers():
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=[*"abc"])
-    fitted = Fitted(frame, (frame["a"] > frame["b"]).to_numpy(int), OTHERS)
-    record = served(fitted, 0).record
-    assert record["compiled"] and record["same_labels"] == 1 and 0 < record["largest_gap"] < 1e-5
-    found, gappy = served(fitted, 1), frame.mask(frame > 1)
-    with pytest.raises(QuintetError, match="takes no gaps"):  # as the Python model does not
-        served(fitted, 0).runtime(gappy)
-    assert served(fitted, 2).record["reason"] == "learner 'ridge' gives no probabilities"
-    if found.runtime:
-        fitted.assert_alike(fitted.model(fitted.vote(1)), gappy)
+POOL = read_pool("sklearn").learners
+
+
+@cache
+def on_a_messy_table(classes):
+    """With more rare values than a one-hot encoding has columns, free text, gaps and dates."""
+    frame, labels = messy(300, 0, classes)
+    columns, features = learnt_columns(frame.assign(close=1.7e12 + np.arange(300) * 7 % 300))
+    return columns, features, ScikitEngine(features, labels, classes, 0)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("learner", POOL, ids=lambda learner: learner.name)
+def test_every_learner_of_the_sklearn_pool_but_one_is_compiled(learner, classes, new):
+    columns, features, engine = on_a_messy_table(classes)
+    member = engine.member(learner, np.arange(300))
+    model = EnsembleClassifier(
+        Ensemble((0,), (1,), ALONE, classes), {0: member}, np.arange(classes)
+    )
+    runtime, record = compiled(columns, model, [learner.name], features)
+    assert record["compiled"] == (learner.name != "overlap_neighbours"), record
+    if runtime:
+        rows = new[:200].assign(close=1.7e12 + np.arange(200), **{"~1": 1e6})
+        (labels, given), (expected, own) = runtime(rows), model.answer(columns.transform(rows))
+        assert (labels == expected).mean() >= 0.99
+        assert (np.abs(given - own).max(axis=1) < 2e-3).mean() >= 0.99
+
+
+OTHERS = {
+    "linear": make_pipeline(StandardScaler(), LogisticRegression()),
+    "forest": RandomForestClassifier(5, random_state=0),
+    "extra_trees": ExtraTreesClassifier(5, random_state=0),
+    "boosting": HistGradientBoostingClassifier(max_iter=10),
+    "imputed": make_pipeline(KNNImputer(), LogisticRegression()),
+    "ridge": make_pipeline(SimpleImputer(), RidgeClassifier()),
+}
+
+
+@pytest.mark.parametrize("gaps", [0, 0.15])
+@pytest.mark.parametrize("name", OTHERS)
+def test_scikit_learns_own_learners_take_gaps_when_compiled_as_they_do_in_python(name, gaps):
+    draw = np.random.default_rng(0)
+    frame, new = (pd.DataFrame(draw.normal(size=(300, 4)), columns=[*"abcd"]) for _ in "ab")
+    labels = ((frame["a"] > frame["b"]) ^ (frame["c"] > 1)).to_numpy(int)
+    frame = frame.mask((frame > 1) & (draw.random(frame.shape) < 6 * gaps * (name != "linear")))
+    fitted, new = Fitted(frame, labels, {name: OTHERS[name]}), new.mask(draw.random((300, 4)) < 0.2)
+    found = served(fitted, 0)
+    assert found.record["compiled"] and found.record["same_labels"] == 1, found.record
+    if name == "linear":
+        with pytest.raises(QuintetError, match="takes no gaps"):
+            found.runtime(new)
     else:
-        assert "rows with gaps" in found.record["reason"]
+        fitted.assert_alike(fitted.model(fitted.vote(0)), new)
 
 
 def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, monkeypatch):

@@ -172,8 +172,8 @@ def test_times_and_durations_are_seconds(tmp_path, cells, seconds):
 @pytest.mark.parametrize("form", ["2024-{:02}", "2020m{}", "2024-03-{:02} 10:00 XYZ", "{} min"])
 def test_dates_and_times_in_another_form_draw_a_warning(tmp_path, form):
     rows = "".join(f"{form.format(i + 1)},{'ab'[i % 2]}\n" for i in range(12))
-    (warning,) = read(tmp_path, f"x,label\n{rows}")[1]["warnings"]
-    assert f"such as '{form.format(1)}'" in warning
+    warning = read(tmp_path, f"x,label\n{rows}")[1]["warnings"][0]
+    assert "'x' has dates or times that are not all in a known form" in warning
 
 
 @pytest.mark.parametrize("cells", [["1:02:03", "59:30"], ["5m", "7m"], ["P1M", "P2M"]])

@@ -16,7 +16,6 @@ from quintet.analysis.pairwise import pair_table
 from quintet.analysis.selecting import select_all
 from quintet.analysis.stored import Stored
 from quintet.data.dataset import Dataset
-from quintet.model.predict import load_model
 from quintet.study.settings import resolve
 
 SETTINGS = {
@@ -60,7 +59,7 @@ def test_stored_files_open_and_give_the_stored_results(version):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_a_model_of_format_2_predicts_as_it_did():
     folder = ROOT / "tests" / "format2"
-    model, expected = load_model(folder / "model"), pd.read_csv(folder / "predicted.csv")
+    model, expected = quintet.load(folder / "model"), pd.read_csv(folder / "predicted.csv")
     assert list(model.predict(table())) == list(expected.pop("prediction"))
     assert model.predict_proba(table()) == pytest.approx(expected.to_numpy())
 

@@ -224,7 +224,7 @@ def test_an_outdated_model_is_kept_and_flagged_until_it_is_built_again(study, ca
     assert main(["verify", str(results)]) == 1
     assert "This model is outdated" in capsys.readouterr().out
 
-    assert "Model: results/models/one/model.pkl" in study.run("model")
+    assert "Model: results/models/one" in study.run("model")
     assert main(["verify", str(results)]) == 0
     (model / "model.pkl").write_bytes(pickled)
     assert main(["verify", str(results)]) == 1

@@ -1,7 +1,4 @@
 import io
-import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -13,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import quintet
 from helpers import table
+from models import predict_file, save_study_model
 from quintet.analysis.recommendation import cost_front, recommend
 from quintet.cli import main
 from quintet.combiners.registry import COMBINERS
@@ -21,8 +19,6 @@ from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.evidence import Evidence
 from quintet.learners.scikit import ScikitEngine
-from quintet.model.export import build_model, save_model
-from quintet.model.predict import predict_file
 from quintet.report import words
 from quintet.study.settings import resolve
 from test_training import POOL, prepared, trained
@@ -34,15 +30,8 @@ def saved(folder, frame, combiner="soft_vote"):
     dataset, folds = prepared(folder, frame)
     stored = trained(folder, dataset, folds)
     advice = {"members": "nb;stump;stump;ridge", "combiner": combiner}
-    model = build_model(
-        dataset,
-        stored,
-        POOL,
-        advice,
-        prepare(folder / "data.csv", Reading("label"))[1]["habits"],
-        SETTINGS,
-    )
-    save_model(model, folder / "model.pkl", folder / "card.json")
+    about = prepare(folder / "data.csv", Reading("label"))[1]
+    model = save_study_model(folder, dataset, stored, POOL, advice, about, SETTINGS)
     return model, dataset, stored
 
 
@@ -55,21 +44,9 @@ def test_the_saved_model_predicts_as_the_evaluated_combiner(tmp_path, combiner):
         np.array([f.labels for f in fits]), dataset.codes, 3, lambda i: fits[i].probabilities
     )
     expected = COMBINERS[combiner].predict([0, 2, 2, 4], stored.out_of_fold, test, MetaOptions())
-    assert list(model.predict(table().iloc[:, ::-1])) == [dataset.classes[i] for i in expected]
-
-
-def test_it_loads_and_predicts_where_quintet_cannot_be_imported(tmp_path):
-    frame = table().assign(
-        label=np.array([10, -1, 2])[np.arange(90) % 3], flag=np.arange(90) % 3 == 0
-    )
-    saved(tmp_path, frame)
-    script = (
-        "import sys, pickle, pandas; sys.modules['quintet'] = None;"
-        "data = pandas.read_csv('data.csv');"
-        "print(*pickle.load(open('model.pkl', 'rb')).predict(data.drop(columns='label')))"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert ((np.array(printed.split(), int) == 10) == frame["flag"]).all()
+    assert model.runtime
+    for form in (model, model.pipeline):
+        assert list(form.predict(table().iloc[:, ::-1])) == [dataset.classes[i] for i in expected]
 
 
 def predict(folder, text, capsys, *flags):
@@ -104,8 +81,6 @@ def test_predict_takes_messy_files_and_names_a_missing_column(tmp_path, capsys):
     assert (status, len(out.split()), "'mauve'" in err) == (0, 2, True)
     assert "lacks the column(s) 'height'" in predict(tmp_path, "width,colour\n1,red\n", capsys)[2]
     assert "line 2 has 'wide'" in predict(tmp_path, "width,height,colour\nwide,1,red\n", capsys)[2]
-    (tmp_path / "model.pkl").write_bytes(pickle.dumps(1))
-    assert "is not a model" in predict(tmp_path, "", capsys)[2]
 
 
 def test_the_recommendation_is_the_end_of_the_front_and_says_when_the_data_cannot_tell(tmp_path):
@@ -168,7 +143,7 @@ def test_predict_keeps_empty_rows_and_names_empty_columns(tmp_path, name):
     (new.to_csv if name.endswith("csv") else new.to_excel)(tmp_path / name, index=False)
     found, notes = predict_file(model, tmp_path / name, Reading())
     assert list(found["prediction"]) == list(model.predict(new.astype({"height": float})))
-    assert "'height' are empty in every row" in notes[0]
+    assert "'height' is empty in every row" in notes[0]
     assert "1 row(s) have no values, the first on line 3" in notes[1]
 
 

@@ -102,6 +102,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
                 },
             )
     about = {"source": "<i>.csv", "read_as": [], "rows": 120, "missing": 0, "unlabelled": 0}
+    about |= {"giveaways": {}, "leaks": {}}
     store.write_json(paths["about"], about | {"ignored": [], "warnings": ["<u> is odd."]})
     store.write_csv(
         paths["importance"], pd.DataFrame({"column": ["<img>"], "importance": 0.1, "spread": 0})
@@ -145,7 +146,8 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         },
         "race": race,
         "gates": [{"weights": {"<b>": 1}, "share": 0.8}],
-        "repeats": {"share": 0.3, "accuracy": 0.9},
+        **{"latest": None, "group_guessed": False, "copies_rows": ["two"]},
+        **{"identifiers": ["<s>"], "giveaways": []},
         "prefer": "fast",
         "latency_ms": 2,
         "latency": {"one_row_ms": 0.25, "per_row_us": 12},
@@ -166,7 +168,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
         "model.pkl has 1.23 MB and small has 2.3 kB",
         "<b> answered 80%",
         "no model.onnx: learner '<x>' is odd",
-        "30% of the rows repeat another",
+        "holds training rows, in two",
     ):
         assert part in " ".join(summary.split())
         assert text.index(part) < text.index("The learners")

@@ -115,7 +115,9 @@ def test_hundreds_of_categories_and_unseen_sentences_are_used(model):
     assert held_out_auc(model, pd.DataFrame({"shop": pd.Categorical(shop)}), shop % 2) > 0.97
     words = draw.integers(100, size=(1000, 6))
     notes = pd.Categorical([" ".join(f"w{word}" for word in row) for row in words])
-    assert held_out_auc(model, pd.DataFrame({"note": notes}), (words < 10).any(axis=1)) > 0.95
+    frame = pd.DataFrame({"note": notes})
+    frame.attrs["texts"] = ["note"]
+    assert held_out_auc(model, frame, (words < 10).any(axis=1)) > 0.95
 
 
 def test_a_rows_own_label_is_not_in_its_encoding():
@@ -123,7 +125,7 @@ def test_a_rows_own_label_is_not_in_its_encoding():
     frame = pd.DataFrame({"id": pd.Categorical([f"no {i} of {i // 2}" for i in range(2000)])})
     numbers = Encoder().fit_transform(frame, labels, 0).numbers
     assert [roc_auc_score(labels, column) for column in numbers.T] == pytest.approx(
-        [0.5] * 3, abs=0.06
+        [0.5] * 2, abs=0.06
     )
 
 

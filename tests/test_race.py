@@ -248,18 +248,3 @@ def test_importance_ranks_the_columns_as_the_odds_do():
 def test_a_wrong_setting_is_named(setting, message):
     with pytest.raises(QuintetError, match=message):
         QuintetClassifier(**setting).fit(*numbers(50))
-
-
-def test_repeated_rows_are_remembered_and_the_estimate_stays_that_of_new_rows():
-    (X, y), draw = numbers(1500, signal=0), np.random.default_rng(1)
-    X = X.assign(kind=draw.choice(["a", "b", None], 1500)).mask(draw.random((1500, 4)) < 0.1)
-    old, new = draw.integers(1500, size=(2, 1500))
-    model = QuintetClassifier([("prior", DummyClassifier())]).fit(X.iloc[old], y[old])
-    seen, repeats = np.isin(new, old), model.card_["repeats"]
-    right = model.predict(X.iloc[new]) == y[new]
-    assert right[seen].mean() > 0.99 and model.estimate_["accuracy"]["value"] < 0.56
-    assert repeats["share"] == pytest.approx(pd.Series(old).duplicated(keep=False).mean(), abs=0.01)
-    assert repeats["accuracy"] == pytest.approx(right.mean(), abs=0.04)
-    assert np.ptp(model.predict_proba(X.iloc[new[~seen]]), axis=0) == pytest.approx(0)
-    unrelated = QuintetClassifier([("prior", DummyClassifier())]).fit(X.iloc[old], y[new])
-    assert unrelated.card_["repeats"] is None

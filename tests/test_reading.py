@@ -167,7 +167,7 @@ def test_identifiers_and_copies_draw_a_warning_until_ignored(tmp_path):
     text = FRAME.assign(
         n=range(30), key=[f"k{i}" for i in range(30)], leak=np.arange(30) % 3
     ).to_csv(index=False)
-    assert [w.split("'")[1] for w in read(tmp_path, text)[1]["warnings"]] == ["n", "key", "leak"]
+    assert [w.split("'")[1] for w in read(tmp_path, text)[1]["warnings"]] == ["leak", "key", "n"]
     dataset, about = read(tmp_path, text, ignore=("n", "KEY", "leak"))
     assert about["warnings"] == []
     assert_is_the_frame(dataset)
@@ -212,7 +212,7 @@ def test_bad_files_name_the_file_and_the_cause(tmp_path, name, content, cause):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("quintet.data.formats.MAX_BYTES", 500)
+    monkeypatch.setattr("quintet.data.spec.MAX_BYTES", 500)
     with pytest.raises(DatasetError, match="unpacks to over"):
         read(tmp_path, gzip.compress(b"x,label\n" + b"1,a\n" * 500), "a.csv.gz")
 

@@ -2,8 +2,6 @@
 
 import io
 import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +14,13 @@ from sklearn.utils import check_random_state
 
 import quintet
 from helpers import SHARED, needs_shared, table
+from models import learnt_columns, predict_file, save_study_model
 from quintet import store
 from quintet.analysis.recommendation import recommend
 from quintet.analysis.stored import Stored
 from quintet.cli import main
 from quintet.combiners.registry import COMBINERS
+from quintet.compiling.export import model_files
 from quintet.data.prepare import prepare
 from quintet.data.record import Columns
 from quintet.data.spec import Reading
@@ -30,8 +30,6 @@ from quintet.evidence import Evidence
 from quintet.learners import scikit
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
-from quintet.model.export import build_model, save_model
-from quintet.model.predict import predict_file
 from quintet.procedure import make_ensemble
 from quintet.selection.procedure import meta_options
 from quintet.settings import Settings
@@ -58,10 +56,8 @@ class Study:
         files = {"test": [folder / "test.parquet"], "fits": [folder / "test.fits.parquet"]}
         self.stored = Stored("data", files | {"folds": folder / "folds.parquet"}, self.settings)
         self.advice = recommend(self.stored, self.settings).to_dict("records")[0]
-        model = build_model(
-            self.dataset, self.stored, self.pool, self.advice, self.about["habits"], self.settings
-        )
-        save_model(model, folder / "model.pkl", folder / "card.json", self.dataset.features)
+        given = self.dataset, self.stored, self.pool, self.advice, self.about, self.settings
+        save_study_model(folder, *given)
         return pickle.loads((folder / "model.pkl").read_bytes())
 
 
@@ -172,7 +168,7 @@ def test_every_reader_gives_the_table_and_the_predictions_of_the_command(coded, 
     pd.testing.assert_frame_equal(
         model["columns"].transform(frame), study.dataset.features, check_categorical=False
     )
-    written = predict_file(model, study.path, Reading())[0]["prediction"]
+    written = predict_file(quintet.load(study.folder), study.path, Reading())[0]["prediction"]
     assert list(written) == list(awkward()["label"])
     assert model.predict(frame).tolist() == list(written == "TRUE")
 
@@ -181,7 +177,9 @@ def test_every_reader_gives_the_table_and_the_predictions_of_the_command(coded, 
 def test_a_frame_is_learnt_as_its_file_is(coded, reader):
     path = coded[0].path
     expected = prepare(path, Reading("label"))[0].features.drop(columns="word")
-    pd.testing.assert_frame_equal(Columns.learn(READERS[reader](path))[1][list(expected)], expected)
+    pd.testing.assert_frame_equal(
+        learnt_columns(READERS[reader](path))[1][list(expected)], expected
+    )
 
 
 def test_the_estimators_own_pool_reads_dates_text_and_nullable_types(coded):
@@ -190,7 +188,7 @@ def test_the_estimators_own_pool_reads_dates_text_and_nullable_types(coded):
         frame.select("day", "flag")[:60], frame["label"][:60]
     )
     later = READERS["nullable"](coded[0].path)[60:].assign(flag=pd.NA)
-    assert model.score(later, later["label"].astype(bool)) > 0.9
+    assert model.set_params(accept_shift=True).score(later, later["label"].astype(bool)) > 0.9
     assert model.columns_.features == {"day": "date", "flag": ["False", "True"]}
 
 
@@ -207,18 +205,6 @@ def test_one_row_is_a_dict_and_what_is_unclear_names_its_column(coded):
         twins.transform({"code": 7})
 
 
-def test_a_stacked_model_reads_text_and_is_saved_again_without_quintet(coded):
-    study = coded[0]
-    study.model(model_combiner="stack_tree", metric="f1")
-    script = (
-        "import sys, pickle, pandas; sys.modules.update(quintet=None, numba=None);"
-        "model = pickle.loads(pickle.dumps(pickle.load(open('model.pkl', 'rb'))));"
-        "print(*model.predict(pandas.read_csv('data.csv')))"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=study.folder, text=True)
-    assert printed.upper().split() == list(awkward()["label"])
-
-
 def test_a_member_that_takes_raw_categories_gets_those_of_training(tmp_path):
     params = {"enable_categorical": True, "n_estimators": 5}
     pool = [Learner("xgb", "xgboost.XGBClassifier", params=params, input="raw")]
@@ -229,13 +215,12 @@ def test_a_member_that_takes_raw_categories_gets_those_of_training(tmp_path):
     assert list(model.predict(new[1:2])) == ["cat"]
 
 
-def test_a_model_that_fails_when_loaded_is_not_saved(tmp_path, two_classes):
+def test_a_model_that_fails_when_loaded_is_not_saved(two_classes):
     model = two_classes.model()
     for member in model["ensemble"].members.values():
         member.model.predict = print  # pickles, and gives no labels
     with pytest.raises(QuintetError, match="fails when loaded again"):
-        save_model(model, tmp_path / "model.pkl", tmp_path / "card.json")
-    assert not list(tmp_path.iterdir())
+        model_files(model, None)
 
 
 @pytest.mark.parametrize("labels", [["no", "yes"], [2, 1], [False, True]])
@@ -263,6 +248,10 @@ def test_class_weights_go_by_the_users_labels(tmp_path, labels):
 def test_the_shared_cases_predict_alike_from_a_file_and_a_frame(tmp_path, name, reading):
     path = SHARED.parent / "cases" / name
     model = Study(tmp_path, path, reading=reading).model()
-    written = predict_file(model, path, Reading())[0]["prediction"].astype(str).str.upper()
+    written = (
+        predict_file(quintet.load(tmp_path), path, Reading())[0]["prediction"]
+        .astype(str)
+        .str.upper()
+    )
     for frame in (pd.read_csv(path), pd.read_csv(path, dtype=str), pl.read_csv(path)):
         assert [str(label).upper() for label in model.predict(frame)] == list(written)

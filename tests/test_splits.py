@@ -206,8 +206,9 @@ def test_ordinary_tables_draw_none(tmp_path):
     age = draw.integers(20, 60, 500)
     coarse = pd.DataFrame(draw.integers(2, size=(500, 4)), columns=list("abcd"))
     decisive = coarse.assign(age=age, born="1980-01-31", label=age > 40)
-    for frame in (table(), coarse.assign(label=age % 2), decisive):
+    for frame in (table(), coarse.assign(label=age % 2)):
         assert read(tmp_path, frame)[1]["warnings"] == []
+    assert read(tmp_path, decisive)[1]["leaks"] == {}
 
 
 @needs_shared

@@ -11,13 +11,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, recall_score
 
 from helpers import table
+from models import learnt_columns
 from quintet import QuintetClassifier
 from quintet.analysis.evaluation import evaluate_ensembles
 from quintet.analysis.selecting import select_all
 from quintet.combiners.fitting import fit_ensemble
 from quintet.combiners.gating import gate_cuts
 from quintet.combiners.stacking import MetaOptions
-from quintet.data.record import Columns
 from quintet.ensemble import Ensemble, Gate, decide
 from quintet.errors import QuintetError
 from quintet.evidence import Evidence
@@ -82,7 +82,7 @@ POOL = [("cheap", Costly((0,), 1)), ("fair", Costly((0, 1), 8)), ("dear", Costly
 def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock, monkeypatch):
     monkeypatch.setattr(latency, "_LONGEST_PASS", 0.001)
     frame = table(rows=1000).assign(day="2024-03-01", hard=np.arange(1000) >= 800)
-    columns, features = Columns.learn(frame)
+    columns, features = learnt_columns(frame)
     seen = []
 
     def answer(given):

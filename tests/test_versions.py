@@ -1,11 +1,10 @@
-import pickle
 import re
 import tomllib
 
 import pytest
 
 from helpers import ROOT, table
-from quintet import versions
+from quintet import store, versions
 from quintet.cli import main
 from test_model import saved
 
@@ -29,18 +28,17 @@ def test_every_dependency_is_pinned():
 
 @pytest.mark.filterwarnings("error")
 def test_predict_warns_once_of_a_model_built_with_other_versions(tmp_path, capsys, monkeypatch):
-    model = saved(tmp_path, table())[0]
-    card = model.quintet_card_
+    saved(tmp_path, table())
     table().to_csv(tmp_path / "rows.csv", index=False)
+    card = store.read_json(tmp_path / "card.json")
 
     def said_of(version):
-        model.quintet_card_ = card | {"versions": {"scikit-learn": version}}
-        with monkeypatch.context() as patch:
-            patch.setattr("sklearn.base.__version__", version)
-            (tmp_path / "model.pkl").write_bytes(pickle.dumps(model))
+        store.write_json(tmp_path / "card.json", card | {"versions": {"scikit-learn": version}})
         assert main(["predict", str(tmp_path), str(tmp_path / "rows.csv")]) == 0
         return capsys.readouterr().err.splitlines()
 
+    assert said_of("1.0") == []  # the graph does not depend on it
+    del card["files"]["model.onnx"]
     assert said_of(versions.packages()["scikit-learn"]) == []
     (warning,) = said_of("1.0")
     assert warning.startswith("Warning: The model was built with scikit-learn 1.0 (now ")

@@ -17,6 +17,7 @@ from contenders import TARGET
 from threadpoolctl import threadpool_limits
 
 from quintet.data.record import Columns
+from quintet.estimator_inputs import read_table, unsplit
 from quintet.evidence import Evidence
 from quintet.learners.modern.base import GrowingClassifier, losses
 from quintet.learners.scikit import build
@@ -40,7 +41,8 @@ def predictions(folder: Path, pool: list[Learner]) -> dict[str, np.ndarray]:
     classes, labels = np.unique(train.pop(TARGET), return_inverse=True)
     test = test[test[TARGET].isin(classes)]
     truth, half = np.searchsorted(classes, test.pop(TARGET)), len(test) // 2
-    columns, features = Columns.learn(train)
+    dataset, about = read_table(train, unsplit(labels, list(map(str, classes)), None, None))
+    columns, features = Columns.of(dataset.features, about["habits"]), dataset.features
     unseen, given, seconds = columns.transform(test), [], []
     for learner in pool:
         model, start = build(learner, Settings.seed), time.process_time()

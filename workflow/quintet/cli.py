@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _FILE_OPTIONS = {
     "worksheet": {"help": "of an Excel file with several tables"},
 }
 _STUDY_OPTIONS = {
-    "group": "a column whose rows belong together, such as a patient's",
+    "group": "a column whose rows belong together, such as a patient's; or none",
     "time": "a column of dates or numbers: train on the past, and test on the future",
     "repeats": "how often to repeat the cross-validation",
     "metric": "what to select and score by (default: accuracy)",
@@ -40,7 +41,7 @@ def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
     from quintet.job import STARTED_VARIABLE
     from quintet.study.launch import launch
 
-    keys = ["data", "target", "ignore", "categorical", "results"]
+    keys = ["data", "target", "name", "ignore", "categorical", "text", "results"]
     keys += [*_STUDY_OPTIONS, *_FIT_OPTIONS, *_FILE_OPTIONS]
     settings = {key: getattr(args, key) for key in keys if getattr(args, key, None)}
     if (
@@ -78,14 +79,16 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
 
 def _opened_model(args: argparse.Namespace) -> Any:
     """The model, ready to predict, after any warnings about it."""
-    from quintet.model.loading import load_with_doubts
+    from quintet.model.loading import load
 
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
         _refuse_to_overwrite(args.output, [args.file, args.model, folder / "report.html"])
-    model, doubts = load_with_doubts(args.model)
+    with warnings.catch_warnings(record=True, action="ignore") as doubts:
+        warnings.simplefilter("always", UserWarning)
+        model = load(args.model, args.accept_shift)
     for doubt in doubts:
-        print(f"Warning: {doubt}", file=sys.stderr)
+        print(f"Warning: {doubt.message}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         from quintet.learners import weka
 
@@ -111,10 +114,9 @@ def _evaluate(args: argparse.Namespace) -> int:
     if args.output and args.output.suffix.lower() == ".csv":
         store.write_csv(args.output, result.scores)
     elif args.output:
-        found = result.diagnosis, result.scores, result.notes
-        store.write_text(args.output, evaluation_page(str(args.file), model.quintet_card_, *found))
+        store.write_text(args.output, evaluation_page(str(args.file), model.quintet_card_, result))
     with store.writing("standard output"):
-        print(evaluation_text(result.diagnosis, result.scores), flush=True)
+        print(evaluation_text(result), flush=True)
     return 0
 
 
@@ -143,12 +145,11 @@ def _explain(args: argparse.Namespace) -> int:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from quintet.audit.verify import verify
+    from quintet.audit.verify import verify, vouched_for
 
     problems, checked = verify(args.results)
-    print(
-        *problems, f"{len(problems)} problem(s)." if problems else f"Verified {checked}.", sep="\n"
-    )
+    verdict = f"{len(problems)} problem(s)." if problems else f"Verified {checked}."
+    print(*vouched_for(args.results), *problems, verdict, sep="\n")
     return 1 if problems else 0
 
 
@@ -171,6 +172,8 @@ def _parser() -> argparse.ArgumentParser:
         start.add_argument(
             "--categorical", action="append", metavar="COLUMN", help="read it as categories"
         )
+        start.add_argument("--text", action="append", metavar="COLUMNS", help="free text")
+        start.add_argument("--name", help="the model's name (default: the file's)")
         for key, text in own.items():
             start.add_argument(f"--{key.replace('_', '-')}", help=text)
         start.add_argument("--results", help="the output folder (default: results)")
@@ -179,11 +182,14 @@ def _parser() -> argparse.ArgumentParser:
         )
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")
-    predict = command("predict", "Predict a file's rows. Load only model files that you trust.")
-    evaluate = command("evaluate", "Score a model on labelled rows that it was not trained on.")
+    predict = command("predict", "Predict a file's rows.")
+    evaluate = command("evaluate", "Score a model on labelled rows.")
     for user in (predict, evaluate):
-        user.add_argument("model", type=Path, help="model.pkl, or its folder")
+        user.add_argument("model", type=Path, help="the model's folder")
         user.add_argument("file", type=Path)
+        user.add_argument(
+            "--accept-shift", action="store_true", help="go on if the rows do not fit the model"
+        )
         user.add_argument("--weka-jar", help="where Weka is, if the model needs it")
     evaluate.add_argument("--target", help="the column of labels (default: as in training)")
     evaluate.add_argument("-o", "--output", type=Path, help="also a page (.html) or table (.csv)")

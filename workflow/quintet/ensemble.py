@@ -9,8 +9,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from quintet.portable import Portable
-
 ALONE = "alone"  # the combiner of one learner, which keeps its own labels
 
 
@@ -34,7 +32,7 @@ class Predictions(Protocol):
     def part(self, rows: np.ndarray) -> "Predictions": ...
 
 
-class MetaModel(Portable):
+class MetaModel:
     """A fitted meta-learner. Tables hold class codes, in the shape (rows, members)."""
 
     def class_probabilities(self, table: np.ndarray) -> np.ndarray:
@@ -45,7 +43,7 @@ class MetaModel(Portable):
 
 
 @dataclass(frozen=True)
-class Threshold(Portable):
+class Threshold:
     """Answer `positive` from the probability `cut` up, and else the likeliest other class."""
 
     positive: int
@@ -53,7 +51,7 @@ class Threshold(Portable):
 
 
 @dataclass(frozen=True)
-class Calibration(Portable):
+class Calibration:
     """Raises probabilities to a `power`, multiplies each class's by its factor, and rescales."""
 
     power: float
@@ -75,7 +73,7 @@ def decide(probabilities: np.ndarray, threshold: Threshold | None = None) -> Pre
 
 
 @dataclass(frozen=True, eq=False)
-class Gate(Portable):
+class Gate:
     """A cheap vote that answers a row if its likeliest class reaches that class's cut."""
 
     ensemble: "Ensemble"
@@ -88,7 +86,7 @@ class Gate(Portable):
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble(Portable):
+class Ensemble:
     """`members` are distinct positions in a pool. `weights` count in votes, and not in stacks.
 
     Rows meet the `gates` in turn, and the members see only those that all of them pass on.

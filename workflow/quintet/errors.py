@@ -13,6 +13,10 @@ class DatasetError(QuintetError):
     """One data set cannot be used. With `on_failure: skip` the study goes on without it."""
 
 
+class ShiftError(DatasetError):
+    """New rows plainly do not fit those that a model was trained on."""
+
+
 class Skipped(DatasetError):
     """The file read is a placeholder for a data set that an earlier stage gave up on."""
 
@@ -23,7 +27,10 @@ def about_file(path: object) -> Iterator[None]:
     try:
         yield
     except DatasetError as error:
-        raise DatasetError(f"{path}: {error}") from None
+        kind = ShiftError if isinstance(error, ShiftError) else DatasetError
+        raise kind(f"{path}: {error}") from None
+    except MemoryError:
+        raise DatasetError(f"{path}: needs more memory than there is. Use a sample.") from None
 
 
 def listed(names: Sequence[str]) -> str:

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -38,9 +37,17 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
     """What the estimators share: named `estimators`, reading `X`, and a fitted `ensemble_`."""
 
     estimators: list[tuple[str, Any]] | None
+    accept_shift: bool
     classes_: np.ndarray
     columns_: Columns
     ensemble_: EnsembleClassifier
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One of an earlier format lacks some parameters, and has another class of reader."""
+        earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
+        if hasattr(columns := state.get("columns_"), "features") and type(columns) is not Columns:
+            state = state | {"columns_": Columns(**vars(columns))}
+        super().__setstate__(vars(type(self)()) | earlier | state)
 
     @property
     def _named(self) -> dict[str, Any]:
@@ -76,26 +83,33 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
             raise QuintetError("Two estimators have the same name. Rename one.")
         return [Supplied(name, "", input="raw", template=m) for name, m in self.estimators or []]
 
-    def _features(self, X: Any, reset: bool = False) -> Any:
+    def _checked(self, X: Any, reset: bool) -> Any:
         """Tables keep their text; anything else must be numbers."""
-        built_in = self._reads_columns
-        if built_in and not reset and (is_table(X) or (isinstance(X, dict) and not issparse(X))):
-            return self.columns_.transform(as_frame(X))
         if is_table(X):
-            X = validate_data(self, X, reset=reset, skip_check_array=True)
             X = X if isinstance(X, pd.DataFrame) else as_frame(X)
-        else:
-            finite, fewest = "allow-nan" if built_in else True, 2 if reset else 1
-            checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
-            X = validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
-        if not built_in:
-            return X
-        if reset:
-            self.columns_, features = Columns.learn(inputs.dense(X))
-            return features
-        return self.columns_.transform(
-            as_frame(inputs.dense(X)).set_axis(self.columns_.feature_names_in_, axis=1)
-        )
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        finite, fewest = "allow-nan" if self._reads_columns else True, 2 if reset else 1
+        checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
+        return validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
+
+    def _labelled(self, y: Any, groups: Any, time: Any) -> tuple[Splits, np.ndarray]:
+        """Sets `classes_`. Gives the rows, and for each of their classes its position in that."""
+        y = validate_data(self, y=inputs.checked_labels(y))
+        check_classification_targets(y)
+        self.classes_, places = np.unique(y, return_inverse=True)
+        names, answers = inputs.class_names(self.classes_)
+        return inputs.unsplit(np.argsort(answers)[places], names, groups, time), answers
+
+    def _features(self, X: Any) -> Any:
+        """Of new rows."""
+        if not self._reads_columns:
+            return self._checked(X, reset=False)
+        if not is_table(X):
+            names = getattr(self, "feature_names_in_", None)
+            X = pd.DataFrame(inputs.dense(self._checked(X, reset=False)), columns=names)
+        if not isinstance(self.columns_, Columns):  # of format 1
+            return self.columns_.transform(as_frame(X))
+        return self.columns_.read_table(X, self.accept_shift)
 
 
 class EnsembleSelector(PoolEstimator):
@@ -105,7 +119,7 @@ class EnsembleSelector(PoolEstimator):
     means the built-in `sklearn` pool, which reads a frame as the command reads its file. `cv` is
     a number of folds, a splitter or a list of splits. The other parameters are the config keys of
     the same names. Learners run in `n_jobs` processes with no time limit; one that raises is left
-    out.
+    out. The built-in pool refuses rows that plainly do not fit, unless `accept_shift` is set.
 
     After fitting, `members_` names the members, `selection_` has their score, `cost_` is their
     cost in CPU seconds, `left_out_` gives each failure's reason, `leaderboard_` each learner's
@@ -129,6 +143,7 @@ class EnsembleSelector(PoolEstimator):
         positive: Any = Settings.positive,
         fit_threshold: bool | None = Settings.fit_threshold,
         n_jobs: int | None = None,
+        accept_shift: bool = False,
     ) -> None:
         self.estimators = estimators
         self.selector = selector
@@ -144,11 +159,7 @@ class EnsembleSelector(PoolEstimator):
         self.positive = positive
         self.fit_threshold = fit_threshold
         self.n_jobs = n_jobs
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """One that was pickled in format 1 lacks some parameters, and has a `_tidier`."""
-        earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
-        super().__setstate__(vars(EnsembleSelector()) | earlier | state)
+        self.accept_shift = accept_shift
 
     def __sklearn_tags__(self) -> Any:
         tags, built_in = super().__sklearn_tags__(), self.estimators is None
@@ -185,17 +196,21 @@ class EnsembleSelector(PoolEstimator):
         """Rows of one of the `groups` stay on one side of every split, and with a `time` for each
         row, splits train on the past. A learner that takes no `sample_weight` is left out."""
         settings = self._settings()
-        y = validate_data(self, y=y)
-        features = self._features(X, reset=True)
-        check_consistent_length(features, y)
-        check_classification_targets(y)
-        weights = inputs.checked_weights(sample_weight, y)
-        used = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
-        self.classes_, places = np.unique(y, return_inverse=True)
-        if len(np.unique(places[used])) < 2:
+        rows, answers = self._labelled(y, groups, time)
+        features, names = self._checked(X, reset=True), rows.classes
+        check_consistent_length(features, rows.label)
+        weights = inputs.checked_weights(sample_weight, rows.label)
+        used = np.arange(len(rows.label)) if weights is None else np.flatnonzero(weights)
+        if len(np.unique(rows.label[used])) < 2:
             raise QuintetError("Selection needs more than one class.")
-        names, answers = inputs.class_names(self.classes_)
-        rows = inputs.unsplit(np.argsort(answers)[places], names, groups, time)
+        if self._reads_columns:
+            dataset, about = inputs.read_table(features, rows)
+            features, self.columns_ = (
+                dataset.features,
+                Columns.of(dataset.features, about["habits"]),
+            )
+            for doubt in about["warnings"]:
+                warnings.warn(doubt, stacklevel=2)
         splits = inputs.cv_splits(self.cv, rows, used, settings.seed, features, groups)
         engine = ScikitEngine(
             features, rows.label, len(names), settings.seed, names, weights, rows.constrained

@@ -1,5 +1,8 @@
 """What scikit-learn users hand to `fit`, checked and brought to Quintet's own forms."""
 
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,14 +12,16 @@ from scipy import sparse
 from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_array, check_consistent_length
 
-from quintet.data import ties
-from quintet.data.frames import as_cells
-from quintet.data.labels import sorted_classes
+from quintet.data import columns, ties
+from quintet.data.dataset import Dataset
+from quintet.data.frames import as_cells, as_frame, declared_cells
+from quintet.data.labels import sorted_classes, with_full_stops
 from quintet.data.raw import Raw
-from quintet.data.spec import Reading
+from quintet.data.screening import screen
+from quintet.data.spec import Reading, require_columns
 from quintet.data.splits import Split, Splits, in_time_order, roles_of
 from quintet.data.splitting import split_rows
-from quintet.errors import QuintetError
+from quintet.errors import QuintetError, about_file
 
 _MOST_DENSE_CELLS = 100_000_000
 
@@ -30,6 +35,51 @@ def dense(X: Any) -> Any:
             f"{_MOST_DENSE_CELLS:,} cells. Give `estimators` that take sparse input."
         )
     return X.toarray()
+
+
+def checked_labels(y: Any) -> Any:
+    """NumPy would make the text `nan` of a gap in a list, so gaps are looked for first."""
+    given = np.asarray([] if y is None or sparse.issparse(y) else y, object).ravel()
+    labels, notes = pd.Series(given, dtype=object), list[str]()
+    if (gaps := labels.isna() | labels.isin([""])).any():
+        raise QuintetError(
+            f"y has no label (it contains NaN or the like) in {gaps.sum()} row(s), the first at "
+            f"position {gaps.argmax()}. Leave those rows out."
+        )
+    stopped = with_full_stops((one for one in labels if isinstance(one, str)), notes)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return labels.replace(stopped).to_numpy() if stopped else y
+
+
+def read_table(
+    table: Any,
+    rows: Splits,
+    target: str = "y",
+    text: str | Sequence[str] | None = None,
+    group: str | None = None,
+    time: str | None = None,
+) -> tuple[Dataset, dict[str, Any]]:
+    """Read a frame as its file would be read, with the labels and the ties of its `rows`.
+
+    `group` and `time` are the names of those. The second part says what reading found.
+    """
+    with about_file("X"):
+        raw = Raw(declared_cells(as_frame(dense(table)).infer_objects()))
+        check_consistent_length(raw.frame, rows.label)
+        wanted = [text] if isinstance(text, str) else text or []
+        reading = Reading(text=require_columns(wanted, list(raw.frame), "text"), group=group or "")
+        kinds = dict.fromkeys(reading.text, "categorical")
+        features = columns.typed(raw, reading, kinds).reset_index(drop=True)
+        labels = pd.Series(pd.Categorical.from_codes(rows.label, rows.classes), name=target)
+        dataset = Dataset(features, labels, rows.classes)
+        if rows.group is not None:
+            dataset = replace(dataset, group=pd.Series(rows.group, name=group or "group"))
+        if rows.time is not None:
+            dataset = replace(dataset, time=pd.Series(rows.time, name=time or "time"))
+        dataset, about = screen(dataset, pd.DataFrame(), reading)
+    about["warnings"] += raw.warnings
+    return dataset.anonymised(), about | {"habits": raw.conventions}
 
 
 def class_names(classes: np.ndarray) -> tuple[list[str], np.ndarray]:

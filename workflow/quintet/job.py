@@ -22,7 +22,7 @@ ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
 HOST_VARIABLE = "QUINTET_HOST_PID"  # set when jobs run on the main process's own machine
 STARTED_VARIABLE = "QUINTET_STARTED"  # when `quintet fit` began, by `time.monotonic`
-Main = Callable[[Any], list[Path] | None]  # returns any files that its rule could not foresee
+Main = Callable[[Any], list[Path] | None]  # returns the files that it saved of a model
 
 
 def _end_with(host: int) -> None:

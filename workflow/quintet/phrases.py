@@ -28,3 +28,18 @@ def what_it_costs(card: Mapping[str, Any]) -> str:
         f"one row, and {latency['per_row_us']:,g} µs a row in a batch of 1,000. On disk, "
         f"{' and '.join(sizes)}."
     )
+
+
+def not_compiled(card: Mapping[str, Any]) -> list[str]:
+    if card["onnx"]["compiled"]:
+        return []
+    return [f"There is no model.onnx: {card['onnx']['reason']}. The Python model is used."]
+
+
+def rows_held(card: Mapping[str, Any]) -> list[str]:
+    if not card["copies_rows"]:
+        return []
+    return [
+        f"The model holds training rows, in {', '.join(card['copies_rows'])}. Give it only to "
+        "people who may see the data."
+    ]

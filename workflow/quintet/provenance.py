@@ -15,6 +15,7 @@ from typing import Any
 from quintet import store
 from quintet.errors import QuintetError
 
+MODELS = "models/"  # a record of format 2 lists the files in there among the outputs
 _ORDER_ONLY = "after"  # the input that a job waits for, but does not read
 _LOCATIONS = "places"  # the param that says where things are
 
@@ -42,7 +43,7 @@ def _changed_settings(before: dict[str, Any], now: dict[str, Any]) -> Iterator[s
         old, new = before.get(key), now.get(key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from _changed_settings(old, new)
-        elif _spelt(old) != _spelt(new):
+        elif _spelt(old) != _spelt(new) and (key in before or new):  # a new key may be unset
             yield key
 
 
@@ -112,16 +113,34 @@ class Provenance:
     ) -> None:
         """Note that `recipe` made the job's outputs, and delete those that it makes no longer.
 
-        `unforeseen` files are outputs that a rule cannot declare, since they are not always made.
+        `unforeseen` files are those of a model, which no rule declares and which are never deleted.
         """
         if name := self.job_name(job):
             outputs, further = self.digests(job.output), self.digests(unforeseen)
             earlier = self.read(name) or {"outputs": {}}
-            for file, made in (earlier["outputs"] | earlier.get("unforeseen", {})).items():
-                if file not in outputs | further and self.holds(file, made):
+            for file, made in earlier["outputs"].items():
+                if file not in outputs and not file.startswith(MODELS) and self.holds(file, made):
                     (self.results / file).unlink()
             written = {"outputs": outputs} | ({"unforeseen": further} if further else {})
             self.write(name, recipe | written | {"skip_reason": skip_reason})
+
+    def vouch(self, job: Any) -> None:
+        """Take the job's outputs for current as they are, and note what spoke against that."""
+        if objection := self.objection(job):
+            name, outputs = str(self.job_name(job)), self.digests(job.output)
+            record = (self.read(name) or {}) | self.recipe(job) | {"outputs": outputs}
+            self.write(name, record | {"vouched": objection})
+
+    def model_files(self, name: str) -> dict[str, str]:
+        """The checksums of what a job saved in a model's folder."""
+        record = self.read(name) or {}
+        files = record.get("outputs", {}) | record.get("unforeseen", {})
+        return {file: made for file, made in files.items() if file.startswith(MODELS)}
+
+    def vouched(self) -> dict[str, str]:
+        """The jobs that did not run but were vouched for, each with what spoke against it."""
+        records = {name: self.read(name) or {} for name in self.names()}
+        return {name: record["vouched"] for name, record in records.items() if "vouched" in record}
 
     def holds(self, file: str, content: str | None) -> bool:
         """Whether the folder has this file, with this checksum."""

@@ -1,6 +1,9 @@
 """`quintet fit` as a scikit-learn classifier."""
 
 import sys
+import warnings
+from collections.abc import Sequence
+from multiprocessing import current_process
 from numbers import Integral, Real
 from pathlib import Path
 from time import monotonic
@@ -9,27 +12,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from scipy.sparse import issparse
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from quintet import estimator_inputs as inputs
 from quintet import store
 from quintet.analysis.diagnosis import Diagnosis
+from quintet.compiling.export import as_pipeline, model_files
 from quintet.data.dataset import Dataset
 from quintet.data.frames import as_frame, is_table
+from quintet.data.record import Columns
+from quintet.data.spec import NO_GROUP
 from quintet.errors import QuintetError, about_file, suggest
 from quintet.estimator import PoolEstimator
 from quintet.fitting import account
 from quintet.fitting.fit import Means, fit_dataset
 from quintet.measures.api import require
 from quintet.metrics import METRICS
-from quintet.model.export import as_pipeline, save_model
+from quintet.model.folder import PAGE, write_model
+from quintet.phrases import rows_held
+from quintet.report import model_words as words
 from quintet.report.model_page import fit_page
 from quintet.settings import DEFAULT_FIT_METRIC, Settings
 from quintet.study.pools import read_pool
+
+# What an estimator that was pickled in format 2 lacks, to be saved as a folder.
+_FORMAT_2_ABOUT: dict[str, Any] = {"giveaways": {}, "leaks": {}, "warnings": []}
+_FORMAT_2_CARD: dict[str, Any] = {"identifiers": [], "giveaways": [], "copies_rows": []}
+_FORMAT_2_CARD |= {"latest": None, "group_guessed": False}
 
 
 class QuintetClassifier(PoolEstimator):
@@ -38,7 +49,8 @@ class QuintetClassifier(PoolEstimator):
     The parameters are the flags of `quintet fit`. `group` and `time` name columns of `X`, which
     are then no features. `estimators`, a list of (name, classifier), replaces the pool; they are
     given frames of floats and categories. With `n_jobs`, learners run in that many supervised
-    processes. `verbose` shows progress.
+    processes. `verbose` shows progress. With `accept_shift`, it also answers rows that plainly do
+    not fit those of training.
 
     After fitting, `members_` and `weights_` describe the vote, `estimate_` has its expected scores
     with intervals, `leaderboard_` each learner's score and times, `left_out_` why learners left
@@ -52,6 +64,8 @@ class QuintetClassifier(PoolEstimator):
         metric: str = DEFAULT_FIT_METRIC,
         group: str | None = Settings.group,
         time: str | None = Settings.time,
+        text: str | Sequence[str] | None = None,
+        name: str | None = Settings.name,
         positive: Any = Settings.positive,
         time_budget: float = Settings.time_budget,
         max_members: int = Settings.max_members,
@@ -60,11 +74,14 @@ class QuintetClassifier(PoolEstimator):
         n_jobs: int | None = None,
         random_state: Any = Settings.seed,
         verbose: bool = False,
+        accept_shift: bool = False,
     ) -> None:
         self.estimators = estimators
         self.metric = metric
         self.group = group
         self.time = time
+        self.text = text
+        self.name = name
         self.positive = positive
         self.time_budget = time_budget
         self.max_members = max_members
@@ -73,6 +90,7 @@ class QuintetClassifier(PoolEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.accept_shift = accept_shift
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -100,9 +118,11 @@ class QuintetClassifier(PoolEstimator):
     def _untied(self, X: Any, ties: dict[str, Any]) -> Any:
         """`X` without the columns that `group` and `time` name, which go into `ties`."""
         named = {key: name for key in ties if (name := getattr(self, key)) is not None}
+        frame = as_frame(X) if named and is_table(X) else pd.DataFrame()
+        if self.group == NO_GROUP and NO_GROUP not in frame:
+            del named["group"]
         if not named:
             return X
-        frame = as_frame(X) if is_table(X) else pd.DataFrame()
         for key, name in named.items():
             if name not in frame:
                 raise QuintetError(f"X has no column '{name}' (`{key}`). {suggest(name, frame)}")
@@ -111,41 +131,36 @@ class QuintetClassifier(PoolEstimator):
             ties[key] = frame[name]
         return frame.drop(columns=list(named.values()))
 
-    def _dataset(self, X: Any, y: Any, ties: dict[str, Any]) -> tuple[Dataset, np.ndarray]:
-        """The table, and for each of its classes the position in `classes_`."""
-        target, y = getattr(y, "name", None), validate_data(self, y=y)
-        features = self._features(self._untied(X, ties), reset=True)
-        check_consistent_length(features, y)
-        check_classification_targets(y)
-        self.classes_, places = np.unique(y, return_inverse=True)
+    def _dataset(
+        self, X: Any, y: Any, ties: dict[str, Any]
+    ) -> tuple[Dataset, dict[str, Any], np.ndarray]:
+        """The table, what reading it found, and for each class its position in `classes_`."""
+        table = self._untied(X, ties)
+        rows, answers = self._labelled(y, ties["group"], ties["time"])
+        table, target = self._checked(table, reset=True), str(getattr(y, "name", None) or "y")
         if len(self.classes_) < 2:
             raise QuintetError("Fitting needs more than one class.")
-        names, answers = inputs.class_names(self.classes_)
-        rows = inputs.unsplit(np.argsort(answers)[places], names, ties["group"], ties["time"])
-        labels = pd.Series(pd.Categorical.from_codes(rows.label, names), name=str(target or "y"))
-        tied = {
-            key: pd.Series(codes, name=getattr(self, key) or key)
-            for key in ties
-            if (codes := getattr(rows, key)) is not None
-        }
-        return Dataset(features, labels, names, **tied), answers
+        dataset, about = inputs.read_table(table, rows, target, self.text, self.group, self.time)
+        return dataset.grouped(), about, answers
 
     def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> "QuintetClassifier":
         """`groups` and `time` give a value per row, in place of naming columns."""
         started, settings = monotonic(), self._settings()
-        dataset, answers = self._dataset(X, y, {"group": groups, "time": time})
+        dataset, self._about, answers = self._dataset(X, y, {"group": groups, "time": time})
+        self.columns_ = Columns.of(dataset.features, self._about["habits"])
         if self.estimators is None:
             pools = [read_pool(name).learners for name in settings.fit_pools]
         else:
             pools = [self._supplied()]
-        workers = 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        alone = self.n_jobs is None or current_process().daemon  # which may have no children
+        workers = 0 if alone else effective_n_jobs(self.n_jobs)
         means = Means(started, workers, stream=sys.stderr if self.verbose else None)
         with about_file("X"), threadpool_limits(1):
             fit = fit_dataset(
                 dataset, pools, settings, means, self.columns_, self.classes_[answers]
             )
         self.ensemble_, self._runtime = fit.classifier, fit.served.runtime
-        self.card_ = account.fit_card(fit, dataset, self.columns_, "")
+        self.card_ = account.fit_card(fit, dataset, self.columns_, self.name or "", self._about)
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
         self.selection_, self.estimate_ = fit.selection, self.card_["estimate"]
         self.leaderboard_ = account.leaderboard(fit)
@@ -155,14 +170,23 @@ class QuintetClassifier(PoolEstimator):
             evidence.truth, fit.prediction, dataset.classes, evidence.positive
         )
         self._member_labels = dict(zip(self.members_, map(evidence.labels_of, places), strict=True))
+        self._warn()
         return self
+
+    def _warn(self) -> None:
+        """Of what the command's summary says about the table."""
+        card, about = self.card_, self._about
+        doubts = [*words.first_of_all(card, about), *rows_held(card)]
+        doubts += [words.of_group(card)] if card["group_guessed"] else []
+        for doubt in (*doubts, *words.open_warnings(card, about)):
+            warnings.warn(doubt.removeprefix("Warning: "), stacklevel=3)
 
     def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """By the compiled model, if there is one."""
         if not hasattr(self, "ensemble_"):  # the check takes a good part of one row's time
             check_is_fitted(self, "ensemble_")
-        if self._runtime and isinstance(X, dict | pd.DataFrame) and not issparse(X):
-            return self._runtime(X)
+        if self._runtime and (isinstance(X, pd.DataFrame) or type(X) is dict):
+            return self._runtime(X, self.accept_shift)
         return (self._runtime or self.ensemble_).answer(self._features(X))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -172,12 +196,19 @@ class QuintetClassifier(PoolEstimator):
         return self._answer(X)[1]
 
     def save(self, folder: store.StrPath) -> None:
-        """Write a model folder with its page, for `quintet.load` and `quintet predict`."""
+        """Write a model folder with its page, for `quintet.load` and `quintet predict`.
+
+        A model that is there already is kept beside it, in `<folder>-earlier`.
+        """
         check_is_fitted(self, "ensemble_")
-        folder, compiled = Path(folder), self._runtime.compiled.content if self._runtime else None
-        model = as_pipeline(self.columns_, self.ensemble_, self.card_ | {"dataset": folder.name})
-        card = save_model(model, folder / "model.pkl", folder / "card.json", compiled=compiled)
+        folder = Path(folder).resolve()
+        name, about = self.name or folder.name, getattr(self, "_about", _FORMAT_2_ABOUT)
+        its_card = _FORMAT_2_CARD | {"columns": list(self.columns_.features)} | self.card_
+        model = as_pipeline(self.columns_, self.ensemble_, its_card | {"dataset": name})
+        files, card = model_files(model, self._runtime)
         page, _ = fit_page(
-            folder.name, card, self.held_out_, self._member_labels, self.leaderboard_
+            name, card, self.held_out_, self._member_labels, self.leaderboard_, about
         )
-        store.write_text(folder / "report.html", page)
+        earlier = folder.with_name(f"{folder.name}-earlier")
+        if kept := write_model(folder, files | {PAGE: page.encode()}, earlier):
+            warnings.warn(f"The model that was in {folder} is kept in {kept}.", stacklevel=2)

@@ -46,11 +46,13 @@ class Settings:
     # Data
     datasets: str = "resources/datasets/bundled.tsv"
     data: str | None = None
+    name: str | None = None
     predictions: str | None = None
     costs: str | None = None
     target: str | None = None
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
     group: str | None = None
     time: str | None = None
     decimal: str | None = None

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-FORMAT = 2
+FORMAT = 3
 SCRATCH = ".partial-"  # starts the name of a file still being written
 StrPath = str | Path
 # What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
@@ -96,8 +96,12 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
+def json_text(content: dict[str, Any]) -> str:
+    return json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False) + "\n"
+
+
 def write_json(path: StrPath, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False) + "\n")
+    write_text(path, json_text(content))
 
 
 def read_json(path: StrPath) -> dict[str, Any]:

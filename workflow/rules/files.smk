@@ -133,4 +133,4 @@ def models(wildcards):
         sys.exit(
             "Error: `model` needs data to train on. Combine your own models as the report says."
         )
-    return [LAYOUT.file(f"models/{dataset}/model.pkl") for dataset in DATASETS]
+    return of_each("model.json")

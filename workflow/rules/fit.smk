@@ -1,5 +1,5 @@
-# Both rules make a model's folder. `fit_model` is used when its other files are asked for.
-ruleorder: save_model > fit_model
+# A model's files are no rule's output, because Snakemake removes outputs before a job and after
+# a failure. The job replaces them together as its last step, and its record lists them.
 
 
 rule fit_model:
@@ -8,9 +8,6 @@ rule fit_model:
         data=LAYOUT.of("data.parquet"),
         about=LAYOUT.of("about.json"),
     output:
-        # `update` keeps the earlier model if this fit fails, as under an impossible `latency_ms`.
-        model=update(LAYOUT.file("models/{dataset}/model.pkl")),
-        card=update(LAYOUT.file("models/{dataset}/card.json")),
         folds=LAYOUT.of("fit/folds.parquet"),
         predictions=LAYOUT.of("fit/predictions.parquet"),
         leaderboard=LAYOUT.of("fit/leaderboard.csv"),
@@ -34,7 +31,6 @@ rule fit_model:
 
 
 rule model_page:
-    """The card is no input, because asking for it would run `save_model`. It goes with the race."""
     input:
         about=LAYOUT.of("about.json"),
         folds=LAYOUT.of("fit/folds.parquet"),
@@ -43,7 +39,6 @@ rule model_page:
         race=LAYOUT.of("fit/race.csv"),
         importance=LAYOUT.of("fit/importance.csv"),
     output:
-        page=LAYOUT.file("models/{dataset}/report.html"),
         summary=LAYOUT.of("fit/summary.txt"),
     log:
         LAYOUT.log("model_page/{dataset}"),
@@ -54,7 +49,6 @@ rule model_page:
         mem_mb=fixed(1000),
         runtime=fixed(10),
     params:
-        places=LAYOUT.file("models/{dataset}/card.json"),
         templates=checksums("workflow/report/*.j2"),
         code=fingerprint("model_page"),
     script:

@@ -1,4 +1,5 @@
 rule save_model:
+    """The output says what was saved. As in `fit.smk`, the model's own files are no outputs."""
     input:
         unpack(stored),
         data=LAYOUT.of("data.parquet"),
@@ -6,8 +7,7 @@ rule save_model:
         after=[LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools],
         recommendation=LAYOUT.of("recommendation.parquet"),
     output:
-        model=LAYOUT.file("models/{dataset}/model.pkl"),
-        card=LAYOUT.file("models/{dataset}/card.json"),
+        LAYOUT.of("model.json"),
     log:
         LAYOUT.log("save_model/{dataset}"),
     conda:

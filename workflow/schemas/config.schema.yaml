@@ -11,11 +11,16 @@ properties:
   # Data
   datasets: {type: string}
   data: {type: [string, "null"]}
+  name:
+    type: [string, "null"]
+    pattern: '^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$(?!\n)'
+    description: A name becomes a folder, so use only letters, digits and . _ - in it.
   predictions: {type: [string, "null"]}
   costs: {type: [string, "null"]}
   target: {type: [string, "null"]}
   ignore: {type: array, items: {type: string}}
   categorical: {type: array, items: {type: string}}
+  text: {type: array, items: {type: string}}
   group: {type: [string, "null"]}
   time: {type: [string, "null"]}
   decimal: {enum: [point, comma, null]}

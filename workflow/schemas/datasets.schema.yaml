@@ -15,6 +15,7 @@ properties:
   target: {type: string}
   ignore: {type: array, items: {type: string}}
   categorical: {type: array, items: {type: string}}
+  text: {type: array, items: {type: string}}
   group: {type: string}
   time: {type: string}
   decimal: {enum: [point, comma]}

@@ -8,14 +8,16 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from quintet import store
+from quintet.compiling.export import as_pipeline, model_files, original_labels
 from quintet.data.dataset import Dataset
 from quintet.data.record import Columns
 from quintet.errors import about_file
-from quintet.fitting.files import budget_start, journal_for, write_fit
+from quintet.fitting.account import fit_card
+from quintet.fitting.files import budget_start, journal_for, write_evidence
 from quintet.fitting.fit import Means, fit_dataset
 from quintet.job import run
 from quintet.learners.spec import placed_learners
-from quintet.model.export import original_labels
+from quintet.model.folder import write_model
 from quintet.provenance import Provenance
 from quintet.settings import Settings
 from quintet.study.layout import Layout
@@ -23,21 +25,25 @@ from quintet.study.layout import Layout
 
 def main(job: Any) -> list[Path]:
     name, settings = job.wildcards.dataset, Settings.of(job.params.settings)
-    started = budget_start(Layout(job.config["results"]).log(f"prepare/{name}"))
+    layout, about = Layout(job.config["results"]), store.read_json(job.input.about)
+    started = budget_start(layout.log(f"prepare/{name}"))
     trials = Path(job.output.race).with_name("trials")
-    journal = journal_for(trials, Provenance(job.config["results"]).recipe(job))
-    dataset = Dataset.load(job.input.data)
+    journal = journal_for(trials, Provenance(layout.results).recipe(job))
+    dataset = Dataset.load(job.input.data).anonymised().grouped()
     pools = list(map(placed_learners, job.params.pools, job.params.places))
-    columns = Columns.of(dataset.features, store.read_json(job.input.about)["habits"])
+    columns, labels = (
+        Columns.of(dataset.features, about["habits"]),
+        original_labels(dataset.classes),
+    )
     with about_file(name), threadpool_limits(1):
         means = Means(started, job.threads, journal, sys.__stderr__, name)
-        fit = fit_dataset(
-            dataset, pools, settings, means, columns, original_labels(dataset.classes)
-        )
-        paths, deadline = dict(job.output.items()), started + settings.time_budget
-        compiled = write_fit(fit, dataset, columns, name, paths, deadline)
+        fit = fit_dataset(dataset, pools, settings, means, columns, labels)
+        model = as_pipeline(columns, fit.classifier, fit_card(fit, dataset, columns, name, about))
+        files, _ = model_files(model, fit.served.runtime, dataset.features)
+        write_evidence(fit, dataset, dict(job.output.items()), started + settings.time_budget)
+    write_model(layout.model(name), files, layout.earlier_models(name))
     shutil.rmtree(trials, ignore_errors=True)
-    return compiled
+    return [layout.model(name) / file for file in files]
 
 
 run(main, globals())

@@ -1,27 +1,34 @@
 """Refit and save one data set's recommended ensemble."""
 
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from quintet import store
 from quintet.analysis.stored import Stored
+from quintet.compiling.export import model_files, study_model
 from quintet.data.dataset import Dataset
 from quintet.job import run
 from quintet.learners.spec import placed_learners
-from quintet.model.export import build_model, save_model
+from quintet.model.folder import write_model
+from quintet.study.layout import Layout
 
 
-def main(job: Any) -> None:
+def main(job: Any) -> list[Path]:
+    name, layout = job.wildcards.dataset, Layout(job.config["results"])
     dataset = Dataset.load(job.input.data)
-    model = build_model(
+    model, runtime = study_model(
         dataset,
-        Stored(job.wildcards.dataset, job.input, job.params.settings),
+        Stored(name, job.input, job.params.settings),
         list(chain(*map(placed_learners, job.params.pools, job.params.places))),
         store.read_table(job.input.recommendation).to_dict("records")[0],
-        store.read_json(job.input.about)["habits"],
+        store.read_json(job.input.about),
         job.params.settings,
     )
-    save_model(model, job.output.model, job.output.card, dataset.features)
+    files, card = model_files(model, runtime, dataset.anonymised().features)
+    write_model(layout.model(name), files, layout.earlier_models(name))
+    store.write_json(job.output[0], {key: card[key] for key in ("members", "combiner", "files")})
+    return [layout.model(name) / file for file in files]
 
 
 run(main, globals())

@@ -13,7 +13,7 @@ from quintet.learners.training import train
 
 def main(job: Any) -> None:
     fits = train(
-        Dataset.load(job.input.data),
+        Dataset.load(job.input.data).anonymised(),
         Splits.load(job.input.folds),
         placed_learners(job.params.pool, job.params.places),
         job.wildcards.part,

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from quintet.data.splits import Splits
+from quintet.data.splits import Splits, roles_of, splits_of
 from quintet.ensemble import Prediction
 from quintet.metrics import Metric
 
 _FOLD_MEANS_NEED_EVERY_CLASS = ("balanced_accuracy", "roc_auc")
+_BLOCKS = 20
 
 
 @dataclass(frozen=True)
@@ -166,3 +167,22 @@ def commonest_held_out(empty: HeldOut, folds: Iterable[int]) -> HeldOut:
         rows = len(splits.test(fold))
         empty.add(fold, Prediction(np.full(rows, code), np.tile(shares, (rows, 1))))
     return empty
+
+
+def score_of_one_model(
+    metric: Metric,
+    truth: np.ndarray,
+    prediction: Prediction,
+    classes: list[str],
+    positive: int | None,
+    groups: np.ndarray | None = None,
+) -> dict[str, float]:
+    """Its `value`, `commonest`, and `low` and `high` by a jackknife over blocks of groups."""
+    units = np.arange(len(truth)) if groups is None else groups
+    block_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _BLOCKS
+    blocks = Splits(roles_of(splits_of(block_of), len(truth)), truth, truth, classes, groups)
+    ours, baseline = (HeldOut(blocks, metric, positive, one_model=True) for _ in "ab")
+    for block in range(blocks.count):
+        ours.add(block, Prediction(*(part[blocks.test(block)] for part in prediction)))
+    found, commonest = estimate(ours), commonest_held_out(baseline, range(blocks.count)).value
+    return {"value": found.value, "low": found.low, "high": found.high, "commonest": commonest}

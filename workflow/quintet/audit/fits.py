@@ -30,10 +30,9 @@ def verify_fits(results: Path) -> tuple[list[str], int]:
     """The problems, and the number of fits. One whose model a study has replaced is over."""
     provenance, names = Provenance(results), []
     for path in sorted(results.glob("provenance/fit_model/*.json")):
-        fitted, saved = (
-            provenance.read(f"{job}/{path.stem}") for job in ("fit_model", "save_model")
-        )
-        replaced = saved and all(provenance.holds(*made) for made in saved["outputs"].items())
+        fitted = provenance.read(f"fit_model/{path.stem}")
+        saved = provenance.model_files(f"save_model/{path.stem}")
+        replaced = saved and all(provenance.holds(*made) for made in saved.items())
         if fitted and not fitted.get("skip_reason") and not replaced:
             names.append(path.stem)
     return [problem for name in names for problem in _problems(provenance, name)], len(names)

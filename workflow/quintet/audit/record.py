@@ -46,6 +46,12 @@ def record(
     }
 
 
+def write_record(job: Any) -> None:
+    """`job` is that of the rule `record_study`."""
+    settings, files = job.params.places | job.params.settings, map(str, job.input)
+    store.write_json(str(job.output[0]), record(settings, job.params.plan, files))
+
+
 def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list[str]) -> None:
     """Bring `study.json` up to date on what is made beside it, or was made by earlier runs.
 
@@ -56,14 +62,12 @@ def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list
         return
     models = {}
     for name, reason in outdated.items():
-        records = [provenance.read(f"{rule}/{name}") or {} for rule in ("save_model", "fit_model")]
-        model = f"models/{name}/model.pkl"
-        holding = (r for r in records if provenance.holds(model, r.get("outputs", {}).get(model)))
-        saved = next(holding, records[0])
-        if not saved.get("skip_reason"):
-            models[name] = {"outdated": reason, "files": saved.get("outputs", {})}
+        saved = [provenance.model_files(f"{rule}/{name}") for rule in ("save_model", "fit_model")]
+        holding = (own for own in saved if any(provenance.holds(*file) for file in own.items()))
+        models[name] = {"outdated": reason, "files": next(holding, saved[0])}
     before = store.read_json(path)
-    if (after := before | {"models": models, "unused": unused}) != before:
+    after = before | {"models": models, "unused": unused, "vouched": provenance.vouched()}
+    if after != before:
         store.write_json(path, after)
         provenance.write("record_study", made | {"outputs": provenance.digests([path])})
 

@@ -21,6 +21,7 @@ from quintet.drift.following import follow
 from quintet.drift.tables import drift_tables
 from quintet.model.flag import outdated_note
 from quintet.phrases import counted
+from quintet.provenance import Provenance
 from quintet.settings import Settings
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
@@ -137,6 +138,14 @@ def verify(results: str) -> tuple[list[str], str]:
         return problems, of_fits
     found, checked = _verify_study(Recorded(results))
     return list(dict.fromkeys(found + problems)), checked + (f", and {of_fits}" if fits else "")
+
+
+def vouched_for(results: str) -> list[str]:
+    """A sentence for each job whose files a person declared current."""
+    return [
+        f"{job} did not run again, although {objection}: someone vouched for it with --touch."
+        for job, objection in Provenance(results).vouched().items()
+    ]
 
 
 def _verify_study(study: Recorded) -> tuple[list[str], str]:

@@ -1,6 +1,6 @@
 """The front of a graph: raw columns, and the numbers and codes that an `Encoder` makes of them."""
 
-import re
+import unicodedata
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain
@@ -8,11 +8,14 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from quintet.compiling.graph import MICROSOFT, Graph
+from quintet.compiling.graph import Graph
+from quintet.compiling.text import text_scores
+from quintet.data.privacy import RARE
 from quintet.data.reader import ColumnReader
+from quintet.data.shift import NUMBER_KINDS
 from quintet.data.words import NO_WORD
 from quintet.learners.modern import encoding
-from quintet.learners.modern.encoding import CategoryColumn, Encoder
+from quintet.learners.modern.encoding import Encoder
 
 _MEANINGS = {
     "numeric": "a number, or NaN for a gap",
@@ -25,7 +28,8 @@ _CALENDAR_CYCLE = 146_097  # days, after which dates and weekdays repeat
 
 
 def _cases(text: str) -> list[str]:
-    return [text, text.lower(), text.upper(), text.title(), text.capitalize()]
+    cases = [text, text.lower(), text.upper(), text.title(), text.capitalize()]
+    return [*cases, *(unicodedata.normalize("NFD", case) for case in cases)]
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Cells:
     """Some rows in a graph. Each part is None or empty if there are no such columns.
 
     `numbers` are doubles. `ids` number the values of all `values` through: for each column first
-    any unseen one, then a gap, then those of training. `texts` are those columns as given.
+    any unseen one, then a gap, then those of training. `texts` are the columns of free text.
     They are for all rows, of which these are the `rows` taken in turn.
     """
 
@@ -47,11 +51,13 @@ class Cells:
         numbers, ids = (part and graph("Gather", part, rows) for part in (self.numbers, self.ids))
         return Cells(numbers, ids, self.texts, self.values, (*self.rows, rows))
 
-    def text(self, graph: Graph, place: int) -> str:
-        return reduce(partial(graph, "Gather"), self.rows, list(self.texts.values())[place])
+    def text(self, graph: Graph, name: str) -> str:
+        return reduce(partial(graph, "Gather"), self.rows, self.texts[name])
 
-    def first_id(self, place: int) -> int:
-        return sum(map(len, list(self.values.values())[:place]))
+    def own_ids(self, graph: Graph, place: int) -> str:
+        """Those of one column (rows, 1), as positions in its `values`."""
+        first = sum(map(len, list(self.values.values())[:place]))
+        return graph("Sub", graph.columns(str(self.ids), [place]), np.int64(first))
 
 
 def _spellings(reader: ColumnReader, name: str) -> dict[str, int]:
@@ -59,7 +65,8 @@ def _spellings(reader: ColumnReader, name: str) -> dict[str, int]:
     known, spell = list(reader.features[name]), reader.speller(name)
     ids = {None: 1} | {word: number for number, word in enumerate(known, 2)}
     respelt = [*sorted(NO_WORD), "NaN", *known * (len(known) <= _MOST_RESPELT)]
-    texts = dict.fromkeys([*known, *chain(*map(_cases, respelt))])
+    decomposed = (unicodedata.normalize("NFD", word) for word in known)
+    texts = dict.fromkeys([*known, *decomposed, *chain(*map(_cases, respelt))])
     return {text: ids[word] for text in texts if (word := spell(text)) in ids}
 
 
@@ -67,14 +74,16 @@ def read_columns(graph: Graph, reader: ColumnReader) -> Cells:
     """The graph's front gathers the columns. `Feed` does the same for a caller in Python."""
     numbers, ids, texts, values, first = [], [], {}, {}, 0
     for name, kind in reader.features.items():
-        if isinstance(kind, str):
-            numbers.append(graph.column(name, float, _MEANINGS[kind]))
+        if kind in NUMBER_KINDS:
+            numbers.append(graph.column(name, float, _MEANINGS[str(kind)]))
+        elif kind == "text":
+            texts[name] = graph.column(name, object, "free text")
+            graph.entry(f"text:{name}", name, object, 1)
         else:
-            texts[name] = graph.column(name, object, "text, which is empty for a gap")
+            graph.column(name, object, "text, which is empty for a gap")
             values[name] = pd.Series([_UNSEEN, None, *kind], dtype=object)
             own = {text: first + number for text, number in _spellings(reader, name).items()}
-            ids.append(graph.lookup(name, own, first + (name in reader.empty)))
-            graph.entry(f"text:{name}", name, object, 1)
+            ids.append(graph.lookup(name, own, own.get(RARE, first + (name in reader.empty))))
             first += len(values[name])
     matrix, coded = (graph.side_by_side(*part) if part else None for part in (numbers, ids))
     graph.end_front()
@@ -85,6 +94,10 @@ def read_columns(graph: Graph, reader: ColumnReader) -> Cells:
         unused = graph("IsInf", matrix)
         if any(empty := [name in reader.empty for name in numbers]):
             unused = graph("Or", unused, np.array(empty))
+        gap_codes = [reader.expected.gap_codes.get(place, []) for place in range(len(numbers))]
+        for code in sorted(set(chain(*gap_codes))):
+            codes = np.array([code if code in own else np.nan for own in gap_codes])
+            unused = graph("Or", unused, graph("Equal", matrix, codes))
         matrix = graph("Where", unused, np.float64("nan"), matrix)
     return Cells(matrix, coded, texts, values)
 
@@ -120,57 +133,30 @@ def _calendar(graph: Graph, days: str) -> str:
     return graph("Where", known, parts, np.float64("nan"))
 
 
-def _word_scores(graph: Graph, column: CategoryColumn, text: str) -> str:
-    """The sum of the weights of each row's distinct words.
-
-    A runtime cannot lower the case without a locale, so the usual cases are listed.
-    """
-    written = (word for value in column.ranks for word in re.findall(r"\w+", value))
-    spellings = chain(written, *map(_cases, column.vocabulary))
-    ids = {w: 1 + column.vocabulary[w.lower()] for w in spellings if w.lower() in column.vocabulary}
-    options = {"mark": 0, "mincharnum": 1, "pad_value": "#", "tokenexp": r"[\pL\pN_]+"}
-    flat = graph("Reshape", text, np.array([-1]))
-    words = graph.lookup(graph("Tokenizer", flat, domain=MICROSOFT, **options), ids, 0)
-    words = graph("Pad", words, np.array([0, 2, 0, 0]))
-    ordered = graph.several(2, "TopK", words, graph("Shape", words, start=1))[0]
-    own, following = (
-        graph("Slice", ordered, np.array([start]), np.array([end]), np.array([1]))
-        for start, end in ((0, -1), (1, 2**31))
-    )
-    distinct = graph("Where", graph("Equal", own, following), np.int64(0), own)
-    weights = graph("Gather", np.pad(column.weights, ((1, 0), (0, 0))), distinct)
-    return graph("ReduceSum", weights, np.array([1]), keepdims=0)
-
-
-def _of_many_values(
-    graph: Graph, cells: Cells, place: int, column: CategoryColumn, numbers: list[np.ndarray]
-) -> list[str]:
-    """`numbers` are those of each of the column's ids. Only unseen text is split into words."""
-    own = graph("Sub", graph.columns(str(cells.ids), [place]), np.int64(cells.first_id(place)))
-    blocks = [graph("GatherND", block, own) for block in numbers]
-    if column.vocabulary:
-        given, unseen = cells.text(graph, place), graph("Equal", own, np.int64(0))
-        text = graph("Where", unseen, given, np.array("", object))
-        blocks[-1] = graph("Add", blocks[-1], _word_scores(graph, column, text))
-    return blocks
-
-
 def encode(graph: Graph, cells: Cells, encoder: Encoder) -> Table:
     """What the encoder makes of a category is asked of it for every value, and stored."""
-    blocks, codes, width = [cells.numbers], [], len(encoder.numeric) + 4 * len(encoder.dates)
-    blocks += [_calendar(graph, graph.columns(str(cells.numbers), [i])) for i in encoder.dates]
-    columns = list(encoder.categories.values())
+    plain, width = cells.numbers, len(encoder.numeric) + 4 * len(encoder.dates)
+    doubles = [graph("Sub", plain, encoder.origins) if encoder.origins.any() else plain]
+    doubles += [_calendar(graph, graph.columns(str(plain), [i])) for i in encoder.dates]
+    blocks = [graph.cast(graph.side_by_side(*doubles), np.float32)] if width else []
+    columns, codes = list(encoder.categories.values()), []
     for place, (column, values) in enumerate(zip(columns, cells.values.values(), strict=True)):
         own, numbers = column.transform(values)
         codes.append(own.astype(np.float32))
         if numbers:
-            blocks += _of_many_values(graph, cells, place, column, numbers)
-            width += sum(block.shape[1] for block in numbers)
+            table = np.hstack(numbers, dtype=np.float32)
+            blocks.append(graph("GatherND", table, cells.own_ids(graph, place)))
+            width += table.shape[1]
+    for name, text in zip(cells.texts, encoder.texts.values(), strict=True):
+        blocks += [text_scores(graph, text, cells.text(graph, name))] if text.width else []
+        width += text.width
+    if not (width or columns):  # the encoder's one column of zeros
+        zeros = graph.lookup(cells.text(graph, next(iter(cells.texts))), {"": 0}, 0)
+        blocks, width = [graph.cast(zeros, np.float32)], 1
     matrix = None
     if width:
-        matrix = graph.cast(graph.side_by_side(*blocks), np.float32)
-        matrix = graph(
-            "Where", graph("Greater", graph("Abs", matrix), encoding.LARGEST), np.nan, matrix
-        )
+        matrix = graph.side_by_side(*blocks)
+        huge = graph("Greater", graph("Abs", matrix), encoding.LARGEST)
+        matrix = graph("Where", huge, np.nan, matrix)
     coded = cells.ids and graph("Gather", np.concatenate(codes), cells.ids)
     return Table(matrix, width, coded, tuple(column.levels for column in columns))

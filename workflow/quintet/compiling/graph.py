@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
+from onnx.inliner import inline_local_functions
 
 from quintet.serving.runtime import Compiled
 
 ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
 OPSETS = {"": 18, ML: 3}
 _IR_VERSION = 8  # that of those operator sets, so that older runtimes open the file
+_PRODUCER = "quintet"
 _WIDEST_PRODUCT = 200
 _LISTS = {"f": "floats", "i": "ints", "U": "strings", "O": "strings"}
 
@@ -119,6 +121,10 @@ class Graph:
             return self("Sub", self.columns(matrix, positions), less)
         return self("Gemm", matrix, np.eye(width, dtype=np.float32)[:, positions], -less)
 
+    def one_hot(self, codes: str, count: int) -> str:
+        column = self("Unsqueeze", codes, np.array([1]))
+        return self.cast(self("Equal", column, np.arange(count)), np.float32)
+
     def row_sums(self, value: str) -> str:
         return self("ReduceSum", value, np.array([1]))
 
@@ -145,16 +151,29 @@ class Graph:
         self._nodes, self._written = outer
         return self("If", condition, **branches)
 
+    def each_row(self, matrix: str, write: Callable[[str], str], width: int) -> str:
+        """A row of floats for each row of the matrix, which `write` is given one by one."""
+        count = self("Squeeze", self("Shape", matrix, end=1))
+        outer, (number, going) = (self._nodes, self._written), (self.fresh_name() for _ in "ab")
+        self._nodes, self._written = [], dict(outer[1])
+        row, goes_on = write(self("Gather", matrix, number)), self("Identity", going)
+        about = helper.make_tensor_value_info
+        inputs = [about(number, _tensor_type(np.int64), []), about(going, _tensor_type(bool), [])]
+        outputs = [about(goes_on, _tensor_type(bool), []), about(row, _tensor_type("f4"), [width])]
+        body = helper.make_graph(self._nodes, "row", inputs, outputs)
+        self._nodes, self._written = outer
+        return self("Loop", count, np.True_, body=body)
+
     def include(self, model: onnx.ModelProto, value: str) -> list[str]:
         """Feed a value to another converter's model. Returns its outputs."""
-        own = onnx.compose.add_prefix(model, f"{self.fresh_name()}:").graph
+        own = onnx.compose.add_prefix(inline_local_functions(model), f"{self.fresh_name()}:").graph
         self._nodes += [helper.make_node("Identity", [value], [own.input[0].name]), *own.node]
         self._constants |= {tensor.name.encode(): tensor for tensor in own.initializer}
         self._opsets = {one.domain: one.version for one in model.opset_import} | self._opsets
         return [output.name for output in own.output]
 
     def model(
-        self, outputs: dict[str, tuple[str, Any, list[Any]]], about: dict[str, str], producer: str
+        self, outputs: dict[str, tuple[str, Any, list[Any]]], about: dict[str, str]
     ) -> Compiled:
         """`outputs` gives each one's value, type and shape."""
         results = []
@@ -165,13 +184,13 @@ class Graph:
             results.append(helper.make_tensor_value_info(name, _tensor_type(kind), shape))
         constants = list(self._constants.values())
         model = helper.make_model(
-            helper.make_graph(self._nodes, producer, [], results, constants),
+            helper.make_graph(self._nodes, _PRODUCER, [], results, constants),
             opset_imports=[helper.make_opsetid(*opset) for opset in self._opsets.items()],
             ir_version=_IR_VERSION,
         )
         helper.set_model_props(model, about)
         front = onnx.GraphProto(node=self._front, input=self._inputs)
-        first = onnx.ModelProto(producer_name=producer, graph=front).SerializeToString()
+        first = onnx.ModelProto(producer_name=_PRODUCER, graph=front).SerializeToString()
         used = {name for node in _every_node(self._nodes) for name in node.input}
         entries = {role: one for role, one in self._entries.items() if one.name in used}
         other = onnx.ModelProto(graph=onnx.GraphProto(input=entries.values()))

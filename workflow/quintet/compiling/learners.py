@@ -1,6 +1,6 @@
 """Each kind of fitted learner as steps of a graph that end in its probabilities."""
 
-import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import singledispatch
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 
 from quintet.compiling import trees
 from quintet.compiling.columns import Cells, Table, encode
-from quintet.compiling.graph import OPSETS, Graph, Unconvertible
+from quintet.compiling.graph import Graph, Unconvertible
+from quintet.compiling.preprocessing import prepared
 from quintet.learners.member import Member
 from quintet.learners.modern import kernel, scaling
 from quintet.learners.modern.base import TableClassifier
@@ -171,43 +172,27 @@ def _catboost(model: CatBoost, graph: Graph, table: Table) -> str:
     return _softmax(graph, trees.summed(graph, graph.side_by_side(*blocks), own, width), width)
 
 
-def _by_skl2onnx(member: Member, graph: Graph, cells: Cells) -> str:
-    model = member.model
-    if member.prepare is not None:
-        raise Unconvertible("has preprocessing that has no converter")
-    if cells.values or not cells.numbers:
-        raise Unconvertible(f"reads the text of column '{next(iter(cells.values))}' in its own way")
-    if not hasattr(model, "predict_proba"):
-        raise Unconvertible("gives no probabilities")
-    from skl2onnx import to_onnx
+def member_answers(member: Member, graph: Graph, cells: Cells) -> tuple[Callable[[], str], str]:
+    """A way to its class codes, and its probabilities of all classes, also those it never saw."""
+    model, labels, given = member.model, None, None
+    if not isinstance(model, TableClassifier):
+        from quintet.compiling.scikit import said_by
 
-    try:
-        sample, last = (
-            np.zeros((1, model.n_features_in_), np.float32),
-            getattr(model, "steps", None),
+        labels, given = said_by(
+            model, graph, prepared(member, graph, cells), member.prepare is None
         )
-        options = {id(last[-1][1] if last else model): {"zipmap": False}}
-        converted = to_onnx(model, sample, target_opset=OPSETS, options=options)
-    except Exception:  # each converter has its own
-        raise Unconvertible("is of a kind that has no converter") from None
-    inputs = graph.cast(cells.numbers, np.float32)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            model.predict_proba(np.full_like(sample, np.nan))
-    except ValueError:  # it refuses a gap, so the graph must too: by a position out of range
-        gaps = graph.cast(graph("IsNaN", inputs), np.int64)
-        inputs = graph("Add", inputs, graph("Gather", [0], gaps))
-    return graph.cast(graph.include(converted, inputs)[1], np.float32)
-
-
-def member_probabilities(member: Member, graph: Graph, cells: Cells) -> str:
-    """Over all classes, also those that the member never saw."""
-    model = member.model
-    if isinstance(model, TableClassifier) and member.prepare is None:
+    else:
+        if member.prepare is not None:
+            cells = Cells(prepared(member, graph, cells), None, {}, {})
         table = _slanted(graph, encode(graph, cells, model.encoder_), model.slants_)
         given = _probabilities(model, graph, table)
-    else:
-        given = _by_skl2onnx(member, graph, cells)
+
+    def codes() -> str:
+        own = labels or graph("ArgMax", given, axis=1, keepdims=0)
+        return graph("Gather", member.seen.astype(np.int64), own)
+
+    if given is None:
+        return codes, graph.one_hot(codes(), member.classes)
     if len(member.seen) == member.classes:
-        return given
-    return _linear(graph, given, np.eye(member.classes)[member.seen])
+        return codes, given
+    return codes, _linear(graph, given, np.eye(member.classes)[member.seen])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from quintet.serving.latency import Answerer, Latency, measure
 from quintet.serving.runtime import Answer, Runtime, session_of
 
 _LEAST_AGREEMENT, _BLOCK_ROWS = 0.999, 500
+_MOST_CHECKED = 20_000
 _FAR, _MOST_FAR = 0.05, 0.01  # a probability, and a share of the rows
-_GAP_SHARE, _GAPPY_ROWS, _LEAST_AGREEMENT_WITH_GAPS = 0.2, 200, 0.98
+_GAP_SHARE, _NEW_ROWS, _LEAST_AGREEMENT_ON_NEW = 0.2, 200, 0.98
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,22 @@ class Served:
     latency: Latency
 
 
-def _gaps_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.DataFrame) -> bool:
-    """Training may have had none. A model that refuses gaps does so in both forms."""
-    rows = features[:_GAPPY_ROWS]
-    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < _GAP_SHARE)
-    with suppress(ValueError):
-        same = model.predict(rows) == runtime.answer(rows)[0]
-        return bool(same.mean() >= _LEAST_AGREEMENT_WITH_GAPS)
+def _new_rows_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.DataFrame) -> bool:
+    """On rows that are mixed from those of training, and again with gaps, which that may have
+    lacked. A model that refuses gaps does so in both forms."""
+    draw, rows = np.random.default_rng(0), features[:_NEW_ROWS].copy()
+    for name, column in features.items():
+        rows[name] = column.array[draw.integers(len(column), size=len(rows))]
+    for own in (rows, rows.mask(draw.random(rows.shape) < _GAP_SHARE)):
+        with suppress(ValueError):
+            if (model.predict(own) == runtime.answer(own)[0]).mean() < _LEAST_AGREEMENT_ON_NEW:
+                return False
     return True
+
+
+def checked_rows(features: pd.DataFrame) -> pd.DataFrame:
+    """Those of a typed table on which a model's two forms are compared."""
+    return features[:: 1 + (len(features) - 1) // _MOST_CHECKED]
 
 
 def _by_columns(runtime: Runtime, features: pd.DataFrame) -> Answer:
@@ -63,8 +73,8 @@ def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -
         )
     if (np.abs(given - own).max(axis=1) > _FAR).mean() > _MOST_FAR:
         raise Unconvertible(f"compiled, it gave probabilities up to {gap:.2g} apart")
-    if not _gaps_agree(runtime, model, rows):
-        raise Unconvertible("compiled, it gave other labels for rows with gaps")
+    if not _new_rows_agree(runtime, model, rows):
+        raise Unconvertible("compiled, it gave other labels for new rows or rows with gaps")
     found = {"checked_rows": len(rows), "same_labels": agreement, "largest_gap": gap}
     return found | {"entry": runtime.compiled.entry}
 
@@ -79,19 +89,23 @@ def _runtime(columns: Columns, model: EnsembleClassifier, names: Sequence[str]) 
         raise Unconvertible(f"compiling {used} failed ({brief(error)})") from None
 
 
-def answerer(
+def compiled(
     columns: Columns, model: EnsembleClassifier, names: Sequence[str], checked: pd.DataFrame | None
-) -> tuple[Answerer, dict[str, Any]]:
-    """The way to ask the model, and its record. Both forms are compared on the rows `checked`."""
+) -> tuple[Runtime | None, dict[str, Any]]:
+    """The model's runtime and its record. Both forms are compared on the rows `checked`."""
     try:
         runtime = _runtime(columns, model, names)
         record = {} if checked is None else _compared(runtime, model, checked)
     except Unconvertible as why:
-        return lambda rows: model.answer(columns.transform(rows)), {
-            "compiled": False,
-            "reason": str(why),
-        }
+        return None, {"compiled": False, "reason": str(why)}
     return runtime, {"compiled": True} | record
+
+
+def answerer(columns: Columns, model: EnsembleClassifier, runtime: Runtime | None) -> Answerer:
+    """From rows as a user gives them. They are checked, as in use, but never refused."""
+    if runtime:
+        return partial(runtime, accept_shift=True)
+    return lambda rows: model.answer(columns.read_table(rows, accept_shift=True))
 
 
 def serve(
@@ -103,6 +117,7 @@ def serve(
     seconds: float,
 ) -> Served:
     """Time the rows `timed` for about `seconds`."""
-    answer, record = answerer(columns, model, names, checked)
+    runtime, record = compiled(columns, model, names, checked)
+    answer = answerer(columns, model, runtime)
     (latency,) = measure([answer], columns, timed, seconds, bool(model.ensemble.gates))
-    return Served(answer if isinstance(answer, Runtime) else None, record, latency)
+    return Served(runtime, record, latency)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from quintet.combiners.label_tree import LabelTree
 from quintet.compiling.graph import ML, Graph, Unconvertible
 
 _MODES = np.array(["LEAF", "BRANCH_LEQ", "BRANCH_EQ"], object)
@@ -49,7 +50,7 @@ def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str
     sizes, inner = [len(tree.mode) for tree in trees], mode != _LEAF
     owner = np.repeat(np.arange(len(trees)), sizes)
     node = np.concatenate(list(map(np.arange, sizes)))
-    values = np.vstack([tree.values for tree in trees])
+    values = np.vstack([tree.values for tree in trees], dtype=float)
     leaves, targets = np.nonzero((values != 0) | (values.shape[1] == 1))
     at = np.flatnonzero(~inner)[leaves]
     return graph(
@@ -73,11 +74,17 @@ def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str
 
 
 def scikit_tree(tree: Any) -> Tree:
-    """Its shares of the classes. Its inputs have no gaps."""
+    """Its shares of the classes."""
     leaf = tree.children_left < 0
     tests = tree.feature, tree.threshold, tree.children_left, tree.children_right
     mode = np.where(leaf, _LEAF, _AT_MOST)
-    return Tree(mode, *tests, np.zeros_like(mode), tree.value[leaf, 0])
+    return Tree(mode, *tests, tree.missing_go_to_left.astype(int), tree.value[leaf, 0])
+
+
+def label_tree(tree: LabelTree) -> Tree:
+    leaf, (no, yes) = tree.leaf >= 0, tree.children.astype(int).T
+    tests = tree.member.astype(int), tree.label.astype(float), yes, no
+    return Tree(np.where(leaf, _LEAF, _EQUAL), *tests, 0 * no, tree.probabilities[tree.leaf[leaf]])
 
 
 def _lightgbm_tree(text: str, target: int) -> Tree:

@@ -1,7 +1,7 @@
-"""The whole model as a graph: the vote, its gates, the memory and the answer."""
+"""The whole model as a graph: the vote or the stack, its gates and the answer."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,13 +9,12 @@ import numpy as np
 from quintet import store
 from quintet.compiling.columns import Cells, read_columns
 from quintet.compiling.graph import Graph, Unconvertible
-from quintet.compiling.learners import member_probabilities
+from quintet.compiling.learners import member_answers
+from quintet.compiling.stacks import stacked
 from quintet.data.reader import ColumnReader
-from quintet.ensemble import Ensemble, Threshold
+from quintet.ensemble import ALONE, Ensemble, Threshold
 from quintet.learners.member import Member
-from quintet.model import memory
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.folder import PRODUCER
 from quintet.serving.runtime import Compiled
 
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}
@@ -30,15 +29,21 @@ class _Answers:
     members: Mapping[int, Member]
     names: Sequence[str]
     known: dict[int, str]
+    codes: dict[int, Callable[[], str]]
 
     def probabilities(self, learner: int) -> str:
         if learner not in self.known:
             try:
-                given = member_probabilities(self.members[learner], self.graph, self.cells)
+                said = member_answers(self.members[learner], self.graph, self.cells)
             except Unconvertible as why:
                 raise Unconvertible(f"learner '{self.names[learner]}' {why}") from None
-            self.known[learner] = given
+            self.codes[learner], self.known[learner] = said
         return self.known[learner]
+
+    def labels_of(self, learner: int) -> str:
+        """Of all rows. Only an ensemble without gates asks."""
+        self.probabilities(learner)
+        return self.codes[learner]()
 
     def part(self, rows: str) -> "_Answers":
         known = {i: self.graph("Gather", given, rows) for i, given in self.known.items()}
@@ -46,11 +51,21 @@ class _Answers:
 
 
 def _vote(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
-    shares = np.divide(ensemble.weights, sum(ensemble.weights)).tolist()
-    given = list(map(answers.probabilities, ensemble.members))
-    mean = given[0]
-    if len(given) > 1:
-        mean = graph("Sum", *(graph("Mul", *pair) for pair in zip(given, shares, strict=True)))
+    if ensemble.rule is not None:
+        raise Unconvertible("its combiner is your own code")
+    if ensemble.meta is not None:
+        columns = (
+            graph("Unsqueeze", answers.labels_of(i), np.array([1])) for i in ensemble.members
+        )
+        return stacked(ensemble.meta, graph, graph.side_by_side(*columns))
+    if ensemble.combiner == "vote":
+        given = [graph.one_hot(answers.labels_of(i), ensemble.classes) for i in ensemble.members]
+    else:
+        given = list(map(answers.probabilities, ensemble.members))
+    mean, total = given[0], sum(ensemble.weights)
+    if len(given) > 1:  # whole weights are summed first, so that a tie stays one
+        mean = graph("Sum", *(graph("Mul", *p) for p in zip(given, ensemble.weights, strict=True)))
+        mean = mean if np.isclose(total, 1) else graph("Div", mean, total)
     if ensemble.calibration is None:
         return mean
     raised = graph("Pow", mean, ensemble.calibration.power)
@@ -75,26 +90,6 @@ def _gated(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
     return graph.only_if(graph.cast(graph("Size", places), bool), asked_further, given)
 
 
-def _recalled(graph: Graph, known: memory.Memory, cells: Cells, probabilities: str) -> str:
-    key_of, parts = known.key_of, []
-    if cells.numbers:
-        scaled = graph("Mul", cells.numbers, np.array(list(key_of.scales.values())))
-        within = graph("Clip", scaled, np.float64(-memory.FARTHEST), np.float64(memory.FARTHEST))
-        steps = graph(
-            "Where", graph("IsNaN", scaled), np.float64(memory.GAP), graph("Round", within)
-        )
-        parts.append(graph.cast(steps, np.int64))
-    if cells.ids:
-        codes = np.concatenate([key_of.codes(*column) for column in cells.values.items()])
-        parts.append(graph("Gather", codes, cells.ids))
-    keys = graph("MatMul", graph.side_by_side(*parts), key_of.factors[:, None])
-    kinds, kind_of = np.unique(known.counts, axis=0, return_inverse=True)
-    kind = graph.lookup(keys, dict(zip(known.keys.tolist(), kind_of + 1, strict=True)), 0)
-    counts = graph("GatherND", np.pad(kinds, ((1, 0), (0, 0))), kind)
-    total = graph("Add", counts, graph("Mul", probabilities, known.prior_rows))
-    return graph("Div", total, graph.row_sums(total))
-
-
 def _decided(graph: Graph, probabilities: str, threshold: Threshold | None, classes: int) -> str:
     if threshold is not None:
         own = graph.columns(probabilities, [threshold.positive])
@@ -107,7 +102,7 @@ def _decided(graph: Graph, probabilities: str, threshold: Threshold | None, clas
 def compile_model(
     reader: ColumnReader, model: EnsembleClassifier, names: Sequence[str]
 ) -> Compiled:
-    """The content of `model.onnx`, for a soft vote. `names` are the learners', by position."""
+    """The content of `model.onnx`. `names` are the learners', by position."""
     if "" in reader.features:
         raise Unconvertible("a column has no name")
     labels = np.array(model.labels.tolist())
@@ -116,10 +111,13 @@ def compile_model(
     labels = labels.astype(_LABEL_TYPES.get(labels.dtype.kind, object))
     graph, ensemble = Graph(list(reader.features)), model.ensemble
     cells = read_columns(graph, reader)
-    given = _gated(graph, ensemble, _Answers(graph, cells, model.members, names, {}))
-    if model.memory is not None:
-        given = _recalled(graph, model.memory, cells, given)
-    said = graph("Gather", labels, _decided(graph, given, ensemble.threshold, len(labels)))
+    answers = _Answers(graph, cells, model.members, names, {}, {})
+    given = _gated(graph, ensemble, answers)
+    if ensemble.combiner == ALONE and ensemble.threshold is None:
+        codes = answers.labels_of(ensemble.members[0])
+    else:
+        codes = _decided(graph, given, ensemble.threshold, len(labels))
+    said = graph("Gather", labels, codes)
     order = np.argsort(labels)
     ordered = given if (np.diff(order) > 0).all() else graph.columns(given, order)
     return graph.model(
@@ -128,5 +126,4 @@ def compile_model(
             "probabilities": (ordered, np.float32, ["rows", len(labels)]),
         },
         {"format": str(store.FORMAT), "classes": json.dumps(np.sort(labels).tolist())},
-        PRODUCER,
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.spec import check_shape
-from quintet.data.times import with_offsets
+from quintet.data.times import IN_A_ZONE, with_offsets
 from quintet.errors import DatasetError
 
 _CELLS_PER_CHUNK = 500_000
@@ -150,7 +150,10 @@ def _dates(cells: np.ndarray, form: str) -> pd.Series:
         dates = dates.mask(dates >= latest, dates - century)
         in_full = pd.to_datetime(text, format=form.replace("%y", "%Y"), utc=True, errors="coerce")
         dates = dates.fillna(in_full)
-    return dates.mask(dates.isna() & (text == "0"), pd.Timestamp(0, tz="UTC"))
+    dates = dates.mask(dates.isna() & (text == "0"), pd.Timestamp(0, tz="UTC"))
+    return (
+        dates if text.str.contains(IN_A_ZONE).any() or "%z" in form else dates.dt.tz_localize(None)
+    )
 
 
 def _column(cells: np.ndarray, lines: list[int], attribute: _Attribute) -> pd.Series | np.ndarray:

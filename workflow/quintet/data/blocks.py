@@ -2,19 +2,15 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
-
-import numpy as np
 
 from quintet.data import formats, grid
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading
 
 BLOCK_BYTES = 2**22
-_PARQUET_CELLS = 2**19
 _TEXT = (".csv", ".tsv", ".txt", ".data")
 
 
@@ -37,22 +33,6 @@ def _whole_rows(file: TextIO) -> Iterator[str]:
         yield "".join(lines)
 
 
-def _parquet(file: Any) -> Iterator[Raw]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    table, before = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
-    rows = 1 + _PARQUET_CELLS // table.metadata.num_columns
-    indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    counted = [one for one in indices if isinstance(one, dict) and one["name"]]  # not stored
-    for batch in table.iter_batches(rows, use_threads=False):
-        raw = formats.parquet_cells(pa.Table.from_batches([batch]))
-        for one in counted if len(batch) < table.metadata.num_rows else []:
-            raw.frame[one["name"]] = one["start"] + one["step"] * (before + np.arange(len(batch)))
-        yield replace(raw, frame=raw.frame.set_axis(raw.frame.index + before))
-        before += len(batch)
-
-
 def _blocks(path: Path, reading: Reading, known: Sequence[str]) -> Iterator[Raw]:
     """Nothing for a file that is short, or of a format that can only be read whole."""
     with formats.opened(path) as (file, form):
@@ -61,8 +41,11 @@ def _blocks(path: Path, reading: Reading, known: Sequence[str]) -> Iterator[Raw]
         file.seek(0)
         with formats.parsing(form):
             if form == ".parquet":
-                yield from _parquet(file)
+                from quintet.data.parquet import parquet_blocks
+
+                yield from parquet_blocks(file)
             elif form in _TEXT:
+                formats.check_unpacked(file, form, whole=False)
                 encoding = reading.encoding or _encoding(file)
                 file.seek(0)
                 text = io.TextIOWrapper(file, encoding)

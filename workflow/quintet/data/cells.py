@@ -1,5 +1,6 @@
 """One column's cells, and what they would be as numbers, dates, times or categories."""
 
+from collections import Counter
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -8,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quintet.data import numbers, times
-from quintet.data.words import NO_WORD, NOT_A_NUMBER, one_spelling
+from quintet.data.raw import NO_ZONE, ZONE
+from quintet.data.words import NO_WORD, NOT_A_NUMBER, one_spelling, padded_twins
 
 _NO_VALUE = NO_WORD.union(NOT_A_NUMBER)
 _NO_VALUE_ARRAY = pa.array(_NO_VALUE, pa.large_string())
@@ -124,6 +126,26 @@ class Cells:
     def seconds(self) -> pd.Series:
         """`distinct` as times of day or durations."""
         return times.to_seconds(self.distinct)
+
+    def padded_rows(self) -> int:
+        """The rows with a code such as `0117`, where `117` is in the column too."""
+        padded = pc.and_(pc.starts_with(self.text, "0"), pc.ascii_is_decimal(self.text))
+        if not pc.any(pc.greater(pc.binary_length(self.text.filter(padded)), 1)).as_py():
+            return 0
+        return int(self.counts[self.distinct.isin(padded_twins(list(self.distinct)))].sum())
+
+    def notations(self, kind: str) -> Counter[str]:
+        """How many cells have each mark that changes what a value means, such as a percent sign."""
+        if kind == "date" and self.column.dtype.kind == "M":
+            zoned = pd.to_datetime(self.column[:1]).dt.tz is not None
+            return Counter({ZONE if zoned else NO_ZONE: int(self.column.count())})
+        if kind == "date":
+            zoned_rows = int(self.counts[self.dates.str.contains(times.IN_A_ZONE)].sum())
+            return +Counter({ZONE: zoned_rows, NO_ZONE: int(self.counts.sum()) - zoned_rows})
+        if kind != "numeric" or self.column.dtype.kind in "iuf":
+            return Counter()
+        units = (unit for unit in numbers.UNITS if numbers.may_contain(self.text, unit))
+        return +Counter({unit: pc.match_substring(self.text, unit).true_count for unit in units})
 
     def categories(self) -> pd.Categorical:
         if isinstance(self.column.dtype, pd.CategoricalDtype):

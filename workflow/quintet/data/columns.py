@@ -8,24 +8,13 @@ import numpy as np
 import pandas as pd
 
 from quintet.data import numbers, times
-from quintet.data.cells import Cells, plain_words
+from quintet.data.cells import Cells
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading
-from quintet.data.words import BLANK, NA_WORDS, NOT_A_NUMBER
 from quintet.errors import DatasetError
 
-__all__ = [
-    "BLANK",
-    "NA_WORDS",
-    "NOT_A_NUMBER",
-    "Form",
-    "apply_form",
-    "as_categories",
-    "decide_forms",
-    "plain_words",
-    "typed",
-]
 _HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
+_FEWEST_PADDED = 5  # rows. Fewer are slips in a column of numbers
 # Every number, date and time passes this, and most words and codes do not.
 _MAY_BE_A_VALUE = re.compile(r"^\W*\d|\d\W+\d|\d(st|nd|rd|th)|^PT?\d+[DHMS]|\W\d\d(\d\d)?$")
 
@@ -57,9 +46,10 @@ def _distinct_values(cells: Cells, form: Form) -> pd.Series:
     return cells.days(form.day_first) if form.kind == "date" else cells.seconds
 
 
-def _stray_cell(cells: Cells, form: Form) -> str:
+def _stray_cell(cells: Cells, form: Form, quoted: bool = True) -> str:
+    """A warning must not be `quoted`, since it goes on the model's page."""
     line = _distinct_values(cells, form).isna().idxmax()
-    found = f"line {line} has '{cells.distinct[line]}'"
+    found = f"line {line} has '{cells.distinct[line]}'" if quoted else f"line {line} does not"
     return f"'{cells.column.name}' holds {_HOLDS[form.kind]}, but {found}"
 
 
@@ -150,13 +140,14 @@ def _check_words(cells: Cells, marks: str, raw: Raw) -> None:
         )
     if measurement and share(stray) < 0.5:
         raw.warnings.append(
-            f"Column {_stray_cell(cells, form)}, so it was read as categories. Correct such cells."
+            f"Column {_stray_cell(cells, form, quoted=False)}, so it was read as categories. "
+            "Correct such cells."
         )
     elif len(values) > 10 and share(cells.distinct.str.contains(times.LOOKS_TEMPORAL)) > 0.5:
         raw.warnings.append(
-            f"Column '{cells.column.name}' has dates or times such as '{cells.distinct.iloc[0]}' "
-            "that are not all in a known form, so it was read as categories. Write them as "
-            "2024-03-01 or 13:45:00, or list it under `categorical`."
+            f"Column '{cells.column.name}' has dates or times that are not all in a known form, so "
+            "it was read as categories. Write them as 2024-03-01 or 13:45:00, or list it under "
+            "`categorical`."
         )
 
 
@@ -198,7 +189,11 @@ def decide_forms(
         elif kind in (None, "numeric") and (
             fitting := "".join(mark for mark in marks if cells.numbers(mark) is not None)
         ):
-            fits[name] = fitting
+            if not kind and cells.padded_rows() >= min(_FEWEST_PADDED, len(cells.column) / 20):
+                raw.how.append(f"'{name}' read as categories, since leading zeros tell them apart")
+                forms[name] = Form("categorical")
+            else:
+                fits[name] = fitting
         else:
             forms[name] = _decide_other(cells, kind, reading.dates, marks, raw)
     dates, clocks = ([n for n in forms if forms[n].kind == kind] for kind in ("date", "time"))
@@ -219,12 +214,16 @@ def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
     columns = {name: Cells(column) for name, column in raw.frame.items()}
     done, infinite = {}, 0
     for name, form in decide_forms(columns, raw, reading, kinds).items():
-        values = apply_form(columns.pop(name), form)
+        values = apply_form(cells := columns.pop(name), form)
+        if notations := cells.notations(form.kind):
+            raw.notations[name] = notations
         if form.kind == "numeric" and (endless := np.isinf(values)).any():
             values, infinite = np.where(endless, np.nan, values), infinite + endless.sum()
         done[name] = values
     if infinite:
         raw.how.append(f"{infinite} infinite value(s) read as missing")
+    if raw.notations:
+        raw.conventions["notations"] = {name: sorted(own) for name, own in raw.notations.items()}
     features = pd.DataFrame(done, raw.frame.index)
     if raw.conventions["date_columns"]:
         features.attrs["dates"] = raw.conventions["date_columns"]

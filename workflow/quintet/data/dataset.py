@@ -1,11 +1,14 @@
 """A prepared data set, and its stored form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from quintet import store
+from quintet.data import privacy
+
+_LIKELY = ("likely_group", "likely_time")  # stored with a space in front, which no other name has
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Dataset:
     Categories keep the order, and the unused values, that the file declared, because Weka's
     learners depend on both. `classes` lists the labels that have rows, sorted. `group` and
     `time` hold each row's code and rank in the columns of those settings, which are no features.
+    Without them, `likely_group` and `likely_time` hold the same for columns that look the part.
     """
 
     features: pd.DataFrame
@@ -22,6 +26,8 @@ class Dataset:
     classes: list[str]
     group: pd.Series | None = None
     time: pd.Series | None = None
+    likely_group: pd.Series | None = None
+    likely_time: pd.Series | None = None
 
     @property
     def codes(self) -> np.ndarray:
@@ -34,8 +40,22 @@ class Dataset:
         columns = {"group": self.group, "time": self.time}
         return {key: column.to_numpy() for key, column in columns.items() if column is not None}
 
+    def anonymised(self) -> "Dataset":
+        """As a model may learn it, under the privacy rule."""
+        return replace(self, features=privacy.anonymised(self.features))
+
+    def grouped(self) -> "Dataset":
+        """With its likely group as the group, unless that is the only column to learn from."""
+        if self.likely_group is None:
+            return self
+        features = self.features.drop(columns=self.likely_group.name, errors="ignore")
+        return replace(self, features=features, group=self.likely_group) if features.size else self
+
     def save(self, path: store.StrPath) -> None:
         frame = pd.concat([self.features, self.group, self.time, self.target], axis=1)
+        likely = {key: codes for key in _LIKELY if (codes := getattr(self, key)) is not None}
+        frame = frame.assign(**{f" {key}": codes for key, codes in likely.items()})
+        texts = self.features.attrs.get("texts")
         categories = {
             name: list(column.cat.categories)
             for name, column in frame.select_dtypes("category").items()
@@ -48,6 +68,8 @@ class Dataset:
             categories=categories,
             dates=self.features.attrs.get("dates", []),
             **{key: getattr(self, key).name for key in self.ties},
+            **{key: codes.name for key, codes in likely.items()},
+            **({"texts": texts} if texts else {}),
         )
 
     @classmethod
@@ -57,6 +79,6 @@ class Dataset:
         frame = frame.astype({n: pd.CategoricalDtype(c) for n, c in header["categories"].items()})
         target = frame.pop(header["target"])
         ties = {key: frame.pop(header[key]) for key in ("group", "time") if key in header}
-        if header.get("dates"):
-            frame.attrs["dates"] = header["dates"]
+        ties |= {k: frame.pop(f" {k}").rename(header[k]) for k in _LIKELY if k in header}
+        frame.attrs = {kind: header[kind] for kind in ("dates", "texts") if header.get(kind)}
         return cls(frame, target, header["classes"], **ties)

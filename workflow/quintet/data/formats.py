@@ -6,31 +6,57 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
-import pandas as pd
+import numpy as np
 
 from quintet.data import delimited, grid
 from quintet.data.arff import read_arff
-from quintet.data.frames import declared_cells
 from quintet.data.raw import Raw as Raw
-from quintet.data.spec import FORMATS, MAX_BYTES, Reading, check_shape, extension
-from quintet.errors import DatasetError, brief, suggest
+from quintet.data.spec import (
+    FORMATS,
+    MAX_LINE_BYTES,
+    Reading,
+    check_bytes,
+    check_line,
+    check_shape,
+    extension,
+)
+from quintet.data.worksheets import read_workbook
+from quintet.errors import DatasetError, brief
 from quintet.errors import about_file as about_file
 
+_SPARE_LINES = 30_000  # for titles, comments and the declarations of ARFF
 
-def _limited(file: IO[bytes] | gzip.GzipFile) -> bytes:
-    """Unpack in blocks, because asking for the limit at once would reserve that much memory."""
-    content = io.BytesIO()
+
+def check_unpacked(file: IO[bytes] | gzip.GzipFile, form: str, whole: bool) -> None:
+    """Refuse a file that is past a limit, without holding any of it, and go back to its start.
+
+    Only a file that is to be read `whole` is limited in its size and its rows.
+    """
+    size = rows = quotes = line = 0
+    is_text = form not in (".parquet", ".xlsx", ".xls")
     while block := file.read(2**22):
-        if content.write(block) and content.tell() > MAX_BYTES:
-            raise DatasetError(
-                f"unpacks to over {MAX_BYTES // 2**30} GiB, the limit. Use a sample."
-            )
-    return content.getvalue()
+        size += len(block)
+        check_bytes(size * whole)
+        if is_text:
+            end = b"\n" if b"\n" in block else b"\r"
+            check_line(line + (len(block) if end not in block else block.find(end)))
+            line = len(block) - 1 - block.rfind(end) + line * (end not in block)
+        if is_text and whole:
+            rows, quotes = rows + _row_ends(block, quotes), quotes + block.count(b'"')
+            check_shape(rows - _SPARE_LINES, 0)
+    file.seek(0)
+
+
+def _row_ends(block: bytes, quotes_before: int) -> int:
+    """The lines that end outside quotes and are not blank."""
+    codes = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(codes == ord("\n"))
+    quotes = quotes_before + np.searchsorted(np.flatnonzero(codes == ord('"')), ends)
+    return int(np.count_nonzero((quotes % 2 == 0) & (np.diff(ends, prepend=-3) > 2)))
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:
@@ -64,9 +90,10 @@ def opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
 
 def _unpacked(path: Path) -> tuple[bytes, str]:
     with opened(path) as (file, form):
-        if path.stat().st_size > MAX_BYTES:
-            raise DatasetError(f"is over the limit of {MAX_BYTES // 2**30} GiB. Use a sample.")
-        return file.read() if isinstance(file, io.BufferedReader) else _limited(file), form
+        check_bytes(path.stat().st_size)
+        if not isinstance(file, io.BufferedReader) or path.stat().st_size > MAX_LINE_BYTES:
+            check_unpacked(file, form, whole=True)
+        return file.read(), form
 
 
 @contextmanager
@@ -89,9 +116,11 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
     content, form = _unpacked(path)
     with parsing(form):
         if form == ".parquet":
-            raw = _parquet(content)
+            from quintet.data.parquet import read_parquet
+
+            raw = read_parquet(io.BytesIO(content))
         elif form in (".xlsx", ".xls"):
-            raw = _excel(content, reading, known, keep_empty)
+            raw = read_workbook(content, reading, known, keep_empty)
         else:
             text, encoding = grid.decode(content, reading.encoding)
             del content
@@ -103,18 +132,6 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
     if raw.frame.empty:
         raise DatasetError("has no rows of data. Add rows below the header.")
     return raw
-
-
-def _named(cells: pd.DataFrame, header: grid.Header) -> pd.DataFrame:
-    """Columns by position become columns by name, less row names and empty, unnamed columns."""
-    names = {
-        i: name or f"unnamed {i + 1}"
-        for i, name in enumerate(header.names)
-        if i >= header.row_names and (name or (i in cells and cells[i].ne("").any()))
-    }
-    cells = cells if len(names) == cells.shape[1] else cells[list(names)]
-    cells.columns = list(names.values())
-    return cells
 
 
 def delimited_blocks(
@@ -131,99 +148,8 @@ def delimited_blocks(
         cells = delimited.read_body(
             text, separator, header, sample, how, warnings, keep_empty, before
         )
-        yield Raw(_named(cells, header), how, separator, warnings)
+        yield Raw(header.naming(cells), how, separator, warnings)
         before, how, warnings = before + text.count("\n"), [], []
         if not (text := next(texts, "")):
             return
         text = grid.tidy_lines(text, separator, before)
-
-
-def _cell_text(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    return value.isoformat(" ") if isinstance(value, datetime) else str(value).strip()
-
-
-def _worksheet(
-    sheet: pd.DataFrame, rows: list[grid.Row], name: str, known: Sequence[str], keep_empty: bool
-) -> Raw:
-    how = [f"worksheet '{name}'"]
-    warnings: list[str] = []
-    filled = (row for row in rows if any(row[1]))
-    header = grid.find_header(list(islice(filled, grid.SAMPLE)), known, how, warnings)
-    body = (row for row in rows[header.end :] if keep_empty or any(row[1]))
-    texts = dict(grid.data_rows(body, header, how))
-    cells = pd.DataFrame(texts.values(), list(texts), range(len(header.cells)), dtype="str")
-    for position in cells if texts else []:  # fractions held as numbers have no decimal mark
-        values = sheet.iloc[cells.index - 1, position]
-        numbers = values[cells[position].to_numpy() != ""].infer_objects()
-        if numbers.dtype == float:
-            cells[position] = numbers.reindex(values.index).to_numpy()
-    return Raw(_named(cells, header), how, warnings=warnings)
-
-
-def _uncalculated(book: pd.ExcelFile, content: bytes, name: str) -> list[str]:
-    """A program that writes formulas stores no results, or zeros; a spreadsheet stores them."""
-    if book.engine != "openpyxl":
-        return []
-    from openpyxl import load_workbook
-
-    written = load_workbook(io.BytesIO(content), read_only=True)[name]
-    written.reset_dimensions()
-    places = {cell.coordinate for row in written.rows for cell in row if cell.data_type == "f"}
-    rows = book.book[name].rows if places else []
-    results = [c for row in rows for c in row if getattr(c, "coordinate", "") in places]
-    lacking = [cell for cell in results if cell.value is None and cell.data_type != "str"]
-    fix = "Open the file in a spreadsheet program, recalculate and save it."
-    if lacking:
-        return [
-            f"{len(lacking)} formula(s), the first in {lacking[0].coordinate}, have no stored "
-            f"value and were read as empty. {fix}"
-        ]
-    if len(results) > 1 and all(cell.value == 0 for cell in results):
-        return [f"Every formula has the stored value 0, as if it was never calculated. {fix}"]
-    return []
-
-
-def _excel(content: bytes, reading: Reading, known: Sequence[str], keep_empty: bool) -> Raw:
-    book = pd.ExcelFile(io.BytesIO(content))
-    names = [str(name) for name in book.sheet_names]
-    if reading.worksheet and reading.worksheet not in names:
-        raise DatasetError(
-            f"has no worksheet '{reading.worksheet}'. {suggest(reading.worksheet, names)}"
-        )
-    tables, problems, wanted = {}, [], set(map(grid.fold_name, known))
-    for name in [reading.worksheet] if reading.worksheet else names:
-        cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
-        texts = [[_cell_text(v) for v in row] for row in cells.itertuples(index=False, name=None)]
-        try:
-            tables[name] = _worksheet(cells, list(enumerate(texts, 1)), name, known, keep_empty)
-        except DatasetError as error:
-            problems.append(DatasetError(f"worksheet '{name}' {error}"))
-            rows = list(filter(any, texts))
-            top = {grid.fold_name(text) for row in rows[:30] for text in row}
-            if wanted & top or (not wanted and len(rows) > 1):  # it may be the one that was meant
-                raise problems[-1] from None
-    matching = [n for n, raw in tables.items() if wanted & set(map(grid.fold_name, raw.frame))]
-    candidates = matching or [n for n, raw in tables.items() if raw.frame.shape[1] > 1]
-    if len(candidates) > 1:
-        raise DatasetError(f"has tables on the worksheets {candidates}. Set `worksheet` to one.")
-    if not tables:
-        raise problems[0]
-    name = (candidates or list(tables))[0]
-    tables[name].warnings.extend(_uncalculated(book, content, name))
-    return tables[name]
-
-
-def _parquet(content: bytes) -> Raw:
-    import pyarrow.parquet as pq
-
-    file = pq.ParquetFile(io.BytesIO(content))
-    check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    return parquet_cells(file.read(use_threads=False))
-
-
-def parquet_cells(table: Any) -> Raw:
-    frame = table.to_pandas(use_threads=False)
-    frame = frame.reset_index(drop=not any(frame.index.names))
-    return Raw(declared_cells(frame), ["Parquet"])

@@ -10,7 +10,11 @@ from quintet.errors import DatasetError
 
 
 def is_table(given: Any) -> bool:
-    """A frame of pandas or polars, or an Arrow table."""
+    """A frame of pandas or polars, an Arrow table, a dict, or a list of rows as dicts."""
+    if isinstance(given, list | tuple):
+        return bool(given) and isinstance(given[0], Mapping)
+    if isinstance(given, Mapping):
+        return not hasattr(given, "toarray")  # one kind of sparse matrix is a dict
     return isinstance(given, pd.DataFrame) or (
         hasattr(given, "to_pandas") and len(given.shape) == 2
     )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from quintet import store
 from quintet.data import columns, formats
+from quintet.data.cells import plain_words
 from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds
 from quintet.data.labels import sorted_classes
@@ -26,6 +27,7 @@ from quintet.data.spec import Reading, find_column
 from quintet.data.splits import Splits
 from quintet.data.splitting import make_splits
 from quintet.data.suspects import FEWEST_ROWS
+from quintet.data.words import BLANK
 from quintet.errors import DatasetError
 
 
@@ -40,19 +42,17 @@ class Given:
 
 def _words(column: pd.Series) -> pd.Series:
     text = column.astype("str")
-    text = text.mask(text.isin(columns.BLANK))
+    text = text.mask(text.isin(BLANK))
     if text.isna().any():
         raise DatasetError(
             f"column '{column.name}' is empty on line {text.isna().idxmax()}. Fill it, remove the "
             "row, or list the column under `ignore`."
         )
-    return columns.plain_words(text)
+    return plain_words(text)
 
 
 def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
-    position = {
-        name: i for i, name in enumerate(columns.plain_words(pd.Series(classes, dtype="str")))
-    }
+    position = {name: i for i, name in enumerate(plain_words(pd.Series(classes, dtype="str")))}
     codes = _words(column).map(position).fillna(-1).to_numpy()
     if (codes < 0).any():
         line = column.index[codes.argmin()]

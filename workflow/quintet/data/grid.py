@@ -6,9 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
+from typing import TYPE_CHECKING
 
 from quintet.data.spec import check_shape, fold_name
 from quintet.errors import DatasetError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 Row = tuple[int, list[str]]  # line number, cells
@@ -34,6 +38,17 @@ class Header:
     def named(self) -> int:
         """The cells that a row needs, to reach the last name."""
         return max(i for i, name in enumerate(self.cells) if name) + 1
+
+    def naming(self, cells: "pd.DataFrame") -> "pd.DataFrame":
+        """Columns by position become columns by name, less row names and empty, unnamed ones."""
+        names = {
+            i: name or f"unnamed {i + 1}"
+            for i, name in enumerate(self.names)
+            if i >= self.row_names and (name or (i in cells and cells[i].ne("").any()))
+        }
+        cells = cells if len(names) == cells.shape[1] else cells[list(names)]
+        cells.columns = list(names.values())
+        return cells
 
 
 def decode(raw: bytes, encoding: str = "") -> tuple[str, str]:
@@ -174,12 +189,14 @@ def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) ->
     elif wanted and all(re.fullmatch(r"column \d+", name) for name in wanted):
         return not any(re.fullmatch(r"column \d+", fold_name(cell)) for cell in cells)
     elif not (recurs[-1] or _mostly_numbers(cells) or (headless and any(numbers + recurs))):
-        return False
+        values = sum(number or again for number, again in zip(numbers, recurs, strict=True))
+        if not (recurs[0] and values > 1):  # the class may come first
+            return False
     elif not wanted and (headless or (alike and any(numbers))):
         return True
     raise DatasetError(
         f"seems to have no header: line {line} looks like data. Add a row of column names, or "
-        f"name the `target`: as 'column {len(cells)}', say, if there is no header."
+        f"name the `target`: as 'column 1' or 'column {len(cells)}', say, if there is no header."
     )
 
 

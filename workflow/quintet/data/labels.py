@@ -7,7 +7,7 @@ import pandas as pd
 from quintet.data.cells import plain_words
 from quintet.data.spec import MAX_CLASSES
 from quintet.data.words import BLANK, NA_WORDS, NOT_A_NUMBER
-from quintet.errors import DatasetError
+from quintet.errors import DatasetError, listed
 
 _NUMBER = r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?"
 
@@ -20,6 +20,15 @@ def sorted_classes(labels: Iterable[str]) -> list[str]:
     return names
 
 
+def with_full_stops(labels: Iterable[str], warnings: list[str]) -> dict[str, str]:
+    """Labels such as `>50K.` beside `>50K`, which some formats end a row with, and their class."""
+    names = set(labels)
+    found = {name: name[:-1] for name in sorted(names) if name[-1:] == "." and name[:-1] in names}
+    if found:
+        warnings.append(f"The label(s) {listed(list(found))} were read without the full stop.")
+    return found
+
+
 def read_labels(
     column: pd.Series, others: pd.DataFrame, na_label: str, warnings: list[str]
 ) -> pd.Series:
@@ -29,7 +38,8 @@ def read_labels(
     are numbers or the other columns use it too. Either way there is a warning.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
+        stopped = with_full_stops(column.dropna().unique(), warnings)
+        return column.astype("str").replace(stopped).astype("category") if stopped else column
     rows, distinct = pd.factorize(column.astype("str"), use_na_sentinel=False)
     text = pd.Series(distinct).mask(distinct.isin(BLANK))
     doubtful, symbols = (text.str.lower().isin(words) for words in (NA_WORDS, NOT_A_NUMBER))
@@ -54,7 +64,7 @@ def read_labels(
             )
         if meaning == "missing":
             text = text.mask(doubtful)
-    plain = plain_words(text)
+    plain = plain_words(text).replace(with_full_stops(text.dropna(), warnings))
     if plain.dropna().isin(["True", "False"]).all():  # predictions use the file's own spelling
         plain = text.groupby(plain).transform("first")
     return pd.Series(plain.astype("category").array.take(rows), column.index, name=column.name)

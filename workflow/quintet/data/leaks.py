@@ -1,17 +1,23 @@
-"""Warn of rows that are not independent, which random folds reward a learner for recalling."""
+"""Find rows that are not independent, which random folds reward a learner for recalling."""
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-_NAMES_A_GROUP = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|patient|subject|user|customer|speaker|session|participant)"
+from quintet.data.suspects import as_floats
+
+NAMES_A_GROUP = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|patient|subject|user|customer|speaker|session|participant"
+    r"|person|client|member|account|household|student|employee|device|mrn)"
     r"([\W_]?(id|no|nr|number|code|name))?$)|[a-z]I[Dd]$"
 )
 _NOT_WHEN_OBSERVED = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])")
+NAMES_A_TIME = re.compile(r"(?i)(^|[\W_])(step|time(stamp)?|date|day|week|month|year|period)$")
 _FEWEST_GROUPS = 8
+_MANY_GROUPS, _SMALL_GROUP = 60, 20
 _SURPRISE = 15  # minus the log of the chance that so many groups have one label each
 _COPIED_SHARE = 0.2
 _GLANCE = 400  # the first rows, which settle most columns
@@ -76,36 +82,77 @@ def unnatural_copies(columns: Sequence[np.ndarray]) -> float:
     return share if unnatural else 0
 
 
-def leak_warnings(
-    features: Mapping[str, np.ndarray],
-    ignored: Mapping[str, np.ndarray],
-    dates: Sequence[str],
-    labels: np.ndarray,
-) -> list[str]:
-    """Columns are floats or codes, with NaN for gaps. `dates` names those that hold dates."""
-    named = {name for name in (*ignored, *features) if _NAMES_A_GROUP.search(name)}
-    copies, warnings = unnatural_copies(list(features.values())), []
+def _names_things(values: np.ndarray, others: Sequence[np.ndarray], labels: np.ndarray) -> bool:
+    """Whether groups are more like patients than like codes that decide the class.
+
+    They are if they are many and small, or if their rows are alike beyond being of one class.
+    """
+    groups = len(pd.unique(values))
+    if groups >= _MANY_GROUPS and len(values) <= _SMALL_GROUP * groups:
+        return True
+    table = pd.DataFrame(dict(enumerate(others[:_GLANCE])), range(len(values)))
+    within, of_classes = (table.groupby(key).var().mean() for key in (values, labels))
+    return bool((within < of_classes / 2).mean() >= 0.5)
+
+
+class Suspected(NamedTuple):
+    """What seems to tie a table's rows together.
+
+    A `group` that `is_id` is surely no feature. A `counter` is a rising number named like a time.
+    """
+
+    group: str | None
+    is_id: bool
+    copies: float
+    date: str | None
+    counter: str | None
+
+    def warnings(self) -> dict[str, str]:
+        found = {}
+        if self.group:
+            found["group"] = (
+                f"The values of column '{self.group}' repeat, each with one label. If they name "
+                "patients, customers or the like, the estimates are too good: set `group` to "
+                f"'{self.group}'."
+            )
+        elif self.copies:
+            found["copies"] = (
+                f"{self.copies:.0%} of the rows repeat another row's values, so the estimates are "
+                "too good for new cases. Remove the copies, or set `group` to a column that they "
+                "share."
+            )
+        if self.date:
+            found["time"] = (
+                f"Column '{self.date}' holds dates. If the model is to predict later rows, the "
+                f"estimates may be too good: set `time` to '{self.date}'."
+            )
+        return found
+
+
+def suspected(
+    table: pd.DataFrame, ignored: Mapping[str, pd.Series], labels: np.ndarray
+) -> Suspected:
+    """Of a typed table, and of the columns that were left out of it, as categories."""
+    features = {name: as_floats(column) for name, column in table.items()}
+    columns = {name: as_floats(column) for name, column in ignored.items()} | features
+    named, dates = set(filter(NAMES_A_GROUP.search, columns)), table.attrs.get("dates", [])
+    copies = unnatural_copies(list(features.values()))
     groups = [
         name
-        for name, values in {**ignored, **features}.items()
+        for name, values in columns.items()
         if name not in dates
         and (name in named or not copies)
         and _looks_like_groups(values, labels, name in named or name in ignored)
     ]
-    if groups:
-        name = min(groups, key=lambda name: name not in named)
-        warnings.append(
-            f"The values of column '{name}' repeat, each with one label. If they name patients, "
-            f"customers or the like, the estimates are too good: set `group` to '{name}'."
-        )
-    elif copies:
-        warnings.append(
-            f"{copies:.0%} of the rows repeat another row's values, so the estimates are too good "
-            "for new cases. Remove the copies, or set `group` to a column that they share."
-        )
-    if observed := [name for name in dates if not _NOT_WHEN_OBSERVED.search(name)]:
-        warnings.append(
-            f"Column '{observed[0]}' holds dates. If the model is to predict later rows, the "
-            f"estimates may be too good: set `time` to '{observed[0]}'."
-        )
-    return warnings
+    group = min(groups, key=lambda name: name not in named, default=None)
+    others = [values for name, values in features.items() if name != group]
+    is_id = bool(group and (group in named or _names_things(columns[group], others, labels)))
+
+    def in_order(name: str) -> bool:
+        column = table[name]
+        return column.dtype == float and column.is_monotonic_increasing and column.nunique() > 4
+
+    observed = [name for name in dates if not _NOT_WHEN_OBSERVED.search(name)]
+    date = min(observed, key=lambda name: not in_order(name), default=None)
+    counter = next(filter(in_order, filter(NAMES_A_TIME.search, features)), None)
+    return Suspected(group, is_id, copies, date, counter)

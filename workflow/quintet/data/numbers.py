@@ -1,4 +1,4 @@
-"""Numbers as people and programs write them: `1,234.5`, `1.234,5`, `$5`, `(2)` and `12%`."""
+"""Numbers as people and programs write them: `1,234.5`, `1.234,5`, `$5`, `(2)`, `12%`, `$5.7M`."""
 
 import re
 from contextlib import suppress
@@ -7,9 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_UNITS = "$€£¥%"
+UNITS = "$€£¥%"
+_SCALES = {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "t": 1e12, "tn": 1e12}
+_SUFFIX = rf"(?i)(\d) ?({'|'.join(_SCALES)})\b"
+# Without a currency, `5m` may be metres and `2B` a flat.
+_SURELY_SCALED = r"[$€£¥]|\d ?([kKM]|[bB]n)$|[.,]\d+ ?B$"
 _SPACES = " \u00a0\u202f'’"
-_AROUND_DIGITS = f"{_UNITS}{_SPACES}()+-−∞"
+_AROUND_DIGITS = f"{UNITS}{_SPACES}()+-−∞"
 _TO_FLOATS = pc.CastOptions(pa.float64())
 _GROUPS = {".": f"[{_SPACES},]", ",": f"[{_SPACES}.]"}
 _PATTERNS = {
@@ -23,7 +27,7 @@ _PATTERNS = {
 
 def may_be_number(cell: str, mark: str) -> bool:
     """A quick test of one cell, which every number under that decimal mark passes."""
-    digits = cell.strip(_AROUND_DIGITS)
+    digits = re.sub(_SUFFIX, r"\1", cell).strip(_AROUND_DIGITS)
     return not digits or bool(_PATTERNS[mark].match(digits))
 
 
@@ -43,10 +47,19 @@ def _floats(text: pa.Array, mark: str) -> np.ndarray:
 
 def _bare(text: pa.Array) -> pa.Array:
     """Without currency and percent signs, and with every spelling of minus as a leading dash."""
-    if sum(contains(text, unit) for unit in _UNITS) == 1:  # mixed units are not one scale
-        text = pc.replace_substring_regex(text, f"[{_SPACES}]?[{_UNITS}][{_SPACES}]?", "")
+    if sum(contains(text, unit) for unit in UNITS) == 1:  # mixed units are not one scale
+        text = pc.replace_substring_regex(text, f"[{_SPACES}]?[{UNITS}][{_SPACES}]?", "")
     text = pc.replace_substring(pc.replace_substring(text, "−", "-"), "∞", "inf")
     return pc.replace_substring_regex(text, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")
+
+
+def _unscaled(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Without suffixes such as `M`, and what each cell is then to be multiplied by."""
+    scaled = pc.if_else(pc.match_substring_regex(text, _SURELY_SCALED), text, None)
+    found = pc.extract_regex(scaled, rf"(?i)\d ?(?P<suffix>{'|'.join(_SCALES)})\b")
+    places = pc.index_in(pc.ascii_lower(pc.struct_field(found, 0)), pa.array(list(_SCALES)))
+    factors = np.array([*_SCALES.values(), 1])[places.fill_null(-1)]
+    return pc.coalesce(pc.replace_substring_regex(scaled, _SUFFIX, r"\1"), text), factors
 
 
 def to_numbers(text: pa.Array, mark: str) -> np.ndarray:
@@ -54,9 +67,11 @@ def to_numbers(text: pa.Array, mark: str) -> np.ndarray:
     if mark == "." or not contains(text, "."):
         with suppress(pa.ArrowInvalid):
             return _floats(text, mark)
-    per = 1
-    if pc.any(pc.match_substring_regex(text, f"[{_UNITS}−(∞]|-$")).as_py():
+    per, times = 1, np.ones(1)
+    if pc.any(pc.match_substring_regex(text, _SUFFIX)).as_py():
+        text, times = _unscaled(text)
+    if pc.any(pc.match_substring_regex(text, f"[{UNITS}−(∞]|-$")).as_py():
         per = pc.if_else(pc.match_substring(text, "%"), 100, 1).to_numpy(zero_copy_only=False)
         text = _bare(text)
     valid = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark].pattern), text, None)
-    return _floats(pc.replace_substring_regex(valid, _GROUPS[mark], ""), mark) / per
+    return _floats(pc.replace_substring_regex(valid, _GROUPS[mark], ""), mark) * times / per

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from quintet.data import columns, formats, labels, leaks, suspects, ties
+from quintet.data import columns, formats, labels, suspects, ties
 from quintet.data.dataset import Dataset
-from quintet.data.spec import Reading, check_shape, find_column
+from quintet.data.screening import screen
+from quintet.data.spec import NO_GROUP, Reading, check_shape, find_column, require_columns
 from quintet.data.spec import require_column as require_column
 from quintet.errors import DatasetError
 
@@ -27,7 +28,15 @@ def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str
     vouched = any(find_column(name, names) == target for name in reading.categorical)
     if raw.warnings and not found.count():  # they may say why, as of formulas without values
         raise DatasetError(f"target '{target}' has no labels. {' '.join(raw.warnings)}")
-    classes = labels.check_classes(target, found, declared or vouched)
+    try:
+        classes = labels.check_classes(target, found, declared or vouched)
+    except DatasetError:
+        if reading.target or names != [f"column {i + 1}" for i in range(len(names))]:
+            raise
+        raise DatasetError(
+            "has no header, and its last column holds no classes. Name the `target`: as "
+            "'column 1', say, if the class comes first."
+        ) from None
     if not declared:
         raw.warnings.extend(suspects.case_twins(target, found))
     raw.warnings.extend(suspects.garbled(target, found))
@@ -44,6 +53,8 @@ def labelled_cells(raw: formats.Raw, target: pd.Series, ignored: list[str]) -> p
 def tie_columns(raw: formats.Raw, reading: Reading, target: pd.Series) -> dict[str, str]:
     """The columns that `group` and `time` name, by setting."""
     wanted = {"group": reading.group, "time": reading.time}
+    if reading.group == NO_GROUP and NO_GROUP not in raw.frame:
+        del wanted["group"]
     found = {
         key: require_column(name, list(raw.frame), key) for key, name in wanted.items() if name
     }
@@ -61,18 +72,6 @@ def with_ties(dataset: Dataset, raw: formats.Raw, reading: Reading, target: pd.S
         group=ties.read_groups(cells["group"]) if "group" in cells else None,
         time=ties.read_times(cells["time"], raw, reading) if "time" in cells else None,
     )
-
-
-def _doubts(
-    features: pd.DataFrame, ignored: pd.DataFrame, target: pd.Series, tied: bool
-) -> list[str]:
-    floats = {name: suspects.as_floats(column) for name, column in features.items()}
-    doubts = suspects.column_warnings(features, target, floats)
-    if tied:
-        return doubts
-    codes = {name: suspects.as_floats(columns.as_categories(c)) for name, c in ignored.items()}
-    dates = features.attrs.get("dates", [])
-    return leaks.leak_warnings(floats, codes, dates, pd.factorize(target)[0]) + doubts
 
 
 def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str, Any]:
@@ -106,7 +105,7 @@ def prepare(
         raw = formats.read(path, reading, [reading.target] if reading.target else [])
         target, classes = read_target(raw, reading)
         names = list(raw.frame)
-        ignored = [require_column(name, names, "ignore") for name in reading.ignore]
+        ignored = list(require_columns(reading.ignore, names, "ignore"))
         for name in ignore_if_present:
             found = find_column(name, names)
             if found is None:
@@ -116,9 +115,12 @@ def prepare(
                 )
             elif found not in (target.name, *ignored):
                 ignored.append(found)
-        kinds = {
-            require_column(n, names, "categorical"): "categorical" for n in reading.categorical
-        }
+        reading = replace(
+            reading,
+            categorical=require_columns(reading.categorical, names, "categorical"),
+            text=require_columns(reading.text, names, "text"),
+        )
+        kinds = dict.fromkeys([*reading.categorical, *reading.text], "categorical")
         tied = tie_columns(raw, reading, target)
         cells = labelled_cells(raw, target, [*ignored, *tied.values()])
         if cells.shape[1] == 0:
@@ -128,9 +130,10 @@ def prepare(
         features = columns.typed(replace(raw, frame=cells), reading, kinds)
         dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
         dataset = with_ties(dataset, raw, reading, target)
-    left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]
-    raw.warnings.extend(_doubts(features, left_out, target, bool(tied)))
-    return dataset, describe(dataset, raw, ignored)
+        left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]
+        screened, findings = screen(dataset, left_out, reading)
+    raw.warnings.extend(findings.pop("warnings"))
+    return screened, describe(dataset, raw, ignored) | findings
 
 
 def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, dict[str, Any]]:

@@ -1,9 +1,13 @@
 """A table's cells, before anything is decided about them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+
+# The notations of dates. Those of numbers are their signs, such as `%`.
+ZONE, NO_ZONE, DAYS = "zone", "no zone", "days"
 
 
 @dataclass(frozen=True)
@@ -13,7 +17,8 @@ class Raw:
     Columns whose type the file declares are numbers, categories or dates; the rest are text.
     Each step of reading adds to `how`, `warnings` and `conventions`, such as the decimal mark.
     `marks` are the decimal marks that the file has shown, and `orders` says how each column's
-    dates were read. The next block of a long file starts from those.
+    dates were read. The next block of a long file starts from those. `notations` counts, by column,
+    the cells that have each.
     """
 
     frame: pd.DataFrame
@@ -23,8 +28,4 @@ class Raw:
     conventions: dict[str, Any] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)
     orders: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def habits(self) -> dict[str, Any]:
-        """The name that `conventions` has in stored files."""
-        return self.conventions
+    notations: dict[str, Counter[str]] = field(default_factory=dict)

@@ -1,6 +1,5 @@
 """A column reader as the first step of a scikit-learn pipeline, and how one is learnt."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,43 +7,30 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from quintet.data.frames import as_frame, declared_cells
-from quintet.data.raw import Raw
+from quintet.data.profile import learn_profile
 from quintet.data.reader import ColumnReader
-from quintet.data.spec import Reading
-from quintet.errors import about_file
 
 
 class Columns(ColumnReader, TransformerMixin, BaseEstimator):
     @classmethod
     def of(cls, features: pd.DataFrame, conventions: Mapping[str, Any]) -> "Columns":
         """The record of a typed table, with the conventions that reading it found."""
-        kinds = dict.fromkeys(conventions.get("date_columns", []), "date")
-        kinds |= dict.fromkeys(conventions.get("time_columns", []), "time")
+        special = dict.fromkeys(conventions.get("date_columns", []), "date")
+        special |= dict.fromkeys(conventions.get("time_columns", []), "time")
+        special |= dict.fromkeys(features.attrs.get("texts", []), "text")
+        kinds = {
+            name: special.get(name)
+            or ("numeric" if column.dtype == float else sorted(column.dropna().unique()))
+            for name, column in features.items()
+        }
         counts = features.count()
         return cls(
-            {
-                name: kinds.get(name, "numeric")
-                if column.dtype == float
-                else list(column.dropna().unique())
-                for name, column in features.items()
-            },
+            kinds,
             {key: conventions[key] for key in ("decimal", "dates") if key in conventions},
             list(counts.index[counts == 0]),
             list(counts.index[counts == len(features)]),
+            learn_profile(features, kinds, conventions.get("notations", {})),
         )
-
-    @classmethod
-    def learn(cls, table: Any) -> tuple["Columns", pd.DataFrame]:
-        """Read a frame as its file would be read. Returns the record and the typed table."""
-        from quintet.data.columns import typed
-
-        with about_file("X"):
-            raw = Raw(declared_cells(as_frame(table).infer_objects()))
-            features = typed(raw, Reading(), {}).reset_index(drop=True)
-        for doubt in raw.warnings:
-            warnings.warn(doubt, stacklevel=2)
-        return cls.of(features, raw.conventions), features
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -64,4 +50,4 @@ class Columns(ColumnReader, TransformerMixin, BaseEstimator):
         return self.feature_names_in_
 
     def transform(self, X: Any) -> pd.DataFrame:
-        return self.read_table(X)
+        return self.read_table(X, self.accept_shift)

@@ -1,6 +1,7 @@
 """What the user says about a data set, and the limits on what is read."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from quintet.errors import DatasetError, suggest
 
@@ -8,8 +9,11 @@ from quintet.errors import DatasetError, suggest
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CLASSES = 500
-MAX_BYTES = 4 * 2**30
+MAX_BYTES = 4 * 2**30  # unpacked, and a cell counts as at least eight
+MAX_LINE_BYTES = 2**24
+MAX_TEXT_LENGTH = 5000  # characters. The rest of a longer text is not used
 
+NO_GROUP = "none"  # as the setting `group`: the rows are independent, whatever they look like
 FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls", ".data", ".zip")
 
 
@@ -35,6 +39,7 @@ class Reading:
     target: str = ""
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = field(default=(), kw_only=True)
     decimal: str = ""
     dates: str = ""
     na_label: str = ""
@@ -56,6 +61,19 @@ def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DatasetError(
             f"has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. Keep fewer of them."
+        )
+    check_bytes(8 * rows * columns)
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DatasetError(f"unpacks to over {MAX_BYTES // 2**30} GiB, the limit. Use a sample.")
+
+
+def check_line(size: int) -> None:
+    if size > MAX_LINE_BYTES:
+        raise DatasetError(
+            f"has a row of over {MAX_LINE_BYTES // 2**20} MiB, the limit. Shorten or remove it."
         )
 
 
@@ -79,3 +97,9 @@ def require_column(wanted: str, names: list[str], setting: str) -> str:
     if found is None:
         raise DatasetError(f"has no column '{wanted}' (`{setting}`). {suggest(wanted, names)}")
     return found
+
+
+def require_columns(wanted: Iterable[str], names: list[str], setting: str) -> tuple[str, ...]:
+    """Each of `wanted` is a column's name, or else several with commas between them."""
+    parts = ([one] if find_column(one, names) else one.split(",") for one in wanted)
+    return tuple(require_column(name, names, setting) for part in parts for name in part)

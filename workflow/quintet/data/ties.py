@@ -35,7 +35,8 @@ def read_times(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
         year, part = (numbers.astype(float) for _, numbers in column.str.extract(_PERIOD).items())
         if year.notna().eq(column.ne("")).all():
             return _ranks((100 * year + part).rename(column.name), "time")
-    alone = replace(raw, frame=column.to_frame(), how=[], conventions=dict(raw.conventions))
+    alone = replace(raw, frame=column.to_frame(), how=[], notations={})
+    alone = replace(alone, conventions=dict(raw.conventions))
     values = columns.typed(alone, reading, {})[column.name]
     if values.dtype != float:
         raise DatasetError(

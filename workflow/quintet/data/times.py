@@ -34,6 +34,7 @@ _IN_UNITS = (
     r"(?:(?P<seconds>\d+(?:\.\d+)?) ?s(?:ecs?|econds?)?)?$"
 )
 _SECONDS = pd.Series({"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1})
+IN_A_ZONE = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m ?)?(?:z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)$"
 # What a person would take for a date or a time, whether or not it can be read.
 LOOKS_TEMPORAL = (
     rf"(?i)\d:\d\d|^(19|20)\d\d(-[01]\d$|[-/.]\d\d?[-/.]\d|[- ]?[mqw]\d\d?$)|\b{_MONTH}\W+\d\d"

@@ -36,6 +36,13 @@ def _number(word: str) -> float | None:
     return float(word) if _NUMBER.fullmatch(word) else {"true": 1, "false": 0}.get(word.lower())
 
 
+def padded_twins(words: Sequence[str]) -> list[str]:
+    """Codes such as `0117`, where the same number is also written with fewer zeros."""
+    digits = sorted(filter(str.isdecimal, words), key=len, reverse=True)
+    shortest = {word.lstrip("0"): word for word in digits}
+    return [word for word in digits if word != shortest[word.lstrip("0")]]
+
+
 class Vocabulary:
     """Finds the known words that a value may stand for, as after a trip through a spreadsheet."""
 
@@ -45,9 +52,11 @@ class Vocabulary:
         for word in known:
             for key in {_plain(word).casefold(), _number(word)} - {None}:
                 self._alike.setdefault(key, []).append(word)
+        self._zeros_count = bool(padded_twins(known))
 
     def matches(self, value: Any) -> list[str]:
-        """Text matches itself, or else what differs only in letter case or leading zeros.
+        """Text matches itself, or else what differs only in letter case or leading zeros, unless
+        those tell known words apart.
 
         A number has lost its spelling, so it matches every word of its value.
         """
@@ -57,7 +66,9 @@ class Vocabulary:
         word = _plain(value.strip())
         if exact := [text for text in (value, word) if text in self._known]:
             return exact[:1]
-        by_value = self._alike.get(int(word), []) if word.isdecimal() else []
+        by_value = (
+            self._alike.get(int(word), []) if word.isdecimal() and not self._zeros_count else []
+        )
         return self._alike.get(word.casefold()) or by_value
 
 

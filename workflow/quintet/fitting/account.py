@@ -1,5 +1,6 @@
 """What a fit says of itself: its card, its leaderboard and what each column is worth."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -49,7 +50,9 @@ def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
     ]
 
 
-def fit_card(fit: Fit, dataset: Dataset, columns: Columns, name: str) -> dict[str, Any]:
+def fit_card(
+    fit: Fit, dataset: Dataset, columns: Columns, name: str, about: Mapping[str, Any]
+) -> dict[str, Any]:
     evidence, race, metric = fit.evidence, fit.race, fit.settings.metric
     ours, alone = (
         fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single)
@@ -74,7 +77,9 @@ def fit_card(fit: Fit, dataset: Dataset, columns: Columns, name: str) -> dict[st
     calibration = fit.ensemble.calibration
     own = {
         "estimate": estimates,
+        "latest": fit.latest and fit.latest.record(estimates),
         "validation": "race",
+        "group_guessed": dataset.group is not None and dataset.group is dataset.likely_group,
         "weights": fit.weights,
         "calibration": asdict(calibration) if calibration else None,
         "gates": _gates(fit, dataset.classes),
@@ -82,12 +87,6 @@ def fit_card(fit: Fit, dataset: Dataset, columns: Columns, name: str) -> dict[st
         "latency_ms": fit.settings.latency_ms,
         "latency": fit.served.latency._asdict(),
         "onnx": fit.served.record,
-        "repeats": fit.repeats
-        and {
-            "share": fit.repeats.share,
-            "accuracy": fit.repeats.accuracy,
-            "prior_rows": fit.repeats.memory.prior_rows,
-        },
         "race": {
             "time_budget": fit.settings.time_budget,
             "hurried": race.hurried,
@@ -97,7 +96,8 @@ def fit_card(fit: Fit, dataset: Dataset, columns: Columns, name: str) -> dict[st
             "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
         },
     }
-    return dict(store.as_json(card(dataset, columns, fit.classifier, advice, fit.settings) | own))
+    shared = card(dataset, columns, fit.classifier, advice, fit.settings, race.field, about)
+    return dict(store.as_json(shared | own))
 
 
 def _scores(fit: Fit, name: str) -> dict[str, Any]:
@@ -138,7 +138,7 @@ def leaderboard(fit: Fit) -> pd.DataFrame:
 
 
 def race_table(fit: Fit) -> pd.DataFrame:
-    """Every fit in order. Split -1 is the final one, on all rows."""
+    """Every fit in order. Split -1 is the final one, on all rows, and -2 tests on the latest."""
     return pd.DataFrame(fit.race.log, columns=RACE_COLUMNS)
 
 

@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quintet.compiling.served import Served
-from quintet.data.dataset import Dataset
-from quintet.ensemble import Ensemble
 from quintet.fitting.pricing import Pricer, over_the_limit
 from quintet.fitting.race import Race
-from quintet.fitting.repeats import Repeats, learn_repeats
 from quintet.learners.member import Member
 from quintet.model.classifier import EnsembleClassifier
 from quintet.procedure import make_ensemble
@@ -32,31 +29,20 @@ class Choice:
     classifier: EnsembleClassifier
     rows: dict[int, int]
     shares: list[float]
-    repeats: Repeats | None
     served: Served
 
 
 class Chooser:
     """Makes the model of a finished race, again if it turns out slower than its limit."""
 
-    def __init__(
-        self, race: Race, dataset: Dataset, settings: Settings, pricer: Pricer, labels: np.ndarray
-    ) -> None:
-        self._race, self._dataset, self._settings = race, dataset, settings
+    def __init__(self, race: Race, settings: Settings, pricer: Pricer, labels: np.ndarray) -> None:
+        self._race, self._settings = race, settings
         self._pricer, self._labels = pricer, labels
         self._final: dict[str, tuple[Member, int]] = {}
         self.evidence, self.prices = race.evidence(), None
         if settings.prefer == "fast" or settings.latency_ms:
             alone = np.array([race.latency[name] for name in race.field])
             self.prices = Prices(alone, settings.latency_ms or np.inf)
-
-    def _repeats(self, ensemble: Ensemble) -> Repeats | None:
-        race, dataset = self._race, self._dataset
-        if not race.course.copies or "group" in dataset.ties:  # a copy may be the same patient's
-            return None
-        tested = np.concatenate([test for _, test in race.course.splits[: race.depth]])
-        given = ensemble.probabilities(self.evidence)
-        return learn_repeats(dataset.features, dataset.codes, tested, given, ensemble.threshold)
 
     def _once(self) -> Choice:
         evidence, names = self.evidence, self._race.field
@@ -67,12 +53,11 @@ class Chooser:
         )
         members = {i: self._final[name][0] for i, name in wanted.items()}
         rows = {i: self._final[name][1] for i, name in wanted.items()}
-        repeats = self._repeats(ensemble)
-        model = EnsembleClassifier(ensemble, members, self._labels, repeats and repeats.memory)
+        model = EnsembleClassifier(ensemble, members, self._labels)
         stages = ensemble.stages(evidence, len(evidence.truth))
         shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
         served = self._pricer.final(model, names, shares)
-        return Choice(selection, model, rows, shares, repeats, served)
+        return Choice(selection, model, rows, shares, served)
 
     def choose(self) -> Choice:
         limit = self._settings.latency_ms or np.inf

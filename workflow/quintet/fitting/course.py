@@ -9,11 +9,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from quintet.data.leaks import row_keys
-from quintet.data.splits import Split, Splits
+from quintet.data.splits import Split, Splits, in_time_order
 from quintet.data.splitting import split_rows
 from quintet.errors import DatasetError
 
 FOLDS, _MOST_FOLDS = 5, 40
+ALL_ROWS, LATEST = -1, -2  # in place of a split: the final fit, and the test on the latest rows
+_LATEST_SHARE, _FEWEST_LATEST = 0.2, 20
 _ROWS_PER_FOLD = 20_000  # beyond five of these, folds get more numerous and not larger
 _ENOUGH_HELD_OUT = 15_000
 _FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4
@@ -23,12 +25,20 @@ _FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4
 class Course:
     """`splits` are run in this order. A split's training rows end with those to sample first.
 
-    `copies` counts the rows that repeat another and were kept in its fold.
+    `copies` counts the rows that repeat another and were kept in its fold. `latest` tests on the
+    last rows by a date, where the other splits take no heed of it.
     """
 
     rows: Splits
     splits: list[Split]
     copies: int = 0
+    latest: Split | None = None
+
+    def rows_of(self, split: int) -> Split:
+        if split == ALL_ROWS:
+            every = in_time_order(np.arange(len(self.rows.label)), self.rows.time)
+            return every, every[:0]
+        return self.latest if split == LATEST and self.latest else self.splits[split]
 
     @property
     def samples(self) -> list[int]:
@@ -71,7 +81,17 @@ def _split_with_copies(rows: Splits, copies: np.ndarray, folds: int, seed: int) 
     return [(np.flatnonzero(~out), np.flatnonzero(out)) for out in tested]
 
 
-def lay_course(features: pd.DataFrame, rows: Splits, seed: int) -> Course:
+def _latest(time: np.ndarray) -> Split | None:
+    """No moment is divided."""
+    order = np.argsort(time, kind="stable")
+    start = np.searchsorted(time[order], time[order[int((1 - _LATEST_SHARE) * len(time))]])
+    enough = start >= len(time) / 2 and len(time) - start >= _FEWEST_LATEST
+    return (order[:start], order[start:]) if enough else None
+
+
+def lay_course(
+    features: pd.DataFrame, rows: Splits, seed: int, likely_time: pd.Series | None = None
+) -> Course:
     """Five splits, or fewer if they hold out enough rows. By time, the latest is first."""
     count = len(rows.label)
     folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MOST_FOLDS))
@@ -94,4 +114,5 @@ def lay_course(features: pd.DataFrame, rows: Splits, seed: int) -> Course:
     needed = min(FOLDS, math.ceil(_ENOUGH_HELD_OUT * len(splits) / sum(len(t) for _, t in splits)))
     order = np.random.default_rng(seed).permutation(count) if rows.time is None else rows.time
     ordered = [(a[np.argsort(order[a], kind="stable")], b) for a, b in splits[:needed]]
-    return Course(rows, ordered, 0 if copies is None else int(count - copies.max() - 1))
+    latest = None if likely_time is None else _latest(likely_time.to_numpy())
+    return Course(rows, ordered, 0 if copies is None else int(count - copies.max() - 1), latest)

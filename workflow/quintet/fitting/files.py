@@ -16,14 +16,11 @@ import psutil
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.outcome import Outcome
-from quintet.data.record import Columns
 from quintet.data.recording import ENSEMBLE, prediction_writer
 from quintet.data.splits import roles_of
 from quintet.fitting import account
 from quintet.fitting.fit import Fit
 from quintet.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
-from quintet.model.export import as_pipeline, save_model
-from quintet.model.folder import compiled_path
 
 _IMPORTANCE_GRACE = 1.0  # seconds beyond the budget
 
@@ -66,21 +63,9 @@ def _write_predictions(fit: Fit, classes: list[str], path: store.StrPath) -> Non
             write(split, test, outcomes)
 
 
-def write_fit(
-    fit: Fit,
-    dataset: Dataset,
-    columns: Columns,
-    name: str,
-    paths: Mapping[str, str],
-    deadline: float,
-) -> list[Path]:
-    """`paths` are the outputs of the rule `fit_model`. Returns the compiled file, if any."""
-    course, compiled = (
-        fit.race.course,
-        fit.served.runtime.compiled.content if fit.served.runtime else None,
-    )
-    model = as_pipeline(columns, fit.classifier, account.fit_card(fit, dataset, columns, name))
-    save_model(model, paths["model"], paths["card"], dataset.features, compiled)
+def write_evidence(fit: Fit, dataset: Dataset, paths: Mapping[str, str], deadline: float) -> None:
+    """`paths` are the outputs of the rule `fit_model`. The model itself is not written here."""
+    course = fit.race.course
     roles = roles_of(course.splits[: fit.race.depth], len(dataset.target))
     replace(course.rows, roles=roles).save(paths["folds"])
     _write_predictions(fit, dataset.classes, paths["predictions"])
@@ -88,4 +73,3 @@ def write_fit(
     store.write_csv(paths["race"], account.race_table(fit))
     importances = account.importances(fit, dataset, deadline + _IMPORTANCE_GRACE)
     store.write_csv(paths["importance"], importances)
-    return [compiled_path(paths["model"])] if compiled else []

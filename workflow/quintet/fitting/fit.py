@@ -18,6 +18,7 @@ from quintet.fitting.choice import Choice, Chooser
 from quintet.fitting.course import lay_course
 from quintet.fitting.crew import Crew, Journal
 from quintet.fitting.honest import Blocks, blocks_of, cross_fitted
+from quintet.fitting.latest import Latest, tried_on_latest
 from quintet.fitting.pricing import Pricer
 from quintet.fitting.progress import Progress
 from quintet.fitting.race import Race
@@ -56,6 +57,7 @@ class Fit(Choice):
     blocks: Blocks
     prediction: Prediction
     single: Prediction
+    latest: Latest | None
 
     @property
     def ensemble(self) -> Ensemble:
@@ -90,7 +92,7 @@ def fit_dataset(
     group, time = dataset.ties.get("group"), dataset.ties.get("time")
     rows = Splits(roles_of([], len(codes)), codes, codes, dataset.classes, group, time)
     positive = positive_class(settings.positive, codes, dataset.classes)
-    course = lay_course(dataset.features, rows, settings.seed)
+    course = lay_course(dataset.features, rows, settings.seed, dataset.likely_time)
     track, journal = Track(dataset.features, course, settings.seed), Journal(means.journal)
     progress = Progress(means.stream, deadline, means.name)
     crew = Crew(track, means.workers, settings.memory_limit_mb, journal, progress.tick)
@@ -100,8 +102,10 @@ def fit_dataset(
     with closing(crew), closing(progress):
         race = Race(course, crew, settings, positive, end, progress.announce, pricer.alone)
         race.run(pools[0], [learner for pool in pools[1:] for learner in pool])
-        chooser = Chooser(race, dataset, settings, pricer, labels)
+        chooser = Chooser(race, settings, pricer, labels)
         choice, evidence = chooser.choose(), chooser.evidence
+        ordered_by = str(getattr(dataset.likely_time, "name", ""))
+        latest = tried_on_latest(race, choice.classifier.ensemble, ordered_by, positive)
         blocks = blocks_of(course, race.depth, settings.seed)
         prediction = cross_fitted(evidence, blocks, settings, chooser.prices)
         single = cross_fitted(evidence, blocks, replace(settings, model_selector="single"))
@@ -113,5 +117,6 @@ def fit_dataset(
         blocks=blocks,
         prediction=prediction,
         single=single,
+        latest=latest,
         **vars(choice),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.combiners.weighting import WEIGHTED_VOTE
-from quintet.compiling.served import Served, answerer, serve
+from quintet.compiling.served import Served, answerer, checked_rows, compiled, serve
 from quintet.data.record import Columns
 from quintet.ensemble import Ensemble
 from quintet.errors import DatasetError
@@ -16,7 +16,6 @@ from quintet.model.classifier import Answers, EnsembleClassifier
 from quintet.serving.latency import BATCH_ROWS, Answerer, Latency, measure
 
 _SECONDS_A_MODEL = 0.5
-_MOST_CHECKED = 20_000
 
 
 def over_the_limit(limit: float, name: str, one_row_ms: float) -> DatasetError:
@@ -42,7 +41,7 @@ class Pricer:
     def __init__(self, columns: Columns, features: pd.DataFrame, labels: np.ndarray) -> None:
         self._columns, self._labels = columns, labels
         self._built: dict[str, tuple[Member, Answerer]] = {}
-        self._rows = features[:: 1 + (len(features) - 1) // _MOST_CHECKED]
+        self._rows = checked_rows(features)
 
     def alone(self, members: Mapping[str, Member], end: float) -> dict[str, Latency]:
         """Of those that can be compiled before `end`, by `time.monotonic`."""
@@ -50,7 +49,8 @@ class Pricer:
             if self._built.get(name, [None])[0] is not member and time.monotonic() < end:
                 ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
                 model = EnsembleClassifier(ensemble, {0: member}, self._labels)
-                self._built[name] = member, answerer(self._columns, model, [name], None)[0]
+                runtime = compiled(self._columns, model, [name], None)[0]
+                self._built[name] = member, answerer(self._columns, model, runtime)
         answerers = {name: self._built[name][1] for name in members if name in self._built}
         found = measure(list(answerers.values()), self._columns, self._rows, 0) if answerers else []
         return dict(zip(answerers, found, strict=True))

@@ -12,11 +12,11 @@ import numpy as np
 
 from quintet.errors import DatasetError
 from quintet.evidence import Evidence
-from quintet.fitting.course import Course
+from quintet.fitting.course import ALL_ROWS, LATEST, Course
 from quintet.fitting.crew import OUT_OF_TIME, Crew
 from quintet.fitting.pricing import over_the_limit, unbeaten
 from quintet.fitting.standing import Standing, crowded_out, hopeless, outgrown, standing
-from quintet.fitting.trials import ALL_ROWS, Task, Trial, final_rounds, held_out
+from quintet.fitting.trials import Task, Trial, final_rounds, held_out
 from quintet.learners.member import Member
 from quintet.learners.modern.base import losses
 from quintet.learners.spec import Learner, LearnerFailure
@@ -141,7 +141,7 @@ class Race:
         if rows >= _NEARLY_ALL * total and self.course.rows.time is None:
             return 0
         costs = [self._cost(name, total) for name, weight in now.weight.items() if weight]
-        return makespan(costs, self._crew.size)
+        return makespan(costs * (2 if self.course.latest else 1), self._crew.size)
 
     def _run(self, tasks: Sequence[Task], end: float) -> dict[str, Trial | LearnerFailure]:
         grace, results = 1 + 0.03 * self._settings.time_budget, {}
@@ -152,7 +152,7 @@ class Race:
             if isinstance(result, LearnerFailure):
                 self.log.append(row | {"status": result.status, "reason": result.reason})
             else:
-                loss = np.nan if task.split == ALL_ROWS else self._loss(result, task.split)
+                loss = np.nan if task.split < 0 else self._loss(result, task.split)
                 row |= {"status": "cut short" if result.cut_short else "ok", "reason": ""}
                 self.log.append(row | {"log_loss": loss, "cpu_seconds": result.fit_seconds})
             self.hurried |= self.log[-1]["status"] in (OUT_OF_TIME, "cut short")
@@ -312,3 +312,18 @@ class Race:
             if isinstance(result, Trial) and not result.cut_short:
                 trials[name] = result
         return {name: (t.member, t.rows) for name, t in trials.items() if t.member}
+
+    def on_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """Their probabilities for the latest rows, from the earlier. Nothing unless all ran."""
+        if not self.course.latest:
+            return {}
+        rows, truths = len(self.course.latest[0]), self.truths[: self.depth]
+        self._announce(f"testing {len(names)} member(s) on the latest rows")
+        tasks = []
+        for name in names:
+            own = min(rows, self.trials[name][0].rows) if self.hurried else rows
+            rounds = final_rounds(self.trials[name], truths, own)
+            tasks.append(Task(self.learners[name], LATEST, own, math.inf, rounds))
+        results = self._run(tasks, self._end).items()
+        given = {name: one.probabilities[0] for name, one in results if isinstance(one, Trial)}
+        return given if len(given) == len(names) else {}

@@ -9,14 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.splits import in_time_order
-from quintet.fitting.course import Course
+from quintet.fitting.course import ALL_ROWS, Course
 from quintet.learners.member import Member
-from quintet.learners.modern.base import GrowingClassifier, TableClassifier, losses
+from quintet.learners.modern.base import GrowingClassifier, losses
 from quintet.learners.scikit import ScikitEngine, build
 from quintet.learners.spec import Learner
-
-ALL_ROWS = -1  # in place of a split, for the final fit
 
 
 @dataclass(frozen=True)
@@ -62,18 +59,12 @@ class Track:
             features, rows.label, self._classes, seed, rows.classes, one_class_allowed=True
         )
 
-    def _rows(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
-        if task.split != ALL_ROWS:
-            train, test = self._course.splits[task.split]
-            return train[-task.rows :], test
-        every = in_time_order(np.arange(len(self._labels)), self._course.rows.time)
-        return every, every[:0]
-
     def _grown(self, model: Any, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
         deadline = time.monotonic() + task.seconds
         seen, codes = np.unique(self._labels[train], return_inverse=True)
         rounds, traced = [], np.zeros((1, len(test), self._classes), np.float32)
-        if len(test):
+        member = Member(model, seen, self._classes)
+        if task.split >= 0:
             truth = pd.Index(seen).get_indexer(self._labels[test])
             held_out = self._features.iloc[test]
             trace = model.trace(self._features.iloc[train], codes, held_out, truth, deadline)
@@ -81,13 +72,11 @@ class Track:
             traced[:, :, seen] = trace.probabilities
         else:
             model.set_params(rounds=task.rounds).fit(self._features.iloc[train], codes, deadline)
-        member = Member(model, seen, self._classes)
+            traced = self._answers(member, test)[None] if len(test) else traced
         return Trial(len(train), traced, rounds, member, model.cut_short_)
 
-    def _fitted(self, model: Any, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
+    def _fitted(self, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
         member = self._engine.member(task.learner, train)
-        if isinstance(model, TableClassifier):  # it goes by values, and can read unseen ones
-            member = replace(member, categories=None)
         given = self._answers(member, test) if len(test) else np.empty((0, self._classes))
         return Trial(len(train), given[None].astype(np.float32), member=member)
 
@@ -95,12 +84,15 @@ class Track:
         return member.chances(member.inputs(self._features.iloc[rows]))
 
     def __call__(self, task: Task) -> Trial:
-        (train, test), model = self._rows(task), build(task.learner, self._seed)
+        train, test = self._course.rows_of(task.split)
+        train, model = train[-task.rows :], build(task.learner, self._seed)
         grows = isinstance(model, GrowingClassifier) and model.rounds is None
         grows &= task.learner.input == "raw" and len(np.unique(self._labels[train])) > 1
         began, cpu = time.monotonic(), time.process_time()
         with warnings.catch_warnings(action="ignore"):
-            trial = (self._grown if grows else self._fitted)(model, task, train, test)
+            trial = (
+                self._grown(model, task, train, test) if grows else self._fitted(task, train, test)
+            )
             trial = replace(trial, fit_seconds=time.process_time() - cpu)
             if not np.isfinite(trial.probabilities).all():
                 raise ValueError("it gave probabilities that are no numbers")

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from quintet.portable import Portable
-
 # What scikit-learn, LightGBM, XGBoost, CatBoost and others call their number of threads.
 THREADS = {
     "n_jobs",
@@ -56,11 +54,11 @@ def aligned_labels(predicted: Any, rows: int, seen: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Member(Portable):
+class Member:
     """`model` was fitted on positions in `seen`, the classes that its rows had.
 
-    `prepare` is its fitted preprocessing. One that takes the table as it is has the table's
-    `categories` instead, since some learners go by their codes.
+    `prepare` is its fitted preprocessing. `categories` are those that it is to find in a column:
+    some learners go by their codes, and most get only the shared values of free text.
     """
 
     model: Any
@@ -70,12 +68,10 @@ class Member(Portable):
     categories: dict[str, list[Any]] | None = None
 
     def inputs(self, features: Any) -> Any:
-        if self.prepare is not None:
-            return self.prepare.transform(features)
         features = features.copy()  # a learner may write to its input
         for name, known in (self.categories or {}).items():
             features[name] = features[name].astype("category").cat.set_categories(known)
-        return features
+        return features if self.prepare is None else self.prepare.transform(features)
 
     def labels(self, inputs: Any) -> np.ndarray:
         predicted = self.model.predict(inputs, **one_thread_for(self.model.predict))

@@ -87,14 +87,14 @@ class Preparer:
     """
 
     def __init__(self, features: pd.DataFrame) -> None:
-        self._features, self._split = features, b""
+        self.features, self._split = features, b""
         self._prepared: dict[str, Prepared] = {}
 
     @cached_property
     def _arrays(self) -> list[np.ndarray]:
-        branches = zip(_reading_steps(), _columns(self._features), strict=True)
+        branches = zip(_reading_steps(), _columns(self.features), strict=True)
         return [
-            np.asarray(make_pipeline(*steps).fit_transform(self._features[columns]))
+            np.asarray(make_pipeline(*steps).fit_transform(self.features[columns]))
             for steps, columns in branches
         ]
 
@@ -108,7 +108,7 @@ class Preparer:
 
     def _fit(self, kind: str, train: np.ndarray, test: np.ndarray) -> Prepared:
         if kind == "raw":
-            return Prepared(take(self._features, train), take(self._features, test), 0.0, 0.0)
+            return Prepared(take(self.features, train), take(self.features, test), 0.0, 0.0)
         branches = zip(self._arrays, _learning_steps(kind), strict=True)
         used = [(array, make_pipeline(*steps)) for array, steps in branches if array.shape[1]]
         start = process_time()

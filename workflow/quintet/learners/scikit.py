@@ -14,6 +14,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from quintet.data.privacy import text_as_categories
 from quintet.learners.class_weights import recoded_weights
 from quintet.learners.member import THREADS, Member, aligned_labels, arguments, one_thread_for
 from quintet.learners.member import aligned_probabilities as aligned_probabilities
@@ -122,9 +123,18 @@ class ScikitEngine:
         one_class_allowed: bool = False,
     ) -> None:
         self.labels, self.classes, self.seed = labels, classes, seed
-        self._features, self._preparer = features, Preparer(features)
+        self._texts = features.attrs.get("texts", []) if isinstance(features, pd.DataFrame) else []
+        self._with_text = Preparer(features)
+        self._plain = Preparer(text_as_categories(features)) if self._texts else self._with_text
         self._names = list(names) or [str(code) for code in range(classes)]
         self._sample_weight, self._one_class_allowed = sample_weight, one_class_allowed
+
+    def _reads_text(self, learner: Learner) -> bool:
+        """Such a learner also goes by values and not by codes, and can read unseen ones."""
+        return learner.input == "raw" and getattr(build(learner, self.seed), "reads_text", False)
+
+    def _preparer(self, learner: Learner) -> Preparer:
+        return self._with_text if self._texts and self._reads_text(learner) else self._plain
 
     def _fit(self, learner: Learner, inputs: Any, rows: np.ndarray) -> tuple[Member, float]:
         """The fitted learner, without its preprocessing, and the seconds that took."""
@@ -142,7 +152,8 @@ class ScikitEngine:
 
     def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
         began = process_time()
-        fitted, held_out, to_fit, to_apply = self._preparer.prepare(learner.input, train, test)
+        prepared = self._preparer(learner).prepare(learner.input, train, test)
+        fitted, held_out, to_fit, to_apply = prepared
         member, fitting = self._fit(learner, fitted, train)
         held_out, threads = held_out.copy(), one_thread_for(member.model.predict)
         start = process_time()
@@ -158,11 +169,12 @@ class ScikitEngine:
 
     def member(self, learner: Learner, rows: np.ndarray) -> Member:
         """The learner fitted on these rows, with all that it needs to predict new ones."""
-        features = take(self._features, rows)
+        features, prepare, coded = take(self._preparer(learner).features, rows), None, self._texts
+        inputs = features
         if learner.input != "raw":
             prepare = preprocessor(learner.input, features)
             inputs = prepare.fit_transform(features)
-            return replace(self._fit(learner, inputs, rows)[0], prepare=prepare)
-        coded = features.select_dtypes("category") if isinstance(features, pd.DataFrame) else {}
-        categories = {name: list(column.cat.categories) for name, column in coded.items()}
-        return replace(self._fit(learner, features, rows)[0], categories=categories)
+        elif isinstance(features, pd.DataFrame):
+            coded = [] if self._reads_text(learner) else list(features.select_dtypes("category"))
+        categories = {name: list(features[name].cat.categories) for name in coded}
+        return replace(self._fit(learner, inputs, rows)[0], prepare=prepare, categories=categories)

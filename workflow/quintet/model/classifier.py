@@ -7,10 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing
 
-from quintet.ensemble import Ensemble, decide
+from quintet.ensemble import Ensemble
 from quintet.learners.member import Member
-from quintet.model.memory import Memory
-from quintet.portable import Portable
 
 
 class Answers:
@@ -36,22 +34,13 @@ class Answers:
         return part
 
 
-class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
+class EnsembleClassifier(ClassifierMixin, BaseEstimator):
     """`members` are fitted, by position in the pool. `labels` are the answers, by class code."""
 
-    memory: Memory | None = None
-
-    def __init__(
-        self,
-        ensemble: Ensemble,
-        members: dict[int, Member],
-        labels: np.ndarray,
-        memory: Memory | None = None,
-    ) -> None:
+    def __init__(self, ensemble: Ensemble, members: dict[int, Member], labels: np.ndarray) -> None:
         self.ensemble = ensemble
         self.members = members
         self.labels = labels
-        self.memory = memory
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -67,13 +56,9 @@ class EnsembleClassifier(Portable, ClassifierMixin, BaseEstimator):
     def answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Labels, and probabilities in the order of `classes_`."""
         codes, probabilities = self.ensemble.predict(Answers(self.members, X))
-        if self.memory is not None:
-            codes, probabilities = decide(self.memory(X, probabilities), self.ensemble.threshold)
         return self.labels[codes], probabilities[:, np.argsort(self.labels)]
 
     def predict(self, X: Any) -> np.ndarray:
-        if self.memory is not None:
-            return self.answer(X)[0]
         return np.asarray(self.labels[self.ensemble.labels(Answers(self.members, X))])
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Score a saved model on labelled rows that it has not seen."""
+"""Score a saved model on labelled rows."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,35 +8,39 @@ import numpy as np
 import pandas as pd
 
 from quintet.analysis.diagnosis import Diagnosis
-from quintet.analysis.estimate import HeldOut, commonest_held_out, estimate
+from quintet.analysis.estimate import score_of_one_model
 from quintet.data import formats, ties
 from quintet.data.labels import read_labels
+from quintet.data.positive import positive_class
+from quintet.data.shift import Survey
 from quintet.data.spec import MAX_CLASSES, Reading, find_column, require_column
-from quintet.data.splits import Splits, roles_of, splits_of
-from quintet.data.splitting import deal
 from quintet.data.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
 from quintet.ensemble import Prediction
 from quintet.errors import DatasetError, listed
-from quintet.evidence import positive_class
 from quintet.metrics import METRICS
-from quintet.model.predict import answer_cells
-
-_BLOCKS = 20
+from quintet.model.predict import answers_for
+from quintet.model.saved import SavedModel
+from quintet.model.sketch import Seen, seen_share
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`scores` has a row per metric: `value`, `low`, `high`, `commonest`, and the card's figure."""
+    """`scores` has a row per metric: `value`, `low`, `high`, `commonest`, and the card's figure.
+
+    `seen` is None for a model whose card has no sketch.
+    """
 
     diagnosis: Diagnosis
     scores: pd.DataFrame
     notes: list[str]
+    seen: Seen | None
 
 
 def _codes(labels: pd.Series, known: list[str], notes: list[str]) -> tuple[np.ndarray, list[str]]:
     """Positions in the known classes, followed by those that the model never saw."""
     vocabulary, (rows, written) = Vocabulary(known), pd.factorize(labels.astype("str"))
-    names = [found[0] if len(found := vocabulary.matches(w)) == 1 else w for w in written]
+    matches = (vocabulary.matches(w) or vocabulary.matches(w.removesuffix(".")) for w in written)
+    names = [own[0] if len(own) == 1 else w for own, w in zip(matches, written, strict=True)]
     new = [name for name in dict.fromkeys(names) if name not in known]
     if len(new) == len(set(names)) or len(new) > MAX_CLASSES:
         raise DatasetError(
@@ -54,27 +58,21 @@ def _codes(labels: pd.Series, known: list[str], notes: list[str]) -> tuple[np.nd
 
 
 def _scores(found: Diagnosis, groups: np.ndarray | None, card: dict[str, Any]) -> pd.DataFrame:
-    """Intervals are by a jackknife over blocks of whole groups."""
-    truth = found.truth
-    block_of = deal(np.zeros_like(truth), _BLOCKS, 0, groups)  # the classes' shares vary by chance
-    roles = roles_of(splits_of(block_of), len(truth))
-    blocks, rows = Splits(roles, truth, truth, found.classes, groups), []
-    for name, metric in METRICS.items():
-        ours, baseline = (HeldOut(blocks, metric, found.positive, one_model=True) for _ in "ab")
-        for block in range(blocks.count):
-            ours.add(block, Prediction(*(part[blocks.test(block)] for part in found.prediction)))
-        row = {"metric": name, **vars(estimate(ours))}
-        row["commonest"] = commonest_held_out(baseline, range(blocks.count)).value
-        rows.append(row | {"expected": card.get("estimate", {}).get(name, {}).get("value", np.nan)})
-    return pd.DataFrame(rows).drop(columns="units")
+    given = found.truth, found.prediction, found.classes, found.positive, groups
+    return pd.DataFrame(
+        {"metric": name}
+        | score_of_one_model(metric, *given)
+        | {"expected": card.get("estimate", {}).get(name, {}).get("value", np.nan)}
+        for name, metric in METRICS.items()
+    )
 
 
-def evaluate_file(model: Any, path: Path, reading: Reading) -> Evaluation:
+def evaluate_file(model: SavedModel, path: Path, reading: Reading) -> Evaluation:
     """The labels are in `reading.target`, or else in the column that they were in in training."""
     card = model.quintet_card_
     known, wanted = card["classes"], reading.target or card["target"]
     with formats.about_file(path):
-        raw = formats.read(path, reading, [*card["features"], wanted])
+        raw = formats.read(path, reading, [*model.reader.features, wanted])
         column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
         meaning = (
             "class"
@@ -88,14 +86,17 @@ def evaluate_file(model: Any, path: Path, reading: Reading) -> Evaluation:
             raw.warnings.append(f"{unlabelled} row(s) without a label were left out.")
         raw = replace(raw, frame=raw.frame.loc[labels.index])
         truth, classes = _codes(labels, known, raw.warnings)
-        answers = answer_cells(model, raw, reading, probabilities=True)
+        features = model.reader.read(raw, reading, survey := Survey(model.reader.expected))
+        raw.warnings.extend(survey.notes(model.accept_shift))
+        answers = answers_for(model, features, probabilities=True)
         group = card.get("group") and find_column(card["group"], list(raw.frame))
         groups = ties.read_groups(raw.frame[group]).to_numpy() if group else None
     said = _codes(answers.pop("prediction"), known, [])[0]
     chances = np.pad(answers.to_numpy(float), ((0, 0), (0, len(classes) - len(known))))
     positive = positive_class(card.get("positive") or None, truth, classes)
     found = Diagnosis(truth, Prediction(said, chances), classes, positive)
-    return Evaluation(found, _scores(found, groups, card), raw.warnings)
+    seen = seen_share(card["sketch"], features) if "sketch" in card else None
+    return Evaluation(found, _scores(found, groups, card), raw.warnings, seen)
 
 
 def _na_classes(known: list[str]) -> set[str]:

@@ -1,44 +1,72 @@
-"""The files of a saved model, and the card's record of which belong together."""
+"""The files of a saved model, which are replaced together, and the card's record of them."""
 
 import hashlib
+import shutil
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from quintet import store
+from quintet.errors import QuintetError, Skipped
 
-PRODUCER = "quintet"  # stands in the first bytes of an ONNX file
+CARD, GRAPH, PICKLE, PAGE = FILES = "card.json", "model.onnx", "model.pkl", "report.html"
 
 
-def _record(content: bytes) -> dict[str, Any]:
+def file_record(content: bytes) -> dict[str, Any]:
     return {"bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
 
 
-def compiled_path(pickled: store.StrPath) -> Path:
-    return Path(pickled).with_suffix(".onnx")
+def checked_bytes(path: Path, card: Mapping[str, Any]) -> bytes:
+    """One of a model's files, if it is the one on the card. Early cards list none."""
+    if not path.is_file():
+        raise QuintetError(f"{path}: is missing. Copy the model's folder again, or fit again.")
+    content = path.read_bytes()
+    listed = "files" in card or card["format"] > 2
+    if listed and card.get("files", {}).get(path.name) != file_record(content):
+        raise QuintetError(
+            f"{path}: is damaged, or is not the one saved with {CARD}. Copy the model's folder "
+            "again, or fit again."
+        )
+    return content
 
 
-def write_model(
-    path: Path, card_path: Path, card: dict[str, Any], pickled: bytes, compiled: bytes | None
-) -> dict[str, Any]:
-    """Returns the card as written. An earlier model's compiled file does not outlast it."""
-    files, beside = {path: pickled}, compiled_path(path)
-    if compiled is not None:
-        files[beside] = compiled
-    elif beside.is_file() and PRODUCER.encode() in beside.read_bytes()[:32]:
-        beside.unlink()
-    for file, content in files.items():
-        with store.atomic(file) as scratch:
-            scratch.write_bytes(content)
-    card = card | {"files": {file.name: _record(content) for file, content in files.items()}}
-    store.write_json(card_path, card)
-    return card
+def holds_model(folder: Path) -> bool:
+    """Whether it has any file of a model, whole or not, and not just placeholders."""
+    with suppress(QuintetError):
+        try:
+            store.read_json(folder / CARD)
+        except Skipped:
+            return False
+    return any((folder / name).is_file() for name in (CARD, GRAPH, PICKLE))
 
 
-def read_compiled(path: Path, card: dict[str, Any]) -> tuple[bytes, bytes] | None:
-    """The pickle at `path` and its compiled twin, if both are as the card has them."""
-    files = [file for file in (path, compiled_path(path)) if file.name in card.get("files", {})]
-    if len(set(files)) < 2 or not all(file.is_file() for file in files):
-        return None
-    pickled, compiled = (file.read_bytes() for file in files)
-    recorded = [card["files"][file.name] for file in files]
-    return (pickled, compiled) if recorded == [_record(pickled), _record(compiled)] else None
+def _kept(folder: Path, earlier: Path) -> Path:
+    """Copy a model to a new folder in `earlier`, named by when it was made."""
+    present = [folder / name for name in FILES if (folder / name).is_file()]
+    made = time.strftime("%Y-%m-%d-%H%M%S", time.gmtime(present[0].stat().st_mtime))
+    places = (earlier / (f"{made}-{number}" if number else made) for number in count())
+    place = next(place for place in places if not place.exists())
+    with store.writing(place):
+        scratch = place.with_name(f"{store.SCRATCH}{place.name}")
+        scratch.mkdir(parents=True, exist_ok=True)
+        for file in present:
+            shutil.copy2(file, scratch)
+        return scratch.rename(place)
+
+
+def write_model(folder: Path, files: Mapping[str, bytes], earlier: Path) -> Path | None:
+    """Put these files in place of the folder's model, none of them before all are written.
+
+    Returns where in `earlier` that model was kept, if there was one.
+    """
+    replaced = holds_model(folder)
+    with ExitStack() as staged:
+        for name in (name for name in FILES if name in files):  # so the card is renamed last
+            staged.enter_context(store.atomic(folder / name)).write_bytes(files[name])
+        kept = _kept(folder, earlier) if replaced else None
+    for name in (name for name in FILES if replaced and name not in files):
+        (folder / name).unlink(missing_ok=True)
+    return kept

@@ -1,4 +1,4 @@
-"""A model's own `report.html`, and the same page for new labelled rows."""
+"""A model's own `report.html`, and the same page for labelled rows."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +13,7 @@ from quintet.data.splits import Splits
 from quintet.data.words import label_position
 from quintet.ensemble import Prediction
 from quintet.metrics import METRICS
+from quintet.model.evaluate import Evaluation
 from quintet.phrases import counted
 from quintet.report import model_tables as tables
 from quintet.report import model_words as words
@@ -72,16 +73,16 @@ def _reading(about: Mapping[str, Any]) -> list[str]:
     size = f"It has {rows}, and {gaps}."
     size += f" {counted(about['unlabelled'], 'row')} had no label." if about["unlabelled"] else ""
     size += f" Left out: {', '.join(about['ignored'])}." if about["ignored"] else ""
-    return [f"The file is {about['source']}: {'; '.join(about['read_as'])}.", size]
+    file = about["source"].partition("?")[0].rpartition("/")[2]  # the page goes with the model
+    return [f"The file is {file}: {'; '.join(about['read_as'])}.", size]
 
 
 def model_page(name: str, card: Mapping[str, Any], paths: Mapping[str, str]) -> tuple[str, str]:
     """The page and the summary of a fit, from the files that it left."""
+    about = store.read_json(paths["about"])
     found, labels = _held_out(card, paths["folds"], paths["predictions"])
     leaderboard, importance = (store.read_csv(paths[key]) for key in ("leaderboard", "importance"))
-    return fit_page(
-        name, card, found, labels, leaderboard, importance, store.read_json(paths["about"])
-    )
+    return fit_page(name, card, found, labels, leaderboard, about, importance)
 
 
 def fit_page(
@@ -90,17 +91,17 @@ def fit_page(
     found: Diagnosis,
     labels: Mapping[str, np.ndarray],
     leaderboard: pd.DataFrame,
+    about: Mapping[str, Any],
     importance: pd.DataFrame | None = None,
-    about: Mapping[str, Any] | None = None,
 ) -> tuple[str, str]:
-    """`labels` are the members' own held-out answers. Only the command has the last two."""
-    opening = [words.built(card), *words.how_good(card)]
-    serving = words.serving(card)
-    doubts = words.doubts(card, found, about["warnings"] if about else [], importance)
+    """`labels` are the members' own held-out answers, and `about` says how the table was read."""
+    first, opening = words.first_of_all(card, about), [words.built(card), *words.how_good(card)]
+    serving, doubts = words.serving(card), words.doubts(card, found, about, importance)
     estimates = pd.DataFrame(card["estimate"], dtype=float).T.reset_index(names="metric")
     html = page(
         "model",
         title=f"The model of {name}",
+        first=first,
         opening=opening,
         doubts=doubts,
         tested=words.how_tested(card),
@@ -112,31 +113,31 @@ def fit_page(
         metric=METRICS[card["metric"]].label,
         bars=None if importance is None else _bars(importance),
         importance=None if importance is None else tables.importance(importance),
-        reading=_reading(about) if about else [],
+        reading=_reading(about) if "source" in about else [],
         features=tables.features(card),
         **_results(found, card),
     )
-    return html, paragraphs([*opening, *serving, *(f"Warning: {doubt}" for doubt in doubts)])
+    warnings = (f"Warning: {doubt}" for doubt in doubts)
+    return html, paragraphs([*first, *opening, *serving, *warnings])
 
 
-def evaluation_page(
-    source: str, card: Mapping[str, Any], found: Diagnosis, scores: pd.DataFrame, notes: list[str]
-) -> str:
-    rows = counted(len(found.truth), "labelled row")
+def evaluation_page(source: str, card: Mapping[str, Any], result: Evaluation) -> str:
+    rows = counted(len(result.diagnosis.truth), "labelled row")
     return page(
         "model",
-        title=f"The model of {card.get('dataset', 'a table')} on new rows",
+        title=f"The model of {card.get('dataset', 'a table')} on labelled rows",
         opening=[
-            f"These are the model's predictions of '{card['target']}' for {rows} of {source}."
+            f"These are the model's predictions of '{card['target']}' for {rows} of {source}.",
+            *words.of_evaluation(result.scores, result.seen),
         ],
-        doubts=notes,
-        tested="Rows that the model was trained on would flatter it.",
-        scores=tables.scores(scores),
-        **_results(found, card),
+        doubts=result.notes,
+        scores=tables.scores(result.scores),
+        **_results(result.diagnosis, card),
     )
 
 
-def evaluation_text(found: Diagnosis, scores: pd.DataFrame) -> str:
+def evaluation_text(result: Evaluation) -> str:
+    found, scores = result.diagnosis, result.scores
     shown = [tables.scores(scores), tables.per_class(found), tables.mistakes(found)]
-    heading = counted(len(found.truth), "labelled row")
-    return "\n\n".join([heading, *(table.as_text() for table in shown if table.rows)])
+    heading = [counted(len(found.truth), "labelled row"), *words.of_evaluation(scores, result.seen)]
+    return "\n\n".join([paragraphs(heading).strip(), *(one.as_text() for one in shown if one.rows)])

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from quintet.analysis.diagnosis import Diagnosis, cover
+from quintet.data.privacy import RARE
 from quintet.metrics import METRICS
 from quintet.report.grid import Columns, Table, formatted
 
@@ -108,14 +109,18 @@ def importance(table: pd.DataFrame) -> Table:
 
 def features(card: Mapping[str, Any]) -> Table:
     kinds = {"numeric": "numbers", "date": "dates", "time": "times of day or durations"}
+    kinds["text"] = "free text, by the words and runs of letters that five rows share"
 
     def read_as(kind: Any) -> str:
         if isinstance(kind, str):
             return kinds[kind]
-        return f"{len(kind):,} different texts, such as {', '.join(w[:30] for w in kind[:3])}"
+        values = [word[:30] for word in kind if word != RARE]
+        rare = ", and one for all that under five rows share" if RARE in kind else ""
+        return f"{len(values):,} categories, such as {', '.join(values[:3])}{rare}"
 
     read = {name: read_as(kind) for name, kind in card["features"].items()}
     read |= dict.fromkeys(card["empty_features"], "empty, so not used")
+    read |= dict.fromkeys(card["identifiers"], "identifies rows, so left out")
     table = pd.DataFrame({"column": list(read), "kind": list(read.values())})
     columns: Columns = {"column": ("Column", "{}"), "kind": ("Read as", "{}")}
     return formatted("The columns", table, columns, folded=len(table) > _MOST_SHOWN)

@@ -8,10 +8,12 @@ import pandas as pd
 from quintet.analysis.diagnosis import Diagnosis
 from quintet.errors import listed
 from quintet.metrics import METRICS, Metric
-from quintet.phrases import counted, percent, what_it_costs
+from quintet.model.sketch import Seen
+from quintet.phrases import counted, not_compiled, percent, rows_held, what_it_costs
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99
+_MOST_FIRST = 3
 
 
 def built(card: Mapping[str, Any]) -> str:
@@ -34,6 +36,38 @@ def _score(metric: Metric, own: Mapping[str, Any]) -> str:
         return metric.shown(own["value"])
     low, high = metric.shown(own["low"]), metric.shown(own["high"])
     return f"{metric.shown(own['value'])} (95% interval {low} to {high})"
+
+
+def of_latest(card: Mapping[str, Any]) -> str:
+    """The score on the latest rows: by accuracy, unless only another fell."""
+    latest, worse = card["latest"], card["latest"]["worse"]
+    name = "accuracy" if "accuracy" in worse or not worse else worse[-1]
+    metric, column = METRICS[name], latest["column"]
+    text = (
+        f"Trained on the earlier rows by '{column}', its {metric.label} on the latest "
+        f"{latest['rows']:,} was {_score(metric, latest['estimate'][name])}"
+    )
+    if not worse:
+        return f"{text}, which is not clearly worse than on random folds."
+    return (
+        f"{text}. Expect that of future rows, and not the "
+        f"{metric.shown(card['estimate'][name]['value'])} of random folds. To choose the model for "
+        f"later rows, set `time` to '{column}'."
+    )
+
+
+def first_of_all(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str]:
+    """What makes the usual scores misleading. `about` has what reading the table found."""
+    lines = [f"Warning: {text}" for text in about["giveaways"].values()][:_MOST_FIRST]
+    return [*lines, of_latest(card)] if card["latest"] and card["latest"]["worse"] else lines
+
+
+def of_group(card: Mapping[str, Any]) -> str:
+    return (
+        f"The values of '{card['group']}' repeat, each with one label, so it was taken as the "
+        "`group`: it is not learnt from, and the scores are for new groups. To undo that, set "
+        "`group` to none."
+    )
 
 
 def how_good(card: Mapping[str, Any]) -> list[str]:
@@ -61,18 +95,9 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
             text += "." if thrifty else ": set `max_members` to 1 to get it."
         else:
             text += "This data cannot tell whether the vote is better than one learner."
-    return [*lines, *filter(None, [text.strip()]), *_of_repeats(card)]
-
-
-def _of_repeats(card: Mapping[str, Any]) -> list[str]:
-    if not (repeats := card.get("repeats")):
-        return []
-    accuracy = METRICS["accuracy"].shown(repeats["accuracy"])
-    return [
-        f"Those scores are for rows unlike any in training. But {percent(repeats['share'])} of the "
-        "rows repeat another, so the model also remembers their labels. If new rows repeat old "
-        f"ones as often, expect it to be right for {accuracy}."
-    ]
+    lines += filter(None, [text.strip()])
+    lines += [of_latest(card)] if card["latest"] and not card["latest"]["worse"] else []
+    return [*lines, of_group(card)] if card["group_guessed"] else lines
 
 
 def serving(card: Mapping[str, Any]) -> list[str]:
@@ -92,7 +117,7 @@ def serving(card: Mapping[str, Any]) -> list[str]:
             "and take longer than that mean."
         )
     if not onnx["compiled"]:
-        return [*lines, f"There is no model.onnx: {onnx['reason']}. The Python model is used."]
+        return [*lines, *not_compiled(card)]
     return [
         *lines,
         f"model.onnx gave the Python model's label for {100 * onnx['same_labels']:.5g}% of "
@@ -124,7 +149,7 @@ def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
 
 
 def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame | None) -> list[str]:
-    if importance is None:
+    if importance is None or card["giveaways"]:
         return []
     worth = importance["importance"].dropna().clip(lower=0)
     if len(worth) < 2 or card["estimate"]["accuracy"]["value"] < _SUSPICIOUSLY_RIGHT:
@@ -138,16 +163,26 @@ def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame | None) -> lis
     ]
 
 
+def open_warnings(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str]:
+    """Those of reading the table, less those that come first or that the fit has dealt with."""
+    dealt_with = {
+        "group": card["group"],
+        "copies": card["race"]["copied_rows"],
+        "time": card["latest"],
+    }
+    said = [text for key, text in about["leaks"].items() if dealt_with[key]]
+    said += list(about["giveaways"].values())[:_MOST_FIRST]
+    return [text for text in about["warnings"] if text not in said]
+
+
 def doubts(
-    card: Mapping[str, Any], found: Diagnosis, warnings: list[str], importance: pd.DataFrame | None
+    card: Mapping[str, Any],
+    found: Diagnosis,
+    about: Mapping[str, Any],
+    importance: pd.DataFrame | None,
 ) -> list[str]:
-    """`warnings` are those of reading the file."""
-    race, lines = (
-        card["race"],
-        [*_of_scores(card, found), *_of_columns(card, importance), *warnings],
-    )
-    if race["copied_rows"] and not card["group"]:  # the advice on copies is for studies
-        lines = [line for line in lines if "repeat another row's values" not in line]
+    race, lines = card["race"], [*rows_held(card), *_of_scores(card, found)]
+    lines += [*_of_columns(card, importance), *open_warnings(card, about)]
     if race["hurried"]:
         partial = [name for name, rows in race["member_rows"].items() if rows < card["rows"]]
         lines.append(
@@ -176,3 +211,30 @@ def how_tested(card: Mapping[str, Any]) -> str:
             "thing, or if the model is to predict later ones. In that case, set `group` or `time`."
         )
     return text.strip()
+
+
+def of_evaluation(scores: pd.DataFrame, seen: Seen | None) -> list[str]:
+    """How far the scores of labelled rows can be believed."""
+    if seen is None:
+        lines = [
+            "This model cannot tell whether it was trained on these rows, which would flatter it."
+        ]
+    elif seen.low > 0:
+        lines = [
+            f"The model has seen about {seen.share:.0%} of these rows in training (95% interval "
+            f"{seen.low:.0%} to {seen.high:.0%}), so the scores flatter it."
+        ]
+    elif seen.high < 1:
+        lines = [
+            "There is no sign that these rows were in training: the model has seen from 0% to "
+            f"{seen.high:.0%} of them (95% interval)."
+        ]
+    else:
+        lines = ["These rows are too few to tell what share of them the model has seen."]
+    accuracy = scores.set_index("metric").loc["accuracy"]
+    if accuracy["value"] < accuracy["commonest"]:
+        lines.append(
+            f"Warning: it is right for {accuracy['value']:.1%} of these rows, which is worse than "
+            f"always answering their commonest class ({accuracy['commonest']:.1%})."
+        )
+    return lines

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from quintet.data.raw import ZONE
 from quintet.data.reader import ColumnReader
 
 BATCH_ROWS = 1000
@@ -28,9 +29,11 @@ def as_given(features: pd.DataFrame, reader: ColumnReader) -> pd.DataFrame:
     rows = features.astype(dict.fromkeys(features.select_dtypes("category"), "str"))
     for name in (name for name, kind in reader.features.items() if kind == "date"):
         seconds = (86_400 * rows[name].fillna(0)).round().to_numpy(np.int64)
-        rows[name] = pd.Series(seconds.astype("datetime64[s]").astype(str), rows.index).where(
-            rows[name].notna()
+        zoned = ZONE in reader.expected.columns.get(name, {}).get("notations", [])
+        text = np.datetime_as_string(
+            seconds.astype("datetime64[s]"), timezone="UTC" if zoned else "naive"
         )
+        rows[name] = pd.Series(text, rows.index).where(rows[name].notna())
     return rows.reset_index(drop=True).copy()
 
 

@@ -46,6 +46,8 @@ class Runtime:
     """Called with rows as a user gives them."""
 
     def __init__(self, compiled: Compiled, reader: ColumnReader) -> None:
+        if not isinstance(reader, ColumnReader):  # a pickle of format 2 brings its own class
+            reader = ColumnReader(**vars(reader))
         self.compiled, self.reader = compiled, reader
         self._feed = Feed(reader, compiled.entry["inputs"])
         self._session = session_of(compiled.without_front)
@@ -84,5 +86,5 @@ class Runtime:
         """For a table that has been read."""
         return self._run(self._feed.typed(features))
 
-    def __call__(self, rows: Any) -> Answer:
-        return self._run(self._feed(rows))
+    def __call__(self, rows: Any, accept_shift: bool = False) -> Answer:
+        return self._run(self._feed(rows, accept_shift))

@@ -14,9 +14,7 @@ from quintet.home import HOME, LIBRARY
 
 _SCRIPTS = HOME / "workflow" / "scripts"
 # Every stage stands on these, whether it imports them or not.
-_FOUNDATION = {
-    LIBRARY / f"{name}.py" for name in ("errors", "home", "job", "portable", "store", "versions")
-}
+_FOUNDATION = {LIBRARY / f"{name}.py" for name in ("errors", "home", "job", "store", "versions")}
 _APART = _FOUNDATION | {LIBRARY / "settings.py"}  # a job's settings are recorded by value
 
 

@@ -12,6 +12,7 @@ from snakemake.exceptions import InputFunctionException, MissingRuleException, W
 from snakemake.jobs import Reason
 from snakemake.settings.enums import RerunTrigger
 
+from quintet.audit.record import write_record
 from quintet.provenance import Provenance
 
 
@@ -110,6 +111,14 @@ class Freshness:
 
         dag.finish = finish_and_spare
 
+    def _vouch(self, job: Any) -> None:
+        """`study.json` is written anew, so that it says what the jobs' records now do."""
+        if self._provenance.job_name(job) != "record_study":
+            self._provenance.vouch(job)
+        elif all(Path(path).is_file() for path in job.input):
+            write_record(job)
+            self._provenance.record(job, self._provenance.recipe(job))
+
     def check_finished_jobs(self) -> None:
         """Believe that a job ran only on its record, whatever a scheduler or a clock says."""
         workflow, check = self._workflow, self._workflow.dag.check_and_touch_output
@@ -123,7 +132,7 @@ class Freshness:
                 return
             if workflow.touch:
                 if all(Path(path).is_file() for path in job.output):
-                    self._provenance.record(job, self._provenance.recipe(job))
+                    self._vouch(job)
                 return
             deadline = time.monotonic() + wait  # a shared file system shows files late
             while objection := self._objection(job):

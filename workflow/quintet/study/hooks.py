@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from quintet import store
 from quintet.errors import QuintetError, Skipped
 from quintet.home import LIBRARY
 from quintet.job import ERROR_PREFIX
-from quintet.phrases import what_it_costs
+from quintet.model.folder import CARD, PAGE, holds_model
+from quintet.phrases import not_compiled, rows_held, what_it_costs
+from quintet.study.layout import Layout
 
 
 class Run:
@@ -48,13 +51,31 @@ class Run:
             lines += [summary.read_text("utf-8"), f"Report: {report}"]
             lines += ["Tables and figures are beside it."]
         for path in paths:
-            if path.match("fit/summary.txt") and not store.format_of(path):  # no placeholder
-                page = self._results / "models" / path.parts[-3] / "report.html"
-                lines += [path.read_text("utf-8"), f"Report: {page}"] if path.is_file() else []
-            if path.name == "card.json" or (path.name == "source.json" and summary not in paths):
-                lines += _made(path)
+            fitted = path.match("fit/summary.txt")
+            if fitted or path.name == "model.json":
+                lines += self._of_model(path.parts[-3 if fitted else -2], path, fitted)
+            if path.name == "source.json" and summary not in paths and (why := _skipped(path)):
+                lines.append(f"Not fetched: {why}")
         lines = lines or [f"Done. The files are in {self._results}."]
         print("", *lines, *notes, sep="\n", file=sys.stderr)
+
+    def _of_model(self, name: str, output: Path, fitted: bool) -> list[str]:
+        """`output` is a fit's summary, or the note of what a study saved."""
+        layout = Layout(str(self._results))
+        folder = layout.model(name)
+        if why := _skipped(output):
+            stays = [f"The model in {folder} stays as it was."] * holds_model(folder)
+            return [f"No model for {name}: {why}", *stays]
+        if not (output.is_file() and holds_model(folder)):  # as after `--touch`
+            return []
+        card, lines = store.read_json(folder / CARD), [f"Model: {folder}"]
+        if fitted:
+            lines = [output.read_text("utf-8"), f"Report: {folder / PAGE}", *lines]
+        elif "onnx" in card:
+            lines += [what_it_costs(card), *not_compiled(card), *rows_held(card)]
+        kept = layout.earlier_models(name).glob("[0-9]*")
+        new = (place for place in kept if place.stat().st_ctime >= self._began)
+        return [*lines, *(f"The model before it is kept in {place}." for place in new)]
 
     def fail(self, snakemake_logs: Collection[str]) -> None:
         logs = sorted(self._results.glob("logs/**/*.log"))
@@ -67,19 +88,14 @@ class Run:
         print("", *list(dict.fromkeys(errors))[:10] or [fallback], sep="\n", file=sys.stderr)
 
 
-def _made(path: Path) -> list[str]:
-    """What to say of a model's card or a download's receipt."""
-    model = path.name == "card.json"
-    try:
-        content = store.read_json(path)
-    except Skipped as why:
-        return [f"No model for {path.parent.name}: {why}" if model else f"Not fetched: {why}"]
-    except QuintetError:  # as after `--touch`, which makes no file
-        return []
-    lines = [f"Model: {path.with_name('model.pkl')}"] if model else []
-    if model and "latency" in content and "race" not in content:  # a fit's summary says it
-        lines.append(what_it_costs(content))
-    return lines
+def _skipped(path: Path) -> str:
+    """The reason, if the file is a placeholder."""
+    with suppress(QuintetError):
+        try:
+            store.read_json(path)
+        except Skipped as why:
+            return str(why)
+    return ""
 
 
 def let_jobs_import_library() -> None:

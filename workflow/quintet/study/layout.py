@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 
@@ -22,6 +23,13 @@ class Layout:
     def of(self, name: str, dataset: str = "{dataset}") -> str:
         """One of a data set's files."""
         return self.file(f"datasets/{dataset}/{name}")
+
+    def model(self, dataset: str) -> Path:
+        return Path(self.file(f"models/{dataset}"))
+
+    def earlier_models(self, dataset: str) -> Path:
+        """Where the models that were replaced are kept."""
+        return Path(self.file(f"earlier-models/{dataset}"))
 
     def trained(
         self,

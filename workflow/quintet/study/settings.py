@@ -190,7 +190,7 @@ def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
         _refuse("mirror", f"{config['mirror']} is no folder. Correct the path.")
     if config["data"]:
         return sheet.single(config["data"], config)
-    for key in sheet.READING_KEYS:
+    for key in ("name", *sheet.READING_KEYS):
         if config[key]:
             _refuse(key, "it describes the file given as `data`. For a sheet, make it a column.")
     return sheet.read_sheet(locate(config["datasets"]))

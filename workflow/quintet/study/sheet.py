@@ -61,10 +61,11 @@ def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
 
 
 def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
-    """One data set, named after its file and read as the config says."""
+    """One data set, named after its file unless the config has a `name`, and read as that says."""
     last = source.partition("?")[0].rstrip("/").rpartition("/")[2]
     stem = last[:-4] if extension(last) == ".zip" else last  # as in `sales.csv.zip`
     name = safe_name(stem[: len(stem) - len(extension(stem))].removeprefix("sklearn:"))
+    name = config.get("name") or name
     options = {key: config[key] for key in READING_KEYS if config.get(key)}
     return {name: _entry({"name": name, "source": source, **options}, Path(), "config")}
 
@@ -85,7 +86,7 @@ def read_sheet(path: Path) -> dict[str, Entry]:
         row: dict[str, Any] = {k.lower(): v for k, v in zip(header, cells, strict=True) if v}
         if cells[0].startswith("#"):
             continue
-        for key in {"ignore", "categorical"} & set(row):
+        for key in {"ignore", "categorical", "text"} & set(row):
             row[key] = [name.strip() for name in re.split("[;,]", row[key]) if name.strip()]
         where = f"{path}, line {line}"
         entry = _entry(row, path.parent, where)

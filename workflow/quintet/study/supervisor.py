@@ -21,6 +21,7 @@ from quintet.provenance import Provenance
 from quintet.study.announcer import Announcer
 from quintet.study.freshness import Freshness
 from quintet.study.hooks import Run
+from quintet.study.origins import record_origin, refuse_another_table
 from quintet.study.settings import Study
 from quintet.study.shared_imports import FORKING, shared_imports
 from quintet.study.tidy import Outdated, flag_models, tidy
@@ -88,7 +89,10 @@ class Supervisor:
     def _before_jobs(self) -> None:
         if self._unwritable:
             raise self._unwritable
-        workflow = self._workflow
+        workflow, settings = self._workflow, self._study.settings
+        if settings.data and not settings.name:
+            (only,) = self._study.datasets.values()
+            refuse_another_table(self._provenance.results, only.source)
         for job in filter(workflow.dag.needrun, self._freshness.jobs()):
             self._refuse_to_overwrite(job)
         self._flag_models({})  # now, since the run may never reach its end
@@ -111,7 +115,7 @@ class Supervisor:
 
     def _flag_models(self, known: dict[str, str]) -> dict[str, str]:
         outdated, datasets = partial(self._outdated, known=known), list(self._study.datasets)
-        return flag_models(self._provenance.results, outdated, datasets, self._only_fitting)
+        return flag_models(self._provenance, outdated, datasets, self._only_fitting)
 
     @property
     def _only_fitting(self) -> bool:
@@ -134,6 +138,9 @@ class Supervisor:
         wanted = [str(path) for job in jobs for path in job.output]
         known = dict.fromkeys(wanted, "")
         models = self._flag_models(known)
+        for name, entry in self._study.datasets.items():
+            if models.get(name) == "":
+                record_origin(self._provenance.results, entry.source)
         deleted, unused = tidy(self._provenance, self._judge(known), list(self._study.datasets))
         add_models(self._provenance, models, unused)
         notes = [f"Deleted {deleted} outdated file(s)."] if deleted else []

@@ -12,18 +12,18 @@ from pathlib import Path
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.model.flag import flag_outdated, outdated_reason
-from quintet.provenance import Provenance, digest
+from quintet.model.folder import holds_model
+from quintet.provenance import MODELS, Provenance, digest
 
 Outdated = Callable[[str], str]  # from a path to the reason, which is empty if there is none
 
-_MODEL = re.compile(r"models/.*")
 _TRAINED = re.compile(
     r"datasets/[^/]+/([^/]+/[^/]+\.(predictions|fits)|growth)\.parquet|checkerboard/classifiers-.*"
     r"|(datasets/[^/]+/drift|drift/[^/]+)/(windows|predictions)\.parquet"
 )
 _TRAINED_FROM = re.compile(
     r"datasets/[^/]+/(source\.json|about\.json|(data|folds|inner)\.parquet)"
-    r"|datasets/[^/]+/fit/.*|checkerboard/(board|data)\.parquet|pools/.*"
+    r"|datasets/[^/]+/(fit/.*|model\.json)|checkerboard/(board|data)\.parquet|pools/.*"
 )
 
 
@@ -35,32 +35,27 @@ def _by_fit(card: Path) -> bool:
 
 
 def flag_models(
-    results: Path, outdated: Outdated, datasets: list[str], only_fitting: bool
+    provenance: Provenance, outdated: Outdated, datasets: list[str], only_fitting: bool
 ) -> dict[str, str]:
     """Flag the folder's outdated models, clear the others, and return each one's reason by name.
 
     Tables are fitted one by one. So a fit says nothing of another table's model, and nor does any
     run of a fitted model whose table is not among its `datasets`.
     """
-    reasons = {}
+    results, reasons = provenance.results, {}
     for card in sorted(results.glob("models/*/card.json")):
-        if not (store.format_of(card) and (model := card.with_name("model.pkl")).is_file()):
+        if not (store.format_of(card) and holds_model(card.parent)):
             continue
         name, fitted = card.parent.name, _by_fit(card)
         if name not in datasets and (fitted or only_fitting):
             reasons[name] = outdated_reason(card.parent)
         else:
-            race = results / "datasets" / name / "fit" / "race.csv"
-            reasons[name] = outdated(str(race if fitted else model))
+            rule, output = ("fit_model", "fit/race.csv") if fitted else ("save_model", "model.json")
+            skipped = (provenance.read(f"{rule}/{name}") or {}).get("skip_reason")
+            reasons[name] = outdated(str(results / "datasets" / name / output))
+            reasons[name] = reasons[name] or ("its last build was skipped" if skipped else "")
             flag_outdated(card.parent, reasons[name])
     return reasons
-
-
-def _of_a_kept_model(results: Path, file: str) -> bool:
-    """A fit's page stays with its model, but not with a study's that took its place."""
-    path = results / file
-    orphaned = path.name == "report.html" and not _by_fit(path.with_name("card.json"))
-    return bool(_MODEL.fullmatch(file)) and not orphaned
 
 
 def _delete(results: Path, file: str) -> None:
@@ -79,7 +74,7 @@ def tidy(provenance: Provenance, outdated: Outdated, datasets: list[str]) -> tup
     records = {name: record for name in provenance.names() if (record := provenance.read(name))}
     for record in records.values():
         for file, made in record["outputs"].items():
-            if _of_a_kept_model(results, file) or not provenance.holds(file, made):
+            if file.startswith(MODELS) or not provenance.holds(file, made):
                 continue
             if not outdated(str(results / file)):
                 continue

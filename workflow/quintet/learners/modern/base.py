@@ -38,7 +38,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of frames, or of arrays of numbers. Subclasses see only `Encoded` tables."""
 
     random_state: int | None
-    slanted = False
+    slanted, reads_text = False, True
 
     def _learn(self, table: Encoded, labels: np.ndarray) -> None:
         raise NotImplementedError

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quintet.data.privacy import FEW_VALUES
 from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
-from quintet.learners.modern.encoding import FEW_VALUES, Encoded
+from quintet.learners.modern.encoding import Encoded
 
 _SMALL_TABLE = 10_000
 

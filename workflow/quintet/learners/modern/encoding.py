@@ -1,20 +1,19 @@
 """Turn a frame into numbers and category codes, making use of dates, rare values and words."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.linear_model import Ridge
 
-FEW_VALUES = 32  # up to here, a column's values are told apart one by one
+from quintet.data.privacy import FEW_VALUES, FEWEST_SHARING
+from quintet.learners.modern.text import TextColumn
+
 _MOST_CODES = 250  # rarer values share the code of the unknown
-_MOST_WORDS = 20_000
-_WORD = re.compile(r"\w+")
+_MOST_TARGETS = 48
 _CROSS_FITS = 5
 _PRIOR_ROWS = 10.0
+_SAMPLED_ROWS, _FAR_FROM_ZERO = 2000, 100
 LARGEST, FARTHEST_DAY = 1e30, 1e8  # beyond these, a number or a date counts as a gap
 
 
@@ -60,10 +59,6 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.where(positions < 0, len(values), positions), [*map(str, values.tolist()), ""]
 
 
-def _words(text: str) -> list[str]:
-    return sorted(set(_WORD.findall(text.lower())))
-
-
 def _lookup(known: dict[str, int], values: list[str]) -> np.ndarray:
     return np.array([known.get(value, 0) for value in values], np.int32)
 
@@ -75,14 +70,31 @@ def _class_shares(codes: np.ndarray, targets: np.ndarray, size: int) -> np.ndarr
     return (sums + _PRIOR_ROWS * targets.mean(axis=0)) / (counts + _PRIOR_ROWS)
 
 
-def _word_weights(bags: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
-    ridge = Ridge(alpha=5.0, fit_intercept=False, solver="lsqr", tol=1e-3)
-    return np.atleast_2d(ridge.fit(bags, targets - targets.mean(axis=0)).coef_).T
+def _targets(labels: np.ndarray) -> np.ndarray:
+    """A column of 0 and 1 per class, or one for two classes.
+
+    Many classes get a random pattern each, so that a model does not grow with values times classes.
+    """
+    classes = int(labels.max()) + 1
+    if classes <= _MOST_TARGETS:
+        return labels[:, None] == np.arange(classes == 2, classes)
+    return (np.random.default_rng(0).random((classes, _MOST_TARGETS)) < 0.25)[labels]
+
+
+def _origins(numbers: np.ndarray) -> np.ndarray:
+    """What to subtract before float32 would round large, close numbers together; mostly zero."""
+    origins = np.zeros(numbers.shape[1])
+    for place, column in enumerate(numbers[:: 1 + len(numbers) // _SAMPLED_ROWS].T):
+        if len(values := np.unique(column[np.isfinite(column)])) > 1:
+            middle = values[len(values) // 2]
+            distances = np.sort(np.abs(values - middle))
+            origins[place] = middle * (abs(middle) > _FAR_FROM_ZERO * distances[len(values) // 2])
+    return origins
 
 
 class CategoryColumn:
     """Codes by frequency. A column of many values also gives numbers: how common the value is,
-    the classes' shares among its rows, and what its words say of the classes.
+    and the classes' shares among its rows.
 
     A training row's numbers come from other rows only. Otherwise they would give its label away.
     """
@@ -95,28 +107,18 @@ class CategoryColumn:
         order = sorted(np.flatnonzero(counts), key=lambda i: (-counts[i], values[i]))
         self.ranks = {values[i]: rank for rank, i in enumerate(order, 1)}
         self.many = len(order) > FEW_VALUES
-        self.levels = 1 + (min(int((counts >= 5).sum()), _MOST_CODES) if self.many else len(order))
+        coded = min(int((counts >= FEWEST_SHARING).sum()), _MOST_CODES)
+        self.levels = 1 + (coded if self.many else len(order))
         ranks = _lookup(self.ranks, values)[positions]
         if not self.many:
             return ranks, []
         size = len(order) + 1
         self.counts = np.bincount(ranks, minlength=size)
-        self.shares = _class_shares(ranks, targets, size)
-        used = Counter(word for value in values for word in _words(value))
-        shared = [
-            word for word, count in used.most_common(_MOST_WORDS) if 1 < count < 0.9 * len(order)
-        ]
-        self.vocabulary = {word: position for position, word in enumerate(shared)}
-        shares, scores = np.zeros(targets.shape), np.zeros(targets.shape)
-        if self.vocabulary:
-            bags = self._bags(values)[positions]
-            self.weights = _word_weights(bags, targets)
+        self.shares = _class_shares(ranks, targets, size).astype(np.float32)
+        shares = np.zeros(targets.shape, np.float32)
         for out in (part == number for number in np.unique(part)):
             shares[out] = _class_shares(ranks[~out], targets[~out], size)[ranks[out]]
-            if self.vocabulary:
-                scores[out] = bags[out] @ _word_weights(bags[~out], targets[~out])
-        numbers = [np.log1p(self.counts[ranks, None] - 1), shares]
-        return self._codes(ranks), [*numbers, scores] if self.vocabulary else numbers
+        return self._codes(ranks), [np.log1p(self.counts[ranks, None] - 1), shares]
 
     def transform(self, column: pd.Series) -> tuple[np.ndarray, list[np.ndarray]]:
         positions, values = _distinct(column)
@@ -124,50 +126,75 @@ class CategoryColumn:
         if not self.many:
             return ranks, []
         numbers = [np.log1p(self.counts[ranks, None]), self.shares[ranks]]
-        if self.vocabulary:
-            numbers.append((self._bags(values) @ self.weights)[positions])
+        if vocabulary := getattr(self, "vocabulary", None):
+            numbers.append(
+                _format_2_word_scores(values, vocabulary, vars(self)["weights"])[positions]
+            )
         return self._codes(ranks), numbers
 
     def _codes(self, ranks: np.ndarray) -> np.ndarray:
         return np.where(ranks < self.levels, ranks, 0)
 
-    def _bags(self, values: list[str]) -> sparse.csr_array:
-        found = [[self.vocabulary[w] for w in _words(v) if w in self.vocabulary] for v in values]
-        starts = np.cumsum([0, *map(len, found)])
-        words = np.array([word for bag in found for word in bag], np.int32)
-        shape = (len(values), len(self.vocabulary))
-        return sparse.csr_array((np.ones(len(words)), words, starts), shape)
+
+def _format_2_word_scores(
+    values: list[str], vocabulary: dict[str, int], weights: np.ndarray
+) -> np.ndarray:
+    """A column that was stored in that format also sums the weights of each value's words."""
+    bags = (set(re.findall(r"\w+", value.lower())) & vocabulary.keys() for value in values)
+    return np.array([weights[[vocabulary[word] for word in bag]].sum(axis=0) for bag in bags])
 
 
 class Encoder:
-    """`frame.attrs["dates"]` names the columns that hold days since 1970."""
+    """The frame's `attrs` name its `dates`, which are days since 1970, and its free `texts`."""
+
+    def __init__(self) -> None:
+        self.origins = np.zeros(1)
+        self.texts: dict[int, TextColumn] = {}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Format 2 had neither."""
+        vars(self).update(vars(Encoder()) | state)
 
     def fit_transform(self, frame: pd.DataFrame, labels: np.ndarray, seed: int) -> Encoded:
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
         self.numeric = np.flatnonzero(numeric)
-        dates = frame.attrs.get("dates", [])
+        self.origins = _origins(self._plain(frame))
+        dates, texts = (frame.attrs.get(kind, []) for kind in ("dates", "texts"))
         self.dates = [i for i, place in enumerate(self.numeric) if frame.columns[place] in dates]
-        self.categories = {i: CategoryColumn() for i, number in enumerate(numeric) if not number}
-        classes = int(labels.max()) + 1
-        targets = labels[:, None] == np.arange(classes == 2, classes)
+        others = [i for i, number in enumerate(numeric) if not number]
+        self.texts = {i: TextColumn() for i in others if frame.columns[i] in texts}
+        self.categories = {i: CategoryColumn() for i in others if i not in self.texts}
         part = np.random.default_rng(seed).permutation(len(labels)) % _CROSS_FITS
-        columns = [
-            column.fit_transform(frame.iloc[:, place], targets, part)
-            for place, column in self.categories.items()
-        ]
-        return self._joined(frame, columns)
+        given = _targets(labels), part
+        return self._joined(
+            frame,
+            [one.fit_transform(frame.iloc[:, i], *given) for i, one in self.categories.items()],
+            [one.fit_transform(frame.iloc[:, i], *given) for i, one in self.texts.items()],
+        )
 
     def transform(self, frame: pd.DataFrame) -> Encoded:
-        columns = [column.transform(frame.iloc[:, i]) for i, column in self.categories.items()]
-        return self._joined(frame, columns)
+        return self._joined(
+            frame,
+            [one.transform(frame.iloc[:, i]) for i, one in self.categories.items()],
+            [one.transform(frame.iloc[:, i]) for i, one in self.texts.items()],
+        )
+
+    def _plain(self, frame: pd.DataFrame) -> np.ndarray:
+        numeric = frame.iloc[:, self.numeric] if len(self.numeric) < frame.shape[1] else frame
+        return np.asarray(numeric.to_numpy(float, na_value=np.nan))
 
     def _joined(
-        self, frame: pd.DataFrame, columns: list[tuple[np.ndarray, list[np.ndarray]]]
+        self,
+        frame: pd.DataFrame,
+        columns: list[tuple[np.ndarray, list[np.ndarray]]],
+        texts: list[np.ndarray],
     ) -> Encoded:
-        numeric = frame.iloc[:, self.numeric] if self.categories else frame
-        plain = numeric.to_numpy(float, na_value=np.nan)
-        blocks = [plain, *(calendar(plain[:, date]) for date in self.dates)]
-        blocks += [block for _, derived in columns for block in derived]
+        plain = self._plain(frame)
+        blocks = [plain - self.origins if self.origins.any() else plain]
+        blocks += [calendar(plain[:, date]) for date in self.dates]
+        blocks += [*(block for _, derived in columns for block in derived), *texts]
+        if not (columns or sum(block.shape[1] for block in blocks)):  # only text that tells nothing
+            blocks = [np.zeros((len(frame), 1))]
         with np.errstate(over="ignore"):
             numbers = np.hstack(blocks, dtype=np.float32)
         numbers[np.abs(numbers) > LARGEST] = np.nan

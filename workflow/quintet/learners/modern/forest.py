@@ -8,7 +8,7 @@ from quintet.learners.modern.encoding import Encoded
 from quintet.learners.modern.linear import Link
 
 _ROW_SHARE = 0.8
-_MOST_LEAVES = 4000
+_MOST_LEAVES, _MOST_SHARES = 4000, 40_000  # of a tree, in which each leaf has a share per class
 PRIOR_VOTES = 0.02  # as a share of the trees
 
 
@@ -43,11 +43,12 @@ class Forest(TableClassifier):
         votes, voters = np.zeros((len(labels), len(self.classes_))), np.zeros(len(labels))
         self.prior_, self.trees_ = np.bincount(labels) / len(labels), []
         features = min(self.feature_share, 3 / np.sqrt(inputs.shape[1]))
+        leaves = min(_MOST_LEAVES, _MOST_SHARES // len(self.classes_))
         for _ in range(self.trees):
             used = draw.permutation(len(labels)) < _ROW_SHARE * len(labels)
             tree = kind(
                 max_features=max(1, round(features * inputs.shape[1])),
-                min_samples_leaf=max(self.min_leaf, len(labels) // _MOST_LEAVES),
+                min_samples_leaf=max(self.min_leaf, len(labels) // leaves),
                 random_state=int(draw.integers(2**31)),
             )
             self.trees_.append(tree.fit(inputs, labels, used.astype(float), check_input=False))

@@ -1,8 +1,9 @@
 """Kernel ridge regression on the classes, with a distance that is learnt from the data."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
+from quintet.data.privacy import FEWEST_SHARING
 from quintet.learners.modern.base import TableClassifier
 from quintet.learners.modern.encoding import Encoded
 from quintet.learners.modern.linear import Link
@@ -51,13 +52,52 @@ def gradient_products(points: np.ndarray, coefficients: np.ndarray) -> np.ndarra
     return products / len(points)
 
 
+def group_means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The means of disjoint groups of at least `FEWEST_SHARING` near points, mostly of one class.
+
+    The outermost point that is left takes the nearest others, as in microaggregation.
+    """
+    sizes = np.bincount(labels)
+    pools = np.where(sizes[labels] < FEWEST_SHARING, sizes.argmax(), labels)
+    pools *= np.bincount(pools)[sizes.argmax()] >= FEWEST_SHARING
+    means = []
+    for own in (points[pools == pool] for pool in np.unique(pools)):
+        apart, free = distances(own, own), np.ones(len(own), bool)
+        for outermost in np.argsort(-apart.mean(axis=1), kind="stable"):
+            if free[outermost] and len(left := np.flatnonzero(free)) >= 2 * FEWEST_SHARING:
+                near = left[
+                    np.argpartition(apart[outermost, left], FEWEST_SHARING)[:FEWEST_SHARING]
+                ]
+                means.append(own[near].mean(axis=0))
+                free[near] = False
+        means.append(own[free].mean(axis=0))
+    return np.array(means)
+
+
+def solve_at_centres(
+    points: np.ndarray, centres: np.ndarray, targets: np.ndarray, ridge: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `solve`, for a function that has a term only at each of the centres (Nyström's method)."""
+    centres = centres.astype(float)
+    across = laplace(points.astype(float), centres)
+    system = across.T @ across + ridge * laplace(centres, centres) + 1e-3 * np.eye(len(centres))
+    factor = np.linalg.cholesky(system)
+    whitened = solve_triangular(factor, across.T, lower=True)
+    coefficients = solve_triangular(factor.T, whitened @ targets)
+    leverage = np.einsum("ij,ij->j", whitened, whitened)[:, None]
+    left_out = targets - (targets - across @ coefficients) / (1 - leverage)
+    return coefficients.astype(np.float32), left_out
+
+
 class KernelMachine(TableClassifier):
     """A Laplace kernel whose distance stretches the directions in which the answer changes.
 
     This is the recursive feature machine of Radhakrishnan and others. Up to `passes` times, a
     sample is fitted and the distance is taken from the gradients. The pass and the ridge of the
     least leave-one-out loss are kept. `diagonal` only weighs the columns, and does not mix them.
-    Beyond `max_centres`, it learns from a sample.
+
+    Its centres are means of rows, so that it holds no row. Beyond `max_centres` rows, it learns
+    from a sample.
     """
 
     def __init__(
@@ -87,8 +127,9 @@ class KernelMachine(TableClassifier):
         targets -= targets.mean(axis=0)
         trial = slice(_TRIAL_ROWS)
         self.stretch_, ridge = self._distance(inputs[trial], targets[trial], labels[trial])
-        self.centres_ = inputs @ self.stretch_
-        self.coefficients_, left_out = solve(laplace(self.centres_, self.centres_), targets, ridge)
+        points = inputs @ self.stretch_
+        self.centres_ = group_means(points, labels)
+        self.coefficients_, left_out = solve_at_centres(points, self.centres_, targets, ridge)
         self.link_ = Link().fit(left_out, labels)
 
     def _distance(

@@ -1,10 +1,9 @@
-"""Refit the recommended ensemble on all rows, and save it with its card."""
+"""Make the files of a model, and refit the one that a study recommends."""
 
 import pickle
 import re
 import warnings
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,10 @@ from threadpoolctl import threadpool_limits
 from quintet import store
 from quintet.analysis.stored import Stored
 from quintet.combiners.fitting import fit_ensemble
+from quintet.compiling.served import checked_rows, serve
 from quintet.data.dataset import Dataset
 from quintet.data.record import Columns
+from quintet.data.shift import NUMBER_KINDS
 from quintet.data.splits import in_time_order
 from quintet.errors import DatasetError, QuintetError, brief
 from quintet.learners.member import Member
@@ -24,10 +25,10 @@ from quintet.learners.spec import Learner
 from quintet.learners.trainer import scikit_engine
 from quintet.model.card import card
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.folder import write_model
+from quintet.model.folder import CARD, GRAPH, PICKLE, file_record
 from quintet.model.weka import WekaModel
 from quintet.selection.procedure import meta_options
-from quintet.serving.latency import measure
+from quintet.serving.runtime import Runtime
 from quintet.settings import AnySettings, Settings
 
 _CHECKED_ROWS = 500
@@ -67,70 +68,71 @@ def as_pipeline(columns: Columns, classifier: EnsembleClassifier, its_card: dict
     return model
 
 
-def build_model(
-    dataset: Dataset,
-    stored: Stored,
-    pool: list[Learner],
-    recommendation: dict[str, Any],
-    conventions: dict[str, Any],
-    settings: AnySettings,
-) -> Any:
-    """A pipeline that takes a frame with the features in any order, and gives original labels.
-
-    `conventions` are the training file's. The model's card is its attribute `quintet_card_`.
-    """
-    settings = replace(Settings.of(settings), metric=stored.metric)
-    chosen = [stored.learners.index(name) for name in recommendation["members"].split(";")]
-    evidence, meta = stored.out_of_fold, meta_options(settings)
-    ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta)
-    learners = {learner.name: learner for learner in pool}
-    members = {i: refit(learners[stored.learners[i]], dataset, settings) for i in ensemble.members}
-    columns = Columns.of(dataset.features, conventions)
-    classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
-    return as_pipeline(
-        columns, classifier, card(dataset, columns, classifier, recommendation, settings)
-    )
-
-
-def _made_up_row(columns: Columns) -> pd.DataFrame:
-    kinds = columns.features.items()
-    row = {name: 0.0 if isinstance(kind, str) else next(iter(kind), None) for name, kind in kinds}
-    return columns.transform(row)
-
-
-def _check_saved(content: bytes, model: Any, features: pd.DataFrame) -> None:
+def _check_pickle(content: bytes, model: Any, features: pd.DataFrame) -> None:
     """The loaded model must answer plain rows as the one in memory answers the typed ones."""
+    loaded = pickle.loads(content)
     plain = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
     with warnings.catch_warnings(action="ignore"):
-        found = pickle.loads(content).predict_proba(plain)
+        found = loaded["ensemble"].predict_proba(loaded["columns"].read_table(plain, True))
         if not np.allclose(found, model["ensemble"].predict_proba(features), atol=1e-5):
             raise ValueError("its predictions changed")
 
 
-def save_model(
-    model: Any,
-    path: store.StrPath,
-    card_path: store.StrPath,
-    features: pd.DataFrame | None = None,
-    compiled: bytes | None = None,
-) -> dict[str, Any]:
-    """Write nothing unless the model loads again, and predicts some of the training `features`.
+def _made_up_row(columns: Columns) -> pd.DataFrame:
+    kinds = columns.features.items()
+    row = {
+        n: 0.0 if kind in NUMBER_KINDS else next(iter(columns.known(n)), None) for n, kind in kinds
+    }
+    with warnings.catch_warnings(action="ignore"):
+        return columns.read_table(row, accept_shift=True)
 
-    A model that has not been timed is timed on those. Returns the card as written.
+
+def model_files(
+    model: Any, runtime: Runtime | None, features: pd.DataFrame | None = None
+) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """The content of a pipeline's files by name, and its card as it is among them.
+
+    The pickle must load again, and predict some of the training `features`.
     """
     try:
         features = _made_up_row(model["columns"]) if features is None else features
-        if "latency" not in model.quintet_card_:
-            with threadpool_limits(1):
-                (latency,) = measure(
-                    [model.predict_proba], model["columns"], features, _TIMING_SECONDS
-                )
-            model.quintet_card_ = model.quintet_card_ | {"latency": latency._asdict()}
-        content = pickle.dumps(model, protocol=5)
-        _check_saved(content, model, features[:: max(1, len(features) // _CHECKED_ROWS)])
+        files = {PICKLE: pickle.dumps(model, protocol=5)}
+        _check_pickle(files[PICKLE], model, features[:: max(1, len(features) // _CHECKED_ROWS)])
     except Exception as error:  # a member can raise anything
         raise QuintetError(
-            f"{path}: was not saved, because it fails when loaded again ({brief(error)}). One of "
+            f"The model was not saved, because it fails when loaded again ({brief(error)}). One of "
             f"its members ({model.quintet_card_['members']}) is the cause: take it out of its pool."
         ) from error
-    return write_model(Path(path), Path(card_path), model.quintet_card_, content, compiled)
+    files |= {GRAPH: runtime.compiled.content} if runtime else {}
+    records = {name: file_record(content) for name, content in files.items()}
+    its_card = model.quintet_card_ | {"files": records}
+    return files | {CARD: store.json_text(its_card).encode()}, its_card
+
+
+def study_model(
+    dataset: Dataset,
+    stored: Stored,
+    pool: list[Learner],
+    recommendation: dict[str, Any],
+    about: dict[str, Any],
+    settings: AnySettings,
+) -> tuple[Any, Runtime | None]:
+    """The recommended ensemble as a pipeline, and its compiled form if it has one.
+
+    The pipeline takes a frame with the features in any order, and gives original labels. `about`
+    says how the training file was read.
+    """
+    settings, names = replace(Settings.of(settings), metric=stored.metric), stored.learners
+    dataset = dataset.anonymised()
+    chosen = [names.index(name) for name in recommendation["members"].split(";")]
+    evidence, meta = stored.out_of_fold, meta_options(settings)
+    ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta)
+    learners = {learner.name: learner for learner in pool}
+    members = {i: refit(learners[names[i]], dataset, settings) for i in ensemble.members}
+    columns, rows = Columns.of(dataset.features, about["habits"]), checked_rows(dataset.features)
+    classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        served = serve(columns, classifier, names, rows, rows, _TIMING_SECONDS)
+    its_card = card(dataset, columns, classifier, recommendation, settings, names, about)
+    its_card |= {"latency": served.latency._asdict(), "onnx": served.record}
+    return as_pipeline(columns, classifier, its_card), served.runtime

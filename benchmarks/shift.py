@@ -1,0 +1,110 @@
+"""How often the check of new rows stops a batch that is in order, and one that is not.
+
+    python benchmarks/shift.py ../shared/data
+
+The folder holds `tables/`, `ordered/` and `arena/` as gzipped CSV, and `arff/`. Nothing is trained.
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.dataset import Dataset
+from quintet.data.prepare import prepare
+from quintet.data.raw import Raw
+from quintet.data.record import Columns
+from quintet.data.shift import Survey
+from quintet.data.spec import Reading
+from quintet.errors import ShiftError
+from quintet.home import HOME
+
+SIZES, BATCHES, CHANGED_ROWS, CHANGED_COLUMNS = (2, 5, 20, 100, 1000), 4, 200, 10
+Batch = tuple[str, Columns, pd.DataFrame]
+
+
+def stops(columns: Columns, rows: pd.DataFrame) -> bool:
+    survey = Survey(columns.expected)
+    columns.read(Raw(rows), Reading(), survey, in_frame=True)
+    try:
+        survey.notes(accept_shift=False)
+    except ShiftError:
+        return True
+    return False
+
+
+def reader(dataset: Dataset, rows: np.ndarray) -> Columns:
+    return Columns.of(
+        replace(dataset, features=dataset.features.iloc[rows]).anonymised().features, {}
+    )
+
+
+def in_order(dataset: Dataset, ordered: bool, draw: np.random.Generator) -> Iterator[Batch]:
+    every, shuffled = np.arange(len(dataset.target)), draw.permutation(len(dataset.target))
+    splits = [("held-out rows", *np.split(shuffled, [len(every) * 3 // 5]))]
+    splits += [
+        ("later rows", *np.split(every, [len(every) * n // 10])) for n in range(1, 10) if ordered
+    ]
+    for kind, train, test in splits:
+        columns, rows = reader(dataset, train), dataset.features.iloc[test]
+        starts = ((size, at) for size in SIZES for at in draw.integers(len(rows), size=BATCHES))
+        for batch in (rows, *(rows[start : start + size] for size, start in starts)):
+            yield kind, columns, batch
+    for fold in np.array_split(every, 5):
+        yield (
+            "folds in the file's order",
+            reader(dataset, np.delete(every, fold)),
+            dataset.features.iloc[fold],
+        )
+
+
+def changed(dataset: Dataset, draw: np.random.Generator) -> Iterator[Batch]:
+    shuffled = draw.permutation(len(dataset.target))
+    columns = reader(dataset, np.sort(shuffled[CHANGED_ROWS:]))
+    rows = dataset.features.iloc[shuffled[:CHANGED_ROWS]]
+    for name in draw.permutation(list(columns.features))[:CHANGED_COLUMNS]:
+        column, known = rows[name], columns.known(name)
+        changes = {"emptied": column.where(column.isna())}
+        if known:
+            changes["commonest category renamed"] = column.astype("str").replace(
+                column.mode()[0], "new"
+            )
+        elif column.nunique() > 10:
+            changes |= {f"times {factor:g}": column * factor for factor in (1000, 10, 0.001)}
+        if not known and column.nunique() > 10 and not columns.expected.columns[name]["gaps"]:
+            changes["-9999 in a fifth of the rows"] = column.mask(
+                draw.random(len(column)) < 0.2, -9999
+            )
+        for kind, values in changes.items():
+            yield kind, columns, rows.assign(**{name: values})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data, draw = parser.parse_args().data, np.random.default_rng(0)
+    targets = pd.read_csv(HOME / "resources/datasets/corpus.tsv", sep="\t", index_col="name")[
+        "target"
+    ]
+    tried, stopped = Counter[str](), Counter[str]()
+    for path in sorted([*data.glob("*/*.csv.gz"), *data.glob("arff/*.arff")]):
+        folder = path.parent.name
+        target = {"arff": targets.get(path.stem, ""), "arena": "target"}.get(folder, "label")
+        dataset = prepare(path, Reading(target, ("fold",) * (folder == "arena")))[0]
+        batches = in_order(dataset, folder == "ordered" or path.name == "bank.csv.gz", draw)
+        for kind, columns, rows in (
+            *batches,
+            *(changed(dataset, draw) if folder == "tables" else []),
+        ):
+            tried[kind] += 1
+            stopped[kind] += stops(columns, rows)
+    for kind, count in tried.items():
+        print(f"| {kind} | {stopped[kind]:,} of {count:,} |")
+
+
+if __name__ == "__main__":
+    main()

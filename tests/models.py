@@ -1,0 +1,30 @@
+"""Ways for tests to make and use models without the workflow."""
+
+import numpy as np
+import pandas as pd
+
+import quintet
+from quintet.compiling.export import model_files, study_model
+from quintet.data.record import Columns
+from quintet.estimator_inputs import read_table, unsplit
+from quintet.model.folder import write_model
+from quintet.model.predict import predict_blocks
+
+
+def learnt_columns(frame, text=None):
+    """The reader of a frame, and the table that the learners get of it."""
+    rows = unsplit(np.arange(len(frame)) % 2, ["a", "b"], None, None)
+    dataset, about = read_table(frame, rows, text=text)
+    return Columns.of(dataset.features, about["habits"]), dataset.features
+
+
+def save_study_model(folder, dataset, *more):
+    """Takes what `study_model` does, and gives the model as it loads."""
+    files, _ = model_files(*study_model(dataset, *more), dataset.anonymised().features)
+    write_model(folder, files, folder / "earlier")
+    return quintet.load(folder)
+
+
+def predict_file(model, path, reading, keep=(), probabilities=False):
+    notes = []
+    return pd.concat(predict_blocks(model, path, reading, keep, probabilities, notes)), notes

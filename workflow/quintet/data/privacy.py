@@ -1,0 +1,124 @@
+"""The privacy rule: a model holds no text value, word or row that under five training rows share.
+
+It is applied to the table before anything is learnt, so what is evaluated is what is saved. Free
+text keeps its cells, since the learners take only shared terms from it.
+"""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+FEWEST_SHARING = 5
+RARE = "(rare)"  # stands for every value that too few rows share, and so also for new ones
+FEW_VALUES = 32  # up to here, a column's values are told apart one by one
+_LONGEST_LEVEL = 40
+_LEAST_SHARED = 0.1  # of a column's rows. With less, it tells rows apart and nothing else
+_SAMPLED_VALUES = 500
+_NAMES_A_PERSON = re.compile(
+    r"(?i)^((first|last|full|sur|user|family|given|customer|patient|client|contact)[\W_]?)?name$"
+    r"|(^|[\W_])(address|street|e?[\W_]?mail)([\W_]?\d)?$"
+)
+_NAMES_AN_ID = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|ssn|mrn|(tele)?phone|mobile|passport|account)$"
+    r"|[\W_](no|nr|number|key)\.?$|^(index|key|row|rownames|no\.?|#)$|^unnamed)|[a-z]I[Dd]$"
+)
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces. Three characters count as a word.
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{1,3}|(?<!\S)[^\W\d]"
+)
+
+
+def _counts(column: pd.Series) -> pd.Series:
+    """The rows of each value that has any."""
+    counts = column.value_counts(sort=False)
+    return counts[counts > 0]
+
+
+def _shared_part(counts: pd.Series) -> float:
+    return float(counts[counts >= FEWEST_SHARING].sum() / max(1, counts.sum()))
+
+
+def _is_ordinary(counts: pd.Series) -> bool:
+    """Whether the values are the few levels of a category, and not a few people's details."""
+    mostly_once = 2 * (counts == 1).sum() > len(counts)
+    if _shared_part(counts) < 0.5:
+        return len(counts) <= 8 and not mostly_once
+    one_word_each = len(counts) <= 6 and not counts.index.str.contains(" ").any()
+    return len(counts) <= FEW_VALUES and (one_word_each or not mostly_once)
+
+
+def shared_values(column: pd.Series) -> pd.Index:
+    """The values of a column of categories that a model may hold, in their order."""
+    counts = _counts(column)
+    values, kept = counts.index.astype("str"), (counts >= FEWEST_SHARING).to_numpy()
+    if not kept.all() and _is_ordinary(counts.set_axis(values)):
+        kept = kept | ((values.str.len() <= _LONGEST_LEVEL) & ~values.str.contains(r"\w@\w"))
+    return values[kept]
+
+
+def _is_free_text(name: str, column: pd.Series) -> bool:
+    """Mostly several words to a value, which are not all capitalised as those of a name are."""
+    counts = _counts(column)
+    if len(counts) <= FEW_VALUES or _shared_part(counts) > 0.8 or _NAMES_A_PERSON.search(name):
+        return False
+    values = counts.index[:: 1 + len(counts) // _SAMPLED_VALUES]
+    words = np.mean([len(_WORD.findall(value[:200])) for value in values])
+    return bool(words > 6 or (words > 1.5 and np.mean([v.istitle() for v in values]) < 0.8))
+
+
+def _identifies_rows(name: str, column: pd.Series) -> bool:
+    """Numbers do so only by their name, since a measurement's values may all differ too."""
+    if column.dtype != float:
+        return bool(column.count()) and column.isin(shared_values(column)).sum() < (
+            _LEAST_SHARED * column.count()
+        )
+    if not _NAMES_AN_ID.search(name):
+        return False
+    values = column.dropna()
+    return values.nunique() >= max(FEWEST_SHARING, 0.95 * len(values)) and not (values % 1).any()
+
+
+def _without_rare_values(column: pd.Series) -> pd.Series:
+    """Values that a file declares but does not use stay too, if they are few."""
+    kept = shared_values(column)
+    if not (rare := column.notna() & ~column.isin(kept)).any():
+        few = len(column.cat.categories) <= FEW_VALUES
+        return column if few else column.cat.set_categories(kept)
+    return column.cat.set_categories(kept.union([RARE], sort=False)).mask(rare, RARE)
+
+
+def free_texts(
+    features: pd.DataFrame, text: Collection[str], categorical: Collection[str]
+) -> list[str]:
+    """The columns listed as `text`, and those that look like it and are not `categorical`."""
+    return [
+        name
+        for name, column in features.select_dtypes("category").items()
+        if name in text or (name not in categorical and _is_free_text(name, column))
+    ]
+
+
+def identifiers(features: pd.DataFrame) -> list[str]:
+    """The columns that identify rows. The frame's `attrs` name its `dates` and `texts`."""
+    others = {*features.attrs.get("dates", []), *features.attrs.get("texts", [])}
+    return [n for n, own in features.items() if n not in others and _identifies_rows(n, own)]
+
+
+def anonymised(features: pd.DataFrame) -> pd.DataFrame:
+    """A typed table without the columns that identify rows, and with `RARE` for rare values."""
+    left_out = identifiers(features)
+    kept = features.drop(columns=left_out if len(left_out) < features.shape[1] else [])
+    for name, column in kept.select_dtypes("category").items():
+        if name not in features.attrs.get("texts", []):
+            kept[name] = _without_rare_values(column)
+    return kept
+
+
+def text_as_categories(features: pd.DataFrame) -> pd.DataFrame:
+    """For a learner that does not read words. Of free text it gets shared values, and else gaps."""
+    features = features.copy(deep=False)
+    for name in features.attrs.pop("texts", []):
+        features[name] = features[name].cat.set_categories(shared_values(features[name]))
+    return features
