@@ -1,14 +1,17 @@
 """Ways for tests to make and use models without the workflow."""
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 
 import quintet
 from quintet.compiling.export import model_files, study_model
 from quintet.data.record import Columns
 from quintet.estimator_inputs import read_table, unsplit
+from quintet.learners.scikit import build
 from quintet.model.folder import write_model
 from quintet.model.predict import predict_blocks
+from quintet.study.pools import read_pool
 
 
 def learnt_columns(frame, text=None):
@@ -28,3 +31,23 @@ def save_study_model(folder, dataset, *more):
 def predict_file(model, path, reading, keep=(), probabilities=False):
     notes = []
     return pd.concat(predict_blocks(model, path, reading, keep, probabilities, notes)), notes
+
+
+def quick_fit(frame, *learners, **parameters):
+    """An estimator of the column `label`, from some of the `modern` learners."""
+    pool = {one.name: build(one, 0) for one in read_pool("modern").learners}
+    own = [(name, pool[name]) for name in learners or ["logistic"]]
+    model = quintet.QuintetClassifier(own, **parameters)
+    return model.fit(frame.drop(columns="label"), frame["label"])
+
+
+def ask_the_graph(content, frame):
+    """The labels and probabilities that `model.onnx` alone gives."""
+    session = onnxruntime.InferenceSession(content)
+    feed = {
+        one.name: frame[[one.name]].to_numpy(float)
+        if one.type == "tensor(double)"
+        else frame[[one.name]].fillna("").astype(str).to_numpy(object)
+        for one in session.get_inputs()
+    }
+    return session.run(None, feed)

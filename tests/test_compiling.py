@@ -315,6 +315,7 @@ OTHERS = {
     "extra_trees": ExtraTreesClassifier(5, random_state=0),
     "boosting": HistGradientBoostingClassifier(max_iter=10),
     "imputed": make_pipeline(KNNImputer(), LogisticRegression()),
+    "weighted": make_pipeline(KNNImputer(n_neighbors=3, weights="distance"), LogisticRegression()),
     "ridge": make_pipeline(SimpleImputer(), RidgeClassifier()),
 }
 

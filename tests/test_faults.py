@@ -180,7 +180,7 @@ def test_unusable_data_sets_stop_the_study_or_are_skipped_and_reported(tmp_path)
         "one"
     }
     assert "fetch/lost" in project.pending()
-    printed = project.run("results/models/lost/card.json")
+    printed = project.run("results/datasets/lost/model.json")
     assert "No model for lost: lost.csv: no such file" in printed
     assert "Model:" not in printed
 

@@ -241,10 +241,17 @@ def test_a_run_of_one_target_leaves_no_outdated_table_and_loses_no_training(stud
     assert not [job for job in study.pending() if job.startswith("train")]
 
 
-def test_touch_vouches_for_the_files_there(study):
+def test_touch_vouches_for_the_files_there_and_the_records_say_so(study, capsys):
     study.set(time_limit=500)
-    study.run("--touch")
-    assert not study.pending()
+    study.run("all", "model", "--touch")
+    assert not study.pending("all", "model")
+    record = store.read_json(study.folder / "results/study.json")
+    assert record["config"]["time_limit"] == 500
+    trained = {job for job in record["vouched"] if job.startswith("train/")}
+    assert {record["vouched"][job] for job in trained} == {"time_limit changed"}
+    assert main(["verify", str(study.folder / "results")]) == 0
+    assert "vouched for it with --touch" in capsys.readouterr().out
+    assert (study.folder / "results/models/one/model.onnx").exists()
 
 
 def test_a_moved_download_is_found_again(tmp_path):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
-from onnx.inliner import inline_local_functions
 
 from quintet.serving.runtime import Compiled
 
@@ -166,7 +165,7 @@ class Graph:
 
     def include(self, model: onnx.ModelProto, value: str) -> list[str]:
         """Feed a value to another converter's model. Returns its outputs."""
-        own = onnx.compose.add_prefix(inline_local_functions(model), f"{self.fresh_name()}:").graph
+        own = onnx.compose.add_prefix(model, f"{self.fresh_name()}:").graph
         self._nodes += [helper.make_node("Identity", [value], [own.input[0].name]), *own.node]
         self._constants |= {tensor.name.encode(): tensor for tensor in own.initializer}
         self._opsets = {one.domain: one.version for one in model.opset_import} | self._opsets

@@ -17,6 +17,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, Rando
 from sklearn.feature_selection import SelectorMixin
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import Matern
+from sklearn.impute import KNNImputer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import Pipeline
@@ -84,6 +85,41 @@ def _discriminants(step: LinearDiscriminantAnalysis, graph: Graph, inputs: str) 
 @_transformed.register
 def _cluster_distances(step: KMeans, graph: Graph, inputs: str) -> str:
     return graph("Sqrt", _squared_distances(graph, inputs, step.cluster_centers_))
+
+
+@_transformed.register
+def _imputed(step: KNNImputer, graph: Graph, inputs: str) -> str:
+    """A gap gets the mean of the nearest rows that have the value, or else that of all rows."""
+    if step.weights not in ("uniform", "distance") or step.add_indicator:
+        raise Unconvertible(_NO_CONVERTER)
+    points, zero, far = np.asarray(step._fit_X, float).T, np.float64(0), np.float64("inf")
+    means = np.nansum(points, axis=1) / np.isfinite(points).sum(axis=1).clip(1)
+
+    def of_one(row: str) -> str:
+        apart = graph("Sub", points, graph("Unsqueeze", row, np.array([1])))
+        known = graph.cast(graph("Not", lacking := graph("IsNaN", apart)), float)
+        squares = graph("Where", lacking, zero, graph("Mul", apart, apart))
+        mean = graph("Div", *(graph("ReduceSum", one, np.array([0])) for one in (squares, known)))
+        apart = graph("Where", graph("Or", graph("IsNaN", mean), np.isnan(points)), far, mean)
+        count = np.array([min(step.n_neighbors, points.shape[1])])
+        apart, nearest = graph.several(2, "TopK", apart, count, largest=0)
+        weights = graph.cast(graph("Less", apart, far), float)
+        if step.weights == "distance":
+            weights = graph("Pow", graph("Max", apart, np.float64(1e-30)), np.float64(-0.5))
+        values = graph("GatherElements", np.nan_to_num(points), nearest, axis=1)
+        filled = graph(
+            "Div", graph.row_sums(graph("Mul", values, weights)), graph.row_sums(weights)
+        )
+        filled = graph("Reshape", filled, np.array([-1]))
+        return graph.cast(graph("Where", graph("IsNaN", filled), means, filled), np.float32)
+
+    gaps, as_floats = graph("IsNaN", inputs), graph.cast(inputs, np.float32)
+    any_gap = graph.cast(graph("Size", graph("NonZero", gaps)), bool)
+    guesses = graph.only_if(any_gap, lambda: graph.each_row(inputs, of_one, len(points)), as_floats)
+    whole = graph("Where", gaps, graph.cast(guesses, float), inputs)
+    return graph.columns(
+        whole, np.flatnonzero(np.isfinite(points).any(axis=1) | step.keep_empty_features)
+    )
 
 
 @_transformed.register

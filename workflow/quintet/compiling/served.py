@@ -1,7 +1,6 @@
 """A model as it will be served: compiled if it then answers alike, and timed."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -39,9 +38,12 @@ def _new_rows_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.Da
     for name, column in features.items():
         rows[name] = column.array[draw.integers(len(column), size=len(rows))]
     for own in (rows, rows.mask(draw.random(rows.shape) < _GAP_SHARE)):
-        with suppress(ValueError):
-            if (model.predict(own) == runtime.answer(own)[0]).mean() < _LEAST_AGREEMENT_ON_NEW:
-                return False
+        try:
+            expected = model.predict(own)
+        except ValueError:
+            continue
+        if (expected == runtime.answer(own)[0]).mean() < _LEAST_AGREEMENT_ON_NEW:
+            return False
     return True
 
 
@@ -79,25 +81,18 @@ def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -
     return found | {"entry": runtime.compiled.entry}
 
 
-def _runtime(columns: Columns, model: EnsembleClassifier, names: Sequence[str]) -> Runtime:
-    try:
-        return Runtime(compile_model(columns, model, names), columns)
-    except Unconvertible:
-        raise
-    except Exception as error:  # the Python model is worth keeping, whatever went wrong here
-        used = ", ".join(names[i] for i in model.members)
-        raise Unconvertible(f"compiling {used} failed ({brief(error)})") from None
-
-
 def compiled(
     columns: Columns, model: EnsembleClassifier, names: Sequence[str], checked: pd.DataFrame | None
 ) -> tuple[Runtime | None, dict[str, Any]]:
     """The model's runtime and its record. Both forms are compared on the rows `checked`."""
     try:
-        runtime = _runtime(columns, model, names)
+        runtime = Runtime(compile_model(columns, model, names), columns)
         record = {} if checked is None else _compared(runtime, model, checked)
     except Unconvertible as why:
         return None, {"compiled": False, "reason": str(why)}
+    except Exception as error:  # the Python model is worth keeping, whatever went wrong here
+        used = ", ".join(names[i] for i in model.members)
+        return None, {"compiled": False, "reason": f"compiling {used} failed ({brief(error)})"}
     return runtime, {"compiled": True} | record
 
 

@@ -29,6 +29,8 @@ from quintet.errors import DatasetError, brief
 from quintet.errors import about_file as about_file
 
 _SPARE_LINES = 30_000  # for titles, comments and the declarations of ARFF
+_MOST_LINES_A_ROW = 20  # on average, counting blank lines and those within quotes
+_FEW_LINES = 1000  # in a block. Such a file reaches the limit on its size first
 
 
 def check_unpacked(file: IO[bytes] | gzip.GzipFile, form: str, whole: bool) -> None:
@@ -36,25 +38,29 @@ def check_unpacked(file: IO[bytes] | gzip.GzipFile, form: str, whole: bool) -> N
 
     Only a file that is to be read `whole` is limited in its size and its rows.
     """
-    size = rows = quotes = line = 0
-    is_text = form not in (".parquet", ".xlsx", ".xls")
+    size = lines = rows = quotes = line = 0
     while block := file.read(2**22):
         size += len(block)
         check_bytes(size * whole)
-        if is_text:
-            end = b"\n" if b"\n" in block else b"\r"
-            check_line(line + (len(block) if end not in block else block.find(end)))
-            line = len(block) - 1 - block.rfind(end) + line * (end not in block)
-        if is_text and whole:
-            rows, quotes = rows + _row_ends(block, quotes), quotes + block.count(b'"')
-            check_shape(rows - _SPARE_LINES, 0)
+        if form in (".parquet", ".xlsx", ".xls"):
+            continue
+        end = b"\n" if b"\n" in block else b"\r"
+        first, last = block.find(end), block.rfind(end)
+        check_line(line + (len(block) if first < 0 else first))
+        line = line + len(block) if first < 0 else len(block) - 1 - last
+        if whole:
+            lines += (own := block.count(end))
+            if own > _FEW_LINES:
+                rows += _row_ends(block, end, quotes)
+            quotes += block.count(b'"') if b'"' in block else 0
+            check_shape(max(rows - _SPARE_LINES, lines // _MOST_LINES_A_ROW), 0)
     file.seek(0)
 
 
-def _row_ends(block: bytes, quotes_before: int) -> int:
+def _row_ends(block: bytes, end: bytes, quotes_before: int) -> int:
     """The lines that end outside quotes and are not blank."""
     codes = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(codes == ord("\n"))
+    ends = np.flatnonzero(codes == ord(end))
     quotes = quotes_before + np.searchsorted(np.flatnonzero(codes == ord('"')), ends)
     return int(np.count_nonzero((quotes % 2 == 0) & (np.diff(ends, prepend=-3) > 2)))
 

@@ -120,5 +120,6 @@ def text_as_categories(features: pd.DataFrame) -> pd.DataFrame:
     """For a learner that does not read words. Of free text it gets shared values, and else gaps."""
     features = features.copy(deep=False)
     for name in features.attrs.pop("texts", []):
-        features[name] = features[name].cat.set_categories(shared_values(features[name]))
+        shared = list(shared_values(features[name])) or [RARE]  # XGBoost needs a category
+        features[name] = features[name].cat.set_categories(shared)
     return features

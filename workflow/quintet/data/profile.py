@@ -2,7 +2,7 @@
 
 Every column has its share of `gaps`. Those, and its values, are `steady` unless they already moved
 along the table.
-Categories have the `shares` of the filled rows, in the order of the card's list. Numbers and dates
+Common categories have their `shares` of the filled rows. Numbers and dates
 have the fields of `_of_numbers`, and the `notations` that they were written in.
 """
 
@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.leaks import NAMES_A_GROUP, NAMES_A_TIME
-from quintet.data.privacy import FEWEST_SHARING
+from quintet.data.privacy import FEWEST_SHARING, RARE
 
 GAP_CODES = (-999.0, -9999.0, -99999.0, -999999.0)
-_TAIL = 0.005
+_TAIL, _COMMON = 0.005, 0.02
 _STRETCHES, _MOVED = 5, 0.3
 _FEWEST_ROWS, _FEWEST_STEADY, _YEAR = 20, 60, 365.25
 _CALENDAR_NAME = re.compile(
@@ -96,7 +96,9 @@ def _of_categories(column: pd.Series, known: Sequence[str]) -> dict[str, Any]:
     if len(known) < 12:  # further months or weekdays may come
         unfinished = unfinished or all(map(_CALENDAR_NAME.match, known))
     steady = not (moves or unfinished)
-    return {"shares": [float(f"{share:.2g}") for share in shares], "steady": steady}
+    listed = (shares >= _COMMON) | (np.array(known) == RARE) | (shares == shares.max())
+    common = {known[i]: float(f"{shares[i]:.2g}") for i in np.flatnonzero(listed)}
+    return {"shares": common, "steady": steady}
 
 
 def learn_profile(

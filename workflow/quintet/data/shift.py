@@ -169,7 +169,7 @@ class Survey:
         filled, unseen = counts.total() - counts[None], counts[RARE]
         if not unseen:
             return
-        shares = dict(zip(known, own.get("shares", []), strict=False))
+        shares = dict(sorted(own.get("shares", {}).items()))
         expected = shares.pop(RARE, 0)
         gone = [
             word
@@ -204,7 +204,8 @@ class Survey:
                     f"{1 - own['gaps']:.0%} of the training rows",
                 )
                 return
-        if gaps == self._rows and (own["gaps"] < 0.5 if own else name not in self._profile.empty):
+        usually_filled = own["gaps"] < 0.5 if own else name not in self._profile.empty
+        if gaps == self._rows > 1 and usually_filled:
             yield False, "is empty in every row, so the predictions may be poor"
 
     def _findings(self) -> Iterator[tuple[str, bool, str]]:

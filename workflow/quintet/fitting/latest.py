@@ -25,7 +25,7 @@ class Latest:
     found: Diagnosis
 
     def record(self, random_folds: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-        """`worse` lists the scores that are below the other's interval, which is above theirs."""
+        """`worse` lists the scores whose whole interval is worse than that of random folds."""
         estimates, worse = {}, []
         for name, usual in random_folds.items():
             metric, found = METRICS[name], self.found
@@ -33,11 +33,9 @@ class Latest:
                 metric, found.truth, found.prediction, found.classes, found.positive
             )
             best, worst = ("high", "low")[:: metric.sign]
-            shortfalls = np.array([usual["value"], usual[worst]], float) - [own[best], own["value"]]
-            worse += [name] * bool(
-                (metric.sign * shortfalls > 0).all()
-                and abs(usual["value"] - own["value"]) >= _LEAST_FALL
-            )
+            apart = metric.sign * (np.array(usual[worst], float) - own[best]) > 0
+            if apart and abs(usual["value"] - own["value"]) >= _LEAST_FALL:
+                worse.append(name)
         plain = {
             n: {k: None if np.isnan(v) else v for k, v in e.items()} for n, e in estimates.items()
         }

@@ -165,6 +165,8 @@ class CatBoost(GrowingClassifier):
             "allow_writing_files": False,
             "logging_level": "Silent",
         } | (self.options or {})
+        if table.numbers.shape[1] + len(table.levels) < 3:  # sampling would leave trees no column
+            parameters.pop("rsm", None)
         stopping: dict[str, Any] = {}
         if held_out is not None and watch.labels is not None and (known := watch.labels >= 0).any():
             stopping = {
