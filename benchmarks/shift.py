@@ -1,11 +1,12 @@
-"""How often the check of new rows stops a batch that is in order, and one that is not.
+"""How often the check of new rows stops a batch that is in order or is not, and what it costs.
 
     python benchmarks/shift.py ../shared/data
 
-The folder holds `tables/`, `ordered/` and `arena/` as gzipped CSV, and `arff/`. Nothing is trained.
+The folder holds `tables/`, `ordered/` and `arena/` as gzipped CSV, and `arff/`.
 """
 
 import argparse
+import timeit
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from quintet import QuintetClassifier
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.raw import Raw
@@ -22,6 +24,7 @@ from quintet.data.shift import Survey
 from quintet.data.spec import Reading
 from quintet.errors import ShiftError
 from quintet.home import HOME
+from quintet.learners.modern.linear import Logistic
 
 SIZES, BATCHES, CHANGED_ROWS, CHANGED_COLUMNS = (2, 5, 20, 100, 1000), 4, 200, 10
 Batch = tuple[str, Columns, pd.DataFrame]
@@ -83,6 +86,20 @@ def changed(dataset: Dataset, draw: np.random.Generator) -> Iterator[Batch]:
             yield kind, columns, rows.assign(**{name: values})
 
 
+def share_of_a_row(path: Path) -> float:
+    """What the check adds to the time of the quickest model, a linear one, for a row as a dict."""
+    rows = pd.read_csv(path, nrows=2000)
+    labels = rows.pop("label")
+    model = QuintetClassifier([("logistic", Logistic())]).fit(rows, labels)
+    row, profile = rows.iloc[0].to_dict(), model.columns_.expected
+    numbers = [row[name] for name in profile.numbers]
+    whole, check = (
+        min(timeit.repeat(call, number=500))
+        for call in (lambda: model.predict_proba(row), lambda: profile.is_quiet(numbers))
+    )
+    return check / (whole - check)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -104,6 +121,8 @@ def main() -> None:
             stopped[kind] += stops(columns, rows)
     for kind, count in tried.items():
         print(f"| {kind} | {stopped[kind]:,} of {count:,} |")
+    shares = [share_of_a_row(path) for path in data.glob("tables/*.csv.gz")]
+    print(f"The check adds {np.median(shares):.0%} to one row, and at most {max(shares):.0%}.")
 
 
 if __name__ == "__main__":

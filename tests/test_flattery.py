@@ -12,6 +12,7 @@ import quintet
 from helpers import SHARED, needs_shared
 from models import quick_fit
 from quintet.data.giveaways import explained
+from quintet.data.leaks import suspected
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 
@@ -121,3 +122,5 @@ def test_what_a_column_explains_is_its_mutual_information_unless_that_is_by_chan
 def test_the_everyday_tables_have_no_giveaway_identifier_or_group(path):
     dataset, about = prepare(path, Reading("label"))
     assert (about["giveaways"], about["identifiers"], dataset.likely_group) == ({}, [], None)
+    for rows in (slice(500), slice(2000), slice(-2000, None)):
+        assert suspected(dataset.features[rows], {}, dataset.codes[rows]).group is None

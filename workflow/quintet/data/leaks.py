@@ -44,14 +44,17 @@ def _looks_like_groups(values: np.ndarray, labels: np.ndarray, named: bool) -> b
     if repeated.sum() < _FEWEST_GROUPS or sizes[repeated].sum() < len(values) / 2:
         return False
     pure = np.bincount(codes, _strays(codes, labels))[repeated] == 0
-    shares = np.bincount(labels) / len(labels)
+    shares = np.bincount(labels[repeated[codes]]) / sizes[repeated].sum()
     by_chance = (shares[:, None] ** sizes[repeated].clip(max=50)).sum(axis=0)
-    if pure.mean() < 0.95 or -np.log(by_chance[pure]).sum() < _SURPRISE:
+    mixed = (1 - pure.mean()) > min(0.05, (1 - by_chance.mean()) / 5)
+    if mixed or (values[present] % 1).any() or -np.log(by_chance[pure]).sum() < _SURPRISE:
         return False
     label_of = np.empty(len(sizes), labels.dtype)
     label_of[codes] = labels
     # A measurement that decides the class changes it at a few cuts only.
-    return named or bool(np.count_nonzero(np.diff(label_of)) > 2 * np.count_nonzero(shares))
+    return named or bool(
+        np.count_nonzero(np.diff(label_of[repeated])) > 2 * np.count_nonzero(shares)
+    )
 
 
 def row_keys(columns: Sequence[np.ndarray], shuffled: bool) -> np.ndarray:
