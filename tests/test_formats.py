@@ -4,6 +4,7 @@ A folder `format<N>` holds one data set of a study run when N was current. Never
 """
 
 import pickle
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -72,9 +73,12 @@ def test_an_estimator_pickled_in_format_1_predicts_as_it_did():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("name", ["fitted", "fast", "study", "estimator", "selector"])
-def test_the_models_and_estimators_of_format_2_answer_as_they_did(name):
-    folder = ROOT / "tests/format2/models"
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(2, "fast"), *product((2, 3), ["fitted", "study", "estimator", "selector"])],
+)
+def test_stored_models_and_estimators_answer_as_they_did(version, name):
+    folder = ROOT / f"tests/format{version}/models"
     new, expected = pd.read_csv(folder / "new.csv"), pd.read_csv(folder / "predicted.csv")
     expected = expected[expected["model"] == name]
     if (folder / name).is_dir():
@@ -87,3 +91,11 @@ def test_the_models_and_estimators_of_format_2_answer_as_they_did(name):
     for model in [*models, *(pickle.loads(pickle.dumps(model)) for model in models)]:
         assert list(model.predict(new)) == list(expected["prediction"])
         assert model.predict_proba(new)[:, 1] == pytest.approx(expected["p:yes"], abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_estimator_pickled_in_format_2_can_be_saved_as_a_folder(tmp_path):
+    estimator = pickle.loads((ROOT / "tests/format2/models/estimator.pkl").read_bytes())
+    estimator.save(tmp_path)
+    new = pd.read_csv(ROOT / "tests/format2/models/new.csv")
+    assert quintet.load(tmp_path).predict_proba(new) == pytest.approx(estimator.predict_proba(new))

@@ -29,8 +29,7 @@ def collect(out: Path, role: str) -> pd.DataFrame:
                 row = {"table": name, "source": source, "contender": contender}
                 row |= {figure: found[figure] for figure in FIGURES}
                 row["estimated_accuracy"] = estimated.get("value", np.nan)
-                repeats, latency = (found["notes"].get(key) or {} for key in ("repeats", "latency"))
-                row["accuracy_with_repeats"] = repeats.get("accuracy", np.nan)
+                latency = found["notes"].get("latency", {})
                 rows.append(row | {"card_one_row_ms": latency.get("one_row_ms", np.nan)})
     return pd.DataFrame(rows)
 
@@ -71,14 +70,12 @@ def comparison(results: pd.DataFrame, own_name: str) -> list[str]:
         ]
         lines.append(f"| {' | '.join(cells)} |")
     gap = shown(100 * interval(ours["estimated_accuracy"] - ours["accuracy"]), "+.2f")
-    recalled = ours["accuracy_with_repeats"].fillna(ours["estimated_accuracy"])
-    with_repeats = shown(100 * interval(recalled - ours["accuracy"]), "+.2f")
     off = np.exp(np.log(ours["card_one_row_ms"] / ours["one_row_ms"]).abs())
     one_row, per_row = (np.exp(interval(np.log(ours[figure]))[0]) for figure in FIGURES[-2:])
     return [
         *lines,
         "",
-        f"Estimated less tested accuracy, in points: {gap}; with repeats, {with_repeats}",
+        f"Estimated less tested accuracy, in points: {gap}",
         f"One row takes {one_row:.2f} ms, and a row of a batch {per_row:.1f} µs (geometric means).",
         f"The card's time for one row is within 1.5 times of that on {(off <= 1.5).sum()} tables.",
     ]

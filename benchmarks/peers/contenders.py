@@ -102,7 +102,7 @@ def quintet(**options: Any) -> Fit:
 
     def fit(train: pd.DataFrame, scratch: Path, seconds: float) -> Fitted:
         model = QuintetClassifier(**options).fit(train.drop(columns=TARGET), train[TARGET])
-        noted = ("estimate", "weights", "gates", "repeats", "latency", "onnx", "race")
+        noted = ("estimate", "weights", "gates", "latency", "onnx", "race")
         return Fitted(
             lambda rows: pd.DataFrame(model.predict_proba(rows), columns=model.classes_),
             {key: model.card_[key] for key in noted}

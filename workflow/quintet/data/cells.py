@@ -129,6 +129,8 @@ class Cells:
 
     def padded_rows(self) -> int:
         """The rows with a code such as `0117`, where `117` is in the column too."""
+        if not all(map(str.isdecimal, self._first_cells)):
+            return 0
         padded = pc.and_(pc.starts_with(self.text, "0"), pc.ascii_is_decimal(self.text))
         if not pc.any(pc.greater(pc.binary_length(self.text.filter(padded)), 1)).as_py():
             return 0
@@ -144,7 +146,8 @@ class Cells:
             return +Counter({ZONE: zoned_rows, NO_ZONE: int(self.counts.sum()) - zoned_rows})
         if kind != "numeric" or self.column.dtype.kind in "iuf":
             return Counter()
-        units = (unit for unit in numbers.UNITS if numbers.may_contain(self.text, unit))
+        written = self.text.buffers()[2].to_pybytes()
+        units = [unit for unit in numbers.UNITS if unit.encode()[-1] in written]  # a quick test
         return +Counter({unit: pc.match_substring(self.text, unit).true_count for unit in units})
 
     def categories(self) -> pd.Categorical:

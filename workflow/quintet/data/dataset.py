@@ -32,7 +32,8 @@ class Dataset:
     @property
     def codes(self) -> np.ndarray:
         """Each row's position in `classes`."""
-        return np.asarray(pd.Index(self.classes).get_indexer(self.target.astype("str")), np.int16)
+        positions = pd.Index(self.classes).get_indexer(self.target.cat.categories.astype("str"))
+        return np.asarray(positions[self.target.cat.codes], np.int16)
 
     @property
     def ties(self) -> dict[str, np.ndarray]:

@@ -48,7 +48,7 @@ def _binned(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _marks_a_class(marked: np.ndarray, labels: np.ndarray, least: float) -> bool:
     """Whether the marked rows, or all the others, are nearly those of one class."""
-    if marked.all() or not marked.any():
+    if not _FEWEST_OF_A_CLASS <= np.count_nonzero(marked) < len(marked):
         return False
     commonest = {np.bincount(labels[side]).argmax() for side in (marked, ~marked)}
     return any(
@@ -62,6 +62,9 @@ def _how(values: np.ndarray, labels: np.ndarray, words: bool) -> str:
         return ""
     if _marks_a_class(np.isnan(values), labels, _BY_GAPS):
         return "by whether it is filled in"
+    in_order = labels[values.argsort()]
+    if (in_order[1:] != in_order[:-1]).sum() > 0.7 * (labels[1:] != labels[:-1]).sum():
+        return ""  # most columns: sorting the shuffled rows by them hardly gathers the classes
     bins = np.nan_to_num(values + 1).astype(int) if words else _binned(values, labels)
     if explained(bins, labels) >= _BY_VALUES:
         return "by its values"
@@ -74,6 +77,7 @@ def warnings(features: pd.DataFrame, labels: np.ndarray) -> dict[str, str]:
     """A sentence for each such column. `labels` are class codes."""
     size = np.clip(_SAMPLED_CELLS // features.shape[1], *_SAMPLED_ROWS)
     sample, found = np.random.default_rng(0).permutation(len(labels))[:size], {}
+    drawn = labels[sample]
     for name, column in features.items():
         values = as_floats(column)
         if _is_copy(values, labels):
@@ -81,7 +85,7 @@ def warnings(features: pd.DataFrame, labels: np.ndarray) -> dict[str, str]:
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "
                 "List it under `ignore`."
             )
-        elif how := _how(values[sample], labels[sample], column.dtype != float):
+        elif how := _how(values[sample], drawn, column.dtype != float):
             found[name] = (
                 f"Column '{name}' alone gives the target away, {how}. If that is known only "
                 "after the outcome, the scores are too good: list it under `ignore`."

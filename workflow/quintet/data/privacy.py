@@ -36,6 +36,12 @@ def _counts(column: pd.Series) -> pd.Series:
     return counts[counts > 0]
 
 
+def _has_rare_values(column: pd.Series) -> bool:
+    """A quick test, which settles most columns."""
+    counts = np.bincount(column.values.codes.astype(int) + 1)[1:]
+    return bool(((counts > 0) & (counts < FEWEST_SHARING)).any())
+
+
 def _shared_part(counts: pd.Series) -> float:
     return float(counts[counts >= FEWEST_SHARING].sum() / max(1, counts.sum()))
 
@@ -60,8 +66,9 @@ def shared_values(column: pd.Series) -> pd.Index:
 
 def _is_free_text(name: str, column: pd.Series) -> bool:
     """Mostly several words to a value, which are not all capitalised as those of a name are."""
-    counts = _counts(column)
-    if len(counts) <= FEW_VALUES or _shared_part(counts) > 0.8 or _NAMES_A_PERSON.search(name):
+    if len(column.dtype.categories) <= FEW_VALUES or _NAMES_A_PERSON.search(name):
+        return False
+    if _shared_part(counts := _counts(column)) > 0.8 or len(counts) <= FEW_VALUES:
         return False
     values = counts.index[:: 1 + len(counts) // _SAMPLED_VALUES]
     words = np.mean([len(_WORD.findall(value[:200])) for value in values])
@@ -71,9 +78,8 @@ def _is_free_text(name: str, column: pd.Series) -> bool:
 def _identifies_rows(name: str, column: pd.Series) -> bool:
     """Numbers do so only by their name, since a measurement's values may all differ too."""
     if column.dtype != float:
-        return bool(column.count()) and column.isin(shared_values(column)).sum() < (
-            _LEAST_SHARED * column.count()
-        )
+        least = _LEAST_SHARED * np.count_nonzero(column.values.codes >= 0)
+        return _has_rare_values(column) and column.isin(shared_values(column)).sum() < least
     if not _NAMES_AN_ID.search(name):
         return False
     values = column.dropna()
@@ -107,11 +113,15 @@ def identifiers(features: pd.DataFrame) -> list[str]:
 
 
 def anonymised(features: pd.DataFrame) -> pd.DataFrame:
-    """A typed table without the columns that identify rows, and with `RARE` for rare values."""
+    """A typed table without the columns that identify rows, and with `RARE` for rare values.
+
+    If it has no other columns, they stay, with nothing but `RARE` in them.
+    """
     left_out = identifiers(features)
     kept = features.drop(columns=left_out if len(left_out) < features.shape[1] else [])
     for name, column in kept.select_dtypes("category").items():
-        if name not in features.attrs.get("texts", []):
+        in_doubt = len(column.dtype.categories) > FEW_VALUES or _has_rare_values(column)
+        if in_doubt and name not in features.attrs.get("texts", []):
             kept[name] = _without_rare_values(column)
     return kept
 

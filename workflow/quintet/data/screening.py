@@ -29,7 +29,10 @@ def screen(
     table, labels = dataset.features.copy(deep=False), dataset.codes
     if texts := privacy.free_texts(table, reading.text, reading.categorical):
         table.attrs["texts"] = texts
-    identifiers, features = privacy.identifiers(table), privacy.anonymised(table)
+    features = privacy.anonymised(table)
+    identifiers = [name for name in table if name not in features]
+    if table.shape[1] == table.select_dtypes("category").shape[1]:  # then all may be such
+        identifiers = privacy.identifiers(table)
     unused = {name: columns.as_categories(column) for name, column in ignored.items()}
     suspected = leaks.suspected(table, unused, labels)
     if reading.group or dataset.group is not None or suspected.group in reading.categorical:

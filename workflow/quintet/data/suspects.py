@@ -21,7 +21,9 @@ def _counts_rows(values: np.ndarray) -> bool:
 
 
 def _spellings(column: pd.Series) -> list[str]:
-    return [str(value) for value in column.dropna().unique()]
+    """Of a column of categories, in the order in which they first come."""
+    names = column.dtype.categories.tolist()
+    return [names[code] for code in pd.unique(column.values.codes).tolist() if code >= 0]
 
 
 def case_twins(name: str, column: pd.Series) -> list[str]:
@@ -85,6 +87,6 @@ def column_warnings(features: pd.DataFrame) -> list[str]:
             continue
         if column.dtype != float:
             warnings += case_twins(name, column)
-        elif len(values := column.values[~np.isnan(column.values)]) >= FEWEST_ROWS:
+        elif len(values := (own := column.values)[~np.isnan(own)]) >= FEWEST_ROWS:
             unique += [name] * _counts_rows(values)
     return _identifiers(unique) + warnings

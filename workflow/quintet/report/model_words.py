@@ -72,10 +72,12 @@ def of_group(card: Mapping[str, Any]) -> str:
 
 def how_good(card: Mapping[str, Any]) -> list[str]:
     accuracy, right = METRICS["accuracy"], card["estimate"]["accuracy"]
+    which = " in random folds" if card["latest"] and card["latest"]["worse"] else ""
     lines = [
-        f"On rows that it had not learnt from, it was right for {_score(accuracy, right)}. Always "
-        f"answering '{card['commonest_class']}' is right for {accuracy.shown(right['commonest'])}, "
-        f"and the best single learner for {accuracy.shown(right['single'])}."
+        f"On rows that it had not learnt from{which}, it was right for {_score(accuracy, right)}. "
+        f"Always answering '{card['commonest_class']}' is right for "
+        f"{accuracy.shown(right['commonest'])}, and the best single learner for "
+        f"{accuracy.shown(right['single'])}."
     ]
     metric, own = METRICS[card["metric"]], card["estimate"][card["metric"]]
     text = ""
