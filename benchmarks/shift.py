@@ -48,11 +48,9 @@ def reader(dataset: Dataset, rows: np.ndarray) -> Columns:
 
 def in_order(dataset: Dataset, ordered: bool, draw: np.random.Generator) -> Iterator[Batch]:
     every, shuffled = np.arange(len(dataset.target)), draw.permutation(len(dataset.target))
-    splits = [("held-out rows", *np.split(shuffled, [len(every) * 3 // 5]))]
-    splits += [
-        ("later rows", *np.split(every, [len(every) * n // 10])) for n in range(1, 10) if ordered
-    ]
-    for kind, train, test in splits:
+    cuts = [("held-out rows", shuffled, 6), *(("later rows", every, n) for n in range(1, 10))]
+    for kind, order, tenths in cuts if ordered else cuts[:1]:
+        train, test = np.split(order, [len(order) * tenths // 10])
         columns, rows = reader(dataset, train), dataset.features.iloc[test]
         starts = ((size, at) for size in SIZES for at in draw.integers(len(rows), size=BATCHES))
         for batch in (rows, *(rows[start : start + size] for size, start in starts)):

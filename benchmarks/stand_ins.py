@@ -19,6 +19,7 @@ from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds, split
 from quintet.data.given import Given, record
 from quintet.learners import scikit
+from quintet.learners.preprocessing import preprocessor
 from quintet.study.layout import Layout
 from quintet.study.pools import read_pool
 
@@ -41,7 +42,7 @@ def usual_way(results: Path) -> float:
         store.read_csv(results / "tables" / "learners.csv").query("status == 'ok'")["learner"]
     )
     pool = {
-        learner.name: make_pipeline(scikit.preprocessor(learner.input, X), scikit.build(learner, 1))
+        learner.name: make_pipeline(preprocessor(learner.input, X), scikit.build(learner, 1))
         for learner in read_pool("sklearn").learners
         if learner.name in ran
     }

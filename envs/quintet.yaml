@@ -8,7 +8,6 @@ dependencies:
   - jinja2 >=3.1
   - jpype1 =1.7
   - jsonschema >=4.18
-  - liac-arff =2.5
   - lightgbm >=4.6
   - matplotlib-base >=3.9
   - numba =0.68

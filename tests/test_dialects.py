@@ -10,10 +10,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from quintet.data import formats
 from quintet.data.cells import Cells
 from quintet.data.columns import Form, apply_form, decide_forms
 from quintet.data.prepare import prepare_fetched
+from quintet.data.raw import Raw
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
 from quintet.study.sheet import single
@@ -184,7 +184,7 @@ def test_an_unclear_duration_is_not_guessed(tmp_path, cells):
 def test_a_form_decided_on_one_file_applies_to_other_cells():
     frame = pd.DataFrame({"x": ["1,5"], "day": ["13/01/1970"]})
     cells = {name: Cells(frame[name]) for name in frame}
-    forms = decide_forms(cells, formats.Raw(frame), Reading(), {})
+    forms = decide_forms(cells, Raw(frame), Reading(), {})
     assert forms == {"x": Form("numeric", ","), "day": Form("date", day_first=True)}
     assert apply_form(Cells(pd.Series(["1,234"])), forms["x"]) == [1.234]
     assert apply_form(Cells(pd.Series(["02/01/1970"])), forms["day"]) == [1]

@@ -21,7 +21,7 @@ from quintet.data.given import Given, record
 from quintet.data.splitting import make_splits
 from quintet.ensemble import Prediction, decide
 from quintet.metrics import METRICS
-from quintet.report import words
+from quintet.report import advice, words
 from quintet.study.settings import resolve
 from test_metrics import pool
 
@@ -103,7 +103,7 @@ def test_a_loss_is_estimated_as_a_loss_and_ranked_as_a_merit(tmp_path):
     assert made["table3_accuracy"].set_index("method")["mean"]["bosc"] == pytest.approx(
         -row["single_value"]
     )
-    said = words.recommendation(next(pd.DataFrame([row]).itertuples()), settings)
+    said = advice.recommendation(next(pd.DataFrame([row]).itertuples()), settings)
     for part in ("d: use m2 alone", "lower is better", "short list of 20", "One learner is better"):
         assert part in said
 
@@ -133,7 +133,7 @@ def test_f1_is_that_of_the_pooled_predictions(tmp_path):
 def test_the_summary_says_when_the_commonest_class_does_as_well(tmp_path):
     truth = (np.arange(100) < 5).astype(int)
     stored, settings = study(tmp_path, truth, np.tile([0.9, 0.1], (5, 100, 1)))
-    said = words.recommendation(next(recommend(stored, settings).itertuples()), settings)
+    said = advice.recommendation(next(recommend(stored, settings).itertuples()), settings)
     for part in ("95.0% for always answering 'c0'", "no better than", "never answered 'c1'"):
         assert part in said
     assert "as good" not in said

@@ -19,7 +19,7 @@ from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.evidence import Evidence
 from quintet.learners.scikit import ScikitEngine
-from quintet.report import words
+from quintet.report import advice
 from quintet.study.settings import resolve
 from test_training import POOL, prepared, trained
 
@@ -29,9 +29,9 @@ SETTINGS = resolve({"size": 3}).config
 def saved(folder, frame, combiner="soft_vote"):
     dataset, folds = prepared(folder, frame)
     stored = trained(folder, dataset, folds)
-    advice = {"members": "nb;stump;stump;ridge", "combiner": combiner}
+    chosen = {"members": "nb;stump;stump;ridge", "combiner": combiner}
     about = prepare(folder / "data.csv", Reading("label"))[1]
-    model = save_study_model(folder, dataset, stored, POOL, advice, about, SETTINGS)
+    model = save_study_model(folder, dataset, stored, POOL, chosen, about, SETTINGS)
     return model, dataset, stored
 
 
@@ -85,13 +85,13 @@ def test_predict_takes_messy_files_and_names_a_missing_column(tmp_path, capsys):
 
 def test_the_recommendation_is_the_end_of_the_front_and_says_when_the_data_cannot_tell(tmp_path):
     stored = trained(tmp_path, *prepared(tmp_path, table()))
-    advice, front = recommend(stored, SETTINGS), cost_front(stored, SETTINGS)
-    assert advice["members"][0] == front["members"].iloc[-1]
+    found, front = recommend(stored, SETTINGS), cost_front(stored, SETTINGS)
+    assert found["members"][0] == front["members"].iloc[-1]
     assert front["cost"].is_monotonic_increasing
     assert front["score"].is_monotonic_increasing
     for low, verdict in ((-0.01, "This data cannot tell"), (0.01, "The ensemble is better")):
-        row = next(advice.assign(gain_low=low, gain_high=0.1).itertuples())
-        assert verdict in words.recommendation(row, SETTINGS)
+        row = next(found.assign(gain_low=low, gain_high=0.1).itertuples())
+        assert verdict in advice.recommendation(row, SETTINGS)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -28,6 +28,7 @@ from quintet.data.splitting import make_splits
 from quintet.errors import QuintetError
 from quintet.evidence import Evidence
 from quintet.learners import scikit
+from quintet.learners.preprocessing import preprocessor
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
 from quintet.procedure import make_ensemble
@@ -84,7 +85,7 @@ def test_evaluation_recommendation_export_and_estimator_predict_alike(
     evaluated = COMBINERS[combiner].predict(
         list(chosen.members), study.stored.out_of_fold, test, meta_options(study.settings)
     )
-    prepare_ = scikit.preprocessor("scaled", dataset.features)
+    prepare_ = preprocessor("scaled", dataset.features)
     own = [(one.name, make_pipeline(prepare_, scikit.build(one, SEED))) for one in POOL]
     estimator = quintet.EnsembleSelector(own, size=2, combiner=combiner, metric=metric)
     estimator.fit(dataset.features, dataset.target.astype("str"))
@@ -118,7 +119,7 @@ def test_one_learner_is_saved_alone_as_it_was_scored(two_classes):
     assert (advice["members"], advice["value"]) == (advice["single"], advice["single_value"])
     learner = next(one for one in POOL if one.name == advice["single"])
     features, labels = two_classes.dataset.features, two_classes.dataset.target.astype("str")
-    plain = make_pipeline(scikit.preprocessor("scaled", features), scikit.build(learner, SEED))
+    plain = make_pipeline(preprocessor("scaled", features), scikit.build(learner, SEED))
     assert list(model.predict(features)) == list(plain.fit(features, labels).predict(features))
 
 

@@ -18,7 +18,7 @@ from quintet.data.perturb import perturb
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.learners import scikit
-from quintet.learners.preprocessing import Preparer
+from quintet.learners.preprocessing import Preparer, preprocessor
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
@@ -55,7 +55,7 @@ def trained(folder, dataset, folds, learners=POOL, validation="pooled", limits=L
 def test_stored_predictions_equal_cross_val_predict(tmp_path):
     dataset, folds = prepared(tmp_path, table())
     stored = trained(tmp_path, dataset, folds)
-    model = make_pipeline(scikit.preprocessor("scaled", dataset.features), scikit.build(POOL[0], 1))
+    model = make_pipeline(preprocessor("scaled", dataset.features), scikit.build(POOL[0], 1))
     cv = PredefinedSplit(folds.fold)
     expected = cross_val_predict(
         model, dataset.features, dataset.codes, cv=cv, method="predict_proba"
@@ -121,7 +121,7 @@ def test_the_whole_pool_copes_with_awkward_data(tmp_path):
 @pytest.mark.parametrize("kind", ["scaled", "unit", "binned"])
 def test_free_text_stays_narrow(kind):
     frame = pd.DataFrame({"text": pd.Categorical([f"t{i}" for i in range(5000)])})
-    assert scikit.preprocessor(kind, frame).fit_transform(frame).shape[1] <= scikit.MAX_CATEGORIES
+    assert preprocessor(kind, frame).fit_transform(frame).shape[1] <= scikit.MAX_CATEGORIES
 
 
 @pytest.mark.parametrize("kind", ["scaled", "unit", "binned", "raw"])
@@ -132,7 +132,7 @@ def test_training_prepares_rows_exactly_as_a_saved_model_does(tmp_path, kind, co
     frame.loc[[1, 50], ["colour", "height"]] = np.nan
     features = prepared(tmp_path, frame)[0].features.select_dtypes(columns)
     test, train = np.split(np.arange(len(features)), [20])
-    stock = scikit.preprocessor(kind, features)
+    stock = preprocessor(kind, features)
     ours = Preparer(features).prepare(kind, train, test)
     assert pd.DataFrame(ours.train).equals(pd.DataFrame(stock.fit_transform(features.iloc[train])))
     assert pd.DataFrame(ours.test).equals(pd.DataFrame(stock.transform(features.iloc[test])))

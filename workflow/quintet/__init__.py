@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from quintet.own import measure, metric
     from quintet.racing_estimator import QuintetClassifier
     from quintet.results import read_results
-    from quintet.selection.api import Selection, select
+    from quintet.selection.api import select
+    from quintet.selection.choice import Selection
 
 __version__ = "0.1.0"
 __all__ = [

@@ -15,17 +15,18 @@ from quintet import estimator_inputs as inputs
 from quintet.combiners.registry import COMBINERS
 from quintet.data.frames import as_frame, is_table
 from quintet.data.outcome import Outcome
+from quintet.data.positive import positive_class
 from quintet.data.record import Columns
 from quintet.data.splits import Split, Splits, in_time_order
 from quintet.ensemble import Ensemble, is_soft
 from quintet.errors import QuintetError
-from quintet.evidence import Evidence, positive_class
+from quintet.evidence import Evidence
 from quintet.learners.in_process import cross_validate
 from quintet.learners.scikit import ScikitEngine
 from quintet.learners.spec import Learner, Supplied
-from quintet.measures.api import require
 from quintet.metrics import METRICS
 from quintet.model.classifier import EnsembleClassifier
+from quintet.own import require
 from quintet.procedure import make_ensemble
 from quintet.selection.costs import ensemble_cost
 from quintet.selection.registry import SELECTORS

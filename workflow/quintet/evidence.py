@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from quintet import metrics
-from quintet.data.positive import positive_class as positive_class
 from quintet.ensemble import ALONE, Ensemble, Prediction, Threshold, decide
 from quintet.measures.bits import Ballots, pack
 from quintet.measures.pairs import Pairs, count_pairs

@@ -28,9 +28,9 @@ from quintet.errors import QuintetError, about_file, suggest
 from quintet.estimator import PoolEstimator
 from quintet.fitting import account
 from quintet.fitting.fit import Means, fit_dataset
-from quintet.measures.api import require
 from quintet.metrics import METRICS
 from quintet.model.folder import PAGE, write_model
+from quintet.own import require
 from quintet.phrases import rows_held
 from quintet.report import model_words as words
 from quintet.report.model_page import fit_page

@@ -10,7 +10,7 @@ from quintet import __version__
 from quintet.home import HOME
 
 _PACKAGES = (
-    *("jpype1", "liac-arff", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
+    *("jpype1", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
     "onnxruntime",
     *("scikit-learn", "scikit-posthocs", "scipy", "snakemake", "statsmodels"),
     *("catboost", "lightgbm", "xgboost"),  # common in users' pools

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from quintet.analysis.estimate import Estimate as Estimate
+from quintet.analysis.estimate import Estimate
 
 FEWEST_UNITS = 5  # with fewer, no interval is given and every claim is undecided
 _RESAMPLES = 2000

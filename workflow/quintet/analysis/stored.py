@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
+from quintet.data.positive import positive_class
 from quintet.data.recording import PredictionFile
 from quintet.data.splits import TRAIN, Splits
 from quintet.ensemble import is_soft
 from quintet.errors import DatasetError, QuintetError, about_file
-from quintet.evidence import Evidence, positive_class
+from quintet.evidence import Evidence
 from quintet.measures.pairs import Pairs
 from quintet.settings import AnySettings, Settings
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from quintet.analysis.intervals import Claim, Estimate, judge, mean_interval
+from quintet.analysis.estimate import Estimate
+from quintet.analysis.intervals import Claim, judge, mean_interval
 from quintet.coverage.checkerboard import column
 from quintet.coverage.statistics import CONVERGED_PAST, LITERATURE, PROPOSED, oriented
 

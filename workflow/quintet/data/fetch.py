@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from quintet import store
 from quintet.data import openml, transfer
 from quintet.data.spec import FORMATS, Source, extension
-from quintet.data.transfer import Network as Network
+from quintet.data.transfer import Network
 from quintet.errors import DatasetError
 
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")

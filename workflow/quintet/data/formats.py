@@ -14,7 +14,7 @@ import numpy as np
 
 from quintet.data import delimited, grid
 from quintet.data.arff import read_arff
-from quintet.data.raw import Raw as Raw
+from quintet.data.raw import Raw
 from quintet.data.spec import (
     FORMATS,
     MAX_LINE_BYTES,
@@ -26,7 +26,6 @@ from quintet.data.spec import (
 )
 from quintet.data.worksheets import read_workbook
 from quintet.errors import DatasetError, brief
-from quintet.errors import about_file as about_file
 
 _SPARE_LINES = 30_000  # for titles, comments and the declarations of ARFF
 _MOST_LINES_A_ROW = 20  # on average, counting blank lines and those within quotes

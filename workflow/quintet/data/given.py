@@ -14,21 +14,15 @@ from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds
 from quintet.data.labels import sorted_classes
 from quintet.data.outcome import Outcome
-from quintet.data.prepare import (
-    describe,
-    labelled_cells,
-    read_target,
-    require_column,
-    tie_columns,
-    with_ties,
-)
+from quintet.data.prepare import describe, labelled_cells, read_target, tie_columns, with_ties
+from quintet.data.raw import Raw
 from quintet.data.recording import prediction_writer
-from quintet.data.spec import Reading, find_column
+from quintet.data.spec import Reading, find_column, require_column
 from quintet.data.splits import Splits
 from quintet.data.splitting import make_splits
 from quintet.data.suspects import FEWEST_ROWS
 from quintet.data.words import BLANK
-from quintet.errors import DatasetError
+from quintet.errors import DatasetError, about_file
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,7 @@ def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
     return np.asarray(codes, np.int16)
 
 
-def _probabilities(raw: formats.Raw, names: list[str], reading: Reading) -> np.ndarray:
+def _probabilities(raw: Raw, names: list[str], reading: Reading) -> np.ndarray:
     """A column per class. Of two classes one may be left out, and gets the rest."""
     given = [name for name in names if name in raw.frame]
     if len(names) > 2 and (absent := [name for name in names if name not in given]):
@@ -82,7 +76,7 @@ def _probabilities(raw: formats.Raw, names: list[str], reading: Reading) -> np.n
 
 
 def _models(
-    raw: formats.Raw, classes: list[str], reading: Reading
+    raw: Raw, classes: list[str], reading: Reading
 ) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
     owners = [
         next((n[: -len(c) - 1] for c in classes if n.endswith(f":{c}")), n) for n in raw.frame
@@ -127,7 +121,7 @@ def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
 
 def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int = 1) -> Given:
     """Every column but the target, `fold` and those ignored is a model's label or probability."""
-    with formats.about_file(path):
+    with about_file(path):
         raw = formats.read(path, reading, [reading.target])
         target, classes = read_target(raw, reading)
         names = list(raw.frame)
@@ -158,7 +152,7 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
 def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) -> pd.DataFrame:
     """`fit_seconds` and `predict_seconds` by model. A lone `seconds` column counts as fitting."""
     times = ["fit_seconds", "predict_seconds"]
-    with formats.about_file(path):
+    with about_file(path):
         raw = formats.read(path, replace(reading, worksheet=""), ["model", "seconds", *times])
         names = list(raw.frame)
         listed = raw.frame[require_column("model", names, "costs")].astype("str")

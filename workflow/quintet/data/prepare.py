@@ -9,13 +9,20 @@ import pandas as pd
 
 from quintet.data import columns, formats, labels, suspects, ties
 from quintet.data.dataset import Dataset
+from quintet.data.raw import Raw
 from quintet.data.screening import screen
-from quintet.data.spec import NO_GROUP, Reading, check_shape, find_column, require_columns
-from quintet.data.spec import require_column as require_column
-from quintet.errors import DatasetError
+from quintet.data.spec import (
+    NO_GROUP,
+    Reading,
+    check_shape,
+    find_column,
+    require_column,
+    require_columns,
+)
+from quintet.errors import DatasetError, about_file
 
 
-def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str]]:
+def read_target(raw: Raw, reading: Reading) -> tuple[pd.Series, list[str]]:
     """The labels of the rows that have one, and the sorted classes."""
     names = list(raw.frame)
     check_shape(*raw.frame.shape)
@@ -44,13 +51,13 @@ def read_target(raw: formats.Raw, reading: Reading) -> tuple[pd.Series, list[str
     return found.dropna(), classes
 
 
-def labelled_cells(raw: formats.Raw, target: pd.Series, ignored: list[str]) -> pd.DataFrame:
+def labelled_cells(raw: Raw, target: pd.Series, ignored: list[str]) -> pd.DataFrame:
     """The rows that have a label, without the target and the ignored columns."""
     cells = raw.frame.drop(columns=[target.name, *ignored])
     return cells if len(target) == len(cells) else cells.loc[target.index]
 
 
-def tie_columns(raw: formats.Raw, reading: Reading, target: pd.Series) -> dict[str, str]:
+def tie_columns(raw: Raw, reading: Reading, target: pd.Series) -> dict[str, str]:
     """The columns that `group` and `time` name, by setting."""
     wanted = {"group": reading.group, "time": reading.time}
     if reading.group == NO_GROUP and NO_GROUP not in raw.frame:
@@ -63,7 +70,7 @@ def tie_columns(raw: formats.Raw, reading: Reading, target: pd.Series) -> dict[s
     return found
 
 
-def with_ties(dataset: Dataset, raw: formats.Raw, reading: Reading, target: pd.Series) -> Dataset:
+def with_ties(dataset: Dataset, raw: Raw, reading: Reading, target: pd.Series) -> Dataset:
     named = tie_columns(raw, reading, target)
     cells = {key: raw.frame.loc[target.index, name] for key, name in named.items()}
     raw.how.extend(f"split by the {key} in '{name}'" for key, name in named.items())
@@ -74,7 +81,7 @@ def with_ties(dataset: Dataset, raw: formats.Raw, reading: Reading, target: pd.S
     )
 
 
-def describe(dataset: Dataset, raw: formats.Raw, ignored: list[str]) -> dict[str, Any]:
+def describe(dataset: Dataset, raw: Raw, ignored: list[str]) -> dict[str, Any]:
     """The data set's row of `datasets.csv`."""
     features = dataset.features
     numeric = features.select_dtypes("number").shape[1]
@@ -101,7 +108,7 @@ def prepare(
 
     `ignore_if_present` is what the file's source, and not the user, says to leave out.
     """
-    with formats.about_file(path):
+    with about_file(path):
         raw = formats.read(path, reading, [reading.target] if reading.target else [])
         target, classes = read_target(raw, reading)
         names = list(raw.frame)

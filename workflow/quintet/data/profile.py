@@ -92,12 +92,11 @@ def _of_categories(column: pd.Series, known: Sequence[str]) -> dict[str, Any]:
     codes = pd.Index(known).get_indexer(column.cat.categories)[column.cat.codes[column.notna()]]
     shares = np.bincount(codes, minlength=len(known)) / max(1, len(codes))
     moves = any(np.isin(own, rest, invert=True).mean() > _MOVED for own, rest in _stretches(codes))
-    unfinished = len(codes) < _FEWEST_STEADY or len(known) == 1 or NAMES_A_GROUP.search(column.name)
-    if len(known) < 12:  # further months or weekdays may come
-        unfinished = unfinished or all(map(_CALENDAR_NAME.match, known))
-    steady = not (moves or unfinished)
+    few = len(codes) < _FEWEST_STEADY or len(known) == 1
+    part_of_calendar = len(known) < 12 and all(map(_CALENDAR_NAME.match, known))
+    steady = not (moves or few or part_of_calendar or NAMES_A_GROUP.search(column.name))
     listed = (shares >= _COMMON) | (np.array(known) == RARE) | (shares == shares.max())
-    common = {known[i]: float(f"{shares[i]:.2g}") for i in np.flatnonzero(listed)}
+    common = {known[i]: float(f"{shares[i]:.2g}") for i in np.flatnonzero(listed).tolist()}
     return {"shares": common, "steady": steady}
 
 

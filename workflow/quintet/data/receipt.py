@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.data.fetch import Network, fetch
+from quintet.data.fetch import fetch
 from quintet.data.spec import Source
+from quintet.data.transfer import Network
 from quintet.errors import QuintetError
 
 

@@ -152,7 +152,7 @@ class Survey:
         if in_code:
             yield False, f"has {in_code:,} value(s) like -9999, which were read as gaps"
         moved = kind != "date" and uncommon >= max(_FEWEST_UNCOMMON, 0.8 * telling)
-        for_gaps = own.get("steady") and not gaps and _vanished(own["gaps"], self._rows)
+        for_gaps = bool(own.get("steady")) and not gaps and _vanished(own["gaps"], self._rows)
         for_gaps = for_gaps and uncommon >= max(_FEWEST_ROWS, own["gaps"] * self._rows / 2)
         if odd or moved or for_gaps:
             count = uncommon if moved or for_gaps else odd

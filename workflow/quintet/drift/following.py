@@ -11,11 +11,12 @@ import pandas as pd
 
 from quintet import store
 from quintet.combiners.fitting import fit_ensemble
+from quintet.data.positive import positive_class
 from quintet.data.recording import PredictionFile
 from quintet.drift.streams import fit_number, predicted_rows
 from quintet.ensemble import Ensemble
 from quintet.errors import DatasetError
-from quintet.evidence import Evidence, positive_class
+from quintet.evidence import Evidence
 from quintet.procedure import make_ensemble
 from quintet.selection.procedure import meta_options
 from quintet.settings import Settings

@@ -10,10 +10,11 @@ import numpy as np
 
 from quintet.combiners.weighting import WEIGHTED_VOTE
 from quintet.data.dataset import Dataset
+from quintet.data.positive import positive_class
 from quintet.data.record import Columns
 from quintet.data.splits import Splits, roles_of
 from quintet.ensemble import Ensemble, Prediction
-from quintet.evidence import Evidence, positive_class
+from quintet.evidence import Evidence
 from quintet.fitting.choice import Choice, Chooser
 from quintet.fitting.course import lay_course
 from quintet.fitting.crew import Crew, Journal

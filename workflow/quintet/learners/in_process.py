@@ -7,10 +7,11 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from quintet.data.outcome import Outcome
 from quintet.data.splits import Split
 from quintet.errors import brief
 from quintet.learners.scikit import ScikitEngine
-from quintet.learners.spec import Learner, Outcome
+from quintet.learners.spec import Learner
 
 
 def _run_all(

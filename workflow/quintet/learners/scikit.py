@@ -14,15 +14,18 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from quintet.data.outcome import Outcome
 from quintet.data.privacy import text_as_categories
 from quintet.learners.class_weights import recoded_weights
-from quintet.learners.member import THREADS, Member, aligned_labels, arguments, one_thread_for
-from quintet.learners.member import aligned_probabilities as aligned_probabilities
-from quintet.learners.preprocessing import BINS as BINS
-from quintet.learners.preprocessing import MAX_CATEGORIES as MAX_CATEGORIES
-from quintet.learners.preprocessing import Preparer, take
-from quintet.learners.preprocessing import preprocessor as preprocessor
-from quintet.learners.spec import Learner, Outcome, Supplied
+from quintet.learners.member import (
+    THREADS,
+    Member,
+    aligned_labels,
+    arguments,
+    one_thread_for,
+)
+from quintet.learners.preprocessing import Preparer, preprocessor, take
+from quintet.learners.spec import Learner, Supplied
 
 
 def _construct(value: Any) -> Any:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from quintet import store
-from quintet.data.outcome import Outcome as Outcome
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ import pandas as pd
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.folds import Folds
+from quintet.data.outcome import Outcome
 from quintet.data.recording import prediction_writer
 from quintet.data.splits import Split, Splits, load_inner
 from quintet.data.splitting import inner_splits
-from quintet.learners.spec import Learner, LearnerFailure, Outcome
+from quintet.learners.spec import Learner, LearnerFailure
 from quintet.learners.trainer import Limits, Trainer
 
 _TIMES = ("fit_seconds", "predict_seconds", "spent_seconds")

@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from quintet.data.outcome import Outcome
 from quintet.data.privacy import text_as_categories
 from quintet.errors import QuintetError, brief
-from quintet.learners.spec import Learner, LearnerFailure, Outcome
+from quintet.learners.spec import Learner, LearnerFailure
 
 DEBIAN_JAR = "/usr/share/java/weka.jar"
 MAX_VALUES = 256  # of a nominal attribute; the rarest beyond that are read as missing

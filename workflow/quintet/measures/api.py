@@ -9,8 +9,7 @@ from quintet.measures.own import value_of
 from quintet.measures.pairs import count_pairs
 from quintet.measures.registry import MEASURES
 from quintet.measures.tally import ROW_SETS, Census, Tally
-from quintet.own import Own, is_path
-from quintet.own import require as require
+from quintet.own import Own, is_path, require
 
 
 def _positions(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from quintet.data.shift import Survey
 from quintet.data.spec import MAX_CLASSES, Reading, find_column, require_column
 from quintet.data.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
 from quintet.ensemble import Prediction
-from quintet.errors import DatasetError, listed
+from quintet.errors import DatasetError, about_file, listed
 from quintet.metrics import METRICS
 from quintet.model.predict import answers_for
 from quintet.model.saved import SavedModel
@@ -71,7 +71,7 @@ def evaluate_file(model: SavedModel, path: Path, reading: Reading) -> Evaluation
     """The labels are in `reading.target`, or else in the column that they were in in training."""
     card = model.quintet_card_
     known, wanted = card["classes"], reading.target or card["target"]
-    with formats.about_file(path):
+    with about_file(path):
         raw = formats.read(path, reading, [*model.reader.features, wanted])
         column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
         meaning = (

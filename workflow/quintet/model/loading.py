@@ -25,7 +25,8 @@ def load(folder: store.StrPath, accept_shift: bool = False) -> SavedModel:
         )
     if not (version := store.format_of(path / CARD)):
         raise QuintetError(f"{path / CARD}: is not a model's card. Copy it again, or fit again.")
-    card, graph = dict(store.read_json(path / CARD), format=version), None
+    card, graph = store.read_json(path / CARD), None
+    card["format"] = version
     if note := outdated_note(path):
         warnings.warn(note, stacklevel=2)
     try:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data import formats
 from quintet.data.blocks import read_blocks
+from quintet.data.raw import Raw
 from quintet.data.reader import ColumnReader
 from quintet.data.shift import Survey
 from quintet.data.spec import Reading, require_column
-from quintet.errors import DatasetError
+from quintet.errors import DatasetError, about_file
 from quintet.model.saved import SavedModel
 
 _MOST_NOTES = 50
@@ -28,7 +28,7 @@ def answers_for(model: SavedModel, features: pd.DataFrame, probabilities: bool) 
 
 
 def _read_after(
-    earlier: formats.Raw, raw: formats.Raw, reader: ColumnReader, reading: Reading, survey: Survey
+    earlier: Raw, raw: Raw, reader: ColumnReader, reading: Reading, survey: Survey
 ) -> Any:
     """Earlier blocks were read by what they showed, and cannot be read again."""
     raw.marks.update(earlier.marks)
@@ -65,7 +65,7 @@ def predict_blocks(
     """
     reader, earlier, blank = model.reader, None, list[np.ndarray]()
     survey = Survey(reader.expected)
-    with formats.about_file(path):
+    with about_file(path):
         for raw in read_blocks(path, reading, list(reader.features)):
             kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
             if earlier:

@@ -7,10 +7,9 @@ import pandas as pd
 from quintet.combiners.registry import COMBINERS
 from quintet.figures.style import label
 from quintet.metrics import METRICS
-from quintet.report import words
+from quintet.report import advice
 from quintet.report.advice import with_values
-from quintet.report.grid import Format, formatted
-from quintet.report.grid import Table as Table
+from quintet.report.grid import Format, Table, formatted
 from quintet.settings import Settings
 
 
@@ -68,13 +67,13 @@ def recommendations(frame: pd.DataFrame) -> Table:
     shown = METRICS[frame["metric"].iloc[0]].shown
     columns: dict[str, tuple[str, Format]] = {
         "dataset": ("Data set", "{}"),
-        "members": ("Members", words.members),
-        "cost": ("Cost", words.seconds),
+        "members": ("Members", advice.members),
+        "cost": ("Cost", advice.seconds),
         "value": ("Estimate", shown),
         "low": ("From", shown),
         "high": ("To", shown),
         "single": ("Best single", "{}"),
-        "single_cost": ("Cost", words.seconds),
+        "single_cost": ("Cost", advice.seconds),
         "single_value": ("Estimate", shown),
         "commonest_value": ("Commonest class", shown),
     }

@@ -17,7 +17,7 @@ from quintet.phrases import counted
 from quintet.report import display, latex, words
 from quintet.report.advice import combiner_words, with_values
 from quintet.report.glossary import glossary
-from quintet.report.grid import page, paragraphs
+from quintet.report.grid import Table, page, paragraphs
 from quintet.settings import AnySettings, Settings
 from quintet.study import outputs
 from quintet.study.layout import Layout
@@ -33,7 +33,7 @@ class Section:
     title: str
     text: str = ""
     figures: list[tuple[str, str]] = field(default_factory=list)  # base64 PNG, caption
-    tables: list[display.Table] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
     side_by_side: bool = False
 
 
@@ -127,9 +127,9 @@ def _opening(tables: dict[str, pd.DataFrame], settings: Settings) -> dict[str, l
     if "recommendations" in tables:
         rows = tables["recommendations"]
         advice = [
-            words.recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()
+            advice.recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()
         ]
-        advice = advice if len(rows) <= _MOST_SPELT_OUT else [words.recommendations_in_brief(rows)]
+        advice = advice if len(rows) <= _MOST_SPELT_OUT else [advice.recommendations_in_brief(rows)]
     if "selection" in settings.studies:
         found += words.finding(tables, settings)
     if "checkerboard" in settings.studies:

@@ -7,12 +7,13 @@ import pandas as pd
 
 from quintet.analysis.summary import OWN_COMBINER, headline
 from quintet.metrics import METRICS
-from quintet.phrases import counted as counted
-from quintet.report.advice import combiner_words, timed_members, timed_work
-from quintet.report.advice import members as members
-from quintet.report.advice import recommendation as recommendation
-from quintet.report.advice import recommendations_in_brief as recommendations_in_brief
-from quintet.report.advice import seconds as seconds
+from quintet.phrases import counted
+from quintet.report.advice import (
+    combiner_words,
+    seconds,
+    timed_members,
+    timed_work,
+)
 from quintet.selection.registry import SELECTORS
 from quintet.settings import AnySettings, Settings
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quintet.data.positive import positive_class
 from quintet.errors import QuintetError
-from quintet.evidence import Evidence, no_probabilities, positive_class
-from quintet.measures.api import encode, require
+from quintet.evidence import Evidence, no_probabilities
+from quintet.measures.api import encode
 from quintet.metrics import METRICS
+from quintet.own import require
 from quintet.selection.choice import Options, Selection
 from quintet.selection.registry import SELECTORS
 from quintet.settings import Settings
