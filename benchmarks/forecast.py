@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.optimize import least_squares
 
 from quintet import store
-from quintet.job import CPU_PREFIX
-from quintet.study.forecast import LAWS, Law, Shape, Training, needs
-from quintet.study.settings import resolve
+from quintet.pipeline.config import resolve
+from quintet.pipeline.forecast import LAWS, Law, Shape, Training, needs
+from quintet.pipeline.job import CPU_PREFIX
 
 USUAL_POWERS = np.array([1.1, 0.7, 0.5])  # towards which a learner's are drawn
 PULL = np.array([0.3, 0.3, 2, 2, 2])  # on each number of a law, so that few timings settle it

@@ -7,8 +7,8 @@ import numpy as np
 from deslib.util import diversity as deslib
 
 from common import report, seconds, simulated_pool
-from quintet.coverage.checkerboard import random_ensembles, score_ensembles
-from quintet.study.settings import resolve
+from quintet.pipeline.config import resolve
+from quintet.study.coverage.checkerboard import random_ensembles, score_ensembles
 
 SAMPLE = 300
 MEASURES = (

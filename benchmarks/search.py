@@ -11,9 +11,9 @@ from deslib.util import diversity as deslib
 
 import quintet
 from common import report, seconds, simulated_pool
-from quintet.evidence import Evidence
-from quintet.selection import paper
-from quintet.selection.choice import Options, Selection
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.selectors import paper
+from quintet.ensemble.selectors.choice import Options, Selection
 
 LEARNERS, SIZE, EXAMPLES, SAMPLE = 48, 5, 1000, 5000
 

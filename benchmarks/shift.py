@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from quintet import QuintetClassifier
+from quintet.data.checks.shift import Survey
+from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.raw import Raw
-from quintet.data.record import Columns
-from quintet.data.shift import Survey
 from quintet.data.spec import Reading
 from quintet.errors import ShiftError
 from quintet.home import HOME

@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from common import seconds, simulated_pool
 from quintet import store
-from quintet.combiners.stacking import META_LEARNERS
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds, split
-from quintet.data.given import Given, record
+from quintet.data.splits.folds import Folds, split
+from quintet.ensemble.combiners.stacking import META_LEARNERS
+from quintet.layout import Layout
 from quintet.learners import scikit
+from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import preprocessor
-from quintet.study.layout import Layout
-from quintet.study.pools import read_pool
+from quintet.study.selection.given import Given, record
 
 
 def usual_way(results: Path) -> float:

@@ -23,9 +23,9 @@ import numpy as np
 import pandas as pd
 
 from common import report, seconds, simulated_pool
-from quintet.combiners.stacking import META_LEARNERS, MetaOptions, Stack
+from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, Stack
 from quintet.home import HOME
-from quintet.job import CPU_PREFIX
+from quintet.pipeline.job import CPU_PREFIX
 from stand_ins import simulated_study, usual_way
 
 AFTER_TRAINING = [

@@ -32,6 +32,6 @@ def shared_data():
 @pytest.fixture(autouse=True)
 def brief_timing(monkeypatch):
     """No test here depends on how steady a model's measured time is."""
-    monkeypatch.setattr("quintet.fitting.pricing._SECONDS_A_MODEL", 0)
-    monkeypatch.setattr("quintet.compiling.export._TIMING_SECONDS", 0)
-    monkeypatch.setattr("quintet.serving.latency._LONGEST_PASS", 0.002)
+    monkeypatch.setattr("quintet.automl.latency_profiler._SECONDS_A_MODEL", 0)
+    monkeypatch.setattr("quintet.study.selection.export._TIMING_SECONDS", 0)
+    monkeypatch.setattr("quintet.model.serving.latency._LONGEST_PASS", 0.002)

@@ -5,13 +5,13 @@ import onnxruntime
 import pandas as pd
 
 import quintet
-from quintet.compiling.export import model_files, study_model
-from quintet.data.record import Columns
-from quintet.estimator_inputs import read_table, unsplit
+from quintet.automl.inputs import read_table, unsplit
+from quintet.data.columns.record import Columns
+from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
 from quintet.model.folder import write_model
 from quintet.model.predict import predict_blocks
-from quintet.study.pools import read_pool
+from quintet.study.selection.export import model_files, study_model
 
 
 def learnt_columns(frame, text=None):

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from quintet.data.arff import read_arff
+from quintet.data.formats.arff import read_arff
 from quintet.errors import DatasetError
 from quintet.learners import weka
 

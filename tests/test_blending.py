@@ -8,10 +8,10 @@ from scipy.optimize import minimize
 from sklearn import metrics
 
 import quintet
-from quintet.combiners.fitting import fit_ensemble
-from quintet.combiners.stacking import MetaOptions
-from quintet.evidence import Evidence
-from quintet.selection.blending import MEMBER_PRICE, blends
+from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.combiners.stacking import MetaOptions
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.selectors.blending import MEMBER_PRICE, blends
 
 
 def softmax(scores):

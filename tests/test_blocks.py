@@ -10,7 +10,7 @@ import pytest
 from helpers import table
 from models import predict_file
 from quintet.cli import main
-from quintet.data import blocks
+from quintet.data.formats import blocks
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
 from test_model import saved
@@ -45,7 +45,7 @@ def folder(tmp_path_factory):
 
 def in_blocks(monkeypatch, size=4000):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-    monkeypatch.setattr("quintet.data.parquet._BLOCK_CELLS", 1000)
+    monkeypatch.setattr("quintet.data.formats.parquet._BLOCK_CELLS", 1000)
 
 
 @pytest.mark.parametrize("name", [*FILES, "packed.zip"])

@@ -9,11 +9,11 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.tree import ExtraTreeClassifier
 
-from quintet.combiners.registry import COMBINERS
-from quintet.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
-from quintet.data.splitting import deal
-from quintet.evidence import Evidence, score
-from quintet.selection.procedure import for_combiners, options_from
+from quintet.data.splits.splitting import deal
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
+from quintet.ensemble.evidence import Evidence, score
+from quintet.ensemble.selectors.procedure import for_combiners, options_from
 from quintet.settings import Settings
 
 

@@ -21,9 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from models import learnt_columns
-from quintet.compiling.served import compiled, serve
-from quintet.compiling.vote import compile_model
-from quintet.ensemble import ALONE, Calibration, Ensemble, Gate, Threshold
+from quintet.ensemble.combination import ALONE, Calibration, Ensemble, Gate, Threshold
 from quintet.errors import QuintetError, ShiftError
 from quintet.learners.member import Member
 from quintet.learners.modern.boosting import CatBoost, LightGBM
@@ -31,10 +29,12 @@ from quintet.learners.modern.forest import Forest
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
 from quintet.learners.modern.network import Network
+from quintet.learners.pools import read_pool
 from quintet.learners.scikit import ScikitEngine
 from quintet.model.classifier import Answers, EnsembleClassifier
-from quintet.serving.runtime import Runtime
-from quintet.study.pools import read_pool
+from quintet.model.compiling.served import compiled, serve
+from quintet.model.compiling.vote import compile_model
+from quintet.model.serving.runtime import Runtime
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 WORDS = ["Late", "naïve", "PAID", "lost", "call_back", "x9", "und", "Größe"]
@@ -349,14 +349,14 @@ def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, m
         )
         return compile_model(columns, wrong, names)
 
-    monkeypatch.setattr("quintet.compiling.served.compile_model", swapped)
+    monkeypatch.setattr("quintet.model.compiling.served.compile_model", swapped)
     assert "the same label for only" in served(fitted, 0).record["reason"]
 
     def flattened(columns, model, names):
         flat = replace(model.ensemble, calibration=Calibration(0.3))
         return compile_model(columns, EnsembleClassifier(flat, model.members, model.labels), names)
 
-    monkeypatch.setattr("quintet.compiling.served.compile_model", flattened)
+    monkeypatch.setattr("quintet.model.compiling.served.compile_model", flattened)
     assert "gave probabilities up to" in served(fitted, 0).record["reason"]
 
 

@@ -5,11 +5,11 @@ import pytest
 import quintet
 from helpers import Project
 from quintet.cli import main
-from quintet.coverage.checkerboard import random_ensembles, score_ensembles
-from quintet.coverage.growth import CRITERIA, grow
-from quintet.coverage.population import board, partition
-from quintet.evidence import Evidence
-from quintet.study.pools import read_pool
+from quintet.ensemble.evidence import Evidence
+from quintet.learners.pools import read_pool
+from quintet.study.coverage.checkerboard import random_ensembles, score_ensembles
+from quintet.study.coverage.growth import CRITERIA, grow
+from quintet.study.coverage.population import board, partition
 from test_measures import case
 
 

@@ -12,11 +12,11 @@ from helpers import QUICK, Project
 from quintet import store
 from quintet.cli import main
 from quintet.data.dataset import Dataset
-from quintet.drift.streams import lay_windows, turning_board
-from quintet.drift.tables import drift_tables
 from quintet.errors import DatasetError
 from quintet.report.words import drift_finding
 from quintet.settings import Drift
+from quintet.study.drift.streams import lay_windows, turning_board
+from quintet.study.drift.tables import drift_tables
 
 MODELS = {"nb": GaussianNB, "logistic": LogisticRegression}
 

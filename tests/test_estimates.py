@@ -10,19 +10,23 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss
 
 from quintet import store
-from quintet.analysis.comparison import comparison
-from quintet.analysis.estimate import HeldOut, estimate, gain
-from quintet.analysis.evaluation import evaluate_commonest, evaluate_ensembles, evaluate_learners
-from quintet.analysis.recommendation import cost_front, recommend
-from quintet.analysis.selecting import select_all
-from quintet.analysis.stored import Stored
-from quintet.analysis.tables import summary_tables
-from quintet.data.given import Given, record
-from quintet.data.splitting import make_splits
-from quintet.ensemble import Prediction, decide
-from quintet.metrics import METRICS
+from quintet.data.splits.splitting import make_splits
+from quintet.ensemble.combination import Prediction, decide
+from quintet.ensemble.estimate import HeldOut, estimate, gain
+from quintet.ensemble.metrics import METRICS
+from quintet.pipeline.config import resolve
 from quintet.report import advice, words
-from quintet.study.settings import resolve
+from quintet.study.selection.comparison import comparison
+from quintet.study.selection.evaluation import (
+    evaluate_commonest,
+    evaluate_ensembles,
+    evaluate_learners,
+)
+from quintet.study.selection.given import Given, record
+from quintet.study.selection.recommendation import cost_front, recommend
+from quintet.study.selection.selecting import select_all
+from quintet.study.selection.stored import Stored
+from quintet.study.selection.tables import summary_tables
 from test_metrics import pool
 
 SECONDS = np.array([0.1, 0.2, 0.4, 0.8, 1.6])

@@ -14,10 +14,10 @@ import pytest
 
 from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, require, table, write_yaml
 from quintet import store
-from quintet.analysis.summary import by_case
 from quintet.cli import main
 from quintet.errors import QuintetError
 from quintet.report import words
+from quintet.study.selection.summary import by_case
 
 SMALL = {"validation": "pooled", "selectors": ["accuracy", "df"], "combiners": ["vote"]}
 

@@ -11,10 +11,10 @@ import pytest
 
 from helpers import SHARED, Project, needs_shared, table
 from quintet import store
-from quintet.data.fetch import fetch
 from quintet.data.prepare import prepare_fetched
+from quintet.data.sources.fetch import fetch
+from quintet.data.sources.transfer import Network
 from quintet.data.spec import Reading, Source
-from quintet.data.transfer import Network
 from quintet.errors import DatasetError
 
 BODY = b"x,label\n1,a\n2,b\n"

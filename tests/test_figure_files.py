@@ -1,4 +1,4 @@
-from quintet.figures import style
+from quintet.report.figures import style
 
 
 def test_a_figure_embeds_the_fonts_that_publishers_accept_also_after_a_notice(tmp_path):

@@ -29,7 +29,7 @@ def ask(workflow):
 def test_a_checksum_is_saved_until_the_code_changes(workflow):
     first, _ = ask(workflow)
     assert ask(workflow) == (first, False)
-    module = workflow / "quintet/analysis/gather.py"
+    module = workflow / "quintet/study/selection/gather.py"
     comment, code = "# A = 1\n", "ABC = 1\n"  # of one length
     module.write_text(module.read_text() + comment)
     assert ask(workflow) == (first, True)

@@ -16,11 +16,11 @@ import quintet
 from helpers import ROOT, Project, require, table, write_yaml
 from quintet import store
 from quintet.cli import main
-from quintet.data.recording import ENSEMBLE, PredictionFile
-from quintet.data.splits import Splits
+from quintet.data.splits.roles import Splits
 from quintet.learners.modern.boosting import LightGBM
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
+from quintet.learners.predictions import ENSEMBLE, PredictionFile
 
 QUINTET = [sys.executable, "-m", "quintet.cli"]
 

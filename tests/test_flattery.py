@@ -11,8 +11,8 @@ from sklearn.metrics import mutual_info_score
 import quintet
 from helpers import SHARED, needs_shared
 from models import quick_fit
-from quintet.data.giveaways import explained
-from quintet.data.leaks import suspected
+from quintet.data.checks.giveaways import explained
+from quintet.data.checks.leaks import suspected
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from helpers import QUICK, Project, table, write_yaml
-from quintet.study import forecast
-from quintet.study.forecast import Law, Shape, Training, announcement, needs
-from quintet.study.pools import read_pool
-from quintet.study.settings import resolve
+from quintet.learners.pools import read_pool
+from quintet.pipeline import forecast
+from quintet.pipeline.config import resolve
+from quintet.pipeline.forecast import Law, Shape, Training, announcement, needs
 
 
 @pytest.mark.parametrize("pool", ["sklearn", "weka", "modern"])

@@ -12,12 +12,12 @@ import pytest
 import quintet
 from helpers import ROOT, table
 from quintet import store
-from quintet.analysis.evaluation import evaluate_ensembles, evaluate_learners
-from quintet.analysis.pairwise import pair_table
-from quintet.analysis.selecting import select_all
-from quintet.analysis.stored import Stored
 from quintet.data.dataset import Dataset
-from quintet.study.settings import resolve
+from quintet.pipeline.config import resolve
+from quintet.study.selection.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.study.selection.pairwise import pair_table
+from quintet.study.selection.selecting import select_all
+from quintet.study.selection.stored import Stored
 
 SETTINGS = {
     "size": 3,

@@ -12,7 +12,7 @@ import pytest
 from helpers import ENSEMBLES, QUICK, ROOT, Project, table, write_yaml
 from quintet import store
 from quintet.cli import main
-from quintet.study.pools import read_pool
+from quintet.learners.pools import read_pool
 
 SMALL = {"validation": "pooled", "selectors": ["accuracy", "df"], "combiners": ["vote"]}
 MODEL = {"recommend": True, "model_selector": "accuracy"}

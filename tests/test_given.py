@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from helpers import Project
-from quintet.data.given import read_costs, read_given
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
+from quintet.study.selection.given import read_costs, read_given
 
 
 def predictions():

@@ -10,14 +10,14 @@ import yaml
 
 from helpers import QUICK, ROOT, Project, table, warm, write_yaml
 from quintet.cli import main
-from quintet.study.settings import resolve
+from quintet.pipeline.config import resolve
 
 
 def test_a_wheel_runs_a_users_file_in_an_empty_folder(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    for compiled in (ROOT / "workflow").glob("quintet/*/__pycache__/*.nb?"):  # saves a minute
+    for compiled in (ROOT / "workflow").glob("quintet/**/__pycache__/*.nb?"):  # saves a minute
         source = compiled.parents[1] / f"{compiled.name.partition('.')[0]}.py"
         installed = tmp_path / "site" / source.relative_to(ROOT / "workflow")
         (installed.parent / "__pycache__").mkdir(exist_ok=True)
@@ -70,7 +70,7 @@ def test_init_writes_a_config_that_works_and_overwrites_nothing(tmp_path, monkey
 )
 def test_run_passes_other_flags_on(monkeypatch, arguments, data, flags):
     seen = []
-    monkeypatch.setattr("quintet.study.launch.launch", lambda *given: seen.extend(given))
+    monkeypatch.setattr("quintet.pipeline.launch.launch", lambda *given: seen.extend(given))
     main(["run", *arguments])
     assert (seen[0].get("data"), seen[2]) == (data, flags)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from quintet.combiners import stacking, tree_growth
-from quintet.combiners.tree_growth import grow_tree
+from quintet.ensemble.combiners import stacking, tree_growth
+from quintet.ensemble.combiners.tree_growth import grow_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
 

@@ -14,8 +14,8 @@ import pytest
 
 from helpers import table
 from models import quick_fit
-from quintet.data import formats
-from quintet.data.blocks import read_blocks
+from quintet.data.formats import files
+from quintet.data.formats.blocks import read_blocks
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
 
@@ -26,7 +26,7 @@ HEADER = gzip.compress(b"x,label\n")
 @pytest.mark.parametrize("cell", ["A1048576", "XFD1048576", "XFD2", "ZZ1", "B900"])
 def test_a_stray_cell_in_a_workbook_is_named_and_left_out(tmp_path, cell):
     table().to_excel(path := tmp_path / "a.xlsx", index=False)
-    clean, book = formats.read(path, Reading()).frame, openpyxl.load_workbook(path)
+    clean, book = files.read(path, Reading()).frame, openpyxl.load_workbook(path)
     book.active[cell] = "x"
     book.save(path)
     (raw,) = read_blocks(path, Reading(), ["width"])

@@ -6,8 +6,8 @@ from deslib.util import diversity as deslib
 
 import quintet
 from helpers import ROOT, SHARED, needs_shared
-from quintet.evidence import Evidence
-from quintet.measures.registry import MEASURES, reference_table
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.measures.registry import MEASURES, reference_table
 
 ROWS = ["full", "mr", "mrp"]
 

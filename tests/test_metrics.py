@@ -8,14 +8,14 @@ import pytest
 from sklearn import metrics as reference
 
 import quintet
-from quintet.combiners.fitting import fit_ensemble
-from quintet.combiners.stacking import MetaOptions
-from quintet.ensemble import decide
-from quintet.evidence import Evidence
-from quintet.metrics import METRICS
-from quintet.selection import affordable
-from quintet.selection.choice import Options
-from quintet.thresholds import best_threshold
+from quintet.ensemble.combination import decide
+from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.combiners.stacking import MetaOptions
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.selectors import by_cost
+from quintet.ensemble.selectors.choice import Options
+from quintet.ensemble.thresholds import best_threshold
 
 OF_LABELS = {
     "accuracy": reference.accuracy_score,
@@ -145,7 +145,7 @@ def test_the_front_of_a_loss_equals_brute_force():
     }
     ranked = sorted(losses, key=losses.get)
     front = [m for i, m in enumerate(ranked) if all(max(m) < max(better) for better in ranked[:i])]
-    assert [point.members for point in affordable.front(evidence, Options(2))] == front
+    assert [point.members for point in by_cost.front(evidence, Options(2))] == front
 
 
 def test_select_names_what_a_metric_lacks():

@@ -11,16 +11,16 @@ from sklearn.utils.estimator_checks import check_estimator
 import quintet
 from helpers import table
 from models import predict_file, save_study_model
-from quintet.analysis.recommendation import cost_front, recommend
 from quintet.cli import main
-from quintet.combiners.registry import COMBINERS
-from quintet.combiners.stacking import MetaOptions
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
-from quintet.evidence import Evidence
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.combiners.stacking import MetaOptions
+from quintet.ensemble.evidence import Evidence
 from quintet.learners.scikit import ScikitEngine
+from quintet.pipeline.config import resolve
 from quintet.report import advice
-from quintet.study.settings import resolve
+from quintet.study.selection.recommendation import cost_front, recommend
 from test_training import POOL, prepared, trained
 
 SETTINGS = resolve({"size": 3}).config

@@ -12,19 +12,19 @@ from sklearn.calibration import calibration_curve
 
 from helpers import table
 from quintet import store
-from quintet.analysis.diagnosis import Diagnosis, cover
 from quintet.cli import main
-from quintet.data.outcome import Outcome
-from quintet.data.recording import ENSEMBLE, prediction_writer
 from quintet.data.spec import Reading
-from quintet.data.splitting import make_splits
-from quintet.ensemble import decide
-from quintet.metrics import METRICS
+from quintet.data.splits.splitting import make_splits
+from quintet.ensemble.combination import decide
+from quintet.ensemble.diagnosis import Diagnosis, cover
+from quintet.ensemble.metrics import METRICS
+from quintet.learners.outcome import Outcome
+from quintet.learners.predictions import ENSEMBLE, prediction_writer
 from quintet.model.evaluate import evaluate_file
-from quintet.phrases import percent
 from quintet.report.charts import charts
 from quintet.report.latency_chart import latency_charts
 from quintet.report.model_page import model_page
+from quintet.report.phrases import percent
 from test_metrics import by_scikit_learn, pool
 from test_model import saved
 

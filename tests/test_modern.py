@@ -18,8 +18,8 @@ from quintet.learners.modern import kernel, linear, network
 from quintet.learners.modern.base import softmax
 from quintet.learners.modern.boosting import CatBoost, LightGBM
 from quintet.learners.modern.encoding import Encoder, calendar
+from quintet.learners.pools import read_pools
 from quintet.learners.scikit import build
-from quintet.study.pools import read_pools
 
 POOLS = read_pools(["modern", "modern_variants"])
 LEARNERS = [learner for pool in POOLS.values() for learner in pool.learners]

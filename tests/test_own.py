@@ -19,9 +19,9 @@ from helpers import ROOT, Project, require, table
 from quintet import store
 from quintet.cli import main
 from quintet.errors import QuintetError
+from quintet.pipeline.config import resolve
 from quintet.report import latex
-from quintet.report.grid import Table
-from quintet.study.settings import resolve
+from quintet.report.tables import Table
 
 EXAMPLE = ROOT / "docs" / "example"
 DRAW = np.random.default_rng(0)

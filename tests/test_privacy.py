@@ -12,11 +12,11 @@ from sklearn.metrics import roc_auc_score
 import quintet
 from helpers import table
 from models import learnt_columns, quick_fit
-from quintet.data.privacy import RARE
+from quintet.data.checks.privacy import RARE
 from quintet.learners.modern import kernel
+from quintet.learners.pools import read_pool
 from quintet.learners.spec import Learner
 from quintet.model.sketch import seen_share, sketch
-from quintet.study.pools import read_pool
 from test_routes import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -19,15 +19,15 @@ import quintet
 import unruly
 from helpers import table
 from quintet import QuintetClassifier
+from quintet.automl import account
+from quintet.automl.fit import Means, fit_dataset
+from quintet.automl.schedule import lay_course
+from quintet.automl.trials import Trial, held_out
 from quintet.cli import main
+from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
-from quintet.data.record import Columns
-from quintet.data.splits import Splits, roles_of
+from quintet.data.splits.roles import Splits, roles_of
 from quintet.errors import QuintetError
-from quintet.fitting import account
-from quintet.fitting.course import lay_course
-from quintet.fitting.fit import Means, fit_dataset
-from quintet.fitting.trials import Trial, held_out
 from quintet.learners.spec import Supplied
 from quintet.settings import Settings
 

@@ -9,9 +9,9 @@ import pytest
 from helpers import ROOT, SHARED, needs_shared, table
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.data.folds import stratified
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
+from quintet.data.splits.folds import stratified
 from quintet.errors import DatasetError
 
 FRAME = table(rows=30)

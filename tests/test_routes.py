@@ -16,24 +16,24 @@ import quintet
 from helpers import SHARED, needs_shared, table
 from models import learnt_columns, predict_file, save_study_model
 from quintet import store
-from quintet.analysis.recommendation import recommend
-from quintet.analysis.stored import Stored
 from quintet.cli import main
-from quintet.combiners.registry import COMBINERS
-from quintet.compiling.export import model_files
+from quintet.data.columns.record import Columns
 from quintet.data.prepare import prepare
-from quintet.data.record import Columns
 from quintet.data.spec import Reading
-from quintet.data.splitting import make_splits
+from quintet.data.splits.splitting import make_splits
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.procedure import make_ensemble
+from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import QuintetError
-from quintet.evidence import Evidence
 from quintet.learners import scikit
 from quintet.learners.preprocessing import preprocessor
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
-from quintet.procedure import make_ensemble
-from quintet.selection.procedure import meta_options
 from quintet.settings import Settings
+from quintet.study.selection.export import model_files
+from quintet.study.selection.recommendation import recommend
+from quintet.study.selection.stored import Stored
 from test_training import POOL, trained
 
 SEED = int(check_random_state(1).randint(2**31))  # what the estimator draws by default

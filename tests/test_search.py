@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import quintet
-from quintet.evidence import Evidence
-from quintet.search.exact import Objective, search, vote_errors
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.search.exact import Objective, search, vote_errors
 
 
 def case(seed):

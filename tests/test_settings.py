@@ -7,10 +7,10 @@ from helpers import QUICK, ROOT, write_yaml
 from quintet.errors import QuintetError
 from quintet.learners.check import check_pool
 from quintet.learners.spec import Learner
-from quintet.study import resources
-from quintet.study.fingerprint import modules
-from quintet.study.schema import schema
-from quintet.study.settings import resolve
+from quintet.pipeline import resources
+from quintet.pipeline.config import resolve
+from quintet.pipeline.fingerprint import modules
+from quintet.schema import schema
 
 
 @pytest.mark.parametrize(

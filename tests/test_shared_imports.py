@@ -15,7 +15,7 @@ def answers(folder, *scripts):
     for path, script in zip(paths, scripts, strict=True):
         path.write_text(script)
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "quintet.forking"],
+        [sys.executable, "-P", "-m", "quintet.pipeline.forking"],
         input="".join(f"{json.dumps(str(path))}\n" for path in paths),
         cwd=folder,
         capture_output=True,
@@ -62,9 +62,15 @@ def test_forked_jobs_give_what_separate_jobs_give(tmp_path):
 @pytest.mark.parametrize(
     ("modules", "unused"),
     [
-        ("quintet.study.supervisor, quintet.study.outputs", {"numba", "sklearn", "matplotlib"}),
-        ("quintet.figures.selection, quintet.report.page", {"numba", "sklearn", "scipy.stats"}),
-        ("quintet.combiners.registry, quintet.selection.registry", {"numba", "sklearn"}),
+        ("quintet.pipeline.supervisor, quintet.report.outputs", {"numba", "sklearn", "matplotlib"}),
+        (
+            "quintet.report.figures.selection, quintet.report.page",
+            {"numba", "sklearn", "scipy.stats"},
+        ),
+        (
+            "quintet.ensemble.combiners.registry, quintet.ensemble.selectors.registry",
+            {"numba", "sklearn"},
+        ),
     ],
 )
 def test_slow_libraries_wait_until_they_are_needed(modules, unused):

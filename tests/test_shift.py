@@ -12,7 +12,7 @@ import quintet
 from helpers import SHARED, needs_shared
 from models import ask_the_graph, learnt_columns, quick_fit
 from quintet.cli import main
-from quintet.data import blocks
+from quintet.data.formats import blocks
 from quintet.errors import ShiftError
 
 

@@ -6,16 +6,16 @@ import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
 from helpers import SHARED, needs_shared, table
-from quintet.analysis.recommendation import recommend
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds, stratified
-from quintet.data.given import read_given
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
-from quintet.data.splits import Splits, load_inner, save_inner
-from quintet.data.splitting import all_inner_splits, make_splits
+from quintet.data.splits.folds import Folds, stratified
+from quintet.data.splits.roles import Splits, load_inner, save_inner
+from quintet.data.splits.splitting import all_inner_splits, make_splits
 from quintet.errors import DatasetError, QuintetError
-from quintet.study.settings import resolve
+from quintet.pipeline.config import resolve
+from quintet.study.selection.given import read_given
+from quintet.study.selection.recommendation import recommend
 from test_training import POOL, trained
 
 MEMORISERS = [learner for learner in POOL if learner.name in ("tree", "knn", "nb")]

@@ -4,10 +4,10 @@ import pytest
 from scipy import stats
 
 from helpers import SHARED, needs_shared
-from quintet.analysis.claims import PUBLISHED, selection_claims
-from quintet.analysis.intervals import claims_table, mean_interval
-from quintet.analysis.ranks import aligned_friedman, aligned_pairs, friedman_nemenyi
-from quintet.coverage.statistics import bartlett_sphericity, varimax_loadings
+from quintet.ensemble.intervals import claims_table, mean_interval
+from quintet.study.coverage.statistics import bartlett_sphericity, varimax_loadings
+from quintet.study.selection.claims import PUBLISHED, selection_claims
+from quintet.study.selection.ranks import aligned_friedman, aligned_pairs, friedman_nemenyi
 
 
 @needs_shared

@@ -13,23 +13,23 @@ from sklearn.metrics import log_loss, recall_score
 from helpers import table
 from models import learnt_columns
 from quintet import QuintetClassifier
-from quintet.analysis.evaluation import evaluate_ensembles
-from quintet.analysis.selecting import select_all
-from quintet.combiners.fitting import fit_ensemble
-from quintet.combiners.gating import gate_cuts
-from quintet.combiners.stacking import MetaOptions
-from quintet.ensemble import Ensemble, Gate, decide
+from quintet.automl.latency_profiler import Pricer
+from quintet.ensemble.combination import Ensemble, Gate, decide
+from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.combiners.gating import gate_cuts
+from quintet.ensemble.combiners.stacking import MetaOptions
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.procedure import make_ensemble
+from quintet.ensemble.selectors.by_latency import Prices
 from quintet.errors import QuintetError
-from quintet.evidence import Evidence
-from quintet.fitting.pricing import Pricer
 from quintet.learners import scikit
 from quintet.learners.member import Member
 from quintet.learners.spec import Supplied
 from quintet.model.classifier import EnsembleClassifier
-from quintet.procedure import make_ensemble
-from quintet.selection.thrift import Prices
-from quintet.serving import latency
+from quintet.model.serving import latency
 from quintet.settings import Settings
+from quintet.study.selection.evaluation import evaluate_ensembles
+from quintet.study.selection.selecting import select_all
 from test_training import prepared, trained
 
 SETTINGS = Settings(metric="log_loss", model_selector="blend", model_combiner="weighted_vote")

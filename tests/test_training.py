@@ -11,20 +11,20 @@ from sklearn.pipeline import make_pipeline
 
 from helpers import QUICK, table
 from quintet import store
-from quintet.analysis.selecting import select_all
-from quintet.analysis.stored import Stored
-from quintet.data.folds import split
 from quintet.data.perturb import perturb
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
+from quintet.data.splits.folds import split
 from quintet.learners import scikit
+from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import Preparer, preprocessor
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
 from quintet.learners.worker import Worker
-from quintet.study.pools import read_pool
-from quintet.study.settings import resolve
+from quintet.pipeline.config import resolve
+from quintet.study.selection.selecting import select_all
+from quintet.study.selection.stored import Stored
 
 POOL = [
     Learner(name, entry["class"], params=entry.get("params", {})) for name, entry in QUICK.items()

@@ -13,9 +13,9 @@ from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
 from quintet.learners import weka
+from quintet.learners.pools import read_pool
 from quintet.learners.spec import Learner, LearnerFailure
 from quintet.learners.trainer import Limits, Trainer
-from quintet.study.pools import read_pool
 
 POOL = read_pool("weka").learners
 

@@ -16,15 +16,15 @@ import pandas as pd
 from contenders import TARGET
 from threadpoolctl import threadpool_limits
 
-from quintet.data.record import Columns
-from quintet.estimator_inputs import read_table, unsplit
-from quintet.evidence import Evidence
+from quintet.automl.inputs import read_table, unsplit
+from quintet.data.columns.record import Columns
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.procedure import make_ensemble
 from quintet.learners.modern.base import GrowingClassifier, losses
+from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
 from quintet.learners.spec import Learner
-from quintet.procedure import make_ensemble
 from quintet.settings import Settings
-from quintet.study.pools import read_pool
 
 BLEND = Settings(model_selector="blend", model_combiner="weighted_vote")
 TOGETHER = {

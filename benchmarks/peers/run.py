@@ -16,7 +16,7 @@ from pathlib import Path
 import pandas as pd
 from contenders import CONTENDERS, TARGET
 
-from quintet.data.arff import read_arff
+from quintet.data.formats.arff import read_arff
 
 HERE = Path(__file__).parent
 TRAIN_SHARE, MOST_TRAIN_ROWS, MOST_TEST_ROWS = 0.6, 4000, 6000

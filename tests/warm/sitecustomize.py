@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 address, words = os.environ.get("QUINTET_TEST_WARM"), [w for w in sys.orig_argv[1:] if w != "-P"]
-module = words[:2] in (["-m", "snakemake"], ["-m", "quintet.forking"])
+module = words[:2] in (["-m", "snakemake"], ["-m", "quintet.pipeline.forking"])
 if address and words and (module or ".snakemake/scripts/" in words[0]):
     request = {"words": words, "folder": str(Path.cwd()), "env": dict(os.environ), "path": sys.path}
     with socket.socket(socket.AF_UNIX) as server:

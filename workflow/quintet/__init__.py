@@ -3,16 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from quintet.migrations import find_moved_modules
+
 if TYPE_CHECKING:
-    from quintet.estimator import EnsembleSelector
-    from quintet.evidence import Evidence
-    from quintet.measures.api import diversity
+    from quintet.automl.classifier import QuintetClassifier
+    from quintet.automl.selector import EnsembleSelector
+    from quintet.ensemble.evidence import Evidence
+    from quintet.ensemble.measures.api import diversity
+    from quintet.ensemble.selectors.api import select
+    from quintet.ensemble.selectors.choice import Selection
     from quintet.model.loading import load
-    from quintet.own import measure, metric
-    from quintet.racing_estimator import QuintetClassifier
-    from quintet.results import read_results
-    from quintet.selection.api import select
-    from quintet.selection.choice import Selection
+    from quintet.pipeline.results import read_results
+    from quintet.plugins import measure, metric
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,17 +32,18 @@ __all__ = [
 
 # Loaded on first use: most workflow jobs need neither numba nor scikit-learn.
 _MODULES = {
-    "EnsembleSelector": "quintet.estimator",
-    "Evidence": "quintet.evidence",
-    "QuintetClassifier": "quintet.racing_estimator",
-    "Selection": "quintet.selection.api",
-    "diversity": "quintet.measures.api",
+    "EnsembleSelector": "quintet.automl.selector",
+    "Evidence": "quintet.ensemble.evidence",
+    "QuintetClassifier": "quintet.automl.classifier",
+    "Selection": "quintet.ensemble.selectors.api",
+    "diversity": "quintet.ensemble.measures.api",
     "load": "quintet.model.loading",
-    "measure": "quintet.own",
-    "metric": "quintet.own",
-    "read_results": "quintet.results",
-    "select": "quintet.selection.api",
+    "measure": "quintet.plugins",
+    "metric": "quintet.plugins",
+    "read_results": "quintet.pipeline.results",
+    "select": "quintet.ensemble.selectors.api",
 }
+find_moved_modules()
 
 
 def __getattr__(name: str) -> Any:

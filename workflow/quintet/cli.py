@@ -38,8 +38,8 @@ _FIT_OPTIONS = {key: _STUDY_OPTIONS[key] for key in ("group", "time", "positive"
 
 def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
     began = time.monotonic()
-    from quintet.job import STARTED_VARIABLE
-    from quintet.study.launch import launch
+    from quintet.pipeline.job import STARTED_VARIABLE
+    from quintet.pipeline.launch import launch
 
     keys = ["data", "target", "name", "ignore", "categorical", "text", "results"]
     keys += [*_STUDY_OPTIONS, *_FIT_OPTIONS, *_FILE_OPTIONS]
@@ -138,14 +138,14 @@ def _predict(args: argparse.Namespace) -> int:
 
 
 def _explain(args: argparse.Namespace) -> int:
-    from quintet.audit.explain import explain
+    from quintet.pipeline.audit.explain import explain
 
     print(explain(args.results, args.dataset, args.fold, args.selector, args.combiner))
     return 0
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from quintet.audit.verify import verify, vouched_for
+    from quintet.pipeline.audit.verify import verify, vouched_for
 
     problems, checked = verify(args.results)
     verdict = f"{len(problems)} problem(s)." if problems else f"Verified {checked}."

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
-from quintet.provenance import digest
-from quintet.study import outputs
-from quintet.study.fingerprint import fingerprint as fingerprint_now
-from quintet.study.hooks import let_jobs_import_library, lift_default_rate_limit
-from quintet.study.progress import quieten
-from quintet.study.settings import PLACES, resolve
-from quintet.study.supervisor import Supervisor
+from quintet.pipeline.provenance import digest
+from quintet.report import outputs
+from quintet.pipeline.fingerprint import fingerprint as fingerprint_now
+from quintet.pipeline.hooks import let_jobs_import_library, lift_default_rate_limit
+from quintet.pipeline.progress import quieten
+from quintet.pipeline.config import PLACES, resolve
+from quintet.pipeline.supervisor import Supervisor
 
 try:
     STUDY = resolve(config)

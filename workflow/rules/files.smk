@@ -1,6 +1,6 @@
 # Which files the rules read and write.
 
-from quintet.data.fetch import supplied_files
+from quintet.data.sources.fetch import supplied_files
 
 
 def watched_files(dataset):

@@ -1,9 +1,9 @@
 # Memory and run time of jobs, as functions for `resources:`.
 
 from quintet import store
-from quintet.data.fetch import in_folder
+from quintet.data.sources.fetch import in_folder
 from quintet.errors import QuintetError
-from quintet.study import resources as needs
+from quintet.pipeline import resources as needs
 
 
 def fixed(amount):

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from quintet import store
-from quintet.job import run
 from quintet.learners.check import check_pool
 from quintet.learners.spec import placed_learners
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

@@ -3,10 +3,10 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.intervals import claims_table
-from quintet.coverage.claims import checkerboard_claims
-from quintet.coverage.statistics import tables
-from quintet.job import run
+from quintet.ensemble.intervals import claims_table
+from quintet.pipeline.job import run
+from quintet.study.coverage.claims import checkerboard_claims
+from quintet.study.coverage.statistics import tables
 
 
 def main(job: Any) -> None:

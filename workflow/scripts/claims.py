@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from quintet import store
-from quintet.job import run
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

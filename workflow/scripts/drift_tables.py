@@ -3,9 +3,9 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.gather import gather
-from quintet.drift.tables import drift_tables
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.drift.tables import drift_tables
+from quintet.study.selection.gather import gather
 
 
 def main(job: Any) -> None:

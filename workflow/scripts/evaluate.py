@@ -3,9 +3,13 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.evaluation import evaluate_commonest, evaluate_ensembles, evaluate_learners
-from quintet.analysis.stored import Stored
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.selection.evaluation import (
+    evaluate_commonest,
+    evaluate_ensembles,
+    evaluate_learners,
+)
+from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> None:

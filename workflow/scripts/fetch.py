@@ -3,9 +3,9 @@
 from typing import Any
 
 from quintet import store
-from quintet.data.receipt import new_receipt
+from quintet.data.sources.receipt import new_receipt
 from quintet.data.spec import Source
-from quintet.job import run
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

@@ -8,19 +8,19 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from quintet import store
-from quintet.compiling.export import as_pipeline, model_files, original_labels
+from quintet.automl.account import fit_card
+from quintet.automl.fit import Means, fit_dataset
+from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
-from quintet.data.record import Columns
 from quintet.errors import about_file
-from quintet.fitting.account import fit_card
-from quintet.fitting.files import budget_start, journal_for, write_evidence
-from quintet.fitting.fit import Means, fit_dataset
-from quintet.job import run
+from quintet.layout import Layout
 from quintet.learners.spec import placed_learners
 from quintet.model.folder import write_model
-from quintet.provenance import Provenance
+from quintet.pipeline.fit_files import budget_start, journal_for, write_evidence
+from quintet.pipeline.job import run
+from quintet.pipeline.provenance import Provenance
 from quintet.settings import Settings
-from quintet.study.layout import Layout
+from quintet.study.selection.export import as_pipeline, model_files, original_labels
 
 
 def main(job: Any) -> list[Path]:

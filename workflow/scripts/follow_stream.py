@@ -3,9 +3,9 @@
 from typing import Any
 
 from quintet import store
-from quintet.drift.following import follow
-from quintet.job import run
+from quintet.pipeline.job import run
 from quintet.settings import Settings
+from quintet.study.drift.following import follow
 
 
 def main(job: Any) -> None:

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.figures.costs import cost_front
-from quintet.figures.style import save_all
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.report.figures.costs import cost_front
+from quintet.report.figures.style import save_all
 
 
 def main(job: Any) -> None:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.gather import gather
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.selection.gather import gather
 
 
 def main(job: Any) -> None:

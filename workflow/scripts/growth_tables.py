@@ -3,11 +3,11 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.gather import gather
-from quintet.analysis.intervals import claims_table
-from quintet.coverage.claims import growth_claims
-from quintet.coverage.growth import gains
-from quintet.job import run
+from quintet.ensemble.intervals import claims_table
+from quintet.pipeline.job import run
+from quintet.study.coverage.claims import growth_claims
+from quintet.study.coverage.growth import gains
+from quintet.study.selection.gather import gather
 
 
 def main(job: Any) -> None:

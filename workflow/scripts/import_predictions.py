@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.data.given import read_costs, read_given, record
 from quintet.data.spec import Reading
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.selection.given import read_costs, read_given, record
 
 
 def main(job: Any) -> None:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from quintet import store
-from quintet.coverage.population import board, board_dataset
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.coverage.population import board, board_dataset
 
 
 def main(job: Any) -> None:

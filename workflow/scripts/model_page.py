@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.job import run
+from quintet.layout import Layout
 from quintet.model.folder import CARD, PAGE
+from quintet.pipeline.job import run
 from quintet.report.model_page import model_page
-from quintet.study.layout import Layout
 
 
 def main(job: Any) -> list[Path]:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.pairwise import pair_table
-from quintet.analysis.stored import Stored
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.selection.pairwise import pair_table
+from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> None:

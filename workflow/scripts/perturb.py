@@ -5,8 +5,8 @@ from typing import Any
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.perturb import perturb
-from quintet.data.splits import Splits
-from quintet.job import run
+from quintet.data.splits.roles import Splits
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

@@ -4,9 +4,9 @@ from typing import Any
 
 from quintet import store
 from quintet.data.prepare import prepare_fetched
-from quintet.data.receipt import checked_receipt
+from quintet.data.sources.receipt import checked_receipt
 from quintet.data.spec import Reading, Source
-from quintet.job import run
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

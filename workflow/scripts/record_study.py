@@ -1,6 +1,6 @@
 """Record the study's settings, versions and checksums."""
 
-from quintet.audit.record import write_record
-from quintet.job import run
+from quintet.pipeline.audit.record import write_record
+from quintet.pipeline.job import run
 
 run(write_record, globals())

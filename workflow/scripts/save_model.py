@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.analysis.stored import Stored
-from quintet.compiling.export import model_files, study_model
 from quintet.data.dataset import Dataset
-from quintet.job import run
+from quintet.layout import Layout
 from quintet.learners.spec import placed_learners
 from quintet.model.folder import write_model
-from quintet.study.layout import Layout
+from quintet.pipeline.job import run
+from quintet.study.selection.export import model_files, study_model
+from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> list[Path]:

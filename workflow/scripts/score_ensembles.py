@@ -3,8 +3,8 @@
 from typing import Any
 
 from quintet import store
-from quintet.coverage.checkerboard import score_stored
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.coverage.checkerboard import score_stored
 
 
 def main(job: Any) -> None:

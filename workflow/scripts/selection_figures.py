@@ -3,9 +3,9 @@
 from typing import Any
 
 from quintet import store
-from quintet.figures.selection import draw
-from quintet.figures.style import save_all
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.report.figures.selection import draw
+from quintet.report.figures.style import save_all
 
 
 def main(job: Any) -> None:

@@ -4,9 +4,9 @@ from typing import Any
 
 from quintet.data.dataset import Dataset
 from quintet.data.positive import positive_class
-from quintet.data.splitting import make_splits
+from quintet.data.splits.splitting import make_splits
 from quintet.errors import about_file
-from quintet.job import run
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

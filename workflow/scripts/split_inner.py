@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from quintet.data.splits import Splits, save_inner
-from quintet.data.splitting import all_inner_splits
-from quintet.job import run
+from quintet.data.splits.roles import Splits, save_inner
+from quintet.data.splits.splitting import all_inner_splits
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

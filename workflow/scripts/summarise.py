@@ -3,8 +3,8 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.tables import summary_tables
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.selection.tables import summary_tables
 
 
 def main(job: Any) -> None:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.stored import Stored
-from quintet.analysis.sweeps import sweep_dataset
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.study.selection.stored import Stored
+from quintet.study.selection.sweeps import sweep_dataset
 
 
 def main(job: Any) -> None:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from quintet import store
-from quintet.analysis.gather import gather
-from quintet.analysis.sweeps import sweep_table
-from quintet.figures.style import save_all
-from quintet.figures.sweeps import sweep
-from quintet.job import run
+from quintet.pipeline.job import run
+from quintet.report.figures.style import save_all
+from quintet.report.figures.sweeps import sweep
+from quintet.study.selection.gather import gather
+from quintet.study.selection.sweeps import sweep_table
 
 
 def main(job: Any) -> None:

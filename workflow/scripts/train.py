@@ -4,11 +4,11 @@ from typing import Any
 
 from quintet import store, versions
 from quintet.data.dataset import Dataset
-from quintet.data.splits import Splits
-from quintet.job import run
+from quintet.data.splits.roles import Splits
 from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
+from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:

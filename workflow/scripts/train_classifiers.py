@@ -3,11 +3,11 @@
 from typing import Any
 
 from quintet import store
-from quintet.coverage.checkerboard import train_classifiers
 from quintet.data.dataset import Dataset
-from quintet.job import run
 from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
+from quintet.pipeline.job import run
+from quintet.study.coverage.checkerboard import train_classifiers
 
 
 def main(job: Any) -> None:

@@ -4,12 +4,12 @@ from itertools import chain
 from typing import Any
 
 from quintet.data.dataset import Dataset
-from quintet.drift.streams import train_stream, turning_board
 from quintet.errors import about_file
-from quintet.job import run
 from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
+from quintet.pipeline.job import run
 from quintet.settings import Drift
+from quintet.study.drift.streams import train_stream, turning_board
 
 
 def main(job: Any) -> None:

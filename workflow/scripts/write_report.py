@@ -3,7 +3,7 @@
 from typing import Any
 
 from quintet import store
-from quintet.job import run
+from quintet.pipeline.job import run
 from quintet.report.page import Report
 
 

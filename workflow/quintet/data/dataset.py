@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.data import privacy
+from quintet.data.checks import privacy
 
 _LIKELY = ("likely_group", "likely_time")  # stored with a space in front, which no other name has
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds
-from quintet.data.splits import Splits
+from quintet.data.splits.folds import Folds
+from quintet.data.splits.roles import Splits
 
 Dealt = TypeVar("Dealt", Folds, Splits)
 

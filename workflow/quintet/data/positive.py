@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quintet.data.words import label_position
+from quintet.data.columns.words import label_position
 from quintet.errors import DatasetError, suggest
 
 

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from quintet.data import columns, formats, labels, suspects, ties
+from quintet.data.checks import column_checks
+from quintet.data.checks.screening import screen
+from quintet.data.columns import forms, labels, ties
 from quintet.data.dataset import Dataset
+from quintet.data.formats import files
 from quintet.data.raw import Raw
-from quintet.data.screening import screen
 from quintet.data.spec import (
     NO_GROUP,
     Reading,
@@ -45,9 +47,9 @@ def read_target(raw: Raw, reading: Reading) -> tuple[pd.Series, list[str]]:
             "'column 1', say, if the class comes first."
         ) from None
     if not declared:
-        raw.warnings.extend(suspects.case_twins(target, found))
-    raw.warnings.extend(suspects.garbled(target, found))
-    raw.warnings.extend(suspects.total_row(raw.frame.loc[found.dropna().index[-1]]))
+        raw.warnings.extend(column_checks.case_twins(target, found))
+    raw.warnings.extend(column_checks.garbled(target, found))
+    raw.warnings.extend(column_checks.total_row(raw.frame.loc[found.dropna().index[-1]]))
     return found.dropna(), classes
 
 
@@ -109,7 +111,7 @@ def prepare(
     `ignore_if_present` is what the file's source, and not the user, says to leave out.
     """
     with about_file(path):
-        raw = formats.read(path, reading, [reading.target] if reading.target else [])
+        raw = files.read(path, reading, [reading.target] if reading.target else [])
         target, classes = read_target(raw, reading)
         names = list(raw.frame)
         ignored = list(require_columns(reading.ignore, names, "ignore"))
@@ -134,7 +136,7 @@ def prepare(
             raise DatasetError(
                 "has no columns besides the target. Separate columns by commas, semicolons or tabs."
             )
-        features = columns.typed(replace(raw, frame=cells), reading, kinds)
+        features = forms.typed(replace(raw, frame=cells), reading, kinds)
         dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
         dataset = with_ties(dataset, raw, reading, target)
         left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from quintet.data.words import label_position
+from quintet.data.columns.words import label_position
 from quintet.errors import listed
 
 

@@ -7,9 +7,9 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from quintet.data.outcome import Outcome
-from quintet.data.splits import Split
+from quintet.data.splits.roles import Split
 from quintet.errors import brief
+from quintet.learners.outcome import Outcome
 from quintet.learners.scikit import ScikitEngine
 from quintet.learners.spec import Learner
 

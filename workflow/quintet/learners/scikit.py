@@ -14,8 +14,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from quintet.data.outcome import Outcome
-from quintet.data.privacy import text_as_categories
+from quintet.data.checks.privacy import text_as_categories
 from quintet.learners.class_weights import recoded_weights
 from quintet.learners.member import (
     THREADS,
@@ -24,6 +23,7 @@ from quintet.learners.member import (
     arguments,
     one_thread_for,
 )
+from quintet.learners.outcome import Outcome
 from quintet.learners.preprocessing import Preparer, preprocessor, take
 from quintet.learners.spec import Learner, Supplied
 

@@ -6,8 +6,8 @@ from types import TracebackType
 import numpy as np
 
 from quintet.data.dataset import Dataset
-from quintet.data.outcome import Outcome
 from quintet.learners import scikit, weka
+from quintet.learners.outcome import Outcome
 from quintet.learners.spec import Learner, LearnerFailure
 from quintet.learners.worker import Worker
 from quintet.settings import Settings

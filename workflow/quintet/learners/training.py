@@ -11,11 +11,11 @@ import pandas as pd
 
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.data.folds import Folds
-from quintet.data.outcome import Outcome
-from quintet.data.recording import prediction_writer
-from quintet.data.splits import Split, Splits, load_inner
-from quintet.data.splitting import inner_splits
+from quintet.data.splits.folds import Folds
+from quintet.data.splits.roles import Split, Splits, load_inner
+from quintet.data.splits.splitting import inner_splits
+from quintet.learners.outcome import Outcome
+from quintet.learners.predictions import prediction_writer
 from quintet.learners.spec import Learner, LearnerFailure
 from quintet.learners.trainer import Limits, Trainer
 

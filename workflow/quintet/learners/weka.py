@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from quintet.data.outcome import Outcome
-from quintet.data.privacy import text_as_categories
+from quintet.data.checks.privacy import text_as_categories
 from quintet.errors import QuintetError, brief
+from quintet.learners.outcome import Outcome
 from quintet.learners.spec import Learner, LearnerFailure
 
 DEBIAN_JAR = "/usr/share/java/weka.jar"

@@ -1,1 +1,1 @@
-"""The model to take away: refitting, saving and predicting."""
+"""A saved model: its folder, its card and its graph, and answering rows with it."""

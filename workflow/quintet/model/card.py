@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from quintet import store, versions
+from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
-from quintet.data.record import Columns
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.copies import holds_rows
 from quintet.model.sketch import sketch

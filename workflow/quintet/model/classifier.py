@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing
 
-from quintet.ensemble import Ensemble
+from quintet.ensemble.combination import Ensemble
 from quintet.learners.member import Member
 
 

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 from sklearn.semi_supervised import LabelPropagation, LabelSpreading
 from sklearn.svm import SVC, NuSVC
 
-from quintet.data.privacy import FEWEST_SHARING
+from quintet.data.checks.privacy import FEWEST_SHARING
 from quintet.model.weka import WekaModel
 
 _COPIES = (

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.analysis.diagnosis import Diagnosis
-from quintet.analysis.estimate import score_of_one_model
-from quintet.data import formats, ties
-from quintet.data.labels import read_labels
+from quintet.data.checks.shift import Survey
+from quintet.data.columns import ties
+from quintet.data.columns.labels import read_labels
+from quintet.data.columns.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
+from quintet.data.formats import files
 from quintet.data.positive import positive_class
-from quintet.data.shift import Survey
 from quintet.data.spec import MAX_CLASSES, Reading, find_column, require_column
-from quintet.data.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
-from quintet.ensemble import Prediction
+from quintet.ensemble.combination import Prediction
+from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.estimate import score_of_one_model
+from quintet.ensemble.metrics import METRICS
 from quintet.errors import DatasetError, about_file, listed
-from quintet.metrics import METRICS
 from quintet.model.predict import answers_for
 from quintet.model.saved import SavedModel
 from quintet.model.sketch import Seen, seen_share
@@ -72,7 +73,7 @@ def evaluate_file(model: SavedModel, path: Path, reading: Reading) -> Evaluation
     card = model.quintet_card_
     known, wanted = card["classes"], reading.target or card["target"]
     with about_file(path):
-        raw = formats.read(path, reading, [*model.reader.features, wanted])
+        raw = files.read(path, reading, [*model.reader.features, wanted])
         column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
         meaning = (
             "class"

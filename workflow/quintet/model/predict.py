@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.blocks import read_blocks
+from quintet.data.checks.shift import Survey
+from quintet.data.columns.reader import ColumnReader
+from quintet.data.formats.blocks import read_blocks
 from quintet.data.raw import Raw
-from quintet.data.reader import ColumnReader
-from quintet.data.shift import Survey
 from quintet.data.spec import Reading, require_column
 from quintet.errors import DatasetError, about_file
 from quintet.model.saved import SavedModel

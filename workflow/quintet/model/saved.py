@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.reader import ColumnReader
+from quintet.data.columns.reader import ColumnReader
 from quintet.errors import QuintetError, brief
 from quintet.model.folder import PICKLE, checked_bytes
-from quintet.serving.runtime import Answer, Compiled, Runtime, session_of
+from quintet.model.serving.runtime import Answer, Compiled, Runtime, session_of
 from quintet.versions import mismatch
 
 

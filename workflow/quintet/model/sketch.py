@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from quintet.data.privacy import FEWEST_SHARING
+from quintet.data.checks.privacy import FEWEST_SHARING
 
 _MOST_COUNTERS = 20_000
 _DROPPED_BITS = 12  # of a number, in which two programs' readings of it may differ

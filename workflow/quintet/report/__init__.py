@@ -1,1 +1,1 @@
-"""From tables and figures to pages and summaries."""
+"""Words, tables, figures and pages, from stored results."""

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.combiners.registry import COMBINERS
-from quintet.ensemble import ALONE
+from quintet.ensemble.combination import ALONE
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.metrics import METRICS
 from quintet.errors import listed
-from quintet.metrics import METRICS
-from quintet.own import is_path
+from quintet.plugins import is_path
 from quintet.settings import AnySettings, Settings
 
 

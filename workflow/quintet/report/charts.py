@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quintet.analysis.diagnosis import Diagnosis
+from quintet.ensemble.diagnosis import Diagnosis
 
 _GRID = 200  # a line keeps only the points that differ at this resolution
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")

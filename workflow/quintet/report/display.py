@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from quintet.combiners.registry import COMBINERS
-from quintet.figures.style import label
-from quintet.metrics import METRICS
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.metrics import METRICS
 from quintet.report import advice
 from quintet.report.advice import with_values
-from quintet.report.grid import Format, Table, formatted
+from quintet.report.figures.style import label
+from quintet.report.tables import Format, Table, formatted
 from quintet.settings import Settings
 
 

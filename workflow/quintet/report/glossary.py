@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from quintet.report.grid import Table, formatted
-from quintet.selection.registry import SELECTORS
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.report.tables import Table, formatted
 
 _TERMS = {
     "DF": "double fault, the share of rows on which both of a pair are wrong",

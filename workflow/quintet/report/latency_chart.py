@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.metrics import METRICS
+from quintet.ensemble.metrics import METRICS
 
 MODEL = "the model"
 _MOST_POINTS = 14

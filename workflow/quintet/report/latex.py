@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from quintet.report.grid import Table
+from quintet.report.tables import Table
 
 _ESCAPES = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
 _ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

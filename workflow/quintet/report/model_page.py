@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.analysis.diagnosis import Diagnosis
-from quintet.data.recording import ENSEMBLE, PredictionFile
-from quintet.data.splits import Splits
-from quintet.data.words import label_position
-from quintet.ensemble import Prediction
-from quintet.metrics import METRICS
+from quintet.data.columns.words import label_position
+from quintet.data.splits.roles import Splits
+from quintet.ensemble.combination import Prediction
+from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.metrics import METRICS
+from quintet.learners.predictions import ENSEMBLE, PredictionFile
 from quintet.model.evaluate import Evaluation
-from quintet.phrases import counted
 from quintet.report import model_tables as tables
 from quintet.report import model_words as words
 from quintet.report.charts import charts
-from quintet.report.grid import page, paragraphs
 from quintet.report.latency_chart import latency_charts
+from quintet.report.phrases import counted
+from quintet.report.tables import page, paragraphs
 
 _MOST_WITH_COUNTS, _MOST_IN_PICTURE = 10, 100  # classes of a confusion matrix
 _MOST_BARS = 15

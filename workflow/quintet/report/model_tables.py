@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from quintet.analysis.diagnosis import Diagnosis, cover
-from quintet.data.privacy import RARE
-from quintet.metrics import METRICS
-from quintet.report.grid import Columns, Table, formatted
+from quintet.data.checks.privacy import RARE
+from quintet.ensemble.diagnosis import Diagnosis, cover
+from quintet.ensemble.metrics import METRICS
+from quintet.report.tables import Columns, Table, formatted
 
 _SHARE = "{:.1%}"
 _MOST_SHOWN = 12  # rows of a long table before it is folded

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from quintet.analysis.diagnosis import Diagnosis
+from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.metrics import METRICS, Metric
 from quintet.errors import listed
-from quintet.metrics import METRICS, Metric
 from quintet.model.sketch import Seen
-from quintet.phrases import counted, not_compiled, percent, rows_held, what_it_costs
+from quintet.report.phrases import counted, not_compiled, percent, rows_held, what_it_costs
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99

@@ -8,19 +8,23 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import store
-from quintet.analysis.trends import informative_axes
-from quintet.ensemble import ALONE
-from quintet.figures.selection import AXES
-from quintet.figures.style import label
-from quintet.metrics import METRICS
-from quintet.phrases import counted
-from quintet.report import display, latex, words
-from quintet.report.advice import combiner_words, with_values
+from quintet.ensemble.combination import ALONE
+from quintet.ensemble.metrics import METRICS
+from quintet.layout import Layout
+from quintet.report import display, latex, outputs, words
+from quintet.report.advice import (
+    combiner_words,
+    recommendation,
+    recommendations_in_brief,
+    with_values,
+)
+from quintet.report.figures.selection import AXES
+from quintet.report.figures.style import label
 from quintet.report.glossary import glossary
-from quintet.report.grid import Table, page, paragraphs
+from quintet.report.phrases import counted
+from quintet.report.tables import Table, page, paragraphs
 from quintet.settings import AnySettings, Settings
-from quintet.study import outputs
-from quintet.study.layout import Layout
+from quintet.study.selection.trends import informative_axes
 
 _MOST_SPELT_OUT = 4  # recommendations given as sentences
 _MOST_FRONTS = 8
@@ -126,10 +130,8 @@ def _opening(tables: dict[str, pd.DataFrame], settings: Settings) -> dict[str, l
     advice, found = [], []
     if "recommendations" in tables:
         rows = tables["recommendations"]
-        advice = [
-            advice.recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()
-        ]
-        advice = advice if len(rows) <= _MOST_SPELT_OUT else [advice.recommendations_in_brief(rows)]
+        advice = [recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()]
+        advice = advice if len(rows) <= _MOST_SPELT_OUT else [recommendations_in_brief(rows)]
     if "selection" in settings.studies:
         found += words.finding(tables, settings)
     if "checkerboard" in settings.studies:

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from quintet.analysis.summary import OWN_COMBINER, headline
-from quintet.metrics import METRICS
-from quintet.phrases import counted
+from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.report.advice import (
     combiner_words,
     seconds,
     timed_members,
     timed_work,
 )
-from quintet.selection.registry import SELECTORS
+from quintet.report.phrases import counted
 from quintet.settings import AnySettings, Settings
+from quintet.study.selection.summary import OWN_COMBINER, headline
 
 CAVEATS = {
     "nested": "Selection used inner cross-validation on each fold's training rows.",

@@ -1,1 +1,1 @@
-"""What the Snakefile needs: settings, file names, resources. Imports nothing heavy."""
+"""The papers' experiments, a package each."""

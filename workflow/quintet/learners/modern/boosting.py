@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.privacy import FEW_VALUES
+from quintet.data.checks.privacy import FEW_VALUES
 from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
 from quintet.learners.modern.encoding import Encoded
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from quintet.data.privacy import FEW_VALUES, FEWEST_SHARING
+from quintet.data.checks.privacy import FEW_VALUES, FEWEST_SHARING
 from quintet.learners.modern.text import TextColumn
 
 _MOST_CODES = 250  # rarer values share the code of the unknown

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from quintet.data.privacy import FEWEST_SHARING
+from quintet.data.checks.privacy import FEWEST_SHARING
 from quintet.learners.modern.base import TableClassifier
 from quintet.learners.modern.encoding import Encoded
 from quintet.learners.modern.linear import Link

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from quintet.data.privacy import FEWEST_SHARING
+from quintet.data.checks.privacy import FEWEST_SHARING
 from quintet.data.spec import MAX_TEXT_LENGTH
 
 NOTHING, SPACE = 0, 1  # the codes before those of the letters

@@ -1,0 +1,1 @@
+"""From a table to a model: the race of learners, and the two estimators."""

@@ -1,0 +1,158 @@
+"""What a fit says of itself: its card, its leaderboard and what each column is worth."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.automl.fit import Fit
+from quintet.automl.importance import permutation_importance
+from quintet.data.columns.record import Columns
+from quintet.data.dataset import Dataset
+from quintet.ensemble.combination import Prediction, decide
+from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, estimate, gain
+from quintet.ensemble.metrics import METRICS
+from quintet.model.card import card
+from quintet.model.classifier import EnsembleClassifier
+from quintet.model.serving.latency import Latency
+
+RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: None if pd.isna(value) else value for key, value in values.items()}
+
+
+def _estimate(fit: Fit, metric: str) -> dict[str, Any]:
+    """With the scores of the commonest class and of the best single learner beside it."""
+    blocks, positive = fit.blocks, fit.evidence.positive
+    found = asdict(estimate(blocks.scored(fit.prediction, metric, positive)))
+    empty = HeldOut(blocks.splits, METRICS[metric], positive)
+    return _plain(
+        {key: found[key] for key in ("value", "low", "high")}
+        | {"commonest": commonest_held_out(empty, range(blocks.splits.count)).value}
+        | {"single": blocks.scored(fit.single, metric, positive).value}
+    )
+
+
+def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
+    """`cuts` are the probabilities from which a gate answers, and `share` its rows held out."""
+    return [
+        {
+            "weights": fit.weights_in(gate.ensemble),
+            "cuts": {name: cut for name, cut in zip(classes, gate.cuts, strict=True) if cut <= 1},
+            "share": share,
+        }
+        for gate, share in zip(fit.ensemble.gates, fit.shares, strict=False)
+    ]
+
+
+def fit_card(
+    fit: Fit, dataset: Dataset, columns: Columns, name: str, about: Mapping[str, Any]
+) -> dict[str, Any]:
+    evidence, race, metric = fit.evidence, fit.race, fit.settings.metric
+    ours, alone = (
+        fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single)
+    )
+    better, said = gain(ours, alone), set(fit.prediction.labels.tolist())
+    estimates = {one: _estimate(fit, one) for one in ("accuracy", "log_loss", metric)}
+    advice = {
+        "dataset": name,
+        "selector": fit.settings.model_selector,
+        "combiner": fit.ensemble.combiner,
+        "members": ";".join(fit.weights),
+        "accuracy": estimates["accuracy"]["value"],
+        "single": race.field[int(evidence.merits.argmax())],
+        "gain": better.value,
+        "gain_low": better.low,
+        "gain_high": better.high,
+        "commonest_class": dataset.classes[commonest_class(fit.blocks.splits)],
+        "never_predicted": ";".join(c for i, c in enumerate(dataset.classes) if i not in said),
+        "positive": "" if evidence.positive is None else dataset.classes[evidence.positive],
+        "exact": fit.selection.exact,
+    }
+    calibration = fit.ensemble.calibration
+    own = {
+        "estimate": estimates,
+        "latest": fit.latest and fit.latest.record(estimates),
+        "validation": "race",
+        "group_guessed": dataset.group is not None and dataset.group is dataset.likely_group,
+        "weights": fit.weights,
+        "calibration": asdict(calibration) if calibration else None,
+        "gates": _gates(fit, dataset.classes),
+        "prefer": fit.settings.prefer,
+        "latency_ms": fit.settings.latency_ms,
+        "latency": fit.served.latency._asdict(),
+        "onnx": fit.served.record,
+        "race": {
+            "time_budget": fit.settings.time_budget,
+            "hurried": race.hurried,
+            "splits": race.depth,
+            "held_out_rows": len(evidence.truth),
+            "copied_rows": race.course.copies,
+            "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
+        },
+    }
+    shared = card(dataset, columns, fit.classifier, advice, fit.settings, race.field, about)
+    return dict(store.as_json(shared | own))
+
+
+def _scores(fit: Fit, name: str) -> dict[str, Any]:
+    """On the splits that the learner ran, with the ensemble's score on the same rows."""
+    given, evidence = fit.race.held_out(name), fit.evidence
+    rows, first = slice(len(given)), fit.race.trials[name][0]
+    truth, threshold = evidence.truth[rows], None
+    if evidence.wants_threshold(soft=True):
+        threshold = evidence.part(rows).threshold(given)
+    latency = fit.race.latency.get(name, Latency(np.nan, np.nan))
+    together = Prediction(*(part[rows] for part in fit.prediction))
+    return {
+        "score": evidence.scorer(truth, decide(given, threshold), evidence.positive),
+        "ensemble_score": evidence.scorer(truth, together, evidence.positive),
+        "accuracy": METRICS["accuracy"](truth, decide(given)),
+        "splits": len(fit.race.trials[name]),
+        "rows": first.rows,
+        "fit_seconds": np.mean([trial.fit_seconds for trial in fit.race.trials[name]]),
+        "one_row_ms": latency.one_row_ms,
+        "predict_us_per_row": latency.per_row_us,
+    }
+
+
+def leaderboard(fit: Fit) -> pd.DataFrame:
+    """Members, then the other finalists, then those that left the race, the latest first."""
+    race, weights, rows = fit.race, fit.weights, []
+    used = [race.field[i] for i in fit.ensemble.learners]
+    for name, learner in race.learners.items():
+        status, reason = race.out.get(name, ("member" if name in used else "finalist", ""))
+        row = {"learner": name, "family": learner.family, "weight": weights.get(name, 0.0)}
+        scores = _scores(fit, name) if name in race.trials else {}
+        rows.append(row | scores | {"status": status, "reason": reason})
+    table = pd.DataFrame(rows).astype({"splits": "Int64", "rows": "Int64"})
+    table = table[[*table.columns.drop(["status", "reason"]), "status", "reason"]]
+    ascending = [False, False, False, not fit.evidence.scorer.higher_is_better]
+    order = ["weight", "splits", "rows", "score"]
+    return table.sort_values(order, ascending=ascending, ignore_index=True)
+
+
+def race_table(fit: Fit) -> pd.DataFrame:
+    """Every fit in order. Split -1 is the final one, on all rows, and -2 tests on the latest."""
+    return pd.DataFrame(fit.race.log, columns=RACE_COLUMNS)
+
+
+def importances(fit: Fit, dataset: Dataset, deadline: float) -> pd.DataFrame:
+    """Of the members as they were fitted in the first split, on the rows that it holds out."""
+    race, evidence = fit.race, fit.evidence
+    first = {i: race.trials[race.field[i]][0].member for i in fit.ensemble.learners}
+    members = {i: member for i, member in first.items() if member}
+    return permutation_importance(
+        EnsembleClassifier(fit.ensemble, members, np.arange(evidence.classes)),
+        dataset.features.iloc[race.course.splits[0][1]],
+        race.truths[0],
+        evidence.scorer,
+        evidence.positive,
+        fit.settings.seed,
+        deadline,
+    )

@@ -1,0 +1,123 @@
+"""Run a race's tasks side by side, stop those that overrun, and remember the finished ones."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import wait
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from quintet import store
+from quintet.automl.trials import Task, Track, Trial
+from quintet.errors import brief
+from quintet.learners.spec import LearnerFailure
+from quintet.learners.worker import Worker
+
+OUT_OF_TIME = "out of time"
+_TICK = 0.05
+Result = tuple[Task, Trial | LearnerFailure]
+
+
+class Journal:
+    """Finished trials as files, from which an interrupted race goes on. None keeps nothing."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def read(self, task: Task) -> Trial | None:
+        with suppress(Exception):  # missing or damaged: the task is run again
+            if self._folder:
+                return Trial(**pickle.loads((self._folder / f"{task.name}.pkl").read_bytes()))
+        return None
+
+    def write(self, task: Task, trial: Trial) -> None:
+        if self._folder:
+            with store.atomic(self._folder / f"{task.name}.pkl") as scratch:
+                scratch.write_bytes(pickle.dumps(vars(trial), protocol=5))
+
+
+class Crew:
+    """`workers` supervised processes. With none, tasks run in this one and cannot be stopped.
+
+    `tick` is called many times a second while processes work.
+    """
+
+    def __init__(
+        self,
+        track: Track,
+        workers: int,
+        memory_mb: int,
+        journal: Journal,
+        tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._track, self._journal, self._tick = track, journal, tick
+        self._workers = [Worker(track, memory_mb) for _ in range(workers)]
+        self._succeeded = False
+        self.size = max(1, workers)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def run(self, tasks: Sequence[Task], end: float, grace: float) -> Iterator[Result]:
+        """Start tasks in order until `end`, and stop those still running `grace` seconds later.
+
+        Until some task has succeeded there is no end, so that there will be a model.
+        """
+        waiting = []
+        for task in tasks:
+            if trial := self._journal.read(task):
+                self._succeeded = True
+                yield task, trial
+            else:
+                waiting.append(task)
+        results = (
+            self._supervised(waiting, end, grace) if self._workers else self._here(waiting, end)
+        )
+        for task, result in results:
+            if isinstance(result, Trial):
+                self._succeeded = True
+                self._journal.write(task, result)
+            yield task, result
+        for task in waiting:
+            yield task, LearnerFailure(OUT_OF_TIME, "no time was left to start it")
+
+    def _past(self, moment: float) -> bool:
+        return self._succeeded and time.monotonic() > moment
+
+    def _here(self, waiting: list[Task], end: float) -> Iterator[Result]:
+        with threadpool_limits(1):
+            while waiting and not self._past(end):
+                task = waiting.pop(0)
+                try:
+                    yield task, self._track(_ending_by(task, end))
+                except Exception as error:  # a learner can raise anything
+                    yield task, LearnerFailure("failed", brief(error))
+                self._tick()
+
+    def _supervised(self, waiting: list[Task], end: float, grace: float) -> Iterator[Result]:
+        busy: dict[Worker, Task] = {}
+        while busy or (waiting and not self._past(end)):
+            for worker in self._workers:
+                if worker not in busy and waiting and not self._past(end):
+                    busy[worker] = waiting.pop(0)
+                    worker.begin(_ending_by(busy[worker], end))
+            wait([worker.pipe for worker in busy], _TICK)
+            self._tick()
+            for worker in list(busy):
+                try:
+                    if worker.done():
+                        trial = worker.result()
+                        yield busy.pop(worker), trial
+                    elif self._past(end + grace):
+                        worker.close()
+                        raise LearnerFailure(OUT_OF_TIME, "it was stopped when time ran out")
+                except LearnerFailure as failure:
+                    yield busy.pop(worker), failure
+
+
+def _ending_by(task: Task, end: float) -> Task:
+    return replace(task, seconds=min(task.seconds, end - time.monotonic()))

@@ -1,0 +1,138 @@
+"""What scikit-learn users hand to `fit`, checked and brought to Quintet's own forms."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.model_selection import check_cv
+from sklearn.utils.validation import check_array, check_consistent_length
+
+from quintet.data.checks.screening import screen
+from quintet.data.columns import forms, ties
+from quintet.data.columns.frames import as_cells, as_frame, declared_cells
+from quintet.data.columns.labels import sorted_classes, with_full_stops
+from quintet.data.dataset import Dataset
+from quintet.data.raw import Raw
+from quintet.data.spec import Reading, require_columns
+from quintet.data.splits.roles import Split, Splits, in_time_order, roles_of
+from quintet.data.splits.splitting import split_rows
+from quintet.errors import QuintetError, about_file
+
+_MOST_DENSE_CELLS = 100_000_000
+
+
+def dense(X: Any) -> Any:
+    if not sparse.issparse(X):
+        return X
+    if X.shape[0] * X.shape[1] > _MOST_DENSE_CELLS:
+        raise QuintetError(
+            f"The built-in pool needs dense input, and this sparse one has over "
+            f"{_MOST_DENSE_CELLS:,} cells. Give `estimators` that take sparse input."
+        )
+    return X.toarray()
+
+
+def checked_labels(y: Any) -> Any:
+    """NumPy would make the text `nan` of a gap in a list, so gaps are looked for first."""
+    given = np.asarray([] if y is None or sparse.issparse(y) else y, object).ravel()
+    labels, notes = pd.Series(given, dtype=object), list[str]()
+    if (gaps := labels.isna() | labels.isin([""])).any():
+        raise QuintetError(
+            f"y has no label (it contains NaN or the like) in {gaps.sum()} row(s), the first at "
+            f"position {gaps.argmax()}. Leave those rows out."
+        )
+    stopped = with_full_stops((one for one in labels if isinstance(one, str)), notes)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return labels.replace(stopped).to_numpy() if stopped else y
+
+
+def read_table(
+    table: Any,
+    rows: Splits,
+    target: str = "y",
+    text: str | Sequence[str] | None = None,
+    group: str | None = None,
+    time: str | None = None,
+) -> tuple[Dataset, dict[str, Any]]:
+    """Read a frame as its file would be read, with the labels and the ties of its `rows`.
+
+    `group` and `time` are the names of those. The second part says what reading found.
+    """
+    with about_file("X"):
+        raw = Raw(declared_cells(as_frame(dense(table)).infer_objects()))
+        check_consistent_length(raw.frame, rows.label)
+        wanted = [text] if isinstance(text, str) else text or []
+        reading = Reading(text=require_columns(wanted, list(raw.frame), "text"), group=group or "")
+        kinds = dict.fromkeys(reading.text, "categorical")
+        features = forms.typed(raw, reading, kinds).reset_index(drop=True)
+        labels = pd.Series(pd.Categorical.from_codes(rows.label, rows.classes), name=target)
+        dataset = Dataset(features, labels, rows.classes)
+        if rows.group is not None:
+            dataset = replace(dataset, group=pd.Series(rows.group, name=group or "group"))
+        if rows.time is not None:
+            dataset = replace(dataset, time=pd.Series(rows.time, name=time or "time"))
+        dataset, about = screen(dataset, pd.DataFrame(), reading)
+    about["warnings"] += raw.warnings
+    return dataset.anonymised(), about | {"habits": raw.conventions}
+
+
+def class_names(classes: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Sorted labels as text in the order that a study gives them, and where each was."""
+    texts = [str(label) for label in classes.tolist()]
+    names = sorted_classes(texts) if classes.dtype.kind in "OU" else texts
+    return names, pd.Index(texts).get_indexer(names)
+
+
+def checked_weights(sample_weight: Any, y: np.ndarray) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != y.shape or (weights < 0).any() or not weights.any():
+        raise QuintetError("sample_weight needs a weight per row, none negative and not all zero.")
+    return np.asarray(weights)
+
+
+def _column(values: Any, name: str) -> pd.Series:
+    column = values.to_pandas() if hasattr(values, "to_pandas") else pd.Series(values)
+    return as_cells(column.infer_objects()).set_axis(range(1, len(column) + 1)).rename(name)
+
+
+def unsplit(codes: np.ndarray, names: list[str], groups: Any, time: Any) -> Splits:
+    """The rows with what ties them, and no splits yet."""
+    check_consistent_length(codes, groups, time)
+    if groups is not None:
+        groups = ties.read_groups(_column(groups, "groups")).to_numpy()
+    if time is not None:
+        time = ties.read_times(_column(time, "time"), Raw(pd.DataFrame()), Reading()).to_numpy()
+    return Splits(roles_of([], len(codes)), codes, codes, names, groups, time)
+
+
+def _check_ties(rows: Splits, train: np.ndarray, test: np.ndarray) -> None:
+    if rows.group is not None and np.isin(rows.group[test], rows.group[train]).any():
+        raise QuintetError("cv puts rows of a group on both sides. Give a number, or GroupKFold.")
+    if rows.time is not None and rows.time[train].max() >= rows.time[test].min():
+        raise QuintetError("cv tests on rows that are not later in time. Give a number of folds.")
+
+
+def cv_splits(
+    cv: Any, rows: Splits, used: np.ndarray, seed: int, X: Any, groups: Any
+) -> list[Split]:
+    """Splits of the `used` rows, from a number of folds, a splitter or a list of splits."""
+    if isinstance(cv, Integral):
+        found = split_rows(rows, used, int(cv), seed) if int(cv) > 1 else []
+    else:
+        every = np.arange(len(rows.label))
+        given = ((every[a], every[b]) for a, b in check_cv(cv).split(X, rows.label, groups))
+        kept = ((train[np.isin(train, used)], test[np.isin(test, used)]) for train, test in given)
+        found = [(train, test) for train, test in kept if len(train) and len(test)]
+    if not found:
+        raise QuintetError("Selection needs cv of at least 2, and more than one group or time.")
+    for train, test in found:
+        _check_ties(rows, train, test)
+    return [(in_time_order(train, rows.time), test) for train, test in found]

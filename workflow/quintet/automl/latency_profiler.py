@@ -1,0 +1,73 @@
+"""What a race's learners and its final model cost to serve, by measuring them."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.columns.record import Columns
+from quintet.ensemble.combination import Ensemble
+from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE
+from quintet.errors import DatasetError
+from quintet.learners.member import Member
+from quintet.model.classifier import Answers, EnsembleClassifier
+from quintet.model.compiling.served import Served, answerer, checked_rows, compiled, serve
+from quintet.model.serving.latency import BATCH_ROWS, Answerer, Latency, measure
+
+_SECONDS_A_MODEL = 0.5
+
+
+def over_the_limit(limit: float, name: str, one_row_ms: float) -> DatasetError:
+    return DatasetError(
+        f"no model answers one row within {limit:g} ms. The least is {one_row_ms:.3g} ms, for "
+        f"{name} alone. Raise `latency_ms`."
+    )
+
+
+def unbeaten(loss: Mapping[str, float], latency: Mapping[str, Latency]) -> set[str]:
+    """The learners that no better one undercuts, for one row or for a batch."""
+    kept, least = set(), np.full(2, np.inf)
+    for name in sorted(loss.keys() & latency.keys(), key=lambda name: (loss[name], name)):
+        if (np.array(latency[name]) < least).any():
+            kept.add(name)
+            least = np.minimum(least, latency[name])
+    return kept
+
+
+class Pricer:
+    """For one table. `labels` are the answers, by class code."""
+
+    def __init__(self, columns: Columns, features: pd.DataFrame, labels: np.ndarray) -> None:
+        self._columns, self._labels = columns, labels
+        self._built: dict[str, tuple[Member, Answerer]] = {}
+        self._rows = checked_rows(features)
+
+    def alone(self, members: Mapping[str, Member], end: float) -> dict[str, Latency]:
+        """Of those that can be compiled before `end`, by `time.monotonic`."""
+        for name, member in members.items():
+            if self._built.get(name, [None])[0] is not member and time.monotonic() < end:
+                ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
+                model = EnsembleClassifier(ensemble, {0: member}, self._labels)
+                runtime = compiled(self._columns, model, [name], None)[0]
+                self._built[name] = member, answerer(self._columns, model, runtime)
+        answerers = {name: self._built[name][1] for name in members if name in self._built}
+        found = measure(list(answerers.values()), self._columns, self._rows, 0) if answerers else []
+        return dict(zip(answerers, found, strict=True))
+
+    def _like_new_rows(self, model: EnsembleClassifier, shares: Sequence[float]) -> pd.DataFrame:
+        """A gate is surer of its training rows, so each stage gets its held-out share of them."""
+        stages = model.ensemble.stages(Answers(model.members, self._rows), len(self._rows))
+        chosen = []
+        for stage, share in enumerate(shares):
+            nearest = np.abs(stages - stage - 0.1)
+            own = np.flatnonzero(nearest == nearest.min())
+            chosen.append(own[np.linspace(0, len(own) - 1, round(share * BATCH_ROWS)).astype(int)])
+        return self._rows.iloc[np.concatenate(chosen)]
+
+    def final(
+        self, model: EnsembleClassifier, names: Sequence[str], shares: Sequence[float]
+    ) -> Served:
+        """`shares` of the held-out rows were answered by each gate, and last by the members."""
+        timed = self._like_new_rows(model, shares) if model.ensemble.gates else self._rows
+        return serve(self._columns, model, names, timed, self._rows, _SECONDS_A_MODEL)

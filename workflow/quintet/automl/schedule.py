@@ -1,0 +1,118 @@
+"""The course of a race: which rows learners train on and are tested on, in which order."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from quintet.data.checks.leaks import row_keys
+from quintet.data.splits.roles import Split, Splits, in_time_order
+from quintet.data.splits.splitting import split_rows
+from quintet.errors import DatasetError
+
+FOLDS, _MOST_FOLDS = 5, 40
+ALL_ROWS, LATEST = -1, -2  # in place of a split: the final fit, and the test on the latest rows
+_LATEST_SHARE, _FEWEST_LATEST = 0.2, 20
+_ROWS_PER_FOLD = 20_000  # beyond five of these, folds get more numerous and not larger
+_ENOUGH_HELD_OUT = 15_000
+_FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4
+
+
+@dataclass(frozen=True)
+class Course:
+    """`splits` are run in this order. A split's training rows end with those to sample first.
+
+    `copies` counts the rows that repeat another and were kept in its fold. `latest` tests on the
+    last rows by a date, where the other splits take no heed of it.
+    """
+
+    rows: Splits
+    splits: list[Split]
+    copies: int = 0
+    latest: Split | None = None
+
+    def rows_of(self, split: int) -> Split:
+        if split == ALL_ROWS:
+            every = in_time_order(np.arange(len(self.rows.label)), self.rows.time)
+            return every, every[:0]
+        return self.latest if split == LATEST and self.latest else self.splits[split]
+
+    @property
+    def samples(self) -> list[int]:
+        """The growing numbers of rows to train on in the first split, up to all that it has."""
+        whole, sizes, size = len(self.splits[0][0]), [], _FIRST_SAMPLE
+        while 2.5 * size < whole:
+            sizes.append(size)
+            size *= _SAMPLE_GROWTH
+        return [*sizes, whole]
+
+
+def copied_rows(features: pd.DataFrame) -> np.ndarray | None:
+    """A code per row that identical rows share, unless there are none or they are natural.
+
+    They are natural if shuffling each column on its own leaves at least half as many.
+    """
+    columns = [
+        (column if column.dtype == float else pd.factorize(column)[0])
+        for _, column in features.items()
+    ]
+    numbers = [np.asarray(column, float) for column in columns]
+    codes, distinct = pd.factorize(row_keys(numbers, shuffled=False))
+    copies = len(codes) - len(distinct)
+    if not copies or 2 * (len(codes) - len(pd.unique(row_keys(numbers, shuffled=True)))) >= copies:
+        return None
+    return np.asarray(codes)
+
+
+def _joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Groups that share a copied row become one."""
+    size = groups.max() + copies.max() + 2
+    links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (size, size))
+    return np.asarray(connected_components(links, directed=False)[1][groups])
+
+
+def _split_with_copies(rows: Splits, copies: np.ndarray, folds: int, seed: int) -> list[Split]:
+    """One row of each kind is dealt, and its copies follow it."""
+    dealt = split_rows(rows, np.unique(copies, return_index=True)[1], folds, seed)
+    tested = [np.isin(copies, copies[test]) for _, test in dealt]
+    return [(np.flatnonzero(~out), np.flatnonzero(out)) for out in tested]
+
+
+def _latest(time: np.ndarray) -> Split | None:
+    """No moment is divided."""
+    order = np.argsort(time, kind="stable")
+    start = np.searchsorted(time[order], time[order[int((1 - _LATEST_SHARE) * len(time))]])
+    enough = start >= len(time) / 2 and len(time) - start >= _FEWEST_LATEST
+    return (order[:start], order[start:]) if enough else None
+
+
+def lay_course(
+    features: pd.DataFrame, rows: Splits, seed: int, likely_time: pd.Series | None = None
+) -> Course:
+    """Five splits, or fewer if they hold out enough rows. By time, the latest is first."""
+    count = len(rows.label)
+    folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MOST_FOLDS))
+    copies = copied_rows(features) if rows.time is None else None
+    if copies is not None and rows.group is not None:
+        joined = _joined(rows.group, copies)
+        if len(np.unique(joined)) >= FOLDS:
+            rows = replace(rows, group=joined)
+        else:
+            copies = None
+    if rows.time is not None:
+        splits = split_rows(rows, np.arange(count), max(folds, 2 * FOLDS - 1), seed)[::-1]
+    elif copies is not None and rows.group is None:
+        splits = _split_with_copies(rows, copies, folds, seed)
+        rows = replace(rows, group=copies)
+    else:
+        splits = split_rows(rows, np.arange(count), folds, seed)
+    if not splits:
+        raise DatasetError("has too few distinct rows, groups or times to hold any out. Add rows.")
+    needed = min(FOLDS, math.ceil(_ENOUGH_HELD_OUT * len(splits) / sum(len(t) for _, t in splits)))
+    order = np.random.default_rng(seed).permutation(count) if rows.time is None else rows.time
+    ordered = [(a[np.argsort(order[a], kind="stable")], b) for a, b in splits[:needed]]
+    latest = None if likely_time is None else _latest(likely_time.to_numpy())
+    return Course(rows, ordered, 0 if copies is None else int(count - copies.max() - 1), latest)

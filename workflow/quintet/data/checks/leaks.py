@@ -1,0 +1,161 @@
+"""Find rows that are not independent, which random folds reward a learner for recalling."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.checks.column_checks import as_floats
+
+NAMES_A_GROUP = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|patient|subject|user|customer|speaker|session|participant"
+    r"|person|client|member|account|household|student|employee|device|mrn)"
+    r"([\W_]?(id|no|nr|number|code|name))?$)|[a-z]I[Dd]$"
+)
+_NOT_WHEN_OBSERVED = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])")
+NAMES_A_TIME = re.compile(r"(?i)(^|[\W_])(step|time(stamp)?|date|day|week|month|year|period)$")
+_FEWEST_GROUPS = 8
+_MANY_GROUPS, _SMALL_GROUP = 60, 20
+_SURPRISE = 15  # minus the log of the chance that so many groups have one label each
+_COPIED_SHARE = 0.2
+_GLANCE = 400  # the first rows, which settle most columns
+
+
+def _strays(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Whether each row's label differs from that of one row with the same code."""
+    of_code = np.empty(codes.max() + 1, labels.dtype)
+    of_code[codes] = labels
+    return np.asarray(labels != of_code[codes])
+
+
+def _looks_like_groups(values: np.ndarray, labels: np.ndarray, named: bool) -> bool:
+    """Many values that repeat, each with one label, as a measurement's would not."""
+    if values[0] % 1 > 0:
+        return False
+    glance = pd.factorize(values[:_GLANCE], use_na_sentinel=False)[0]
+    if _strays(glance, labels[:_GLANCE]).mean() > 0.1:
+        return False
+    present = ~np.isnan(values)
+    codes, labels = pd.factorize(values[present], sort=True)[0], labels[present]
+    sizes = np.bincount(codes)
+    repeated = sizes > 1
+    if repeated.sum() < _FEWEST_GROUPS or sizes[repeated].sum() < len(values) / 2:
+        return False
+    pure = np.bincount(codes, _strays(codes, labels))[repeated] == 0
+    shares = np.bincount(labels[repeated[codes]]) / sizes[repeated].sum()
+    by_chance = (shares[:, None] ** sizes[repeated].clip(max=50)).sum(axis=0)
+    mixed = (1 - pure.mean()) > min(0.05, (1 - by_chance.mean()) / 5)
+    if mixed or (values[present] % 1).any() or -np.log(by_chance[pure]).sum() < _SURPRISE:
+        return False
+    label_of = np.empty(len(sizes), labels.dtype)
+    label_of[codes] = labels
+    # A measurement that decides the class changes it at a few cuts only.
+    return named or bool(
+        np.count_nonzero(np.diff(label_of[repeated])) > 2 * np.count_nonzero(shares)
+    )
+
+
+def row_keys(columns: Sequence[np.ndarray], shuffled: bool) -> np.ndarray:
+    """A hash of each row of these float columns, which may first be shuffled one by one."""
+    draw = np.random.default_rng(0)
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for values, factor in zip(columns, draw.integers(2**62, size=len(columns)), strict=True):
+        bits = (draw.permutation(values) if shuffled else values).view(np.uint64)
+        keys += (bits ^ (bits >> np.uint64(32))) * np.uint64(2 * factor + 1)
+    return keys
+
+
+def _copied_share(columns: Sequence[np.ndarray], shuffled: bool) -> float:
+    """The share of rows that repeat an earlier one."""
+    return 1 - len(pd.unique(row_keys(columns, shuffled))) / len(columns[0])
+
+
+def unnatural_copies(columns: Sequence[np.ndarray]) -> float:
+    """The share of copied rows, if it is large though the columns vary enough to tell rows apart.
+
+    Few or coarse columns make equal rows natural. That shows when each column is shuffled alone.
+    """
+    if _copied_share(columns[:8], shuffled=False) < _COPIED_SHARE:
+        return 0
+    share = _copied_share(columns, shuffled=False)
+    varied = sum(len(pd.unique(values)) > 10 for values in columns) > 1
+    unnatural = share >= _COPIED_SHARE and varied and _copied_share(columns, True) < share / 10
+    return share if unnatural else 0
+
+
+def _names_things(values: np.ndarray, others: Sequence[np.ndarray], labels: np.ndarray) -> bool:
+    """Whether groups are more like patients than like codes that decide the class.
+
+    They are if they are many and small, or if their rows are alike beyond being of one class.
+    """
+    groups = len(pd.unique(values))
+    if groups >= _MANY_GROUPS and len(values) <= _SMALL_GROUP * groups:
+        return True
+    table = pd.DataFrame(dict(enumerate(others[:_GLANCE])), range(len(values)))
+    within, of_classes = (table.groupby(key).var().mean() for key in (values, labels))
+    return bool((within < of_classes / 2).mean() >= 0.5)
+
+
+class Suspected(NamedTuple):
+    """What seems to tie a table's rows together.
+
+    A `group` that `is_id` is surely no feature. A `counter` is a rising number named like a time.
+    """
+
+    group: str | None
+    is_id: bool
+    copies: float
+    date: str | None
+    counter: str | None
+
+    def warnings(self) -> dict[str, str]:
+        found = {}
+        if self.group:
+            found["group"] = (
+                f"The values of column '{self.group}' repeat, each with one label. If they name "
+                "patients, customers or the like, the estimates are too good: set `group` to "
+                f"'{self.group}'."
+            )
+        elif self.copies:
+            found["copies"] = (
+                f"{self.copies:.0%} of the rows repeat another row's values, so the estimates are "
+                "too good for new cases. Remove the copies, or set `group` to a column that they "
+                "share."
+            )
+        if self.date:
+            found["time"] = (
+                f"Column '{self.date}' holds dates. If the model is to predict later rows, the "
+                f"estimates may be too good: set `time` to '{self.date}'."
+            )
+        return found
+
+
+def suspected(
+    table: pd.DataFrame, ignored: Mapping[str, pd.Series], labels: np.ndarray
+) -> Suspected:
+    """Of a typed table, and of the columns that were left out of it, as categories."""
+    features = {name: as_floats(column) for name, column in table.items()}
+    columns = {name: as_floats(column) for name, column in ignored.items()} | features
+    named, dates = set(filter(NAMES_A_GROUP.search, columns)), table.attrs.get("dates", [])
+    copies = unnatural_copies(list(features.values()))
+    groups = [
+        name
+        for name, values in columns.items()
+        if name not in dates
+        and (name in named or not copies)
+        and _looks_like_groups(values, labels, name in named or name in ignored)
+    ]
+    group = min(groups, key=lambda name: name not in named, default=None)
+    others = [values for name, values in features.items() if name != group]
+    is_id = bool(group and (group in named or _names_things(columns[group], others, labels)))
+
+    def in_order(name: str) -> bool:
+        column = table[name]
+        return column.dtype == float and column.is_monotonic_increasing and column.nunique() > 4
+
+    observed = [name for name in dates if not _NOT_WHEN_OBSERVED.search(name)]
+    date = min(observed, key=lambda name: not in_order(name), default=None)
+    counter = next(filter(in_order, filter(NAMES_A_TIME.search, features)), None)
+    return Suspected(group, is_id, copies, date, counter)

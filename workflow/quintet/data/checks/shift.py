@@ -1,0 +1,232 @@
+"""Check new rows against the training profile: stop where they plainly do not fit, else note it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from operator import gt, lt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.checks.privacy import FEW_VALUES, RARE
+from quintet.data.raw import DAYS, NO_ZONE, ZONE
+from quintet.errors import ShiftError, listed
+
+NUMBER_KINDS = ("numeric", "date", "time")
+Coded = tuple[np.ndarray, list[str | None]]  # each row's position in the words; a gap's is last
+_FEWEST_ROWS, _FEWEST_UNCOMMON = 5, 10
+_CHANCE = 1e-7  # what is less likely than this has not come by chance
+_ANY = (-math.inf, math.inf)
+_SAID = {ZONE: "a time zone", NO_ZONE: "no time zone", "%": "a percent sign"}
+
+
+def _many(count: int, rows: int) -> bool:
+    """Whether so many cells are more than a few odd ones."""
+    return 2 * count > rows or (count >= _FEWEST_ROWS and count >= rows / 20)
+
+
+def _vanished(share: float, rows: int) -> bool:
+    """Whether something that had this share cannot be missing from so many rows by chance."""
+    return bool((1 - 0.9 * share) ** rows < _CHANCE)
+
+
+def _shown(value: float, kind: str) -> str:
+    if kind == "date" and abs(value) < 1e6:
+        return str(np.datetime64(round(value), "D"))
+    return f"{value:.13g}"
+
+
+class Profile:
+    """A card's `profile`, ready for checking. The other arguments are those of its reader."""
+
+    def __init__(
+        self,
+        features: Mapping[str, str | list[str]],
+        columns: Mapping[str, dict[str, Any]],
+        empty: Sequence[str],
+    ) -> None:
+        self.features, self.columns, self.empty = features, columns, empty
+        self.numbers = [name for name, kind in features.items() if kind in NUMBER_KINDS]
+        own = [columns.get(name, {}) for name in self.numbers]
+        self.usual, self.possible = (
+            np.array([one.get(key, _ANY) for one in own]).reshape(-1, 2, 1)
+            for key in ("usual", "possible")
+        )
+        self.small = np.array([one.get("small", 0) for one in own]).reshape(-1, 1)
+        self.gap_codes = {i: one["gap_codes"] for i, one in enumerate(own) if one.get("gap_codes")}
+        in_percent = np.array(["%" in one.get("notations", []) for one in own], bool)
+        quiet = np.where(in_percent.reshape(-1, 1, 1), self.usual, self.possible)
+        self._least, self._most = quiet[:, :, 0].T.tolist()
+
+    def is_quiet(self, numbers: Sequence[float]) -> bool:
+        """A quick test of one row, whose numbers then need no `Survey`."""
+        return not (any(map(lt, numbers, self._least)) or any(map(gt, numbers, self._most)))
+
+
+class Survey:
+    """Counts what is unusual in a batch, which may come in blocks."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile, self._rows = profile, 0
+        self._counts = np.zeros((5, len(profile.numbers)), int)
+        self._alike = np.zeros(len(profile.numbers), int)  # the odd values that equal the first
+        self._examples: dict[str, Any] = {}
+        self._values: dict[str, Counter[str | None]] = {}
+        self._notations: dict[str, Counter[str]] = {}
+
+    def add(self, numbers: np.ndarray, coded: Mapping[str, Coded]) -> None:
+        """`numbers` has the shape (columns, rows). `coded` may lack columns that are as usual."""
+        profile, gaps = self._profile, ~np.isfinite(numbers)
+        self._rows += numbers.shape[1]
+        in_code = np.zeros_like(gaps)
+        for place, codes in profile.gap_codes.items():
+            if (numbers[place] <= codes[0]).any():
+                in_code[place] = np.isin(numbers[place], codes)
+        gaps |= in_code
+        odd, beyond = (
+            ((numbers < ends[:, 0]) | (numbers > ends[:, 1])) & ~gaps
+            for ends in (profile.possible, profile.usual)
+        )
+        telling = ~gaps & ((numbers != 0) | beyond)  # zero is zero in any unit
+        uncommon = beyond | (telling & (np.abs(numbers) < profile.small))
+        counts = np.array([gaps, in_code, odd, uncommon, telling]).sum(axis=2)
+        self._counts += counts
+        for place in np.flatnonzero(counts[3] + counts[2]).tolist():
+            found = numbers[place, (odd if counts[2, place] else uncommon)[place]]
+            if not self._alike[place]:
+                self._examples[profile.numbers[place]] = found[0]
+            if counts[2, place]:
+                self._alike[place] += (found == self._examples[profile.numbers[place]]).sum()
+        for name, (rows, words) in coded.items():
+            self._add_words(name, words, np.bincount(rows % len(words), minlength=len(words)))
+
+    def _add_words(self, name: str, words: list[str | None], counts: np.ndarray) -> None:
+        """Memory stays bounded: all of a text counts as one value, as do unseen values."""
+        own, kind = self._values.setdefault(name, Counter()), self._profile.features[name]
+        known = {None, *kind} if isinstance(kind, list) else {None}
+        for word, count in zip(words, counts.tolist(), strict=True):
+            if count:
+                own[word if word in known else RARE] += count
+                if word not in known:
+                    self._examples.setdefault(name, word)
+
+    def add_table(self, features: pd.DataFrame, notations: Mapping[str, Counter[str]]) -> None:
+        """The same for a typed table, with the notations that reading it found."""
+        words = features.drop(columns=self._profile.numbers)
+        coded = {
+            n: (c.cat.codes.to_numpy(int), [*c.cat.categories, None]) for n, c in words.items()
+        }
+        self.add(features[self._profile.numbers].to_numpy(float).T, coded)
+        for name, counts in notations.items():
+            self._notations.setdefault(name, Counter()).update(counts)
+
+    def _of_notation(self, name: str, filled: int, uncommon: int) -> Iterator[tuple[bool, str]]:
+        own, found = self._profile.columns[name], self._notations.get(name, Counter())
+        before, is_date = own["notations"], self._profile.features[name] == "date"
+        had = " or ".join(_SAID.get(one, f"'{one}'") for one in before)
+        for notation, count in (one for one in found.items() if one[0] != DAYS):
+            fractions = max(map(abs, own.get("range", [0]))) <= 1.5
+            if notation not in before and (before or (notation == "%" and not fractions)):
+                said = _SAID.get(notation, f"'{notation}'")
+                text = f"has {said} in {count:,} value(s), but had {had or 'none'} in training"
+                yield _many(count, filled), text
+        if (DAYS in found or ("%" in before and not found)) and 2 * uncommon > filled:
+            what = "dates" if is_date else "percentages"
+            yield (
+                True,
+                f"had {what} {self._range(name)} in training, but has plain numbers such as "
+                f"{self._examples[name]:.13g}",
+            )
+
+    def _range(self, name: str) -> str:
+        kind, ends = str(self._profile.features[name]), self._profile.columns[name]["range"]
+        return "from {} to {}".format(*(_shown(end, kind) for end in ends))
+
+    def _of_numbers(self, name: str, counts: list[int]) -> Iterator[tuple[bool, str]]:
+        own, (gaps, in_code, odd, uncommon, telling) = self._profile.columns[name], counts
+        kind, filled = str(self._profile.features[name]), self._rows - gaps
+        if notations := list(self._of_notation(name, filled, uncommon)):
+            yield from notations
+            return
+        if in_code:
+            yield False, f"has {in_code:,} value(s) like -9999, which were read as gaps"
+        moved = kind != "date" and uncommon >= max(_FEWEST_UNCOMMON, 0.8 * telling)
+        for_gaps = bool(own.get("steady")) and not gaps and _vanished(own["gaps"], self._rows)
+        for_gaps = for_gaps and uncommon >= max(_FEWEST_ROWS, own["gaps"] * self._rows / 2)
+        if odd or moved or for_gaps:
+            count = uncommon if moved or for_gaps else odd
+            a_code = _many(self._alike[self._profile.numbers.index(name)], filled)
+            often = 2 * odd > filled or odd >= max(_FEWEST_UNCOMMON, filled / 5)
+            yield (
+                moved or for_gaps or (odd > 1 and (a_code or often)),
+                f"had values {self._range(name)} in training, but has {count:,} such as "
+                f"{_shown(self._examples[name], kind)}" + ", and no gaps" * for_gaps,
+            )
+
+    def _of_categories(self, name: str, known: list[str]) -> Iterator[tuple[bool, str]]:
+        own, counts = self._profile.columns.get(name, {}), self._values[name]
+        filled, unseen = counts.total() - counts[None], counts[RARE]
+        if not unseen:
+            return
+        shares = dict(sorted(own.get("shares", {}).items()))
+        expected = shares.pop(RARE, 0)
+        gone = [
+            word
+            for word, share in shares.items()
+            if not counts[word]
+            and _vanished(share, filled)
+            and share / 2 <= unseen / filled <= 2 * share
+        ]
+        if expected or len(known) > FEW_VALUES:
+            stops = unseen >= max(_FEWEST_UNCOMMON, 0.95 * filled) and _vanished(
+                1 - expected, filled
+            )
+        else:
+            stops = unseen >= max(_FEWEST_ROWS, filled / 2) or bool(gone and unseen >= _FEWEST_ROWS)
+        example = f", such as '{self._examples[name]}'" if name in self._examples else ""
+        text = f"has {unseen:,} value(s) not seen in training{example}"
+        if stops and own.get("steady"):
+            usual = gone or sorted(shares, key=shares.__getitem__, reverse=True)[:5]
+            yield True, f"{text}, where it had {listed(usual)}"
+        elif not expected:
+            yield False, f"{text}. They count as unknown"
+
+    def _of_gaps(self, name: str, gaps: int) -> Iterator[tuple[bool, str]]:
+        own = self._profile.columns.get(name)
+        if own and own["steady_gaps"] and self._rows >= _FEWEST_ROWS:
+            wholly = gaps == self._rows and (own["gaps"] < 0.01 or _vanished(1 - own["gaps"], gaps))
+            mostly = gaps >= max(_FEWEST_UNCOMMON, 0.9 * self._rows) and own["gaps"] < 0.2
+            if wholly or mostly:
+                yield (
+                    True,
+                    f"is empty in {gaps:,} of {self._rows:,} rows, but was filled in "
+                    f"{1 - own['gaps']:.0%} of the training rows",
+                )
+                return
+        usually_filled = own["gaps"] < 0.5 if own else name not in self._profile.empty
+        if gaps == self._rows > 1 and usually_filled:
+            yield False, "is empty in every row, so the predictions may be poor"
+
+    def _findings(self) -> Iterator[tuple[str, bool, str]]:
+        profile = self._profile
+        for place in np.flatnonzero(self._counts[:4].any(axis=0) | bool(self._notations)).tolist():
+            name, counts = profile.numbers[place], self._counts[:, place].tolist()
+            found = list(self._of_gaps(name, counts[0]))
+            found += self._of_numbers(name, counts) if name in profile.columns else []
+            yield from ((name, *one) for one in found)
+        for name, values in self._values.items():
+            found, kind = list(self._of_gaps(name, values[None])), profile.features[name]
+            found += self._of_categories(name, kind) if kind and isinstance(kind, list) else []
+            yield from ((name, *one) for one in found)
+
+    def notes(self, accept_shift: bool) -> list[str]:
+        """Raises `ShiftError` if the rows plainly do not fit, unless that is accepted."""
+        found = [(stops, f"'{name}' {text}.") for name, stops, text in self._findings()]
+        if self._rows and not accept_shift and (causes := [text for stops, text in found if stops]):
+            more = f" {len(causes) - 3} more column(s) do not fit." if causes[3:] else ""
+            raise ShiftError(
+                f"column {' Column '.join(causes[:3])}{more} Write the values as in training, or "
+                "go on with --accept-shift (in Python, accept_shift=True)."
+            )
+        return [f"Column {text}" for _, text in found if self._rows]

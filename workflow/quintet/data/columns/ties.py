@@ -1,0 +1,46 @@
+"""Read the columns that tie rows together: `group` and `time`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.columns import forms
+from quintet.data.raw import Raw
+from quintet.data.spec import Reading
+from quintet.errors import DatasetError
+
+_PERIOD = r"(?i)^(\d{4})[-/ ]?[mqw]?(\d\d?)$"  # 2024-03, 2024Q1, 2024-W07
+
+
+def _ranks(column: pd.Series, setting: str) -> pd.Series:
+    if column.isna().any():
+        raise DatasetError(
+            f"column '{column.name}' (`{setting}`) is empty on line {column.isna().idxmax()}. Fill "
+            "it or remove the row."
+        )
+    return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
+
+
+def read_groups(column: pd.Series) -> pd.Series:
+    """A code per row. Names that differ only in letter case are one group, to be safe."""
+    return _ranks(forms.as_categories(column).astype("str").str.casefold(), "group")
+
+
+def read_times(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
+    """Each row's rank among the distinct dates, times or numbers."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype("str").fillna("")
+    if column.dtype == "str" and column.str.contains(r"\d[^\d.,]").any():
+        year, part = (numbers.astype(float) for _, numbers in column.str.extract(_PERIOD).items())
+        if year.notna().eq(column.ne("")).all():
+            return _ranks((100 * year + part).rename(column.name), "time")
+    alone = replace(raw, frame=column.to_frame(), how=[], notations={})
+    alone = replace(alone, conventions=dict(raw.conventions))
+    values = forms.typed(alone, reading, {})[column.name]
+    if values.dtype != float:
+        raise DatasetError(
+            f"column '{column.name}' (`time`) has values such as '{column.iloc[0]}', whose order "
+            "is unknown. Write dates as 2024-03-01, or use numbers."
+        )
+    return _ranks(values, "time")

@@ -1,0 +1,73 @@
+"""Read a Parquet file, whose size unpacked is found before any repeated text is written out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from quintet.data.columns.frames import declared_cells
+from quintet.data.raw import Raw
+from quintet.data.spec import check_bytes, check_line, check_shape
+
+_BLOCK_CELLS, _BLOCK_BYTES = 2**19, 2**25
+
+
+def _batches(file: Any, **options: Any) -> Iterator[Any]:
+    table = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False, **options)
+    return iter(
+        table.iter_batches(1 + _BLOCK_CELLS // table.metadata.num_columns, use_threads=False)
+    )
+
+
+def _text_bytes(column: Any) -> np.ndarray:
+    """For each row. Lists and records count all that they hold, in equal parts."""
+    if pa.types.is_dictionary(column.type):
+        return np.asarray(pc.binary_length(column.dictionary).take(column.indices).fill_null(0))
+    if pa.types.is_nested(column.type):
+        parts = column.flatten() if pa.types.is_struct(column.type) else [column.values]
+        return np.full(len(column), sum(_text_bytes(p).sum() for p in parts) // max(1, len(column)))
+    return np.zeros(len(column), int)
+
+
+def _row_bytes(file: Any) -> Iterator[np.ndarray]:
+    """What the text of each row unpacks to, in batches."""
+    metadata = pq.read_metadata(file)
+    leaves = map(metadata.schema.column, range(metadata.num_columns))
+    if texts := [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]:
+        for batch in _batches(file, read_dictionary=texts):
+            sizes = sum(_text_bytes(column).astype(np.int64) for column in batch.columns)
+            check_line(int(np.max(sizes)))
+            yield np.asarray(sizes)
+
+
+def _cells(table: Any) -> Raw:
+    frame = table.to_pandas(use_threads=False)
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    return Raw(declared_cells(frame), ["Parquet"])
+
+
+def read_parquet(file: Any) -> Raw:
+    metadata = pq.read_metadata(file)
+    check_shape(metadata.num_rows, metadata.num_columns)
+    check_bytes(sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)))
+    check_bytes(sum(int(sizes.sum()) for sizes in _row_bytes(file)))
+    return _cells(pq.ParquetFile(file).read(use_threads=False))
+
+
+def parquet_blocks(file: Any) -> Iterator[Raw]:
+    """Of a bounded size, however long the file is."""
+    longest = max((int(sizes.max()) for sizes in _row_bytes(file)), default=0)
+    table, before = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
+    rows = 1 + min(_BLOCK_CELLS // table.metadata.num_columns, _BLOCK_BYTES // (1 + longest))
+    indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    counted = [one for one in indices if isinstance(one, dict) and one["name"]]  # not stored
+    for batch in table.iter_batches(rows, use_threads=False):
+        raw = _cells(pa.Table.from_batches([batch]))
+        for one in counted if len(batch) < table.metadata.num_rows else []:
+            raw.frame[one["name"]] = one["start"] + one["step"] * (before + np.arange(len(batch)))
+        yield replace(raw, frame=raw.frame.set_axis(raw.frame.index + before))
+        before += len(batch)

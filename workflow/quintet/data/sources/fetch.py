@@ -1,0 +1,144 @@
+"""Find or download a data set's file, and keep it."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from quintet import store
+from quintet.data.sources import openml, transfer
+from quintet.data.sources.transfer import Network
+from quintet.data.spec import FORMATS, Source, extension
+from quintet.errors import DatasetError
+
+BUNDLED = ("iris", "wine", "breast_cancer", "digits")
+
+
+def in_folder(folder: str | Path | None, name: str) -> list[Path]:
+    """The files `<name>.<known extension>` in a mirror or download folder."""
+    if not folder:
+        return []
+    paths = (Path(folder, name + form + packed) for form in FORMATS for packed in ("", ".gz"))
+    return [path for path in paths if path.is_file()]
+
+
+def _note(path: Path) -> Path:
+    """Beside a download: where it came from, its checksum, and what OpenML says about it."""
+    return path.with_name(path.name + ".source.json")
+
+
+def _read_note(path: Path) -> dict[str, Any]:
+    return store.read_json(_note(path)) if _note(path).exists() else {}
+
+
+def _verified(source: Source, path: Path, shown: object) -> str:
+    digest = store.sha256(path)
+    if source.sha256 and digest != source.sha256:
+        raise DatasetError(
+            f"{shown}: has SHA-256 {digest}, but the sheet says {source.sha256}. "
+            "Replace the file, or correct the sheet."
+        )
+    return digest
+
+
+def _is_local(source: Source) -> bool:
+    return source.kind == "file" and Path(source.source).is_file()
+
+
+def supplied_files(source: Source, mirror: str | None) -> list[Path]:
+    """The user's own or mirrored files that `fetch` chooses among, each followed by its note.
+
+    Downloads are not among them: `fetch` makes those, and checks them against their notes.
+    """
+    paths = [Path(source.source)] if _is_local(source) else in_folder(mirror, source.name)
+    return [file for path in paths for file in (path, _note(path)) if file.is_file()]
+
+
+def _receipt(source: Source, path: Path, *warnings: str) -> dict[str, Any]:
+    found = {"path": str(path), "sha256": _verified(source, path, path), "source": source.source}
+    note = _read_note(path)
+    return note | found | ({"warnings": [*note.get("warnings", []), *warnings]} if warnings else {})
+
+
+def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
+    """A receipt for the file with the sheet's checksum, else from its source, else the first."""
+    pinned = [path for path in paths if source.sha256 and store.sha256(path) == source.sha256]
+    path = min(pinned or paths, key=lambda path: _read_note(path).get("source") != source.source)
+    note, warnings = _read_note(path), []
+    if not pinned and source.kind != "file" and note.get("source", source.source) != source.source:
+        warnings.append(
+            f"The mirror's {path.name} was downloaded from {note['source']}, not from "
+            f"{source.source}. Remove it if that is another data set."
+        )
+    if source.kind == "openml" and "ignore" not in note:
+        warnings.append(
+            f"The mirror's {path.name} does not say which target and ignored columns OpenML gives "
+            f"it. Copy {_note(path).name} from the download folder too, or check `target` and "
+            "`ignore` in the sheet."
+        )
+    return _receipt(source, path, *warnings)
+
+
+def fetch(source: Source, downloads: Path, mirror: str | None, network: Network) -> dict[str, Any]:
+    """A receipt for the data set's file: from its own path, the mirror, a kept copy or the net.
+
+    It has `path`, `sha256` and `source`, and may have `target`, `ignore` and `warnings`.
+    """
+    if _is_local(source):
+        return _receipt(source, Path(source.source))
+    if mirrored := in_folder(mirror, source.name):
+        return _mirrored(source, mirrored)
+    if source.kind == "file":
+        raise DatasetError(f"{source.source}: no such file. Correct the path.")
+    for path in in_folder(downloads, source.name):
+        note = _read_note(path)
+        recorded = note.get("sha256") if note.get("source") == source.source else None
+        if store.sha256(path) == (source.sha256 or recorded):
+            return _receipt(source, path)
+    for attempt in range(network.retries + 1):
+        time.sleep(2**attempt / 4 if attempt else 0)
+        try:
+            return _receipt(source, _download(source, downloads, network))
+        except transfer.Unreachable as error:
+            cause = error
+    raise DatasetError(
+        f"{source.source}: could not be downloaded ({cause}). Without a network, put the file in "
+        f"a folder as {source.name}{_usual_ending(source)} and set `mirror` to that folder; "
+        "`snakemake fetch` on a connected machine fills one."
+    )
+
+
+def _usual_ending(source: Source) -> str:
+    return ".arff" if source.kind == "openml" else extension(urlsplit(source.source).path) or ".csv"
+
+
+def _download(source: Source, downloads: Path, network: Network) -> Path:
+    def keep(ending: str, write: Callable[[Path], dict[str, Any] | None]) -> Path:
+        path = downloads / (source.name + ending)
+        with store.atomic(path) as scratch:
+            note = write(scratch) or {}
+            digest = _verified(source, scratch, source.source)
+        store.write_json(_note(path), note | {"source": source.source, "sha256": digest})
+        return path
+
+    if source.kind == "sklearn":
+        return keep(".csv", partial(_bundled, source.source))
+    if source.kind == "url":
+        save = partial(transfer.save, source.source, timeout=network.timeout)
+        return keep(_usual_ending(source), save)
+    description = openml.describe(source.source, network)
+    for ending in description.urls:
+        with suppress(openml.NoSuchFile):
+            return keep(ending, partial(openml.download, description, ending, network))
+    raise transfer.Unreachable("OpenML has it neither as ARFF nor as Parquet")
+
+
+def _bundled(source: str, path: Path) -> dict[str, Any]:
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{source.partition(':')[2]}")(as_frame=True)
+    bunch.data.assign(target=bunch.target_names[bunch.target]).to_csv(path, index=False)
+    return {"target": "target"}

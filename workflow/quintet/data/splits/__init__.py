@@ -1,0 +1,1 @@
+"""Which rows are trained and tested on."""

@@ -1,0 +1,124 @@
+"""Which rows each split trains and tests on, and their stored form."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data.splits.folds import Folds
+
+UNUSED, TRAIN, TEST = 0, 1, 2
+Split = tuple[np.ndarray, np.ndarray]  # the rows to fit on, and the rows to predict
+
+
+def roles_of(splits: Sequence[Split], rows: int) -> np.ndarray:
+    roles = np.full((len(splits), rows), UNUSED, np.int8)
+    for own, (train, test) in zip(roles, splits, strict=True):
+        own[train], own[test] = TRAIN, TEST
+    return roles
+
+
+def in_time_order(rows: np.ndarray, time: np.ndarray | None) -> np.ndarray:
+    """As they are, if there is no `time`. Learners are always given their rows this way."""
+    return rows if time is None else rows[np.argsort(time[rows], kind="stable")]
+
+
+def splits_of(fold: np.ndarray) -> list[Split]:
+    """From a fold number per row."""
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+
+@dataclass(frozen=True)
+class Splits:
+    """`roles` has shape (splits, rows). Tables call a split a fold, and count on across repeats.
+
+    `label` is learnt and selected from, and `truth` scored by. Both are positions in `classes`,
+    and differ only where noise was injected. `group` and `time` are each row's code and rank.
+    """
+
+    roles: np.ndarray
+    label: np.ndarray
+    truth: np.ndarray
+    classes: list[str]
+    group: np.ndarray | None = None
+    time: np.ndarray | None = None
+    repeats: int = 1
+
+    @classmethod
+    def of(cls, given: "Splits | Folds") -> "Splits":
+        if isinstance(given, Splits):
+            return given
+        roles = roles_of(splits_of(given.fold), len(given.fold))
+        return cls(roles, given.label, given.truth, given.classes)
+
+    @property
+    def count(self) -> int:
+        return len(self.roles)
+
+    @property
+    def constrained(self) -> bool:
+        return self.group is not None or self.time is not None
+
+    def repeat_of(self, split: int) -> int:
+        return split // (self.count // self.repeats)
+
+    def train(self, split: int) -> np.ndarray:
+        """Ascending, or in the order of time if there is one."""
+        return in_time_order(np.flatnonzero(self.roles[split] == TRAIN), self.time)
+
+    def test(self, split: int) -> np.ndarray:
+        return np.flatnonzero(self.roles[split] == TEST)
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        """The first split that tests each row, or -1."""
+        tested = self.roles == TEST
+        return np.where(tested.any(axis=0), tested.argmax(axis=0), -1).astype(np.int16)
+
+    def units(self, rows: np.ndarray) -> np.ndarray | None:
+        """What ties some of these rows together: their group, or being the same row again."""
+        if self.group is not None:
+            return np.asarray(self.group[rows])
+        return rows if len(np.unique(rows)) < len(rows) else None
+
+    def save(self, path: store.StrPath) -> None:
+        columns = {"fold": self.fold, "label": self.label, "truth": self.truth}
+        ties = {"group": self.group, "time": self.time}
+        columns |= {name: codes for name, codes in ties.items() if codes is not None}
+        columns |= {f"role:{split}": roles for split, roles in enumerate(self.roles)}
+        frame = pd.DataFrame({"row": np.arange(len(self.label)), **columns})
+        store.write_table(path, frame, classes=self.classes, repeats=self.repeats)
+
+    @classmethod
+    def load(cls, path: store.StrPath) -> "Splits":
+        frame = store.read_table(path)
+        if "role:0" not in frame:  # format 1
+            return cls.of(Folds.load(path))
+        roles = np.ascontiguousarray(frame.filter(like="role:").to_numpy().T)
+        label, truth, group, time = (
+            frame[name].to_numpy() if name in frame else None
+            for name in ("label", "truth", "group", "time")
+        )
+        assert label is not None and truth is not None
+        return cls(roles, label, truth, frame.attrs["classes"], group, time, frame.attrs["repeats"])
+
+
+def save_inner(path: store.StrPath, inner: Iterable[Splits]) -> None:
+    """Each split's own splits, as the columns `role:<split>.<inner split>`."""
+    columns = {
+        f"role:{split}.{number}": roles
+        for split, own in enumerate(inner)
+        for number, roles in enumerate(own.roles)
+    }
+    store.write_table(path, pd.DataFrame(columns).reset_index(names="row"))
+
+
+def load_inner(path: store.StrPath, split: int) -> np.ndarray:
+    """The roles of one split's own splits."""
+    file = store.open_parquet(path)[0]
+    names = [name for name in file.schema_arrow.names if name.startswith(f"role:{split}.")]
+    with store.reading(path):
+        return np.array([column.to_numpy() for column in file.read(names, use_threads=False)])

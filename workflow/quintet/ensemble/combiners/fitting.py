@@ -1,0 +1,33 @@
+"""From chosen members to an `Ensemble`, on validation evidence alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from quintet.ensemble.combination import ALONE, Ensemble, is_soft
+from quintet.ensemble.combiners.plugins import OwnRule
+from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, fit_stack
+from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE, solver_for, weighted_vote
+from quintet.ensemble.evidence import Evidence
+from quintet.plugins import is_path
+
+
+def fit_ensemble(
+    combiner: str, members: Sequence[int], validation: Evidence, options: MetaOptions
+) -> Ensemble:
+    """Fit the meta-learner and the threshold, where there are any. A repeat weights a member."""
+    counts = Counter(map(int, members))
+    if combiner == WEIGHTED_VOTE:
+        return weighted_vote(solver_for(validation)(tuple(sorted(counts))), validation)
+    ensemble = Ensemble(tuple(counts), tuple(counts.values()), combiner, validation.classes)
+    if combiner == "vote" and (seconds := validation.seconds) is not None:
+        ensemble = replace(ensemble, order=tuple(sorted(counts, key=seconds.__getitem__)))
+    if combiner in META_LEARNERS:
+        stack = fit_stack(combiner, validation, list(counts), options)
+        ensemble = replace(ensemble, meta=stack.fitted)
+    if is_path(combiner):
+        rule = OwnRule.fitted(combiner, ensemble.stacked(validation), validation.truth)
+        ensemble = replace(ensemble, rule=rule)
+    if not validation.wants_threshold(soft=is_soft(combiner) or combiner == ALONE):
+        return ensemble
+    return replace(ensemble, threshold=validation.threshold(ensemble.probabilities(validation)))

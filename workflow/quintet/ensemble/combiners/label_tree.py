@@ -1,0 +1,28 @@
+"""A fitted decision tree over members' labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quintet.ensemble.combination import MetaModel
+
+
+@dataclass(frozen=True, eq=False)
+class LabelTree(MetaModel):
+    """Each node asks whether one member gave one label. Node 0 is the root."""
+
+    member: np.ndarray  # (nodes,)
+    label: np.ndarray  # (nodes,)
+    children: np.ndarray  # (nodes, 2): where to go on no and on yes
+    leaf: np.ndarray  # (nodes,): the node's row of `probabilities`, or -1 if it is no leaf
+    probabilities: np.ndarray  # (leaves, classes)
+
+    def class_probabilities(self, table: np.ndarray) -> np.ndarray:
+        reached = np.zeros(len(table), np.intp)
+        moving = np.flatnonzero(self.leaf[reached] < 0)
+        while len(moving):
+            nodes = reached[moving]
+            answers = table[moving, self.member[nodes]] == self.label[nodes]
+            reached[moving] = nodes = self.children[nodes, answers.view(np.uint8)]
+            moving = moving[self.leaf[nodes] < 0]
+        return np.asarray(self.probabilities[self.leaf[reached]])

@@ -1,0 +1,59 @@
+"""Fitted naive Bayes and perceptron meta-learners, as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quintet.ensemble.combination import MetaModel
+
+
+def one_hot_cells(table: np.ndarray, classes: int) -> np.ndarray:
+    """Where each label has its 1 in the one-hot form of its row."""
+    return np.ascontiguousarray(table, np.int64) + classes * np.arange(table.shape[1])
+
+
+def _summed_rows(weights: np.ndarray, table: np.ndarray, classes: int) -> np.ndarray:
+    """The one-hot table times `weights`."""
+    return np.asarray(sum(weights[cells] for cells in one_hot_cells(table, classes).T))
+
+
+def _softmax(scores: np.ndarray, seen: np.ndarray, classes: int) -> np.ndarray:
+    odds, full = (
+        np.exp(scores - scores.max(axis=1, keepdims=True)),
+        np.zeros((len(scores), classes)),
+    )
+    full[:, seen] = odds / odds.sum(axis=1, keepdims=True)
+    return full
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes(MetaModel):
+    """Log probabilities, for the classes `seen` in fitting."""
+
+    given_class: np.ndarray  # (members * classes, seen)
+    prior: np.ndarray
+    seen: np.ndarray
+    classes: int
+
+    def class_probabilities(self, table: np.ndarray) -> np.ndarray:
+        scores = _summed_rows(self.given_class, table, self.classes) + self.prior
+        return _softmax(scores, self.seen, self.classes)
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron(MetaModel):
+    """One ReLU layer. Of two classes `seen`, the first has a fixed score of 0."""
+
+    hidden_weights: np.ndarray
+    output_weights: np.ndarray
+    hidden_bias: np.ndarray
+    output_bias: np.ndarray
+    seen: np.ndarray
+    classes: int
+
+    def class_probabilities(self, table: np.ndarray) -> np.ndarray:
+        hidden = _summed_rows(self.hidden_weights, table, self.classes) + self.hidden_bias
+        scores = np.maximum(hidden, 0) @ self.output_weights + self.output_bias
+        if len(self.seen) == 2:
+            scores = np.column_stack([np.zeros(len(table)), scores])
+        return _softmax(scores, self.seen, self.classes)

@@ -1,0 +1,197 @@
+"""What a pool predicted on one set of examples: all that selectors and combiners ever see."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from quintet.ensemble import metrics
+from quintet.ensemble.combination import ALONE, Ensemble, Prediction, Threshold, decide
+from quintet.ensemble.measures.bits import Ballots, pack
+from quintet.ensemble.measures.pairs import Pairs, count_pairs
+from quintet.ensemble.thresholds import best_threshold
+from quintet.settings import Settings
+
+METRICS = ("accuracy", "balanced_accuracy")  # those that count hits, and that every table has
+_BASE_WEIGHT = 1000  # of a typical example, where examples differ in weight
+
+
+def no_probabilities(learner: int) -> None:
+    return None
+
+
+def score(predicted: np.ndarray, truth: np.ndarray, metric: str) -> np.ndarray:
+    """Accuracy, or mean recall over the classes present, along the last axis."""
+    from_counts, classes = (
+        metrics.METRICS[metric].from_counts,
+        max(predicted.max(), truth.max()) + 1,
+    )
+    assert from_counts
+    rows, weights = predicted.reshape(-1, len(truth)), np.ones(len(truth))
+    counts = np.stack([metrics.class_counts(truth, row, weights, classes) for row in rows], axis=1)
+    return from_counts(counts, None).reshape(predicted.shape[:-1])[()]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`labels` (learners, examples) and `truth` hold positions in the sorted classes.
+
+    `load(i)` gives learner i's probabilities (examples, classes) or None, and is called only
+    when they are needed. `seconds` is each learner's cost. `stored_pairs` saves counting again.
+    Examples of one of the `groups` are not independent. `positive` is the class of interest.
+    """
+
+    labels: np.ndarray
+    truth: np.ndarray
+    classes: int
+    load: Callable[[int], np.ndarray | None] = no_probabilities
+    seconds: np.ndarray | None = None
+    metric: str = Settings.metric
+    stored_pairs: Pairs | None = None
+    groups: np.ndarray | None = None
+    sample_weight: np.ndarray | None = None
+    positive: int | None = None
+    fit_threshold: bool | None = Settings.fit_threshold
+
+    @cached_property
+    def scorer(self) -> metrics.Metric:
+        return metrics.METRICS[self.metric]
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Whole numbers per example, in which the accuracies are counts of right answers."""
+        given = np.ones(len(self.truth)) if self.sample_weight is None else self.sample_weight
+        if self.metric == "balanced_accuracy":
+            totals = np.bincount(self.truth, given)
+            shares = _BASE_WEIGHT * totals.max() * (given / given.mean()) / totals[self.truth]
+        elif self.sample_weight is None:
+            shares = given
+        else:
+            shares = _BASE_WEIGHT * given / np.median(given)
+        return np.rint(shares).astype(np.int64).clip(1)
+
+    @cached_property
+    def total(self) -> int:
+        return int(self.weights.sum())
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        """Each learner's accuracy, plain or balanced, times `total`."""
+        return np.array([self.weights @ (row == self.truth) for row in self.labels])
+
+    @cached_property
+    def ballots(self) -> Ballots:
+        return pack(self.labels, self.truth, self.weights)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return self.stored_pairs or count_pairs(self.ballots)
+
+    @cached_property
+    def _loaded(self) -> dict[int, np.ndarray | None]:
+        return {}
+
+    def labels_of(self, learner: int) -> np.ndarray:
+        return np.asarray(self.labels[learner])
+
+    def probabilities(self, learner: int) -> np.ndarray:
+        """A learner without probabilities is certain of its label."""
+        if learner not in self._loaded:
+            self._loaded[learner] = self.load(learner)
+        given = self._loaded[learner]
+        return (
+            np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
+        )
+
+    def part(self, rows: np.ndarray | slice) -> "Evidence":
+        """The same for some of the examples."""
+        return replace(
+            self,
+            labels=self.labels[:, rows],
+            truth=self.truth[rows],
+            load=lambda learner: self.probabilities(learner)[rows],
+            stored_pairs=None,
+            groups=None if self.groups is None else self.groups[rows],
+            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
+        )
+
+    def wants_threshold(self, soft: bool) -> bool:
+        """Whether to fit one, for a `soft` vote or else for a combiner that sees only labels.
+
+        Unasked, accuracy gets none, as in the papers. Under balanced accuracy a stack has
+        weighted the classes already.
+        """
+        if self.positive is None or self.scorer.needs_probabilities:
+            return False
+        if self.classes > 2 and self.metric != "f1":
+            return False
+        if self.fit_threshold is not None:
+            return self.fit_threshold
+        return not self.scorer.counts_hits or (soft and self.metric == "balanced_accuracy")
+
+    def threshold(self, probabilities: np.ndarray) -> Threshold:
+        """The best for these probabilities of the examples."""
+        assert self.positive is not None
+        return best_threshold(self.scorer, self.truth, probabilities, self.weights, self.positive)
+
+    def decided(self, probabilities: np.ndarray) -> Prediction:
+        """With the best threshold on these examples, if one is wanted."""
+        wanted = self.wants_threshold(soft=True)
+        return decide(probabilities, self.threshold(probabilities) if wanted else None)
+
+    def merit(self, prediction: Prediction, rows: np.ndarray | slice = slice(None)) -> float:
+        """The metric, negated if it is a loss. It is 0 where the examples leave it undefined."""
+        chosen = Prediction(prediction.labels[rows], prediction.probabilities[rows])
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        value = self.scorer(self.truth[rows], chosen, self.positive, weights)
+        if self.scorer.own and not np.isfinite(value):
+            raise self.scorer.own.fault(f"returned {value}. Give a finite value for that case too.")
+        return float(np.nan_to_num(self.scorer.sign * value))
+
+    def voted(self, members: Sequence[int], combiner: str = "soft_vote") -> Prediction:
+        """What these members, with equal weights, say of the examples."""
+        ensemble = Ensemble(tuple(members), (1,) * len(members), combiner, self.classes)
+        if self.wants_threshold(soft=combiner != "vote"):
+            return self.decided(ensemble.probabilities(self))
+        return ensemble.predict(self)
+
+    @cached_property
+    def _scores(self) -> dict[Hashable, float]:
+        return {}
+
+    def remembered(self, key: Hashable, score: Callable[[], float]) -> float:
+        """A score on these examples, worked out once for all who ask by the same `key`."""
+        if key not in self._scores:
+            self._scores[key] = score()
+        return self._scores[key]
+
+    def soft_merit(self, members: tuple[int, ...]) -> float:
+        """The merit of a soft vote. A cost front asks for the same ones many times."""
+        return self.remembered(("soft_vote", members), lambda: self.merit(self.voted(members)))
+
+    @cached_property
+    def merits(self) -> np.ndarray:
+        """Of each learner alone."""
+        if self.scorer.counts_hits:
+            return self.hits / self.total
+        return np.array([self.merit(self.voted([i], ALONE)) for i in range(len(self.labels))])
+
+    @cached_property
+    def brier(self) -> np.ndarray:
+        """Mean inner products of the learners' errors, each being probabilities less the truth.
+
+        The Brier score of an equal-weight soft vote is the mean of this over its members' rows
+        and columns: member terms on the diagonal, and pair terms off it.
+        """
+        learners, examples = self.labels.shape
+        products, step = np.zeros((learners, learners)), max(1, 2**22 // (learners * self.classes))
+        everyone = [self.probabilities(i) for i in range(learners)]
+        for start in range(0, examples, step):
+            rows = slice(start, start + step)
+            errors = np.array([p[rows] for p in everyone], float)
+            errors[:, np.arange(errors.shape[1]), self.truth[rows]] -= 1
+            errors *= np.sqrt(self.weights[rows] / self.total)[:, None]
+            flat = errors.reshape(learners, -1)
+            products += flat @ flat.T
+        return products

@@ -1,0 +1,65 @@
+"""`quintet.diversity`."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quintet.ensemble.measures.bits import pack
+from quintet.ensemble.measures.pairs import count_pairs
+from quintet.ensemble.measures.plugins import value_of
+from quintet.ensemble.measures.registry import MEASURES
+from quintet.ensemble.measures.tally import ROW_SETS, Census, Tally
+from quintet.errors import QuintetError
+from quintet.plugins import Own, is_path, require
+
+
+def _positions(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's place among the sorted distinct ones, and those. Codes stay as they are."""
+    small = values.dtype == np.intp and values.min() == 0 and values.max() < len(values)
+    if small and (counts := np.bincount(values)).all():
+        return values, np.arange(len(counts))
+    import pandas as pd
+
+    codes, distinct = pd.factorize(values, sort=True)
+    return codes, distinct
+
+
+def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
+    """Labels of any type as positions in their sorted order, and the number of classes."""
+    kinds = {getattr(getattr(part, "dtype", None), "kind", "O") for part in (predictions, truth)}
+    kind = (
+        None if kinds in ({"i"}, {"u"}, {"b"}) else object
+    )  # whole numbers need no Python objects
+    given, true = np.asarray(predictions, kind), np.asarray(truth, kind)
+    if given.ndim != 2 or true.ndim != 1 or given.shape[1] != len(true) or not given.size:
+        raise QuintetError(
+            f"predictions has shape {given.shape} and truth {true.shape}; they must be "
+            "(learners, examples) and (examples,), and not empty."
+        )
+    codes, labels = _positions(np.concatenate([true, given.ravel()]))
+    if (codes < 0).any():
+        raise QuintetError("A label is missing (None or NaN). Drop those examples, or name it.")
+    truths, predicted = codes[: len(true)], codes[len(true) :]
+    textual = np.array([isinstance(label, str) for label in labels])
+    if textual.any() and {*textual[np.unique(truths)]}.isdisjoint(textual[np.unique(predicted)]):
+        raise QuintetError("One of predictions and truth is text and the other not. Convert one.")
+    return predicted.reshape(given.shape), truths, len(labels)
+
+
+def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str = "full") -> float:
+    """The raw value of a measure for the ensemble of all the given learners.
+
+    `predictions` has shape (learners, examples) and holds labels of any type. `rows` is "full",
+    "mr" (some members right and some wrong) or "mrp" (at least one right). `measure` may be the
+    import path of your own.
+    """
+    own = is_path(measure)
+    require("measure", measure, [measure] if own else MEASURES)
+    require("row set", rows, ["full"] if own else ROW_SETS)
+    labels, truths, _ = encode(predictions, truth)
+    if len(labels) < 2:
+        raise QuintetError("Diversity needs the predictions of at least two learners.")
+    if own:
+        return value_of(Own.load("measure", measure), labels, truths)
+    ballots = pack(labels, truths)
+    census = Census(ballots, count_pairs(ballots), np.arange(len(labels))[None])
+    return float(MEASURES[measure](Tally(census, rows))[0])

@@ -1,0 +1,34 @@
+"""The values of a user's own measure."""
+
+from itertools import combinations
+
+import numpy as np
+
+from quintet.plugins import Own, read_only
+
+
+def is_pairwise(measure: Own) -> bool:
+    pairwise = not measure.takes(2)
+    measure.require("measure", *(("a", "b") if pairwise else ("labels",)), "truth")
+    return pairwise
+
+
+def _finite(measure: Own, *arrays: np.ndarray) -> float:
+    if not np.isfinite(value := measure.number(*map(read_only, arrays))):
+        raise measure.fault(f"returned {value}. Give a finite value for that case too.")
+    return value
+
+
+def pair_values(measure: Own, labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """A table (learners, learners). Each pair is given once, the earlier learner first."""
+    table = np.zeros((len(labels), len(labels)))
+    for a, b in combinations(range(len(labels)), 2):
+        table[a, b] = table[b, a] = _finite(measure, labels[a], labels[b], truth)
+    return table
+
+
+def value_of(measure: Own, labels: np.ndarray, truth: np.ndarray) -> float:
+    """For the ensemble of all these learners. A pairwise measure gives its mean over the pairs."""
+    if not is_pairwise(measure):
+        return _finite(measure, labels, truth)
+    return float(pair_values(measure, labels, truth).sum() / (len(labels) * (len(labels) - 1)))

@@ -1,0 +1,187 @@
+"""How predictions are scored. Each metric equals scikit-learn's of the same name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from quintet.ensemble.combination import Prediction
+from quintet.plugins import Own, Registry, read_only
+
+_FromCounts = Callable[[np.ndarray, int | None], np.ndarray]
+_FromProbabilities = Callable[[np.ndarray, np.ndarray, np.ndarray, int | None], float]
+
+
+def class_counts(
+    truth: np.ndarray, labels: np.ndarray, weights: np.ndarray, classes: int
+) -> np.ndarray:
+    """Shape (3, classes): the weight that is of a class, is called so, and is both."""
+    right = weights * (labels == truth)
+    parts = ((truth, weights), (labels, weights), (truth, right))
+    return np.array([np.bincount(codes, weight, classes) for codes, weight in parts])
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0))
+
+
+# These take counts of shape (3, ..., classes), so that every threshold is scored at once.
+
+
+def _accuracy(counts: np.ndarray, positive: int | None) -> np.ndarray:
+    true, _, right = counts
+    return np.asarray(right.sum(axis=-1) / true.sum(axis=-1))
+
+
+def _balanced_accuracy(counts: np.ndarray, positive: int | None) -> np.ndarray:
+    true, _, right = counts
+    return np.asarray(_ratio(right, true).sum(axis=-1) / (true > 0).sum(axis=-1))
+
+
+def _f1(counts: np.ndarray, positive: int | None) -> np.ndarray:
+    true, called, right = counts
+    each = _ratio(2 * right, true + called)
+    if positive is not None:
+        return each[..., positive]
+    return np.asarray(each.sum(axis=-1) / (true + called > 0).sum(axis=-1))
+
+
+def _mcc(counts: np.ndarray, positive: int | None) -> np.ndarray:
+    true, called, right = counts / counts[0].sum(axis=-1, keepdims=True)
+    covariance = right.sum(axis=-1) - (true * called).sum(axis=-1)
+    spreads = (1 - (true**2).sum(axis=-1)) * (1 - (called**2).sum(axis=-1))
+    return _ratio(covariance, np.sqrt(np.where(spreads > 1e-14, spreads, 0)))
+
+
+def _log_loss(truth: np.ndarray, p: np.ndarray, weights: np.ndarray, positive: int | None) -> float:
+    least = np.finfo(float).eps
+    given = p[np.arange(len(truth)), truth].astype(float).clip(least, 1 - least)
+    return float(-np.average(np.log(given), weights=weights))
+
+
+def _brier(truth: np.ndarray, p: np.ndarray, weights: np.ndarray, positive: int | None) -> float:
+    """Halved for two classes, so that it is the squared error of one probability."""
+    errors = p.astype(float)
+    errors[np.arange(len(truth)), truth] -= 1
+    return float(np.average((errors**2).sum(axis=1), weights=weights) / (1 + (p.shape[1] == 2)))
+
+
+def ranked_counts(
+    wanted: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct scores, descending, and the wanted and other weight at or above each."""
+    order = np.argsort(-scores)
+    last = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    found, false = (np.cumsum((weights * rows)[order])[last] for rows in (wanted, ~wanted))
+    return scores[order][last], found, false
+
+
+def _one_against_rest(area: Callable[[np.ndarray, np.ndarray], float]) -> _FromProbabilities:
+    """For the positive class, or else the mean over the classes present. NaN if there is one."""
+
+    def score(truth: np.ndarray, p: np.ndarray, weights: np.ndarray, positive: int | None) -> float:
+        classes = np.unique(truth) if positive is None else [positive]
+        curves = [ranked_counts(truth == c, p[:, c], weights)[1:] for c in classes]
+        areas = [area(found, false) for found, false in curves if found[-1] and false[-1]]
+        return float(np.mean(areas)) if areas else np.nan
+
+    return score
+
+
+def _roc_auc(found: np.ndarray, false: np.ndarray) -> float:
+    return float(np.trapezoid(np.r_[0, found / found[-1]], np.r_[0, false / false[-1]]))
+
+
+def _average_precision(found: np.ndarray, false: np.ndarray) -> float:
+    return float(np.diff(found, prepend=0) @ _ratio(found, found + false) / found[-1])
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score of labels (`from_counts`) or of probabilities, between `least` and `most`.
+
+    `counts_hits`: it is a weighted count of right answers, which exact search can take.
+    `averages_rows`: it is a mean over rows, so a mean over folds stands for it.
+    """
+
+    name: str
+    label: str
+    from_counts: _FromCounts | None = None
+    from_probabilities: _FromProbabilities | None = None
+    higher_is_better: bool = True
+    counts_hits: bool = False
+    averages_rows: bool = False
+    least: float = 0
+    most: float = 1
+    own: Own | None = None
+
+    def shortfall(self, merit: float) -> float:
+        """How far a merit is from a perfect one; or from zero, if a user's metric has no end."""
+        perfect = self.most if self.higher_is_better else -self.least
+        return (perfect if np.isfinite(perfect) else 0) - merit
+
+    @property
+    def needs_probabilities(self) -> bool:
+        return self.from_counts is None
+
+    @property
+    def sign(self) -> int:
+        """A score times this is a merit, of which more is always better."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def merit_label(self) -> str:
+        return self.label if self.higher_is_better else f"negative {self.label}"
+
+    def __call__(
+        self,
+        truth: np.ndarray,
+        prediction: Prediction,
+        positive: int | None = None,
+        weights: np.ndarray | None = None,
+    ) -> float:
+        """Without a `positive` class, those that need one average over the classes."""
+        weights = np.ones(len(truth)) if weights is None else weights
+        labels, probabilities = prediction
+        if self.own:
+            if np.ptp(weights):
+                raise self.own.fault("cannot take weights of rows. Leave out `sample_weight`.")
+            return self.own.number(*map(read_only, (truth, labels, probabilities)))
+        if self.from_probabilities:
+            return self.from_probabilities(truth, probabilities, weights, positive)
+        assert self.from_counts
+        classes = max(truth.max(), labels.max(), positive or 0) + 1
+        counts = class_counts(truth, labels, weights, classes)
+        return float(self.from_counts(counts, positive))
+
+    def shown(self, value: float) -> str:
+        return f"{value:.1%}" if self.counts_hits else f"{value:z.3f}"
+
+    def shown_change(self, change: float) -> str:
+        """In points for the accuracies."""
+        return f"{100 * change:+z.1f}" if self.counts_hits else f"{change:+z.3f}"
+
+
+_BUILT_IN = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", "accuracy", _accuracy, counts_hits=True, averages_rows=True),
+        Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy, counts_hits=True),
+        Metric("log_loss", "log loss", None, _log_loss, False, averages_rows=True, most=np.inf),
+        Metric("brier", "Brier score", None, _brier, False, averages_rows=True, most=2),
+        Metric("roc_auc", "ROC AUC", None, _one_against_rest(_roc_auc)),
+        Metric(
+            "average_precision", "average precision", None, _one_against_rest(_average_precision)
+        ),
+        Metric("f1", "F1", _f1),
+        Metric("mcc", "Matthews correlation", _mcc, least=-1),
+    )
+}
+
+
+def _adopted(own: Own) -> Metric:
+    own.require("metric", "truth", "labels", "probabilities")
+    return Metric(own.name, own.name, None, None, own.sign > 0, least=-np.inf, most=np.inf, own=own)
+
+
+METRICS = Registry("metric", _BUILT_IN, _adopted)

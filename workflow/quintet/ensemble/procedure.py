@@ -1,0 +1,45 @@
+"""The one procedure from evidence to an ensemble.
+
+A study runs it in each fold, for the estimate, and on all rows, for the model. The estimator runs
+it on its own cross-validation.
+"""
+
+from typing import NamedTuple
+
+from quintet.ensemble.combination import ALONE, Ensemble
+from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.selectors.by_latency import Prices, best_within, cheapest_as_good
+from quintet.ensemble.selectors.choice import Selection
+from quintet.ensemble.selectors.procedure import for_combiners, meta_options, options_from
+from quintet.settings import Settings
+
+
+class Made(NamedTuple):
+    selection: Selection
+    ensemble: Ensemble
+
+
+def make_ensemble(
+    evidence: Evidence,
+    settings: Settings,
+    seed: tuple[int, ...] | None = None,
+    prices: Prices | None = None,
+) -> Made:
+    """Select by `model_selector` and fit `model_combiner`. `seed` is for the selector `random`.
+
+    With `prices`, a weighted vote gives way to one within their limit, and to what `prefer` asks.
+    """
+    selector = str(settings.model_selector)
+    combiner = ALONE if selector == "single" else settings.model_combiner
+    options = options_from(settings, seed=seed or settings.seed)
+    selection = for_combiners(selector, [combiner], evidence, options, settings)[combiner][0]
+    ensemble = fit_ensemble(combiner, selection.members, evidence, meta_options(settings))
+    if prices is None:
+        return Made(selection, ensemble)
+    chosen = best_within(evidence, ensemble, prices, settings.size)
+    if settings.prefer == "fast":
+        chosen = cheapest_as_good(evidence, chosen, prices, settings.size)
+    if chosen is not ensemble:
+        selection = Selection(chosen.members, evidence.merit(chosen.predict(evidence)), False)
+    return Made(selection, chosen)

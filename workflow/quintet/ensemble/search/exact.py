@@ -1,0 +1,108 @@
+"""Exact search for costs made of member terms, pair terms and the vote's errors."""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from quintet.ensemble.measures.bits import Ballots, pack
+from quintet.ensemble.measures.pairs import pair_sums
+from quintet.ensemble.search import kernels, local
+from quintet.ensemble.search.kernels import FAR, Costs, Hits, Prices, Problem, Score, later_sums
+from quintet.ensemble.search.ranking import Ranking, merge, rank
+from quintet.settings import Settings
+
+DEFAULT_BUDGET = Settings.search_budget
+_FEW_ENSEMBLES = 2_000_000  # without votes, improving the first bound costs more than it saves
+
+
+def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
+    return np.asarray(kernels.vote_errors(ballots, np.ascontiguousarray(ensembles, np.int64)))
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A whole-number cost to minimise. Parts left out count as zero.
+
+    cost = sum of `unary` over members + sum of `pair` over pairs + `per_error` * vote errors,
+    among the ensembles whose summed `price` is at most `cap`. More `hits` breaks a tie.
+    """
+
+    hits: np.ndarray
+    unary: np.ndarray | None = None
+    pair: np.ndarray | None = None
+    ballots: Ballots | None = None
+    per_error: int = 0
+    price: np.ndarray | None = None
+    cap: int = 0
+
+    def __call__(self, ensembles: np.ndarray) -> np.ndarray:
+        """Each ensemble's cost; `FAR` for one over the cap."""
+        costs = np.zeros(len(ensembles), np.int64)
+        if self.unary is not None:
+            costs += self.unary[ensembles].sum(axis=1)
+        if self.pair is not None:
+            costs += pair_sums(self.pair, ensembles)
+        if self.ballots is not None and self.per_error:
+            costs += self.per_error * vote_errors(self.ballots, ensembles)
+        if self.price is not None:
+            costs[self.price[ensembles].sum(axis=1) > self.cap] = FAR
+        return costs
+
+
+def _centred(unary: np.ndarray, pair: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Move each learner's typical pair term into its own term: same costs, a tighter bound."""
+    means = (pair.sum(axis=1) - pair.diagonal()) / max(1, len(pair) - 1)
+    share = np.rint(means - means.mean() / 2).astype(np.int64)
+    return unary + (size - 1) * share, np.ascontiguousarray(pair - share - share[:, None])
+
+
+def _least_after(values: np.ndarray, size: int) -> np.ndarray:
+    """At [count, learner], the least that so many later learners' values add up to."""
+    return np.asarray(later_sums(values[None].repeat(len(values), axis=0), size))
+
+
+def _problem(objective: Objective, size: int) -> Problem:
+    """The objective with its missing parts filled in, and the tables that bound each part."""
+    hits, count = objective.hits.astype(np.int64), len(objective.hits)
+    zeros = np.zeros(count, np.int64)
+    price, least_price = zeros, np.zeros((size, count), np.int64)
+    if objective.price is not None:
+        price, least_price = objective.price, _least_after(objective.price, size)
+    unary, pair = _centred(
+        zeros if objective.unary is None else objective.unary,
+        np.zeros((count, count), np.int64) if objective.pair is None else objective.pair,
+        size,
+    )
+    return Problem(
+        Costs(unary, pair, later_sums(pair, size), int(objective.per_error)),
+        Hits(hits, -_least_after(-hits, size)),
+        Prices(price, least_price, int(objective.cap)),
+        objective.ballots or pack(zeros[:, None], zeros[:1]),
+    )
+
+
+def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT_BUDGET) -> Ranking:
+    """The best `keep` of all combinations of `size` learners.
+
+    If `budget` units of work do not prove that, the best found with the help of local search is
+    returned and marked not exact. The ranking is empty if no ensemble is within the cap.
+    """
+    problem = _problem(objective, size)
+    hits = problem.hits.each
+    evaluations = budget // (size**2 * (1 + 4 * len(problem.ballots.first)) + 100)
+    start = np.lexsort((-hits, problem.costs.unary, problem.prices.each))[:size]
+    quick = not objective.per_error and comb(len(hits), size) <= min(_FEW_ENSEMBLES, evaluations)
+    best = local.descend(objective, start, hits, keep, 0 if quick else evaluations)
+    bar = Score(cost=FAR - 1, hits=0)
+    if len(best.costs) == keep and best.costs[-1] < FAR:
+        bar = Score(cost=int(best.costs[-1]), hits=int(hits[best.ensembles[-1]].sum()) - 1)
+    found = np.zeros((keep, size), np.int64)
+    filled, ended = kernels.branch_and_bound(problem, found, bar, int(budget))
+    ranking = rank(found[:filled], objective(found[:filled]), hits, keep, ended)
+    if not ended:
+        best = merge([best, ranking], hits, keep)
+        polished = local.restarts(objective, best.ensembles[0], hits, keep, evaluations)
+        ranking = merge([best, polished], hits, keep)
+    allowed = ranking.costs < FAR
+    return Ranking(ranking.ensembles[allowed], ranking.costs[allowed], ranking.exact)

@@ -1,0 +1,123 @@
+"""`quintet.select`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quintet.data.positive import positive_class
+from quintet.ensemble.evidence import Evidence, no_probabilities
+from quintet.ensemble.measures.api import encode
+from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.errors import QuintetError
+from quintet.plugins import require
+from quintet.settings import Settings
+
+__all__ = ["Selection", "choose", "select"]
+
+# Wider than the config's ranges: past these, a search exhausts memory or does not end.
+_WHOLE_NUMBERS = {
+    "size": (2, 10**6),
+    "k": (1, 10**7),
+    "keep": (1, 10**7),
+    "metric_shortlist": (1, 10**6),
+    "greedy_rounds": (1, 10**6),
+    "first_combinations": (0, 10**18),
+    "search_budget": (0, 10**18),
+}
+_SUM_TOLERANCE = 0.02  # for probabilities that were rounded
+
+
+def _check_options(options: Options) -> None:
+    require("cost_members", options.cost_members, ("slowest", "sum"))
+    for name, (least, most) in _WHOLE_NUMBERS.items():
+        value: Any = getattr(options, name)
+        if value is None and name == "first_combinations":
+            continue
+        is_number = isinstance(value, Real)
+        if not (is_number and least <= value <= most and value % 1 == 0):
+            raise QuintetError(
+                f"{name} must be a whole number, at least {least} and at most {most:,}."
+            )
+    for name in ("alpha", "wad_weight"):
+        if not 0 <= getattr(options, name) <= 1:
+            raise QuintetError(f"{name} must be from 0 to 1.")
+
+
+def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """Finite numbers of that shape."""
+    with suppress(TypeError, ValueError), np.errstate(over="ignore"):
+        found: np.ndarray = np.asarray(values, kind)
+        if found.shape == shape and np.isfinite(found).all():
+            return found
+    raise QuintetError(f"{name} must be numbers of shape {shape}, none NaN or infinite.")
+
+
+def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    found = _numbers("probabilities", values, shape, np.float32)
+    sums = found.sum(axis=2, dtype=float)
+    wrong = (found < -1e-6).any(axis=2) | ~np.isclose(sums, 1, atol=_SUM_TOLERANCE)
+    if wrong.any():
+        learner, example = np.argwhere(wrong)[0]
+        raise QuintetError(
+            f"probabilities[{learner}, {example}] must be from 0 to 1 and sum to 1. Divide "
+            "percentages by 100, take exp of log-probabilities, and normalise other scores."
+        )
+    return found
+
+
+def choose(selector: str, evidence: Evidence, options: Options) -> list[Selection]:
+    """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
+    require("selector", selector, SELECTORS)
+    takes_fewer = selector in ("single", "blend")
+    _check_options(replace(options, size=2) if takes_fewer and options.size == 1 else options)
+    if len(evidence.labels) < options.size and not takes_fewer:
+        raise QuintetError(
+            f"There are {len(evidence.labels)} learners, fewer than the size of {options.size}."
+        )
+    if SELECTORS[selector].needs_cost and evidence.seconds is None:
+        raise QuintetError(f"The selector '{selector}' needs each learner's cost in seconds.")
+    return SELECTORS[selector].rank(evidence, options)
+
+
+def select(
+    predictions: ArrayLike,
+    truth: ArrayLike,
+    selector: str,
+    size: int = Settings.size,
+    *,
+    probabilities: ArrayLike | None = None,
+    seconds: ArrayLike | None = None,
+    metric: str = Settings.metric,
+    positive: Any = None,
+    **options: Any,
+) -> Selection:
+    """Choose an ensemble from predictions of shape (learners, examples), labels of any type.
+
+    `probabilities` has shape (learners, examples, classes), classes sorted; `seconds` is each
+    learner's cost. `options` are the config keys `alpha`, `k`, `first_combinations`,
+    `search_budget`, `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget`,
+    `frugal_tolerance` and `metric_shortlist`. `positive` is the label of interest.
+    """
+    require("metric", metric, METRICS)
+    labels, truths, classes = encode(predictions, truth)
+    shape = (*labels.shape, classes)
+    given = None if probabilities is None else _probabilities(probabilities, shape)
+    costs = None if seconds is None else _numbers("seconds", seconds, shape[:1], float)
+    if costs is not None and (costs < 0).any():
+        raise QuintetError(f"seconds must hold {len(labels)} numbers, none below zero.")
+    load = no_probabilities if given is None else given.__getitem__
+    if given is None and METRICS[metric].needs_probabilities:
+        raise QuintetError(f"The metric '{metric}' needs `probabilities`.")
+    wanted = positive_class(None, truths, [""] * classes)
+    if positive is not None:
+        if not (rows := np.asarray(truth, object) == positive).any():
+            raise QuintetError(f"positive is {positive!r}, which is not among the true labels.")
+        wanted = int(truths[rows][0])
+    evidence = Evidence(labels, truths, classes, load, costs, metric, positive=wanted)
+    return choose(selector, evidence, Options(size, **options))[0]

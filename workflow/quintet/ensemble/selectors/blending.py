@@ -1,0 +1,79 @@
+"""The selector `blend`: the members of a weighted vote, and how many, for any metric."""
+
+from itertools import combinations
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from quintet.ensemble.combiners.weighting import solver_for, weighted_vote
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.search.simplex import Blend, Solver, best_blend
+from quintet.ensemble.selectors.choice import Options, Selection
+
+MEMBER_PRICE = 0.001  # each further member must remove this share of the loss
+_MOST_SUBSETS = 2000  # to score one by one
+_MOST_BRANCHES = 5000
+
+
+class Ranked(NamedTuple):
+    """`priced` is the distance from a perfect score, raised by the price of the members."""
+
+    priced: float
+    blend: Blend
+    exact: bool
+
+
+def _priced(loss: float, blend: Blend) -> float:
+    return loss + abs(loss) * MEMBER_PRICE * (len(blend.members) - 1)
+
+
+def _by_bounds(solve: Solver, learners: int, size: int) -> list[Ranked]:
+    """The best of each size, for a loss that the weights themselves minimise."""
+    found = [best_blend(solve, learners, most, _MOST_BRANCHES) for most in range(1, size + 1)]
+    exact = all(proven for _, proven in found)
+    distinct = {blend.members: blend for blend, _ in found}
+    return [Ranked(_priced(blend.loss, blend), blend, exact) for blend in distinct.values()]
+
+
+def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
+    """Every subset, or in a large pool those of the learners that blend or score best."""
+    count = learners = len(evidence.labels)
+    while sum(comb(count, members) for members in range(1, size + 1)) > _MOST_SUBSETS:
+        count -= 1
+    together = solve(tuple(range(learners)))
+    weights = np.bincount(together.members, together.weights, learners)
+    weights[evidence.merits.argmax()] = 1
+    candidates = sorted(np.lexsort((-evidence.merits, -weights))[:count].tolist())
+    subsets = (s for members in range(1, size + 1) for s in combinations(candidates, members))
+    ranked = []
+    for blend in {blend.members: blend for blend in map(solve, subsets)}.values():
+        merit = evidence.merit(weighted_vote(blend, evidence, tempered=False).predict(evidence))
+        ranked.append(
+            Ranked(_priced(evidence.scorer.shortfall(merit), blend), blend, count == learners)
+        )
+    return ranked
+
+
+def blends(evidence: Evidence, size: int, by_loss: bool = False) -> list[Ranked]:
+    """Weighted votes of 1 to `size` members, best first. Ties go to fewer members, then lower loss.
+
+    `by_loss` ranks by what the weights minimise, whatever the metric, which is much quicker.
+    """
+    solve, learners = solver_for(evidence), len(evidence.labels)
+    if evidence.metric not in ("log_loss", "brier") and not by_loss:
+        ranked = _one_by_one(evidence, solve, min(size, learners))
+    else:
+        ranked = _by_bounds(solve, learners, min(size, learners))
+    return sorted(ranked, key=lambda r: (round(r.priced, 12), len(r.blend.members), r.blend.loss))
+
+
+def blend(evidence: Evidence, options: Options) -> list[Selection]:
+    return [
+        Selection(
+            one.blend.members,
+            evidence.merit(weighted_vote(one.blend, evidence).predict(evidence)),
+            one.exact,
+        )
+        for one in blends(evidence, options.size)[: options.keep]
+    ]

@@ -1,0 +1,134 @@
+"""Beyond the papers: `peak`, and selection that knows what learners cost.
+
+All of it ranks ensembles by one score: the members' mean accuracy, less `BRIER_WEIGHT` times
+the Brier score of their soft vote. Mean accuracy is hard to overfit; the Brier score decides
+between near equals, in favour of members whose errors cancel. Both are sums of member and pair
+terms, so the search is exact.
+
+Under a metric that is no accuracy, the ensembles of lowest Brier score are found exactly, and the
+score is the merit of their soft vote.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+import numpy as np
+
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.search.exact import Objective, search
+from quintet.ensemble.selectors.choice import Options, Selection, selections
+from quintet.ensemble.selectors.rescoring import rescored
+from quintet.errors import QuintetError
+
+BRIER_WEIGHT = 1 / 16
+SCORE_PER_SECOND = 0.3  # a point of accuracy for a thirtieth of a second
+_BLOCKS = 10
+_SCALE = 10**9  # scores, and seconds, are searched as whole numbers of this many parts
+
+
+def _prices(evidence: Evidence) -> np.ndarray:
+    return np.rint(np.asarray(evidence.seconds) * _SCALE).astype(np.int64)
+
+
+def price_of(evidence: Evidence, options: Options, members: Sequence[int]) -> int:
+    prices = _prices(evidence)[list(members)]
+    return int(prices.max() if options.cost_members == "slowest" else prices.sum())
+
+
+def _least_price(evidence: Evidence, options: Options) -> int:
+    return price_of(evidence, options, np.argsort(_prices(evidence))[: options.size].tolist())
+
+
+def within(evidence: Evidence, options: Options, cap: int | None) -> list[Selection]:
+    """The best ensembles whose price is at most `cap`, which must allow at least one."""
+    pool, price = np.arange(len(evidence.hits)), None
+    if cap is not None and options.cost_members == "slowest":
+        pool = np.flatnonzero(_prices(evidence) <= cap)
+    elif cap is not None:
+        price = _prices(evidence)
+    counted, size = evidence.scorer.counts_hits, options.size
+    brier = (BRIER_WEIGHT if counted else 1) * evidence.brier[np.ix_(pool, pool)] / size**2
+    accuracy = evidence.hits[pool] / (size * evidence.total) if counted else 0
+    terms = brier.diagonal() - accuracy, 2 * brier
+    unary, pair = (np.rint(_SCALE * term).astype(np.int64) for term in terms)
+    objective = Objective(evidence.hits[pool], unary, pair, price=price, cap=cap or 0)
+    exact = counted or evidence.metric == "brier"
+    keep = options.keep if exact else options.shortlisted
+    best = search(objective, size, keep, options.search_budget)
+    ranked = selections(replace(best, ensembles=pool[best.ensembles]), -best.costs / _SCALE)
+    return ranked if counted else rescored(ranked, evidence.soft_merit, options.keep, exact)
+
+
+def _descent(evidence: Evidence, options: Options) -> Iterator[Selection]:
+    options, least = replace(options, keep=1), _least_price(evidence, options)
+    current = within(evidence, options, None)[0]
+    while (price := price_of(evidence, options, current.members)) > least:
+        cheaper = within(evidence, options, price - 1)[0]
+        if cheaper.score < current.score:
+            yield current
+        current = replace(cheaper, exact=cheaper.exact and current.exact)
+    yield current
+
+
+def front(evidence: Evidence, options: Options) -> Iterator[Selection]:
+    """Every ensemble that nothing cheaper equals, from the best down to the cheapest."""
+    if evidence.scorer.counts_hits:
+        return _descent(evidence, options)
+    points = list(_descent(evidence, options))  # a cheaper short list may hold a better ensemble
+    return (p for i, p in enumerate(points) if all(p.score > q.score for q in points[i + 1 :]))
+
+
+def peak(evidence: Evidence, options: Options) -> list[Selection]:
+    return within(evidence, options, None)
+
+
+def budget(evidence: Evidence, options: Options) -> list[Selection]:
+    least = _least_price(evidence, options)
+    if options.budget is None or round(options.budget * _SCALE) < least:
+        enough = np.ceil(least / _SCALE * 1e6) / 1e6
+        raise QuintetError(
+            f"no {options.size} learners fit a `budget` of {options.budget} s. The least that "
+            f"works is {enough:.6f} s."
+        )
+    return within(
+        evidence, options, min(round(options.budget * _SCALE), int(_prices(evidence).sum()))
+    )
+
+
+def _standard_error(evidence: Evidence, members: Sequence[int]) -> float:
+    """Of the score, on this many validation examples.
+
+    For an accuracy on independent examples it is that of the members' mean accuracy. Otherwise it
+    is the soft vote's, by a jackknife over blocks of whole groups.
+    """
+    if evidence.scorer.counts_hits and evidence.groups is None:
+        accuracy = evidence.hits[list(members)].mean() / evidence.total
+        examples = evidence.total**2 / (evidence.weights.astype(float) ** 2).sum()  # if weighted
+        return float(np.sqrt(accuracy * (1 - accuracy) / examples))
+    units = np.arange(len(evidence.truth)) if evidence.groups is None else evidence.groups
+    block, voted = np.unique(units, return_inverse=True)[1] % _BLOCKS, evidence.voted(members)
+    if not block.any():
+        return 0.0
+    merits = [evidence.merit(voted, block != left_out) for left_out in np.unique(block)]
+    return float(np.sqrt((len(merits) - 1) * np.var(merits)))
+
+
+def frugal(evidence: Evidence, options: Options) -> list[Selection]:
+    """The cheapest ensemble within a standard error of the best score, if the saving matters.
+
+    On a small table that error is several points and the saving a few milliseconds, so among
+    those ensembles a second is worth `SCORE_PER_SECOND`. With `frugal_tolerance`, the margin is
+    that many standard errors, and any saving counts.
+    """
+    points = front(evidence, options)
+    best = next(points)
+    errors = 1 if options.frugal_tolerance is None else options.frugal_tolerance
+    lowest = best.score - errors * _standard_error(evidence, best.members)
+    near = [best, *takewhile(lambda point: point.score >= lowest, points)]
+
+    def worth(point: Selection) -> float:
+        return point.score - SCORE_PER_SECOND * price_of(evidence, options, point.members) / _SCALE
+
+    chosen = max(near, key=worth) if options.frugal_tolerance is None else near[-1]
+    return [chosen, *within(evidence, options, price_of(evidence, options, chosen.members))[1:]]

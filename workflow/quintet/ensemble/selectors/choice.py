@@ -1,0 +1,55 @@
+"""What a selector is given, and what it returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quintet.ensemble.search.ranking import Ranking
+from quintet.settings import Settings
+
+
+@dataclass(frozen=True)
+class Options:
+    """The config keys of the same names. `keep` is the winner plus its runners-up."""
+
+    size: int = Settings.size
+    alpha: float = Settings.alpha
+    k: int = Settings.k
+    first_combinations: int | None = Settings.first_combinations
+    search_budget: int = Settings.search_budget
+    seed: int | tuple[int, ...] = Settings.seed
+    wad_weight: float = Settings.wad_weight
+    greedy_rounds: int = Settings.greedy_rounds
+    cost_members: str = Settings.cost_members
+    budget: float | None = Settings.budget
+    frugal_tolerance: float | None = Settings.frugal_tolerance
+    keep: int = 1
+    metric_shortlist: int = Settings.metric_shortlist
+
+    @property
+    def shortlisted(self) -> int:
+        """How many ensembles to rescore under a metric that exact search cannot take."""
+        return max(self.keep, self.metric_shortlist)
+
+    @property
+    def pairs(self) -> int:
+        return self.size * (self.size - 1) // 2
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`members` are learner indices, ascending; `score` is the selector's own criterion.
+
+    `exact` says that no other ensemble is better by that criterion.
+    """
+
+    members: tuple[int, ...]
+    score: float
+    exact: bool
+
+
+def selections(ranking: Ranking, scores: np.ndarray) -> list[Selection]:
+    return [
+        Selection(tuple(members), float(value), bool(ranking.exact))
+        for members, value in zip(ranking.ensembles.tolist(), scores, strict=True)
+    ]

@@ -1,0 +1,61 @@
+"""Selection by a user's own selector or measure."""
+
+from contextlib import suppress
+from dataclasses import replace
+from operator import index
+
+import numpy as np
+
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.measures.plugins import pair_values, value_of
+from quintet.ensemble.search.exact import Objective, search
+from quintet.ensemble.selectors.choice import Options, Selection, selections
+from quintet.ensemble.selectors.measured import maximise
+from quintet.plugins import Own, read_only
+
+_STEPS = 10**12  # of the largest value: closer ones are a tie
+_WORK_OF_A_CALL = 100_000  # in units of the search budget, which by default allows 30,000 calls
+
+
+def by_selector(selector: Own, evidence: Evidence, options: Options) -> list[Selection]:
+    """The score is the members' mean merit. A member that is named twice votes twice."""
+    guarded = replace(
+        evidence,
+        labels=read_only(evidence.labels),
+        truth=read_only(evidence.truth),
+        load=lambda learner: read_only(evidence.probabilities(learner)),
+        seconds=None if evidence.seconds is None else evidence.seconds.copy(),
+    )
+    found, learners, members = selector(guarded, options.size), len(evidence.labels), []
+    with suppress(TypeError):
+        members = [-1 if isinstance(one, bool) else index(one) for one in found]
+    if not members or min(members) < 0 or max(members) >= learners:
+        raise selector.fault(
+            f"returned {found!r:.60}. It must return learners' positions, 0 to {learners - 1}."
+        )
+    if len(set(members)) > options.size:
+        raise selector.fault(f"chose {len(set(members))} learners. `size` allows {options.size}.")
+    return [Selection(tuple(sorted(members)), float(evidence.merits[members].mean()), False)]
+
+
+def by_pairs(measure: Own, evidence: Evidence, options: Options) -> list[Selection]:
+    table = pair_values(measure, evidence.labels, evidence.truth)
+    costs = np.rint(-measure.sign * _STEPS * table / (np.abs(table).max() or 1)).astype(np.int64)
+    objective = Objective(evidence.hits, pair=costs)
+    best = search(objective, options.size, options.keep, options.search_budget)
+    sums = np.array([table[np.ix_(members, members)].sum() for members in best.ensembles])
+    return selections(best, sums / (2 * options.pairs))
+
+
+def by_ensembles(measure: Own, evidence: Evidence, options: Options) -> list[Selection]:
+    def value(ensembles: np.ndarray) -> np.ndarray:
+        return np.array([value_of(measure, evidence.labels[m], evidence.truth) for m in ensembles])
+
+    return maximise(value, measure.sign, evidence, options, _WORK_OF_A_CALL, _in_order)
+
+
+def _in_order(values: np.ndarray) -> np.ndarray:
+    """Whole numbers in the order of values of any size, with room left for sums."""
+    return np.asarray(
+        np.sign(values) * (np.abs(values).astype(float).view(np.int64) >> 12), np.int64
+    )

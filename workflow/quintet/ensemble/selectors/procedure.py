@@ -1,0 +1,44 @@
+"""Selection as a study's settings describe it, for one or several combiners."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.selectors import paper
+from quintet.ensemble.selectors.api import choose
+from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.settings import AnySettings, Settings
+
+
+def options_from(settings: AnySettings, **changes: Any) -> Options:
+    given = vars(Settings.of(settings))
+    return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given} | changes)
+
+
+def meta_options(settings: AnySettings) -> MetaOptions:
+    settings = Settings.of(settings)
+    return MetaOptions(settings.seed, settings.weka_meta_learners, settings.weka_jar)
+
+
+def for_combiners(
+    selector: str,
+    combiners: Sequence[str],
+    evidence: Evidence,
+    options: Options,
+    settings: AnySettings,
+) -> dict[str, list[Selection]]:
+    """Ranked selections per combiner. Only a composite depends on the combiner."""
+    measure = SELECTORS[selector].composite
+    stacked = [name for name in combiners if measure and name in META_LEARNERS]
+    shortlist = Settings.of(settings).shortlist if stacked else 0
+    ranked = choose(selector, evidence, replace(options, keep=max(options.keep, shortlist)))
+    meta = meta_options(settings)
+    return {
+        name: paper.restack(measure, ranked[:shortlist], name, evidence, options, meta)
+        if name in stacked
+        else ranked[: options.keep]
+        for name in combiners
+    }

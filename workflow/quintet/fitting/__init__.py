@@ -1,1 +1,0 @@
-"""`quintet fit`: race learners under a time budget, and blend the few that earn a place."""

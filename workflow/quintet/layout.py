@@ -1,0 +1,84 @@
+"""Where a study keeps its files. Names may be wildcards, so rules and readers share these."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+
+def safe_name(text: str) -> str:
+    """A file's name as a name that is safe in any path.
+
+    Letters of other scripts cannot be kept, so a checksum of the name stands for them.
+    """
+    letters = unicodedata.normalize("NFKD", text)
+    plain = letters.encode("ascii", "ignore").decode()
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("._-")
+    foreign = any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in letters)
+    if not foreign and (name or text.isascii()):
+        return name[:100] or "data"
+    checksum = hashlib.sha256(letters.encode(errors="surrogateescape")).hexdigest()[:8]
+    return f"{name[:91] or 'data'}-{checksum}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    results: str
+
+    def file(self, name: str) -> str:
+        return name if self.results == "." else f"{self.results}/{name}"
+
+    def table(self, name: str) -> str:
+        return self.file(f"tables/{name}.csv")
+
+    def log(self, name: str) -> str:
+        return self.file(f"logs/{name}.log")
+
+    def of(self, name: str, dataset: str = "{dataset}") -> str:
+        """One of a data set's files."""
+        return self.file(f"datasets/{dataset}/{name}")
+
+    def model(self, dataset: str) -> Path:
+        return Path(self.file(f"models/{dataset}"))
+
+    def earlier_models(self, dataset: str) -> Path:
+        """Where the models that were replaced are kept."""
+        return Path(self.file(f"earlier-models/{dataset}"))
+
+    def trained(
+        self,
+        kind: str,
+        dataset: str = "{dataset}",
+        pool: str = "{pool}",
+        part: str = "{part}",
+        batch: str = "{batch}",
+    ) -> str:
+        """The "predictions" or "fits" of one training job."""
+        return self.of(f"{pool}/{part}-{batch}.{kind}.parquet", dataset)
+
+    def stored(
+        self, dataset: str, pools: Collection[str], batches: Collection[str], validation: str
+    ) -> dict[str, Any]:
+        """Every file that training leaves for the later stages, by its role."""
+
+        def files(kind: str, parts: list[str]) -> list[str]:
+            jobs = product(parts, pools, batches)
+            return [self.trained(kind, dataset, pool, part, batch) for part, pool, batch in jobs]
+
+        own = [] if validation == "pooled" else [validation]
+        return {
+            "folds": self.of("folds.parquet", dataset),
+            "test": files("predictions", ["test"]),
+            "validation": files("predictions", own),
+            "fits": files("fits", ["test", *own]),
+        }
+
+
+def batches(folds: int, per_job: int) -> dict[str, list[int]]:
+    """The folds of each training job, by a name such as `0-4`."""
+    groups = [list(range(i, min(i + per_job, folds))) for i in range(0, folds, per_job)]
+    return {f"{group[0]}-{group[-1]}": group for group in groups}

@@ -1,0 +1,75 @@
+"""Read pools of learners."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from quintet import store
+from quintet.errors import QuintetError, suggest
+from quintet.home import HOME, locate
+from quintet.layout import safe_name
+from quintet.learners.spec import Learner
+from quintet.learners.user_code import classes_named, own_modules
+from quintet.schema import read_yaml, validate
+
+BUILT_IN = HOME / "resources" / "pools"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`code` holds checksums of the user's own modules, so that editing one retrains."""
+
+    name: str
+    path: Path
+    learners: list[Learner]
+    code: list[str]
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """What the pool trains, wherever its files lie."""
+        learners = [asdict(learner) | {"folder": ""} for learner in self.learners]
+        return {"learners": learners, "code": self.code}
+
+    @property
+    def folders(self) -> list[str]:
+        return [learner.folder for learner in self.learners]
+
+
+def read_pool(entry: str) -> Pool:
+    """A built-in pool by name, or any pool by path."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
+    path = built_in.get(entry) or locate(entry)
+    if not path.is_file():
+        raise QuintetError(
+            f"config: `pools`: '{entry}' is neither a file nor built in. {suggest(entry, built_in)}"
+        )
+    content = read_yaml(path)
+    validate(content, "pool", path)
+    learners: list[Learner] = []
+    code: set[Path] = set()
+    for name, fields in content["learners"].items():
+        fields = dict(fields)
+        engine = "weka" if "weka" in fields else "sklearn"
+        target = fields.pop("weka" if engine == "weka" else "class")
+        named = [target, *classes_named(fields)] if engine == "sklearn" else []
+        place = next((p for p in (path.parent, Path()) if own_modules(named, p)), None)
+        code |= own_modules(named, place) if place is not None else set()
+        folder = str(place.resolve()) if place is not None else ""
+        learners.append(Learner(name, target, engine, folder=folder, **fields))
+    return Pool(safe_name(path.stem), path, learners, sorted(map(store.sha256, code)))
+
+
+def read_pools(entries: list[str]) -> dict[str, Pool]:
+    pools: dict[str, Pool] = {}
+    owners: dict[str, Path] = {}
+    for pool in map(read_pool, entries):
+        if pool.name in pools:
+            raise QuintetError(f"{pool.path}: another pool is named '{pool.name}'. Rename one.")
+        pools[pool.name] = pool
+        for learner in pool.learners:
+            if owners.setdefault(learner.name, pool.path) != pool.path:
+                raise QuintetError(
+                    f"{pool.path}: learner '{learner.name}' is also in {owners[learner.name]}. "
+                    "Rename one."
+                )
+    return pools

@@ -1,0 +1,198 @@
+"""Write an ONNX graph step by step. A step that was written before is not written again."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import AttributeProto, helper, numpy_helper
+
+from quintet.model.serving.runtime import Compiled
+
+ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
+OPSETS = {"": 18, ML: 3}
+_IR_VERSION = 8  # that of those operator sets, so that older runtimes open the file
+_PRODUCER = "quintet"
+_WIDEST_PRODUCT = 200
+_LISTS = {"f": "floats", "i": "ints", "U": "strings", "O": "strings"}
+
+
+class Unconvertible(Exception):
+    """Says what cannot be put in a graph."""
+
+
+def _attribute(name: str, value: Any) -> AttributeProto:
+    """An array becomes a list at once. `make_attribute` would test the type of every item."""
+    if not isinstance(value, np.ndarray):
+        return helper.make_attribute(name, value)
+    field, items = _LISTS[value.dtype.kind], value.tolist()
+    items = list(map(str.encode, items)) if field == "strings" else items
+    attribute = AttributeProto(name=name, type=getattr(AttributeProto, field.upper()))
+    getattr(attribute, field).extend(items)
+    return attribute
+
+
+def _tensor_type(kind: Any) -> int:
+    return int(helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
+
+
+def _every_node(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for attribute in node.attribute:
+            yield from _every_node(attribute.g.node)
+
+
+class Graph:
+    """Values are named by strings. Any other operand is a constant: float32 unless it has a type.
+
+    `taken` are names that the graph's own must differ from.
+    """
+
+    def __init__(self, taken: Sequence[str] = ()) -> None:
+        self._prefix = "~" * (1 + max((name.count("~") for name in taken), default=0))
+        self._nodes: list[onnx.NodeProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._constants: dict[bytes, onnx.TensorProto] = {}
+        self._written: dict[bytes, list[str]] = {}
+        self._opsets, self._count = dict(OPSETS), 0
+        self._front: list[onnx.NodeProto] = []
+        self._entries: dict[str, onnx.ValueInfoProto] = {}
+
+    def fresh_name(self) -> str:
+        self._count += 1
+        return f"{self._prefix}{self._count}"
+
+    def column(self, name: str, kind: Any, meaning: str) -> str:
+        """An input of the shape (rows, 1)."""
+        about = helper.make_tensor_value_info(name, _tensor_type(kind), ["rows", 1], meaning)
+        self._inputs.append(about)
+        return name
+
+    def end_front(self) -> None:
+        """The steps so far are those that a caller who comes by the `entry` values leaves out."""
+        self._front, self._nodes, self._written = self._nodes, [], {}
+
+    def entry(self, role: str, value: str, kind: Any, width: int) -> None:
+        about = helper.make_tensor_value_info(value, _tensor_type(kind), ["rows", width])
+        self._entries[role] = about
+
+    def _operand(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        typed = isinstance(value, np.ndarray | np.generic)
+        tensor = numpy_helper.from_array(np.asarray(value, None if typed else np.float32))
+        key = hashlib.sha1(tensor.SerializeToString()).digest()
+        tensor.name = self.fresh_name()
+        return str(self._constants.setdefault(key, tensor).name)
+
+    def several(
+        self, count: int, kind: str, *operands: Any, domain: str = "", **attributes: Any
+    ) -> list[str]:
+        """The `count` results of one operator."""
+        node = helper.make_node(kind, list(map(self._operand, operands)), [], domain=domain)
+        node.attribute.extend(_attribute(name, value) for name, value in attributes.items())
+        key = hashlib.sha1(node.SerializeToString()).digest()
+        if key not in self._written:
+            self._written[key] = [self.fresh_name() for _ in range(count)]
+            node.output.extend(self._written[key])
+            self._nodes.append(node)
+            self._opsets.setdefault(domain, 1)
+        return self._written[key]
+
+    def __call__(self, kind: str, *operands: Any, **attributes: Any) -> str:
+        return self.several(1, kind, *operands, **attributes)[0]
+
+    def cast(self, value: str, kind: Any) -> str:
+        return self("Cast", value, to=_tensor_type(kind))
+
+    def clip(self, value: str, least: Any, most: Any) -> str:
+        return self("Min", self("Max", value, least), most)
+
+    def columns(self, matrix: str, positions: Any) -> str:
+        return self("Gather", matrix, np.asarray(positions, np.int64), axis=1)
+
+    def repeated(self, matrix: str, width: int, positions: np.ndarray, less: Any) -> str:
+        """Columns of a matrix without gaps, `less` a number each. A product beats gathering."""
+        less = np.asarray(less, np.float32)
+        if width > _WIDEST_PRODUCT:
+            return self("Sub", self.columns(matrix, positions), less)
+        return self("Gemm", matrix, np.eye(width, dtype=np.float32)[:, positions], -less)
+
+    def one_hot(self, codes: str, count: int) -> str:
+        column = self("Unsqueeze", codes, np.array([1]))
+        return self.cast(self("Equal", column, np.arange(count)), np.float32)
+
+    def row_sums(self, value: str) -> str:
+        return self("ReduceSum", value, np.array([1]))
+
+    def side_by_side(self, *blocks: str | None) -> str:
+        """Of the matrices that there are."""
+        present = [block for block in blocks if block]
+        return present[0] if len(present) == 1 else self("Concat", *present, axis=1)
+
+    def lookup(self, value: str, table: dict[Any, int], default: int) -> str:
+        """`table` has texts or whole numbers as its keys."""
+        texts = isinstance(next(iter(table)), str)
+        keys = np.array(list(table), object if texts else np.int64)
+        listed = {"keys_strings" if texts else "keys_int64s": keys}
+        listed["values_int64s"] = np.array(list(table.values()), np.int64)
+        return self("LabelEncoder", value, domain=ML, default_int64=default, **listed)
+
+    def only_if(self, condition: str, write: Callable[[], str], otherwise: str) -> str:
+        """The floats that `write` gives, whose steps run only if the condition holds."""
+        outer, branches = (self._nodes, self._written), {}
+        for name, own in (("then", write), ("else", lambda: self("Identity", otherwise))):
+            self._nodes, self._written = [], dict(outer[1])
+            result = helper.make_tensor_value_info(own(), onnx.TensorProto.FLOAT, None)
+            branches[f"{name}_branch"] = helper.make_graph(self._nodes, name, [], [result])
+        self._nodes, self._written = outer
+        return self("If", condition, **branches)
+
+    def each_row(self, matrix: str, write: Callable[[str], str], width: int) -> str:
+        """A row of floats for each row of the matrix, which `write` is given one by one."""
+        count = self("Squeeze", self("Shape", matrix, end=1))
+        outer, (number, going) = (self._nodes, self._written), (self.fresh_name() for _ in "ab")
+        self._nodes, self._written = [], dict(outer[1])
+        row, goes_on = write(self("Gather", matrix, number)), self("Identity", going)
+        about = helper.make_tensor_value_info
+        inputs = [about(number, _tensor_type(np.int64), []), about(going, _tensor_type(bool), [])]
+        outputs = [about(goes_on, _tensor_type(bool), []), about(row, _tensor_type("f4"), [width])]
+        body = helper.make_graph(self._nodes, "row", inputs, outputs)
+        self._nodes, self._written = outer
+        return self("Loop", count, np.True_, body=body)
+
+    def include(self, model: onnx.ModelProto, value: str) -> list[str]:
+        """Feed a value to another converter's model. Returns its outputs."""
+        own = onnx.compose.add_prefix(model, f"{self.fresh_name()}:").graph
+        self._nodes += [helper.make_node("Identity", [value], [own.input[0].name]), *own.node]
+        self._constants |= {tensor.name.encode(): tensor for tensor in own.initializer}
+        self._opsets = {one.domain: one.version for one in model.opset_import} | self._opsets
+        return [output.name for output in own.output]
+
+    def model(
+        self, outputs: dict[str, tuple[str, Any, list[Any]]], about: dict[str, str]
+    ) -> Compiled:
+        """`outputs` gives each one's value, type and shape."""
+        results = []
+        for name, (value, kind, shape) in outputs.items():
+            while any(name == column.name for column in self._inputs):
+                name += "_"
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+            results.append(helper.make_tensor_value_info(name, _tensor_type(kind), shape))
+        constants = list(self._constants.values())
+        model = helper.make_model(
+            helper.make_graph(self._nodes, _PRODUCER, [], results, constants),
+            opset_imports=[helper.make_opsetid(*opset) for opset in self._opsets.items()],
+            ir_version=_IR_VERSION,
+        )
+        helper.set_model_props(model, about)
+        front = onnx.GraphProto(node=self._front, input=self._inputs)
+        first = onnx.ModelProto(producer_name=_PRODUCER, graph=front).SerializeToString()
+        used = {name for node in _every_node(self._nodes) for name in node.input}
+        entries = {role: one for role, one in self._entries.items() if one.name in used}
+        other = onnx.ModelProto(graph=onnx.GraphProto(input=entries.values()))
+        entry = {"skip": len(first), "prefix": other.SerializeToString().hex()}
+        names = {role: one.name for role, one in entries.items()}
+        return Compiled(first + model.SerializeToString(), entry | {"inputs": names})

@@ -1,0 +1,159 @@
+"""Trees of LightGBM, CatBoost and scikit-learn as one ONNX operator.
+
+They are written from arrays, because a fit compiles every learner in order to time it. The usual
+converters take longer than the training did, and CatBoost's refuses its own categories.
+"""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quintet.ensemble.combiners.label_tree import LabelTree
+from quintet.model.compiling.graph import ML, Graph, Unconvertible
+
+_MODES = np.array(["LEAF", "BRANCH_LEQ", "BRANCH_EQ"], object)
+_LEAF, _AT_MOST, _EQUAL = range(3)
+_CATEGORICAL, _GAP_GOES_LEFT, _GAP_IS_ZERO, _GAP_IS_NAN = 1, 2, 4, 8  # LightGBM's `decision_type`
+
+
+class Tree(NamedTuple):
+    """Arrays by node, the root first. A row goes `left` if it passes the test.
+
+    `values` (leaves, scores) are in the leaves' order, and add to the scores from `target` on.
+    """
+
+    mode: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    gap_left: np.ndarray
+    values: np.ndarray
+    target: int = 0
+
+
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """The float32 limits that float32 inputs pass exactly as they pass these."""
+    nearest = thresholds.clip(-3e38, 3e38).astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32("-inf")), nearest)
+
+
+def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str:
+    """The sums (rows, scores) of the leaves that each row reaches."""
+    mode, column, threshold, left, right, gap_left = map(
+        np.concatenate, zip(*(tree[:6] for tree in trees), strict=True)
+    )
+    sizes, inner = [len(tree.mode) for tree in trees], mode != _LEAF
+    owner = np.repeat(np.arange(len(trees)), sizes)
+    node = np.concatenate(list(map(np.arange, sizes)))
+    values = np.vstack([tree.values for tree in trees], dtype=float)
+    leaves, targets = np.nonzero((values != 0) | (values.shape[1] == 1))
+    at = np.flatnonzero(~inner)[leaves]
+    return graph(
+        "TreeEnsembleRegressor",
+        inputs,
+        domain=ML,
+        n_targets=scores,
+        nodes_treeids=owner,
+        nodes_nodeids=node,
+        nodes_modes=_MODES[mode],
+        nodes_featureids=column * inner,
+        nodes_values=_rounded_down(threshold),
+        nodes_truenodeids=left * inner,
+        nodes_falsenodeids=right * inner,
+        nodes_missing_value_tracks_true=gap_left * inner,
+        target_treeids=owner[at],
+        target_nodeids=node[at],
+        target_ids=targets + np.array([tree.target for tree in trees])[owner[at]],
+        target_weights=values[leaves, targets],
+    )
+
+
+def scikit_tree(tree: Any) -> Tree:
+    """Its shares of the classes."""
+    leaf = tree.children_left < 0
+    tests = tree.feature, tree.threshold, tree.children_left, tree.children_right
+    mode = np.where(leaf, _LEAF, _AT_MOST)
+    return Tree(mode, *tests, tree.missing_go_to_left.astype(int), tree.value[leaf, 0])
+
+
+def label_tree(tree: LabelTree) -> Tree:
+    leaf, (no, yes) = tree.leaf >= 0, tree.children.astype(int).T
+    tests = tree.member.astype(int), tree.label.astype(float), yes, no
+    return Tree(np.where(leaf, _LEAF, _EQUAL), *tests, 0 * no, tree.probabilities[tree.leaf[leaf]])
+
+
+def _lightgbm_tree(text: str, target: int) -> Tree:
+    """A set of categories becomes a chain of tests, which the runtime joins again."""
+    fields = dict(line.split("=") for line in text.splitlines() if "=" in line)
+    if fields["is_linear"] != "0":
+        raise Unconvertible("has linear trees")
+
+    def read(name: str, kind: type = int) -> list[Any]:
+        return list(map(kind, fields.get(name, "").split()))
+
+    values, bounds, bits = read("leaf_value", float), read("cat_boundaries"), read("cat_threshold")
+    columns, inner = read("split_feature"), len(values) - 1
+    children = [
+        [c if c >= 0 else inner + ~c for c in read(f"{s}_child")] for s in ("left", "right")
+    ]
+    nodes: list[list[Any]] = [[_LEAF, 0, 0.0, 0, 0, 0] for _ in range(inner + len(values))]
+    splits = zip(columns, read("threshold", float), read("decision_type"), *children, strict=True)
+    for place, (column, threshold, kind, left, right) in enumerate(splits):
+        if kind & _CATEGORICAL:
+            words = bits[bounds[int(threshold)] : bounds[int(threshold) + 1]]
+            codes = [32 * i + b for i, word in enumerate(words) for b in range(32) if word >> b & 1]
+            for code in codes[1:]:
+                nodes.append([_EQUAL, column, float(code), left, right, 0])
+                right = len(nodes) - 1
+            nodes[place] = [_EQUAL, column, float(codes[0]), left, right, 0]
+        elif kind & _GAP_IS_ZERO:
+            raise Unconvertible("takes zeros for gaps")
+        else:
+            gap_left = bool(kind & _GAP_GOES_LEFT) if kind & _GAP_IS_NAN else threshold >= 0
+            nodes[place] = [_AT_MOST, column, threshold, left, right, int(gap_left)]
+    arrays = [np.array(part) for part in zip(*nodes, strict=True)]
+    return Tree._make([*arrays, np.array(values)[:, None], target])
+
+
+def lightgbm_trees(booster: Any) -> list[Tree]:
+    texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
+    scores = booster.num_model_per_iteration()
+    return [_lightgbm_tree(text, number % scores) for number, text in enumerate(texts)]
+
+
+def _catboost_json(model: Any) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        model.save_model(f"{folder}/model.json", format="json")
+        return dict(json.loads(Path(folder, "model.json").read_bytes()))
+
+
+def catboost_trees(model: Any, by_category: Callable[[int, int], int]) -> Iterator[Tree]:
+    """`by_category(tree, bit)` gives a column of 0 and 1 that stands for a test of categories."""
+    content = _catboost_json(model)
+    if "oblivious_trees" not in content:
+        raise Unconvertible("has trees that are not symmetric")
+    features, (scale, bias) = content["features_info"]["float_features"], content["scale_and_bias"]
+    for number, tree in enumerate(content["oblivious_trees"]):
+        tests = []
+        for bit, split in enumerate(tree["splits"] or []):
+            if split["split_type"] == "FloatFeature":
+                treated = features[split["float_feature_index"]]["nan_value_treatment"]
+                border = float(np.float32(split["border"]))
+                tests.append((split["float_feature_index"], border, int(treated != "AsTrue")))
+            else:
+                tests.append((by_category(number, bit), 0.5, 0))
+        depth, leaves = len(tests), 2 ** len(tests)
+        per_level = 2 ** np.arange(depth + 1)  # a leaf's number has the last test as its top bit
+        parts = zip(*tests[::-1], (0, 0.0, 0), strict=True)
+        column, threshold, gap_left = (np.repeat(part, per_level) for part in parts)
+        node = np.arange(2 * leaves - 1)
+        values = scale * np.reshape(tree["leaf_values"], (leaves, -1)) + np.multiply(
+            bias, not number
+        )
+        mode = np.where(node < leaves - 1, _AT_MOST, _LEAF)
+        yield Tree(mode, column, threshold, 2 * node + 1, 2 * node + 2, gap_left, values)

@@ -1,0 +1,129 @@
+"""The whole model as a graph: the vote or the stack, its gates and the answer."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quintet import store
+from quintet.data.columns.reader import ColumnReader
+from quintet.ensemble.combination import ALONE, Ensemble, Threshold
+from quintet.learners.member import Member
+from quintet.model.classifier import EnsembleClassifier
+from quintet.model.compiling.columns import Cells, read_columns
+from quintet.model.compiling.graph import Graph, Unconvertible
+from quintet.model.compiling.learners import member_answers
+from quintet.model.compiling.stacks import stacked
+from quintet.model.serving.runtime import Compiled
+
+_LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """What the members say of some rows. `known` has those that were asked already."""
+
+    graph: Graph
+    cells: Cells
+    members: Mapping[int, Member]
+    names: Sequence[str]
+    known: dict[int, str]
+    codes: dict[int, Callable[[], str]]
+
+    def probabilities(self, learner: int) -> str:
+        if learner not in self.known:
+            try:
+                said = member_answers(self.members[learner], self.graph, self.cells)
+            except Unconvertible as why:
+                raise Unconvertible(f"learner '{self.names[learner]}' {why}") from None
+            self.codes[learner], self.known[learner] = said
+        return self.known[learner]
+
+    def labels_of(self, learner: int) -> str:
+        """Of all rows. Only an ensemble without gates asks."""
+        self.probabilities(learner)
+        return self.codes[learner]()
+
+    def part(self, rows: str) -> "_Answers":
+        known = {i: self.graph("Gather", given, rows) for i, given in self.known.items()}
+        return replace(self, cells=self.cells.of_rows(self.graph, rows), known=known)
+
+
+def _vote(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
+    if ensemble.rule is not None:
+        raise Unconvertible("its combiner is your own code")
+    if ensemble.meta is not None:
+        columns = (
+            graph("Unsqueeze", answers.labels_of(i), np.array([1])) for i in ensemble.members
+        )
+        return stacked(ensemble.meta, graph, graph.side_by_side(*columns))
+    if ensemble.combiner == "vote":
+        given = [graph.one_hot(answers.labels_of(i), ensemble.classes) for i in ensemble.members]
+    else:
+        given = list(map(answers.probabilities, ensemble.members))
+    mean, total = given[0], sum(ensemble.weights)
+    if len(given) > 1:  # whole weights are summed first, so that a tie stays one
+        mean = graph("Sum", *(graph("Mul", *p) for p in zip(given, ensemble.weights, strict=True)))
+        mean = mean if np.isclose(total, 1) else graph("Div", mean, total)
+    if ensemble.calibration is None:
+        return mean
+    raised = graph("Pow", mean, ensemble.calibration.power)
+    if ensemble.calibration.factors:
+        raised = graph("Mul", raised, ensemble.calibration.factors)
+    return graph("Div", raised, graph.row_sums(raised))
+
+
+def _gated(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
+    if not ensemble.gates:
+        return _vote(graph, ensemble, answers)
+    gate, rest = ensemble.gates[0], replace(ensemble, gates=ensemble.gates[1:])
+    given = _vote(graph, gate.ensemble, answers)
+    cuts = graph("Gather", gate.cuts, graph("ArgMax", given, axis=1, keepdims=0))
+    doubtful = graph("Less", graph("ReduceMax", given, np.array([1]), keepdims=0), cuts)
+    places = graph("Transpose", graph("NonZero", doubtful))
+
+    def asked_further() -> str:
+        later = answers.part(graph("Reshape", places, np.array([-1])))
+        return graph("ScatterND", given, places, _gated(graph, rest, later))
+
+    return graph.only_if(graph.cast(graph("Size", places), bool), asked_further, given)
+
+
+def _decided(graph: Graph, probabilities: str, threshold: Threshold | None, classes: int) -> str:
+    if threshold is not None:
+        own = graph.columns(probabilities, [threshold.positive])
+        sign = graph("Where", graph("Less", own, threshold.cut), -2, 2)
+        lift = graph("Mul", sign, np.eye(classes, dtype=np.float32)[threshold.positive])
+        probabilities = graph("Add", probabilities, lift)
+    return graph("ArgMax", probabilities, axis=1, keepdims=0)
+
+
+def compile_model(
+    reader: ColumnReader, model: EnsembleClassifier, names: Sequence[str]
+) -> Compiled:
+    """The content of `model.onnx`. `names` are the learners', by position."""
+    if "" in reader.features:
+        raise Unconvertible("a column has no name")
+    labels = np.array(model.labels.tolist())
+    if not (labels.dtype.kind in "Ubiuf" and model.labels.dtype.kind in "OUbiuf"):
+        raise Unconvertible("its labels are neither text, numbers nor booleans")
+    labels = labels.astype(_LABEL_TYPES.get(labels.dtype.kind, object))
+    graph, ensemble = Graph(list(reader.features)), model.ensemble
+    cells = read_columns(graph, reader)
+    answers = _Answers(graph, cells, model.members, names, {}, {})
+    given = _gated(graph, ensemble, answers)
+    if ensemble.combiner == ALONE and ensemble.threshold is None:
+        codes = answers.labels_of(ensemble.members[0])
+    else:
+        codes = _decided(graph, given, ensemble.threshold, len(labels))
+    said = graph("Gather", labels, codes)
+    order = np.argsort(labels)
+    ordered = given if (np.diff(order) > 0).all() else graph.columns(given, order)
+    return graph.model(
+        {
+            "label": (said, labels.dtype, ["rows"]),
+            "probabilities": (ordered, np.float32, ["rows", len(labels)]),
+        },
+        {"format": str(store.FORMAT), "classes": json.dumps(np.sort(labels).tolist())},
+    )

@@ -1,0 +1,73 @@
+"""How long a model takes from raw columns to its answer."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.columns.reader import ColumnReader
+from quintet.data.raw import ZONE
+
+BATCH_ROWS = 1000
+_SINGLE_ROWS = 25
+_FEWEST_PASSES, _LONGEST_PASS = 3, 0.04
+Answerer = Callable[[pd.DataFrame], Any]
+
+
+class Latency(NamedTuple):
+    """Wall time on one thread: for a frame of one row, and per row of a frame of `BATCH_ROWS`."""
+
+    one_row_ms: float
+    per_row_us: float
+
+
+def as_given(features: pd.DataFrame, reader: ColumnReader) -> pd.DataFrame:
+    """Typed rows as `pandas.read_csv` would give them: categories and dates are text."""
+    rows = features.astype(dict.fromkeys(features.select_dtypes("category"), "str"))
+    for name in (name for name, kind in reader.features.items() if kind == "date"):
+        seconds = (86_400 * rows[name].fillna(0)).round().to_numpy(np.int64)
+        zoned = ZONE in reader.expected.columns.get(name, {}).get("notations", [])
+        text = np.datetime_as_string(
+            seconds.astype("datetime64[s]"), timezone="UTC" if zoned else "naive"
+        )
+        rows[name] = pd.Series(text, rows.index).where(rows[name].notna())
+    return rows.reset_index(drop=True).copy()
+
+
+def _pass_seconds(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> float:
+    """The mean over calls. A long pass is cut, unless some rows take longer than others."""
+    start, count, spent = perf_counter(), 0, 0.0
+    while count < len(calls) and (rows_differ or spent < _LONGEST_PASS):
+        answer(calls[count])
+        count, spent = count + 1, perf_counter() - start
+    return spent / count
+
+
+def measure(
+    answerers: Sequence[Answerer],
+    reader: ColumnReader,
+    features: pd.DataFrame,
+    seconds: float,
+    rows_differ: bool = False,
+) -> list[Latency]:
+    """Medians over passes, on rows spread evenly over the typed `features`, in about `seconds`.
+
+    The models take turns, so that a machine whose speed drifts favours none of them.
+    """
+    spread = ((np.arange(BATCH_ROWS) + 0.5) * len(features) / BATCH_ROWS).astype(int)
+    batch, step = as_given(features.iloc[spread], reader), BATCH_ROWS // _SINGLE_ROWS
+    singles = [batch[start : start + 1] for start in range(step // 2, BATCH_ROWS, step)]
+    passes: list[list[list[float]]] = []
+    with warnings.catch_warnings(action="ignore"):
+        for answer in answerers:
+            answer(singles[0])
+        end = perf_counter() + seconds
+        while len(passes) < _FEWEST_PASSES or perf_counter() < end:
+            passes.append(
+                [[_pass_seconds(a, c, rows_differ) for c in (singles, [batch])] for a in answerers]
+            )
+    times = np.median(passes, axis=0) * [1e3, 1e6 / BATCH_ROWS]
+    return [Latency(*(float(f"{time:.3g}") for time in own)) for own in times]

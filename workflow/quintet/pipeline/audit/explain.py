@@ -1,0 +1,67 @@
+"""`quintet explain`: why one fold's ensemble has the members it has."""
+
+from typing import Any
+
+import pandas as pd
+
+from quintet import store
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.errors import QuintetError, suggest
+from quintet.pipeline.audit.record import Recorded
+
+
+def _having(table: pd.DataFrame, column: str, value: Any, path: str) -> pd.DataFrame:
+    rows = table[table[column] == value]
+    if rows.empty:
+        choices = map(str, table[column].unique())
+        raise QuintetError(f"{path}: has no {column} '{value}'. {suggest(value, choices)}")
+    return rows
+
+
+def _shown(table: pd.DataFrame) -> str:
+    return str(table.to_string(index=False, float_format="{:.4f}".format))
+
+
+def explain(results: str, dataset: str, fold: int, selector: str, combiner: str | None) -> str:
+    study = Recorded(results)
+    if dataset not in study.plan["datasets"]:
+        raise QuintetError(
+            f"{results}: has no data set '{dataset}'. {suggest(dataset, study.plan['datasets'])}"
+        )
+    paths = {
+        n: study.layout.of(f"{n}.parquet", dataset)
+        for n in ("selections", "pairs", "learners", "ensembles")
+    }
+    combiner = combiner or study.config["combiners"][0]
+    ranked, tested = (store.read_table(paths[name]) for name in ("selections", "ensembles"))
+    for column, value in (("fold", fold), ("selector", selector), ("combiner", combiner)):
+        ranked = _having(ranked, column, value, paths["selections"])
+        tested = tested[tested[column] == value]
+    chosen, members = ranked.iloc[0], ranked["members"].iloc[0].split(";")
+    pairs = store.read_table(paths["pairs"]).query("fold == @fold").drop(columns="fold")
+    pairs = pairs[pairs["a"].isin(members) & pairs["b"].isin(members)]
+    own, between = pairs[pairs["a"] == pairs["b"]], pairs[pairs["a"] != pairs["b"]]
+    learners = store.read_table(paths["learners"]).query("fold == @fold and status == 'ok'")
+    learners = learners.assign(
+        rank=learners["validation_score"].rank(ascending=False, method="min").astype(int)
+    )
+    counts = own.rename(columns={"a": "learner", "n11": "right", "n00_same": "wrong"})
+    shown = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
+    files = study.files(dataset)
+    examples = int(own["n11"].iloc[0] + own["n00_same"].iloc[0])
+    search = "exact" if chosen["exact"] else "not exact"
+    return "\n\n".join(
+        [
+            f"{dataset}, fold {fold}, {selector} with {combiner}\n"
+            f"Criterion: {SELECTORS[selector].criterion}.\n"
+            f"Chosen from {len(learners)} learners on {examples} validation examples "
+            f"({study.config['validation']}); the search was {search}.\n"
+            f"Score {chosen['score']:.6f}; test accuracy {tested['accuracy'].iloc[0]:.4f}.",
+            "Members\n" + _shown(counts.merge(learners, on="learner")[shown]),
+            "Pairs\n" + (_shown(between) if len(between) else "none"),
+            "The choice and its runners-up (ties go to summed member accuracy, then pool order)\n"
+            + "\n".join(f"{r.rank}  {r.score:.6f}  {r.members}" for r in ranked.itertuples()),
+            "Files\n"
+            + "\n".join([files["folds"], *(files["validation"] or files["test"]), *paths.values()]),
+        ]
+    )

@@ -1,0 +1,92 @@
+"""`study.json`: settings, versions, seeds and a checksum of every file."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from quintet import store, versions
+from quintet.errors import QuintetError, Skipped
+from quintet.home import HOME
+from quintet.layout import Layout
+from quintet.pipeline.fingerprint import fingerprint
+from quintet.pipeline.provenance import Provenance
+
+
+def record(
+    config: Mapping[str, Any], plan: Mapping[str, Any], files: Iterable[str]
+) -> dict[str, Any]:
+    """`plan` names the data sets, pools and batches, from which each stored file's path follows."""
+    layout, data, trained_with = Layout(config["results"]), {}, []
+    paths = sorted(set(files))
+    for path in (path for path in paths if path.endswith("/about.json")):
+        with suppress(Skipped):
+            about = store.read_json(path)
+            data[Path(path).parent.name] = {key: about[key] for key in ("source", "sha256")}
+            if Path(about["source"]).is_file():  # for `verify`, from whichever folder it is run
+                data[Path(path).parent.name]["path"] = os.path.relpath(
+                    about["source"], layout.results
+                )
+    for path in (path for path in paths if path.endswith(".fits.parquet")):
+        with suppress(Skipped):
+            used = store.open_parquet(path)[1].get("packages")
+            trained_with += [used] if used and used not in trained_with else []
+    scripts = sorted((HOME / "workflow" / "scripts").glob("*.py"))
+    return {
+        "config": dict(config),
+        "seed": config["seed"],
+        "plan": dict(plan),
+        "data": data,
+        "commit": versions.commit(),
+        "code": {script.stem: fingerprint(script.stem) for script in scripts},
+        "packages": versions.packages(),
+        "trained_with": trained_with,
+        "files": {str(Path(p).relative_to(layout.results)): store.sha256(p) for p in paths},
+    }
+
+
+def write_record(job: Any) -> None:
+    """`job` is that of the rule `record_study`."""
+    settings, files = job.params.places | job.params.settings, map(str, job.input)
+    store.write_json(str(job.output[0]), record(settings, job.params.plan, files))
+
+
+def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list[str]) -> None:
+    """Bring `study.json` up to date on what is made beside it, or was made by earlier runs.
+
+    `outdated` has each model's reason, which is empty if it is current.
+    """
+    path, made = provenance.results / "study.json", provenance.read("record_study")
+    if not made or not provenance.holds(path.name, made["outputs"][path.name]):
+        return
+    models = {}
+    for name, reason in outdated.items():
+        saved = [provenance.model_files(f"{rule}/{name}") for rule in ("save_model", "fit_model")]
+        holding = (own for own in saved if any(provenance.holds(*file) for file in own.items()))
+        models[name] = {"outdated": reason, "files": next(holding, saved[0])}
+    before = store.read_json(path)
+    after = before | {"models": models, "unused": unused, "vouched": provenance.vouched()}
+    if after != before:
+        store.write_json(path, after)
+        provenance.write("record_study", made | {"outputs": provenance.digests([path])})
+
+
+class Recorded:
+    """A finished study, wherever its folder has been moved to."""
+
+    def __init__(self, results: str) -> None:
+        self.layout = Layout(str(Path(results)))
+        if not Path(results, "study.json").exists():
+            raise QuintetError(
+                f"{results}: has no study.json. Give the folder of a finished study."
+            )
+        self.record = store.read_json(self.layout.file("study.json"))
+        self.config, self.plan = self.record["config"], self.record["plan"]
+        self.format = store.format_of(self.layout.file("study.json")) or store.FORMAT
+        if self.format == 1:
+            self.config["fit_threshold"] = False
+
+    def files(self, dataset: str) -> dict[str, Any]:
+        plan, validation = self.plan, self.config["validation"]
+        return self.layout.stored(dataset, plan["pools"], plan["batches"], validation)

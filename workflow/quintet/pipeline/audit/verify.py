@@ -1,0 +1,163 @@
+"""`quintet verify`: check every file's checksum, then recompute the tables from predictions."""
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from quintet import store
+from quintet.model.flag import outdated_note
+from quintet.pipeline.audit.fits import verify_fits
+from quintet.pipeline.audit.record import Recorded
+from quintet.pipeline.provenance import Provenance
+from quintet.report.phrases import counted
+from quintet.settings import Settings
+from quintet.study.coverage import checkerboard, growth, statistics
+from quintet.study.drift.following import follow
+from quintet.study.drift.tables import drift_tables
+from quintet.study.selection.evaluation import (
+    evaluate_commonest,
+    evaluate_ensembles,
+    evaluate_learners,
+)
+from quintet.study.selection.pairwise import pair_table
+from quintet.study.selection.recommendation import cost_front, recommend
+from quintet.study.selection.selecting import select_all
+from quintet.study.selection.stored import Stored
+from quintet.study.selection.tables import summary_tables
+
+Expected = Iterator[tuple[str, pd.DataFrame]]
+
+
+def _changed_files(study: Recorded) -> Iterator[str]:
+    files = dict(study.record["files"])
+    for model in study.record.get("models", {}).values():
+        files |= model["files"]
+    for name, digest in files.items():
+        path = study.layout.file(name)
+        if not Path(path).is_file():
+            yield f"{path}: is missing."
+        elif store.sha256(path) != digest:
+            yield f"{path}: has changed since the study ended."
+
+
+def _outdated(study: Recorded) -> Iterator[str]:
+    """Data files that are still there but have changed, and models that the study has left."""
+    for data in study.record["data"].values():
+        path = os.path.normpath(study.layout.file(data.get("path", "")))
+        if Path(path).is_file() and store.sha256(path) != data["sha256"]:
+            yield f"{path}: has changed since the study ended, which is outdated. Run it again."
+    for folder in sorted(Path(study.layout.results).glob("models/*")):
+        if note := outdated_note(folder):
+            yield f"{folder}: {note}"
+
+
+def _selection_tables(study: Recorded) -> Expected:
+    layout, config = study.layout, study.config
+    skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for name in (name for name in study.plan["datasets"] if name not in skipped):
+        stored = Stored(name, study.files(name), config)
+        selections = select_all(stored, config)
+        yield layout.of("pairs.parquet", name), pair_table(stored)
+        yield layout.of("selections.parquet", name), selections
+        own = {
+            "learners": evaluate_learners(stored),
+            "ensembles": evaluate_ensembles(stored, selections, config),
+        }
+        if study.format > 1:
+            own["commonest"] = evaluate_commonest(stored)
+        if config["recommend"]:
+            own |= {
+                "recommendations": recommend(stored, config),
+                "fronts": cost_front(stored, config),
+            }
+        for kind, table in own.items():
+            parts.setdefault(kind, []).append(table)
+    for kind, tables in parts.items():
+        yield layout.table(kind), pd.concat(tables)
+    basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
+    ensembles, learners, datasets = basic
+    for name, table in summary_tables(ensembles, learners, datasets, config["metric"]).items():
+        yield layout.table(name), table
+
+
+def _checkerboard_tables(study: Recorded) -> Expected:
+    layout, config = study.layout, study.config
+    paths = [
+        layout.file(name) for name in study.record["files"] if "checkerboard/classifiers" in name
+    ]
+    scores = checkerboard.score_stored(paths, config["checkerboard"], config["seed"])
+    yield layout.file("checkerboard/ensembles.parquet"), scores
+    for name, table in statistics.tables(scores).items():
+        yield layout.table(f"checkerboard/{name}"), table
+
+
+def _growth_tables(study: Recorded) -> Expected:
+    runs = store.read_csv(study.layout.table("growth/runs"))
+    yield study.layout.table("growth/gains"), growth.gains(runs)
+
+
+def _drift_tables(study: Recorded) -> Expected:
+    layout, settings = study.layout, Settings.of(study.config)
+    windows = store.read_csv(layout.table("drift/windows"))
+    again = []
+    for kind, name in windows[["kind", "dataset"]].drop_duplicates().to_numpy():
+        folder = layout.of("drift", name) if kind == "real" else layout.file(f"drift/{name}")
+        paths = f"{folder}/windows.parquet", f"{folder}/predictions.parquet"
+        again.append(follow(name, kind != "real", paths, settings))
+    followed = pd.concat(again, ignore_index=True)
+    for name, table in ({"windows": followed} | drift_tables(followed)).items():
+        yield layout.table(f"drift/{name}"), table
+
+
+_TABLES = {
+    "drift": _drift_tables,
+    "selection": _selection_tables,
+    "checkerboard": _checkerboard_tables,
+    "growth": _growth_tables,
+}
+
+
+def _differs(path: str, expected: pd.DataFrame, older: bool) -> bool:
+    """An `older` format's table has fewer columns."""
+    found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
+    texts = (found if isinstance(found, str) else store.csv_text(found), store.csv_text(expected))
+    stored, again = (pd.read_csv(io.StringIO(text)) for text in texts)
+    try:
+        again = again.filter(list(stored)) if older else again
+        pd.testing.assert_frame_equal(stored, again, rtol=1e-6, atol=1e-9)
+    except AssertionError:
+        return True
+    return False
+
+
+def verify(results: str) -> tuple[list[str], str]:
+    """The problems found, and what was checked."""
+    problems, fits = verify_fits(Path(results))
+    of_fits = f"the checksums of {counted(fits, 'fit')}"
+    if fits and not Path(results, "study.json").exists():
+        return problems, of_fits
+    found, checked = _verify_study(Recorded(results))
+    return list(dict.fromkeys(found + problems)), checked + (f", and {of_fits}" if fits else "")
+
+
+def vouched_for(results: str) -> list[str]:
+    """A sentence for each job whose files a person declared current."""
+    return [
+        f"{job} did not run again, although {objection}: someone vouched for it with --touch."
+        for job, objection in Provenance(results).vouched().items()
+    ]
+
+
+def _verify_study(study: Recorded) -> tuple[list[str], str]:
+    problems, count = list(_changed_files(study)), 0
+    for name in [] if problems else study.config["studies"]:
+        for path, expected in _TABLES[name](study):
+            count += 1
+            if _differs(path, expected, study.format < store.FORMAT):
+                problems.append(f"{path}: differs from what the stored predictions give.")
+    problems += _outdated(study)
+    return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

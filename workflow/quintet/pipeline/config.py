@@ -1,0 +1,217 @@
+"""Resolve and check a study's config before any job runs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.errors import QuintetError, suggest
+from quintet.home import locate
+from quintet.layout import Layout, batches
+from quintet.learners.pools import Pool, read_pool, read_pools
+from quintet.learners.user_code import checksums_of
+from quintet.pipeline import sheet
+from quintet.plugins import is_path, require
+from quintet.schema import completed, schema, validate
+from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, Settings
+
+MOST_SPLITS = 1000
+PLACES = ("results", "downloads")
+_METHOD_KEYS = ("selectors", "combiners", "model_selector", "model_combiner", "metric")
+_AFFECTED = {
+    "alpha": ["comp_df", "comp_cod"],
+    "k": ["sorted"],
+    "first_combinations": ["sorted", "comp_df", "comp_cod"],
+}
+
+
+def _named(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class Study:
+    config: dict[str, Any]
+    datasets: dict[str, sheet.Entry]
+    pools: dict[str, Pool]
+    coverage_pool: Pool
+    fit_metric: str = DEFAULT_FIT_METRIC  # `metric` if that was given
+
+    @cached_property
+    def fit_pools(self) -> list[Pool]:
+        return list(read_pools(list(self.settings.fit_pools)).values())
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.of(self.config)
+
+    @property
+    def splits(self) -> int:
+        return self.settings.folds * self.settings.repeats
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.settings.results)
+
+    @property
+    def batches(self) -> dict[str, list[int]]:
+        return batches(self.splits, self.settings.folds_per_job)
+
+    @property
+    def learners(self) -> int:
+        return sum(len(pool.learners) for pool in self.pools.values())
+
+    @property
+    def _jobs(self) -> tuple[list[str], list[str]]:
+        if self.settings.predictions:
+            return ["given"], ["all"]
+        return list(self.pools), list(self.batches)
+
+    @property
+    def plan(self) -> dict[str, Any]:
+        """Names from which the path of every stored prediction follows."""
+        pools, jobs = self._jobs
+        return {"datasets": list(self.datasets), "pools": pools, "batches": jobs}
+
+    def stored(self, dataset: str, validation: str | None = None) -> dict[str, Any]:
+        return self.layout.stored(dataset, *self._jobs, validation or self.settings.validation)
+
+    def sweep_values(self, parameter: str) -> list[Any]:
+        """The values to try, with the study's own among them."""
+        values = {self.config.get(parameter, 0.0), *self.settings.sweep[parameter]}
+        return sorted(values, key=lambda value: (value is None, value))
+
+    def sweep_selectors(self, parameter: str) -> list[str]:
+        """Those the setting can affect, and `accuracy` to compare with."""
+        affected = _AFFECTED.get(parameter)
+        return ["accuracy", *affected] if affected else list(self.settings.selectors)
+
+    @property
+    def portable(self) -> dict[str, Any]:
+        """The settings, without those that say only where the study keeps its files."""
+        return {key: value for key, value in self.config.items() if key not in PLACES}
+
+    def pick(self, *keys: str) -> dict[str, Any]:
+        """Some settings. A rule that is given only those it uses reruns only when they change."""
+        return {key: self.config[key] for key in keys} | self.own_code(*keys)
+
+    def own_code(self, *keys: str) -> dict[str, Any]:
+        """Checksums of the user's files that hold the methods which these settings name, if any."""
+        names = (name for key in keys if key in _METHOD_KEYS for name in _named(self.config[key]))
+        sums = checksums_of(filter(is_path, names))
+        return {"own_code": sums} if sums else {}
+
+
+def _refuse(key: str, problem: str) -> None:
+    raise QuintetError(f"config: `{key}`: {problem}")
+
+
+def _check_methods(config: dict[str, Any]) -> None:
+    kinds: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS, "metric": METRICS}
+    for key in _METHOD_KEYS:
+        kind = key.removeprefix("model_").removesuffix("s")
+        for name in _named(config[key]):
+            if not is_path(name) and name not in kinds[kind]:
+                _refuse(key, f"'{name}' is not a {kind}. {suggest(name, kinds[kind])}")
+            try:
+                require(kind, name, kinds[kind])
+            except QuintetError as error:
+                _refuse(key, str(error))
+    used = [*config["selectors"], *[config["model_selector"]] * config["recommend"]]
+    if "budget" in used and not config["budget"]:
+        _refuse("budget", "the selector of that name needs it. Set it, in CPU seconds.")
+    if config["predictions"] and not config["costs"] and any(SELECTORS[s].needs_cost for s in used):
+        _refuse("costs", "selecting by cost needs them. Name a table of each model's seconds.")
+
+
+def _check_sizes(study: Study) -> None:
+    settings = study.settings
+    size = max([settings.size, *settings.sweep.get("size", [])])
+    if {"selection", "drift"} & {*settings.studies} and study.pools and study.learners < size:
+        _refuse(
+            "pools",
+            f"they hold {study.learners} learner(s), fewer than the ensemble size of {size}. "
+            "Add learners or lower `size`.",
+        )
+    board, growth = settings.checkerboard, settings.growth
+    if max(board.sizes) > board.classifiers or board.ensembles < 5 * len(board.sizes):
+        _refuse("checkerboard", "each size needs that many `classifiers`, and five `ensembles`.")
+    if board.dataset and board.dataset not in study.datasets:
+        _refuse(
+            "checkerboard.dataset", f"no such data set. {suggest(board.dataset, study.datasets)}"
+        )
+    if growth.size > growth.classifiers:
+        _refuse("growth", "`size` is above the number of `classifiers`. Lower it.")
+
+
+def _check_splits(study: Study) -> None:
+    settings, readings = study.settings, {n: e.reading for n, e in study.datasets.items()}
+    if study.splits > MOST_SPLITS:
+        _refuse("repeats", f"times `folds`, it is over the limit of {MOST_SPLITS:,}. Lower one.")
+    if settings.repeats > 1 and any(reading.time for reading in readings.values()):
+        _refuse("repeats", "splits by `time` would repeat exactly. Remove it.")
+    if "drift" in settings.studies and (tied := [n for n, r in readings.items() if r.group]):
+        _refuse("studies", f"drift goes by time alone, but {tied[0]} has a `group`. Remove it.")
+    at_random = list(readings) if "growth" in settings.studies else [settings.checkerboard.dataset]
+    for name in filter(None, at_random):
+        if readings[name].group or readings[name].time:
+            _refuse(
+                "studies",
+                f"the coverage paper's split rows at random, but {name} has a `group` or `time`. "
+                "Run them on other data.",
+            )
+
+
+def _given_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+    if (
+        config["data"]
+        or config["studies"] != ["selection"]
+        or {"validation", "noise", "missing"} & {*config["sweep"]}
+    ):
+        _refuse(
+            "predictions", "nothing is trained, so remove `data`, `studies` and sweeps that train."
+        )
+    if not config["target"]:
+        _refuse("target", "name the column of true labels in the `predictions`.")
+    for key in ("predictions", "costs"):
+        if config[key] and not Path(config[key]).is_file():
+            _refuse(key, f"{config[key]}: no such file. Correct the path.")
+    config["validation"] = "pooled"
+    return sheet.single(config["predictions"], config)
+
+
+def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+    if config["costs"]:
+        _refuse("costs", "it goes with `predictions`. Learners trained here are timed.")
+    if config["mirror"] and not Path(config["mirror"]).is_dir():
+        _refuse("mirror", f"{config['mirror']} is no folder. Correct the path.")
+    if config["data"]:
+        return sheet.single(config["data"], config)
+    for key in ("name", *sheet.READING_KEYS):
+        if config[key]:
+            _refuse(key, "it describes the file given as `data`. For a sheet, make it a column.")
+    return sheet.read_sheet(locate(config["datasets"]))
+
+
+def resolve(given: dict[str, Any]) -> Study:
+    """Fill in defaults, read the sheet and the pools, and refuse what cannot work."""
+    config = completed(dict(given), schema("config"))
+    validate(config, "config", "config")
+    config["results"] = str(Path(config["results"]).expanduser())
+    config["downloads"] = config["downloads"] or Layout(config["results"]).file("downloads")
+    config["model_selector"] = config["model_selector"] or (
+        "budget" if config["budget"] else DEFAULT_MODEL_SELECTOR
+    )
+    _check_methods(config)
+    coverage = read_pool(config["coverage_pool"])
+    if config["predictions"]:
+        study = Study(config, _given_predictions(config), {}, coverage)
+    else:
+        study = Study(config, _datasets(config), read_pools(config["pools"]), coverage)
+        study = replace(study, fit_metric=config["metric"]) if "metric" in given else study
+    _check_sizes(study)
+    _check_splits(study)
+    return study

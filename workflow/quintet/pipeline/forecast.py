@@ -1,0 +1,128 @@
+"""Roughly how long a study will take, and how much it will store, from the shapes of its data."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from functools import cache
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from quintet.home import HOME
+from quintet.learners.pools import Pool
+from quintet.pipeline.config import Study
+from quintet.report.phrases import counted
+
+LAWS = HOME / "resources" / "forecast" / "learners.csv"
+LONG_SECONDS = 600  # of CPU time; a shorter study is not announced
+_START_SECONDS = {"sklearn": 1.5, "weka": 7.0}  # of a worker, and so again after a time-out
+_ENSEMBLE_SECONDS = 0.02  # to select and score one, on few rows
+_CELLS_THAT_DOUBLE_IT = 25_000  # rows times classes
+_BYTES_A_PROBABILITY = 3.0
+_BYTES_A_JOB = 150_000
+
+
+class Shape(NamedTuple):
+    rows: float
+    features: int
+    classes: int
+
+    @classmethod
+    def of(cls, about: Mapping[str, Any]) -> "Shape | None":
+        """From a data set's `about.json` or its row in a sheet, if that has all three."""
+        found = [str(about.get(name, "")) for name in cls._fields]
+        counts = [int(text) if text.isdecimal() else 0 for text in found]
+        return cls(*counts) if all(counts) else None
+
+
+class Law(NamedTuple):
+    """CPU seconds of one fit with its predictions: `least`, and `seconds` more for 1,000 rows, 20
+    features and two classes. The other three are the powers by which those seconds grow."""
+
+    least: float
+    seconds: float
+    rows: float
+    features: float
+    classes: float
+
+    def __call__(self, shape: Shape) -> float:
+        growth = (shape.rows / 1000) ** self.rows * (shape.features / 20) ** self.features
+        return float(self.least + self.seconds * growth * (shape.classes / 2) ** self.classes)
+
+
+@cache
+def _laws() -> dict[str, dict[str, Law]]:
+    """By pool and learner."""
+    laws: dict[str, dict[str, Law]] = defaultdict(dict)
+    with LAWS.open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            laws[row["pool"]][row["learner"]] = Law(*(float(row[name]) for name in Law._fields))
+    return dict(laws)
+
+
+def _fit_seconds(pool: str, learner: str, shape: Shape) -> float:
+    """A learner of the user's own is taken to be an average one of the default pool."""
+    law = _laws().get(pool, {}).get(learner)
+    return law(shape) if law else fmean(law(shape) for law in _laws()["sklearn"].values())
+
+
+def _training_seconds(pool: Pool, shape: Shape, share: float, fits: int, limit: float) -> float:
+    """CPU seconds of one job, which fits each learner `fits` times on a `share` of the rows."""
+    tried = [each for each in pool.learners if not each.refusal(int(shape.rows), shape.classes)]
+    total = max((_START_SECONDS[learner.engine] for learner in tried), default=0)
+    for learner in tried:
+        once = _fit_seconds(pool.name, learner.name, shape._replace(rows=shape.rows * share))
+        total += fits * once if once <= limit else limit + _START_SECONDS[learner.engine]
+    return total
+
+
+class Training(NamedTuple):
+    """The wildcards of a training job."""
+
+    dataset: str
+    pool: str
+    part: str
+    batch: str
+
+
+def needs(
+    study: Study, jobs: Collection[Training], shapes: Mapping[str, Shape]
+) -> tuple[list[float], float]:
+    """The CPU seconds of each job and of each data set's analysis, and the bytes they write."""
+    settings, seconds, stored = study.settings, [], 0.0
+    outer = 1 - 1 / settings.folds
+    for job in jobs:
+        shape, pool = shapes[job.dataset], study.pools[job.pool]
+        folds, inner = len(study.batches[job.batch]), settings.inner_folds
+        share, fits = (outer - outer / inner, inner) if job.part == "nested" else (outer, 1)
+        seconds.append(_training_seconds(pool, shape, share, folds * fits, settings.time_limit))
+        predicted = folds * shape.rows * (1 - outer if job.part == "test" else outer)
+        stored += (
+            _BYTES_A_JOB + _BYTES_A_PROBABILITY * predicted * len(pool.learners) * shape.classes
+        )
+    ensembles = study.splits * len(settings.selectors) * len(settings.combiners)
+    for shape in (shapes[name] for name in {job.dataset for job in jobs}):
+        growth = 1 + shape.rows * shape.classes / _CELLS_THAT_DOUBLE_IT
+        seconds.append(_ENSEMBLE_SECONDS * ensembles * growth)
+        stored += 4 * shape.rows * shape.features
+    return seconds, stored
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 5400:
+        return counted(max(1, round(float(f"{seconds / 60:.2g}"))), "minute")
+    return counted(round(float(f"{seconds / 3600:.2g}")), "hour")
+
+
+def announcement(seconds: Collection[float], stored: float, cores: int | None) -> str:
+    """Empty for a short study. On a cluster, `cores` is None."""
+    total = sum(seconds)
+    if total < LONG_SECONDS:
+        return ""
+    time = f"{_duration(total)} of CPU time"
+    if cores:
+        time += f", or {_duration(max(total / cores, *seconds))} on {counted(cores, 'core')},"
+    megabytes = max(1, round(float(f"{stored / 1e6:.2g}")))
+    return (
+        f"Estimate: what is left of this study needs about {time} and {megabytes:,} MB of disk. "
+        "That may be out by a factor of two or more."
+    )

@@ -1,0 +1,111 @@
+"""What happens on the submit host as a run starts and ends."""
+
+import errno
+import fcntl
+import os
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from quintet import store
+from quintet.errors import QuintetError, Skipped
+from quintet.home import LIBRARY
+from quintet.layout import Layout
+from quintet.model.folder import CARD, PAGE, holds_model
+from quintet.pipeline.job import ERROR_PREFIX
+from quintet.report.phrases import not_compiled, rows_held, what_it_costs
+
+
+class Run:
+    def __init__(self, results: str) -> None:
+        self._results = Path(results)
+        self._began = time.time() - 0.05  # file times are coarser than the clock
+
+    def start(self) -> None:
+        """Lock the results folder. The lock ends with this process, however that ends."""
+        with store.writing(self._results):
+            self._results.mkdir(parents=True, exist_ok=True)
+            self._lock = (self._results / ".lock").open("w")
+        try:
+            fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                sys.exit(
+                    f"{ERROR_PREFIX}{self._results}: another run is writing here. Wait for it, "
+                    "or set another `results` folder."
+                )
+            print(f"{self._results} cannot be locked; start no second run on it.", file=sys.stderr)
+        else:
+            for folder in ("datasets", "models", "provenance"):
+                for leftover in self._results.glob(f"{folder}/**/{store.SCRATCH}*"):
+                    leftover.unlink()
+
+    def succeed(self, wanted: Collection[str] = (), notes: Collection[str] = ()) -> None:
+        """Print the summary. `wanted` are the paths that the run was to bring up to date."""
+        paths, lines = sorted(map(Path, wanted)), []
+        if (summary := self._results / "summary.txt") in paths:
+            report = self._results / "report.html"
+            lines += [summary.read_text("utf-8"), f"Report: {report}"]
+            lines += ["Tables and figures are beside it."]
+        for path in paths:
+            fitted = path.match("fit/summary.txt")
+            if fitted or path.name == "model.json":
+                lines += self._of_model(path.parts[-3 if fitted else -2], path, fitted)
+            if path.name == "source.json" and summary not in paths and (why := _skipped(path)):
+                lines.append(f"Not fetched: {why}")
+        lines = lines or [f"Done. The files are in {self._results}."]
+        print("", *lines, *notes, sep="\n", file=sys.stderr)
+
+    def _of_model(self, name: str, output: Path, fitted: bool) -> list[str]:
+        """`output` is a fit's summary, or the note of what a study saved."""
+        layout = Layout(str(self._results))
+        folder = layout.model(name)
+        if why := _skipped(output):
+            stays = [f"The model in {folder} stays as it was."] * holds_model(folder)
+            return [f"No model for {name}: {why}", *stays]
+        if not (output.is_file() and holds_model(folder)):  # as after `--touch`
+            return []
+        card, lines = store.read_json(folder / CARD), [f"Model: {folder}"]
+        if fitted:
+            lines = [output.read_text("utf-8"), f"Report: {folder / PAGE}", *lines]
+        elif "onnx" in card:
+            lines += [what_it_costs(card), *not_compiled(card), *rows_held(card)]
+        kept = layout.earlier_models(name).glob("[0-9]*")
+        new = (place for place in kept if place.stat().st_ctime >= self._began)
+        return [*lines, *(f"The model before it is kept in {place}." for place in new)]
+
+    def fail(self, snakemake_logs: Collection[str]) -> None:
+        logs = sorted(self._results.glob("logs/**/*.log"))
+        texts = (p.read_text("utf-8", "replace") for p in logs if p.stat().st_mtime >= self._began)
+        errors = [
+            line for text in texts for line in text.splitlines() if line.startswith(ERROR_PREFIX)
+        ]
+        where = snakemake_logs if isinstance(snakemake_logs, str) else ", ".join(snakemake_logs)
+        fallback = f"{ERROR_PREFIX}a job ended without a message of its own. See {where}."
+        print("", *list(dict.fromkeys(errors))[:10] or [fallback], sep="\n", file=sys.stderr)
+
+
+def _skipped(path: Path) -> str:
+    """The reason, if the file is a placeholder."""
+    with suppress(QuintetError):
+        try:
+            store.read_json(path)
+        except Skipped as why:
+            return str(why)
+    return ""
+
+
+def let_jobs_import_library() -> None:
+    paths = [os.environ.get("PYTHONPATH"), str(LIBRARY.parent)]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+
+
+def lift_default_rate_limit(scheduler: Any) -> None:
+    """With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends,
+    and soon spends a core on them. Its default of 100 jobs a second limits nothing here."""
+    limiter = getattr(scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        scheduler.job_rate_limiter = None

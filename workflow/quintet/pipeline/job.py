@@ -1,0 +1,88 @@
+"""What every workflow script does around its work: log, record, report errors, skip data sets."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from quintet import store
+from quintet.errors import DatasetError, QuintetError, Skipped, brief
+from quintet.pipeline.provenance import Provenance
+
+ERROR_PREFIX = "Error: "
+CPU_PREFIX = "CPU seconds: "
+HOST_VARIABLE = "QUINTET_HOST_PID"  # set when jobs run on the main process's own machine
+STARTED_VARIABLE = "QUINTET_STARTED"  # when `quintet fit` began, by `time.monotonic`
+Main = Callable[[Any], list[Path] | None]  # returns the files that it saved of a model
+
+
+def _end_with(host: int) -> None:
+    """Wait for the main process to end, however it does, and end this one."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(host)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)
+
+
+def _work(main: Main, job: Any) -> None:
+    provenance = Provenance(job.config["results"])
+    recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used
+    try:
+        unforeseen = main(job) or []
+    except DatasetError as error:
+        # Read from the config, not from params: changing the policy must retrain nothing.
+        if job.config["on_failure"] != "skip" or not hasattr(job.wildcards, "dataset"):
+            raise
+        print(f"Skipped: {error}")
+        for path in job.output:
+            store.write_placeholder(path, str(error))
+        provenance.record(job, recipe, str(error))
+    else:
+        provenance.record(job, recipe, unforeseen=unforeseen)
+        print("Wrote", *job.output, sep="\n  ")
+        print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")
+
+
+def _logged(main: Main, job: Any) -> bool:
+    try:
+        _work(main, job)
+    except QuintetError as error:
+        hint = " Or set `on_failure: skip`." if isinstance(error, Skipped) else ""
+        print(f"{ERROR_PREFIX}{error}{hint}")
+    except Exception as error:
+        traceback.print_exc()
+        print(f"{ERROR_PREFIX}{brief(error)} (traceback in {job.log[0]})")
+    else:
+        return True
+    return False
+
+
+def run(main: Main, namespace: dict[str, Any]) -> None:
+    """Call `main` with the job description that Snakemake put in a script's globals."""
+    job = namespace["snakemake"]
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
+    if host := os.environ.get(HOST_VARIABLE):
+        threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()
+    gc.freeze()  # the collector need not walk the imported libraries, in a timed fit
+    try:
+        with (
+            store.writing(job.log[0]),
+            Path(job.log[0]).open("w", encoding="utf-8", buffering=1) as log,
+            redirect_stdout(log),
+            redirect_stderr(log),
+        ):
+            succeeded = _logged(main, job)
+    except QuintetError as error:  # the log itself
+        sys.exit(f"{ERROR_PREFIX}{error}")
+    # All is written. Shutting native libraries down takes time, and can abort a finished job.
+    os._exit(0 if succeeded else 1)

@@ -1,0 +1,78 @@
+"""`quintet.read_results`: a finished study, for a notebook."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from quintet import store
+from quintet.ensemble.evidence import Evidence
+from quintet.errors import QuintetError
+from quintet.pipeline.audit.record import Recorded
+from quintet.plugins import require
+from quintet.study.selection.stored import Stored
+
+
+class _Tables(Mapping[str, pd.DataFrame]):
+    def __init__(self, paths: dict[str, Path]) -> None:
+        self._paths = paths
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return store.read_csv(self._paths[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+
+class Results:
+    """`tables` are read when asked for, by names such as `ensembles` or `growth/gains`.
+
+    A file that is no longer the one that the study recorded is refused.
+    """
+
+    def __init__(self, folder: store.StrPath) -> None:
+        self._study, self._folder = Recorded(str(folder)), Path(folder)
+        self.config, self.datasets = self._study.config, list(self._study.plan["datasets"])
+        files = [file for file in self._study.record["files"] if file.startswith("tables/")]
+        self._require_recorded(*(self._folder / file for file in files))
+        self.tables = _Tables({file[len("tables/") : -4]: self._folder / file for file in files})
+        self._stored = cache(self._open)
+
+    def _require_recorded(self, *paths: store.StrPath) -> None:
+        for path in map(Path, paths):
+            recorded = self._study.record["files"].get(str(path.relative_to(self._folder)))
+            if not path.is_file() or store.sha256(path) != recorded:
+                raise QuintetError(f"{path}: is missing or has changed. Run the study again.")
+
+    def _open(self, dataset: str) -> Stored:
+        require("data set", dataset, self.datasets)
+        files = self._study.files(dataset)
+        self._require_recorded(files["folds"], *files["test"], *files["validation"], *files["fits"])
+        return Stored(dataset, files, self.config)
+
+    def learners(self, dataset: str) -> list[str]:
+        """Their names, by position in the evidence."""
+        return list(self._stored(dataset).learners)
+
+    def classes(self, dataset: str) -> list[str]:
+        """Their names, by code."""
+        return list(self._stored(dataset).folds.classes)
+
+    def evidence(self, dataset: str, fold: int | None = None, part: str = "validation") -> Evidence:
+        """What a `fold` was selected on, or its `test` part. With no fold, all test predictions."""
+        stored = self._stored(dataset)
+        require("part", part, ("validation", "test"))
+        if fold is None:
+            return stored.out_of_fold
+        if fold not in stored.evaluated:
+            raise QuintetError(f"{dataset}: has no fold {fold!r}. Choose from {stored.evaluated}.")
+        return stored.test(fold) if part == "test" else stored.validation(fold)
+
+
+def read_results(folder: store.StrPath) -> Results:
+    """The tables and the stored predictions of the study in a results folder."""
+    return Results(folder)

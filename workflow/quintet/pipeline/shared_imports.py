@@ -1,0 +1,73 @@
+"""Spare local jobs their imports, which take longer than the work of most.
+
+Each core in use gets a process of `quintet.pipeline.forking`. A job is still a process of its own.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from snakemake.script import PythonScript
+
+from quintet.home import HOME, IN_CHECKOUT, LIBRARY
+
+FORKING = "quintet.pipeline.forking"
+_THREAD_POOLS = ("OMP_NUM", "GOTO_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
+_OWN_SURROUNDINGS = ("conda_env", "container_img", "env_modules", "shadow_dir", "bench_record")
+
+
+def _can_be_forked(script: Any) -> bool:
+    """Whether it is ours, and Snakemake would run it on one thread with nothing around it."""
+    ours = script.is_local and os.path.realpath(script.local_path).startswith(f"{HOME}/workflow/")
+    usual_scratch = script.resources.get("tmpdir") in (None, tempfile.gettempdir())
+    surrounded = any(getattr(script, name) for name in _OWN_SURROUNDINGS)
+    return ours and script.threads == 1 and usual_scratch and not surrounded
+
+
+def _start() -> subprocess.Popen[bytes]:
+    env = os.environ | {f"{pool}_THREADS": "1" for pool in _THREAD_POOLS}
+    if IN_CHECKOUT:
+        paths = [str(LIBRARY.parent), env.get("PYTHONPATH")]
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    command = [sys.executable, "-P", "-m", FORKING]  # -P: no imports from the working folder
+    return subprocess.Popen(command, 0, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def _run(path: str, idle: list[Any]) -> None:
+    try:
+        parent = idle.pop()  # the last used, which has imported the most
+    except IndexError:
+        parent = _start()
+    with suppress(BrokenPipeError):
+        parent.stdin.write(f"{json.dumps(path)}\n".encode())
+    if answer := parent.stdout.readline():
+        idle.append(parent)
+    else:
+        parent.communicate()
+    if status := int(answer or parent.returncode or 1):
+        raise subprocess.CalledProcessError(status, path)
+
+
+@contextmanager
+def shared_imports() -> Iterator[None]:
+    """While this is open, Snakemake's runs of Quintet's scripts are forks where they can be."""
+    usual, idle = PythonScript.execute_script, list[Any]()
+
+    def execute_script(script: Any, fname: str, edit: bool = False) -> None:
+        if _can_be_forked(script):
+            _run(fname, idle)
+        else:
+            usual(script, fname, edit)
+
+    PythonScript.execute_script = execute_script
+    try:
+        yield
+    finally:
+        PythonScript.execute_script = usual
+        for parent in idle:
+            parent.communicate()

@@ -1,0 +1,83 @@
+"""Read the list of data sets, from a sheet or from the one-file shortcut."""
+
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from quintet.data.formats import table_detection
+from quintet.data.sources.fetch import BUNDLED
+from quintet.data.spec import Reading, Source, extension
+from quintet.errors import QuintetError, suggest
+from quintet.layout import safe_name
+from quintet.schema import validate
+
+READING_KEYS = [option.name for option in fields(Reading)]
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: Source
+    reading: Reading
+    stated: dict[str, Any] = field(default_factory=dict, compare=False)  # its row in the sheet
+
+
+def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
+    validate(row, "datasets", where)
+    text = row["source"]
+    kind = Source("", text).kind
+    rest = text.partition(":")[2].strip().lower()
+    if kind == "sklearn" and rest not in BUNDLED:
+        raise QuintetError(f"{where}: scikit-learn bundles no '{rest}'. {suggest(rest, BUNDLED)}")
+    if kind == "openml" and not rest.isdecimal():
+        raise QuintetError(f"{where}: '{text}' needs a numeric id, as in openml:61.")
+    if kind == "file":
+        text = str(folder / Path(text).expanduser())
+    elif kind != "url":
+        text = f"{kind}:{rest}"
+    options: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in row.items()
+        if key in READING_KEYS
+    }
+    source = Source(row["name"], text, row.get("sha256", "").lower())
+    return Entry(source, Reading(**options), row)
+
+
+def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
+    """One data set, named after its file unless the config has a `name`, and read as that says."""
+    last = source.partition("?")[0].rstrip("/").rpartition("/")[2]
+    stem = last[:-4] if extension(last) == ".zip" else last  # as in `sales.csv.zip`
+    name = safe_name(stem[: len(stem) - len(extension(stem))].removeprefix("sklearn:"))
+    name = config.get("name") or name
+    options = {key: config[key] for key in READING_KEYS if config.get(key)}
+    return {name: _entry({"name": name, "source": source, **options}, Path(), "config")}
+
+
+def read_sheet(path: Path) -> dict[str, Entry]:
+    if not path.is_file():
+        raise QuintetError(f"{path}: no such sheet. Set `datasets` to a TSV file, or set `data`.")
+    try:
+        known = ["name", "source"]
+        rows, _ = table_detection.split_text(table_detection.decode(path.read_bytes())[0], known)
+        header, body = table_detection.find_table(rows, known, [], ragged=True)
+        lines = list(body)
+    except QuintetError as error:
+        raise QuintetError(f"{path}: {error}") from None
+    entries: dict[str, Entry] = {}
+    taken = set()
+    for line, cells in lines:
+        row: dict[str, Any] = {k.lower(): v for k, v in zip(header, cells, strict=True) if v}
+        if cells[0].startswith("#"):
+            continue
+        for key in {"ignore", "categorical", "text"} & set(row):
+            row[key] = [name.strip() for name in re.split("[;,]", row[key]) if name.strip()]
+        where = f"{path}, line {line}"
+        entry = _entry(row, path.parent, where)
+        if row["name"].lower() in taken:  # some file systems ignore case
+            raise QuintetError(f"{where}: duplicate name '{row['name']}'. Rename one of them.")
+        taken.add(row["name"].lower())
+        entries[row["name"]] = entry
+    if not entries:
+        raise QuintetError(f"{path}: lists no data sets. Add a row with a name and a source.")
+    return entries

@@ -1,0 +1,89 @@
+"""The checkerboard study's raw material: classifiers, and random ensembles scored on everything."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data.dataset import Dataset
+from quintet.ensemble.combiners.voting import plurality
+from quintet.ensemble.measures import formulas
+from quintet.ensemble.measures.bits import pack
+from quintet.ensemble.measures.pairs import count_pairs
+from quintet.ensemble.measures.registry import MEASURES
+from quintet.ensemble.measures.tally import ROW_SETS, Census, Tally
+from quintet.learners.spec import Learner
+from quintet.learners.trainer import Limits, Trainer
+from quintet.study.coverage.population import Bootstrap, partition
+
+TRAINING_SHARE = 0.66
+
+
+def column(measure: str, rows: str) -> str:
+    return measure if rows == "full" else f"{measure}_{rows}"
+
+
+def train_classifiers(
+    dataset: Dataset, learners: list[Learner], numbers: range, limits: Limits
+) -> pd.DataFrame:
+    """A row per validation example: `truth`, and `<number>:<learner>` for each classifier."""
+    codes, draw = dataset.codes, np.random.default_rng(limits.seed)
+    train, validation = partition(codes, [TRAINING_SHARE, 1 - TRAINING_SHARE], draw)
+    table = {"row": validation, "truth": codes[validation]}
+    with Trainer(dataset, codes, limits) as trainer:
+        source = Bootstrap(trainer, learners, train, validation)
+        for number in numbers:
+            name, labels = source.classifier([limits.seed, number])
+            table[f"{number}:{name}"] = labels
+    return pd.DataFrame(table)
+
+
+def random_ensembles(classifiers: int, count: int, sizes: list[int], seed: int) -> list[np.ndarray]:
+    """For each size, an equal share of `count` ensembles without repeated members."""
+    draw = np.random.default_rng(seed)
+    shares = np.array_split(np.arange(count), len(sizes))
+    return [
+        np.sort([draw.choice(classifiers, size, replace=False) for _ in share], axis=1)
+        for size, share in zip(sorted(sizes), shares, strict=True)
+    ]
+
+
+def score_ensembles(
+    labels: np.ndarray, truth: np.ndarray, groups: list[np.ndarray]
+) -> pd.DataFrame:
+    """A row per ensemble: its vote's accuracy, and every measure's raw value on every row set."""
+    ballots, classes = pack(labels, truth), int(max(labels.max(), truth.max())) + 1
+    pairs, parts = count_pairs(ballots), []
+    for ensembles in groups:
+        census = Census(ballots, pairs, ensembles)
+        tallies = {rows: Tally(census, rows) for rows in ROW_SETS}
+        if classes == 2 and ensembles.shape[1] % 2:
+            accuracy = formulas.majority_accuracy(tallies["full"])
+        else:
+            accuracy = np.array(
+                [(plurality(labels[m], classes) == truth).mean() for m in ensembles]
+            )
+        values = {
+            "size": ensembles.shape[1],
+            "accuracy": accuracy,
+            "member_accuracy": census.hits.mean(axis=1) / len(truth),
+            **formulas.shares(tallies["full"]),
+        }
+        for rows, tally in tallies.items():
+            values |= {column(name, rows): measure(tally) for name, measure in MEASURES.items()}
+        parts.append(pd.DataFrame(values))
+    return pd.concat(parts, ignore_index=True)
+
+
+def score_stored(paths: Iterable[str], design: Mapping[str, Any], seed: int) -> pd.DataFrame:
+    """Score the study's random ensembles of stored classifiers, and list their members."""
+    tables = [store.read_table(path) for path in paths]
+    columns = pd.concat([table.drop(columns=["row", "truth"]) for table in tables], axis=1)
+    labels = columns[sorted(columns, key=lambda name: int(name.partition(":")[0]))].to_numpy().T
+    groups = random_ensembles(len(labels), design["ensembles"], design["sizes"], seed)
+    scores = score_ensembles(labels, tables[0]["truth"].to_numpy(), groups)
+    return scores.assign(
+        members=[";".join(map(str, m)) for group in groups for m in group.tolist()]
+    )

@@ -1,0 +1,102 @@
+"""Streams, their windows, and a pool's predictions of each window's future."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data.dataset import Dataset
+from quintet.errors import DatasetError
+from quintet.learners.outcome import Outcome
+from quintet.learners.predictions import prediction_writer
+from quintet.learners.spec import Learner, LearnerFailure
+from quintet.learners.trainer import Limits, Trainer
+from quintet.settings import Checkerboard, Drift
+from quintet.study.coverage.population import board, board_dataset, partition
+
+ORDERS = ("in time", "shuffled")
+ROLES = {"train": 0.5, "validation": 0.25, "test": 0.25}
+_FEWEST_ROWS = 40  # of a window
+
+
+def turning_board(name: str, design: Drift, seed: int) -> Dataset:
+    """A name such as `abrupt-0.5` gives the manner and the angle, in radians, of the turn.
+
+    It starts after the first window. An abrupt one comes halfway, and a gradual one ends last.
+    """
+    manner, _, turn = name.partition("-")
+    place, plain = np.arange(design.windows * design.rows) / design.rows, Checkerboard()
+    done = place >= (design.windows + 1) // 2
+    if manner == "gradual":
+        done = (place - 1).clip(0) / (design.windows - 1)
+    angles = plain.angle + float(turn) * done
+    own_seed = np.random.default_rng([seed, *name.encode()]).integers(2**31)
+    return board_dataset(board(len(place), plain.side, angles, plain.noise, int(own_seed)))
+
+
+def lay_windows(dataset: Dataset, design: Drift, seed: int) -> pd.DataFrame:
+    """For each order, a row per table row that is used: its `window`, `role` and `truth`.
+
+    Without a `time` column the file's order counts. No moment is divided between windows.
+    """
+    codes, draw = dataset.codes, np.random.default_rng(seed)
+    time = dataset.ties.get("time", np.arange(len(codes)))
+    in_time = np.searchsorted(np.sort(time), time) * design.windows // len(codes)
+    if (fewest := np.bincount(in_time, minlength=design.windows).min()) < _FEWEST_ROWS:
+        raise DatasetError(
+            f"one of its {design.windows} windows would have {fewest} rows, and each needs "
+            f"{_FEWEST_ROWS}. Lower `drift.windows`."
+        )
+    parts = []
+    for order, windows in zip(ORDERS, (in_time, draw.permutation(in_time)), strict=True):
+        for window in range(design.windows):
+            rows = draw.permutation(np.flatnonzero(windows == window))[: design.rows]
+            shares = partition(codes[rows], list(ROLES.values()), draw)
+            for role, own in zip(ROLES, shares, strict=True):
+                columns = {"order": order, "row": rows[own], "window": window, "role": role}
+                parts.append(pd.DataFrame(columns | {"truth": codes[rows[own]]}))
+    return pd.concat(parts).sort_values(["order", "row"], ignore_index=True)
+
+
+def fit_number(order: str, window: int, windows: int) -> int:
+    """The `fold` under which a fit's predictions are stored."""
+    return ORDERS.index(order) * windows + window
+
+
+def predicted_rows(rows: pd.DataFrame, window: int) -> pd.DataFrame:
+    """A window's fit predicts its own other rows and the next window. The first predicts all."""
+    own = (rows["window"] == window) & (rows["role"] != "train")
+    return rows[own | (rows["window"] == window + 1) | ((rows["window"] > 0) & (window == 0))]
+
+
+def train_stream(
+    dataset: Dataset,
+    learners: list[Learner],
+    limits: Limits,
+    design: Drift,
+    paths: tuple[store.StrPath, store.StrPath],
+) -> None:
+    """Write the windows and the predictions. A learner that fails once is left out of all."""
+    windows, names = lay_windows(dataset, design, limits.seed), [one.name for one in learners]
+    timed = replace(dataset, time=pd.Series(np.arange(len(dataset.target))))  # one class will do
+    seconds: dict[str, list[float]] = {name: [] for name in names}
+    failures: dict[str, str] = {}
+    with (
+        Trainer(timed, dataset.codes, limits) as trainer,
+        prediction_writer(paths[1], names, dataset.classes) as write,
+    ):
+        for order, rows in windows.groupby("order"):
+            for window in range(design.windows - 1):
+                train = rows.query("window == @window and role == 'train'")["row"].to_numpy()
+                test = predicted_rows(rows, window)["row"].to_numpy()
+                outcomes: dict[str, list[Outcome]] = {}
+                for learner in (one for one in learners if one.name not in failures):
+                    try:
+                        outcomes[learner.name] = [outcome := trainer.run(learner, train, test)]
+                        seconds[learner.name].append(outcome.fit_seconds + outcome.predict_seconds)
+                    except LearnerFailure as failure:
+                        failures[learner.name] = failure.reason
+                write(fit_number(order, window, design.windows), test, outcomes)
+    usable = {name: float(np.median(own)) for name, own in seconds.items() if name not in failures}
+    store.write_table(paths[0], windows, classes=dataset.classes, seconds=usable, failures=failures)

@@ -1,0 +1,201 @@
+"""Bring your own predictions: store a user's table as if its models had been trained here."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data.checks.column_checks import FEWEST_ROWS
+from quintet.data.columns import forms
+from quintet.data.columns.cells import plain_words
+from quintet.data.columns.labels import sorted_classes
+from quintet.data.columns.words import BLANK
+from quintet.data.dataset import Dataset
+from quintet.data.formats import files
+from quintet.data.prepare import describe, labelled_cells, read_target, tie_columns, with_ties
+from quintet.data.raw import Raw
+from quintet.data.spec import Reading, find_column, require_column
+from quintet.data.splits.folds import Folds
+from quintet.data.splits.roles import Splits
+from quintet.data.splits.splitting import make_splits
+from quintet.errors import DatasetError, about_file
+from quintet.learners.outcome import Outcome
+from quintet.learners.predictions import prediction_writer
+
+
+@dataclass(frozen=True)
+class Given:
+    """Per model: labels, and probabilities or None."""
+
+    folds: Splits | Folds
+    models: dict[str, tuple[np.ndarray, np.ndarray | None]]
+    about: dict[str, Any]
+
+
+def _words(column: pd.Series) -> pd.Series:
+    text = column.astype("str")
+    text = text.mask(text.isin(BLANK))
+    if text.isna().any():
+        raise DatasetError(
+            f"column '{column.name}' is empty on line {text.isna().idxmax()}. Fill it, remove the "
+            "row, or list the column under `ignore`."
+        )
+    return plain_words(text)
+
+
+def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
+    position = {name: i for i, name in enumerate(plain_words(pd.Series(classes, dtype="str")))}
+    codes = _words(column).map(position).fillna(-1).to_numpy()
+    if (codes < 0).any():
+        line = column.index[codes.argmin()]
+        raise DatasetError(
+            f"column '{column.name}' has '{column[line]}' on line {line}, which is no true label. "
+            "Spell labels as the target does, name probability columns <model>:<class>, and list "
+            "other columns under `ignore`."
+        )
+    return np.asarray(codes, np.int16)
+
+
+def _probabilities(raw: Raw, names: list[str], reading: Reading) -> np.ndarray:
+    """A column per class. Of two classes one may be left out, and gets the rest."""
+    given = [name for name in names if name in raw.frame]
+    if len(names) > 2 and (absent := [name for name in names if name not in given]):
+        raise DatasetError(f"has no column '{absent[0]}'. Give a probability for every class.")
+    cells = replace(raw, frame=raw.frame[given])
+    chances = forms.typed(cells, reading, dict.fromkeys(given, "numeric"))
+    values = np.column_stack([chances.get(name, 1 - chances[given[0]]) for name in names])
+    wrong = ~((values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02))
+    if wrong.any():
+        raise DatasetError(
+            f"{given} on line {raw.frame.index[wrong.argmax()]} are no probabilities. They must "
+            "be from 0 to 1 and sum to 1."
+        )
+    return np.asarray(values / values.sum(axis=1, keepdims=True), np.float32)
+
+
+def _models(
+    raw: Raw, classes: list[str], reading: Reading
+) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
+    owners = [
+        next((n[: -len(c) - 1] for c in classes if n.endswith(f":{c}")), n) for n in raw.frame
+    ]
+    models = {}
+    for name in dict.fromkeys(owners):
+        if ";" in name:
+            raise DatasetError(
+                f"column '{name}' has a semicolon, which separates members. Rename it."
+            )
+        per_class = [f"{name}:{label}" for label in classes]
+        given = any(column in raw.frame for column in per_class)
+        chances = _probabilities(raw, per_class, reading) if given else None
+        if chances is None or name in raw.frame:
+            models[name] = _labels(raw.frame[name], classes), chances
+        else:
+            models[name] = chances.argmax(axis=1).astype(np.int16), chances
+    return models
+
+
+def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
+    numbers = _words(column)
+    fold = pd.Index(sorted_classes(numbers)).get_indexer(numbers).astype(np.int16)
+    if not 1 <= fold.max() < 1000:
+        raise DatasetError(f"column '{column.name}' must name 2 to 1,000 folds. Or remove it.")
+    if dataset.time is not None or repeats > 1:
+        raise DatasetError(
+            f"has folds of its own. List '{column.name}' under `ignore` to use `time` or `repeats`."
+        )
+    group = dataset.ties.get("group")
+    if (
+        group is not None
+        and (divided := pd.Series(fold).groupby(group).transform("first") != fold).any()
+    ):
+        raise DatasetError(
+            f"the `group` of line {column.index[divided.argmax()]} lies in more than one fold, so "
+            "its predictions were not held out. Cross-validate the models by group."
+        )
+    plain = Splits.of(Folds(fold, dataset.codes, dataset.codes, dataset.classes))
+    return replace(plain, group=group)
+
+
+def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int = 1) -> Given:
+    """Every column but the target, `fold` and those ignored is a model's label or probability."""
+    with about_file(path):
+        raw = files.read(path, reading, [reading.target])
+        target, classes = read_target(raw, reading)
+        names = list(raw.frame)
+        ignored = [require_column(name, names, "ignore") for name in reading.ignore]
+        cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, reading, target).values()])
+        dataset = Dataset(pd.DataFrame(index=target.index), target, classes)
+        dataset = with_ties(dataset, raw, reading, target)
+        if fold_column := find_column("fold", list(cells)):
+            dealt = _own_folds(cells.pop(fold_column), dataset, repeats)
+        else:
+            codes = dataset.codes
+            dealt = make_splits("the table", codes, classes, folds, seed, repeats, **dataset.ties)
+        models = _models(replace(raw, frame=cells), classes, reading)
+        if len(models) < 2:
+            raise DatasetError("needs the predictions of at least two models, a column each.")
+    raw.how.append(
+        f"predictions of {len(models)} models, {'with' if fold_column else 'without'} folds"
+    )
+    raw.warnings.extend(
+        f"'{name}' is right on every row. If it is a copy of the target, list it under `ignore`."
+        for name, (labels, _) in models.items()
+        if len(labels) >= FEWEST_ROWS and (labels == dealt.truth).all()
+    )
+    about = describe(dataset, raw, ignored)
+    return Given(dealt, models, about | {"source": str(path), "sha256": store.sha256(path)})
+
+
+def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) -> pd.DataFrame:
+    """`fit_seconds` and `predict_seconds` by model. A lone `seconds` column counts as fitting."""
+    times = ["fit_seconds", "predict_seconds"]
+    with about_file(path):
+        raw = files.read(path, replace(reading, worksheet=""), ["model", "seconds", *times])
+        names = list(raw.frame)
+        listed = raw.frame[require_column("model", names, "costs")].astype("str")
+        found = {time: column for time in times if (column := find_column(time, names))}
+        if len(found) == 1 or (not found and cost_time != "both"):
+            raise DatasetError(
+                "needs both `fit_seconds` and `predict_seconds`, or just `seconds` with "
+                "`cost_time: both`."
+            )
+        found = found or {"fit_seconds": require_column("seconds", names, "costs")}
+        cells = replace(raw, frame=raw.frame[list(found.values())])
+        costs = forms.typed(cells, reading, dict.fromkeys(names, "numeric"))
+        costs = (
+            costs.set_axis(list(found), axis=1)
+            .set_axis(listed)
+            .reindex(columns=times, fill_value=0.0)
+        )
+        spelled = [find_column(model, list(listed)) for model in models]
+        for model, name in zip(models, spelled, strict=True):
+            if (listed == name).sum() != 1 or not (costs.loc[name] >= 0).all():
+                raise DatasetError(
+                    f"needs exactly one row for '{model}', with seconds of 0 or more."
+                )
+    return costs.loc[spelled].set_axis(models)
+
+
+def record(given: Given, costs: pd.DataFrame | None, path: store.StrPath) -> pd.DataFrame:
+    """Write the predictions, and return the records that training would have."""
+    folds, names = Splits.of(given.folds), list(given.models)
+    with prediction_writer(path, names, folds.classes) as write:
+        for fold in range(folds.count):
+            rows = folds.test(fold)
+            outcomes = {
+                name: [Outcome(labels[rows], None if p is None else p[rows], 0, 0, 0)]
+                for name, (labels, p) in given.models.items()
+            }
+            write(fold, rows, outcomes)
+    if costs is None:
+        costs = pd.DataFrame(np.nan, names, ["fit_seconds", "predict_seconds"])
+    fits = pd.DataFrame({"fold": range(folds.count)}).merge(
+        costs.reset_index(names="learner"), "cross"
+    )
+    return fits.assign(
+        family="given", status="ok", reason="", spent_seconds=0.0, abstained=0, processor=""
+    )

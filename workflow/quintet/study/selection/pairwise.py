@@ -1,0 +1,41 @@
+"""The pairwise stage: a row per fold and pair of learners, counted on validation predictions."""
+
+import numpy as np
+import pandas as pd
+
+from quintet.ensemble.measures.pairs import Pairs
+from quintet.study.selection.stored import Stored
+
+COUNTS = ("n11", "n10", "n01", "n00_same", "n00_different")
+
+
+def pair_table(stored: Stored) -> pd.DataFrame:
+    """Each learner is also paired with itself, which gives its right and wrong counts."""
+    stored.require(2)
+    names = np.array(stored.learners)
+    a, b = np.triu_indices(len(names))
+    parts = []
+    for fold in stored.evaluated:
+        pairs = stored.validation(fold).pairs
+        counts = {name: getattr(pairs, name)[a, b] for name in COUNTS}
+        values = {name: pairs.count(name)[a, b] / pairs.n for name in ("df", "dm", "h", "cod")}
+        parts.append(pd.DataFrame({"fold": fold, "a": names[a], "b": names[b], **counts, **values}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def fold_pairs(table: pd.DataFrame, fold: int, learners: list[str]) -> Pairs:
+    """One fold of the stored table, as square matrices."""
+    rows = table[table["fold"] == fold]
+    a, b = (pd.Index(learners).get_indexer(rows[side]) for side in "ab")
+
+    def square(upper: str, lower: str) -> np.ndarray:
+        matrix = np.zeros((len(learners), len(learners)), np.int64)
+        matrix[a, b], matrix[b, a] = rows[upper], rows[lower]
+        return matrix
+
+    return Pairs(
+        square("n11", "n11"),
+        square("n10", "n01"),
+        square("n00_same", "n00_same"),
+        square("n00_different", "n00_different"),
+    )

@@ -1,0 +1,89 @@
+"""Rank tests for several methods over several blocks (rows), such as data sets."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from quintet.study.selection.summary import by_dataset
+
+MOST_FOR_BERGMANN = 9  # ten methods have 115,974 exhaustive sets; past this, Holm is used
+RANK_COLUMNS = ["combiner", "selector", "mean_rank", "datasets", "friedman", "p"]
+
+
+def friedman_nemenyi(ensembles: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Under each combiner: mean ranks with Friedman's test, and Nemenyi's p for each pair."""
+    ranks, pairs = [], []
+    for combiner, rows in ensembles.groupby("combiner", sort=False):
+        means = by_dataset(rows, "selector", metric).round(12)
+        if len(means) < 2 or means.shape[1] < 3 or (means.nunique(axis=1) == 1).all():
+            continue
+        import scikit_posthocs  # slow to load, and one data set does not need it
+
+        test = scipy.stats.friedmanchisquare(*means.to_numpy().T)
+        mean_ranks = means.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
+        ranks += [(combiner, s, r, len(means), *test[:2]) for s, r in mean_ranks.items()]
+        p = scikit_posthocs.posthoc_nemenyi_friedman(means.to_numpy()).to_numpy()
+        names = list(enumerate(means))
+        pairs += [(combiner, a, b, p[i, j]) for (i, a), (j, b) in combinations(names, 2)]
+    return pd.DataFrame(ranks, columns=RANK_COLUMNS), pd.DataFrame(
+        pairs, columns=["combiner", "a", "b", "p"]
+    )
+
+
+def _aligned_ranks(table: pd.DataFrame) -> np.ndarray:
+    values = table.to_numpy(float)
+    aligned = (values - values.mean(axis=1, keepdims=True)).round(12)  # so that ties are ties
+    return np.asarray(scipy.stats.rankdata(aligned)).reshape(values.shape)
+
+
+def aligned_friedman(table: pd.DataFrame) -> tuple[float, float]:
+    """Friedman's aligned ranks statistic and its p-value."""
+    ranks = _aligned_ranks(table)
+    n, k = map(float, ranks.shape)
+    between = (ranks.sum(axis=0) ** 2).sum() - k * n**2 / 4 * (k * n + 1) ** 2
+    within = k * n * (k * n + 1) * (2 * k * n + 1) / 6 - (ranks.sum(axis=1) ** 2).sum() / k
+    statistic = (k - 1) * between / within
+    return float(statistic), float(scipy.stats.chi2.sf(statistic, k - 1))
+
+
+def _partitions(items: list[int]) -> Iterator[list[list[int]]]:
+    if not items:
+        yield []
+        return
+    for rest in _partitions(items[1:]):
+        yield [[items[0]], *rest]
+        for i, group in enumerate(rest):
+            yield [*rest[:i], [items[0], *group], *rest[i + 1 :]]
+
+
+def _bergmann_hommel(raw: dict[tuple[int, int], float], k: int) -> np.ndarray:
+    """An exhaustive set holds the pairs within the groups of one partition of the methods."""
+    largest = dict.fromkeys(raw, 0.0)
+    for groups in _partitions(list(range(k))):
+        equal = [pair for group in groups for pair in combinations(group, 2)]
+        bound = len(equal) * min((raw[pair] for pair in equal), default=0)
+        for pair in equal:
+            largest[pair] = max(largest[pair], bound)
+    order = np.argsort(list(raw.values()), kind="stable")
+    adjusted = np.array(list(largest.values()))
+    adjusted[order] = np.maximum.accumulate(adjusted[order])
+    return np.minimum(adjusted, 1)
+
+
+def aligned_pairs(table: pd.DataFrame) -> pd.DataFrame:
+    """Each pair of columns with its adjusted p-value, and the adjustment that was used."""
+    from statsmodels.stats.multitest import multipletests
+
+    sums, (n, k) = _aligned_ranks(table).sum(axis=0), table.shape
+    spread = n * np.sqrt(k * (k * n + 1) / 6)
+    pairs = list(combinations(range(k), 2))
+    raw = {(a, b): 2 * scipy.stats.norm.sf(abs(sums[a] - sums[b]) / spread) for a, b in pairs}
+    if k <= MOST_FOR_BERGMANN:
+        method, adjusted = "Bergmann-Hommel", _bergmann_hommel(raw, k)
+    else:
+        method, adjusted = "Holm", multipletests(list(raw.values()), method="holm")[1]
+    names = pd.DataFrame([table.columns[list(pair)] for pair in pairs], columns=["a", "b"])
+    return names.assign(p_adjusted=adjusted, adjustment=method)

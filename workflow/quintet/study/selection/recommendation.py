@@ -1,0 +1,119 @@
+"""What to use for one data set, and what each further second of cost would buy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.estimate import HeldOut, estimate, gain
+from quintet.ensemble.procedure import make_ensemble
+from quintet.ensemble.selectors import by_cost
+from quintet.ensemble.selectors.costs import ensemble_cost
+from quintet.ensemble.selectors.procedure import meta_options, options_from
+from quintet.settings import AnySettings, Settings
+from quintet.study.selection.evaluation import evaluate_commonest, held_out_for
+from quintet.study.selection.selecting import fold_seed, naming_dataset
+from quintet.study.selection.stored import Stored
+
+FRONT_COLUMNS = ["dataset", "members", "cost", "score", "held_out", "exact", "commonest"]
+
+
+def _like_the_final_pick(stored: Stored, settings: Settings) -> Stored:
+    """The final pick uses held-out predictions, so its estimate must not use training rows."""
+    return stored.as_pooled() if settings.validation == "resubstitution" else stored
+
+
+def _tested(stored: Stored, settings: Settings) -> tuple[HeldOut, HeldOut, list[str]]:
+    """The procedure, run afresh in each fold: its metric, its accuracy, and what it never says."""
+    by_metric, by_accuracy = held_out_for(stored), held_out_for(stored, "accuracy")
+    said = np.zeros(len(stored.folds.classes), bool)
+    for fold in stored.evaluated:
+        made = make_ensemble(stored.validation(fold), settings, fold_seed(stored, settings, fold))
+        prediction = made.ensemble.predict(stored.test(fold))
+        by_metric.add(fold, prediction)
+        by_accuracy.add(fold, prediction)
+        said[prediction.labels] = True
+    return by_metric, by_accuracy, [stored.folds.classes[i] for i in np.flatnonzero(~said)]
+
+
+def recommend(stored: Stored, settings: AnySettings) -> pd.DataFrame:
+    """One row: the ensemble picked on all rows, and the held-out score of picking that way.
+
+    The same is given for the best single learner, and for the difference.
+    """
+    settings = Settings.of(settings)
+    stored, lone = (
+        _like_the_final_pick(stored, settings),
+        replace(settings, model_selector="single"),
+    )
+    stored.require(1 if settings == lone else settings.size)
+    with naming_dataset(stored.name):
+        held_out, right, never_said = _tested(stored, settings)
+        alone, right_alone, _ = _tested(stored, lone)
+        selection, ensemble = make_ensemble(stored.out_of_fold, settings)
+        (single,) = make_ensemble(stored.out_of_fold, lone).selection.members
+    score, accuracy, better = estimate(held_out), estimate(right), gain(held_out, alone)
+    baseline, counted = evaluate_commonest(stored).iloc[0], held_out.metric.counts_hits
+    row = {
+        "dataset": stored.name,
+        "selector": settings.model_selector,
+        "combiner": ensemble.combiner,
+        "members": ";".join(stored.learners[i] for i in selection.members),
+        "cost": ensemble_cost(stored.costs, selection.members, settings.cost_members),
+        "accuracy": score.value if counted else accuracy.value,
+        "single": stored.learners[single],
+        "single_cost": ensemble_cost(stored.costs, [single], "sum"),
+        "single_accuracy": (alone if counted else right_alone).value,
+        "gain": better.value,
+        "gain_low": better.low,
+        "gain_high": better.high,
+        "metric": stored.metric,
+        "value": score.value,
+        "low": score.low,
+        "high": score.high,
+        "single_value": alone.value,
+        "plain_accuracy": accuracy.value,
+        "plain_accuracy_low": accuracy.low,
+        "plain_accuracy_high": accuracy.high,
+        "commonest_class": baseline["commonest_class"],
+        "commonest_value": baseline["value"],
+        "commonest_accuracy": baseline["accuracy"],
+        "never_predicted": ";".join(never_said),
+        "positive": "" if stored.positive is None else stored.folds.classes[stored.positive],
+        "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
+        "exact": selection.exact,
+    }
+    return pd.DataFrame([row])
+
+
+def cost_front(stored: Stored, settings: AnySettings) -> pd.DataFrame:
+    """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold.
+
+    Scores are merits: a loss is negated.
+    """
+    if stored.costs is None or len(stored.learners) < Settings.of(settings).size:
+        return pd.DataFrame(columns=FRONT_COLUMNS)
+    settings = Settings.of(settings)
+    stored = _like_the_final_pick(stored, settings)
+    options, meta = options_from(settings), meta_options(settings)
+    front = list(by_cost.front(stored.out_of_fold, options))[::-1]
+    tested = [(point, held_out_for(stored)) for point in front]
+    for fold in stored.evaluated:
+        test, validation = stored.test(fold), stored.validation(fold)
+        for point, held_out in tested:
+            cap = by_cost.price_of(validation, options, point.members)
+            members = by_cost.within(validation, options, cap)[0].members
+            ensemble = fit_ensemble(settings.model_combiner, members, validation, meta)
+            held_out.add(fold, ensemble.predict(test))
+    sign = stored.out_of_fold.scorer.sign
+    commonest = sign * evaluate_commonest(stored)["value"].iloc[0]
+    rows = [
+        (
+            *(stored.name, ";".join(stored.learners[i] for i in point.members)),
+            ensemble_cost(stored.costs, point.members, options.cost_members),
+            *(point.score, sign * held_out.value, point.exact, commonest),
+        )
+        for point, held_out in tested
+    ]
+    return pd.DataFrame(rows, columns=FRONT_COLUMNS)

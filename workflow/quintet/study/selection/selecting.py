@@ -1,0 +1,80 @@
+"""The selection stage: for each fold, selector and combiner, an ensemble and its runners-up."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pandas as pd
+
+from quintet.ensemble.combination import is_soft
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.procedure import for_combiners, options_from
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.errors import DatasetError, QuintetError
+from quintet.settings import AnySettings, Settings
+from quintet.study.selection.pairwise import fold_pairs
+from quintet.study.selection.stored import Stored
+
+RUNNERS_UP = 3
+
+
+@contextmanager
+def naming_dataset(name: str) -> Iterator[None]:
+    """A selector that cannot choose, as under an impossible budget, fails only this data set."""
+    try:
+        yield
+    except QuintetError as error:
+        raise DatasetError(f"{name}: {error}") from None
+
+
+def fold_seed(stored: Stored, settings: Settings, fold: int) -> tuple[int, ...]:
+    """For the selector `random`. A data set's damaged copies draw alike."""
+    return settings.seed, zlib.crc32(stored.name.partition("~")[0].encode()), fold
+
+
+def _ranked(
+    selector: str, stored: Stored, evidence: Evidence, options: Options, settings: Settings
+) -> dict[str, list[Selection]]:
+    """A selector that goes by cost chooses apart for the combiners that use probabilities."""
+    if not SELECTORS[selector].needs_cost:
+        return for_combiners(selector, settings.combiners, evidence, options, settings)
+    ranked: dict[str, list[Selection]] = {}
+    for soft in {is_soft(name) for name in settings.combiners}:
+        own = [name for name in settings.combiners if is_soft(name) == soft]
+        priced = replace(evidence, seconds=stored.costs_under(own[0]))
+        ranked |= for_combiners(selector, own, priced, options, settings)
+    return {name: ranked[name] for name in settings.combiners}
+
+
+def select_all(
+    stored: Stored, settings: AnySettings, pairs: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Rank 1 is the ensemble chosen. Nothing here reads a test fold's predictions or labels."""
+    settings = Settings.of(settings)
+    stored.require(settings.size)
+    records = []
+    for fold in stored.evaluated:
+        counted = None if pairs is None else fold_pairs(pairs, fold, stored.learners)
+        evidence = stored.validation(fold, counted)
+        options = options_from(
+            settings, seed=fold_seed(stored, settings, fold), keep=1 + RUNNERS_UP
+        )
+        for selector in settings.selectors:
+            with naming_dataset(stored.name):
+                ranked = _ranked(selector, stored, evidence, options, settings)
+            records += [
+                {
+                    "fold": fold,
+                    "selector": selector,
+                    "combiner": combiner,
+                    "rank": rank,
+                    "members": ";".join(stored.learners[i] for i in selection.members),
+                    "score": selection.score,
+                    "exact": selection.exact,
+                }
+                for combiner, selections in ranked.items()
+                for rank, selection in enumerate(selections, 1)
+            ]
+    return pd.DataFrame(records)

@@ -1,0 +1,175 @@
+"""One data set's stored predictions, as evidence for selectors and combiners."""
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data.positive import positive_class
+from quintet.data.splits.roles import TRAIN, Splits
+from quintet.ensemble.combination import is_soft
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.measures.pairs import Pairs
+from quintet.errors import DatasetError, QuintetError, about_file
+from quintet.learners.predictions import PredictionFile
+from quintet.settings import AnySettings, Settings
+
+_UNTIMED_PARTS = ("nested", "resubstitution")
+
+
+class Stored:
+    """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
+
+    Only the fits of the test part give times. A learner that failed on any fold is left out, so
+    that every fold has the same pool.
+    """
+
+    def __init__(self, name: str, files: Mapping[str, Any], settings: AnySettings) -> None:
+        self.name, self._settings = name, Settings.of(settings)
+        self.metric, self.folds = self._settings.metric, Splits.load(files["folds"])
+        self._test = [PredictionFile(path) for path in files["test"]]
+        self._validation = [PredictionFile(path) for path in files.get("validation", [])]
+        timed_first = sorted(files["fits"], key=lambda p: Path(p).name.startswith(_UNTIMED_PARTS))
+        every = pd.concat(map(store.read_table, timed_first), ignore_index=True)
+        self.fits = every.drop_duplicates(["fold", "learner"], ignore_index=True)
+        self.failures = (
+            every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
+        )
+        self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
+        self._costs: dict[bool, np.ndarray | None] = {}
+        with about_file(name):
+            truth, classes = self.folds.truth, self.folds.classes
+            self.positive = positive_class(self._settings.positive, truth, classes)
+
+    def as_pooled(self) -> "Stored":
+        pooled = copy(self)
+        pooled._validation = []
+        return pooled
+
+    def require(self, size: int) -> None:
+        if len(self.learners) < size:
+            why = "; ".join(f"{n}: {reason}" for n, reason in self.failures["reason"][:3].items())
+            raise DatasetError(
+                f"{self.name}: only {len(self.learners)} usable learner(s), fewer than the "
+                f"ensemble size of {size}{f' ({why})' if why else ''}. Add learners, lower `size` "
+                "or set `on_failure: skip`."
+            )
+
+    @property
+    def evaluated(self) -> list[int]:
+        """The folds with something to select on. In time, the first has no pooled predictions."""
+        folds = list(range(self.folds.count))
+        if self._validation or self.folds.time is None:
+            return folds
+        if usable := [fold for fold in folds if self._pooled_for(fold).any()]:
+            return usable
+        raise DatasetError(f"{self.name}: no fold has earlier predictions. Raise `folds`.")
+
+    def seconds(self, time: str, combiner: str = "vote") -> np.ndarray:
+        """Each usable learner's median over folds of its "fit", "predict" or "both" time.
+
+        To predict is to give what the `combiner` asks for, where that was timed.
+        """
+        fits = self.fits
+        if is_soft(combiner) and "probability_seconds" in fits:
+            asked = fits["probability_seconds"].fillna(fits["predict_seconds"])
+            fits = fits.assign(predict_seconds=asked)
+        columns = [f"{part}_seconds" for part in ("fit", "predict") if time in (part, "both")]
+        spent = fits[columns].sum(axis=1, skipna=False).groupby(fits["learner"])
+        return np.asarray(spent.median()[self.learners])
+
+    def costs_under(self, combiner: str) -> np.ndarray | None:
+        """What cost-aware selectors go by; None for given predictions without costs."""
+        if (soft := is_soft(combiner)) not in self._costs:
+            seconds = self.seconds(self._settings.cost_time, combiner)
+            self._costs[soft] = None if np.isnan(seconds).any() else seconds
+        return self._costs[soft]
+
+    @property
+    def costs(self) -> np.ndarray | None:
+        """Under the combiner of the model to take away."""
+        return self.costs_under(self._settings.model_combiner)
+
+    def _labels(self, files: list[PredictionFile], fold: int) -> np.ndarray:
+        wanted = (
+            (f, [n for n in f.learners if n in self.learners]) for f in files if fold in f.folds
+        )
+        labels = np.concatenate([file.labels(fold, names) for file, names in wanted if names])
+        if len(labels) != len(self.learners):
+            raise QuintetError(f"{files[0].path}: lacks fold {fold}. Delete it and run again.")
+        return labels
+
+    def _probabilities(self, files: list[PredictionFile], fold: int, i: int) -> np.ndarray | None:
+        name = self.learners[i]
+        file = next(file for file in files if fold in file.folds and name in file.learners)
+        return file.probabilities(fold, name)
+
+    def _evidence(
+        self,
+        rows: np.ndarray,
+        truth: np.ndarray,
+        labels: np.ndarray,
+        load: Callable[[int], np.ndarray | None],
+        pairs: Pairs | None = None,
+    ) -> Evidence:
+        return Evidence(
+            *(labels, truth[rows], len(self.folds.classes), load, self.costs, self.metric, pairs),
+            groups=self.folds.units(rows),
+            positive=self.positive,
+            fit_threshold=self._settings.fit_threshold,
+        )
+
+    def test(self, fold: int) -> Evidence:
+        labels, load = (
+            self._labels(self._test, fold),
+            partial(self._probabilities, self._test, fold),
+        )
+        return self._evidence(self.folds.test(fold), self.folds.truth, labels, load)
+
+    @cached_property
+    def _held_out(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each test prediction, by row: the row, its repeat, and its place fold by fold."""
+        tests = [self.folds.test(fold) for fold in range(self.folds.count)]
+        repeats = np.repeat(
+            list(map(self.folds.repeat_of, range(len(tests)))), list(map(len, tests))
+        )
+        rows = np.concatenate(tests)
+        order = np.argsort(rows, kind="stable")
+        return rows[order], repeats[order], order
+
+    @cached_property
+    def out_of_fold(self) -> Evidence:
+        """Every row as predicted when it was held out, once for each repeat."""
+        folds, (rows, _, order) = range(self.folds.count), self._held_out
+
+        def load(i: int) -> np.ndarray | None:
+            blocks = [self._probabilities(self._test, fold, i) for fold in folds]
+            given = [block for block in blocks if block is not None]
+            return np.concatenate(given)[order] if len(given) == len(folds) else None
+
+        labels = np.concatenate([self._labels(self._test, fold) for fold in folds], axis=1)
+        return self._evidence(rows, self.folds.label, labels[:, order], load)
+
+    def _pooled_for(self, fold: int) -> np.ndarray:
+        """Which of `out_of_fold` are of the fold's repeat and training rows."""
+        rows, repeats, _ = self._held_out
+        trained = self.folds.roles[fold, rows] == TRAIN
+        return np.asarray(trained & (repeats == self.folds.repeat_of(fold)))
+
+    def validation(self, fold: int, pairs: Pairs | None = None) -> Evidence:
+        """What an ensemble for this test fold is selected and stacked on."""
+        if own := self._validation:
+            labels, load = self._labels(own, fold), partial(self._probabilities, own, fold)
+            rows = next(file for file in own if fold in file.folds).rows(fold)
+            return self._evidence(rows, self.folds.label, labels, load, pairs)
+        pooled, used = self.out_of_fold, self._pooled_for(fold)
+        return self._evidence(
+            *(self._held_out[0][used], self.folds.label, pooled.labels[:, used]),
+            lambda i: pooled.probabilities(i)[used],
+            pairs,
+        )

@@ -1,0 +1,104 @@
+"""Baselines, and Tables 3 and 4 of the selection paper."""
+
+import pandas as pd
+
+from quintet.ensemble.combination import is_soft
+from quintet.ensemble.metrics import METRICS
+from quintet.errors import QuintetError
+
+CASE = ["dataset", "fold"]
+OWN_COMBINER = {"greedy": "soft_vote", "blend": "weighted_vote"}
+BASELINES = {
+    "sbc": "SBC (oracle)",
+    "best_on_validation": "Best on validation",
+    "bosc": "BOSC",
+    "aosc": "AOSC",
+}
+
+
+def with_merits(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The metric's column as it is to be averaged: pooled where it must be, and a loss negated."""
+    scores = table["pooled"].fillna(table[metric]) if "pooled" in table else table[metric]
+    return table.assign(**{metric: METRICS[metric].sign * scores})
+
+
+def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The single-learner baselines, a row per data set, fold and baseline.
+
+    BOSC is chosen among the learners that ran everywhere, and is absent if none did.
+    """
+    ran = with_merits(learners[learners["status"] == "ok"], metric)
+    cases = ran.groupby(CASE, sort=False)
+    means = ran.groupby("learner", sort=False)[metric].agg(["mean", "size"])
+    everywhere = means.loc[means["size"] == cases.ngroups, "mean"]
+    picked = ran.loc[cases["validation_score"].idxmax()]
+    if "pooled_best" in picked:  # a learner's own pooled score includes the rows that picked it
+        picked[metric] = (METRICS[metric].sign * picked["pooled_best"]).fillna(picked[metric])
+    picks = {
+        "sbc": ran.loc[cases[metric].idxmax()],
+        "best_on_validation": picked,
+        "bosc": ran[ran["learner"] == (everywhere.idxmax() if len(everywhere) else None)],
+        "aosc": cases[[metric, "seconds"]].mean().reset_index(),
+    }
+    table = pd.concat([rows.assign(baseline=name) for name, rows in picks.items()])
+    table = table.assign(accuracy=table[metric])
+    return table[[*CASE, "baseline", "learner", "accuracy", "seconds"]]
+
+
+def by_case(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:
+    """A row per data set and fold, a column per method. Refuses methods that lack a case."""
+    wide = table.pivot(index=CASE, columns=method, values=value)
+    if wide.isna().any(axis=None) and wide.notna().any(axis=None):
+        lacking = wide.columns[wide.isna().any()][0]
+        raise QuintetError(
+            f"{lacking} has no {value} for some folds, so means would not be comparable. "
+            "Run `quintet verify` to find the damaged file."
+        )
+    return wide
+
+
+def by_dataset(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:
+    """Means over folds: the data set is the unit of every test and interval."""
+    return by_case(table, method, value).groupby("dataset").mean()
+
+
+def _described(wide: pd.DataFrame) -> pd.DataFrame:
+    table = wide.agg(["mean", "median", "std"]).T.assign(cases=len(wide))
+    return table.sort_values("mean", ascending=False, kind="stable")
+
+
+def accuracy_table(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Table 3: under each combiner, selectors and baselines over all folds of all data sets."""
+    chosen = by_case(ensembles, ["combiner", "selector"], metric)
+    alone = by_case(singles, "baseline", "accuracy")
+    parts = {
+        combiner: _described(chosen[combiner].join(alone))
+        for combiner in ensembles["combiner"].unique()
+    }
+    return pd.concat(parts, names=["combiner", "method"]).reset_index()
+
+
+def voting(ensembles: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `vote`, which the paper's times and figures use; else of the first combiner."""
+    combiners = list(ensembles["combiner"].unique())
+    return ensembles[ensembles["combiner"] == ("vote" if "vote" in combiners else combiners[0])]
+
+
+def time_table(ensembles: pd.DataFrame) -> pd.DataFrame:
+    """Table 4: seconds of the slowest member."""
+    return _described(by_case(voting(ensembles), "selector", "seconds")).reset_index(
+        names="selector"
+    )
+
+
+def headline(table: pd.DataFrame, method: str, metric: str) -> tuple[pd.DataFrame, str]:
+    """Each method's rows under one combiner, which is also returned.
+
+    That is the paper's vote, unless the metric needs probabilities. A selector that chooses for a
+    combiner of its own gets that one, if it was run.
+    """
+    run = list(table["combiner"].unique())
+    soft = [name for name in run if is_soft(name) and METRICS[metric].needs_probabilities]
+    lead = str([*soft, voting(table)["combiner"].iloc[0]][0])
+    own = table[method].map({name: one for name, one in OWN_COMBINER.items() if one in run})
+    return table[table["combiner"] == own.fillna(lead)], lead

@@ -1,0 +1,50 @@
+"""One setting varied at a time. Only `validation`, `noise` and `missing` need more training."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from quintet.ensemble.intervals import mean_interval
+from quintet.settings import AnySettings, Settings
+from quintet.study.selection.evaluation import evaluate_ensembles
+from quintet.study.selection.selecting import select_all
+from quintet.study.selection.stored import Stored
+from quintet.study.selection.summary import by_dataset, with_merits
+
+
+def sweep_dataset(
+    stored: Mapping[Any, Stored], parameter: str, settings: AnySettings
+) -> pd.DataFrame:
+    """The ensembles of each value, given the predictions that go with it, on the same folds."""
+    parts, folds = [], set.intersection(*(set(own.evaluated) for own in stored.values()))
+    for value, predictions in stored.items():
+        varied = Settings.of(Settings.of(settings).as_config() | {parameter: value})
+        selections = select_all(predictions, varied)
+        ensembles = evaluate_ensembles(
+            predictions, selections[selections["fold"].isin(folds)], varied
+        )
+        parts.append(ensembles.assign(value="all" if value is None else str(value)))
+    return pd.concat(parts, ignore_index=True)
+
+
+def sweep_table(ensembles: pd.DataFrame, reference: Any, metric: str) -> pd.DataFrame:
+    """Means per value and selector, and the change from the study's own value with its interval."""
+    accuracy = by_dataset(with_merits(ensembles, metric), ["value", "selector"], metric)
+    seconds = by_dataset(ensembles, ["value", "selector"], "seconds")
+    own, records = "all" if reference is None else str(reference), []
+    for value, selector in ensembles[["value", "selector"]].drop_duplicates().to_numpy():
+        change = mean_interval(accuracy[value, selector] - accuracy[own, selector])
+        records.append(
+            {
+                "value": value,
+                "selector": selector,
+                "accuracy": accuracy[value, selector].mean(),
+                "seconds": seconds[value, selector].mean(),
+                "change": change.value,
+                "low": change.low,
+                "high": change.high,
+                "datasets": change.units,
+            }
+        )
+    return pd.DataFrame(records)

@@ -1,0 +1,81 @@
+"""The numbers behind Figures 1 to 5 of the selection paper: means within bins."""
+
+import numpy as np
+import pandas as pd
+
+from quintet.plugins import is_path
+from quintet.study.selection.summary import CASE, by_case, voting
+
+SHOWN = ("accuracy", "df", "cod")
+_MOST_BINS = 8
+COLUMNS = ["axis", "position", "bin", "method", "accuracy", "seconds", "folds", "datasets"]
+
+
+def regularity(singles: pd.DataFrame) -> pd.Series:
+    """The paper's proxy for structure in the data: SBC's accuracy on the fold."""
+    return singles[singles["baseline"] == "sbc"].set_index(CASE)["accuracy"]
+
+
+def in_common(ensembles: pd.DataFrame) -> pd.Series:
+    """How many members the ensembles of Accuracy and DF share."""
+    members = by_case(voting(ensembles), "selector", "members")
+    shared = [
+        len({*a.split(";")} & {*b.split(";")}) for a, b in members[["accuracy", "df"]].to_numpy()
+    ]
+    return pd.Series(shared, members.index)
+
+
+def _regularity_bins(sbc: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Steps of five points, with 100% a bin of its own, as in the paper."""
+    lower = (np.floor(sbc * 20 + 1e-9) * 5).astype(int)
+    return lower, lower.map(lambda v: "100" if v == 100 else f"{v}–{v + 5}")
+
+
+def _size_bins(values: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """A bin per value if there are few; otherwise bins holding about equally many data sets."""
+    few = values.nunique() <= _MOST_BINS
+    groups = values.groupby(values if few else pd.qcut(values, _MOST_BINS, duplicates="drop"))
+    low, high = groups.transform("min"), groups.transform("max")
+    names = [f"{a:,}" if a == b else f"{a:,}–{b:,}" for a, b in zip(low, high, strict=True)]
+    return low, pd.Series(names, values.index)
+
+
+def trends(
+    ensembles: pd.DataFrame, singles: pd.DataFrame, datasets: pd.DataFrame, metric: str
+) -> pd.DataFrame:
+    """`best` is the paper's Best Ensemble: on each fold, whichever selector did best."""
+    accuracy = by_case(voting(ensembles), "selector", metric)
+    seconds = by_case(voting(ensembles), "selector", "seconds")
+    shown = [name for name in SHOWN if name in accuracy] or list(accuracy)[:3]
+    shown += [name for name in accuracy if is_path(name) and name not in shown]
+    bounds = ["best", *({"random"} & set(accuracy) - set(shown))]
+    accuracy["best"] = accuracy.max(axis=1)
+    about = datasets.set_index("dataset").loc[accuracy.index.get_level_values("dataset")]
+    about.index = accuracy.index
+    axes = {"regularity": (_regularity_bins(regularity(singles)), shown)}
+    for name in ("rows", "features", "classes"):
+        axes[name] = _size_bins(about[name].astype(int)), shown + bounds
+    if {"accuracy", "df"} <= set(shown):
+        shared = in_common(ensembles)
+        axes["in_common"] = (shared, shared.astype(str)), ["accuracy", "df"]
+    parts: list[pd.DataFrame] = []
+    for axis, ((position, label), methods) in axes.items():
+        for method in methods:
+            columns = {"accuracy": accuracy[method], "seconds": seconds.get(method, np.nan)}
+            line = {"line": len(parts), "axis": axis, "method": method}
+            parts.append(pd.DataFrame({"position": position, "bin": label, **columns, **line}))
+    cases = pd.concat(parts).reset_index()
+    means = cases.groupby(["line", "axis", "method", "position", "bin"]).agg(
+        accuracy=("accuracy", "mean"),
+        seconds=("seconds", "mean"),
+        folds=("fold", "size"),
+        datasets=("dataset", "nunique"),
+    )
+    return means.reset_index()[COLUMNS]
+
+
+def informative_axes(trends: pd.DataFrame) -> set[str]:
+    """A trend needs two bins, and two data sets: the bins of one would be chance among folds."""
+    bins = trends.drop_duplicates(["axis", "position"]).groupby("axis")["datasets"]
+    several = bins.sum().get("rows", 0) > 1
+    return {str(axis) for axis, count in bins.size().items() if several and count > 1}
