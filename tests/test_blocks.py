@@ -76,7 +76,7 @@ def test_blank_lines_of_one_column_stay_rows_wherever_a_block_ends(tmp_path, mon
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("x,1,red,ant,1,2024-01-13", "line 602 has 'x'"),
+        ("\n".join(["x,1,red,ant,1,2024-01-13"] * 60), "line 602 has 'x'"),
         ("1,1", "2 cell.* on line 602"),
         ('1,1,"red,ant,1,2024-01-13', "broken quoting at line 602"),
         (

@@ -9,7 +9,7 @@ import pytest
 
 from helpers import ROOT
 
-ASK = """from quintet.study import fingerprint as f
+ASK = """from quintet.pipeline import fingerprint as f
 print(f.fingerprint("gather"), f._parsed.cache_info().misses)"""
 
 

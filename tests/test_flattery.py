@@ -73,6 +73,28 @@ def test_a_worse_score_on_the_latest_rows_leads_the_page(tmp_path):
     assert f"accuracy on the latest 200 was {latest:.1%}" in opening(model, tmp_path)
 
 
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%Y%m%d", "%Y-%m", "%s"])
+def test_the_time_is_found_in_any_spelling_with_the_newest_row_first(spelling):
+    frame = dated(0.8)
+    day = pd.to_datetime(frame.pop("day"))
+    frame["signup"] = day.sample(frac=1, random_state=0).to_numpy()
+    frame["ordered_at"] = [one.strftime(spelling) for one in day]
+    latest = quick_fit(frame[::-1]).card_["latest"]
+    assert latest["column"] == "ordered_at" and "accuracy" in latest["worse"]
+
+
+def test_of_ids_within_each_other_the_coarser_is_the_group():
+    frame = visits("user_id", 40).sort_index()
+    frame.insert(0, "session_id", [f"s{i // 2}" for i in range(len(frame))])
+    assert quick_fit(frame).card_["group"] == "user_id"
+
+
+def test_a_measurement_is_no_group_for_its_name():
+    years = np.arange(600) % 40
+    frame = pd.DataFrame({"years_as_customer": years, "x": np.sin(range(600)), "label": years < 20})
+    assert quick_fit(frame).card_["group"] is None
+
+
 def test_it_does_not_where_nothing_changes_or_time_is_set(tmp_path):
     model = quick_fit(dated(1), "lightgbm")
     assert model.card_["latest"]["worse"] == [] and "The model predicts" in opening(model, tmp_path)

@@ -66,12 +66,18 @@ def read(folder, content, **reading):
         (["$56.7M", "$800K", "$950", "-$1.2bn"], [56.7e6, 800e3, 950, -1.2e9]),
         (["1.5M", "20k", "2.5B", "7"], [1.5e6, 20e3, 2.5e9, 7]),
         (["£3m", "(£2.5k)", "£1 bn", "£0"], [3e6, -2500, 1e9, 0]),
+        (["71.9 kg", "80kg", "1,200.5 kg", "-3 kg"], [71.9, 80, 1200.5, -3]),
+        (["CHF 71.90", "CHF 5", "CHF 1'200", "CHF 2.5m"], [71.9, 5, 1200, 2.5e6]),
+        (["R$ 7,5", "R$ 1.200,5", "R$3", "R$ 4"], [7.5, 1200.5, 3, 4]),
+        (["₹7", "₹8", "₹9", "₹1,000.5"], [7, 8, 9, 1000.5]),
+        (["1.5 m", "2 m", "3 m", "4 m"], [1.5, 2, 3, 4]),
+        (["5 kg", "7 lb", "9 kg", "5 kg"], None),
         (["2B", "1A", "3B", "1B"], None),
         (["5m", "7m", "9m", "5m"], None),
     ],
 )
-def test_amounts_with_a_suffix_are_numbers(tmp_path, cells, values):
-    rows = "".join(f"{cell},{'ab'[i % 2]}\n" for i, cell in enumerate(cells))
+def test_amounts_with_a_suffix_or_one_unit_are_numbers(tmp_path, cells, values):
+    rows = "".join(f'"{cell}",{"ab"[i % 2]}\n' for i, cell in enumerate(cells))
     found = read(tmp_path, f"x,label\n{rows}")[0].features["x"].tolist()
     assert found == (pytest.approx(values) if values else cells)
 

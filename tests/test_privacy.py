@@ -97,6 +97,38 @@ def test_measurements_that_all_differ_are_no_identifiers_and_unused_categories_a
     assert not any(word.encode() in pickle.dumps(features) for word in secrets)
 
 
+@pytest.mark.parametrize(
+    ("name", "usual", "rare"),
+    [
+        ("doctor", ["Ann Lee", "Bo Chan", "Cy Diaz"], ["Zoe Quill"]),
+        ("note", [None], ["Jane Roe is ill", "call 555-0199", "owes 4000"] * 2),
+        ("contact", ["none"], ["+44 7700 900101", "+44 7700 900102"] * 2),
+        ("comment", ["ok", "late"], ["Jane Poe has cancer", "078-05-1121"]),
+    ],
+)
+def test_details_among_a_few_usual_values_are_no_levels(name, usual, rare):
+    frame = pd.DataFrame({"x": np.arange(300.0), name: [*rare, *usual * 300][:300]})
+    columns, features = learnt_columns(frame)
+    assert not any(one.encode() in pickle.dumps((columns, features)) for one in rare)
+
+
+def test_counts_and_headlines_are_no_identifiers_and_account_numbers_are():
+    draw = np.random.default_rng(0)
+    words = draw.choice(made_up(draw, 40), (300, 4))
+    frame = pd.DataFrame(
+        {
+            "platelet_number": draw.normal(3e5, 5e4, 300).round(),
+            "savings_account": draw.lognormal(10, 1, 300).round(),
+            "headline": [" ".join(row).title() for row in words],
+            "tags": [";".join(row) for row in words],
+            "invoice_number": 5000 + draw.permutation(300),
+            "account": draw.normal(5e9, 1e8, 300).round(),
+            "label": draw.integers(2, size=300),
+        }
+    )
+    assert quick_fit(frame).card_["identifiers"] == ["invoice_number", "account"]
+
+
 def test_a_random_label_cannot_be_had_from_a_text_alone():
     frame = people(600)[0].assign(label=np.random.default_rng(1).integers(2, size=600))
     model = quick_fit(frame[["home", "x", "label"]], "network", text="home")

@@ -98,8 +98,9 @@ def test_every_key_is_documented():
 
 
 def test_training_depends_on_learner_code_and_not_on_later_stages():
-    used = {path.parent.name for path in modules("train")}
-    assert used == {"scripts", "data", "learners"}
+    used = {path.as_posix().rpartition("workflow/")[2] for path in modules("train")}
+    folders = {path.removeprefix("quintet/").partition("/")[0] for path in used}
+    assert folders == {"scripts", "data", "learners"}
 
 
 def test_resources_grow_with_the_data_and_on_retry():

@@ -28,6 +28,10 @@ def rows(seed, count):
             "zoned": moments.strftime("%Y-%m-%dT%H:%M+09:00"),
             "born": (moments - pd.Timedelta(days=9000)).strftime("%Y-%m-%d"),
             "plan": draw.choice(["monthly", "yearly", "trial", "staff"], count),
+            "sex": draw.integers(1, 3, count),
+            "spent": draw.lognormal(4, 1.5, count).round(2),
+            "wait_time": draw.normal(50, 10, count),
+            "height": [f"{value} cm" for value in draw.integers(150, 200, count)],
         }
     )
     return frame.assign(label=frame["income"].isna() ^ (draw.random(count) < 0.1))
@@ -56,6 +60,14 @@ CHANGES = {
         "20 such as -9999",
     ),
     "zero for gaps": ("income", NEW["income"].fillna(0), "such as 0, and no gaps"),
+    "-1 for gaps": ("weight", NEW["weight"].mask(NEW.index % 4 == 0, -1), "50 such as -1"),
+    "counted from zero": ("sex", NEW["sex"] - 1, "from 1 to 2 in training.* such as 0"),
+    "all zero": ("spent", 0, "200 such as 0"),
+    "seconds for minutes": ("wait_time", NEW["wait_time"] * 12, "200 such as"),
+    "inches": ("height", NEW["height"].str.replace("cm", "in"), "'in' in 200.* 'cm'"),
+    "a stand-in date": ("born", "1970-01-01", "200 such as 1970-01-01"),
+    "words for numbers": ("weight", "heavy", "holds numbers, but line . has 'heavy'"),
+    "nearly emptied": ("weight", NEW["weight"].mask(NEW.index < 170), "empty in 170 of 200"),
     "emptied": ("weight", np.nan, "empty in 200 of 200 rows"),
     "a percent sign": ("weight", NEW["weight"].astype(str) + "%", "percent sign in 200"),
     "no percent sign": ("rate", NEW["rate"].str[:-1].astype(float), "percentages from 0.0"),
@@ -110,6 +122,7 @@ def test_one_row_in_another_form_stops_too(fitted, change):
     [
         ("weight", 75_000),
         ("weight", -9999),
+        ("weight", "unknown"),
         ("plan", "new"),
         ("zoned", "2023-05-01 10:00"),
         ("weight", "70%"),
@@ -141,6 +154,25 @@ def test_the_same_meaning_in_another_spelling_passes_in_silence(fitted):
     expected = fitted[0].predict_proba(NEW)
     assert fitted[0].predict_proba(same) == pytest.approx(expected, abs=1e-5)
     assert fitted[0].predict_proba(same.iloc[0].to_dict()) == pytest.approx(expected[:1], abs=1e-5)
+
+
+def test_the_smallest_rows_of_a_skewed_amount_are_usual(fitted):
+    assert len(fitted[0].predict(rows(0, 400).nsmallest(10, "spent"))) == 10
+
+
+def test_a_table_sorted_by_class_still_knows_another_unit():
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(50, 10, 600)})
+    frame = frame.assign(label=frame["x"] > 50).sort_values("label")
+    with pytest.raises(ShiftError, match="column 'x'"):
+        learnt_columns(frame[["x"]])[0].transform(frame[["x"]] * 30)
+
+
+def test_the_bare_graph_knows_categories_that_look_like_numbers(tmp_path):
+    frame = pd.DataFrame({"version": ["1.0", "2.0", "beta"] * 40, "label": list("abc") * 40})
+    with warnings.catch_warnings(action="ignore"):
+        quick_fit(frame).save(tmp_path)
+    labels = ask_the_graph((tmp_path / "model.onnx").read_bytes(), frame[["version"]])[0]
+    assert list(labels) == list(frame["label"])
 
 
 def test_a_code_that_can_only_be_a_gap_is_one_in_the_bare_graph_too(fitted):

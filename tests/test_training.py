@@ -15,7 +15,7 @@ from quintet.data.perturb import perturb
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.data.splits.folds import split
-from quintet.learners import scikit
+from quintet.learners import preprocessing, scikit
 from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import Preparer, preprocessor
 from quintet.learners.spec import Learner
@@ -121,7 +121,7 @@ def test_the_whole_pool_copes_with_awkward_data(tmp_path):
 @pytest.mark.parametrize("kind", ["scaled", "unit", "binned"])
 def test_free_text_stays_narrow(kind):
     frame = pd.DataFrame({"text": pd.Categorical([f"t{i}" for i in range(5000)])})
-    assert preprocessor(kind, frame).fit_transform(frame).shape[1] <= scikit.MAX_CATEGORIES
+    assert preprocessor(kind, frame).fit_transform(frame).shape[1] <= preprocessing.MAX_CATEGORIES
 
 
 @pytest.mark.parametrize("kind", ["scaled", "unit", "binned", "raw"])

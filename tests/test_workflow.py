@@ -168,7 +168,7 @@ def test_a_new_data_set_or_pool_trains_only_itself(changed):
 @pytest.mark.parametrize(
     ("module", "reruns", "spares"),
     [
-        ("figures/style.py", "selection_figures", "select/one"),
+        ("report/figures/style.py", "selection_figures", "select/one"),
         ("learners/scikit.py", "train/one/quick/test-0-2", "prepare/one"),
     ],
 )

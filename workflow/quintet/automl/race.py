@@ -27,6 +27,7 @@ _HELD_OUT_COST = 0.2  # of a held-out row, against a training row
 _SAMPLE_SHARE = 0.25  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
+_LATEST_GRACE = 2.0  # seconds that the test on the latest rows may take beyond the budget
 _FINALISTS = 6
 _QUICK = "quick"  # the family of variants that start with the pool where speed counts
 _SECONDS_PER_VARIANT = 200  # of the budget
@@ -324,6 +325,6 @@ class Race:
             own = min(rows, self.trials[name][0].rows) if self.hurried else rows
             rounds = final_rounds(self.trials[name], truths, own)
             tasks.append(Task(self.learners[name], LATEST, own, math.inf, rounds))
-        results = self._run(tasks, self._end).items()
+        results = self._run(tasks, max(self._end, time.monotonic() + _LATEST_GRACE)).items()
         given = {name: one.probabilities[0] for name, one in results if isinstance(one, Trial)}
         return given if len(given) == len(names) else {}

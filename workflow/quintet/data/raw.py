@@ -8,6 +8,7 @@ import pandas as pd
 
 # The notations of dates. Those of numbers are their signs, such as `%`.
 ZONE, NO_ZONE, DAYS = "zone", "no zone", "days"
+Strays = dict[str, tuple[int, str]]  # by column, how many cells were not of its kind, and the first
 
 
 @dataclass(frozen=True)

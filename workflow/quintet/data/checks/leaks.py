@@ -14,8 +14,12 @@ NAMES_A_GROUP = re.compile(
     r"|person|client|member|account|household|student|employee|device|mrn)"
     r"([\W_]?(id|no|nr|number|code|name))?$)|[a-z]I[Dd]$"
 )
+_NAMES_A_MEASURE = re.compile(r"(?i)[\W_](as|per|of|since)[\W_]|^(n|num|is|has|years|months|days)_")
 _NOT_WHEN_OBSERVED = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])")
 NAMES_A_TIME = re.compile(r"(?i)(^|[\W_])(step|time(stamp)?|date|day|week|month|year|period)$")
+_NAMES_A_MOMENT = re.compile(r"(?i)(^|[\W_])(date(time)?|timestamp|epoch|created)$|_at$")
+_PERIOD = r"(19|20)\d\d(-[01]\d|-?Q[1-4]|-?W\d\d)"  # which sort as text
+_EARLIEST_MOMENT = 190_000  # as a year and a month, a day or a Unix time
 _FEWEST_GROUPS = 8
 _MANY_GROUPS, _SMALL_GROUP = 60, 20
 _SURPRISE = 15  # minus the log of the chance that so many groups have one label each
@@ -101,14 +105,14 @@ def _names_things(values: np.ndarray, others: Sequence[np.ndarray], labels: np.n
 class Suspected(NamedTuple):
     """What seems to tie a table's rows together.
 
-    A `group` that `is_id` is surely no feature. A `counter` is a rising number named like a time.
+    A `group` that `is_id` is surely no feature. `time` says when a row was observed.
     """
 
     group: str | None
     is_id: bool
     copies: float
-    date: str | None
-    counter: str | None
+    time: str | None
+    is_date: bool
 
     def warnings(self) -> dict[str, str]:
         found = {}
@@ -124,22 +128,45 @@ class Suspected(NamedTuple):
                 "too good for new cases. Remove the copies, or set `group` to a column that they "
                 "share."
             )
-        if self.date:
+        if self.is_date:
             found["time"] = (
-                f"Column '{self.date}' holds dates. If the model is to predict later rows, the "
-                f"estimates may be too good: set `time` to '{self.date}'."
+                f"Column '{self.time}' holds dates. If the model is to predict later rows, the "
+                f"estimates may be too good: set `time` to '{self.time}'."
             )
         return found
+
+
+def _likely_times(table: pd.DataFrame) -> list[str]:
+    """The columns that may say when a row was observed. Sorted ones come first, then dates."""
+
+    def is_time(name: str, column: pd.Series) -> bool:
+        if column.dtype != float:
+            values = column.dtype.categories
+            return len(values) > 4 and all(re.fullmatch(_PERIOD, str(one)) for one in values)
+        rising = NAMES_A_TIME.search(name) and column.is_monotonic_increasing
+        moment = _NAMES_A_MOMENT.search(name) and column.min() > _EARLIEST_MOMENT
+        return name in dates or (bool(rising or moment) and column.nunique() > 4)
+
+    def is_sorted(column: pd.Series) -> bool:
+        values = pd.Series(as_floats(column)).dropna()
+        return bool(values.is_monotonic_increasing or values.is_monotonic_decreasing)
+
+    dates = table.attrs.get("dates", [])
+    found = [n for n, own in table.items() if is_time(n, own) and not _NOT_WHEN_OBSERVED.search(n)]
+    return sorted(found, key=lambda name: (not is_sorted(table[name]), name not in dates))
 
 
 def suspected(
     table: pd.DataFrame, ignored: Mapping[str, pd.Series], labels: np.ndarray
 ) -> Suspected:
-    """Of a typed table, and of the columns that were left out of it, as categories."""
+    """Of a typed table, and of the columns that were left out of it, as categories.
+
+    Of ids that lie within each other, as sessions do within users, the coarser is the group.
+    """
     features = {name: as_floats(column) for name, column in table.items()}
     columns = {name: as_floats(column) for name, column in ignored.items()} | features
-    named, dates = set(filter(NAMES_A_GROUP.search, columns)), table.attrs.get("dates", [])
-    copies = unnatural_copies(list(features.values()))
+    named = {n for n in columns if NAMES_A_GROUP.search(n) and not _NAMES_A_MEASURE.search(n)}
+    dates, copies = table.attrs.get("dates", []), unnatural_copies(list(features.values()))
     groups = [
         name
         for name, values in columns.items()
@@ -147,15 +174,10 @@ def suspected(
         and (name in named or not copies)
         and _looks_like_groups(values, labels, name in named or name in ignored)
     ]
-    group = min(groups, key=lambda name: name not in named, default=None)
+    ids = [name for name in groups if name in named]
+    group = min(ids, key=lambda name: len(pd.unique(columns[name])), default=None)
+    group = group or next(iter(groups), None)
     others = [values for name, values in features.items() if name != group]
     is_id = bool(group and (group in named or _names_things(columns[group], others, labels)))
-
-    def in_order(name: str) -> bool:
-        column = table[name]
-        return column.dtype == float and column.is_monotonic_increasing and column.nunique() > 4
-
-    observed = [name for name in dates if not _NOT_WHEN_OBSERVED.search(name)]
-    date = min(observed, key=lambda name: not in_order(name), default=None)
-    counter = next(filter(in_order, filter(NAMES_A_TIME.search, features)), None)
-    return Suspected(group, is_id, copies, date, counter)
+    time = next(iter(_likely_times(table)), None)
+    return Suspected(group, is_id, copies, time, time in dates)

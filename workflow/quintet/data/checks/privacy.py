@@ -20,13 +20,16 @@ _NAMES_A_PERSON = re.compile(
     r"(?i)^((first|last|full|sur|user|family|given|customer|patient|client|contact)[\W_]?)?name$"
     r"|(^|[\W_])(address|street|e?[\W_]?mail)([\W_]?\d)?$"
 )
+_NAMES_A_ROLE = re.compile(r"(?i)doctor|physician|nurse|owner|manager|agent|author|teacher|_by$")
 _NAMES_AN_ID = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|ssn|mrn|(tele)?phone|mobile|passport|account)$"
-    r"|[\W_](no|nr|number|key)\.?$|^(index|key|row|rownames|no\.?|#)$|^unnamed)|[a-z]I[Dd]$"
+    r"(?i:(^|[\W_])(id|uuid|ssn|mrn|tel|(tele)?phone|mobile|passport|credit.?card)[\W_]?\d?$"
+    r"|^(index|key|row|rownames|no\.?|#)$|^unnamed|(customer|user|patient|order)id$)|[a-z]I[Dd]$"
 )
+_MAY_NAME_AN_ID = re.compile(r"(?i:(^|[\W_])account$|[\W_](no|nr|number|key)\.?$)|[a-z]N(o|umber)$")
+_LONG_CODE = 1e7
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces. Three characters count as a word.
 _WORD = re.compile(
-    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{1,3}|(?<!\S)[^\W\d]"
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{1,3}|(?<![^\s;|])[^\W\d]"
 )
 
 
@@ -46,21 +49,31 @@ def _shared_part(counts: pd.Series) -> float:
     return float(counts[counts >= FEWEST_SHARING].sum() / max(1, counts.sum()))
 
 
-def _is_ordinary(counts: pd.Series) -> bool:
+def _is_ordinary(counts: pd.Series, rows: int) -> bool:
     """Whether the values are the few levels of a category, and not a few people's details."""
     mostly_once = 2 * (counts == 1).sum() > len(counts)
     if _shared_part(counts) < 0.5:
-        return len(counts) <= 8 and not mostly_once
+        return len(counts) <= 8 and not mostly_once and 2 * counts.sum() > rows
     one_word_each = len(counts) <= 6 and not counts.index.str.contains(" ").any()
     return len(counts) <= FEW_VALUES and (one_word_each or not mostly_once)
+
+
+def _looks_personal(name: str, values: pd.Index, common: np.ndarray) -> np.ndarray:
+    """Contact details, people's names, and remarks that are far longer than the common levels."""
+    words, digits = values.str.count(" "), values.str.count(r"\d")
+    personal = (values.str.len() > _LONGEST_LEVEL) | values.str.contains(r"\w@\w")
+    if common.any():
+        personal |= words > words[common].max() + 2
+        personal |= (digits >= 7) & (digits > digits[common].max() + 2)
+    return np.asarray(personal | bool(_NAMES_A_PERSON.search(name) or _NAMES_A_ROLE.search(name)))
 
 
 def shared_values(column: pd.Series) -> pd.Index:
     """The values of a column of categories that a model may hold, in their order."""
     counts = _counts(column)
     values, kept = counts.index.astype("str"), (counts >= FEWEST_SHARING).to_numpy()
-    if not kept.all() and _is_ordinary(counts.set_axis(values)):
-        kept = kept | ((values.str.len() <= _LONGEST_LEVEL) & ~values.str.contains(r"\w@\w"))
+    if not kept.all() and _is_ordinary(counts.set_axis(values), len(column)):
+        kept = kept | ~_looks_personal(str(column.name), values, kept)
     return values[kept]
 
 
@@ -72,7 +85,8 @@ def _is_free_text(name: str, column: pd.Series) -> bool:
         return False
     values = counts.index[:: 1 + len(counts) // _SAMPLED_VALUES]
     words = np.mean([len(_WORD.findall(value[:200])) for value in values])
-    return bool(words > 6 or (words > 1.5 and np.mean([v.istitle() for v in values]) < 0.8))
+    titled, numbered = np.mean([(v.istitle(), any(map(str.isdigit, v))) for v in values], 0)
+    return bool(words > (1.5 if titled < 0.8 else 3.5 if numbered < 0.5 else 6))
 
 
 def _identifies_rows(name: str, column: pd.Series) -> bool:
@@ -80,10 +94,14 @@ def _identifies_rows(name: str, column: pd.Series) -> bool:
     if column.dtype != float:
         least = _LEAST_SHARED * np.count_nonzero(column.values.codes >= 0)
         return _has_rare_values(column) and column.isin(shared_values(column)).sum() < least
-    if not _NAMES_AN_ID.search(name):
+    if not ((surely := _NAMES_AN_ID.search(name)) or _MAY_NAME_AN_ID.search(name)):
         return False
-    values = column.dropna()
-    return values.nunique() >= max(FEWEST_SHARING, 0.95 * len(values)) and not (values % 1).any()
+    values = column.dropna().sort_values().to_numpy()
+    if len(np.unique(values)) < max(FEWEST_SHARING, 0.95 * len(values)) or (values % 1).any():
+        return False
+    off_even = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
+    evenly = off_even <= np.ptp(values) * (0.05 + len(values) ** -0.5)  # as a count's are not
+    return bool(surely or evenly or values[0] >= _LONG_CODE)
 
 
 def _without_rare_values(column: pd.Series) -> pd.Series:

@@ -21,6 +21,7 @@ GAP_CODES = (-999.0, -9999.0, -99999.0, -999999.0)
 _TAIL, _COMMON = 0.005, 0.02
 _STRETCHES, _MOVED = 5, 0.3
 _FEWEST_ROWS, _FEWEST_STEADY, _YEAR = 20, 60, 365.25
+_A_DURATION = re.compile(r"(?i)[\W_](time|period)$")
 _CALENDAR_NAME = re.compile(
     r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun"
 )
@@ -52,9 +53,15 @@ def _moves(values: np.ndarray) -> bool:
     return bool((np.diff(ranks) ** 2).mean() < ranks.var())
 
 
+def _counts_up(values: np.ndarray) -> bool:
+    """Whether the values follow the order of the rows, in either direction."""
+    return bool(abs(np.corrcoef(pd.Series(values).rank(), np.arange(len(values)))[0, 1]) > 0.9)
+
+
 def _of_numbers(name: str, values: np.ndarray, kind: str, has_gaps: bool) -> dict[str, Any]:
     """Nearly all values lay in `range`. A value beyond `usual`, or nearer to zero than `small`,
-    is uncommon, and one beyond `possible` is odd. `gap_codes` can only mean a gap."""
+    is uncommon, and one beyond `possible` is odd. `gap_codes` can only mean a gap. A column of
+    amounts may have been `never_zero`."""
     values = values[np.abs(values) < 1e100]
     ordered = np.sort(values[values != 0])  # so that a column of mostly zeros has a range too
     if len(ordered) < _FEWEST_ROWS:
@@ -68,12 +75,14 @@ def _of_numbers(name: str, values: np.ndarray, kind: str, has_gaps: bool) -> dic
     low, high, sizes = min(ends), max(ends), np.abs(ordered)
     if (width := high - low) < 1e-100:
         return {}
-    steady = len(values) >= _FEWEST_STEADY and not (NAMES_A_TIME.search(name) or _moves(values))
-    near, far, small = width / 4, 4 * np.ptp(values), np.quantile(sizes, 0.05) / 3
+    a_moment = NAMES_A_TIME.search(name) and not (_A_DURATION.search(name) and high < 1e6)
+    steady = len(values) >= _FEWEST_STEADY and not (a_moment or _moves(values))
+    near, far = width / 4, 4 * np.ptp(values)
+    small = min(np.quantile(sizes, 0.05) / 3, np.partition(sizes, tail)[tail])
     if kind == "date":
         near, far, small = 10 * _YEAR, 50 * _YEAR, 0
     elif not steady:  # only another order of magnitude tells of another unit
-        near = far = 30 * sizes.max()
+        near = far = (30 if a_moment or _counts_up(values) else 8) * sizes.max()
         small /= 10
     possible = _rounded(values.min() - far, values.max() + far, far / 2)
     if kind != "date" and values.min() >= -1:
@@ -84,6 +93,7 @@ def _of_numbers(name: str, values: np.ndarray, kind: str, has_gaps: bool) -> dic
         "possible": possible,
         "small": float(f"{small:.1g}"),
         "steady": steady,
+        "never_zero": len(ordered) == len(values) and bool(values.min() > 0),
         "gap_codes": [code for code in GAP_CODES if has_gaps and code < possible[0]],
     }
 

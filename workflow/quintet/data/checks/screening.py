@@ -39,7 +39,7 @@ def screen(
     if reading.group or dataset.group is not None or suspected.group in reading.categorical:
         suspected = suspected._replace(group=None, is_id=False)
     group = str(suspected.group) if suspected.is_id else None
-    time = (suspected.date or suspected.counter) if dataset.time is None else None
+    time = suspected.time if dataset.time is None else None
     dataset = replace(
         dataset,
         features=table,

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.privacy import FEW_VALUES, RARE
-from quintet.data.raw import DAYS, NO_ZONE, ZONE
+from quintet.data.raw import DAYS, NO_ZONE, ZONE, Strays
 from quintet.errors import ShiftError, listed
 
 NUMBER_KINDS = ("numeric", "date", "time")
 Coded = tuple[np.ndarray, list[str | None]]  # each row's position in the words; a gap's is last
-_FEWEST_ROWS, _FEWEST_UNCOMMON = 5, 10
+_FEWEST_ROWS, _FEWEST_UNCOMMON, _FEWEST_ALIKE = 5, 10, 20
 _CHANCE = 1e-7  # what is less likely than this has not come by chance
 _ANY = (-math.inf, math.inf)
 _SAID = {ZONE: "a time zone", NO_ZONE: "no time zone", "%": "a percent sign"}
@@ -54,6 +54,7 @@ class Profile:
             for key in ("usual", "possible")
         )
         self.small = np.array([one.get("small", 0) for one in own]).reshape(-1, 1)
+        self.never_zero = np.array([one.get("never_zero") for one in own], bool).reshape(-1, 1)
         self.gap_codes = {i: one["gap_codes"] for i, one in enumerate(own) if one.get("gap_codes")}
         in_percent = np.array(["%" in one.get("notations", []) for one in own], bool)
         quiet = np.where(in_percent.reshape(-1, 1, 1), self.usual, self.possible)
@@ -70,7 +71,8 @@ class Survey:
     def __init__(self, profile: Profile) -> None:
         self._profile, self._rows = profile, 0
         self._counts = np.zeros((5, len(profile.numbers)), int)
-        self._alike = np.zeros(len(profile.numbers), int)  # the odd values that equal the first
+        self._repeated: dict[str, Counter[float]] = {}  # each block's commonest unusual value
+        self._strays: Strays = {}
         self._examples: dict[str, Any] = {}
         self._values: dict[str, Counter[str | None]] = {}
         self._notations: dict[str, Counter[str]] = {}
@@ -92,12 +94,14 @@ class Survey:
         uncommon = beyond | (telling & (np.abs(numbers) < profile.small))
         counts = np.array([gaps, in_code, odd, uncommon, telling]).sum(axis=2)
         self._counts += counts
-        for place in np.flatnonzero(counts[3] + counts[2]).tolist():
-            found = numbers[place, (odd if counts[2, place] else uncommon)[place]]
-            if not self._alike[place]:
-                self._examples[profile.numbers[place]] = found[0]
-            if counts[2, place]:
-                self._alike[place] += (found == self._examples[profile.numbers[place]]).sum()
+        unusual = odd | beyond | ((numbers == 0) & profile.never_zero)
+        for place in np.flatnonzero((unusual | uncommon).any(axis=1)).tolist():
+            name, own = profile.numbers[place], numbers[place]
+            first = next(which[place] for which in (odd, uncommon, unusual) if which[place].any())
+            if name not in self._examples or counts[2, place] == self._counts[2, place] > 0:
+                self._examples[name] = own[first][0]
+            commonest = Counter(own[unusual[place]].tolist()).most_common(1)
+            self._repeated.setdefault(name, Counter()).update(dict(commonest))
         for name, (rows, words) in coded.items():
             self._add_words(name, words, np.bincount(rows % len(words), minlength=len(words)))
 
@@ -111,8 +115,10 @@ class Survey:
                 if word not in known:
                     self._examples.setdefault(name, word)
 
-    def add_table(self, features: pd.DataFrame, notations: Mapping[str, Counter[str]]) -> None:
-        """The same for a typed table, with the notations that reading it found."""
+    def add_table(
+        self, features: pd.DataFrame, notations: Mapping[str, Counter[str]], strays: Strays
+    ) -> None:
+        """The same for a typed table, with what reading it found."""
         words = features.drop(columns=self._profile.numbers)
         coded = {
             n: (c.cat.codes.to_numpy(int), [*c.cat.categories, None]) for n, c in words.items()
@@ -120,6 +126,9 @@ class Survey:
         self.add(features[self._profile.numbers].to_numpy(float).T, coded)
         for name, counts in notations.items():
             self._notations.setdefault(name, Counter()).update(counts)
+        for name, (count, first) in strays.items():
+            earlier, first = self._strays.get(name, (0, first))
+            self._strays[name] = earlier + count, first
 
     def _of_notation(self, name: str, filled: int, uncommon: int) -> Iterator[tuple[bool, str]]:
         own, found = self._profile.columns[name], self._notations.get(name, Counter())
@@ -154,14 +163,27 @@ class Survey:
         moved = kind != "date" and uncommon >= max(_FEWEST_UNCOMMON, 0.8 * telling)
         for_gaps = bool(own.get("steady")) and not gaps and _vanished(own["gaps"], self._rows)
         for_gaps = for_gaps and uncommon >= max(_FEWEST_ROWS, own["gaps"] * self._rows / 2)
-        if odd or moved or for_gaps:
+        value, times = next(iter(self._repeated.get(name, Counter()).most_common(1)), (0, 0))
+        least, most = own["possible"] if times else _ANY
+        often = max(_FEWEST_UNCOMMON, filled / 5)
+        settled = times and (value < own["range"][0] if kind == "date" else own["steady"])
+        a_code = (times >= max(often, _FEWEST_ALIKE) and settled) or (
+            times > 1 and _many(times, filled) and not least <= value <= most
+        )
+        if odd or moved or for_gaps or a_code:
             count = uncommon if moved or for_gaps else odd
-            a_code = _many(self._alike[self._profile.numbers.index(name)], filled)
-            often = 2 * odd > filled or odd >= max(_FEWEST_UNCOMMON, filled / 5)
+            count, value = (times, value) if a_code else (count, self._examples[name])
+            tiny = (
+                f", where nearly all were above {own['small']:g}"
+                if 0 < value < own["small"]
+                else ""
+            )
             yield (
-                moved or for_gaps or (odd > 1 and (a_code or often)),
+                bool(
+                    moved or for_gaps or a_code or (odd > 1 and odd >= min(often, filled // 2 + 1))
+                ),
                 f"had values {self._range(name)} in training, but has {count:,} such as "
-                f"{_shown(self._examples[name], kind)}" + ", and no gaps" * for_gaps,
+                f"{_shown(value, kind)}{tiny}" + ", and no gaps" * for_gaps,
             )
 
     def _of_categories(self, name: str, known: list[str]) -> Iterator[tuple[bool, str]]:
@@ -196,10 +218,10 @@ class Survey:
         own = self._profile.columns.get(name)
         if own and own["steady_gaps"] and self._rows >= _FEWEST_ROWS:
             wholly = gaps == self._rows and (own["gaps"] < 0.01 or _vanished(1 - own["gaps"], gaps))
-            mostly = gaps >= max(_FEWEST_UNCOMMON, 0.9 * self._rows) and own["gaps"] < 0.2
-            if wholly or mostly:
+            many = gaps >= max(_FEWEST_UNCOMMON, self._rows / 2) and own["gaps"] < 0.2
+            if wholly or many:
                 yield (
-                    True,
+                    wholly or gaps >= (0.9 if own["gaps"] else 0.75) * self._rows,
                     f"is empty in {gaps:,} of {self._rows:,} rows, but was filled in "
                     f"{1 - own['gaps']:.0%} of the training rows",
                 )
@@ -210,9 +232,14 @@ class Survey:
 
     def _findings(self) -> Iterator[tuple[str, bool, str]]:
         profile = self._profile
-        for place in np.flatnonzero(self._counts[:4].any(axis=0) | bool(self._notations)).tolist():
+        some = self._counts[:4].any(axis=0) | bool(self._notations or self._repeated)
+        for place in np.flatnonzero(some).tolist():
             name, counts = profile.numbers[place], self._counts[:, place].tolist()
-            found = list(self._of_gaps(name, counts[0]))
+            strays, first = self._strays.get(name, (0, ""))
+            found = list(self._of_gaps(name, counts[0] - strays))
+            if strays:
+                stops = _many(strays, self._rows - counts[0] + strays)
+                found.append((stops, f"{first}. {strays:,} such cell(s) count as gaps"))
             found += self._of_numbers(name, counts) if name in profile.columns else []
             yield from ((name, *one) for one in found)
         for name, values in self._values.items():

@@ -146,9 +146,7 @@ class Cells:
             return +Counter({ZONE: zoned_rows, NO_ZONE: int(self.counts.sum()) - zoned_rows})
         if kind != "numeric" or self.column.dtype.kind in "iuf":
             return Counter()
-        written = self.text.buffers()[2].to_pybytes()
-        units = [unit for unit in numbers.UNITS if unit.encode()[-1] in written]  # a quick test
-        return +Counter({unit: pc.match_substring(self.text, unit).true_count for unit in units})
+        return numbers.units(self.text)
 
     def categories(self) -> pd.Categorical:
         if isinstance(self.column.dtype, pd.CategoricalDtype):

@@ -9,11 +9,12 @@ import pandas as pd
 
 from quintet.data.columns import numbers, times
 from quintet.data.columns.cells import Cells
-from quintet.data.raw import Raw
+from quintet.data.raw import Raw, Strays
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
 
 _HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
+_CORRECT = "Correct or empty that cell"
 _FEWEST_PADDED = 5  # rows. Fewer are slips in a column of numbers
 # Every number, date and time passes this, and most words and codes do not.
 _MAY_BE_A_VALUE = re.compile(r"^\W*\d|\d\W+\d|\d(st|nd|rd|th)|^PT?\d+[DHMS]|\W\d\d(\d\d)?$")
@@ -50,11 +51,16 @@ def _stray_cell(cells: Cells, form: Form, quoted: bool = True) -> str:
     """A warning must not be `quoted`, since it goes on the model's page."""
     line = _distinct_values(cells, form).isna().idxmax()
     found = f"line {line} has '{cells.distinct[line]}'" if quoted else f"line {line} does not"
-    return f"'{cells.column.name}' holds {_HOLDS[form.kind]}, but {found}"
+    return f"holds {_HOLDS[form.kind]}, but {found}"
 
 
-def apply_form(cells: Cells, form: Form) -> np.ndarray | pd.Categorical:
-    """The column as floats (NaN for missing) or categories. A cell that does not fit is named."""
+def apply_form(
+    cells: Cells, form: Form, strays: Strays | None = None
+) -> np.ndarray | pd.Categorical:
+    """The column as floats (NaN for missing) or categories.
+
+    Cells that do not fit become gaps if there are `strays` to note them in, and else stop it.
+    """
     column = cells.column
     if form.kind == "categorical":
         return cells.categories()
@@ -64,8 +70,10 @@ def apply_form(cells: Cells, form: Form) -> np.ndarray | pd.Categorical:
     if form.kind == "numeric" and (found := cells.numbers(form.decimal)) is not None:
         return found
     values = _distinct_values(cells, form)
-    if values.isna().any():
-        raise DatasetError(f"column {_stray_cell(cells, form)}. Correct or empty that cell.")
+    if count := int(cells.counts[values.isna()].sum()):
+        if strays is None:
+            raise DatasetError(f"column '{column.name}' {_stray_cell(cells, form)}. {_CORRECT}.")
+        strays[str(column.name)] = count, _stray_cell(cells, form)
     return cells.per_row(values)
 
 
@@ -135,13 +143,13 @@ def _check_words(cells: Cells, marks: str, raw: Raw) -> None:
     measurement = fractions or (len(values) if dated else values.nunique()) > 10
     if measurement and (share(stray) <= 0.1 or stray.sum() == 1):
         raise DatasetError(
-            f"column {_stray_cell(cells, form)}. Correct or empty that cell, or list the column "
-            "under `categorical` or `ignore`."
+            f"column '{cells.column.name}' {_stray_cell(cells, form)}. {_CORRECT}, or list the "
+            "column under `categorical` or `ignore`."
         )
     if measurement and share(stray) < 0.5:
         raw.warnings.append(
-            f"Column {_stray_cell(cells, form, quoted=False)}, so it was read as categories. "
-            "Correct such cells."
+            f"Column '{cells.column.name}' {_stray_cell(cells, form, quoted=False)}, so it was "
+            "read as categories. Correct such cells."
         )
     elif len(values) > 10 and share(cells.distinct.str.contains(times.LOOKS_TEMPORAL)) > 0.5:
         raw.warnings.append(
@@ -205,7 +213,9 @@ def decide_forms(
     return {name: forms[name] for name in columns}
 
 
-def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
+def typed(
+    raw: Raw, reading: Reading, kinds: Mapping[str, str], strays: Strays | None = None
+) -> pd.DataFrame:
     """Every column as float (NaN for missing) or category.
 
     `kinds` fixes the `Form.kind` of some columns; the others go by their content. The frame's
@@ -214,7 +224,7 @@ def typed(raw: Raw, reading: Reading, kinds: Mapping[str, str]) -> pd.DataFrame:
     columns = {name: Cells(column) for name, column in raw.frame.items()}
     done, infinite = {}, 0
     for name, form in decide_forms(columns, raw, reading, kinds).items():
-        values = apply_form(cells := columns.pop(name), form)
+        values = apply_form(cells := columns.pop(name), form, strays)
         if notations := cells.notations(form.kind):
             raw.notations[name] = notations
         if form.kind == "numeric" and (endless := np.isinf(values)).any():

@@ -14,7 +14,7 @@ from quintet.data.checks.shift import NUMBER_KINDS, Profile, Survey
 from quintet.data.columns.frames import as_cells, as_frame, with_plain_names
 from quintet.data.columns.times import days_since_1970
 from quintet.data.columns.words import NO_WORD, Vocabulary
-from quintet.data.raw import DAYS, NO_ZONE, ZONE, Raw
+from quintet.data.raw import DAYS, NO_ZONE, ZONE, Raw, Strays
 from quintet.data.spec import Reading, find_column
 from quintet.errors import DatasetError, about_file, listed
 
@@ -92,6 +92,10 @@ class ColumnReader:
         self.profile = profile
         self.accept_shift = accept_shift
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain data alone, so that a pickle does not depend on how the check works."""
+        return {name: value for name, value in vars(self).items() if name != "expected"}
+
     @cached_property
     def expected(self) -> Profile:
         return Profile(self.features, self.profile or {}, self.empty)
@@ -127,7 +131,7 @@ class ColumnReader:
             )
         return cells | dict.fromkeys(self.empty, pd.Series(np.nan, raw.frame.index))
 
-    def _typed(self, raw: Raw, reading: Reading, in_frame: bool) -> pd.DataFrame:
+    def _typed(self, raw: Raw, reading: Reading, in_frame: bool, strays: Strays) -> pd.DataFrame:
         done: dict[str, Any] = {}
         text = {}
         for name, column in self._cells(raw).items():
@@ -144,7 +148,8 @@ class ColumnReader:
 
             raw.conventions.update(self.conventions)
             kinds = {name: str(self.features[name]) for name in text}
-            done |= dict(typed(replace(raw, frame=pd.DataFrame(text)), reading, kinds).items())
+            cells = replace(raw, frame=pd.DataFrame(text))
+            done |= dict(typed(cells, reading, kinds, strays).items())
         features = pd.DataFrame({name: done[name] for name in self.features}, raw.frame.index)
         for kind in ("date", "text"):
             if names := [name for name, own in self.features.items() if own == kind]:
@@ -156,8 +161,9 @@ class ColumnReader:
 
         Doubts go to `raw.warnings`.
         """
-        features = self._typed(raw, reading, in_frame)
-        survey.add_table(features, raw.notations)
+        strays: Strays = {}
+        features = self._typed(raw, reading, in_frame, strays)
+        survey.add_table(features, raw.notations, strays)
         for place, codes in self.expected.gap_codes.items():
             name = self.expected.numbers[place]
             features[name] = features[name].mask(features[name].isin(codes))

@@ -66,7 +66,9 @@ def _spellings(reader: ColumnReader, name: str) -> dict[str, int]:
     ids = {None: 1} | {word: number for number, word in enumerate(known, 2)}
     respelt = [*sorted(NO_WORD), "NaN", *known * (len(known) <= _MOST_RESPELT)]
     decomposed = (unicodedata.normalize("NFD", word) for word in known)
-    texts = dict.fromkeys([*known, *decomposed, *chain(*map(_cases, respelt))])
+    whole = [word for word in known if word.removeprefix("-").isdecimal()]
+    as_floats = (word + zeros for word in whole for zeros in (".0", ".00", ",0"))
+    texts = dict.fromkeys([*known, *decomposed, *as_floats, *chain(*map(_cases, respelt))])
     return {text: ids[word] for text in texts if (word := spell(text)) in ids}
 
 
