@@ -19,6 +19,9 @@ lint: install
 	$(BIN)/snakefmt --check workflow
 	$(BIN)/snakemake --lint
 
+settings: install
+	$(BIN)/python tools/write_settings.py
+
 benchmark: install
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/measures.py

@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 from common import seconds, simulated_pool
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.data.splits.folds import Folds, split
+from quintet.data.splits.roles import Splits
+from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combiners.stacking import META_LEARNERS
 from quintet.layout import Layout
 from quintet.learners import scikit
@@ -34,7 +35,7 @@ def usual_way(results: Path) -> float:
     layout, name = Layout(str(results)), ensembles["dataset"].iloc[0]
     dataset, folds = (
         Dataset.load(layout.of("data.parquet", name)),
-        Folds.load(layout.of("folds.parquet", name)),
+        Splits.load(layout.of("folds.parquet", name)),
     )
     out, classes = folds.fold == 0, len(dataset.classes)
     X, y, held_out = dataset.features[~out], dataset.codes[~out], dataset.features[out]
@@ -83,7 +84,7 @@ def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) ->
         {"fit_seconds": draw.lognormal(size=39), "predict_seconds": 0.0}, list(models)
     )
     for name in names:
-        folds = split(name, truth, list(map(str, range(classes))), 10, 1)
+        folds = make_splits(name, truth, list(map(str, range(classes))), 10, 1)
         folds.save(layout.of("folds.parquet", name))
         store.write_json(
             layout.of("about.json", name), {"rows": rows, "features": 10, "classes": classes}

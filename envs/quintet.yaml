@@ -17,6 +17,7 @@ dependencies:
   - pandas =3.0
   - psutil >=6
   - pyarrow =25
+  - pydantic >=2.11
   - pyyaml >=6
   - requests >=2.32
   - scikit-learn =1.9.1

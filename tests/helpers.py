@@ -52,7 +52,7 @@ def table(seed=0, rows=90):
 
 
 def write_yaml(path, content):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(yaml.safe_dump(content, sort_keys=False))
 
 

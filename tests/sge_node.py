@@ -27,7 +27,11 @@ CLUSTER = {
 }
 SCHEDULER = {"schedule_interval": "0:0:1", "schedd_job_info": "true"}
 QUEUE = {"qname": "main", "hostlist": "node", "slots": 2, "load_thresholds": "NONE"}
-QUEUE["pe_list"] = "NONE"
+QUEUE["pe_list"] = "smp"
+PARALLEL = """pe_name smp\nslots 2\nuser_lists NONE\nxuser_lists NONE\nstart_proc_args NONE
+stop_proc_args NONE\nallocation_rule $pe_slots\ncontrol_slaves FALSE\njob_is_first_task TRUE
+urgency_slots min\naccounting_summary FALSE\nqsort_args NONE
+"""
 
 
 def edited(text, settings):
@@ -42,6 +46,7 @@ def sge_node(folder):
     for name in ("cell/common", "spool/spooldb", "spool/qmaster/job_scripts", "spool/execd"):
         (folder / name).mkdir(parents=True)
     files = {
+        "parallel": PARALLEL,
         "hosts": "127.0.0.1 node localhost\n",
         "configuration": edited((SHARE / "default-configuration").read_text(), CLUSTER),
         "cell/common/act_qmaster": "node\n",
@@ -71,6 +76,7 @@ def sge_node(folder):
         wait_until(lambda: "node" in run("qconf", "-sh", check=False), log)
         run("qconf", "-as", "node")
         configure("-ssconf", "-Msconf", SCHEDULER)
+        run("qconf", "-Ap", folder / "parallel")
         configure("-sq", "-Aq", QUEUE)
         start(*cell, "SGE_ND=1", "sge_execd", stdout=output, stderr=output)
         wait_until(lambda: "lx-" in run("qhost"), log)

@@ -1,14 +1,18 @@
 import json
 import os
+import pickle
 import re
 import shutil
 import signal
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, require
+import quintet
+from helpers import ENSEMBLES, QUICK, ROOT, SNAKEMAKE, Project, require, table
 from namespace import wait_until
 from sge_node import sge_node
 from slurm_node import slurm_node
@@ -18,6 +22,8 @@ SETTINGS = {"selectors": ["accuracy", "random", "comp_cod"], "combiners": ["vote
 SETTINGS["recommend"] = True
 PROMPT = ["--latency-wait", "1", "--seconds-between-status-checks", "1"]
 GENERIC = ["--profile", str(PROFILES / "cluster"), *PROMPT]
+ON_SLURM = ["--profile", str(PROFILES / "slurm"), *PROMPT, "--retries", "0", "--slurm-no-account"]
+ON_SLURM += ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"]
 
 
 @pytest.fixture(scope="module")
@@ -48,25 +54,30 @@ def sge(tmp_path_factory):
 
 def test_slurm_gives_the_predictions_and_members_of_a_local_run(slurm, local, tmp_path):
     project = Project(tmp_path, **SETTINGS)
-    flags = ["--slurm-status-command", "squeue", "--slurm-no-account", "--retries", "0"]
-    flags += [
-        "--slurm-init-seconds-before-status-checks",
-        "2",
-        "--seconds-between-status-checks",
-        "1",
-    ]
-    project.run(
-        ENSEMBLES,
-        "--profile",
-        str(PROFILES / "slurm"),
-        *flags,
-        cores=2,
-        command=[*slurm, *SNAKEMAKE],
-    )
+    project.run(ENSEMBLES, *ON_SLURM, cores=2, command=[*slurm, *SNAKEMAKE])
     assert project.outcome() == local
     jobs = subprocess.check_output([*slurm, "scontrol", "--oneliner", "show", "jobs"], text=True)
     assert re.findall(r"JobState=(\w+)", jobs) == ["COMPLETED"] * 3  # two to train, one to analyse
     assert len(re.findall(r"MinMemoryNode=26\d\dM", jobs)) == 2
+
+
+def test_a_fit_that_slurm_kills_goes_on_from_its_trials(slurm, tmp_path):
+    project, trials = Project(tmp_path, max_members=2), "results/datasets/one/fit/trials/*/*.pkl"
+    command = [*slurm, *SNAKEMAKE, "fit", *ON_SLURM, "--cores", "2"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
+        wait_until(lambda: len(list(tmp_path.glob(trials))) > 3)
+        subprocess.run([*slurm, "scancel", "--partition=main"], check=True)
+    assert run.returncode == 1 and not (tmp_path / "results/models/one/card.json").exists()
+    before = [pickle.loads(path.read_bytes())["fit_seconds"] for path in tmp_path.glob(trials)]
+    project.run("fit", *ON_SLURM, cores=2, command=[*slurm, *SNAKEMAKE])
+    race = pd.read_csv(tmp_path / "results/datasets/one/fit/race.csv")["cpu_seconds"]
+    assert before and all(np.isclose(race, seconds, 1e-5, 0).any() for seconds in before)
+    assert quintet.load(tmp_path / "results/models/one").score(table(1), table(1)["label"]) > 0.5
+    jobs = subprocess.check_output([*slurm, "scontrol", "--oneliner", "show", "jobs"], text=True)
+    assert re.findall(r"JobState=(\w+).*NumCPUs=(\d)", jobs) == [
+        ("CANCELLED", "2"),
+        ("COMPLETED", "2"),
+    ]
 
 
 def mock_scheduler(folder, **commands):
@@ -167,8 +178,9 @@ class Site:
         self.said = done.stderr
         return None if done.returncode else done.stdout.removesuffix("\n")
 
-    def submit(self, body="true", flags=""):
-        header = '#!/bin/sh\n# properties = {"resources": {"mem_mb": 900, "runtime": 65}}\n'
+    def submit(self, body="true", flags="", threads=1):
+        job = {"threads": threads, "resources": {"mem_mb": 900, "runtime": 65}}
+        header = f"#!/bin/sh\n# properties = {json.dumps(job)}\n"
         (self.folder / "job.sh").write_text(header + body)
         return self.call(self.folder / "job.sh", QUINTET_SUBMIT_FLAGS=flags)
 
@@ -223,6 +235,21 @@ def test_each_scheduler_is_asked_in_its_words_and_a_banner_is_no_id(
     assert asked in site.calls
     assert " -o .snakemake/cluster/" in site.calls  # or LSF would mail the output
     assert stand_in(tmp_path, scheduler, before="echo Down on 3 May; exit").submit() is None
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "asked"), [("pbs", "select=1:ncpus=4:"), ("lsf", r"-n 4 .* span\[hosts=1\]")]
+)
+def test_threads_are_asked_for_on_one_host(tmp_path, scheduler, asked):
+    site = stand_in(tmp_path, scheduler)
+    assert site.submit(threads=4) and re.search(asked, site.calls)
+
+
+def test_sge_grants_a_slot_for_each_thread_and_the_memory_once(sge, tmp_path):
+    site = Site(tmp_path, "sge", sge)
+    job = site.submit("echo $NSLOTS $(ulimit -v) > granted", threads=2)
+    wait_until(lambda: site.call(job) == "success")
+    assert (tmp_path / "granted").read_text().split() == ["2", str(900 * 1024)]
 
 
 @pytest.mark.parametrize("scheduler", REPLIES)

@@ -44,7 +44,7 @@ def study(folder, truth, p, folds=4, **config):
     store.write_table(folder / "fits", record(Given(splits, models, {}), costs, folder / "test"))
     splits.save(folder / "folds")
     base = {"size": 2, "validation": "pooled", "cost_time": "fit", "combiners": ["soft_vote"]}
-    settings = resolve(base | {"selectors": ["accuracy", "df"]} | config).config
+    settings = resolve(base | {"selectors": ["accuracy", "df"]} | config).settings
     return Stored("d", files, settings), settings
 
 

@@ -37,6 +37,7 @@ def fitted(tmp_path_factory):
 
 def test_the_command_shows_progress_and_leaves_a_model(fitted):
     *_, said, results = fitted
+    assert "Job stats" not in said and "Platform" not in said and " steps done" in said
     assert " s left)" in said and "Model: results/models/my\n" in said
     card, new = store.read_json(results / "models/my/card.json"), table(1, 300)
     assert card["metric"] == "log_loss" and card["group"] == "ward" and len(card["weights"]) <= 2

@@ -44,7 +44,7 @@ def test_stored_files_open_and_give_the_stored_results(version):
         "validation": [folder / "quick/nested-0-2.predictions.parquet"],
         "fits": [folder / f"quick/{part}-0-2.fits.parquet" for part in ("test", "nested")],
     }
-    settings = resolve(SETTINGS).config
+    settings = resolve(SETTINGS).settings
     stored = Stored("one", files, settings)
     selections = select_all(stored, settings, store.read_table(folder / "pairs.parquet"))
     again = {

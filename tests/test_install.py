@@ -1,8 +1,10 @@
+import json
 import os
 import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ import yaml
 from helpers import QUICK, ROOT, Project, table, warm, write_yaml
 from quintet.cli import main
 from quintet.pipeline.config import resolve
+from quintet.settings import Settings
 
 
 def test_a_wheel_runs_a_users_file_in_an_empty_folder(tmp_path):
@@ -72,7 +75,56 @@ def test_run_passes_other_flags_on(monkeypatch, arguments, data, flags):
     seen = []
     monkeypatch.setattr("quintet.pipeline.launch.launch", lambda *given: seen.extend(given))
     main(["run", *arguments])
-    assert (seen[0].get("data"), seen[2]) == (data, flags)
+    assert (seen[0].get("data"), seen[3]) == (data, flags)
+
+
+@pytest.fixture
+def handed_over(monkeypatch, tmp_path):
+    """Gives the words after `snakemake`, and the settings, for a command's arguments."""
+
+    def words(*arguments):
+        seen = []
+        monkeypatch.setattr(os, "execv", lambda program, command: seen.extend(command[3:]))
+        main(["run", *arguments])
+        files = [word for word in seen if word.endswith(".json")]
+        return seen, json.loads(Path(files[0]).read_text()) if files else {}
+
+    monkeypatch.chdir(tmp_path)
+    return words
+
+
+def test_settings_may_be_flags_or_pairs_of_any_length(handed_over):
+    given = handed_over("--folds", "4", "--config", "k=10", "sweep={size: [3]}", "-n")[1]
+    assert given == {"folds": "4", "k": "10", "sweep": {"size": ["3"]}}
+    assert Settings.checked(given).k == 10
+
+
+def test_a_target_is_not_taken_for_a_table(handed_over):
+    for target in ("results/tables/datasets.csv", "fetch"):
+        words, settings = handed_over(target)
+        assert words[0] == target and not settings
+    assert handed_over("out/tables/datasets.csv", "--results", "out")[1] == {"results": "out"}
+    assert handed_over("tables/mine.csv")[1] == {"data": "tables/mine.csv"}
+    assert handed_over("a.csv", "fetch", "-n")[0][0] == "fetch"
+
+
+def test_an_unknown_flag_gets_one_line(capsys):
+    assert main(["fit", "a.csv", "--time-budgt", "5"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "--time-budgt is no flag of this command (did you mean --time-budget?)" in line
+
+
+def test_a_users_own_profile_wins_over_the_built_in_one(handed_over, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
+    assert handed_over("--profile=slurm")[0][-1] == str(ROOT / "workflow/profiles/slurm")
+    write_yaml(tmp_path / "home/snakemake/slurm/config.yaml", {"jobs": 3})
+    assert handed_over("--profile", "slurm")[0][-1] == "slurm"
+
+
+@pytest.mark.parametrize("flags", [[], ["--cores", "all"], ["--cores=all"]])
+def test_all_cores_are_those_that_the_process_may_use(handed_over, monkeypatch, flags):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib counts this as it does a quota
+    assert handed_over(*flags)[0][-2:] == ["--cores", "1"]
 
 
 def test_the_workflow_works_as_a_module(tmp_path):

@@ -23,7 +23,7 @@ from quintet.report import advice
 from quintet.study.selection.recommendation import cost_front, recommend
 from test_training import POOL, prepared, trained
 
-SETTINGS = resolve({"size": 3}).config
+SETTINGS = resolve({"size": 3}).settings
 
 
 def saved(folder, frame, combiner="soft_vote"):

@@ -124,7 +124,9 @@ def test_only_the_leaders_get_more_settings():
     more = pool([("mode", DummyClassifier())], "lazy") + pool(PLAIN[1:], "linear")
     fit = raced(dataset(*numbers(2000)), base, more)
     assert list(fit.race.learners) == ["logistic", "prior", "bayes"]
-    assert len(fit.race.trials["prior"]) == 1 and "quarter of the vote" in fit.race.out["prior"][1]
+    assert (
+        len(fit.race.trials["prior"]) == 1 and "make the ensemble worse" in fit.race.out["prior"][1]
+    )
 
 
 def test_learners_that_fail_crash_or_hang_cost_only_themselves():

@@ -1,5 +1,7 @@
-import re
+import json
+import runpy
 
+import jsonschema
 import pytest
 import yaml
 
@@ -10,7 +12,7 @@ from quintet.learners.spec import Learner
 from quintet.pipeline import resources
 from quintet.pipeline.config import resolve
 from quintet.pipeline.fingerprint import modules
-from quintet.schema import schema
+from quintet.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -92,9 +94,19 @@ def test_ready_made_studies_are_valid(path, monkeypatch):
     assert len(resolve(yaml.safe_load(path.read_text())).datasets) == expected.get(path.stem, 3)
 
 
-def test_every_key_is_documented():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "config" / "README.md").read_text("utf-8")))
-    assert set(schema("config")["properties"]) <= documented
+def test_the_schema_and_the_tables_of_keys_are_those_of_the_model():
+    for path, text in runpy.run_path(ROOT / "tools/write_settings.py")["generated"]().items():
+        assert (ROOT / path).read_text("utf-8") == text, "Run `make settings`."
+    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
+    jsonschema.validate(Settings().as_config(), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"size": 1}, schema)
+
+
+def test_a_setting_is_the_same_however_it_is_spelt():
+    given = {"time_limit": "600", "search_budget": "3e9", "recommend": "true", "budget": "null"}
+    assert json.dumps(Settings.checked(given).as_config()) == json.dumps(Settings().as_config())
+    assert Settings.checked({"positive": True, "ignore": [7, False]}).ignore == ("7", "False")
 
 
 def test_training_depends_on_learner_code_and_not_on_later_stages():

@@ -9,11 +9,12 @@ from helpers import SHARED, needs_shared, table
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
-from quintet.data.splits.folds import Folds, stratified
+from quintet.data.splits.folds import stratified
 from quintet.data.splits.roles import Splits, load_inner, save_inner
 from quintet.data.splits.splitting import all_inner_splits, make_splits
 from quintet.errors import DatasetError, QuintetError
 from quintet.pipeline.config import resolve
+from quintet.settings import Settings
 from quintet.study.selection.given import read_given
 from quintet.study.selection.recommendation import recommend
 from test_training import POOL, trained
@@ -90,7 +91,7 @@ def test_repeats_test_every_row_again_and_begin_with_the_plain_folds(tmp_path):
     splits.save(tmp_path / "folds.parquet")
     loaded = Splits.load(tmp_path / "folds.parquet")
     assert (loaded.roles == splits.roles).all() and loaded.repeats == 2
-    assert (Folds.load(tmp_path / "folds.parquet").fold == splits.fold).all()
+    assert (pd.read_parquet(tmp_path / "folds.parquet")["fold"] == splits.fold).all()
     inner = all_inner_splits("d", splits, 2, 1)
     save_inner(tmp_path / "inner.parquet", inner)
     assert (load_inner(tmp_path / "inner.parquet", 4) == inner[4].roles).all()
@@ -110,7 +111,7 @@ def test_recalling_neighbours_scores_only_until_the_setting_is_given(
         dataset.save(tmp_path / "data.parquet")
         dataset = Dataset.load(tmp_path / "data.parquet")
         stored = trained(tmp_path, dataset, splits_of(dataset, 4), MEMORISERS, validation)
-        return recommend(stored, resolve({"size": 2}).config).iloc[0], about["warnings"], dataset
+        return recommend(stored, Settings(size=2)).iloc[0], about["warnings"], dataset
 
     flattered, (warning,), _ = advice()
     assert flattered["accuracy"] > 0.75

@@ -14,7 +14,7 @@ from quintet import store
 from quintet.data.perturb import perturb
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
-from quintet.data.splits.folds import split
+from quintet.data.splits.splitting import make_splits
 from quintet.learners import preprocessing, scikit
 from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import Preparer, preprocessor
@@ -22,7 +22,7 @@ from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
 from quintet.learners.worker import Worker
-from quintet.pipeline.config import resolve
+from quintet.settings import Settings
 from quintet.study.selection.selecting import select_all
 from quintet.study.selection.stored import Stored
 
@@ -35,7 +35,7 @@ LIMITS = Limits(1)
 def prepared(tmp_path, frame, count=3):
     frame.to_csv(tmp_path / "data.csv", index=False)
     dataset = prepare(tmp_path / "data.csv", Reading("label"))[0]
-    return dataset, split("data", dataset.codes, dataset.classes, count, 1)
+    return dataset, make_splits("data", dataset.codes, dataset.classes, count, 1)
 
 
 def trained(folder, dataset, folds, learners=POOL, validation="pooled", limits=LIMITS):
@@ -49,7 +49,7 @@ def trained(folder, dataset, folds, learners=POOL, validation="pooled", limits=L
                 dataset, folds, learners, part, range(folds.count), 3, limits, *files[role]
             )
             store.write_table(files["fits"][-1], fits)
-    return Stored("data", files, {})
+    return Stored("data", files, Settings())
 
 
 def test_stored_predictions_equal_cross_val_predict(tmp_path):
@@ -70,8 +70,8 @@ def test_a_test_folds_labels_change_nothing_selected_for_it_only_under_nested(
 ):
     dataset, folds = prepared(tmp_path, table())
     changed = np.where(folds.fold == 0, (folds.label + 1) % 3, folds.label).astype(np.int16)
-    settings = resolve({"size": 3, "combiners": ["vote", "stack_bayes"]}).config
-    settings["selectors"] += ["peak", "greedy"]
+    settings = Settings(size=3, combiners=("vote", "stack_bayes"))
+    settings = replace(settings, selectors=(*settings.selectors, "peak", "greedy"))
     chosen = [
         select_all(trained(tmp_path / name, dataset, given, POOL, validation), settings).query(
             "fold == 0"

@@ -2,9 +2,11 @@
 
 import copy
 import json
+import re
 import shutil
 import sys
 from collections import defaultdict
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -155,6 +157,40 @@ def test_later_settings_retrain_nothing(changed):
     pending = changed.pending()
     assert "select/one" in pending
     assert not [job for job in pending if job.startswith("train")]
+
+
+def test_a_new_learner_or_repeat_trains_only_itself(tmp_path):
+    methods = {"combiners": ["vote"], "selectors": ["df"]}
+    project = Project(tmp_path / "grown", **methods)
+
+    def trained(*flags):
+        """The fits that a run makes, found by their times, which never come out the same."""
+        files = partial(project.folder.glob, "results/datasets/one/quick/*.fits.parquet")
+        before = {t for path in files() for t in pd.read_parquet(path)["fit_seconds"]}
+        project.run(ENSEMBLES, *flags)
+        fits = pd.concat(map(pd.read_parquet, files()))
+        fits = fits[~fits["fit_seconds"].isin(before)]
+        return sorted(set(fits["learner"])), sorted(set(fits["fold"])), len(fits)
+
+    trained()
+    pool = QUICK | {"more": QUICK["knn"] | {"params": {"n_neighbors": 9}}}
+    write_yaml(project.folder / "quick.yaml", {"learners": pool})
+    assert trained() == (["more"], [0, 1, 2], 6)
+    project.set(repeats=2)
+    assert trained() == (sorted(pool), [3, 4, 5], 6 * len(pool))
+    fresh = Project(tmp_path / "fresh", learners=pool, repeats=2, **methods)
+    fresh.run(ENSEMBLES)
+    for part in ("test", "nested"):
+        name = f"results/datasets/one/quick/{part}-0-5.predictions.parquet"
+        assert (project.folder / name).read_bytes() == (fresh.folder / name).read_bytes()
+    assert trained("--forcerun", "train")[2] == 12 * len(pool)
+    assert not list(project.folder.glob("results/**/.set-aside"))
+
+
+def test_a_dry_run_names_the_setting_that_changed(changed):
+    changed.set(seed=2)
+    said = changed.run("--dry-run")
+    assert re.search(r"rule train:(\n .*)*\n +reason: seed changed", said)
 
 
 def test_a_new_data_set_or_pool_trains_only_itself(changed):

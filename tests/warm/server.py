@@ -17,6 +17,7 @@ from pathlib import Path
 
 LIBRARIES = """
     snakemake.cli snakemake.api snakemake.workflow snakemake.script jinja2 jsonschema psutil bs4
+    pydantic
     pandas pyarrow.parquet pyarrow.compute pyarrow.csv numba scipy.stats scikit_posthocs
     sklearn.ensemble sklearn.compose sklearn.impute sklearn.naive_bayes sklearn.neural_network
     matplotlib.figure matplotlib.backends.backend_agg matplotlib.backends.backend_pdf

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,43 +13,46 @@ from quintet import __version__, store
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
 from quintet.home import HOME
-from quintet.settings import DEFAULT_FIT_METRIC, Settings
+from quintet.settings import Settings, choices, meaning, topics
 
-_FILE_OPTIONS = {
-    "decimal": {"choices": ["point", "comma"], "help": "the decimal mark, if it is ambiguous"},
-    "dates": {"choices": ["dayfirst", "monthfirst"], "help": "the order, if it is ambiguous"},
-    "encoding": {"help": "of a text file that is not UTF-8, UTF-16 or Windows-1252"},
-    "worksheet": {"help": "of an Excel file with several tables"},
-}
-_STUDY_OPTIONS = {
-    "group": "a column whose rows belong together, such as a patient's; or none",
-    "time": "a column of dates or numbers: train on the past, and test on the future",
-    "repeats": "how often to repeat the cross-validation",
-    "metric": "what to select and score by (default: accuracy)",
-    "positive": "the class of interest (default: the rarer of two)",
-}
-_FIT_OPTIONS = {key: _STUDY_OPTIONS[key] for key in ("group", "time", "positive")} | {
-    "metric": f"what to select and score by (default: {DEFAULT_FIT_METRIC})",
-    "time_budget": f"wall seconds at most, reading included (default: {Settings.time_budget})",
-    "max_members": f"the most learners in the model (default: {Settings.max_members})",
-    "prefer": "best (default), or fast: the cheapest model that cannot be told from the best",
-    "latency_ms": "the most milliseconds that the saved model may take for one row",
-}
+_OF_FILES = ("decimal", "dates", "encoding", "worksheet")
+_COLUMN_LISTS = ("ignore", "categorical", "text")
+_NO_FLAG = ("data", "sweep", "checkerboard", "growth", "drift")
+_FIT_TOPIC = "The target `fit`"
+_ALSO_FOR_FIT = ("seed", "memory_limit_mb", "metric", "positive", "fit_threshold")
+
+
+def _add_setting(parser: Any, key: str) -> None:
+    default, options = getattr(Settings, key), dict[str, Any]()
+    text = meaning(key) + (f" Choose from {', '.join(choices(key))}." if choices(key) else "")
+    if default and key != "metric":
+        text += f" Default: {','.join(default) if isinstance(default, tuple) else default}."
+    if key in _COLUMN_LISTS:
+        options = {"action": "append", "metavar": "COLUMN"}
+    parser.add_argument(f"--{key.replace('_', '-')}", help=text.replace("`", ""), **options)
+
+
+def _add_settings(parser: argparse.ArgumentParser, fit: bool) -> None:
+    for topic, keys in topics().items():
+        if fit and topic not in ("Data", _FIT_TOPIC):
+            keys = [key for key in keys if key in _ALSO_FOR_FIT]
+        group = parser.add_argument_group(topic.replace("`", "").lower())
+        for key in keys:
+            if key not in _NO_FLAG and not (fit and key in ("predictions", "costs")):
+                _add_setting(group, key)
 
 
 def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
     began = time.monotonic()
     from quintet.pipeline.job import STARTED_VARIABLE
-    from quintet.pipeline.launch import launch
+    from quintet.pipeline.launch import as_settings, launch
 
-    keys = ["data", "target", "name", "ignore", "categorical", "text", "results"]
-    keys += [*_STUDY_OPTIONS, *_FIT_OPTIONS, *_FILE_OPTIONS]
+    keys = [key for own in topics().values() for key in own]
     settings = {key: getattr(args, key) for key in keys if getattr(args, key, None)}
-    if (
-        fit := args.command == "fit"
-    ) and args.data:  # with a sheet, each data set has its own budget
+    if args.command == "fit" and args.data:  # with a sheet, each data set has its own budget
         os.environ[STARTED_VARIABLE] = str(began)
-    return launch(settings, args.configfile, passed_on, not fit and args.model, fit)
+    targets = ["fit"] if args.command == "fit" else ["all", "model"] * args.model
+    return launch(settings | as_settings(args.config), args.configfile, targets, passed_on)
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -97,7 +101,8 @@ def _opened_model(args: argparse.Namespace) -> Any:
 
 
 def _reading(args: argparse.Namespace) -> Reading:
-    given: dict[str, Any] = {key: vars(args).get(key) or "" for key in ("target", *_FILE_OPTIONS)}
+    given: dict[str, Any] = {key: vars(args).get(key) or "" for key in ("target", *_OF_FILES)}
+    Settings.checked(given, where="")
     return Reading(**given)
 
 
@@ -163,30 +168,21 @@ def _parser() -> argparse.ArgumentParser:
 
     fit = command("fit", "Build a model of a table. Other flags, after the file, go to Snakemake.")
     run = command("run", "Run a study. Other flags, given after the file, go to Snakemake.")
-    for start, own in ((fit, _FIT_OPTIONS), (run, _STUDY_OPTIONS)):
+    for start in (fit, run):
         start.add_argument(
             "data", nargs="?", help="a table; without it, config/config.yaml is used"
         )
-        start.add_argument("--target", help="the column to predict (default: the last)")
-        start.add_argument("--ignore", action="append", metavar="COLUMN", help="leave a column out")
-        start.add_argument(
-            "--categorical", action="append", metavar="COLUMN", help="read it as categories"
-        )
-        start.add_argument("--text", action="append", metavar="COLUMNS", help="free text")
-        start.add_argument("--name", help="the model's name (default: the file's)")
-        for key, text in own.items():
-            start.add_argument(f"--{key.replace('_', '-')}", help=text)
-        start.add_argument("--results", help="the output folder (default: results)")
-        start.add_argument(
-            "--configfile", action="extend", nargs="+", default=[], help="more settings"
-        )
+        several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+        start.add_argument("--configfile", "--configfiles", help="files of settings", **several)
+        start.add_argument("--config", "-C", metavar="KEY=VALUE", help="settings", **several)
+        _add_settings(start, start is fit)
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")
     predict = command("predict", "Predict a file's rows.")
     evaluate = command("evaluate", "Score a model on labelled rows.")
     for user in (predict, evaluate):
         user.add_argument("model", type=Path, help="the model's folder")
-        user.add_argument("file", type=Path)
+        user.add_argument("file", type=Path, help="a table with the columns of training")
         user.add_argument(
             "--accept-shift", action="store_true", help="go on if the rows do not fit the model"
         )
@@ -201,11 +197,10 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="no apostrophe before text like =x; not for spreadsheets",
     )
-    for reader in (fit, run, predict, evaluate):
-        for key, options in _FILE_OPTIONS.items():
-            reader.add_argument(f"--{key}", **options)  # type: ignore[arg-type]
+    for reader, key in product((predict, evaluate), _OF_FILES):
+        _add_setting(reader, key)
     explain = command("explain", "Show why an ensemble's members were chosen.")
-    explain.add_argument("results")
+    explain.add_argument("results", help="the folder of a finished study")
     explain.add_argument("--dataset", required=True)
     explain.add_argument("--fold", type=int, required=True, help="counted from 0")
     explain.add_argument("--selector", required=True)

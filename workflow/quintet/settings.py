@@ -1,149 +1,360 @@
-"""Every setting, typed, with its default. config/README.md explains them.
+"""Every setting, with its type, its default and its meaning.
 
+The config's schema, the command's flags and the manual's tables of keys are made from this model.
 Jobs record the values they are given, so this file is no part of any code fingerprint. Keep it
 free of logic that a result could depend on.
 """
 
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from quintet.errors import QuintetError, suggest
 
 DEFAULT_FIT_METRIC = "log_loss"
 PAPER_SELECTORS = ("accuracy", "random", "df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")
 DEFAULT_MODEL_SELECTOR = "peak"  # without a `budget`
 
 
+def _spelt(value: Any) -> Any:
+    """YAML takes a name such as `true` for a boolean."""
+    return str(value) if isinstance(value, bool) else value
+
+
+def _listed(value: Any) -> Any:
+    """A command line gives a list as text with commas."""
+    if isinstance(value, str | int | float):
+        return [item.strip() for item in str(value).split(",") if item.strip()]
+    return list(map(_spelt, value)) if isinstance(value, list) else value
+
+
+def _optional(value: Any) -> Any:
+    return None if value in ("null", "None", "") else _spelt(value)
+
+
+def _whole_if_possible(number: float) -> float:
+    """So that 600 is the same setting in a file as on a command line, and nothing runs again."""
+    return int(number) if number.is_integer() else number
+
+
+def _from_exponent(value: Any) -> Any:
+    return float(value) if re.fullmatch(r"[\d.]+[eE]\+?\d+", str(value)) else value
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(set(values)) < len(values):
+        raise ValueError("has a value twice")
+    return values
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
+        raise ValueError("becomes a folder, so use only letters, digits and . _ - in it")
+    return name
+
+
+def _without_braces(path: str) -> str:
+    if not path or set("{}\n") & set(path):
+        raise ValueError("must be a folder without braces in its name")
+    return path
+
+
+Item = TypeVar("Item")
+Several = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
+Distinct = Annotated[Several[Item], AfterValidator(_distinct)]
+OneOrMore = Annotated[Distinct[Item], Field(min_length=1)]
+Maybe = Annotated[Item | None, BeforeValidator(_optional)]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), AfterValidator(_whole_if_possible)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Size = Annotated[int, Field(ge=2, le=101)]
+Shortlist = Annotated[int, Field(ge=1, le=100_000)]
+Damage = Annotated[float, Field(ge=0, le=0.9)]
+Classifiers = Annotated[int, Field(ge=3, le=5000)]
+Validation = Literal["nested", "pooled", "resubstitution"]
+_STRICT_KEYS = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
+
+
+class Sweep(TypedDict, total=False):
+    size: Distinct[Size]
+    alpha: Distinct[Share]
+    k: Distinct[Shortlist]
+    first_combinations: Distinct[Shortlist]
+    validation: Distinct[Validation]
+    noise: Distinct[Damage]
+    missing: Distinct[Damage]
+
+
 @dataclass(frozen=True)
 class Checkerboard:
-    dataset: str | None = None
-    points: int = 1000
-    side: float = 0.63
+    dataset: Maybe[str] = None
+    points: Annotated[int, Field(ge=50, le=100_000)] = 1000
+    side: Positive = 0.63
     angle: float = 0.3
-    noise: float = 0.1
-    classifiers: int = 2000
-    ensembles: int = 30_000
-    sizes: tuple[int, ...] = (3, 5, 9, 13, 19, 31, 71, 101, 201, 1001)
+    noise: Annotated[float, Field(ge=0, le=0.5)] = 0.1
+    classifiers: Classifiers = 2000
+    ensembles: Annotated[int, Field(ge=30, le=1_000_000)] = 30_000
+    sizes: OneOrMore[Annotated[int, Field(ge=2)]] = (3, 5, 9, 13, 19, 31, 71, 101, 201, 1001)
 
 
 @dataclass(frozen=True)
 class Growth:
-    classifiers: int = 33
-    size: int = 9
-    repeats: int = 10
+    classifiers: Classifiers = 33
+    size: Annotated[int, Field(ge=2)] = 9
+    repeats: Count = 10
 
 
 @dataclass(frozen=True)
 class Drift:
-    windows: int = 6
-    rows: int = 1200
-    turns: tuple[float, ...] = ()
+    windows: Annotated[int, Field(ge=3, le=100)] = 6
+    rows: Annotated[int, Field(ge=40, le=1_000_000)] = 1200
+    turns: Distinct[Annotated[float, Field(ge=0, le=3.2)]] = ()
 
 
 @dataclass(frozen=True)
 class Settings:
-    results: str = "results"
+    """The settings of a study or a fit."""
 
-    # Data
+    __pydantic_config__ = _STRICT_KEYS
+
+    results: Annotated[str, AfterValidator(_without_braces)] = "results"
+    """The output folder."""
     datasets: str = "resources/datasets/bundled.tsv"
-    data: str | None = None
-    name: str | None = None
-    predictions: str | None = None
-    costs: str | None = None
-    target: str | None = None
-    ignore: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    text: tuple[str, ...] = ()
-    group: str | None = None
-    time: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    na_label: str | None = None
-    encoding: str | None = None
-    worksheet: str | None = None
-    mirror: str | None = None
-    downloads: str | None = None
+    """A TSV sheet of data sets. The default lists three that come with scikit-learn."""
+    data: Maybe[str] = None
+    """One file or source, in place of the sheet."""
+    name: Maybe[Annotated[str, AfterValidator(_folder_name)]] = None
+    """The name of the table and its model, in place of the file's."""
+    predictions: Maybe[str] = None
+    """A table of your own models' held-out predictions, in place of training."""
+    costs: Maybe[str] = None
+    """A table of those models' seconds."""
+    target: Maybe[str] = None
+    """The column to predict, if it is not the last."""
+    ignore: Several[str] = ()
+    """Columns to leave out."""
+    categorical: Several[str] = ()
+    """Columns to read as categories, even if they hold numbers."""
+    text: Several[str] = ()
+    """Columns of free text."""
+    group: Maybe[str] = None
+    """A column whose rows belong together, such as a patient's; or `none` if no rows do."""
+    time: Maybe[str] = None
+    """A column of dates or numbers, by which to train on the past and test on the future."""
+    decimal: Maybe[Literal["point", "comma"]] = None
+    """The decimal mark, if the file does not show it."""
+    dates: Maybe[Literal["dayfirst", "monthfirst"]] = None
+    """The order of day and month, if the file does not show it."""
+    na_label: Maybe[Literal["class", "missing"]] = None
+    """What a label such as `NA` means."""
+    encoding: Maybe[str] = None
+    """The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252."""
+    worksheet: Maybe[str] = None
+    """The worksheet to read, if an Excel file has several tables."""
+    mirror: Maybe[str] = None
+    """A folder that is searched for `<name>.<ext>` before the network."""
+    downloads: Maybe[str] = None
+    """Where downloads are kept, if not in `<results>/downloads`. Studies may share it."""
     openml_server: str = "https://www.openml.org/api/v1/xml"
-    download_timeout: float = 60
-    download_retries: int = 3
-    on_failure: str = "stop"
+    """The address of OpenML."""
+    download_timeout: Positive = 60
+    """The seconds that a server may stay silent."""
+    download_retries: Annotated[int, Field(ge=0, le=10)] = 3
+    """The attempts at a download after the first."""
+    on_failure: Literal["stop", "skip"] = "stop"
+    """What to do if a data set cannot be fetched or read, or has too few usable learners."""
 
-    # Training
-    pools: tuple[str, ...] = ("sklearn",)
-    weka_jar: str | None = None
-    folds: int = 10
-    repeats: int = 1
-    validation: str = "nested"
-    inner_folds: int = 3
-    folds_per_job: int = 10
-    seed: int = 1
-    time_limit: float = 600
-    memory_limit_mb: int = 2000
+    pools: OneOrMore[str] = ("sklearn",)
+    """The learners of a study: `sklearn`, `modern`, `weka`, or paths of pools of your own."""
+    weka_jar: Maybe[str] = None
+    """A Weka 3.6 jar, in place of Debian's."""
+    folds: Annotated[int, Field(ge=2, le=1000)] = 10
+    """The number of test folds."""
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    """Rounds of cross-validation, each on new folds. There may be 1,000 folds in all."""
+    validation: Validation = "nested"
+    """Which predictions the members are selected on."""
+    inner_folds: Annotated[int, Field(ge=2, le=100)] = 3
+    """The folds within each fold, under `nested`."""
+    folds_per_job: Count = 10
+    """Fewer gives more and shorter jobs, with the same predictions."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
+    """The seed of the folds, the learners and the selector `random`."""
+    time_limit: Positive = 600
+    """The CPU seconds that one fit with its predictions may take."""
+    memory_limit_mb: Annotated[int, Field(ge=100)] = 2000
+    """The memory that a learner may add to the loaded data."""
 
-    # Selection and evaluation
-    size: int = 5
-    selectors: tuple[str, ...] = PAPER_SELECTORS
-    combiners: tuple[str, ...] = ("vote", "stack_tree", "stack_bayes", "stack_mlp")
-    weka_meta_learners: tuple[str, ...] = ()
-    alpha: float = 0.5
-    k: int = 1000
-    first_combinations: int | None = None
-    shortlist: int = 3
-    search_budget: int = 3_000_000_000
+    size: Size = 5
+    """The members in an ensemble."""
+    selectors: OneOrMore[str] = PAPER_SELECTORS
+    """The ways to choose members: any selector or measure, or your own."""
+    combiners: OneOrMore[str] = ("vote", "stack_tree", "stack_bayes", "stack_mlp")
+    """The ways to combine them. There are also `soft_vote`, `weighted_vote` and your own."""
+    weka_meta_learners: Several[Literal["stack_tree", "stack_bayes", "stack_mlp"]] = ()
+    """The stacks that use Weka's J48, NaiveBayes or MultilayerPerceptron."""
+    alpha: Share = 0.5
+    """The weight of accuracy in the selectors `comp_df` and `comp_cod`."""
+    k: Shortlist = 1000
+    """How many of the best ensembles by double fault the selector `sorted` chooses from."""
+    first_combinations: Maybe[Shortlist] = None
+    """Search only so many ensembles. 2000 gives the selection paper's shortcut."""
+    shortlist: Annotated[int, Field(ge=1, le=1000)] = 3
+    """How many of the best votes `comp_df` and `comp_cod` score again as stacks."""
+    search_budget: Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_from_exponent)] = (
+        3_000_000_000
+    )
+    """The units of work that one search may take. The default is a few seconds' worth."""
     metric: str = "accuracy"
-    positive: str | None = None
-    fit_threshold: bool | None = None
-    metric_shortlist: int = 20
-    wad_weight: float = 0.5
-    greedy_rounds: int = 50
-
-    # Cost, and the model to take away
-    cost_time: str = "both"
-    cost_members: str = "slowest"
-    budget: float | None = None
-    frugal_tolerance: float | None = None
+    """What to select and score by: `accuracy`, `balanced_accuracy`, `f1`, `mcc`, `log_loss`,
+    `brier`, `roc_auc`, `average_precision` or your own. The default of `fit` is `log_loss`."""
+    positive: Maybe[str] = None
+    """The class of interest, if it is not the rarer of two."""
+    fit_threshold: Maybe[bool] = None
+    """Whether to fit the decision threshold. Unless you set it, the metric decides."""
+    metric_shortlist: Annotated[int, Field(ge=1, le=10_000)] = 20
+    """How many ensembles are scored again by a metric that exact search cannot take."""
+    wad_weight: Share = 0.5
+    """The weight of accuracy in the selector `wad`."""
+    greedy_rounds: Annotated[int, Field(ge=1, le=1000)] = 50
+    """The rounds of the selector `greedy`."""
+    cost_time: Literal["fit", "predict", "both"] = "both"
+    """Which of a learner's times count as its cost."""
+    cost_members: Literal["slowest", "sum"] = "slowest"
+    """How the members' costs make an ensemble's."""
+    budget: Maybe[Positive] = None
+    """The most that an ensemble may cost, in CPU seconds."""
+    frugal_tolerance: Maybe[Annotated[float, Field(ge=0)]] = None
+    """Standard errors that `frugal` may give up for any saving, in place of its own rule."""
     recommend: bool = True
-    model_selector: str | None = None
+    """Whether the report has a recommendation and a cost front for each data set."""
+    model_selector: Maybe[str] = None
+    """Picks the recommended ensemble, in place of `peak` or `budget`. `single` picks a learner."""
     model_combiner: str = "soft_vote"
+    """Combines the recommended ensemble."""
 
-    # The target `fit`
-    time_budget: float = 300
-    max_members: int = 5
-    prefer: str = "best"
-    latency_ms: float | None = None
-    fit_pools: tuple[str, ...] = ("modern", "modern_variants")
-    fit_threads: int = 4
+    time_budget: Annotated[float, Field(gt=0, le=1_000_000), AfterValidator(_whole_if_possible)] = (
+        300
+    )
+    """The most wall seconds for one table. Reading counts, and waiting in a queue does not."""
+    max_members: Annotated[int, Field(ge=1, le=20)] = 5
+    """The most learners in the model."""
+    prefer: Literal["best", "fast"] = "best"
+    """With `fast`, take the cheapest model that cannot be told from the best."""
+    latency_ms: Maybe[Positive] = None
+    """The most milliseconds that the saved model may take for one row."""
+    fit_pools: OneOrMore[str] = ("modern", "modern_variants")
+    """The first pool races. A learner of another is tried only if its `family` leads."""
+    fit_threads: Count = 4
+    """The learners fitted at once, and the cores asked of a cluster; at most `--cores`."""
 
-    # Further studies
-    sweep: Mapping[str, list[Any]] = field(default_factory=dict)
-    studies: tuple[str, ...] = ("selection",)
+    sweep: Sweep = field(default_factory=Sweep)
+    """Settings to vary, each with the values to try."""
+    studies: OneOrMore[Literal["selection", "checkerboard", "growth", "drift"]] = ("selection",)
+    """The studies to run."""
     coverage_pool: str = "coverage_sklearn"
+    """The learners of `checkerboard` and `growth`: also `coverage_weka`, or a path."""
     checkerboard: Checkerboard = Checkerboard()
+    """The board and its ensembles. `dataset` names a data set of yours to use in its place."""
     growth: Growth = Growth()
+    """The growing ensembles, on every data set."""
     drift: Drift = Drift()
+    """At most `rows` from each window of a data set, and two boards for each turn in radians."""
 
     @classmethod
-    def of(cls, given: "AnySettings") -> "Settings":
-        """From a config, or a part of one. Keys that are no settings are passed over."""
-        return given if isinstance(given, Settings) else cls(**_typed(cls, given))
+    def checked(cls, given: Mapping[str, Any], where: str = "config: ") -> "Settings":
+        """From what a user wrote. A mistake is a `QuintetError` that begins with `where`."""
+        try:
+            return _adapter().validate_python(given)
+        except ValidationError as error:
+            mistakes = sorted(error.errors(), key=lambda one: one["type"] not in _UNKNOWN_KEY)
+            raise QuintetError(where + _explained(mistakes[0])) from None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        """From a config that was checked, or a part of one. Other keys are passed over."""
+        return cls(**_typed(cls, given))
 
     def as_config(self) -> dict[str, Any]:
         """As a config file would give it."""
-        return asdict(
-            self,
-            dict_factory=lambda items: {
-                k: list(v) if isinstance(v, tuple) else v for k, v in items
-            },
-        )
+        return dict(json.loads(json.dumps(asdict(self))))
 
 
-AnySettings = Settings | Mapping[str, Any]
+@cache
+def _adapter() -> TypeAdapter[Settings]:
+    return TypeAdapter(Settings)
+
+
+@cache
+def config_schema() -> dict[str, Any]:
+    """The JSON schema of a config."""
+    return _adapter().json_schema()
+
+
+def meaning(key: str) -> str:
+    return " ".join(config_schema()["properties"][key]["description"].split())
+
+
+def choices(key: str) -> list[str]:
+    """The values that a key or its items may have, if they are a fixed few."""
+    rules = config_schema()["properties"][key]
+    rules = rules.get("anyOf", [rules])[0]
+    return list(rules.get("items", rules).get("enum", []))
+
+
+def topics() -> dict[str, list[str]]:
+    """The keys, in the groups in which the manual and the command's help show them."""
+    found: dict[str, list[str]] = {}
+    for setting in fields(Settings):
+        if setting.name in _TOPICS:
+            keys = found[_TOPICS[setting.name]] = []
+        keys.append(setting.name)
+    return found
+
+
+_TOPICS = {  # by their first keys
+    "results": "Data",
+    "pools": "Training",
+    "size": "Selection and evaluation",
+    "time_budget": "The target `fit`",
+    "sweep": "Further studies",
+}
+_UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
+_PARTS: dict[str, Any] = {"checkerboard": Checkerboard, "growth": Growth, "drift": Drift}
+_LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+def _explained(mistake: Any) -> str:
+    keys, limits = [one for one in mistake["loc"] if isinstance(one, str)], mistake.get("ctx", {})
+    if mistake["type"] in _UNKNOWN_KEY:
+        owner = (_PARTS | {"sweep": Sweep}).get(keys[0], Settings) if keys[1:] else Settings
+        return f"unknown key '{keys[-1]}'. {suggest(keys[-1], owner.__annotations__)}"
+    given, key = mistake["input"], ".".join(keys)
+    if mistake["type"] == "literal_error":
+        known = re.findall(r"'(\w+)'", limits["expected"])
+        return f"`{key}`: '{given}' is not known. {suggest(str(given), known)}"
+    if side := next((side for side in _LIMITS if side in limits), None):
+        return f"`{key}`: must be {_LIMITS[side]} {limits[side]:,}, and is {given}."
+    return f"`{key}`: {given!r} {limits.get('error') or 'is not allowed: ' + mistake['msg']}."
 
 
 def _typed(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
-    for setting in (setting for setting in fields(kind) if setting.name in given):
-        value, nested = given[setting.name], setting.type
-        if isinstance(nested, type) and nested in (Checkerboard, Growth, Drift):
-            value = nested(**_typed(nested, value))
-        values[setting.name] = tuple(value) if isinstance(value, list) else value
+    for name in (setting.name for setting in fields(kind) if setting.name in given):
+        value, part = given[name], _PARTS.get(name)
+        value = part(**_typed(part, value)) if part else value
+        values[name] = tuple(value) if isinstance(value, list) else value
     return values

@@ -13,6 +13,12 @@ from quintet.pipeline.progress import quieten
 from quintet.pipeline.config import PLACES, resolve
 from quintet.pipeline.supervisor import Supervisor
 
+if workflow.storage_settings.default_storage_provider:
+    sys.exit(
+        "Error: --default-storage-provider cannot be used, since each job keeps a record beside "
+        "its files. Set `results` to a folder that all nodes share, and copy it when the run ends."
+    )
+
 try:
     STUDY = resolve(config)
 except QuintetError as error:

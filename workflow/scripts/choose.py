@@ -4,13 +4,15 @@ from typing import Any
 
 from quintet import store
 from quintet.pipeline.job import run
+from quintet.settings import Settings
 from quintet.study.selection.selecting import select_all
 from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> None:
-    stored = Stored(job.wildcards.dataset, job.input, job.params.settings)
-    selections = select_all(stored, job.params.settings, store.read_table(job.input.pairs))
+    settings = Settings.of(job.params.settings)
+    stored = Stored(job.wildcards.dataset, job.input, settings)
+    selections = select_all(stored, settings, store.read_table(job.input.pairs))
     store.write_table(job.output[0], selections)
 
 

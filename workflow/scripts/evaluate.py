@@ -4,6 +4,7 @@ from typing import Any
 
 from quintet import store
 from quintet.pipeline.job import run
+from quintet.settings import Settings
 from quintet.study.selection.evaluation import (
     evaluate_commonest,
     evaluate_ensembles,
@@ -13,7 +14,7 @@ from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> None:
-    selections, settings = store.read_table(job.input.selections), job.params.settings
+    selections, settings = store.read_table(job.input.selections), Settings.of(job.params.settings)
     stored = Stored(job.wildcards.dataset, job.input, settings)
     store.write_table(job.output.ensembles, evaluate_ensembles(stored, selections, settings))
     store.write_table(job.output.learners, evaluate_learners(stored))

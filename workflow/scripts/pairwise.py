@@ -4,12 +4,15 @@ from typing import Any
 
 from quintet import store
 from quintet.pipeline.job import run
+from quintet.settings import Settings
 from quintet.study.selection.pairwise import pair_table
 from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> None:
-    store.write_table(job.output[0], pair_table(Stored(job.wildcards.dataset, job.input, {})))
+    store.write_table(
+        job.output[0], pair_table(Stored(job.wildcards.dataset, job.input, Settings()))
+    )
 
 
 run(main, globals())

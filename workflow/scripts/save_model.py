@@ -10,20 +10,22 @@ from quintet.layout import Layout
 from quintet.learners.spec import placed_learners
 from quintet.model.folder import write_model
 from quintet.pipeline.job import run
+from quintet.settings import Settings
 from quintet.study.selection.export import model_files, study_model
 from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> list[Path]:
+    settings = Settings.of(job.params.settings)
     name, layout = job.wildcards.dataset, Layout(job.config["results"])
     dataset = Dataset.load(job.input.data)
     model, runtime = study_model(
         dataset,
-        Stored(name, job.input, job.params.settings),
+        Stored(name, job.input, settings),
         list(chain(*map(placed_learners, job.params.pools, job.params.places))),
         store.read_table(job.input.recommendation).to_dict("records")[0],
         store.read_json(job.input.about),
-        job.params.settings,
+        settings,
     )
     files, card = model_files(model, runtime, dataset.anonymised().features)
     write_model(layout.model(name), files, layout.earlier_models(name))

@@ -4,13 +4,14 @@ from typing import Any
 
 from quintet import store
 from quintet.pipeline.job import run
+from quintet.settings import Settings
 from quintet.study.selection.stored import Stored
 from quintet.study.selection.sweeps import sweep_dataset
 
 
 def main(job: Any) -> None:
     methods = {"selectors": job.params.selectors, "combiners": job.params.combiners}
-    settings = job.params.settings | methods
+    settings = Settings.of(job.params.settings | methods)
     stored = {
         value: Stored(job.wildcards.dataset, files, settings) for value, files in job.params.places
     }

@@ -1,10 +1,12 @@
 """Train and time one pool on a batch of folds."""
 
+from pathlib import Path
 from typing import Any
 
 from quintet import store, versions
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits
+from quintet.learners.reuse import EarlierFits, recipe_of
 from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
@@ -12,17 +14,24 @@ from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:
+    learners, packages = placed_learners(job.params.pool, job.params.places), versions.packages()
+    common = [job.params.code, job.params.limits, packages, store.sha256(job.input.data)]
+    earlier = EarlierFits(
+        Path(job.output.fits).with_name(store.SET_ASIDE),
+        {learner.name: [recipe_of(learner), *common] for learner in learners},
+    )
     fits = train(
         Dataset.load(job.input.data).anonymised(),
         Splits.load(job.input.folds),
-        placed_learners(job.params.pool, job.params.places),
+        learners,
         job.wildcards.part,
         job.params.folds,
         job.input.inner or 0,
         Limits(**job.params.limits),
         job.output.predictions,
+        earlier,
     )
-    store.write_table(job.output.fits, fits, packages=versions.packages())
+    store.write_table(job.output.fits, fits, packages=packages, checksums=earlier.checksums)
 
 
 run(main, globals())

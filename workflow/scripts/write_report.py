@@ -5,10 +5,11 @@ from typing import Any
 from quintet import store
 from quintet.pipeline.job import run
 from quintet.report.page import Report
+from quintet.settings import Settings
 
 
 def main(job: Any) -> None:
-    report = Report(job.params.settings | job.params.places, list(job.input))
+    report = Report(Settings.of(job.params.settings | job.params.places), list(job.input))
     store.write_text(job.output.page, report.html)
     store.write_text(job.output.summary, report.summary)
     store.write_text(job.output.latex, report.latex)

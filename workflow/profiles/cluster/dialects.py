@@ -1,6 +1,7 @@
 """How PBS, SGE and LSF are asked to run, describe and cancel a job, and what their replies mean."""
 
 import getpass
+import math
 import os
 import re
 import shlex
@@ -31,12 +32,16 @@ class Dialect:
     queries: tuple[str, ...]
     states: tuple[tuple[str, State], ...]
     cancellation: str
+    threaded: str = ""  # further flags for a job of several threads, which need one host
 
     def submit(self, script: Path, log: Path, threads: int, mb: int, runtime: int) -> str:
         """The new job's id. Sites print banners around it, with numbers of their own."""
         hours, minutes = divmod(runtime, 60)
-        words = self.submission.format(
-            log=log, threads=threads, mb=mb, hours=hours, minutes=minutes
+        needs = {"threads": threads, "mb": mb, "slot_mb": math.ceil(mb / threads)}
+        command = f"{self.submission} {self.threaded if threads > 1 else ''}"
+        environment = os.environ.get("QUINTET_SGE_PE", "smp")
+        words = command.format(
+            log=log, hours=hours, minutes=minutes, environment=environment, **needs
         ).split()
         flags = shlex.split(os.environ.get("QUINTET_SUBMIT_FLAGS", ""))
         try:
@@ -92,7 +97,7 @@ DIALECTS = {
         "qdel",
     ),
     "sge": Dialect(
-        "qsub -V -cwd -terse -S /bin/sh -j y -o {log} -l h_vmem={mb}M"
+        "qsub -V -cwd -terse -S /bin/sh -j y -o {log} -l h_vmem={slot_mb}M"
         " -l h_rt={hours}:{minutes:02}:00",
         (r"^Your job (\d+) ", r"^\s*(\d+)\s*$"),
         ("qstat -u {user}", "qstat -j {job}"),  # in this order, an error comes with its reason
@@ -106,6 +111,7 @@ DIALECTS = {
             (r"^Following jobs do not exist", State.ENDED),
         ),
         "qdel",
+        "-pe {environment} {threads}",
     ),
     "lsf": Dialect(
         "bsub -o {log} -n {threads} -M {mb}MB -R rusage[mem={mb}MB] -W {hours}:{minutes:02}",
@@ -118,6 +124,7 @@ DIALECTS = {
             (r"^DONE\s*$|Job <{job}> is not found", State.ENDED),
         ),
         "bkill",
+        "-R span[hosts=1]",
     ),
 }
 

@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from multiprocessing import current_process
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -98,17 +98,11 @@ class QuintetClassifier(PoolEstimator):
 
     def _settings(self) -> Settings:
         require("metric", self.metric, METRICS)
-        if not isinstance(self.time_budget, Real) or not 0 < float(self.time_budget) < np.inf:
-            raise QuintetError("time_budget must be a number of seconds above 0.")
-        if not isinstance(self.max_members, Integral) or int(self.max_members) < 1:
-            raise QuintetError("max_members must be a whole number, at least 1.")
-        require("prefer", self.prefer, ("best", "fast"))
-        limit = self.latency_ms
-        if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
-            raise QuintetError("latency_ms must be a number of milliseconds above 0, or None.")
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        return Settings.of(self.get_params(deep=False) | {"seed": int(seed)})
+        given, limits = self.get_params(deep=False), ("time_budget", "max_members", "latency_ms")
+        Settings.checked({key: given[key] for key in (*limits, "prefer")}, where="")
+        return Settings.of(given | {"seed": int(seed)})
 
     def _untied(self, X: Any, ties: dict[str, Any]) -> Any:
         """`X` without the columns that `group` and `time` name, which go into `ties`."""

@@ -64,7 +64,7 @@ def hopeless(now: Standing) -> dict[str, str]:
     for name, harm in now.harm.items():
         if not now.weight[name] and name != now.best and harm > _DOUBT * now.error[name]:
             reasons[name] = (
-                f"a quarter of the vote would add {harm:.4f} to the ensemble's log loss "
+                f"it would make the ensemble worse, by {harm:.4f} in log loss "
                 f"(standard error {now.error[name]:.4f})"
             )
     return reasons

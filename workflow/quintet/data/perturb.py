@@ -1,20 +1,16 @@
 """Damage a data set on purpose. A higher rate damages the same cells and more."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from quintet.data.dataset import Dataset
-from quintet.data.splits.folds import Folds
 from quintet.data.splits.roles import Splits
-
-Dealt = TypeVar("Dealt", Folds, Splits)
 
 
 def perturb(
-    dataset: Dataset, folds: Dealt, kind: str, rate: float, seed: int
-) -> tuple[Dataset, Dealt]:
+    dataset: Dataset, folds: Splits, kind: str, rate: float, seed: int
+) -> tuple[Dataset, Splits]:
     """`noise` changes labels that are learnt and selected from, but not those tested against.
 
     `missing` blanks feature cells at random, in training and test rows alike.

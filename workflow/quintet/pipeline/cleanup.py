@@ -5,6 +5,7 @@ What took training to make is kept for as long as it could be right again, and a
 """
 
 import re
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -56,6 +57,25 @@ def flag_models(
             reasons[name] = reasons[name] or ("its last build was skipped" if skipped else "")
             flag_outdated(card.parent, reasons[name])
     return reasons
+
+
+def set_aside(provenance: Provenance, dataset: str, pool: str) -> None:
+    """Copy a pool's intact predictions to where Snakemake will not delete them before its job."""
+    results = provenance.results
+    for path in (results / "provenance/train" / dataset / pool).glob("*.json"):
+        record = provenance.read(f"train/{dataset}/{pool}/{path.stem}") or {}
+        files = {} if record.get("skip_reason") else record.get("outputs", {})
+        if all(provenance.holds(*output) for output in files.items()):
+            stem = "".join(made[:8] for made in files.values())
+            for file in sorted(files, reverse=True):  # the fits last, which are looked for first
+                name = f"{stem}.{Path(file).name.partition('.')[2]}"
+                with store.atomic((results / file).parent / store.SET_ASIDE / name) as copy:
+                    shutil.copyfile(results / file, copy)
+
+
+def drop_set_aside(provenance: Provenance, dataset: str = "*", pool: str = "*") -> None:
+    for folder in provenance.results.glob(f"datasets/{dataset}/{pool}/{store.SET_ASIDE}"):
+        shutil.rmtree(folder)
 
 
 def _delete(results: Path, file: str) -> None:

@@ -15,7 +15,6 @@ from quintet.learners.pools import Pool, read_pool, read_pools
 from quintet.learners.user_code import checksums_of
 from quintet.pipeline import sheet
 from quintet.plugins import is_path, require
-from quintet.schema import completed, schema, validate
 from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, Settings
 
 MOST_SPLITS = 1000
@@ -81,7 +80,7 @@ class Study:
 
     def sweep_values(self, parameter: str) -> list[Any]:
         """The values to try, with the study's own among them."""
-        values = {self.config.get(parameter, 0.0), *self.settings.sweep[parameter]}
+        values = {self.config.get(parameter, 0.0), *self.config["sweep"][parameter]}
         return sorted(values, key=lambda value: (value is None, value))
 
     def sweep_selectors(self, parameter: str) -> list[str]:
@@ -198,8 +197,7 @@ def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
 
 def resolve(given: dict[str, Any]) -> Study:
     """Fill in defaults, read the sheet and the pools, and refuse what cannot work."""
-    config = completed(dict(given), schema("config"))
-    validate(config, "config", "config")
+    config = Settings.checked(given).as_config()
     config["results"] = str(Path(config["results"]).expanduser())
     config["downloads"] = config["downloads"] or Layout(config["results"]).file("downloads")
     config["model_selector"] = config["model_selector"] or (

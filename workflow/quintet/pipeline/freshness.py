@@ -21,9 +21,9 @@ class _RecordedReason(Reason):
 
     no_metadata = outdated_metadata = property(lambda self: False, lambda self, value: None)
 
-    def __init__(self, freshness: "Freshness", job: Any) -> None:
+    def __init__(self, freshness: "Freshness", provenance: Provenance, job: Any) -> None:
         super().__init__()
-        self._freshness, self._job = freshness, job
+        self._freshness, self._provenance, self._job = freshness, provenance, job
         self._objection: str | None = None
 
     def clear(self) -> None:
@@ -45,10 +45,11 @@ class _RecordedReason(Reason):
         return not self.finished and bool(self._why())
 
     def __str__(self) -> str:
-        return self._why()
+        """A changed setting comes first, since it is what the user did."""
+        return ("" if self.forced else self._provenance.changed_settings(self._job)) or self._why()
 
     def get_names(self) -> list[str]:
-        return [self._why()]
+        return [str(self)]
 
     def is_provenance_triggered(self) -> bool:
         return False
@@ -83,7 +84,7 @@ class Freshness:
         reasons = self._workflow.dag._reason
         for job in self.jobs():
             if not isinstance(reasons.get(job), _RecordedReason):
-                reasons[job] = _RecordedReason(self, job)
+                reasons[job] = _RecordedReason(self, self._provenance, job)
 
     def _still_current(self, job: Any) -> bool:
         if not self._provenance.job_name(job) or self._workflow.dag.reason(job).forced:

@@ -6,35 +6,103 @@ import os
 import re
 import sys
 import tempfile
+from difflib import get_close_matches
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
+import yaml
+
 from quintet import store
+from quintet.errors import QuintetError, brief
 from quintet.home import HOME
+from quintet.schema import read_yaml
+from quintet.settings import Settings
+
+_TARGETS = ("all", "fetch", "model", "fit", "sweeps", "checkerboard", "growth", "drift")
+_TALKATIVE = r"-[a-zA-Z]*[npq]|--(dry|verbose|debug|logger|print|quiet|touch|report|unlock)"
+_MADE = r"(tables|figures|datasets|checkerboard|drift)/.*|report\.html|study\.json|tables\.tex"
 
 
-def _with_profiles(flags: list[str]) -> list[str]:
-    """`--profile slurm` means the built-in profile, unless the user has a folder of that name."""
+def as_settings(pairs: list[str]) -> dict[str, Any]:
+    """From `key=value`. Snakemake would refuse a key of one letter, and retype a column's name."""
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise QuintetError(f"--config: '{pair}' is not key=value. Put targets before it.")
+        try:
+            nested = value.startswith(("[", "{"))
+            settings[key] = yaml.load(value, yaml.BaseLoader) if nested else value
+        except yaml.YAMLError as error:
+            raise QuintetError(f"--config: `{key}` cannot be read ({brief(error)}).") from None
+    return settings
+
+
+def _is_target(word: str, settings: dict[str, Any], configfiles: list[str]) -> bool:
+    """Whether what was given in the place of a table is something that the workflow makes."""
+    files = [Path(name) for name in ("config/config.yaml", *configfiles) if Path(name).is_file()]
+    configs = [one for one in (*map(read_yaml, files), settings) if isinstance(one, dict)]
+    results = [Settings.results, *(str(one["results"]) for one in configs if "results" in one)][-1]
+    if word in _TARGETS:
+        return not Path(word).is_file()
+    return Path(results) != Path() and bool(re.fullmatch(_MADE, os.path.relpath(word, results)))
+
+
+def _refuse_unknown(flags: list[str]) -> None:
+    """Snakemake would answer with its whole usage."""
+    if all(flag == "--cores" or not flag.startswith("-") for flag in flags):
+        return  # and its parser need not be loaded
+    from snakemake.cli import get_argument_parser
+
+    parser = get_argument_parser()
+
+    def refuse(message: str) -> NoReturn:
+        raise QuintetError(f"{message}. See `quintet run --help`, or `snakemake --help`.")
+
+    parser.error = refuse
+    if unknown := [word for word in parser.parse_known_args(flags)[1] if word.startswith("-")]:
+        own = (f"--{key.replace('_', '-')}" for key in vars(Settings()))
+        flag = unknown[0].partition("=")[0]
+        near = get_close_matches(flag, [*own, *re.findall(r"--[\w-]+", parser.format_usage())], 1)
+        hint = f" (did you mean {near[0]}?)" if near and near != [flag] else ""
+        refuse(f"{flag} is no flag of this command{hint}")
+
+
+def _profile(name: str) -> str:
+    """A built-in profile's folder, unless Snakemake finds one of the user's under that name."""
+    from snakemake.cli import get_profile_dir
+
+    built_in = HOME / "workflow" / "profiles" / name
+    return str(built_in) if built_in.is_dir() and not get_profile_dir(name) else name
+
+
+def _completed(flags: list[str]) -> list[str]:
+    """With built-in profiles found, and `all` cores as those that this process may use."""
     words = [
-        w
+        word
         for flag in flags
-        for w in (flag.split("=", 1) if flag.startswith("--profile=") else [flag])
+        for word in (flag.split("=", 1) if re.match("--(profile|cores)=", flag) else [flag])
     ]
-    for i, word in enumerate(words[1:], 1):
-        built_in = HOME / "workflow" / "profiles" / word
-        if words[i - 1] == "--profile" and not Path(word).exists() and built_in.is_dir():
-            words[i] = str(built_in)
+    if not any(re.match(r"-[cj]|--cores|--jobs|--profile", word) for word in words):
+        words += ["--cores", "all"]
+    for place, (flag, value) in enumerate(pairwise(words), 1):
+        if flag == "--profile":
+            words[place] = _profile(value)
+        elif flag in ("--cores", "-c") and value == "all" and "--profile" not in words:
+            from joblib import cpu_count  # which heeds a container's quota
+
+            words[place] = str(cpu_count())
     return words
 
 
 def launch(
-    settings: dict[str, Any],
-    configfiles: list[str],
-    flags: list[str],
-    model: bool,
-    fit: bool = False,
+    settings: dict[str, Any], configfiles: list[str], targets: list[str], flags: list[str]
 ) -> NoReturn:
-    """`settings` go in a file, so that a target named `1e3` or `yes` stays that text."""
+    """`settings` go in a file, so that a column named `1e3` or `yes` stays that text."""
+    _refuse_unknown(flags)
+    if "data" in settings and _is_target(settings["data"], settings, configfiles):
+        targets = [*targets, settings.pop("data")]
     with store.writing(Path.cwd()), tempfile.TemporaryFile(buffering=0, dir=".") as probe:
         probe.write(b"Snakemake keeps its log in the working folder.")
     if settings:
@@ -42,10 +110,11 @@ def launch(
         path = Path(".snakemake", f"quintet-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json")
         store.write_text(path, text)
         configfiles = [*configfiles, str(path)]
-    targets = ["fit"] if fit else ["all", "model"] if model else []
-    command = [sys.executable, "-m", "snakemake", *targets]
+    words = _completed(flags)
+    further = list(takewhile(lambda word: not word.startswith("-"), words))
+    command = [sys.executable, "-m", "snakemake", *targets, *further]
     command += ["--configfile", *configfiles] if configfiles else []
     command += ["--snakefile", str(HOME / "workflow" / "Snakefile")]
-    if not any(re.match(r"-[cj]|--cores|--jobs|--profile", flag) for flag in flags):
-        command += ["--cores", "all"]
-    os.execv(sys.executable, command + _with_profiles(flags))
+    if not any(re.match(_TALKATIVE, word) for word in words):
+        command += ["--logger", "quintet"]
+    os.execv(sys.executable, command + words[len(further) :])

@@ -47,6 +47,10 @@ def _changed_settings(before: dict[str, Any], now: dict[str, Any]) -> Iterator[s
             yield key
 
 
+def _settings(job: Any) -> Any:
+    return store.as_json({k: v for k, v in job.params.items() if k not in (_LOCATIONS, "code")})
+
+
 class Provenance:
     """The records of one results folder. Files are named from that folder."""
 
@@ -77,10 +81,9 @@ class Provenance:
 
     def recipe(self, job: Any) -> dict[str, Any]:
         """All that decides the job's result."""
-        settings = {key: value for key, value in job.params.items() if key != _LOCATIONS}
         return {
-            "code": settings.pop("code"),
-            "settings": store.as_json(settings),
+            "code": job.params.code,
+            "settings": _settings(job),
             "inputs": self.digests(self.inputs(job)),
         }
 
@@ -160,6 +163,12 @@ class Provenance:
             found |= later
         return found
 
+    def changed_settings(self, job: Any) -> str:
+        """Names those that differ from the job's record, if it has one."""
+        record = self.read(self.job_name(job))
+        changed = list(_changed_settings(record["settings"], _settings(job))) if record else []
+        return f"{', '.join(changed[:5])} changed" if changed else ""
+
     def objection(self, job: Any, any_code: bool = False) -> str:
         """Why the job's outputs are not what it would make from the files there now, if so."""
         if missing := [path for path in job.output if not Path(path).is_file()]:
@@ -167,9 +176,9 @@ class Provenance:
         record = self.read(self.job_name(job))
         if record is None:
             return "nothing records what made it"
+        if settings := self.changed_settings(job):
+            return settings
         recipe, outputs = self.recipe(job), self.digests(job.output)
-        if changed := list(_changed_settings(record["settings"], recipe["settings"])):
-            return f"{', '.join(changed[:5])} changed"
         for role, now in (("inputs", recipe["inputs"]), ("outputs", outputs)):
             if list(now) != list(record[role]):
                 return f"its list of {role} changed"

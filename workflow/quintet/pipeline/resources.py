@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 _PYTHON_MB = 600  # the interpreter with pandas, scikit-learn and numba loaded
+_FORESTS_HELD, _COMPILING_MB = 12, 400
 MOST_ON_SUBMIT_HOST_MB = 1500
 _TYPICAL = {"rows": 1000, "features": 20, "categorical": 0, "classes": 2}
 
@@ -40,12 +41,14 @@ def training_minutes(about: dict[str, Any], fits: int, time_limit: float) -> flo
 
 
 def fitting_mb(about: dict[str, Any], workers: int) -> float:
-    """The data and the trials in the supervisor, and a learner's dense inputs in each worker."""
+    """The data, the trials and the fitted learners in the supervisor, the members again as they are
+    compiled and saved, and a learner's dense inputs in each worker."""
     rows, columns, classes = _shape(about)
     dense = min(rows, 10**6) * min(9 * columns, columns + 600) * 4
-    return (
-        _PYTHON_MB + rows * (24 * columns + 100 * classes) / 2**20 + workers * (400 + dense / 2**20)
-    )
+    # The largest learners are forests: 100 trees of two nodes a leaf, with a share for each class.
+    forest = 100 * 2 * min(rows, 4000, 40_000 / classes) * (64 + 8 * classes)
+    held = rows * (24 * columns + 100 * classes) + (_FORESTS_HELD + workers) * forest
+    return _PYTHON_MB + _COMPILING_MB + held / 2**20 + workers * (400 + dense / 2**20)
 
 
 def analysis_mb(about: dict[str, Any], learners: int) -> float:

@@ -52,7 +52,7 @@ class Results:
         require("data set", dataset, self.datasets)
         files = self._study.files(dataset)
         self._require_recorded(files["folds"], *files["test"], *files["validation"], *files["fits"])
-        return Stored(dataset, files, self.config)
+        return Stored(dataset, files, self._study.settings)
 
     def learners(self, dataset: str) -> list[str]:
         """Their names, by position in the evidence."""

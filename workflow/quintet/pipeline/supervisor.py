@@ -17,7 +17,7 @@ from quintet import store
 from quintet.errors import QuintetError
 from quintet.pipeline.announcer import Announcer
 from quintet.pipeline.audit.record import add_models
-from quintet.pipeline.cleanup import Outdated, flag_models, tidy
+from quintet.pipeline.cleanup import Outdated, drop_set_aside, flag_models, set_aside, tidy
 from quintet.pipeline.config import Study
 from quintet.pipeline.freshness import Freshness
 from quintet.pipeline.hooks import Run
@@ -95,11 +95,24 @@ class Supervisor:
             refuse_another_table(self._provenance.results, only.source)
         for job in filter(workflow.dag.needrun, self._freshness.jobs()):
             self._refuse_to_overwrite(job)
+        self._set_predictions_aside()
         self._flag_models({})  # now, since the run may never reach its end
         if not workflow.remote_execution_settings.immediate_submit:
             self._freshness.spare_unaffected_jobs()
         if workflow.local_exec:
             os.environ[HOST_VARIABLE] = str(os.getpid())
+
+    def _set_predictions_aside(self) -> None:
+        """So that only what is new is trained. A forced job trains everything."""
+        dag, name = self._workflow.dag, self._provenance.job_name
+        pending = filter(dag.needrun, self._freshness.jobs())
+        jobs = [job for job in pending if str(name(job)).startswith("train/")]
+        forced = {(j.wildcards.dataset, j.wildcards.pool) for j in jobs if dag.reason(j).forced}
+        for pool in {(job.wildcards.dataset, job.wildcards.pool) for job in jobs}:
+            if pool in forced:
+                drop_set_aside(self._provenance, *pool)
+            else:
+                set_aside(self._provenance, *pool)
 
     def _refuse_to_overwrite(self, job: Any) -> None:
         present = [path for path in job.output if os.path.lexists(path)]
@@ -137,6 +150,7 @@ class Supervisor:
         workflow, jobs = self._workflow, self._freshness.jobs()
         wanted = [str(path) for job in jobs for path in job.output]
         known = dict.fromkeys(wanted, "")
+        drop_set_aside(self._provenance)
         models = self._flag_models(known)
         for name, entry in self._study.datasets.items():
             if models.get(name) == "":

@@ -11,7 +11,7 @@ from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.errors import listed
 from quintet.plugins import is_path
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 
 
 def seconds(value: float) -> str:
@@ -119,9 +119,9 @@ def _doubts(row: Any, settings: Settings) -> list[str]:
     return doubts
 
 
-def recommendation(row: Any, settings: AnySettings) -> str:
+def recommendation(row: Any, settings: Settings) -> str:
     """`row` is one of `recommendations.csv`."""
-    settings, row = Settings.of(settings), with_values(pd.DataFrame([row])).iloc[0]
+    row = with_values(pd.DataFrame([row])).iloc[0]
     verdict = [] if row.combiner == ALONE else [_verdict(row, settings)]
     advice = f"{row.dataset}: {_advice(row, settings)}"
     return " ".join([advice, _scores(row, settings), *_doubts(row, settings), *verdict])

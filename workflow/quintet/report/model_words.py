@@ -228,8 +228,8 @@ def of_evaluation(scores: pd.DataFrame, seen: Seen | None) -> list[str]:
         ]
     elif seen.high < 1:
         lines = [
-            "There is no sign that these rows were in training: the model has seen from 0% to "
-            f"{seen.high:.0%} of them (95% interval)."
+            "There is no sign that these rows were in training. The test is coarse: it rules "
+            f"out only a share above {seen.high:.0%}."
         ]
     else:
         lines = ["These rows are too few to tell what share of them the model has seen."]

@@ -23,7 +23,7 @@ from quintet.report.figures.style import label
 from quintet.report.glossary import glossary
 from quintet.report.phrases import counted
 from quintet.report.tables import Table, page, paragraphs
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 from quintet.study.selection.trends import informative_axes
 
 _MOST_SPELT_OUT = 4  # recommendations given as sentences
@@ -201,8 +201,7 @@ def _sections(layout: Layout, tables: dict[str, pd.DataFrame], settings: Setting
 class Report:
     """`html`, `summary` and `latex`, from the study's tables and figures at `paths`."""
 
-    def __init__(self, settings: AnySettings, paths: list[str]) -> None:
-        settings = Settings.of(settings)
+    def __init__(self, settings: Settings, paths: list[str]) -> None:
         layout = Layout(settings.results)
         files = (
             Path(path).relative_to(layout.file("tables")) for path in paths if path.endswith(".csv")
@@ -224,9 +223,3 @@ class Report:
         )
         self.summary = _summary(opening, warnings)
         self.latex = latex.document(table for section in sections for table in section.tables)
-
-
-def render(settings: AnySettings, paths: list[str]) -> tuple[str, str]:
-    """The page and the summary."""
-    report = Report(settings, paths)
-    return report.html, report.summary

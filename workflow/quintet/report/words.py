@@ -14,7 +14,7 @@ from quintet.report.advice import (
     timed_work,
 )
 from quintet.report.phrases import counted
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 from quintet.study.selection.summary import OWN_COMBINER, headline
 
 CAVEATS = {
@@ -48,9 +48,8 @@ def commonest_merit(tables: Mapping[str, pd.DataFrame], metric: str) -> float | 
     return float(METRICS[metric].sign * tables["commonest"]["value"].mean())
 
 
-def finding(tables: Mapping[str, pd.DataFrame], settings: AnySettings) -> list[str]:
+def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]:
     """Costs are those of `ensembles`, if that table is given, and else the times of Table 4."""
-    settings = Settings.of(settings)
     rows, lead = headline(tables["table3_accuracy"], "method", settings.metric)
     metric, merit = METRICS[settings.metric], rows.set_index("method")["mean"]
     if "ensembles" in tables:

@@ -160,7 +160,8 @@ class Survey:
             return
         if in_code:
             yield False, f"has {in_code:,} value(s) like -9999, which were read as gaps"
-        moved = kind != "date" and uncommon >= max(_FEWEST_UNCOMMON, 0.8 * telling)
+        fewest = _FEWEST_UNCOMMON if own.get("steady") else _FEWEST_ALIKE
+        moved = kind != "date" and uncommon >= max(fewest, 0.8 * telling)
         for_gaps = bool(own.get("steady")) and not gaps and _vanished(own["gaps"], self._rows)
         for_gaps = for_gaps and uncommon >= max(_FEWEST_ROWS, own["gaps"] * self._rows / 2)
         value, times = next(iter(self._repeated.get(name, Counter()).most_common(1)), (0, 0))

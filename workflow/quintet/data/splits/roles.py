@@ -1,14 +1,13 @@
 """Which rows each split trains and tests on, and their stored form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.data.splits.folds import Folds
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 Split = tuple[np.ndarray, np.ndarray]  # the rows to fit on, and the rows to predict
@@ -48,11 +47,9 @@ class Splits:
     repeats: int = 1
 
     @classmethod
-    def of(cls, given: "Splits | Folds") -> "Splits":
-        if isinstance(given, Splits):
-            return given
-        roles = roles_of(splits_of(given.fold), len(given.fold))
-        return cls(roles, given.label, given.truth, given.classes)
+    def of(cls, fold: np.ndarray, labels: np.ndarray, classes: list[str]) -> "Splits":
+        """From a fold number per row."""
+        return cls(roles_of(splits_of(fold), len(fold)), labels, labels, classes)
 
     @property
     def count(self) -> int:
@@ -96,7 +93,10 @@ class Splits:
     def load(cls, path: store.StrPath) -> "Splits":
         frame = store.read_table(path)
         if "role:0" not in frame:  # format 1
-            return cls.of(Folds.load(path))
+            plain = cls.of(
+                frame["fold"].to_numpy(), frame["label"].to_numpy(), frame.attrs["classes"]
+            )
+            return replace(plain, truth=frame["truth"].to_numpy())
         roles = np.ascontiguousarray(frame.filter(like="role:").to_numpy().T)
         label, truth, group, time = (
             frame[name].to_numpy() if name in frame else None

@@ -10,16 +10,15 @@ from quintet.ensemble.selectors import paper
 from quintet.ensemble.selectors.api import choose
 from quintet.ensemble.selectors.choice import Options, Selection
 from quintet.ensemble.selectors.registry import SELECTORS
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 
 
-def options_from(settings: AnySettings, **changes: Any) -> Options:
-    given = vars(Settings.of(settings))
+def options_from(settings: Settings, **changes: Any) -> Options:
+    given = vars(settings)
     return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given} | changes)
 
 
-def meta_options(settings: AnySettings) -> MetaOptions:
-    settings = Settings.of(settings)
+def meta_options(settings: Settings) -> MetaOptions:
     return MetaOptions(settings.seed, settings.weka_meta_learners, settings.weka_jar)
 
 
@@ -28,12 +27,12 @@ def for_combiners(
     combiners: Sequence[str],
     evidence: Evidence,
     options: Options,
-    settings: AnySettings,
+    settings: Settings,
 ) -> dict[str, list[Selection]]:
     """Ranked selections per combiner. Only a composite depends on the combiner."""
     measure = SELECTORS[selector].composite
     stacked = [name for name in combiners if measure and name in META_LEARNERS]
-    shortlist = Settings.of(settings).shortlist if stacked else 0
+    shortlist = settings.shortlist if stacked else 0
     ranked = choose(selector, evidence, replace(options, keep=max(options.keep, shortlist)))
     meta = meta_options(settings)
     return {

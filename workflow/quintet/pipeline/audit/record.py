@@ -12,6 +12,7 @@ from quintet.home import HOME
 from quintet.layout import Layout
 from quintet.pipeline.fingerprint import fingerprint
 from quintet.pipeline.provenance import Provenance
+from quintet.settings import Settings
 
 
 def record(
@@ -86,6 +87,7 @@ class Recorded:
         self.format = store.format_of(self.layout.file("study.json")) or store.FORMAT
         if self.format == 1:
             self.config["fit_threshold"] = False
+        self.settings = Settings.of(self.config)
 
     def files(self, dataset: str) -> dict[str, Any]:
         plan, validation = self.plan, self.config["validation"]

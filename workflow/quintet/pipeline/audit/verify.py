@@ -13,7 +13,6 @@ from quintet.pipeline.audit.fits import verify_fits
 from quintet.pipeline.audit.record import Recorded
 from quintet.pipeline.provenance import Provenance
 from quintet.report.phrases import counted
-from quintet.settings import Settings
 from quintet.study.coverage import checkerboard, growth, statistics
 from quintet.study.drift.following import follow
 from quintet.study.drift.tables import drift_tables
@@ -55,24 +54,24 @@ def _outdated(study: Recorded) -> Iterator[str]:
 
 
 def _selection_tables(study: Recorded) -> Expected:
-    layout, config = study.layout, study.config
+    layout, settings = study.layout, study.settings
     skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
-        stored = Stored(name, study.files(name), config)
-        selections = select_all(stored, config)
+        stored = Stored(name, study.files(name), settings)
+        selections = select_all(stored, settings)
         yield layout.of("pairs.parquet", name), pair_table(stored)
         yield layout.of("selections.parquet", name), selections
         own = {
             "learners": evaluate_learners(stored),
-            "ensembles": evaluate_ensembles(stored, selections, config),
+            "ensembles": evaluate_ensembles(stored, selections, settings),
         }
         if study.format > 1:
             own["commonest"] = evaluate_commonest(stored)
-        if config["recommend"]:
+        if settings.recommend:
             own |= {
-                "recommendations": recommend(stored, config),
-                "fronts": cost_front(stored, config),
+                "recommendations": recommend(stored, settings),
+                "fronts": cost_front(stored, settings),
             }
         for kind, table in own.items():
             parts.setdefault(kind, []).append(table)
@@ -80,7 +79,7 @@ def _selection_tables(study: Recorded) -> Expected:
         yield layout.table(kind), pd.concat(tables)
     basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
     ensembles, learners, datasets = basic
-    for name, table in summary_tables(ensembles, learners, datasets, config["metric"]).items():
+    for name, table in summary_tables(ensembles, learners, datasets, settings.metric).items():
         yield layout.table(name), table
 
 
@@ -101,7 +100,7 @@ def _growth_tables(study: Recorded) -> Expected:
 
 
 def _drift_tables(study: Recorded) -> Expected:
-    layout, settings = study.layout, Settings.of(study.config)
+    layout, settings = study.layout, study.settings
     windows = store.read_csv(layout.table("drift/windows"))
     again = []
     for kind, name in windows[["kind", "dataset"]].drop_duplicates().to_numpy():

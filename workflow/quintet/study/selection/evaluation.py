@@ -20,7 +20,7 @@ from quintet.ensemble.evidence import Evidence, score
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 from quintet.study.selection.stored import Stored
 
 LEARNER_COLUMNS = [
@@ -102,10 +102,9 @@ def evaluate_learners(stored: Stored) -> pd.DataFrame:
 
 
 def evaluate_ensembles(
-    stored: Stored, selections: pd.DataFrame, settings: AnySettings
+    stored: Stored, selections: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
     """A row per fold, selector and combiner. `seconds` is the slowest member's fit and predict."""
-    settings = Settings.of(settings)
     meta, seconds = meta_options(settings), stored.seconds("both")
     position = {name: i for i, name in enumerate(stored.learners)}
     held_out: dict[tuple[str, str], HeldOut] = defaultdict(lambda: held_out_for(stored))

@@ -28,7 +28,7 @@ from quintet.model.compiling.served import checked_rows, serve
 from quintet.model.folder import CARD, GRAPH, PICKLE, file_record
 from quintet.model.serving.runtime import Runtime
 from quintet.model.weka import WekaModel
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 from quintet.study.selection.stored import Stored
 
 _CHECKED_ROWS = 500
@@ -115,14 +115,14 @@ def study_model(
     pool: list[Learner],
     recommendation: dict[str, Any],
     about: dict[str, Any],
-    settings: AnySettings,
+    settings: Settings,
 ) -> tuple[Any, Runtime | None]:
     """The recommended ensemble as a pipeline, and its compiled form if it has one.
 
     The pipeline takes a frame with the features in any order, and gives original labels. `about`
     says how the training file was read.
     """
-    settings, names = replace(Settings.of(settings), metric=stored.metric), stored.learners
+    settings, names = replace(settings, metric=stored.metric), stored.learners
     dataset = dataset.anonymised()
     chosen = [names.index(name) for name in recommendation["members"].split(";")]
     evidence, meta = stored.out_of_fold, meta_options(settings)

@@ -18,7 +18,6 @@ from quintet.data.formats import files
 from quintet.data.prepare import describe, labelled_cells, read_target, tie_columns, with_ties
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading, find_column, require_column
-from quintet.data.splits.folds import Folds
 from quintet.data.splits.roles import Splits
 from quintet.data.splits.splitting import make_splits
 from quintet.errors import DatasetError, about_file
@@ -30,7 +29,7 @@ from quintet.learners.predictions import prediction_writer
 class Given:
     """Per model: labels, and probabilities or None."""
 
-    folds: Splits | Folds
+    folds: Splits
     models: dict[str, tuple[np.ndarray, np.ndarray | None]]
     about: dict[str, Any]
 
@@ -116,7 +115,7 @@ def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
             f"the `group` of line {column.index[divided.argmax()]} lies in more than one fold, so "
             "its predictions were not held out. Cross-validate the models by group."
         )
-    plain = Splits.of(Folds(fold, dataset.codes, dataset.codes, dataset.classes))
+    plain = Splits.of(fold, dataset.codes, dataset.classes)
     return replace(plain, group=group)
 
 
@@ -182,7 +181,7 @@ def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) 
 
 def record(given: Given, costs: pd.DataFrame | None, path: store.StrPath) -> pd.DataFrame:
     """Write the predictions, and return the records that training would have."""
-    folds, names = Splits.of(given.folds), list(given.models)
+    folds, names = given.folds, list(given.models)
     with prediction_writer(path, names, folds.classes) as write:
         for fold in range(folds.count):
             rows = folds.test(fold)

@@ -11,7 +11,7 @@ from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors import by_cost
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options, options_from
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 from quintet.study.selection.evaluation import evaluate_commonest, held_out_for
 from quintet.study.selection.selecting import fold_seed, naming_dataset
 from quintet.study.selection.stored import Stored
@@ -37,12 +37,11 @@ def _tested(stored: Stored, settings: Settings) -> tuple[HeldOut, HeldOut, list[
     return by_metric, by_accuracy, [stored.folds.classes[i] for i in np.flatnonzero(~said)]
 
 
-def recommend(stored: Stored, settings: AnySettings) -> pd.DataFrame:
+def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
     """One row: the ensemble picked on all rows, and the held-out score of picking that way.
 
     The same is given for the best single learner, and for the difference.
     """
-    settings = Settings.of(settings)
     stored, lone = (
         _like_the_final_pick(stored, settings),
         replace(settings, model_selector="single"),
@@ -87,14 +86,13 @@ def recommend(stored: Stored, settings: AnySettings) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def cost_front(stored: Stored, settings: AnySettings) -> pd.DataFrame:
+def cost_front(stored: Stored, settings: Settings) -> pd.DataFrame:
     """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold.
 
     Scores are merits: a loss is negated.
     """
-    if stored.costs is None or len(stored.learners) < Settings.of(settings).size:
+    if stored.costs is None or len(stored.learners) < settings.size:
         return pd.DataFrame(columns=FRONT_COLUMNS)
-    settings = Settings.of(settings)
     stored = _like_the_final_pick(stored, settings)
     options, meta = options_from(settings), meta_options(settings)
     front = list(by_cost.front(stored.out_of_fold, options))[::-1]

@@ -13,7 +13,7 @@ from quintet.ensemble.selectors.choice import Options, Selection
 from quintet.ensemble.selectors.procedure import for_combiners, options_from
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import DatasetError, QuintetError
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 from quintet.study.selection.pairwise import fold_pairs
 from quintet.study.selection.stored import Stored
 
@@ -49,10 +49,9 @@ def _ranked(
 
 
 def select_all(
-    stored: Stored, settings: AnySettings, pairs: pd.DataFrame | None = None
+    stored: Stored, settings: Settings, pairs: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Rank 1 is the ensemble chosen. Nothing here reads a test fold's predictions or labels."""
-    settings = Settings.of(settings)
     stored.require(settings.size)
     records = []
     for fold in stored.evaluated:

@@ -17,7 +17,7 @@ from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.pairs import Pairs
 from quintet.errors import DatasetError, QuintetError, about_file
 from quintet.learners.predictions import PredictionFile
-from quintet.settings import AnySettings, Settings
+from quintet.settings import Settings
 
 _UNTIMED_PARTS = ("nested", "resubstitution")
 
@@ -29,8 +29,8 @@ class Stored:
     that every fold has the same pool.
     """
 
-    def __init__(self, name: str, files: Mapping[str, Any], settings: AnySettings) -> None:
-        self.name, self._settings = name, Settings.of(settings)
+    def __init__(self, name: str, files: Mapping[str, Any], settings: Settings) -> None:
+        self.name, self._settings = name, settings
         self.metric, self.folds = self._settings.metric, Splits.load(files["folds"])
         self._test = [PredictionFile(path) for path in files["test"]]
         self._validation = [PredictionFile(path) for path in files.get("validation", [])]

@@ -1,0 +1,65 @@
+"""Take a learner's predictions for a fold from an earlier run, if nothing behind them changed.
+
+The header of a `fits` file has a checksum of all that went into each of its successful rows.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quintet import store
+from quintet.data.splits.roles import Split
+from quintet.learners.outcome import Outcome
+from quintet.learners.predictions import PredictionFile
+from quintet.learners.spec import Learner
+from quintet.learners.user_code import classes_named, own_modules
+
+
+def recipe_of(learner: Learner) -> dict[str, Any]:
+    """What one learner trains, wherever its files lie."""
+    named = [learner.path, *classes_named(asdict(learner))]
+    modules = own_modules(named, Path(learner.folder)) if learner.folder else set()
+    return asdict(learner) | {"folder": "", "code": sorted(map(store.sha256, modules))}
+
+
+class EarlierFits:
+    """Those in `folder`. `recipes` has, by learner, all that decides its fit but the split."""
+
+    def __init__(self, folder: Path, recipes: Mapping[str, Any]) -> None:
+        self._recipes = recipes
+        self._stored: dict[str, tuple[PredictionFile, dict[str, Any]]] = {}
+        self.checksums: dict[str, str] = {}  # of the fits that were asked for, by fold and learner
+        for path in folder.glob("*.fits.parquet"):
+            fits = store.read_table(path)
+            file = PredictionFile(str(path).removesuffix("fits.parquet") + "predictions.parquet")
+            for record in fits[fits["status"] == "ok"].to_dict("records"):
+                checksum = fits.attrs.get("checksums", {}).get("{fold} {learner}".format(**record))
+                self._stored[checksum] = file, record
+
+    def of_fold(
+        self, fold: int, parts: Sequence[Split], labels: np.ndarray
+    ) -> dict[str, tuple[Outcome, dict[str, Any]]]:
+        """By learner, its answers for the predicted rows of these splits, and its record."""
+        of_rows, found = hashlib.sha256(labels.tobytes()), {}
+        for rows in (rows for part in parts for rows in part):
+            of_rows.update(np.append(rows, -1).tobytes())
+        order = np.concatenate([predicted for _, predicted in parts]).argsort().argsort()
+        for name, recipe in self._recipes.items():
+            whole = json.dumps([recipe, of_rows.hexdigest()], sort_keys=True).encode()
+            checksum = self.checksums[f"{fold} {name}"] = hashlib.sha256(whole).hexdigest()[:24]
+            if checksum in self._stored:
+                file, record = self._stored[checksum]
+                said, shares = (
+                    file.labels(record["fold"], [name]),
+                    file.probabilities(record["fold"], name),
+                )
+                outcome = Outcome(
+                    said[0, order], None if shares is None else shares[order], 0, 0, 0
+                )
+                found[name] = outcome, record | {"fold": fold}
+        return found

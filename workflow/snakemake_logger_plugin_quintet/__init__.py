@@ -1,0 +1,21 @@
+"""`snakemake --logger quintet`: one line of progress, warnings and errors, and nothing else."""
+
+import logging
+import sys
+
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+
+from quintet.pipeline.progress import Progress
+
+
+class LogHandler(LogHandlerBase):
+    writes_to_stream = True
+    writes_to_file = has_filter = has_formatter = needs_rulegraph = False
+
+    def __post_init__(self) -> None:
+        self._progress = Progress()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        idle = str(record.msg).startswith("Nothing to be done")
+        if idle or self._progress.filter(record):
+            print(self.format(record), file=sys.stderr)
