@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint benchmark install
+.PHONY: run test lint manual benchmark install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -18,6 +18,9 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check workflow
 	$(BIN)/snakemake --lint
+
+manual: install
+	$(BIN)/mkdocs build --strict
 
 benchmark: install
 	$(BIN)/python benchmarks/search.py
