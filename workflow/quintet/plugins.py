@@ -31,12 +31,23 @@ def _marking(kind: str, best: str) -> Callable[[Function], Function]:
 
 
 def measure(best: str) -> Callable[[Function], Function]:
-    """Marks `f(a, b, truth)` of two learners' labels, or `f(labels, truth)` of all members'."""
+    """A decorator that makes a function usable as a diversity measure.
+
+    The function is `f(a, b, truth)` of two learners' labels, or `f(labels, truth)` of all the
+    members' labels, and returns a number.
+
+    Args:
+        best: Whether a selector should seek its "highest" or its "lowest" value.
+    """
     return _marking("measure", best)
 
 
 def metric(best: str) -> Callable[[Function], Function]:
-    """Marks `f(truth, labels, probabilities)`."""
+    """A decorator that makes `f(truth, labels, probabilities)` usable as a metric.
+
+    Args:
+        best: Whether the "highest" or the "lowest" value is the best.
+    """
     return _marking("metric", best)
 
 

@@ -39,17 +39,35 @@ from quintet.study.selection.export import as_pipeline, model_files
 
 
 class QuintetClassifier(PoolEstimator):
-    """Race the `modern` pool within `time_budget` seconds, and blend its best few learners.
+    """`quintet fit` as a scikit-learn classifier: try many learners, and blend the best few.
 
-    The parameters are the flags of `quintet fit`. `group` and `time` name columns of `X`, which
-    are then no features. `estimators`, a list of (name, classifier), replaces the pool; they are
-    given frames of floats and categories. With `n_jobs`, learners run in that many supervised
-    processes. `verbose` shows progress. With `accept_shift`, it also answers rows that plainly do
-    not fit those of training.
+    Args:
+        estimators: A list of (name, classifier) to try in place of the `modern` pool. They are
+            given frames of floats and categories.
+        metric: The score by which the model is chosen.
+        group: The column of `X` that says which rows belong together. It is not a feature.
+        time: The column of `X` that puts the rows in time order. It is not a feature.
+        text: Columns of free text, if they are not detected.
+        name: The model's name, on its card and its page.
+        positive: The class of interest. By default it is the rarer of two.
+        time_budget: The most seconds to spend, by the clock.
+        max_members: The most learners in the vote.
+        prefer: "best", or "fast" for the fastest model that cannot be told from the best.
+        latency_ms: The most milliseconds that the model may take for one row.
+        n_jobs: How many supervised processes train the learners. With None they run in this
+            process, where most cannot be stopped when the time is up.
+        random_state: The seed for the splits and the learners.
+        verbose: Whether to show progress.
+        accept_shift: Whether to answer rows that plainly do not fit those of training.
 
-    After fitting, `members_` and `weights_` describe the vote, `estimate_` has its expected scores
-    with intervals, `leaderboard_` each learner's score and times, `left_out_` why learners left
-    the race, `held_out_` the results by class, and `card_` what `save` writes as `card.json`.
+    Attributes:
+        members_: The names of the learners in the vote.
+        weights_: Their weights, in the same order.
+        estimate_: The scores to expect on new rows, by metric, with 95% intervals.
+        leaderboard_: Each learner's score and times.
+        left_out_: Why each of the dropped learners left the race.
+        held_out_: The results for each class, on held-out rows.
+        card_: What `save` writes as `card.json`.
     """
 
     def __init__(
@@ -139,7 +157,10 @@ class QuintetClassifier(PoolEstimator):
         return dataset.grouped(), about, answers
 
     def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> "QuintetClassifier":
-        """`groups` and `time` give a value per row, in place of naming columns."""
+        """Choose and train the model on the table `X` and its labels `y`.
+
+        `groups` and `time` give a value for each row, in place of naming columns of `X`.
+        """
         started, settings = monotonic(), self._settings()
         dataset, self._about, answers = self._dataset(X, y, {"group": groups, "time": time})
         self.columns_ = Columns.of(dataset.features, self._about["habits"])
@@ -185,9 +206,11 @@ class QuintetClassifier(PoolEstimator):
         return (self._runtime or self.ensemble_).answer(self._features(X))
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted label of each row."""
         return self._answer(X)[0].astype(self.classes_.dtype, copy=False)
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
         return self._answer(X)[1]
 
     def save(self, folder: store.StrPath) -> None:

@@ -116,15 +116,34 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
 class EnsembleSelector(PoolEstimator):
     """Cross-validate a pool, select a few of its learners, refit them and combine them.
 
-    `estimators` is a list of (name, classifier), whose parameters are `<name>__<parameter>`. None
-    means the built-in `sklearn` pool, which reads a frame as the command reads its file. `cv` is
-    a number of folds, a splitter or a list of splits. The other parameters are the config keys of
-    the same names. Learners run in `n_jobs` processes with no time limit; one that raises is left
-    out. The built-in pool refuses rows that plainly do not fit, unless `accept_shift` is set.
+    Learners have no time limit, and one that raises an error is left out.
 
-    After fitting, `members_` names the members, `selection_` has their score, `cost_` is their
-    cost in CPU seconds, `left_out_` gives each failure's reason, `leaderboard_` each learner's
-    cross-validated score and times, and `ensemble_` is the result.
+    Args:
+        estimators: A list of (name, classifier), whose parameters are `<name>__<parameter>`. None
+            means the built-in `sklearn` pool, which reads a frame as the command reads a file.
+        selector: How the members are chosen.
+        combiner: How their predictions are combined.
+        size: The number of members.
+        cv: A number of folds, a splitter or a list of splits.
+        metric: The score by which the members are chosen.
+        alpha: The weight of accuracy against diversity, for `comp_df` and `comp_cod`.
+        k: The length of the short list, for `sorted`.
+        budget: The most that the ensemble may cost in CPU seconds, for the selector `budget`.
+        cost_members: Whether an ensemble costs as much as its "slowest" member, or their "sum".
+        random_state: The seed for the splits and the learners.
+        positive: The class of interest. By default it is the rarer of two.
+        fit_threshold: Whether to fit the decision threshold. By default the metric decides.
+        n_jobs: How many processes train the learners.
+        accept_shift: Whether the built-in pool answers rows that plainly do not fit those of
+            training.
+
+    Attributes:
+        members_: The names of the chosen learners.
+        selection_: Their positions, and their score by the selector.
+        cost_: Their cost in CPU seconds.
+        left_out_: Why each learner that failed was left out.
+        leaderboard_: Each learner's cross-validated score and times.
+        ensemble_: The fitted ensemble.
     """
 
     def __init__(
@@ -194,8 +213,11 @@ class EnsembleSelector(PoolEstimator):
     def fit(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
     ) -> "EnsembleSelector":
-        """Rows of one of the `groups` stay on one side of every split, and with a `time` for each
-        row, splits train on the past. A learner that takes no `sample_weight` is left out."""
+        """Choose and train the ensemble on the table `X` and its labels `y`.
+
+        Rows with the same value in `groups` stay on one side of every split. With a `time` for
+        each row, splits train on the past. A learner that takes no `sample_weight` is left out.
+        """
         settings = self._settings()
         rows, answers = self._labelled(y, groups, time)
         features, names = self._checked(X, reset=True), rows.classes
@@ -238,10 +260,12 @@ class EnsembleSelector(PoolEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted label of each row."""
         check_is_fitted(self, "ensemble_")
         return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
         check_is_fitted(self, "ensemble_")
         return np.asarray(self.ensemble_.predict_proba(self._features(X)))
 

@@ -35,11 +35,17 @@ def score(predicted: np.ndarray, truth: np.ndarray, metric: str) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`labels` (learners, examples) and `truth` hold positions in the sorted classes.
+    """What every learner of a pool predicted on one set of examples.
 
-    `load(i)` gives learner i's probabilities (examples, classes) or None, and is called only
-    when they are needed. `seconds` is each learner's cost. `stored_pairs` saves counting again.
-    Examples of one of the `groups` are not independent. `positive` is the class of interest.
+    Attributes:
+        labels: The predictions, of shape (learners, examples), as positions in the sorted classes.
+        truth: The true labels, likewise as positions.
+        classes: The number of classes.
+        load: Gives a learner's probabilities or None. It is called only when they are needed.
+        seconds: Each learner's cost, if it is known.
+        stored_pairs: The counts for `pairs`, if they have been made already.
+        groups: Each example's group. The examples of one group are not independent.
+        positive: The position of the class of interest.
     """
 
     labels: np.ndarray
@@ -86,6 +92,7 @@ class Evidence:
 
     @cached_property
     def pairs(self) -> Pairs:
+        """For each pair of learners, how many examples both, one or neither gets right."""
         return self.stored_pairs or count_pairs(self.ballots)
 
     @cached_property
@@ -96,7 +103,7 @@ class Evidence:
         return np.asarray(self.labels[learner])
 
     def probabilities(self, learner: int) -> np.ndarray:
-        """A learner without probabilities is certain of its label."""
+        """Of shape (examples, classes). A learner without probabilities gives 1 to its label."""
         if learner not in self._loaded:
             self._loaded[learner] = self.load(learner)
         given = self._loaded[learner]
@@ -105,7 +112,7 @@ class Evidence:
         )
 
     def part(self, rows: np.ndarray | slice) -> "Evidence":
-        """The same for some of the examples."""
+        """The same evidence, for only the examples that `rows` picks."""
         return replace(
             self,
             labels=self.labels[:, rows],
@@ -141,7 +148,7 @@ class Evidence:
         return decide(probabilities, self.threshold(probabilities) if wanted else None)
 
     def merit(self, prediction: Prediction, rows: np.ndarray | slice = slice(None)) -> float:
-        """The metric, negated if it is a loss. It is 0 where the examples leave it undefined."""
+        """A prediction's score, negated if it is a loss, or 0 where the metric is undefined."""
         chosen = Prediction(prediction.labels[rows], prediction.probabilities[rows])
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         value = self.scorer(self.truth[rows], chosen, self.positive, weights)
@@ -150,7 +157,7 @@ class Evidence:
         return float(np.nan_to_num(self.scorer.sign * value))
 
     def voted(self, members: Sequence[int], combiner: str = "soft_vote") -> Prediction:
-        """What these members, with equal weights, say of the examples."""
+        """The `labels` and `probabilities` of these members' vote, with equal weights."""
         ensemble = Ensemble(tuple(members), (1,) * len(members), combiner, self.classes)
         if self.wants_threshold(soft=combiner != "vote"):
             return self.decided(ensemble.probabilities(self))
@@ -172,7 +179,7 @@ class Evidence:
 
     @cached_property
     def merits(self) -> np.ndarray:
-        """Of each learner alone."""
+        """Each learner's own score by the metric, negated if it is a loss."""
         if self.scorer.counts_hits:
             return self.hits / self.total
         return np.array([self.merit(self.voted([i], ALONE)) for i in range(len(self.labels))])

@@ -11,10 +11,14 @@ from quintet.model.saved import SavedModel
 
 
 def load(folder: store.StrPath, accept_shift: bool = False) -> SavedModel:
-    """The model in a folder, or the one that a file of it belongs to.
+    """Open a saved model.
 
-    It refuses a batch that plainly does not fit its training rows, unless `accept_shift` is set.
     A model without `model.onnx` runs the code in its pickle, so load one only if you trust it.
+
+    Args:
+        folder: The model's folder, or the path of its `card.json`, `model.onnx` or `model.pkl`.
+        accept_shift: Whether to answer rows that plainly do not fit those of training. By default
+            they raise a `ValueError`.
     """
     path = Path(folder)
     path = path.parent if path.name in (CARD, GRAPH, PICKLE) else path

@@ -27,7 +27,10 @@ def _reader(card: dict[str, Any], graph: bytes | None) -> ColumnReader:
 
 
 class SavedModel:
-    """`predict` and `predict_proba` take a frame, a list of dicts, or one row as a dict."""
+    """What `quintet.load` returns.
+
+    Its methods take a pandas or polars frame, a list of dicts, or one row as a dict.
+    """
 
     def __init__(
         self, folder: Path, card: dict[str, Any], graph: bytes | None, accept_shift: bool
@@ -76,15 +79,17 @@ class SavedModel:
         return model.predict(features), model.predict_proba(features)
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted label of each row."""
         if self.runtime:
             return self.runtime(X, self.accept_shift)[0]
         return self.answer(self.reader.read_table(X, self.accept_shift), False)[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
         if self.runtime:
             return self.runtime(X, self.accept_shift)[1]
         return self.answer(self.reader.read_table(X, self.accept_shift), True)[1]
 
     def score(self, X: Any, y: Any) -> float:
-        """The accuracy."""
+        """The share of rows whose predicted label is the one in `y`."""
         return float(np.mean(self.predict(X) == np.asarray(y)))

@@ -29,9 +29,13 @@ class _Tables(Mapping[str, pd.DataFrame]):
 
 
 class Results:
-    """`tables` are read when asked for, by names such as `ensembles` or `growth/gains`.
+    """What `quintet.read_results` returns. It refuses a file that changed after the study.
 
-    A file that is no longer the one that the study recorded is refused.
+    Attributes:
+        tables: Each table as a data frame, by a name such as `ensembles` or `growth/gains`. A
+            table is read when it is asked for.
+        datasets: The names of the data sets.
+        config: The study's settings.
     """
 
     def __init__(self, folder: store.StrPath) -> None:
@@ -55,15 +59,21 @@ class Results:
         return Stored(dataset, files, self.config)
 
     def learners(self, dataset: str) -> list[str]:
-        """Their names, by position in the evidence."""
+        """The learners' names, in the order in which the evidence has them."""
         return list(self._stored(dataset).learners)
 
     def classes(self, dataset: str) -> list[str]:
-        """Their names, by code."""
+        """The classes' names. The evidence's labels are positions in this list."""
         return list(self._stored(dataset).folds.classes)
 
     def evidence(self, dataset: str, fold: int | None = None, part: str = "validation") -> Evidence:
-        """What a `fold` was selected on, or its `test` part. With no fold, all test predictions."""
+        """The stored predictions on a data set.
+
+        Args:
+            dataset: The data set's name.
+            fold: A fold's number. With None, the test predictions of all folds are given.
+            part: "validation" for what the fold's ensembles were selected on, or "test".
+        """
         stored = self._stored(dataset)
         require("part", part, ("validation", "test"))
         if fold is None:

@@ -46,11 +46,17 @@ def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.nda
 
 
 def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str = "full") -> float:
-    """The raw value of a measure for the ensemble of all the given learners.
+    """Measure the diversity of the ensemble that has all the given learners as members.
 
-    `predictions` has shape (learners, examples) and holds labels of any type. `rows` is "full",
-    "mr" (some members right and some wrong) or "mrp" (at least one right). `measure` may be the
-    import path of your own.
+    Args:
+        predictions: Labels of any type, of shape (learners, examples).
+        truth: The true label of each example.
+        measure: A measure's name, such as "df", or the import path of your own.
+        rows: The examples to use: "full" for all, "mr" for those with some members right and some
+            wrong, or "mrp" for those with at least one right.
+
+    Returns:
+        The measure's own value. For some measures, lower means more diverse.
     """
     own = is_path(measure)
     require("measure", measure, [measure] if own else MEASURES)

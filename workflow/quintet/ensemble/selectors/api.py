@@ -97,12 +97,20 @@ def select(
     positive: Any = None,
     **options: Any,
 ) -> Selection:
-    """Choose an ensemble from predictions of shape (learners, examples), labels of any type.
+    """Choose an ensemble from predictions that you already have.
 
-    `probabilities` has shape (learners, examples, classes), classes sorted; `seconds` is each
-    learner's cost. `options` are the config keys `alpha`, `k`, `first_combinations`,
-    `search_budget`, `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget`,
-    `frugal_tolerance` and `metric_shortlist`. `positive` is the label of interest.
+    Args:
+        predictions: Held-out labels of any type, of shape (learners, examples).
+        truth: The true label of each example.
+        selector: A selector's or a measure's name, or the import path of your own.
+        size: The number of members.
+        probabilities: Of shape (learners, examples, classes), with the classes in sorted order.
+        seconds: Each learner's cost, for selectors that go by cost.
+        metric: The score to select by.
+        positive: The label of interest. By default it is the rarer of two.
+        **options: Any of the config keys `alpha`, `k`, `first_combinations`, `search_budget`,
+            `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget`, `frugal_tolerance`
+            and `metric_shortlist`.
     """
     require("metric", metric, METRICS)
     labels, truths, classes = encode(predictions, truth)

@@ -38,9 +38,12 @@ class Options:
 
 @dataclass(frozen=True)
 class Selection:
-    """`members` are learner indices, ascending; `score` is the selector's own criterion.
+    """The ensemble that a selector chose.
 
-    `exact` says that no other ensemble is better by that criterion.
+    Attributes:
+        members: The learners' positions, in ascending order.
+        score: The ensemble's value by the selector's own criterion.
+        exact: Whether it is certain that no other ensemble is better by that criterion.
     """
 
     members: tuple[int, ...]
