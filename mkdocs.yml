@@ -2,7 +2,7 @@
 site_name: Quintet
 use_directory_urls: false  # so that the site also opens from disk
 exclude_docs: |
-  hooks.py
+  /*.py
   __pycache__/
   example/results/
 
@@ -65,6 +65,7 @@ plugins:
           paths: [workflow]
           options:
             docstring_section_style: list
+            extensions: [docs/defaults.py]
             heading_level: 3
             members_order: source
             merge_init_into_class: true
