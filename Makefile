@@ -19,12 +19,12 @@ lint: install
 	$(BIN)/snakefmt --check workflow
 	$(BIN)/snakemake --lint
 
-manual: install
-	$(BIN)/mkdocs build --strict
-
 benchmark: install
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/measures.py
+
+manual: install
+	$(BIN)/mkdocs build --strict
 
 install: .venv/installed
 
