@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint benchmark install
+.PHONY: run test lint manual benchmark install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -25,6 +25,9 @@ settings: install
 benchmark: install
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/measures.py
+
+manual: install
+	$(BIN)/mkdocs build --strict
 
 install: .venv/installed
 
