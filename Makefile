@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint manual benchmark install
+.PHONY: run test quick settings lint manual benchmark install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -21,6 +21,9 @@ lint: install
 
 settings: install
 	$(BIN)/python tools/write_settings.py
+
+quick: install
+	$(BIN)/pytest -n 2 --ignore tests/workflow
 
 benchmark: install
 	$(BIN)/python benchmarks/search.py

@@ -16,6 +16,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "workflow" / "Snakefile")]
+QUINTET = [sys.executable, "-m", "quintet.cli"]
 WARM = ROOT / "tests" / "warm"
 ENSEMBLES = "results/tables/ensembles.csv"
 QUICK = {

@@ -17,7 +17,7 @@ from helpers import ROOT, table
 from models import quick_fit
 from quintet.cli import main
 from quintet.errors import QuintetError
-from test_model import saved
+from study_models import saved
 
 NEW = table(1, 200)
 

@@ -16,7 +16,7 @@ import pytest
 from helpers import ENSEMBLES, QUICK, ROOT, Project, write_yaml
 from quintet import store
 from quintet.cli import main
-from test_splits import patients
+from samples import patients
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,9 @@ import shutil
 import pytest
 
 import quintet
-from helpers import QUICK, Project, table, write_yaml
+from helpers import QUICK, QUINTET, Project, table, write_yaml
 from quintet import store
 from quintet.cli import main
-from test_fit import QUINTET
 
 FIT = ["fit", "my.csv"]
 

@@ -10,7 +10,7 @@ from quintet.learners.pools import read_pool
 from quintet.study.coverage.checkerboard import random_ensembles, score_ensembles
 from quintet.study.coverage.growth import CRITERIA, grow
 from quintet.study.coverage.population import board, partition
-from test_measures import case
+from samples import case
 
 
 def test_an_unrotated_board_has_squares_and_the_noise_asked_for():

@@ -30,7 +30,7 @@ from quintet.model.serving import latency
 from quintet.settings import Settings
 from quintet.study.selection.evaluation import evaluate_ensembles
 from quintet.study.selection.selecting import select_all
-from test_training import prepared, trained
+from stored_predictions import prepared, trained
 
 SETTINGS = Settings(metric="log_loss", model_selector="blend", model_combiner="weighted_vote")
 CLOCK = [0.0]

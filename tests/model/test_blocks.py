@@ -13,7 +13,7 @@ from quintet.cli import main
 from quintet.data.formats import blocks
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
-from test_model import saved
+from study_models import saved
 
 ROWS = table(1, 600).assign(id=np.arange(600), day="2024-01-13")
 ROWS.loc[ROWS.index[:400], "colour"] = ROWS["colour"].replace("grün", "red")

@@ -17,7 +17,7 @@ from quintet.learners.modern import kernel
 from quintet.learners.pools import read_pool
 from quintet.learners.spec import Learner
 from quintet.model.sketch import seen_share, sketch
-from test_routes import Study
+from study_models import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import ROOT, SHARED, needs_shared, table
+from files import CLEAN, FRAME, assert_is_the_frame, column, read
+from helpers import ROOT, SHARED, needs_shared
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
@@ -14,21 +15,7 @@ from quintet.data.spec import Reading
 from quintet.data.splits.folds import stratified
 from quintet.errors import DatasetError
 
-FRAME = table(rows=30)
-CLEAN = FRAME.to_csv(index=False)
 SEMICOLONS = FRAME.to_csv(index=False, sep=";", decimal=",")
-
-
-def read(tmp_path, content, name="data.csv", **options):
-    path = tmp_path / name
-    if content is not None:
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return prepare(path, Reading(**{"target": "label"} | options))
-
-
-def assert_is_the_frame(dataset):
-    found = pd.concat([dataset.features, dataset.target], axis=1)
-    pd.testing.assert_frame_equal(found.astype({"colour": "str", "label": "str"}), FRAME)
 
 
 SAVED = {
@@ -105,11 +92,6 @@ def test_the_whole_corpus_loads_as_weka_reads_it():
     for row in pd.read_csv(ROOT / "resources" / "datasets" / "corpus.tsv", sep="\t").itertuples():
         about = prepare(SHARED / "arff" / f"{row.name}.arff", Reading(row.target))[1]
         assert (about["rows"], about["features"], about["classes"]) == row[5:8], row.name
-
-
-def column(tmp_path, cells, separator=";", **options):
-    lines = [f"x{separator}label", *(f"{c}{separator}{'ab'[i % 2]}" for i, c in enumerate(cells))]
-    return list(read(tmp_path, "\n".join(lines), **options)[0].features["x"])
 
 
 @pytest.mark.parametrize(

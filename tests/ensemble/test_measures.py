@@ -8,15 +8,9 @@ import quintet
 from helpers import ROOT, SHARED, needs_shared
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.registry import MEASURES, reference_table
+from samples import case
 
 ROWS = ["full", "mr", "mrp"]
-
-
-def case(seed, learners=None):
-    draw = np.random.default_rng(seed)
-    truth = draw.integers(3, size=150)
-    guesses = draw.integers(3, size=(learners or 2 + seed % 6, 150))
-    return np.where(draw.random(guesses.shape) < draw.random(150), truth, guesses), truth
 
 
 def by_definition(labels, truth, measure, rows):

@@ -16,39 +16,7 @@ from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors import by_cost
 from quintet.ensemble.selectors.choice import Options
 from quintet.ensemble.thresholds import best_threshold
-
-OF_LABELS = {
-    "accuracy": reference.accuracy_score,
-    "balanced_accuracy": reference.balanced_accuracy_score,
-    "mcc": reference.matthews_corrcoef,
-}
-AREAS = {"roc_auc": reference.roc_auc_score, "average_precision": reference.average_precision_score}
-
-
-def by_scikit_learn(name, truth, labels, p, positive=None, weights=None):
-    classes = np.arange(p.shape[1])
-    if name in AREAS:
-        wanted = classes if positive is None else [positive]
-        return np.mean([AREAS[name](truth == c, p[:, c], sample_weight=weights) for c in wanted])
-    if name == "f1":
-        only = None if positive is None else [positive]
-        return reference.f1_score(
-            truth, labels, labels=only, average="macro", sample_weight=weights
-        )
-    if name in OF_LABELS:
-        return OF_LABELS[name](truth, labels, sample_weight=weights)
-    loss = reference.log_loss if name == "log_loss" else reference.brier_score_loss
-    return loss(truth, p, labels=classes, sample_weight=weights)
-
-
-def pool(seed, classes, learners=7, rows=120):
-    """Probabilities in sixteenths, so that they tie, reach 0 and sum exactly."""
-    draw = np.random.default_rng(seed)
-    truth = draw.choice(
-        classes, rows, p=np.arange(classes, 0, -1) ** 2 / sum(np.arange(classes + 1) ** 2)
-    )
-    odds = draw.random((learners, rows, classes)) + 0.4 * np.eye(classes)[truth]
-    return truth, draw.multinomial(16, odds / odds.sum(axis=2, keepdims=True)) / 16
+from samples import by_scikit_learn, pool
 
 
 @pytest.mark.parametrize("name", METRICS)

@@ -10,29 +10,17 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import quintet
 from helpers import table
-from models import predict_file, save_study_model
+from models import predict_file
 from quintet.cli import main
-from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.evidence import Evidence
 from quintet.learners.scikit import ScikitEngine
-from quintet.pipeline.config import resolve
 from quintet.report import advice
 from quintet.study.selection.recommendation import cost_front, recommend
-from test_training import POOL, prepared, trained
-
-SETTINGS = resolve({"size": 3}).settings
-
-
-def saved(folder, frame, combiner="soft_vote"):
-    dataset, folds = prepared(folder, frame)
-    stored = trained(folder, dataset, folds)
-    chosen = {"members": "nb;stump;stump;ridge", "combiner": combiner}
-    about = prepare(folder / "data.csv", Reading("label"))[1]
-    model = save_study_model(folder, dataset, stored, POOL, chosen, about, SETTINGS)
-    return model, dataset, stored
+from stored_predictions import POOL, prepared, trained
+from study_models import SETTINGS, saved
 
 
 @pytest.mark.parametrize("combiner", COMBINERS)

@@ -17,7 +17,8 @@ from quintet.pipeline.config import resolve
 from quintet.settings import Settings
 from quintet.study.selection.given import read_given
 from quintet.study.selection.recommendation import recommend
-from test_training import POOL, trained
+from samples import patients
+from stored_predictions import POOL, trained
 
 MEMORISERS = [learner for learner in POOL if learner.name in ("tree", "knn", "nb")]
 
@@ -29,17 +30,6 @@ def read(folder, frame, **reading):
 
 def splits_of(dataset, folds=3, repeats=1):
     return make_splits("data", dataset.codes, dataset.classes, folds, 1, repeats, **dataset.ties)
-
-
-def patients(count=60, visits=5):
-    """Measurements tell who the patient is, and nothing of the label."""
-    draw = np.random.default_rng(0)
-    who = draw.permutation(np.arange(count).repeat(visits))
-    values = draw.normal(size=(count, 3))[who] + draw.normal(size=(len(who), 3)) / 100
-    frame = pd.DataFrame(values.round(4), columns=list("abc"))
-    return frame.assign(
-        patient=[f"P{i}" for i in who], label=draw.choice(["ill", "well"], count)[who]
-    )
 
 
 def series(rows=400):
@@ -111,7 +101,11 @@ def test_recalling_neighbours_scores_only_until_the_setting_is_given(
         dataset.save(tmp_path / "data.parquet")
         dataset = Dataset.load(tmp_path / "data.parquet")
         stored = trained(tmp_path, dataset, splits_of(dataset, 4), MEMORISERS, validation)
-        return recommend(stored, Settings(size=2)).iloc[0], about["warnings"], dataset
+        return (
+            recommend(stored, Settings(size=2, model_selector="peak")).iloc[0],
+            about["warnings"],
+            dataset,
+        )
 
     flattered, (warning,), _ = advice()
     assert flattered["accuracy"] > 0.75

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-TUTORIAL = Path(__file__).resolve().parent.parent / "docs" / "tutorial.md"
+TUTORIAL = Path(__file__).resolve().parents[2] / "docs" / "tutorial.md"
 
 
 def blocks(language):

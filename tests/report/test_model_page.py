@@ -25,8 +25,8 @@ from quintet.report.charts import charts
 from quintet.report.latency_chart import latency_charts
 from quintet.report.model_page import model_page
 from quintet.report.phrases import percent
-from test_metrics import by_scikit_learn, pool
-from test_model import saved
+from samples import by_scikit_learn, pool
+from study_models import saved
 
 CLASSES = ["<b>a", "b", "c"]
 

@@ -13,7 +13,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 import quintet
-from helpers import ROOT, Project, require, table, write_yaml
+from helpers import QUINTET, ROOT, Project, require, table, write_yaml
 from quintet import store
 from quintet.cli import main
 from quintet.data.splits.roles import Splits
@@ -21,8 +21,6 @@ from quintet.learners.modern.boosting import LightGBM
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
 from quintet.learners.predictions import ENSEMBLE, PredictionFile
-
-QUINTET = [sys.executable, "-m", "quintet.cli"]
 
 
 @pytest.fixture(scope="module")

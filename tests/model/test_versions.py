@@ -6,7 +6,7 @@ import pytest
 from helpers import ROOT, table
 from quintet import store, versions
 from quintet.cli import main
-from test_model import saved
+from study_models import saved
 
 
 def test_a_card_of_other_versions_is_told_apart():

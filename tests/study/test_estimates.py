@@ -27,7 +27,7 @@ from quintet.study.selection.recommendation import cost_front, recommend
 from quintet.study.selection.selecting import select_all
 from quintet.study.selection.stored import Stored
 from quintet.study.selection.tables import summary_tables
-from test_metrics import pool
+from samples import pool
 
 SECONDS = np.array([0.1, 0.2, 0.4, 0.8, 1.6])
 

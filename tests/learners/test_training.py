@@ -9,47 +9,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from helpers import QUICK, table
-from quintet import store
+from helpers import table
 from quintet.data.perturb import perturb
-from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
-from quintet.data.splits.splitting import make_splits
 from quintet.learners import preprocessing, scikit
 from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import Preparer, preprocessor
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import Limits
-from quintet.learners.training import train
 from quintet.learners.worker import Worker
 from quintet.settings import Settings
 from quintet.study.selection.selecting import select_all
-from quintet.study.selection.stored import Stored
-
-POOL = [
-    Learner(name, entry["class"], params=entry.get("params", {})) for name, entry in QUICK.items()
-]
-LIMITS = Limits(1)
-
-
-def prepared(tmp_path, frame, count=3):
-    frame.to_csv(tmp_path / "data.csv", index=False)
-    dataset = prepare(tmp_path / "data.csv", Reading("label"))[0]
-    return dataset, make_splits("data", dataset.codes, dataset.classes, count, 1)
-
-
-def trained(folder, dataset, folds, learners=POOL, validation="pooled", limits=LIMITS):
-    files = {"folds": folder / "folds.parquet", "fits": []}
-    folds.save(files["folds"])
-    for role, part in {"test": "test", "validation": validation}.items():
-        if part != "pooled":
-            files[role] = [folder / f"{part}.parquet"]
-            files["fits"].append(folder / f"{part}.fits.parquet")
-            fits = train(
-                dataset, folds, learners, part, range(folds.count), 3, limits, *files[role]
-            )
-            store.write_table(files["fits"][-1], fits)
-    return Stored("data", files, Settings())
+from stored_predictions import POOL, prepared, trained
 
 
 def test_stored_predictions_equal_cross_val_predict(tmp_path):

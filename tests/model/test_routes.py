@@ -1,7 +1,6 @@
 """A study, its model, the command and the estimator give one answer, however a table arrives."""
 
 import io
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +9,15 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import check_random_state
 
 import quintet
 from helpers import SHARED, needs_shared, table
-from models import learnt_columns, predict_file, save_study_model
+from models import learnt_columns, predict_file
 from quintet import store
 from quintet.cli import main
 from quintet.data.columns.record import Columns
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
-from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
@@ -29,37 +26,9 @@ from quintet.errors import QuintetError
 from quintet.learners import scikit
 from quintet.learners.preprocessing import preprocessor
 from quintet.learners.spec import Learner
-from quintet.learners.trainer import Limits
-from quintet.settings import Settings
 from quintet.study.selection.export import model_files
-from quintet.study.selection.recommendation import recommend
-from quintet.study.selection.stored import Stored
-from test_training import POOL, trained
-
-SEED = int(check_random_state(1).randint(2**31))  # what the estimator draws by default
-SETTINGS = Settings(size=2, seed=SEED, validation="pooled", model_selector="peak")
-
-
-class Study:
-    """A file taken through training, the recommendation and saving."""
-
-    def __init__(self, folder, source, pool=POOL, reading=None):
-        self.folder, self.pool, self.path = folder, pool, source
-        if isinstance(source, pd.DataFrame):
-            self.path = folder / "data.csv"
-            source.to_csv(self.path, index=False)
-        self.dataset, self.about = prepare(self.path, reading or Reading("label"))
-        splits = make_splits("data", self.dataset.codes, self.dataset.classes, 3, SEED)
-        trained(folder, self.dataset, splits, pool, limits=Limits(SEED))
-
-    def model(self, **changes):
-        self.settings, folder = replace(SETTINGS, **changes), self.folder
-        files = {"test": [folder / "test.parquet"], "fits": [folder / "test.fits.parquet"]}
-        self.stored = Stored("data", files | {"folds": folder / "folds.parquet"}, self.settings)
-        self.advice = recommend(self.stored, self.settings).to_dict("records")[0]
-        given = self.dataset, self.stored, self.pool, self.advice, self.about, self.settings
-        save_study_model(folder, *given)
-        return pickle.loads((folder / "model.pkl").read_bytes())
+from stored_predictions import POOL
+from study_models import SEED, Study
 
 
 @pytest.fixture(scope="module")

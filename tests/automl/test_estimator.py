@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from quintet import EnsembleSelector
-from test_splits import patients
+from samples import patients
 
 X, Y = make_classification(120, 5, flip_y=0.2, random_state=0)
 POOL = [

@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from files import CLEAN, FRAME, assert_is_the_frame, column, read
 from quintet.data.columns.cells import Cells
 from quintet.data.columns.forms import Form, apply_form, decide_forms
 from quintet.data.prepare import prepare_fetched
@@ -17,7 +18,6 @@ from quintet.data.raw import Raw
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
 from quintet.pipeline.sheet import single
-from test_reading import CLEAN, FRAME, assert_is_the_frame, column, read
 
 NAMES, BODY = CLEAN.split("\n", 1)
 
