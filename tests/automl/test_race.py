@@ -21,7 +21,7 @@ from helpers import table
 from quintet import QuintetClassifier
 from quintet.automl import account
 from quintet.automl.fit import Means, fit_dataset
-from quintet.automl.schedule import lay_course
+from quintet.automl.schedule import make_schedule
 from quintet.automl.trials import Trial, held_out
 from quintet.cli import main
 from quintet.data.columns.record import Columns
@@ -88,20 +88,11 @@ def test_a_saved_model_answers_as_the_estimator_and_workers_change_nothing(tmp_p
     assert capsys.readouterr().out.split()[1:] == list(model.predict(unseen))
 
 
-@pytest.mark.parametrize(
-    "check",
-    [
-        checks.check_classifiers_classes,
-        checks.check_estimators_pickle,
-        checks.check_estimators_unfitted,
-        checks.check_estimators_overwrite_params,
-        checks.check_n_features_in_after_fitting,
-        checks.check_no_attributes_set_in_init,
-        checks.check_set_params,
-    ],
-)
-def test_it_follows_scikit_learns_conventions(check):
-    check("QuintetClassifier", QuintetClassifier(PLAIN[1:]))
+@pytest.mark.filterwarnings("ignore")
+def test_it_passes_scikit_learns_checks():
+    pool = [("tree", DecisionTreeClassifier(random_state=0)), ("nb", GaussianNB())]
+    results = checks.check_estimator(QuintetClassifier(pool), on_fail=None)
+    assert {r["check_name"]: str(r["exception"]) for r in results if r["status"] == "failed"} == {}
 
 
 def test_one_member_is_the_best_single_learner():
@@ -205,14 +196,14 @@ def test_copies_and_groups_are_not_recalled_across_folds():
 
 def course_of(frame, **ties):
     labels = np.arange(len(frame)) % 2
-    return lay_course(
+    return make_schedule(
         frame, Splits(roles_of([], len(frame)), labels, labels, ["a", "b"], **ties), 1
     )
 
 
 def test_natural_repeats_are_split_like_any_rows():
-    course = course_of(pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 3)) * 1.0))
-    assert course.copies == 0 and [len(test) for _, test in course.splits] == [100] * 5
+    schedule = course_of(pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 3)) * 1.0))
+    assert schedule.copies == 0 and [len(test) for _, test in schedule.splits] == [100] * 5
 
 
 def test_groups_that_share_a_copy_stay_together():

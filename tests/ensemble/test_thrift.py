@@ -150,7 +150,7 @@ def test_fast_is_cheaper_as_good_on_new_rows_and_truly_described(clock, shift, m
     gate = fast.card_["gates"][0]
     first = fast.ensemble_.members[fast.ensemble_.ensemble.gates[0].ensemble.members[0]]
     given = fast.ensemble_.ensemble.gates[0].ensemble.calibration or (lambda p: p)
-    given = given(first.chances(unseen))
+    given = given(first.probabilities_or_labels(unseen))
     sure = np.any([given[:, int(name)] >= max(cut, 0.5) for name, cut in gate["cuts"].items()], 0)
     assert gate["share"] == pytest.approx(sure.mean(), abs=0.02)
 
@@ -162,7 +162,7 @@ def test_a_gate_changes_no_answer_of_a_rare_class_however_little_it_would_cost()
     costly = cheap.copy()
     costly[[900, 1500]] = [0.4, 0.6]
     gate = Gate(None, gate_cuts(cheap, costly, None, price=10))
-    assert list(gate.doubts(cheap)) == list(range(900, 2000))
+    assert list(gate.passes_on(cheap)) == list(range(900, 2000))
     assert not len(Gate(None, gate_cuts(cheap, cheap, None, price=1e-9)).doubts(cheap))
 
 

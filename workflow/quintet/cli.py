@@ -88,11 +88,11 @@ def _opened_model(args: argparse.Namespace) -> Any:
     folder = args.model if args.model.is_dir() else args.model.parent
     if args.output:
         _refuse_to_overwrite(args.output, [args.file, args.model, folder / "report.html"])
-    with warnings.catch_warnings(record=True, action="ignore") as doubts:
+    with warnings.catch_warnings(record=True, action="ignore") as caveats:
         warnings.simplefilter("always", UserWarning)
         model = load(args.model, args.accept_shift)
-    for doubt in doubts:
-        print(f"Warning: {doubt.message}", file=sys.stderr)
+    for caveat in caveats:
+        print(f"Warning: {caveat.message}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
         from quintet.learners import weka
 

@@ -92,7 +92,7 @@ def fit_card(
             "hurried": race.hurried,
             "splits": race.depth,
             "held_out_rows": len(evidence.truth),
-            "copied_rows": race.course.copies,
+            "copied_rows": race.schedule.copies,
             "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
         },
     }
@@ -149,7 +149,7 @@ def importances(fit: Fit, dataset: Dataset, deadline: float) -> pd.DataFrame:
     members = {i: member for i, member in first.items() if member}
     return permutation_importance(
         EnsembleClassifier(fit.ensemble, members, np.arange(evidence.classes)),
-        dataset.features.iloc[race.course.splits[0][1]],
+        dataset.features.iloc[race.schedule.splits[0][1]],
         race.truths[0],
         evidence.scorer,
         evidence.positive,

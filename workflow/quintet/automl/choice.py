@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quintet.automl.latency_profiler import Pricer, over_the_limit
+from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit
 from quintet.automl.race import Race
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.by_latency import Prices
@@ -35,9 +35,11 @@ class Choice:
 class Chooser:
     """Makes the model of a finished race, again if it turns out slower than its limit."""
 
-    def __init__(self, race: Race, settings: Settings, pricer: Pricer, labels: np.ndarray) -> None:
+    def __init__(
+        self, race: Race, settings: Settings, profiler: LatencyProfiler, labels: np.ndarray
+    ) -> None:
         self._race, self._settings = race, settings
-        self._pricer, self._labels = pricer, labels
+        self._profiler, self._labels = profiler, labels
         self._final: dict[str, tuple[Member, int]] = {}
         self.evidence, self.prices = race.evidence(), None
         if settings.prefer == "fast" or settings.latency_ms:
@@ -56,7 +58,7 @@ class Chooser:
         model = EnsembleClassifier(ensemble, members, self._labels)
         stages = ensemble.stages(evidence, len(evidence.truth))
         shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
-        served = self._pricer.final(model, names, shares)
+        served = self._profiler.final(model, names, shares)
         return Choice(selection, model, rows, shares, served)
 
     def choose(self) -> Choice:

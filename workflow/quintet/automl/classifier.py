@@ -107,7 +107,7 @@ class QuintetClassifier(PoolEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan, tags.input_tags.sparse = self.estimators is None, True
+        tags.input_tags.allow_nan, tags.input_tags.sparse = True, True
         return tags
 
     @property
@@ -186,10 +186,10 @@ class QuintetClassifier(PoolEstimator):
     def _warn(self) -> None:
         """Of what the command's summary says about the table."""
         card, about = self.card_, self._about
-        doubts = [*words.first_of_all(card, about), *rows_held(card)]
-        doubts += [words.of_group(card)] if card["group_guessed"] else []
-        for doubt in (*doubts, *words.open_warnings(card, about)):
-            warnings.warn(doubt.removeprefix("Warning: "), stacklevel=3)
+        caveats = [*words.first_of_all(card, about), *rows_held(card)]
+        caveats += [words.of_group(card)] if card["group_guessed"] else []
+        for caveat in (*caveats, *words.open_warnings(card, about)):
+            warnings.warn(caveat.removeprefix("Warning: "), stacklevel=3)
 
     def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """By the compiled model, if there is one."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from quintet import store
-from quintet.automl.trials import Task, Track, Trial
+from quintet.automl.trials import Task, Trial, TrialRunner
 from quintet.errors import brief
 from quintet.learners.spec import LearnerFailure
 from quintet.learners.worker import Worker
@@ -39,7 +39,7 @@ class Journal:
                 scratch.write_bytes(pickle.dumps(vars(trial), protocol=5))
 
 
-class Crew:
+class Executor:
     """`workers` supervised processes. With none, tasks run in this one and cannot be stopped.
 
     `tick` is called many times a second while processes work.
@@ -47,14 +47,14 @@ class Crew:
 
     def __init__(
         self,
-        track: Track,
+        runner: TrialRunner,
         workers: int,
         memory_mb: int,
         journal: Journal,
         tick: Callable[[], None] = lambda: None,
     ) -> None:
-        self._track, self._journal, self._tick = track, journal, tick
-        self._workers = [Worker(track, memory_mb) for _ in range(workers)]
+        self._runner, self._journal, self._tick = runner, journal, tick
+        self._workers = [Worker(runner, memory_mb) for _ in range(workers)]
         self._succeeded = False
         self.size = max(1, workers)
 
@@ -93,7 +93,7 @@ class Crew:
             while waiting and not self._past(end):
                 task = waiting.pop(0)
                 try:
-                    yield task, self._track(_ending_by(task, end))
+                    yield task, self._runner(_ending_by(task, end))
                 except Exception as error:  # a learner can raise anything
                     yield task, LearnerFailure("failed", brief(error))
                 self._tick()

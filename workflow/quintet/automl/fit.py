@@ -9,14 +9,14 @@ from typing import TextIO
 import numpy as np
 
 from quintet.automl.choice import Choice, Chooser
-from quintet.automl.executor import Crew, Journal
-from quintet.automl.latency_profiler import Pricer
+from quintet.automl.executor import Executor, Journal
+from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.automl.latest import Latest, tried_on_latest
 from quintet.automl.nested_estimate import Blocks, blocks_of, cross_fitted
 from quintet.automl.progress import Progress
 from quintet.automl.race import Race
-from quintet.automl.schedule import lay_course
-from quintet.automl.trials import Track
+from quintet.automl.schedule import make_schedule
+from quintet.automl.trials import TrialRunner
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.data.positive import positive_class
@@ -93,21 +93,21 @@ def fit_dataset(
     group, time = dataset.ties.get("group"), dataset.ties.get("time")
     rows = Splits(roles_of([], len(codes)), codes, codes, dataset.classes, group, time)
     positive = positive_class(settings.positive, codes, dataset.classes)
-    course = lay_course(dataset.features, rows, settings.seed, dataset.likely_time)
-    track, journal = Track(dataset.features, course, settings.seed), Journal(means.journal)
+    schedule = make_schedule(dataset.features, rows, settings.seed, dataset.likely_time)
+    runner, journal = TrialRunner(dataset.features, schedule, settings.seed), Journal(means.journal)
     progress = Progress(means.stream, deadline, means.name)
-    crew = Crew(track, means.workers, settings.memory_limit_mb, journal, progress.tick)
-    pricer = Pricer(columns, dataset.features, labels)
+    executor = Executor(runner, means.workers, settings.memory_limit_mb, journal, progress.tick)
+    profiler = LatencyProfiler(columns, dataset.features, labels)
     end = deadline - _FINISHING_SHARE * settings.time_budget - _COMPILING_SECONDS
     end -= _GATING_SECONDS * (settings.prefer == "fast")
-    with closing(crew), closing(progress):
-        race = Race(course, crew, settings, positive, end, progress.announce, pricer.alone)
+    with closing(executor), closing(progress):
+        race = Race(schedule, executor, settings, positive, end, progress.announce, profiler.alone)
         race.run(pools[0], [learner for pool in pools[1:] for learner in pool])
-        chooser = Chooser(race, settings, pricer, labels)
+        chooser = Chooser(race, settings, profiler, labels)
         choice, evidence = chooser.choose(), chooser.evidence
         ordered_by = str(getattr(dataset.likely_time, "name", ""))
         latest = tried_on_latest(race, choice.classifier.ensemble, ordered_by, positive)
-        blocks = blocks_of(course, race.depth, settings.seed)
+        blocks = blocks_of(schedule, race.depth, settings.seed)
         prediction = cross_fitted(evidence, blocks, settings, chooser.prices)
         single = cross_fitted(evidence, blocks, replace(settings, model_selector="single"))
         race.price([name for name in (*race.field, *race.trials) if name not in race.latency], end)

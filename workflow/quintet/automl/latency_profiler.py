@@ -35,7 +35,7 @@ def unbeaten(loss: Mapping[str, float], latency: Mapping[str, Latency]) -> set[s
     return kept
 
 
-class Pricer:
+class LatencyProfiler:
     """For one table. `labels` are the answers, by class code."""
 
     def __init__(self, columns: Columns, features: pd.DataFrame, labels: np.ndarray) -> None:

@@ -46,10 +46,10 @@ def tried_on_latest(
     race: Race, ensemble: Ensemble, column: str, positive: int | None
 ) -> Latest | None:
     """None if the table has no such rows, or the time ran out."""
-    names, rows = race.field, race.course.rows
+    names, rows = race.field, race.schedule.rows
     if not (given := race.on_latest([names[i] for i in ensemble.learners])):
         return None
-    truth = rows.label[race.course.rows_of(LATEST)[1]]
+    truth = rows.label[race.schedule.rows_of(LATEST)[1]]
     unused = np.zeros((len(names), len(truth)), int)  # a weighted vote asks for no labels
     evidence = Evidence(unused, truth, len(rows.classes), lambda i: given[names[i]])
     return Latest(column, Diagnosis(truth, ensemble.predict(evidence), rows.classes, positive))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quintet.automl.schedule import FOLDS, Course
+from quintet.automl.schedule import FOLDS, Schedule
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.data.splits.splitting import deal
 from quintet.ensemble.combination import Prediction
@@ -34,11 +34,11 @@ class Blocks:
         return held_out
 
 
-def blocks_of(course: Course, depth: int, seed: int) -> Blocks:
+def blocks_of(schedule: Schedule, depth: int, seed: int) -> Blocks:
     """The first `depth` splits. If they are few, each is cut up, keeping groups and times whole."""
-    rows, places, parts, start = course.rows, [], [], 0
+    rows, places, parts, start = schedule.rows, [], [], 0
     pieces = 1 if depth > 2 else -(-FOLDS // depth)
-    for train, test in course.splits[:depth]:
+    for train, test in schedule.splits[:depth]:
         if rows.time is not None:
             moment = np.unique(rows.time[test], return_inverse=True)[1]
             piece = moment * pieces // (moment.max() + 1)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from quintet.automl.executor import OUT_OF_TIME, Crew
+from quintet.automl.executor import OUT_OF_TIME, Executor
 from quintet.automl.latency_profiler import over_the_limit, unbeaten
-from quintet.automl.schedule import ALL_ROWS, LATEST, Course
+from quintet.automl.schedule import ALL_ROWS, LATEST, Schedule
 from quintet.automl.standing import Standing, crowded_out, hopeless, outgrown, standing
 from quintet.automl.trials import Task, Trial, final_rounds, held_out
 from quintet.ensemble.evidence import Evidence
@@ -50,15 +50,15 @@ class Race:
 
     def __init__(
         self,
-        course: Course,
-        crew: Crew,
+        schedule: Schedule,
+        executor: Executor,
         settings: Settings,
         positive: int | None,
         end: float,
         announce: Callable[[str], None],
         price: Callable[[Mapping[str, Member], float], dict[str, Latency]],
     ) -> None:
-        self.course, self._crew, self._settings = course, crew, settings
+        self.schedule, self._executor, self._settings = schedule, executor, settings
         self._positive, self._end, self._announce = positive, end, announce
         self.learners: dict[str, Learner] = {}
         self.trials: dict[str, list[Trial]] = {}
@@ -67,7 +67,7 @@ class Race:
         self._price, self._thrifty = price, settings.prefer == "fast" or bool(settings.latency_ms)
         self.latency: dict[str, Latency] = {}
         self.depth, self.hurried = 1, False
-        self.truths = [course.rows.label[test] for _, test in course.splits]
+        self.truths = [schedule.rows.label[test] for _, test in schedule.splits]
 
     @property
     def field(self) -> list[str]:
@@ -87,7 +87,7 @@ class Race:
         return Evidence(
             np.array([probabilities.argmax(axis=1) for probabilities in given]),
             np.concatenate(self.truths[: self.depth]),
-            len(self.course.rows.classes),
+            len(self.schedule.rows.classes),
             given.__getitem__,
             metric=self._settings.metric,
             positive=self._positive,
@@ -132,21 +132,21 @@ class Race:
 
     def _fit(self, costs: Iterable[float], seconds: float) -> bool:
         """Whether such fits end within `seconds`."""
-        fitting = makespan(costs, self._crew.size) <= seconds
+        fitting = makespan(costs, self._executor.size) <= seconds
         self.hurried |= not fitting
         return fitting
 
     def _reserve(self, now: Standing, rows: int) -> float:
         """Seconds to set aside for the final fit, if the leaders reach `rows` before it."""
-        total = len(self.course.rows.label)
-        if rows >= _NEARLY_ALL * total and self.course.rows.time is None:
+        total = len(self.schedule.rows.label)
+        if rows >= _NEARLY_ALL * total and self.schedule.rows.time is None:
             return 0
         costs = [self._cost(name, total) for name, weight in now.weight.items() if weight]
-        return makespan(costs * (2 if self.course.latest else 1), self._crew.size)
+        return makespan(costs * (2 if self.schedule.latest else 1), self._executor.size)
 
     def _run(self, tasks: Sequence[Task], end: float) -> dict[str, Trial | LearnerFailure]:
         grace, results = 1 + 0.03 * self._settings.time_budget, {}
-        finished = {task.name: result for task, result in self._crew.run(tasks, end, grace)}
+        finished = {task.name: result for task, result in self._executor.run(tasks, end, grace)}
         for task in tasks:
             result = results[task.learner.name] = finished[task.name]
             row = {"learner": task.learner.name, "split": task.split, "rows": task.rows}
@@ -176,7 +176,7 @@ class Race:
             self._drop_the_slow()
 
     def _admit(self, learners: Iterable[Learner]) -> list[Learner]:
-        rows, admitted = self.course.rows, []
+        rows, admitted = self.schedule.rows, []
         for learner in learners:
             self.learners[learner.name] = learner
             if reason := learner.refusal(len(rows.label), len(rows.classes)):
@@ -186,10 +186,10 @@ class Race:
         return admitted
 
     def _start(self, pool: Sequence[Learner]) -> None:
-        learners, rows = self._admit(pool), self.course.samples[0]
+        learners, rows = self._admit(pool), self.schedule.samples[0]
         self._announce(f"trying {len(learners)} learners on {rows:,} rows")
         seconds = _FIRST_SHARE * self._left
-        each = seconds * min(1, 2 * self._crew.size / max(1, len(learners)))
+        each = seconds * min(1, 2 * self._executor.size / max(1, len(learners)))
         self._first_split(
             [Task(one, 0, rows, each) for one in learners], time.monotonic() + seconds
         )
@@ -202,13 +202,13 @@ class Race:
 
         One that grows in rounds can be stopped, so it needs only the time of its last trial twice.
         """
-        last, left = rows == self.course.samples[-1], self._left
+        last, left = rows == self.schedule.samples[-1], self._left
         seconds = max(left / 2, left - self._reserve(now, rows)) if last else _SAMPLE_SHARE * left
         costs: dict[str, float] = {}
         for name in (name for name in now.order if name not in self.out):
             cost, latest = self._cost(name, rows), self.trials[name][0]
             least = min(cost, 2 * latest.seconds) if latest.rounds else cost
-            leads = len(costs) < self._crew.size and least <= left
+            leads = len(costs) < self._executor.size and least <= left
             if self._fit([*costs.values(), cost], seconds) or leads:
                 costs[name] = cost
         if costs:
@@ -218,7 +218,7 @@ class Race:
             )
             self._announce(f"trying {len(costs)} learners on {rows:,} rows")
             order = list(costs)
-            if makespan(costs.values(), self._crew.size) < seconds / 2:
+            if makespan(costs.values(), self._executor.size) < seconds / 2:
                 order.sort(key=costs.__getitem__, reverse=True)
             self._first_split([Task(self.learners[n], 0, rows, math.inf) for n in order], self._end)
 
@@ -231,7 +231,7 @@ class Race:
             own = [variant for variant in variants if variant.family == family != _QUICK]
             turns += [(turn, place, variant) for turn, variant in enumerate(own)]
         allowed = int(self._settings.time_budget // _SECONDS_PER_VARIANT) or 1
-        rows, splits = self.course.samples[-1], len(self.course.splits)
+        rows, splits = self.schedule.samples[-1], len(self.schedule.splits)
         costs = [self._cost(name, rows) for name in self.field] * (splits - 1)
         chosen = []
         for *_, variant in sorted(turns, key=lambda turn: turn[:2])[:allowed]:
@@ -245,8 +245,8 @@ class Race:
 
     def _next_split(self) -> bool:
         """Add a split if the leaders have time for it. Says whether that was done."""
-        now, split, whole = self._standing(), self.depth, self.course.samples[-1]
-        available = len(self.course.splits[split][0])
+        now, split, whole = self._standing(), self.depth, self.schedule.samples[-1]
+        available = len(self.schedule.splits[split][0])
         rows = {name: self.trials[name][0].rows for name in self.field}
         rows = {
             name: available if own == whole else min(own, available) for name, own in rows.items()
@@ -280,7 +280,7 @@ class Race:
     def run(self, pool: Sequence[Learner], variants: Sequence[Learner]) -> None:
         self._start([*pool, *(one for one in variants if self._thrifty and one.family == _QUICK)])
         earlier: dict[str, float] = {}
-        for rows in self.course.samples[1:]:
+        for rows in self.schedule.samples[1:]:
             now = self._standing()
             self._thin(now, outgrown(now, earlier))
             earlier = now.loss
@@ -288,7 +288,7 @@ class Race:
         self._vary(self._standing(), variants)
         now = self._standing()
         self._thin(now, crowded_out(now, max(_FINALISTS, self._settings.max_members + 1)))
-        while self.depth < len(self.course.splits):
+        while self.depth < len(self.schedule.splits):
             now = self._standing()
             self._thin(now, hopeless(now))
             if not self._next_split():
@@ -297,7 +297,7 @@ class Race:
     def final_members(self, names: Sequence[str]) -> dict[str, tuple[Member, int]]:
         """Each with the rows that it learnt from: all, or without the time for that, those of its
         trial on the first split."""
-        total = len(self.course.rows.label)
+        total = len(self.schedule.rows.label)
         costs: dict[str, float] = {}
         for name in names:
             if self._fit([*costs.values(), self._cost(name, total)], self._left):
@@ -316,9 +316,9 @@ class Race:
 
     def on_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
         """Their probabilities for the latest rows, from the earlier. Nothing unless all ran."""
-        if not self.course.latest:
+        if not self.schedule.latest:
             return {}
-        rows, truths = len(self.course.latest[0]), self.truths[: self.depth]
+        rows, truths = len(self.schedule.latest[0]), self.truths[: self.depth]
         self._announce(f"testing {len(names)} member(s) on the latest rows")
         tasks = []
         for name in names:

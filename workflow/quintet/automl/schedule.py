@@ -1,4 +1,4 @@
-"""The course of a race: which rows learners train on and are tested on, in which order."""
+"""The schedule of a race: which rows learners train on and are tested on, in which order."""
 
 import math
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ _FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4
 
 
 @dataclass(frozen=True)
-class Course:
+class Schedule:
     """`splits` are run in this order. A split's training rows end with those to sample first.
 
     `copies` counts the rows that repeat another and were kept in its fold. `latest` tests on the
@@ -89,9 +89,9 @@ def _latest(time: np.ndarray) -> Split | None:
     return (order[:start], order[start:]) if enough else None
 
 
-def lay_course(
+def make_schedule(
     features: pd.DataFrame, rows: Splits, seed: int, likely_time: pd.Series | None = None
-) -> Course:
+) -> Schedule:
     """Five splits, or fewer if they hold out enough rows. By time, the latest is first."""
     count = len(rows.label)
     folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MOST_FOLDS))
@@ -115,4 +115,4 @@ def lay_course(
     order = np.random.default_rng(seed).permutation(count) if rows.time is None else rows.time
     ordered = [(a[np.argsort(order[a], kind="stable")], b) for a, b in splits[:needed]]
     latest = None if likely_time is None else _latest(likely_time.to_numpy())
-    return Course(rows, ordered, 0 if copies is None else int(count - copies.max() - 1), latest)
+    return Schedule(rows, ordered, 0 if copies is None else int(count - copies.max() - 1), latest)

@@ -232,8 +232,8 @@ class EnsembleSelector(PoolEstimator):
                 dataset.features,
                 Columns.of(dataset.features, about["habits"]),
             )
-            for doubt in about["warnings"]:
-                warnings.warn(doubt, stacklevel=2)
+            for caveat in about["warnings"]:
+                warnings.warn(caveat, stacklevel=2)
         splits = inputs.cv_splits(self.cv, rows, used, settings.seed, features, groups)
         engine = ScikitEngine(
             features, rows.label, len(names), settings.seed, names, weights, rows.constrained

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.automl.schedule import ALL_ROWS, Course
+from quintet.automl.schedule import ALL_ROWS, Schedule
 from quintet.learners.member import Member
 from quintet.learners.modern.base import GrowingClassifier, losses
 from quintet.learners.scikit import ScikitEngine, build
@@ -48,12 +48,12 @@ class Trial:
     fit_seconds: float = 0
 
 
-class Track:
+class TrialRunner:
     """Runs tasks on one table."""
 
-    def __init__(self, features: pd.DataFrame, course: Course, seed: int) -> None:
-        self._features, self._course, self._seed = features, course, seed
-        rows = course.rows
+    def __init__(self, features: pd.DataFrame, schedule: Schedule, seed: int) -> None:
+        self._features, self._schedule, self._seed = features, schedule, seed
+        rows = schedule.rows
         self._labels, self._classes = rows.label, len(rows.classes)
         self._engine = ScikitEngine(
             features, rows.label, self._classes, seed, rows.classes, one_class_allowed=True
@@ -81,10 +81,10 @@ class Track:
         return Trial(len(train), given[None].astype(np.float32), member=member)
 
     def _answers(self, member: Member, rows: np.ndarray) -> np.ndarray:
-        return member.chances(member.inputs(self._features.iloc[rows]))
+        return member.probabilities_or_labels(member.inputs(self._features.iloc[rows]))
 
     def __call__(self, task: Task) -> Trial:
-        train, test = self._course.rows_of(task.split)
+        train, test = self._schedule.rows_of(task.split)
         train, model = train[-task.rows :], build(task.learner, self._seed)
         grows = isinstance(model, GrowingClassifier) and model.rounds is None
         grows &= task.learner.input == "raw" and len(np.unique(self._labels[train])) > 1

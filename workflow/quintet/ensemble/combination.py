@@ -79,7 +79,7 @@ class Gate:
     ensemble: "Ensemble"
     cuts: tuple[float, ...]
 
-    def doubts(self, probabilities: np.ndarray) -> np.ndarray:
+    def passes_on(self, probabilities: np.ndarray) -> np.ndarray:
         """The rows that it passes on."""
         cuts = np.array(self.cuts)[probabilities.argmax(axis=1)]
         return np.flatnonzero(probabilities.max(axis=1) < cuts)
@@ -120,7 +120,7 @@ class Ensemble:
         """For each row, the number of gates that pass it on."""
         passed, waiting = np.zeros(rows, int), np.arange(rows)
         for gate in self.gates:
-            waiting = np.intersect1d(waiting, gate.doubts(gate.ensemble.probabilities(pool)))
+            waiting = np.intersect1d(waiting, gate.passes_on(gate.ensemble.probabilities(pool)))
             passed[waiting] += 1
         return passed
 
@@ -128,7 +128,7 @@ class Ensemble:
         """A plain vote gives each class's share of the votes."""
         if self.gates:
             given = self.gates[0].ensemble.probabilities(pool)
-            if len(rows := self.gates[0].doubts(given)):
+            if len(rows := self.gates[0].passes_on(given)):
                 given[rows] = replace(self, gates=self.gates[1:]).probabilities(pool.part(rows))
             return given
         if self.rule is not None:

@@ -57,8 +57,8 @@ class Diagnosis:
 
     def curve(self, code: int) -> pd.DataFrame:
         """What answering one class from each probability up would give, the highest first."""
-        chances, ones = self.prediction.probabilities[:, code], np.ones(len(self.truth))
-        cut, found, false = ranked_counts(self.truth == code, chances, ones)
+        probabilities, ones = self.prediction.probabilities[:, code], np.ones(len(self.truth))
+        cut, found, false = ranked_counts(self.truth == code, probabilities, ones)
         rates = {"recall": _share(found, found[-1]), "false_alarms": _share(false, false[-1])}
         rates |= {"precision": found / (found + false), "flagged": (found + false) / len(ones)}
         return pd.DataFrame({"cut": cut, **rates})

@@ -57,8 +57,8 @@ class HeldOut:
         self.scores[fold] = self.metric(truth, prediction, self.positive)
         if self.pooled:
             needed = self.metric.needs_probabilities
-            chances = prediction.probabilities if needed else np.empty((len(truth), 0))
-            self._kept[fold] = truth, prediction.labels, chances
+            probabilities = prediction.probabilities if needed else np.empty((len(truth), 0))
+            self._kept[fold] = truth, prediction.labels, probabilities
 
     @property
     def repeats(self) -> list[list[int]]:

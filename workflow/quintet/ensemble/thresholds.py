@@ -14,8 +14,8 @@ def best_threshold(
     Cuts lie midway between the probabilities that occur, so that rounding moves no row.
     """
     assert metric.from_counts
-    chances = probabilities[:, positive].astype(float)
-    levels, found, false = ranked_counts(truth == positive, chances, weights.astype(float))
+    of_positive = probabilities[:, positive].astype(float)
+    levels, found, false = ranked_counts(truth == positive, of_positive, weights.astype(float))
     cuts = np.r_[(levels + np.r_[1, levels[:-1]]) / 2, 0]
     wanted, others, found, false = found[-1], false[-1], np.r_[0, found], np.r_[0, false]
     true = np.tile([others, wanted], (len(cuts), 1))

@@ -80,7 +80,7 @@ class Member:
     def probabilities(self, inputs: Any, labels: np.ndarray) -> np.ndarray | None:
         return aligned_probabilities(self.model, inputs, labels, self.seen, self.classes)
 
-    def chances(self, inputs: Any) -> np.ndarray:
+    def probabilities_or_labels(self, inputs: Any) -> np.ndarray:
         """Probabilities from any learner. Labels are asked for only where it gives none."""
         unknown = np.full(inputs.shape[0], -1)
         given = self.probabilities(inputs, unknown)

@@ -18,19 +18,23 @@ class Answers:
         self._members, self._features = members, features
         self._inputs = inputs = cache(lambda learner: members[learner].inputs(features))
         self._labels = cache(lambda learner: members[learner].labels(inputs(learner)))
-        self._chances: dict[int, np.ndarray] = {}
+        self._probabilities: dict[int, np.ndarray] = {}
 
     def labels_of(self, learner: int) -> np.ndarray:
         return self._labels(learner)
 
     def probabilities(self, learner: int) -> np.ndarray:
-        if learner not in self._chances:
-            self._chances[learner] = self._members[learner].chances(self._inputs(learner))
-        return self._chances[learner]
+        if learner not in self._probabilities:
+            self._probabilities[learner] = self._members[learner].probabilities_or_labels(
+                self._inputs(learner)
+            )
+        return self._probabilities[learner]
 
     def part(self, rows: np.ndarray) -> "Answers":
         part = Answers(self._members, _safe_indexing(self._features, rows))
-        part._chances = {learner: given[rows] for learner, given in self._chances.items()}
+        part._probabilities = {
+            learner: given[rows] for learner, given in self._probabilities.items()
+        }
         return part
 
 

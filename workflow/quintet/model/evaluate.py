@@ -93,9 +93,9 @@ def evaluate_file(model: SavedModel, path: Path, reading: Reading) -> Evaluation
         group = card.get("group") and find_column(card["group"], list(raw.frame))
         groups = ties.read_groups(raw.frame[group]).to_numpy() if group else None
     said = _codes(answers.pop("prediction"), known, [])[0]
-    chances = np.pad(answers.to_numpy(float), ((0, 0), (0, len(classes) - len(known))))
+    probabilities = np.pad(answers.to_numpy(float), ((0, 0), (0, len(classes) - len(known))))
     positive = positive_class(card.get("positive") or None, truth, classes)
-    found = Diagnosis(truth, Prediction(said, chances), classes, positive)
+    found = Diagnosis(truth, Prediction(said, probabilities), classes, positive)
     seen = seen_share(card["sketch"], features) if "sketch" in card else None
     return Evaluation(found, _scores(found, groups, card), raw.warnings, seen)
 

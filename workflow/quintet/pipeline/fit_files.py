@@ -52,7 +52,7 @@ def _write_predictions(fit: Fit, classes: list[str], path: store.StrPath) -> Non
     race, start = fit.race, 0
     given = {name: race.held_out(name) for name in race.trials}
     with prediction_writer(path, [*given, ENSEMBLE], classes) as write:
-        for split, (_, test) in enumerate(race.course.splits[: race.depth]):
+        for split, (_, test) in enumerate(race.schedule.splits[: race.depth]):
             own, start = slice(start, start + len(test)), start + len(test)
             said = {n: (p[own].argmax(axis=1), p[own]) for n, p in given.items() if len(p) >= start}
             said[ENSEMBLE] = fit.prediction.labels[own], fit.prediction.probabilities[own]
@@ -65,9 +65,9 @@ def _write_predictions(fit: Fit, classes: list[str], path: store.StrPath) -> Non
 
 def write_evidence(fit: Fit, dataset: Dataset, paths: Mapping[str, str], deadline: float) -> None:
     """`paths` are the outputs of the rule `fit_model`. The model itself is not written here."""
-    course = fit.race.course
-    roles = roles_of(course.splits[: fit.race.depth], len(dataset.target))
-    replace(course.rows, roles=roles).save(paths["folds"])
+    schedule = fit.race.schedule
+    roles = roles_of(schedule.splits[: fit.race.depth], len(dataset.target))
+    replace(schedule.rows, roles=roles).save(paths["folds"])
     _write_predictions(fit, dataset.classes, paths["predictions"])
     store.write_csv(paths["leaderboard"], account.leaderboard(fit))
     store.write_csv(paths["race"], account.race_table(fit))

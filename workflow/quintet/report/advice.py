@@ -93,30 +93,30 @@ def _verdict(row: Any, settings: Settings) -> str:
     return f"This data cannot tell which is better: the ensemble gains {gain}."
 
 
-def _doubts(row: Any, settings: Settings) -> list[str]:
-    metric, doubts = METRICS[settings.metric], []
+def _caveats(row: Any, settings: Settings) -> list[str]:
+    metric, caveats = METRICS[settings.metric], []
     worst = row.low if metric.higher_is_better else row.high
     if metric.sign * (row.value - row.commonest_value) < 1e-9:
-        doubts.append("That is no better than always answering the commonest class.")
+        caveats.append("That is no better than always answering the commonest class.")
     elif metric.sign * (worst - row.commonest_value) <= 0:
-        doubts.append("That is not clearly better than always answering the commonest class.")
+        caveats.append("That is not clearly better than always answering the commonest class.")
     if isinstance(row.never_predicted, str) and row.never_predicted:
         never = listed(row.never_predicted.split(";"))
-        doubts.append(f"It never answered {never}.")
+        caveats.append(f"It never answered {never}.")
         if metric.name == "accuracy":
-            doubts.append("If rare classes matter, set `metric` to balanced_accuracy or f1.")
+            caveats.append("If rare classes matter, set `metric` to balanced_accuracy or f1.")
     if not np.isnan(row.threshold):
-        doubts.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
+        caveats.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
     if (
         not (row.exact or metric.counts_hits)
         and row.selector != "greedy"
         and not is_path(row.selector)
     ):
-        doubts.append(
+        caveats.append(
             f"Exact search cannot take this metric, so it rescored a short list of "
             f"{settings.metric_shortlist}."
         )
-    return doubts
+    return caveats
 
 
 def recommendation(row: Any, settings: Settings) -> str:
@@ -124,7 +124,7 @@ def recommendation(row: Any, settings: Settings) -> str:
     row = with_values(pd.DataFrame([row])).iloc[0]
     verdict = [] if row.combiner == ALONE else [_verdict(row, settings)]
     advice = f"{row.dataset}: {_advice(row, settings)}"
-    return " ".join([advice, _scores(row, settings), *_doubts(row, settings), *verdict])
+    return " ".join([advice, _scores(row, settings), *_caveats(row, settings), *verdict])
 
 
 def recommendations_in_brief(table: pd.DataFrame) -> str:

@@ -55,9 +55,11 @@ def _held_out(
     splits, file, names = Splits.load(folds), PredictionFile(predictions), list(card["weights"])
     truth = np.concatenate([splits.truth[file.rows(fold)] for fold in file.folds])
     said, *members = np.hstack([file.labels(fold, [ENSEMBLE, *names]) for fold in file.folds])
-    chances = np.vstack([np.asarray(file.probabilities(fold, ENSEMBLE)) for fold in file.folds])
+    probabilities = np.vstack(
+        [np.asarray(file.probabilities(fold, ENSEMBLE)) for fold in file.folds]
+    )
     positive = label_position(card["positive"], splits.classes) if card["positive"] else None
-    found = Diagnosis(truth, Prediction(said, chances), splits.classes, positive)
+    found = Diagnosis(truth, Prediction(said, probabilities), splits.classes, positive)
     return found, dict(zip(names, members, strict=True))
 
 
@@ -96,14 +98,14 @@ def fit_page(
 ) -> tuple[str, str]:
     """`labels` are the members' own held-out answers, and `about` says how the table was read."""
     first, opening = words.first_of_all(card, about), [words.built(card), *words.how_good(card)]
-    serving, doubts = words.serving(card), words.doubts(card, found, about, importance)
+    serving, caveats = words.serving(card), words.caveats(card, found, about, importance)
     estimates = pd.DataFrame(card["estimate"], dtype=float).T.reset_index(names="metric")
     html = page(
         "model",
         title=f"The model of {name}",
         first=first,
         opening=opening,
-        doubts=doubts,
+        caveats=caveats,
         tested=words.how_tested(card),
         scores=tables.scores(estimates),
         serving=serving,
@@ -117,7 +119,7 @@ def fit_page(
         features=tables.features(card),
         **_results(found, card),
     )
-    warnings = (f"Warning: {doubt}" for doubt in doubts)
+    warnings = (f"Warning: {caveat}" for caveat in caveats)
     return html, paragraphs([*first, *opening, *serving, *warnings])
 
 
@@ -130,7 +132,7 @@ def evaluation_page(source: str, card: Mapping[str, Any], result: Evaluation) ->
             f"These are the model's predictions of '{card['target']}' for {rows} of {source}.",
             *words.of_evaluation(result.scores, result.seen),
         ],
-        doubts=result.notes,
+        caveats=result.notes,
         scores=tables.scores(result.scores),
         **_results(result.diagnosis, card),
     )

@@ -129,25 +129,27 @@ def serving(card: Mapping[str, Any]) -> list[str]:
 
 
 def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
-    doubts = []
+    caveats = []
     trades_accuracy = not METRICS[card["metric"]].averages_rows  # for a rare class, by design
     for name in dict.fromkeys([card["metric"], *([] if trades_accuracy else ["accuracy"])]):
         metric, own = METRICS[name], card["estimate"][name]
         worst = own["low" if metric.higher_is_better else "high"]
         if own["value"] is None:
-            doubts.append(f"Its {metric.label} is unknown, since the tested rows lack a class.")
+            caveats.append(f"Its {metric.label} is unknown, since the tested rows lack a class.")
         elif worst is not None and metric.sign * (worst - own["commonest"]) <= 0:
             how = "no" if metric.sign * (own["value"] - own["commonest"]) < 1e-9 else "not clearly"
-            doubts.append(f"Its {metric.label} is {how} better than the commonest class's.")
+            caveats.append(f"Its {metric.label} is {how} better than the commonest class's.")
     if never := [c for c, n in zip(found.classes, found.confusion.sum(0), strict=True) if not n]:
         fix = " If rare classes matter, set `metric` to f1." if card["metric"] != "f1" else ""
-        doubts.append(f"It never answered {listed(never)}.{fix}")
+        caveats.append(f"It never answered {listed(never)}.{fix}")
     if len(found.truth) < _FEW_ROWS:
-        doubts.append(f"Only {len(found.truth)} rows tested it, so every figure is rough.")
+        caveats.append(f"Only {len(found.truth)} rows tested it, so every figure is rough.")
     elif rare := list(found.per_class.query("rows < @_FEW_OF_A_CLASS")["class"]):
         which = listed(rare) if len(rare) < 4 else f"each of {len(rare)} classes"
-        doubts.append(f"Fewer than {_FEW_OF_A_CLASS} rows tested {which}. Those figures are rough.")
-    return doubts
+        caveats.append(
+            f"Fewer than {_FEW_OF_A_CLASS} rows tested {which}. Those figures are rough."
+        )
+    return caveats
 
 
 def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame | None) -> list[str]:
@@ -177,7 +179,7 @@ def open_warnings(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str
     return [text for text in about["warnings"] if text not in said]
 
 
-def doubts(
+def caveats(
     card: Mapping[str, Any],
     found: Diagnosis,
     about: Mapping[str, Any],

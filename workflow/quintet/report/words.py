@@ -171,8 +171,8 @@ def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
             if len(used) > 1
         ]
     if "datasets" in tables:
-        doubts = tables["datasets"].dropna(subset="warnings")
+        caveats = tables["datasets"].dropna(subset="warnings")
         lines += [
-            f"{r.dataset}: {text}" for r in doubts.itertuples() for text in r.warnings.split(" | ")
+            f"{r.dataset}: {text}" for r in caveats.itertuples() for text in r.warnings.split(" | ")
         ]
     return lines

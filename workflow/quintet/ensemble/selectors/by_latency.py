@@ -124,17 +124,17 @@ def _with_gates(
     prediction = vote.predict(evidence)
     costly, loss = prediction.probabilities, _losses(prediction, evidence.truth).mean()
     for share in _GATE_PRICES:
-        price, doubts = share * loss + _NEGLIGIBLE, {}
+        price, passed_on = share * loss + _NEGLIGIBLE, {}
         for own, given in cheap.items():
             if set(vote.members) - set(own.members):
                 gate = Gate(own, gate_cuts(given, costly, vote.threshold, price))
-                doubts[gate] = np.isin(np.arange(len(given)), gate.doubts(given))
+                passed_on[gate] = np.isin(np.arange(len(given)), gate.passes_on(given))
         gated, cost = vote, _cost(prices.of(vote))
         for _ in range(_MOST_GATES):
             tried = []
-            for gate in (gate for gate in doubts if gate not in gated.gates):
+            for gate in (gate for gate in passed_on if gate not in gated.gates):
                 gates = sorted([*gated.gates, gate], key=lambda g: _cost(prices.of(g.ensemble)))
-                reached = np.logical_and.accumulate([doubts[g] for g in gates]).mean(axis=1)
+                reached = np.logical_and.accumulate([passed_on[g] for g in gates]).mean(axis=1)
                 if len((own := replace(vote, gates=tuple(gates))).learners) <= size:
                     tried.append((_cost(prices.of(own, (1, *reached))), own))
             least, own = min(tried, key=lambda pair: pair[0], default=(np.inf, vote))

@@ -248,8 +248,8 @@ def _laplace_posterior(model: Any, graph: Graph, inputs: str) -> str:
     known = graph.cast(graph("MatMul", graph.cast(alike, np.float32), whitening), float)
     spread = graph("Sqrt", graph("Sub", one, graph.row_sums(graph("Mul", known, known))))
     points, weights = np.polynomial.hermite_e.hermegauss(_HERMITE_POINTS)
-    chances = graph("Sigmoid", graph("Add", mean, graph("Mul", spread, points)))
-    return graph("MatMul", chances, weights[:, None] / weights.sum())
+    probabilities = graph("Sigmoid", graph("Add", mean, graph("Mul", spread, points)))
+    return graph("MatMul", probabilities, weights[:, None] / weights.sum())
 
 
 @_said.register

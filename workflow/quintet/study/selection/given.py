@@ -64,8 +64,10 @@ def _probabilities(raw: Raw, names: list[str], reading: Reading) -> np.ndarray:
     if len(names) > 2 and (absent := [name for name in names if name not in given]):
         raise DatasetError(f"has no column '{absent[0]}'. Give a probability for every class.")
     cells = replace(raw, frame=raw.frame[given])
-    chances = forms.typed(cells, reading, dict.fromkeys(given, "numeric"))
-    values = np.column_stack([chances.get(name, 1 - chances[given[0]]) for name in names])
+    probabilities = forms.typed(cells, reading, dict.fromkeys(given, "numeric"))
+    values = np.column_stack(
+        [probabilities.get(name, 1 - probabilities[given[0]]) for name in names]
+    )
     wrong = ~((values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02))
     if wrong.any():
         raise DatasetError(
@@ -89,11 +91,11 @@ def _models(
             )
         per_class = [f"{name}:{label}" for label in classes]
         given = any(column in raw.frame for column in per_class)
-        chances = _probabilities(raw, per_class, reading) if given else None
-        if chances is None or name in raw.frame:
-            models[name] = _labels(raw.frame[name], classes), chances
+        probabilities = _probabilities(raw, per_class, reading) if given else None
+        if probabilities is None or name in raw.frame:
+            models[name] = _labels(raw.frame[name], classes), probabilities
         else:
-            models[name] = chances.argmax(axis=1).astype(np.int16), chances
+            models[name] = probabilities.argmax(axis=1).astype(np.int16), probabilities
     return models
 
 
