@@ -68,6 +68,17 @@ def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted)
     assert set(store.read_csv(folder / "importance.csv")["column"]) == {"width", "height", "colour"}
 
 
+def test_verify_repeats_the_choice_so_a_matching_checksum_is_not_enough(fitted, tmp_path, capsys):
+    results = shutil.copytree(fitted[-1], tmp_path / "results")
+    assert main(["verify", str(results)]) == 0
+    card, record = results / "models/my/card.json", results / "provenance/fit_model/my.json"
+    honest = store.sha256(card)
+    store.write_json(card, store.read_json(card) | {"weights": {"logistic": 0.5, "kernel": 0.5}})
+    record.write_text(record.read_text().replace(honest, store.sha256(card)))
+    assert main(["verify", str(results)]) == 1
+    assert "its members are not those that the predictions give" in capsys.readouterr().out
+
+
 def test_a_changed_setting_fits_again_without_reading_again(fitted):
     project, flags, *_ = fitted
     planned = project.run(*flags, "--metric", "f1", "--dry-run", command=QUINTET)

@@ -8,6 +8,7 @@ import sys
 
 import pandas as pd
 import pytest
+import yaml
 
 from helpers import ENSEMBLES, QUICK, ROOT, Project, table, write_yaml
 from quintet import store
@@ -23,7 +24,8 @@ def narrow(): return FunctionTransformer(first)
 """
 TIMED = ["seconds", "cost", "single_cost", "fit_seconds", "predict_seconds", "spent_seconds"]
 TIMED += ["probability_seconds", "latency", "files"]
-SERIES = int(os.environ.get("QUINTET_TEST_SERIES", 1))
+TIMED += ["cpu_seconds", "one_row_ms", "predict_us_per_row"]
+SERIES = int(os.environ.get("QUINTET_TEST_SERIES", 2))
 
 
 def replace_data_with_an_older_file(project, draw):
@@ -58,6 +60,16 @@ def edit_what_a_step_imports(project, draw):
     os.utime(path, (1e9, 1e9))
 
 
+def change_the_repeats(project, draw):
+    project.set(repeats=3 - project.settings.get("repeats", 1))
+
+
+def add_a_learner(project, draw):
+    pool = yaml.safe_load((project.folder / "quick.yaml").read_text())
+    pool["learners"]["added"] = QUICK["knn"] | {"params": {"n_neighbors": draw.randrange(6, 12)}}
+    write_yaml(project.folder / "quick.yaml", pool)
+
+
 def damage_a_stored_file(project, draw):
     path = draw.choice(sorted(project.folder.glob("results/datasets/**/*.parquet")))
     path.write_bytes(path.read_bytes()[:100])
@@ -74,7 +86,7 @@ def move_the_folder(project, draw):
 CHANGES = [
     *(replace_data_with_an_older_file, date_data_in_the_future, change_the_seed, ignore_a_column),
     *(change_the_size, change_the_folds, edit_what_a_step_imports, damage_a_stored_file),
-    *(forget_snakemakes_metadata, move_the_folder),
+    *(forget_snakemakes_metadata, move_the_folder, change_the_repeats, add_a_learner),
 ]
 
 
@@ -87,18 +99,21 @@ def content(results):
             found[name] = {k: v for k, v in store.read_json(path).items() if k not in TIMED}
         elif path.suffix in (".csv", ".parquet") and "front" not in name:
             frame = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
+            if path.name == "race.csv":  # the slowest fits start first
+                frame = frame.sort_values(["split", "learner"], ignore_index=True)
             found[name] = frame.drop(columns=TIMED, errors="ignore").to_json()
         else:
             found[name] = None
     return found
 
 
+@pytest.mark.parametrize("targets", [[ENSEMBLES, "model"], ["fit"]], ids=["study", "fit"])
 @pytest.mark.parametrize("seed", range(SERIES))
-def test_any_series_of_changes_ends_as_a_fresh_folder_does(tmp_path, seed):
-    draw, targets = random.Random(seed), [ENSEMBLES, "model"]
+def test_any_series_of_changes_ends_as_a_fresh_folder_does(tmp_path, seed, targets):
+    draw = random.Random(seed)
     narrow = QUICK["nb"] | {"steps": [{"class": "step.narrow"}]}
     project = Project(tmp_path / "used", learners=QUICK | {"narrow": narrow}, **SMALL | MODEL)
-    project.set(data="one.csv", target="label")
+    project.set(data="one.csv", target="label", fit_pools=["quick.yaml"])
     (project.folder / "step.py").write_text(STEP)
     (project.folder / "width.py").write_text("WIDTH = 2  \n")
     project.run(*targets)

@@ -5,14 +5,14 @@ import sys
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
-from quintet.pipeline.progress import Progress
-
 
 class LogHandler(LogHandlerBase):
     writes_to_stream = True
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
 
     def __post_init__(self) -> None:
+        from quintet.pipeline.progress import Progress  # late: every Snakemake imports this module
+
         self._progress = Progress()
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -74,6 +74,13 @@ class Fit(Choice):
         return self.weights_in(self.ensemble)
 
 
+def for_blending(settings: Settings) -> Settings:
+    """How a fit chooses among the learners that finish its race."""
+    return replace(
+        settings, model_selector="blend", model_combiner=WEIGHTED_VOTE, size=settings.max_members
+    )
+
+
 def fit_dataset(
     dataset: Dataset,
     pools: Sequence[Sequence[Learner]],
@@ -86,9 +93,7 @@ def fit_dataset(
 
     The model will read `columns`, and answer with `labels`, by class code.
     """
-    settings = replace(
-        settings, model_selector="blend", model_combiner=WEIGHTED_VOTE, size=settings.max_members
-    )
+    settings = for_blending(settings)
     codes, deadline = dataset.codes, means.started + settings.time_budget
     group, time = dataset.ties.get("group"), dataset.ties.get("time")
     rows = Splits(roles_of([], len(codes)), codes, codes, dataset.classes, group, time)

@@ -1,11 +1,61 @@
-"""Check that the files of `quintet fit` are as it left them, and its data as it found them."""
+"""Check that the files of `quintet fit` are as it left them, and repeat its choice."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from quintet import store
+from quintet.automl.fit import for_blending
+from quintet.data.positive import positive_class
+from quintet.data.splits.roles import Splits
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.procedure import make_ensemble
+from quintet.learners.predictions import PredictionFile
 from quintet.model.flag import outdated_note
+from quintet.model.folder import CARD
 from quintet.pipeline.provenance import Provenance, digest
+from quintet.plugins import is_path
+from quintet.settings import Settings
+
+_ROUNDING = 1e-3  # of a weight: predictions are stored with single precision
+
+
+def _chosen_again(folder: Path, settings: Settings) -> dict[str, float]:
+    """The members' weights, from the predictions that a fit stored in this folder."""
+    splits, file = (
+        Splits.load(folder / "folds.parquet"),
+        PredictionFile(folder / "predictions.parquet"),
+    )
+    status = store.read_csv(folder / "leaderboard.csv").set_index("learner")["status"]
+    names = [name for name in file.learners if status.get(name) in ("member", "finalist")]
+    given = [np.vstack([np.asarray(file.probabilities(f, n)) for f in file.folds]) for n in names]
+    evidence = Evidence(
+        np.array([probabilities.argmax(axis=1) for probabilities in given]),
+        np.concatenate([splits.label[file.rows(fold)] for fold in file.folds]),
+        len(splits.classes),
+        given.__getitem__,
+        metric=settings.metric,
+        positive=positive_class(settings.positive, splits.label, splits.classes),
+        fit_threshold=settings.fit_threshold,
+    )
+    ensemble = make_ensemble(evidence, for_blending(settings)).ensemble
+    return {names[i]: weight for i, weight in zip(ensemble.members, ensemble.weights, strict=True)}
+
+
+def _choice_differs(provenance: Provenance, name: str) -> bool:
+    """A choice by measured latency, or by a metric in the user's own code, is not repeated."""
+    record = provenance.read(f"fit_model/{name}") or {}
+    settings = Settings.of(record["settings"]["settings"])
+    card = store.read_json(provenance.results / "models" / name / CARD)
+    by_more = settings.prefer == "fast" or settings.latency_ms or is_path(settings.metric)
+    if by_more or "vouched" in record:
+        return False
+    again, saved = (
+        _chosen_again(provenance.results / "datasets" / name / "fit", settings),
+        card["weights"],
+    )
+    return any(abs(again.get(one, 0) - saved.get(one, 0)) > _ROUNDING for one in again | saved)
 
 
 def _problems(provenance: Provenance, name: str) -> Iterator[str]:
@@ -17,6 +67,8 @@ def _problems(provenance: Provenance, name: str) -> Iterator[str]:
     changed = [results / file for file, made in files.items() if not provenance.holds(file, made)]
     for path in changed:
         yield f"{path}: {'has changed since the fit ended' if path.exists() else 'is missing'}."
+    if not changed and _choice_differs(provenance, name):
+        yield f"{results / 'models' / name}: its members are not those that the predictions give."
     if (about := results / "datasets" / name / "about.json") not in changed:
         read = store.read_json(about)
         places = (Path(read["source"]), results.parent / read["source"])
