@@ -112,6 +112,11 @@ def test_details_among_a_few_usual_values_are_no_levels(name, usual, rare):
     assert not any(one.encode() in pickle.dumps((columns, features)) for one in rare)
 
 
+def test_a_rare_level_stays_where_the_name_only_resembles_a_persons_role():
+    frame = pd.DataFrame({"home_ownership": ["ANY", *["RENT", "OWN", "MORTGAGE"] * 50]})
+    assert "ANY" in learnt_columns(frame)[0].features["home_ownership"]
+
+
 def test_counts_and_headlines_are_no_identifiers_and_account_numbers_are():
     draw = np.random.default_rng(0)
     words = draw.choice(made_up(draw, 40), (300, 4))

@@ -167,6 +167,17 @@ def test_a_table_sorted_by_class_still_knows_another_unit():
         learnt_columns(frame[["x"]])[0].transform(frame[["x"]] * 30)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_numbers_in_place_of_free_text_are_refused(tmp_path):
+    notes = [f"called about order {i} and was {'glad' if i % 2 else 'cross'}" for i in range(100)]
+    frame = pd.DataFrame({"note": notes, "label": np.arange(100) % 2})
+    (model := quick_fit(frame)).save(tmp_path)
+    for one in (model, quintet.load(tmp_path)):
+        assert len(one.predict(frame.assign(note=["7", *notes[1:]]))) == 100
+        with pytest.raises(ShiftError, match="'note' held words in training"):
+            one.predict(frame.assign(note=np.arange(100) / 7))
+
+
 def test_the_bare_graph_knows_categories_that_look_like_numbers(tmp_path):
     frame = pd.DataFrame({"version": ["1.0", "2.0", "beta"] * 40, "label": list("abc") * 40})
     with warnings.catch_warnings(action="ignore"):

@@ -20,7 +20,9 @@ _NAMES_A_PERSON = re.compile(
     r"(?i)^((first|last|full|sur|user|family|given|customer|patient|client|contact)[\W_]?)?name$"
     r"|(^|[\W_])(address|street|e?[\W_]?mail)([\W_]?\d)?$"
 )
-_NAMES_A_ROLE = re.compile(r"(?i)doctor|physician|nurse|owner|manager|agent|author|teacher|_by$")
+_NAMES_A_ROLE = re.compile(
+    r"(?i)(^|[\W_])(doctor|physician|nurse|owner|manager|agent|author|teacher|by)([\W_]?name)?$"
+)
 _NAMES_AN_ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|ssn|mrn|tel|(tele)?phone|mobile|passport|credit.?card)[\W_]?\d?$"
     r"|^(index|key|row|rownames|no\.?|#)$|^unnamed|(customer|user|patient|order)id$)|[a-z]I[Dd]$"

@@ -1,9 +1,9 @@
 """What to expect of each column, as plain data for a model's card. It holds no single row's value.
 
 Every column has its share of `gaps`. Those, and its values, are `steady` unless they already moved
-along the table.
-Common categories have their `shares` of the filled rows. Numbers and dates
-have the fields of `_of_numbers`, and the `notations` that they were written in.
+along the table. Free text is `worded` if nearly all of it had letters. Common categories have their
+`shares` of the filled rows. Numbers and dates have the fields of `_of_numbers`, and the `notations`
+that they were written in.
 """
 
 import math
@@ -16,6 +16,7 @@ import pandas as pd
 
 from quintet.data.checks.leaks import NAMES_A_GROUP, NAMES_A_TIME
 from quintet.data.checks.privacy import FEWEST_SHARING, RARE
+from quintet.data.columns.words import has_letters
 
 GAP_CODES = (-999.0, -9999.0, -99999.0, -999999.0)
 _TAIL, _COMMON = 0.005, 0.02
@@ -125,7 +126,9 @@ def learn_profile(
         own = profile[name] = {"gaps": round(float(gaps.mean()), 3), "steady_gaps": not moves}
         if isinstance(kind, list):
             own |= _of_categories(column, kind)
-        elif kind != "text":
+        elif kind == "text":
+            own["worded"] = bool(np.mean([*map(has_letters, column.dropna()[:1000])]) > 0.9)
+        else:
             own |= _of_numbers(name, column.to_numpy()[~gaps], kind, gaps.sum() >= FEWEST_SHARING)
             own["notations"] = notations.get(name, [])
     return profile

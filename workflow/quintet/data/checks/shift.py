@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.privacy import FEW_VALUES, RARE
+from quintet.data.columns.words import has_letters
 from quintet.data.raw import DAYS, NO_ZONE, ZONE, Strays
 from quintet.errors import ShiftError, listed
 
@@ -73,6 +74,7 @@ class Survey:
         self._counts = np.zeros((5, len(profile.numbers)), int)
         self._repeated: dict[str, Counter[float]] = {}  # each block's commonest unusual value
         self._strays: Strays = {}
+        self._wordless: Counter[str] = Counter()
         self._examples: dict[str, Any] = {}
         self._values: dict[str, Counter[str | None]] = {}
         self._notations: dict[str, Counter[str]] = {}
@@ -114,6 +116,8 @@ class Survey:
                 own[word if word in known else RARE] += count
                 if word not in known:
                     self._examples.setdefault(name, word)
+                if kind == "text" and word and not has_letters(word):
+                    self._wordless[name] += count
 
     def add_table(
         self, features: pd.DataFrame, notations: Mapping[str, Counter[str]], strays: Strays
@@ -246,6 +250,9 @@ class Survey:
         for name, values in self._values.items():
             found, kind = list(self._of_gaps(name, values[None])), profile.features[name]
             found += self._of_categories(name, kind) if kind and isinstance(kind, list) else []
+            wordless = self._wordless[name] >= max(_FEWEST_UNCOMMON, 0.9 * values[RARE])
+            if wordless and profile.columns.get(name, {}).get("worded"):
+                found.append((True, "held words in training, but has numbers or signs alone"))
             yield from ((name, *one) for one in found)
 
     def notes(self, accept_shift: bool) -> list[str]:

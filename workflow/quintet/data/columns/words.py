@@ -23,6 +23,10 @@ def _plain(word: str) -> str:
     return whole[1] if whole else unicodedata.normalize("NFC", word)
 
 
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
 def one_spelling(words: list[str]) -> list[str]:
     """For booleans, whole numbers and accents, which programs write differently."""
     if all(word.lower() in ("true", "false") for word in words):
