@@ -1,6 +1,7 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `$5`, `(2)`, `12%`, `$5.7M`, `7 kg`."""
 
 import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ _SUFFIX = rf"(?i)(\d) ?({'|'.join(_SCALES)})\b"
 _SURELY_SCALED = _CURRENCY + r"|\d ?([kKM]|[bB]n)$|[.,]\d+ ?B$"
 _SPACES = " \u00a0\u202f'’"
 _AROUND_DIGITS = f"{_SPACES}()+-−∞"
+_FULL_WIDTH = "[０-９]"
 _TO_FLOATS = pc.CastOptions(pa.float64())
 _GROUPS = {".": f"[{_SPACES},]", ",": f"[{_SPACES}.]"}
 _PATTERNS = {
@@ -36,6 +38,7 @@ _PATTERNS = {
 
 def may_be_number(cell: str, mark: str) -> bool:
     """A quick test of one cell, which every number under that decimal mark passes."""
+    cell = unicodedata.normalize("NFKC", cell) if re.search(_FULL_WIDTH, cell) else cell
     digits = re.sub(_SUFFIX, r"\1", re.sub(_UNIT, "", cell)).strip(_AROUND_DIGITS)
     return not digits or bool(_PATTERNS[mark].match(digits))
 
@@ -87,6 +90,8 @@ def to_numbers(text: pa.Array, mark: str) -> np.ndarray:
     if mark == "." or not contains(text, "."):
         with suppress(pa.ArrowInvalid):
             return _floats(text, mark)
+    if pc.any(wide := pc.match_substring_regex(text, _FULL_WIDTH)).as_py():
+        text = pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text)
     per, times = 1, np.ones(1)
     if pc.any(pc.match_substring_regex(text, _SUFFIX)).as_py():
         text, times = _unscaled(text)
