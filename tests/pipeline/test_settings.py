@@ -1,13 +1,17 @@
 import json
+import pickle
 import runpy
 
 import jsonschema
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
 from helpers import QUICK, ROOT, write_yaml
 from quintet.errors import QuintetError
 from quintet.learners.check import check_pool
+from quintet.learners.modern.forest import Forest
 from quintet.learners.spec import Learner
 from quintet.pipeline import resources
 from quintet.pipeline.config import resolve
@@ -119,3 +123,13 @@ def test_resources_grow_with_the_data_and_on_retry():
     small, large = ({"rows": rows, "features": 100} for rows in (1000, 1_000_000))
     assert resources.training_mb(large, 40, 2000) > resources.training_mb(small, 40, 2000) + 3000
     assert [resources.grown(10, attempt) for attempt in (1, 2, 3)] == [10, 20, 40]
+
+
+@pytest.mark.parametrize("classes", [2, 26])
+def test_a_fit_asks_for_the_memory_of_its_fitted_forests(classes):
+    draw = np.random.default_rng(0)
+    rows, labels = pd.DataFrame(draw.normal(size=(3000, 4))), draw.integers(classes, size=3000)
+    held = len(pickle.dumps(Forest().fit(rows.add_prefix("x"), labels)))
+    assert held <= resources.forest_bytes(3000, classes) <= 3 * held
+    about = {"rows": 3000, "features": 4, "classes": classes}
+    assert resources.fitting_mb(about, 1) > 1000 + 10 * held / 2**20

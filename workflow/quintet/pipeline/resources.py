@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 _PYTHON_MB = 600  # the interpreter with pandas, scikit-learn and numba loaded
-_FORESTS_HELD, _COMPILING_MB = 12, 400
+_FORESTS_HELD, _COMPILING_MB = 10, 400
 MOST_ON_SUBMIT_HOST_MB = 1500
 _TYPICAL = {"rows": 1000, "features": 20, "categorical": 0, "classes": 2}
 
@@ -40,14 +40,20 @@ def training_minutes(about: dict[str, Any], fits: int, time_limit: float) -> flo
     return 10 + fits * min(time_limit, 0.5 + 2e-6 * rows * (columns + 10 * classes)) / 60
 
 
+def forest_bytes(rows: int, classes: int) -> float:
+    """The largest fitted learner: 100 trees of two nodes a leaf, with a share for each class."""
+    least_leaf = max(1, rows // min(4000, 40_000 // classes))
+    return 100 * 2 * 0.8 * rows / least_leaf * (64 + 8 * classes)
+
+
 def fitting_mb(about: dict[str, Any], workers: int) -> float:
     """The data, the trials and the fitted learners in the supervisor, the members again as they are
     compiled and saved, and a learner's dense inputs in each worker."""
     rows, columns, classes = _shape(about)
     dense = min(rows, 10**6) * min(9 * columns, columns + 600) * 4
-    # The largest learners are forests: 100 trees of two nodes a leaf, with a share for each class.
-    forest = 100 * 2 * min(rows, 4000, 40_000 / classes) * (64 + 8 * classes)
-    held = rows * (24 * columns + 100 * classes) + (_FORESTS_HELD + workers) * forest
+    held = rows * (24 * columns + 100 * classes) + (_FORESTS_HELD + workers) * forest_bytes(
+        rows, classes
+    )
     return _PYTHON_MB + _COMPILING_MB + held / 2**20 + workers * (400 + dense / 2**20)
 
 

@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss, recall_score
 from helpers import table
 from models import learnt_columns
 from quintet import QuintetClassifier
-from quintet.automl.latency_profiler import Pricer
+from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.ensemble.combination import Ensemble, Gate, decide
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.gating import gate_cuts
@@ -116,10 +116,10 @@ def test_a_vote_that_is_slower_than_its_members_promised_is_chosen_again(clock):
 
 
 def test_tied_learners_that_turn_out_too_slow_end_the_search(clock, monkeypatch):
-    def slower(*arguments, final=Pricer.final):
+    def slower(*arguments, final=LatencyProfiler.final):
         return replace(final(*arguments), latency=latency.Latency(1.3, 1))
 
-    monkeypatch.setattr(Pricer, "final", slower)
+    monkeypatch.setattr(LatencyProfiler, "final", slower)
     tied = [("worse", Costly((1,))), ("better", Costly((0,)))]
     with pytest.raises(QuintetError, match=r"The least is 1.3 ms, for better"):
         QuintetClassifier(tied, latency_ms=1.1).fit(*rows(200, 0))
@@ -163,7 +163,7 @@ def test_a_gate_changes_no_answer_of_a_rare_class_however_little_it_would_cost()
     costly[[900, 1500]] = [0.4, 0.6]
     gate = Gate(None, gate_cuts(cheap, costly, None, price=10))
     assert list(gate.passes_on(cheap)) == list(range(900, 2000))
-    assert not len(Gate(None, gate_cuts(cheap, cheap, None, price=1e-9)).doubts(cheap))
+    assert not len(Gate(None, gate_cuts(cheap, cheap, None, price=1e-9)).passes_on(cheap))
 
 
 @pytest.mark.parametrize("seed", range(5))
