@@ -83,7 +83,8 @@ def _of_numbers(name: str, values: np.ndarray, kind: str, has_gaps: bool) -> dic
     if kind == "date":
         near, far, small = 10 * _YEAR, 50 * _YEAR, 0
     elif not steady:  # only another order of magnitude tells of another unit
-        near = far = (30 if a_moment or _counts_up(values) else 8) * sizes.max()
+        far = 30 * sizes.max()
+        near = far if a_moment or _counts_up(values) else 8 * sizes.max()
         small /= 10
     possible = _rounded(values.min() - far, values.max() + far, far / 2)
     if kind != "date" and values.min() >= -1:

@@ -178,18 +178,12 @@ class Survey:
         if odd or moved or for_gaps or a_code:
             count = uncommon if moved or for_gaps else odd
             count, value = (times, value) if a_code else (count, self._examples[name])
-            tiny = (
-                f", where nearly all were above {own['small']:g}"
-                if 0 < value < own["small"]
-                else ""
-            )
-            yield (
-                bool(
-                    moved or for_gaps or a_code or (odd > 1 and odd >= min(often, filled // 2 + 1))
-                ),
-                f"had values {self._range(name)} in training, but has {count:,} such as "
-                f"{_shown(value, kind)}{tiny}" + ", and no gaps" * for_gaps,
-            )
+            stops = moved or for_gaps or a_code or (odd > 1 and odd >= min(often, filled // 2 + 1))
+            text = f"had values {self._range(name)} in training, but has {count:,} such as "
+            text += _shown(value, kind)
+            if 0 < value < own["small"]:
+                text += f", where nearly all were above {own['small']:g}"
+            yield bool(stops), text + ", and no gaps" * for_gaps
 
     def _of_categories(self, name: str, known: list[str]) -> Iterator[tuple[bool, str]]:
         own, counts = self._profile.columns.get(name, {}), self._values[name]
