@@ -1,6 +1,7 @@
 """Small studies for tests that run the real workflow."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -73,6 +74,15 @@ def warm(env):
     """The environment in which Snakemake and its jobs start without importing their libraries."""
     path = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(WARM)]))
     return {**env, "PYTHONPATH": path, "QUINTET_TEST_WARM": _warm_server()[0]}
+
+
+def use_edited_workflow(folder, monkeypatch, pattern, line):
+    """Have runs use a copy of the workflow, with a line added to one of its files."""
+    for name in ("workflow", "resources"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    with next(folder.glob(pattern)).open("a") as file:
+        file.write(line)
+    monkeypatch.setenv("PYTHONPATH", f"{folder}/workflow:{ROOT}/workflow")
 
 
 class Project:

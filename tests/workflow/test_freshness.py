@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from helpers import ENSEMBLES, QUICK, ROOT, Project, table, write_yaml
+from helpers import ENSEMBLES, QUICK, ROOT, Project, table, use_edited_workflow, write_yaml
 from quintet import store
 from quintet.cli import main
 from quintet.learners.pools import read_pool
@@ -185,11 +185,7 @@ def test_a_setting_is_noticed_without_snakemakes_metadata(study, change, reruns,
 def test_an_edit_of_the_workflows_own_files_is_noticed(
     study, tmp_path, monkeypatch, file, line, reruns
 ):
-    for name in ("workflow", "resources"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    with next(tmp_path.glob(file)).open("a") as edited:
-        edited.write(line)
-    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}/workflow:{ROOT}/workflow")
+    use_edited_workflow(tmp_path, monkeypatch, file, line)
     assert reruns in study.pending()
     if file.endswith(".py"):
         assert not study.pending("--rerun-triggers", "mtime")

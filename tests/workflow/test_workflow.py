@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import ENSEMBLES, QUICK, ROOT, Project, write_yaml
+from helpers import ENSEMBLES, QUICK, ROOT, Project, use_edited_workflow, write_yaml
 from quintet import store
 from quintet.cli import main
 from samples import patients
@@ -211,11 +211,7 @@ def test_a_new_data_set_or_pool_trains_only_itself(changed):
 def test_editing_code_reruns_only_the_stages_that_use_it(
     study, tmp_path, monkeypatch, module, reruns, spares
 ):
-    for name in ("workflow", "resources"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    with (tmp_path / "workflow" / "quintet" / module).open("a") as file:
-        file.write("EDITED = True\n")
-    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}/workflow:{ROOT}/workflow")
+    use_edited_workflow(tmp_path, monkeypatch, f"workflow/quintet/{module}", "EDITED = True\n")
     pending = study.pending()
     assert reruns in pending
     assert spares not in pending

@@ -47,8 +47,7 @@ def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
     from quintet.pipeline.job import STARTED_VARIABLE
     from quintet.pipeline.launch import as_settings, launch
 
-    keys = [key for own in topics().values() for key in own]
-    settings = {key: getattr(args, key) for key in keys if getattr(args, key, None)}
+    settings = {key: getattr(args, key) for key in vars(Settings()) if getattr(args, key, None)}
     if args.command == "fit" and args.data:  # with a sheet, each data set has its own budget
         os.environ[STARTED_VARIABLE] = str(began)
     targets = ["fit"] if args.command == "fit" else ["all", "model"] * args.model

@@ -10,6 +10,7 @@ import pandas as pd
 from quintet import store
 from quintet.automl.fit import Fit
 from quintet.automl.importance import permutation_importance
+from quintet.automl.latest import without_nan
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.ensemble.combination import Prediction, decide
@@ -22,16 +23,12 @@ from quintet.model.serving.latency import Latency
 RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
 
 
-def _plain(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: None if pd.isna(value) else value for key, value in values.items()}
-
-
 def _estimate(fit: Fit, metric: str) -> dict[str, Any]:
     """With the scores of the commonest class and of the best single learner beside it."""
     blocks, positive = fit.blocks, fit.evidence.positive
     found = asdict(estimate(blocks.scored(fit.prediction, metric, positive)))
     empty = HeldOut(blocks.splits, METRICS[metric], positive)
-    return _plain(
+    return without_nan(
         {key: found[key] for key in ("value", "low", "high")}
         | {"commonest": commonest_held_out(empty, range(blocks.splits.count)).value}
         | {"single": blocks.scored(fit.single, metric, positive).value}

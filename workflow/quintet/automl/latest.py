@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from quintet.automl.race import Race
 from quintet.automl.schedule import LATEST
@@ -15,6 +16,11 @@ from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 
 _LEAST_FALL = 0.02
+
+
+def without_nan(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """As a card holds them."""
+    return {key: None if pd.isna(value) else value for key, value in scores.items()}
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,7 @@ class Latest:
             apart = metric.sign * (np.array(usual[worst], float) - own[best]) > 0
             if apart and abs(usual["value"] - own["value"]) >= _LEAST_FALL:
                 worse.append(name)
-        plain = {
-            n: {k: None if np.isnan(v) else v for k, v in e.items()} for n, e in estimates.items()
-        }
+        plain = {name: without_nan(own) for name, own in estimates.items()}
         return {"column": self.column, "rows": len(found.truth), "estimate": plain, "worse": worse}
 
 

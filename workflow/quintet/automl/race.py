@@ -41,6 +41,25 @@ def makespan(seconds: Iterable[float], workers: int) -> float:
     return max(loads)
 
 
+def evidence_from(
+    given: list[np.ndarray],
+    truth: np.ndarray,
+    classes: int,
+    settings: Settings,
+    positive: int | None,
+) -> Evidence:
+    """From each learner's held-out probabilities."""
+    return Evidence(
+        np.array([probabilities.argmax(axis=1) for probabilities in given]),
+        truth,
+        classes,
+        given.__getitem__,
+        metric=settings.metric,
+        positive=positive,
+        fit_threshold=settings.fit_threshold,
+    )
+
+
 class Race:
     """`field` names the learners still in it, which all have a trial on the first `depth` splits.
 
@@ -84,15 +103,8 @@ class Race:
     def evidence(self) -> Evidence:
         """Of the field, on the test rows of the splits so far."""
         given = [self.held_out(name) for name in self.field]
-        return Evidence(
-            np.array([probabilities.argmax(axis=1) for probabilities in given]),
-            np.concatenate(self.truths[: self.depth]),
-            len(self.schedule.rows.classes),
-            given.__getitem__,
-            metric=self._settings.metric,
-            positive=self._positive,
-            fit_threshold=self._settings.fit_threshold,
-        )
+        truth, classes = np.concatenate(self.truths[: self.depth]), len(self.schedule.rows.classes)
+        return evidence_from(given, truth, classes, self._settings, self._positive)
 
     def _standing(self) -> Standing:
         return standing(self.field, self.evidence(), self._settings.max_members)

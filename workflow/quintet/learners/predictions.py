@@ -75,3 +75,7 @@ class PredictionFile:
         if column.null_count:
             return None
         return np.asarray(column.flatten().to_numpy()).reshape(-1, self._classes)
+
+    def all_probabilities(self, learner: str) -> np.ndarray:
+        """Of a learner that gives them, fold after fold."""
+        return np.vstack([np.asarray(self.probabilities(fold, learner)) for fold in self.folds])

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from quintet import store
-
 
 @dataclass(frozen=True)
 class Learner:
@@ -38,11 +36,6 @@ class Supplied(Learner):
     """A learner that is given as an unfitted classifier, and takes the table as it is."""
 
     template: Any = None
-
-
-def load_learners(path: store.StrPath) -> list[Learner]:
-    """The learners of a checked pool."""
-    return [Learner(**fields) for fields in store.read_json(path)["learners"]]
 
 
 def placed_learners(pool: dict[str, Any], folders: list[str]) -> list[Learner]:

@@ -55,9 +55,7 @@ def _held_out(
     splits, file, names = Splits.load(folds), PredictionFile(predictions), list(card["weights"])
     truth = np.concatenate([splits.truth[file.rows(fold)] for fold in file.folds])
     said, *members = np.hstack([file.labels(fold, [ENSEMBLE, *names]) for fold in file.folds])
-    probabilities = np.vstack(
-        [np.asarray(file.probabilities(fold, ENSEMBLE)) for fold in file.folds]
-    )
+    probabilities = file.all_probabilities(ENSEMBLE)
     positive = label_position(card["positive"], splits.classes) if card["positive"] else None
     found = Diagnosis(truth, Prediction(said, probabilities), splits.classes, positive)
     return found, dict(zip(names, members, strict=True))

@@ -5,15 +5,12 @@ most of each fit on checks. Each shortcut reads its settings from the unfitted e
 returns the fitted model as arrays.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from quintet.ensemble.combiners.meta_models import NaiveBayes, Perceptron, one_hot_cells
 from quintet.ensemble.measures.bits import kernel
-
-Predictor = Callable[[np.ndarray], np.ndarray]
 
 
 def naive_bayes(

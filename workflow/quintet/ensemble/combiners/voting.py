@@ -1,10 +1,6 @@
 """Voting. A tie goes to the first label in sorted order, as in scikit-learn."""
 
-from collections.abc import Sequence
-
 import numpy as np
-
-from quintet.ensemble.evidence import Evidence
 
 
 def plurality(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -14,8 +10,3 @@ def plurality(labels: np.ndarray, classes: int) -> np.ndarray:
     return (
         np.bincount(cells.ravel(), minlength=examples * classes).reshape(-1, classes).argmax(axis=1)
     )
-
-
-def mean_probabilities(evidence: Evidence, members: Sequence[int]) -> np.ndarray:
-    """A member listed twice counts twice."""
-    return evidence.voted(members).probabilities

@@ -7,9 +7,9 @@ import numpy as np
 
 from quintet import store
 from quintet.automl.fit import for_blending
+from quintet.automl.race import evidence_from
 from quintet.data.positive import positive_class
 from quintet.data.splits.roles import Splits
-from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
 from quintet.learners.predictions import PredictionFile
 from quintet.model.flag import outdated_note
@@ -23,22 +23,14 @@ _ROUNDING = 1e-3  # of a weight: predictions are stored with single precision
 
 def _chosen_again(folder: Path, settings: Settings) -> dict[str, float]:
     """The members' weights, from the predictions that a fit stored in this folder."""
-    splits, file = (
-        Splits.load(folder / "folds.parquet"),
-        PredictionFile(folder / "predictions.parquet"),
-    )
+    splits = Splits.load(folder / "folds.parquet")
+    file = PredictionFile(folder / "predictions.parquet")
     status = store.read_csv(folder / "leaderboard.csv").set_index("learner")["status"]
     names = [name for name in file.learners if status.get(name) in ("member", "finalist")]
-    given = [np.vstack([np.asarray(file.probabilities(f, n)) for f in file.folds]) for n in names]
-    evidence = Evidence(
-        np.array([probabilities.argmax(axis=1) for probabilities in given]),
-        np.concatenate([splits.label[file.rows(fold)] for fold in file.folds]),
-        len(splits.classes),
-        given.__getitem__,
-        metric=settings.metric,
-        positive=positive_class(settings.positive, splits.label, splits.classes),
-        fit_threshold=settings.fit_threshold,
-    )
+    given = list(map(file.all_probabilities, names))
+    truth = np.concatenate([splits.label[file.rows(fold)] for fold in file.folds])
+    positive = positive_class(settings.positive, splits.label, splits.classes)
+    evidence = evidence_from(given, truth, len(splits.classes), settings, positive)
     ensemble = make_ensemble(evidence, for_blending(settings)).ensemble
     return {names[i]: weight for i, weight in zip(ensemble.members, ensemble.weights, strict=True)}
 
@@ -47,14 +39,11 @@ def _choice_differs(provenance: Provenance, name: str) -> bool:
     """A choice by measured latency, or by a metric in the user's own code, is not repeated."""
     record = provenance.read(f"fit_model/{name}") or {}
     settings = Settings.of(record["settings"]["settings"])
-    card = store.read_json(provenance.results / "models" / name / CARD)
     by_more = settings.prefer == "fast" or settings.latency_ms or is_path(settings.metric)
     if by_more or "vouched" in record:
         return False
-    again, saved = (
-        _chosen_again(provenance.results / "datasets" / name / "fit", settings),
-        card["weights"],
-    )
+    again = _chosen_again(provenance.results / "datasets" / name / "fit", settings)
+    saved = store.read_json(provenance.results / "models" / name / CARD)["weights"]
     return any(abs(again.get(one, 0) - saved.get(one, 0)) > _ROUNDING for one in again | saved)
 
 
