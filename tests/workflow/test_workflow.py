@@ -190,7 +190,7 @@ def test_a_new_learner_or_repeat_trains_only_itself(tmp_path):
 def test_a_dry_run_names_the_setting_that_changed(changed):
     changed.set(seed=2)
     said = changed.run("--dry-run")
-    assert re.search(r"rule train:(\n .*)*\n +reason: seed changed", said)
+    assert re.search(r"rule train:(\n .*)*\n +input: .*/why/seed changed", said)
 
 
 def test_a_new_data_set_or_pool_trains_only_itself(changed):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FORMAT = 3
 SCRATCH = ".partial-"  # starts the name of a file still being written
-SET_ASIDE = ".set-aside"  # beside predictions, during a run: the earlier ones, for reuse
+
 StrPath = str | Path
 # What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
 _FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)

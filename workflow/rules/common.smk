@@ -8,8 +8,9 @@ from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 from quintet.pipeline.provenance import digest
 from quintet.report import outputs
 from quintet.pipeline.fingerprint import fingerprint as fingerprint_now
-from quintet.pipeline.hooks import let_jobs_import_library, lift_default_rate_limit
-from quintet.pipeline.progress import quieten
+from quintet.pipeline.hooks import let_jobs_import_library
+from quintet.pipeline.invocation import Invocation
+from quintet.pipeline.steps import WILDCARDS
 from quintet.pipeline.config import PLACES, resolve
 from quintet.pipeline.supervisor import Supervisor
 
@@ -26,6 +27,7 @@ except QuintetError as error:
 
 config.update(STUDY.config)  # scripts see the defaults too
 SETTINGS, LAYOUT = STUDY.settings, STUDY.layout
+SUPERVISOR = Supervisor(Invocation(workflow, rules), STUDY, AS_MODULE)
 ENV = "../../envs/quintet.yaml"
 DATASETS = list(STUDY.datasets)
 POOLS = {STUDY.coverage_pool.name: STUDY.coverage_pool, **STUDY.pools}
@@ -61,12 +63,12 @@ elif IN_CHECKOUT:  # the prefix is the outer workflow's to set
 
 
 wildcard_constraints:
-    dataset=r"[^/]+",
-    pool=r"[^/]+",
-    board=r"[^/]+",
-    part="test|nested|resubstitution",
-    batch=r"\d+-\d+",
-    parameter=r"[a-z_]+",
+    **WILDCARDS,
+
+
+def reads(rule, **files):
+    """A rule's inputs, marked so that its jobs run when their records say so, and only then."""
+    return unpack(SUPERVISOR.inputs(rule, files))
 
 
 def fingerprint(script):

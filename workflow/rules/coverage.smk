@@ -2,6 +2,8 @@ BOARD = STUDY.config["checkerboard"]
 
 
 rule make_board:
+    input:
+        reads("make_board"),
     output:
         points=LAYOUT.file("checkerboard/board.parquet"),
         data=LAYOUT.file("checkerboard/data.parquet"),
@@ -23,8 +25,11 @@ rule make_board:
 
 rule train_classifiers:
     input:
-        data=board_data(),
-        after=LAYOUT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+        reads(
+            "train_classifiers",
+            data=board_data(),
+            after=LAYOUT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+        ),
     output:
         LAYOUT.file("checkerboard/classifiers-{batch}.parquet"),
     log:
@@ -43,9 +48,12 @@ rule train_classifiers:
         "../scripts/train_classifiers.py"
 
 
+CLASSIFIERS = expand(rules.train_classifiers.output[0], batch=classifier_batches())
+
+
 rule score_ensembles:
     input:
-        expand(rules.train_classifiers.output[0], batch=classifier_batches()),
+        reads("score_ensembles", classifiers=CLASSIFIERS),
     output:
         LAYOUT.file("checkerboard/ensembles.parquet"),
     log:
@@ -65,7 +73,7 @@ rule score_ensembles:
 
 rule checkerboard_tables:
     input:
-        rules.score_ensembles.output[0],
+        reads("checkerboard_tables", ensembles=rules.score_ensembles.output[0]),
     output:
         **{
             name: shown(path, "Checkerboard study", "table")
@@ -89,9 +97,12 @@ rule checkerboard_tables:
 
 rule checkerboard_figures:
     input:
-        **tables(outputs.CHECKERBOARD_TABLES, "checkerboard/"),
-        ensembles=rules.score_ensembles.output[0],
-        points=[] if BOARD["dataset"] else rules.make_board.output.points,
+        reads(
+            "checkerboard_figures",
+            **tables(outputs.CHECKERBOARD_TABLES, "checkerboard/"),
+            ensembles=rules.score_ensembles.output[0],
+            points=[] if BOARD["dataset"] else rules.make_board.output.points,
+        ),
     output:
         figures(
             outputs.CHECKERBOARD_FIGURES, "Checkerboard study", "coverage_figure", "checkerboard/"
@@ -112,8 +123,11 @@ rule checkerboard_figures:
 
 rule grow_ensembles:
     input:
-        data=LAYOUT.of("data.parquet"),
-        after=LAYOUT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+        reads(
+            "grow_ensembles",
+            data=LAYOUT.of("data.parquet"),
+            after=LAYOUT.file(f"pools/{STUDY.coverage_pool.name}.json"),
+        ),
     output:
         LAYOUT.of("growth.parquet"),
     log:
@@ -135,7 +149,7 @@ rule grow_ensembles:
 
 rule growth_tables:
     input:
-        of_each("growth.parquet"),
+        reads("growth_tables", growth=of_each("growth.parquet")),
     output:
         **tables(["runs", "gains", "claims", "skipped"], "growth/"),
     log:
@@ -156,7 +170,7 @@ rule growth_tables:
 
 rule growth_figures:
     input:
-        LAYOUT.table("growth/gains"),
+        reads("growth_figures", gains=LAYOUT.table("growth/gains")),
     output:
         figures(outputs.GROWTH_FIGURES, "Growth study", "coverage_figure", "growth/"),
     log:

@@ -1,7 +1,7 @@
 rule fetch_dataset:
     """Find or download a file. The download is no output, so Snakemake never deletes it."""
     input:
-        after=lambda wildcards: awaited(watched_files(wildcards.dataset)),
+        reads("fetch_dataset", after=lambda wildcards: awaited(watched_files(wildcards.dataset))),
     output:
         LAYOUT.of("source.json"),
     log:
@@ -25,7 +25,7 @@ rule fetch_dataset:
 
 rule prepare:
     input:
-        LAYOUT.of("source.json"),
+        reads("prepare", source=LAYOUT.of("source.json")),
     output:
         data=LAYOUT.of("data.parquet"),
         about=LAYOUT.of("about.json"),
@@ -52,7 +52,7 @@ rule prepare:
 
 rule split:
     input:
-        LAYOUT.of("data.parquet"),
+        reads("split", data=LAYOUT.of("data.parquet")),
     output:
         LAYOUT.of("folds.parquet"),
     log:
@@ -76,7 +76,7 @@ rule split:
 
 rule split_inner:
     input:
-        LAYOUT.of("folds.parquet"),
+        reads("split_inner", folds=LAYOUT.of("folds.parquet")),
     output:
         LAYOUT.of("inner.parquet"),
     log:
@@ -99,18 +99,18 @@ rule split_inner:
 rule perturb:
     """A copy of a data set with label noise or missing values, on the same folds."""
     input:
-        data=LAYOUT.of("data.parquet"),
-        about=LAYOUT.of("about.json"),
-        folds=LAYOUT.of("folds.parquet"),
+        reads(
+            "perturb",
+            data=LAYOUT.of("data.parquet"),
+            about=LAYOUT.of("about.json"),
+            folds=LAYOUT.of("folds.parquet"),
+        ),
     output:
         data=LAYOUT.of("data.parquet", "{dataset}~{kind}-{rate}"),
         about=LAYOUT.of("about.json", "{dataset}~{kind}-{rate}"),
         folds=LAYOUT.of("folds.parquet", "{dataset}~{kind}-{rate}"),
     log:
         LAYOUT.log("perturb/{dataset}~{kind}-{rate}"),
-    wildcard_constraints:
-        kind="noise|missing",
-        rate=r"[\d.e-]+",
     localrule: READ_HERE
     conda:
         ENV

@@ -6,8 +6,7 @@ POOL_CHECKS = [LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools]
 
 rule train_stream:
     input:
-        data=LAYOUT.of("data.parquet"),
-        after=POOL_CHECKS,
+        reads("train_stream", data=LAYOUT.of("data.parquet"), after=POOL_CHECKS),
     output:
         **stream_files(OF_DATASET),
     log:
@@ -29,7 +28,7 @@ rule train_stream:
 
 use rule train_stream as train_board with:
     input:
-        after=POOL_CHECKS,
+        reads("train_board", after=POOL_CHECKS),
     output:
         **stream_files(OF_BOARD),
     log:
@@ -41,7 +40,7 @@ use rule train_stream as train_board with:
 
 rule follow_stream:
     input:
-        **stream_files(OF_DATASET),
+        reads("follow_stream", **stream_files(OF_DATASET)),
     output:
         LAYOUT.of("drift/followed.parquet"),
     log:
@@ -60,7 +59,7 @@ rule follow_stream:
 
 use rule follow_stream as follow_board with:
     input:
-        **stream_files(OF_BOARD),
+        reads("follow_board", **stream_files(OF_BOARD)),
     output:
         LAYOUT.file("drift/{board}/followed.parquet"),
     log:
@@ -69,7 +68,7 @@ use rule follow_stream as follow_board with:
 
 rule drift_tables:
     input:
-        of_streams("followed.parquet"),
+        reads("drift_tables", followed=of_streams("followed.parquet")),
     output:
         **tables(outputs.DRIFT_TABLES, "drift/"),
     log:
@@ -90,7 +89,7 @@ rule drift_tables:
 
 rule drift_figures:
     input:
-        **tables(["windows", "changes"], "drift/"),
+        reads("drift_figures", **tables(["windows", "changes"], "drift/")),
     output:
         figures(outputs.DRIFT_FIGURES, "Drift study", "drift_figure", "drift/"),
     log:

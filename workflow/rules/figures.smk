@@ -1,6 +1,9 @@
 rule selection_figures:
     input:
-        **tables(["trends", "table3_accuracy", "table4_time", "ranks", "nemenyi"]),
+        reads(
+            "selection_figures",
+            **tables(["trends", "table3_accuracy", "table4_time", "ranks", "nemenyi"]),
+        ),
     output:
         figures(outputs.SELECTION_FIGURES, "Selection study", "selection_figure"),
     log:
@@ -20,7 +23,7 @@ rule selection_figures:
 
 rule front_figures:
     input:
-        LAYOUT.table("fronts"),
+        reads("front_figures", fronts=LAYOUT.table("fronts")),
     output:
         figures(DATASETS, "Cost fronts", "front", "fronts/"),
     log:

@@ -1,6 +1,7 @@
 # Which files the rules read and write.
 
 from quintet.data.sources.fetch import supplied_files
+from quintet.pipeline.dates import in_the_future
 
 
 def watched_files(dataset):
@@ -11,12 +12,10 @@ def watched_files(dataset):
 
 def awaited(paths):
     """The user's files, which an outer workflow may be making. Braces would be wildcards."""
-    return [path for path in paths if not {"{", "}"} & set(path)]
+    return [path for path in paths if not ({"{", "}"} & set(path) or in_the_future(path))]
 
 
-def stored(wildcards):
-    """What training left for a data set."""
-    return STUDY.stored(wildcards.dataset)
+STORED = STUDY.stored("{dataset}")  # what training leaves for a data set
 
 
 def inner_splits(wildcards):
@@ -111,7 +110,7 @@ def audited():
         paths += [path for name in own for path in of_each(name)]
         paths += [path for name in DATASETS for path in flattened(STUDY.stored(name))]
     if "checkerboard" in SETTINGS.studies:
-        paths += rules.score_ensembles.input + rules.score_ensembles.output
+        paths += CLASSIFIERS + rules.score_ensembles.output
         paths += [LAYOUT.of("about.json", BOARD["dataset"])] if BOARD["dataset"] else []
     if "growth" in SETTINGS.studies:
         paths += of_each("growth.parquet") + of_each("about.json")

@@ -5,8 +5,7 @@
 rule fit_model:
     """Race learners within the time budget, blend the best few, and save the model."""
     input:
-        data=LAYOUT.of("data.parquet"),
-        about=LAYOUT.of("about.json"),
+        reads("fit_model", data=LAYOUT.of("data.parquet"), about=LAYOUT.of("about.json")),
     output:
         folds=LAYOUT.of("fit/folds.parquet"),
         predictions=LAYOUT.of("fit/predictions.parquet"),
@@ -32,12 +31,15 @@ rule fit_model:
 
 rule model_page:
     input:
-        about=LAYOUT.of("about.json"),
-        folds=LAYOUT.of("fit/folds.parquet"),
-        predictions=LAYOUT.of("fit/predictions.parquet"),
-        leaderboard=LAYOUT.of("fit/leaderboard.csv"),
-        race=LAYOUT.of("fit/race.csv"),
-        importance=LAYOUT.of("fit/importance.csv"),
+        reads(
+            "model_page",
+            about=LAYOUT.of("about.json"),
+            folds=LAYOUT.of("fit/folds.parquet"),
+            predictions=LAYOUT.of("fit/predictions.parquet"),
+            leaderboard=LAYOUT.of("fit/leaderboard.csv"),
+            race=LAYOUT.of("fit/race.csv"),
+            importance=LAYOUT.of("fit/importance.csv"),
+        ),
     output:
         summary=LAYOUT.of("fit/summary.txt"),
     log:

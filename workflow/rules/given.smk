@@ -4,7 +4,7 @@ GIVEN = [path for path in (SETTINGS.predictions, SETTINGS.costs) if path]
 rule import_predictions:
     """Store the user's predictions as training would have."""
     input:
-        after=awaited(GIVEN),
+        reads("import_predictions", after=awaited(GIVEN)),
     output:
         about=LAYOUT.of("about.json"),
         folds=LAYOUT.of("folds.parquet"),

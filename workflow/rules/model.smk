@@ -1,11 +1,14 @@
 rule save_model:
     """The output says what was saved. As in `fit.smk`, the model's own files are no outputs."""
     input:
-        unpack(stored),
-        data=LAYOUT.of("data.parquet"),
-        about=LAYOUT.of("about.json"),
-        after=[LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools],
-        recommendation=LAYOUT.of("recommendation.parquet"),
+        reads(
+            "save_model",
+            **STORED,
+            data=LAYOUT.of("data.parquet"),
+            about=LAYOUT.of("about.json"),
+            after=[LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools],
+            recommendation=LAYOUT.of("recommendation.parquet"),
+        ),
     output:
         LAYOUT.of("model.json"),
     log:

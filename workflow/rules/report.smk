@@ -18,8 +18,7 @@ DRIFT = [*rules.dataset_table.output, *rules.drift_tables.output, *rules.drift_f
 
 rule write_report:
     input:
-        reported(),
-        LAYOUT.table("claims"),
+        reads("write_report", shown=[*reported(), LAYOUT.table("claims")]),
     output:
         page=shown(LAYOUT.file("report.html"), "Report", "page"),
         summary=LAYOUT.file("summary.txt"),
@@ -43,9 +42,11 @@ rule write_report:
 
 rule record_study:
     input:
-        rules.write_report.input,
-        rules.write_report.output,
-        audited(),
+        reads(
+            "record_study",
+            shown=[*reported(), LAYOUT.table("claims"), *rules.write_report.output],
+            audited=audited(),
+        ),
     output:
         LAYOUT.file("study.json"),
     log:

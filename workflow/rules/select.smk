@@ -3,7 +3,7 @@
 
 rule pairwise:
     input:
-        unpack(stored),
+        reads("pairwise", **STORED),
     output:
         LAYOUT.of("pairs.parquet"),
     log:
@@ -23,8 +23,7 @@ rule pairwise:
 
 rule select:
     input:
-        unpack(stored),
-        pairs=LAYOUT.of("pairs.parquet"),
+        reads("select", **STORED, pairs=LAYOUT.of("pairs.parquet")),
     output:
         LAYOUT.of("selections.parquet"),
     log:
@@ -45,8 +44,7 @@ rule select:
 
 rule evaluate:
     input:
-        unpack(stored),
-        selections=LAYOUT.of("selections.parquet"),
+        reads("evaluate", **STORED, selections=LAYOUT.of("selections.parquet")),
     output:
         ensembles=LAYOUT.of("ensembles.parquet"),
         learners=LAYOUT.of("learners.parquet"),
@@ -70,9 +68,12 @@ rule evaluate:
 rule recommend:
     """The ensemble picked on all rows, its estimate, and the cost front."""
     input:
-        unpack(stored),
-        # Only for the order: side by side in a group, the two would reserve a core each.
-        after=LAYOUT.of("ensembles.parquet"),
+        reads(
+            "recommend",
+            **STORED,
+            # Only for the order: side by side in a group, the two would reserve a core each.
+            after=LAYOUT.of("ensembles.parquet"),
+        ),
     output:
         recommendation=LAYOUT.of("recommendation.parquet"),
         front=LAYOUT.of("front.parquet"),

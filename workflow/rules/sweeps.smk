@@ -1,8 +1,11 @@
 rule sweep_dataset:
     input:
-        files=lambda wildcards: [
-            path for _, files in sweep_sources(wildcards) for path in flattened(files)
-        ],
+        reads(
+            "sweep_dataset",
+            files=lambda wildcards: [
+                path for _, files in sweep_sources(wildcards) for path in flattened(files)
+            ],
+        ),
     output:
         LAYOUT.of("sweep-{parameter}.parquet"),
     log:
@@ -25,7 +28,7 @@ rule sweep_dataset:
 
 rule sweep_summary:
     input:
-        of_each("sweep-{parameter}.parquet"),
+        reads("sweep_summary", sweeps=of_each("sweep-{parameter}.parquet")),
     output:
         table=LAYOUT.table("sweep_{parameter}"),
         skipped=LAYOUT.table("skipped_in_sweep_{parameter}"),

@@ -5,7 +5,7 @@ if SETTINGS.recommend:
 
 rule dataset_table:
     input:
-        of_each("about.json"),
+        reads("dataset_table", about=of_each("about.json")),
     output:
         shown(LAYOUT.table("datasets"), "Data", "datasets"),
     log:
@@ -26,7 +26,7 @@ rule dataset_table:
 
 rule gather:
     input:
-        **{table: of_each(f"{own}.parquet") for table, own in GATHERED.items()},
+        reads("gather", **{table: of_each(f"{own}.parquet") for table, own in GATHERED.items()}),
     output:
         **tables([*GATHERED, "skipped"]),
     log:
@@ -47,7 +47,7 @@ rule gather:
 
 rule summarise:
     input:
-        **tables(["ensembles", "learners", "datasets"]),
+        reads("summarise", **tables(["ensembles", "learners", "datasets"])),
     output:
         **{
             name: shown(path, "Selection study", "table")
@@ -71,10 +71,13 @@ rule summarise:
 
 rule claims:
     input:
-        [
-            LAYOUT.table("selection_claims" if study == "selection" else f"{study}/claims")
-            for study in SETTINGS.studies
-        ],
+        reads(
+            "claims",
+            claims=[
+                LAYOUT.table("selection_claims" if study == "selection" else f"{study}/claims")
+                for study in SETTINGS.studies
+            ],
+        ),
     output:
         shown(LAYOUT.table("claims"), "Claims", "claims"),
     log:

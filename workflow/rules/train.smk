@@ -1,5 +1,7 @@
 rule check_pool:
     """Construct each learner once, so that a mistake in a pool stops the study early."""
+    input:
+        reads("check_pool"),
     output:
         LAYOUT.file("pools/{pool}.json"),
     log:
@@ -22,10 +24,13 @@ rule check_pool:
 rule train:
     """One pool on a batch of folds: predictions for the test rows, or for selection."""
     input:
-        data=LAYOUT.of("data.parquet"),
-        folds=LAYOUT.of("folds.parquet"),
-        inner=inner_splits,
-        after=LAYOUT.file("pools/{pool}.json"),
+        reads(
+            "train",
+            data=LAYOUT.of("data.parquet"),
+            folds=LAYOUT.of("folds.parquet"),
+            inner=inner_splits,
+            after=LAYOUT.file("pools/{pool}.json"),
+        ),
     output:
         predictions=LAYOUT.trained("predictions"),
         fits=LAYOUT.trained("fits"),

@@ -10,7 +10,7 @@ from quintet.study.coverage.statistics import tables
 
 
 def main(job: Any) -> None:
-    scores = store.read_table(job.input[0])
+    scores = store.read_table(job.input.ensembles)
     store.write_csvs(
         job.output, tables(scores) | {"claims": claims_table(checkerboard_claims(scores))}
     )

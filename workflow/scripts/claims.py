@@ -9,7 +9,7 @@ from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:
-    store.write_csv(job.output[0], pd.concat(map(store.read_csv, job.input)))
+    store.write_csv(job.output[0], pd.concat(map(store.read_csv, job.input.claims)))
 
 
 run(main, globals())

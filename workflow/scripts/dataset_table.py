@@ -8,7 +8,7 @@ from quintet.study.selection.gather import dataset_table
 
 
 def main(job: Any) -> None:
-    paths = dict(zip(job.params.names, job.input, strict=True))
+    paths = dict(zip(job.params.names, job.input.about, strict=True))
     store.write_csv(job.output[0], dataset_table(paths, job.params.on_failure))
 
 

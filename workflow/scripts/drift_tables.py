@@ -9,7 +9,9 @@ from quintet.study.selection.gather import gather
 
 
 def main(job: Any) -> None:
-    tables, skipped = gather(job.params.names, {"windows": job.input}, job.params.on_failure)
+    tables, skipped = gather(
+        job.params.names, {"windows": job.input.followed}, job.params.on_failure
+    )
     store.write_csvs(job.output, tables | drift_tables(tables["windows"]) | {"skipped": skipped})
 
 

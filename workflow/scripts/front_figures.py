@@ -10,7 +10,7 @@ from quintet.report.figures.style import save_all
 
 
 def main(job: Any) -> None:
-    fronts = store.read_csv(job.input[0])
+    fronts = store.read_csv(job.input.fronts)
     for name in job.params.names:
         figure = cost_front(fronts[fronts["dataset"] == name], name, **job.params.settings)
         save_all({name: figure}, [path for path in job.output if Path(path).stem == name])

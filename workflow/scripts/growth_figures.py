@@ -9,7 +9,7 @@ from quintet.report.figures.style import save_all
 
 
 def main(job: Any) -> None:
-    save_all(draw_growth(store.read_csv(job.input[0])), job.output)
+    save_all(draw_growth(store.read_csv(job.input.gains)), job.output)
 
 
 run(main, globals())

@@ -11,7 +11,7 @@ from quintet.study.selection.gather import gather
 
 
 def main(job: Any) -> None:
-    tables, skipped = gather(job.params.names, {"runs": job.input}, job.params.on_failure)
+    tables, skipped = gather(job.params.names, {"runs": job.input.growth}, job.params.on_failure)
     means = gains(tables["runs"])
     tables |= {"gains": means, "claims": claims_table(growth_claims(means)), "skipped": skipped}
     store.write_csvs(job.output, tables)

@@ -10,7 +10,7 @@ from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:
-    receipt = checked_receipt(job.input[0], Source(**job.params.places), job.config)
+    receipt = checked_receipt(job.input.source, Source(**job.params.places), job.config)
     dataset, about = prepare_fetched(receipt, Reading(**job.params.reading))
     dataset.save(job.output.data)
     store.write_json(job.output.about, about)

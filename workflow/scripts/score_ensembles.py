@@ -8,7 +8,9 @@ from quintet.study.coverage.checkerboard import score_stored
 
 
 def main(job: Any) -> None:
-    store.write_table(job.output[0], score_stored(job.input, job.params.design, job.params.seed))
+    store.write_table(
+        job.output[0], score_stored(job.input.classifiers, job.params.design, job.params.seed)
+    )
 
 
 run(main, globals())

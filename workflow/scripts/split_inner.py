@@ -8,7 +8,7 @@ from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:
-    outer, settings = Splits.load(job.input[0]), job.params.settings
+    outer, settings = Splits.load(job.input.folds), job.params.settings
     save_inner(job.output[0], all_inner_splits(job.wildcards.dataset, outer, **settings))
 
 

@@ -1,6 +1,5 @@
 """Train and time one pool on a batch of folds."""
 
-from pathlib import Path
 from typing import Any
 
 from quintet import store, versions
@@ -11,13 +10,15 @@ from quintet.learners.spec import placed_learners
 from quintet.learners.trainer import Limits
 from quintet.learners.training import train
 from quintet.pipeline.job import run
+from quintet.pipeline.provenance import Provenance
+from quintet.pipeline.set_aside import SetAside
 
 
 def main(job: Any) -> None:
     learners, packages = placed_learners(job.params.pool, job.params.places), versions.packages()
     common = [job.params.code, job.params.limits, packages, store.sha256(job.input.data)]
     earlier = EarlierFits(
-        Path(job.output.fits).with_name(store.SET_ASIDE),
+        SetAside(Provenance(job.config["results"])).earlier(job),
         {learner.name: [recipe_of(learner), *common] for learner in learners},
     )
     fits = train(
@@ -26,7 +27,7 @@ def main(job: Any) -> None:
         learners,
         job.wildcards.part,
         job.params.folds,
-        job.input.inner or 0,
+        job.input.get("inner") or 0,
         Limits(**job.params.limits),
         job.output.predictions,
         earlier,

@@ -9,7 +9,7 @@ from quintet.settings import Settings
 
 
 def main(job: Any) -> None:
-    report = Report(Settings.of(job.params.settings | job.params.places), list(job.input))
+    report = Report(Settings.of(job.params.settings | job.params.places), list(job.input.shown))
     store.write_text(job.output.page, report.html)
     store.write_text(job.output.summary, report.summary)
     store.write_text(job.output.latex, report.latex)

@@ -5,7 +5,7 @@ The header of a `fits` file has a checksum of all that went into each of its suc
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -28,13 +28,13 @@ def recipe_of(learner: Learner) -> dict[str, Any]:
 
 
 class EarlierFits:
-    """Those in `folder`. `recipes` has, by learner, all that decides its fit but the split."""
+    """Those in `folders`. `recipes` has, by learner, all that decides its fit but the split."""
 
-    def __init__(self, folder: Path, recipes: Mapping[str, Any]) -> None:
+    def __init__(self, folders: Iterable[Path], recipes: Mapping[str, Any]) -> None:
         self._recipes = recipes
         self._stored: dict[str, tuple[PredictionFile, dict[str, Any]]] = {}
         self.checksums: dict[str, str] = {}  # of the fits that were asked for, by fold and learner
-        for path in folder.glob("*.fits.parquet"):
+        for path in (path for folder in folders for path in folder.glob("*.fits.parquet")):
             fits = store.read_table(path)
             file = PredictionFile(str(path).removesuffix("fits.parquet") + "predictions.parquet")
             for record in fits[fits["status"] == "ok"].to_dict("records"):

@@ -1,42 +1,29 @@
 """Say what a long study needs, as soon as the shapes of its data sets are known."""
 
 import sys
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from threading import Thread
 
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.pipeline.config import Study
 from quintet.pipeline.forecast import Shape, Training, announcement, needs
-from quintet.pipeline.provenance import Provenance
+from quintet.pipeline.steps import Step
+
+_SECONDS_BETWEEN_LOOKS = 0.2
 
 
 class Announcer:
-    def __init__(self, workflow: Any, study: Study, provenance: Provenance) -> None:
-        self._workflow, self._study, self._provenance = workflow, study, provenance
-        self._stated: dict[str, Shape | None] = {}
-        self._unread: set[Any] = set()
+    """`pending` are the jobs that will run, on so many `cores`, or with None on a cluster."""
 
-    def _pending(self, rule: str) -> list[Any]:
-        jobs, name = self._workflow.dag.needrun_jobs(), self._provenance.job_name
-        return [job for job in jobs if str(name(job)).startswith(f"{rule}/")]
-
-    def attach(self) -> None:
-        """Speak now, or else when the last data set of unknown shape has been read."""
-        dag, finish, datasets = self._workflow.dag, self._workflow.dag.finish, self._study.datasets
-        reading = {job.wildcards.dataset: job for job in self._pending("prepare")}
-        self._stated = {name: Shape.of(datasets[name].stated) for name in reading}
-        self._unread = {job for name, job in reading.items() if not self._stated[name]}
-
-        async def finish_and_speak(job: Any, **options: Any) -> Any:
-            outcome = await finish(job, **options)
-            if self._unread:
-                self._unread = {job for job in self._unread if not dag.finished(job)}
-                self._speak()
-            return outcome
-
-        dag.finish = finish_and_speak
-        self._speak()
+    def __init__(self, study: Study, pending: Sequence[Step], cores: int | None) -> None:
+        self._study, self._cores = study, cores
+        self._jobs = [Training(**step.wildcards) for step in pending if step.rule == "train"]
+        reading = {step.wildcards.dataset: step for step in pending if step.rule == "prepare"}
+        self._stated = {name: Shape.of(study.datasets[name].stated) for name in reading}
+        self._unread = [step for name, step in reading.items() if not self._stated[name]]
 
     def _shape(self, dataset: str) -> Shape | None:
         """None for a data set that is skipped."""
@@ -46,12 +33,27 @@ class Announcer:
             return self._stated.get(name) or Shape.of(store.read_json(about))
         return None
 
-    def _speak(self) -> None:
-        if self._unread:
+    def speak(self) -> None:
+        """Unless a shape is still unknown."""
+        if self._unread or not self._jobs:
             return
-        jobs = [Training(**job.wildcards_dict) for job in self._pending("train")]
-        shapes = {name: s for name in {job.dataset for job in jobs} if (s := self._shape(name))}
-        known = [job for job in jobs if job.dataset in shapes]
-        cores = self._workflow.resource_settings.cores if self._workflow.local_exec else None
-        if text := announcement(*needs(self._study, known, shapes), cores):
+        shapes = {
+            name: s for name in {job.dataset for job in self._jobs} if (s := self._shape(name))
+        }
+        known = [job for job in self._jobs if job.dataset in shapes]
+        if text := announcement(*needs(self._study, known, shapes), self._cores):
             print(text, file=sys.stderr)
+
+    def speak_when_read(self, unfinished: Callable[[Step], str]) -> None:
+        def wait_and_speak() -> None:
+            while self._unread:
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+                with suppress(OSError):  # a file that is being replaced
+                    while self._unread and not unfinished(self._unread[-1]):
+                        self._unread.pop()
+            self.speak()
+
+        if self._unread and self._jobs:
+            Thread(target=wait_and_speak, daemon=True).start()
+        else:
+            self.speak()

@@ -4,17 +4,22 @@ Tables, figures and reports that no longer follow from the data, settings and co
 What took training to make is kept for as long as it could be right again, and a model always.
 """
 
+import os
 import re
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.model.flag import flag_outdated, outdated_reason
 from quintet.model.folder import holds_model
+from quintet.pipeline.audit.record import add_models
+from quintet.pipeline.config import Study
+from quintet.pipeline.origins import record_origin
 from quintet.pipeline.provenance import MODELS, Provenance, digest
+from quintet.pipeline.steps import Step
 
 Outdated = Callable[[str], str]  # from a path to the reason, which is empty if there is none
 
@@ -26,6 +31,7 @@ _TRAINED_FROM = re.compile(
     r"datasets/[^/]+/(source\.json|about\.json|(data|folds|inner)\.parquet)"
     r"|datasets/[^/]+/(fit/.*|model\.json)|checkerboard/(board|data)\.parquet|pools/.*"
 )
+_FITTING = {"fetch_dataset", "prepare", "fit_model", "model_page"}
 
 
 def _by_fit(card: Path) -> bool:
@@ -35,47 +41,17 @@ def _by_fit(card: Path) -> bool:
     return False
 
 
-def flag_models(
-    provenance: Provenance, outdated: Outdated, datasets: list[str], only_fitting: bool
-) -> dict[str, str]:
-    """Flag the folder's outdated models, clear the others, and return each one's reason by name.
-
-    Tables are fitted one by one. So a fit says nothing of another table's model, and nor does any
-    run of a fitted model whose table is not among its `datasets`.
-    """
-    results, reasons = provenance.results, {}
-    for card in sorted(results.glob("models/*/card.json")):
-        if not (store.format_of(card) and holds_model(card.parent)):
-            continue
-        name, fitted = card.parent.name, _by_fit(card)
-        if name not in datasets and (fitted or only_fitting):
-            reasons[name] = outdated_reason(card.parent)
-        else:
-            rule, output = ("fit_model", "fit/race.csv") if fitted else ("save_model", "model.json")
-            skipped = (provenance.read(f"{rule}/{name}") or {}).get("skip_reason")
-            reasons[name] = outdated(str(results / "datasets" / name / output))
-            reasons[name] = reasons[name] or ("its last build was skipped" if skipped else "")
-            flag_outdated(card.parent, reasons[name])
-    return reasons
-
-
-def set_aside(provenance: Provenance, dataset: str, pool: str) -> None:
-    """Copy a pool's intact predictions to where Snakemake will not delete them before its job."""
-    results = provenance.results
-    for path in (results / "provenance/train" / dataset / pool).glob("*.json"):
-        record = provenance.read(f"train/{dataset}/{pool}/{path.stem}") or {}
-        files = {} if record.get("skip_reason") else record.get("outputs", {})
-        if all(provenance.holds(*output) for output in files.items()):
-            stem = "".join(made[:8] for made in files.values())
-            for file in sorted(files, reverse=True):  # the fits last, which are looked for first
-                name = f"{stem}.{Path(file).name.partition('.')[2]}"
-                with store.atomic((results / file).parent / store.SET_ASIDE / name) as copy:
-                    shutil.copyfile(results / file, copy)
-
-
-def drop_set_aside(provenance: Provenance, dataset: str = "*", pool: str = "*") -> None:
-    for folder in provenance.results.glob(f"datasets/{dataset}/{pool}/{store.SET_ASIDE}"):
-        shutil.rmtree(folder)
+def refuse_to_overwrite(provenance: Provenance, step: Step) -> None:
+    present = [path for path in step.output if os.path.lexists(path)]
+    if not present or provenance.read(provenance.job_name(step)):
+        return
+    listed = (provenance.read("format1") or {}).get("outputs", {})
+    ours = (provenance.name(path) in listed or store.format_of(path) for path in present)
+    if not Path(step.log[0]).exists() and not any(ours):
+        raise QuintetError(
+            f"{present[0]}: was not made by Quintet, and would be lost. Move it away, or set "
+            "another `results` folder."
+        )
 
 
 def _delete(results: Path, file: str) -> None:
@@ -86,7 +62,7 @@ def _delete(results: Path, file: str) -> None:
             (results / folder).rmdir()
 
 
-def tidy(provenance: Provenance, outdated: Outdated, datasets: list[str]) -> tuple[int, list[str]]:
+def _tidy(provenance: Provenance, outdated: Outdated, datasets: list[str]) -> tuple[int, list[str]]:
     """Delete outdated files. Returns their number, and the names of those kept though unused."""
     results = provenance.results
     doomed: set[str] = set()
@@ -113,3 +89,60 @@ def tidy(provenance: Provenance, outdated: Outdated, datasets: list[str]) -> tup
             _delete(results, f"provenance/{name}.json")
             _delete(results, f"logs/{name}.log")
     return len(doomed - unused), sorted(unused)
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    """After or before a run of the jobs of these `rules`."""
+
+    provenance: Provenance
+    study: Study
+    outdated: Outdated
+    rules: Collection[str]
+
+    @property
+    def _only_fitting(self) -> bool:
+        return "fit_model" in self.rules and _FITTING.issuperset(self.rules)
+
+    def flag_models(self) -> dict[str, str]:
+        """Flag the outdated models, clear the others, and return each one's reason by name.
+
+        Tables are fitted one by one. So a fit says nothing of another table's model, and nor does
+        any run of a fitted model whose table is not among its data sets.
+        """
+        results, reasons = self.provenance.results, {}
+        for card in sorted(results.glob("models/*/card.json")):
+            if not (store.format_of(card) and holds_model(card.parent)):
+                continue
+            name, fitted = card.parent.name, _by_fit(card)
+            if name not in self.study.datasets and (fitted or self._only_fitting):
+                reasons[name] = outdated_reason(card.parent)
+                continue
+            rule, output = ("fit_model", "fit/race.csv") if fitted else ("save_model", "model.json")
+            skipped = (self.provenance.read(f"{rule}/{name}") or {}).get("skip_reason")
+            reasons[name] = self.outdated(self.study.layout.of(output, name))
+            reasons[name] = reasons[name] or ("its last build was skipped" if skipped else "")
+            flag_outdated(card.parent, reasons[name])
+        return reasons
+
+    def _judge(self) -> Outdated:
+        """A fit is given no study's settings, so it goes only by what a file was made from."""
+        if not self._only_fitting:
+            return self.outdated
+        superseded, name = self.provenance.superseded(), self.provenance.name
+        return lambda path: "an input changed" if name(path) in superseded else ""
+
+    def after_success(self) -> list[str]:
+        """Returns what to tell the user."""
+        provenance, datasets, models = self.provenance, self.study.datasets, self.flag_models()
+        for name, entry in datasets.items():
+            if models.get(name) == "":
+                record_origin(provenance.results, entry.source)
+        deleted, unused = _tidy(provenance, self._judge(), list(datasets))
+        add_models(provenance, models, unused)
+        return [f"Deleted {deleted} outdated file(s)."] * bool(deleted) + [
+            f"Warning: the model in {self.study.layout.model(name)} is outdated: {reason}. "
+            "Build it again with `--model` or `quintet fit`."
+            for name, reason in models.items()
+            if reason
+        ]

@@ -8,7 +8,6 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from quintet import store
 from quintet.errors import QuintetError, Skipped
@@ -16,6 +15,7 @@ from quintet.home import LIBRARY
 from quintet.layout import Layout
 from quintet.model.folder import CARD, PAGE, holds_model
 from quintet.pipeline.job import ERROR_PREFIX
+from quintet.pipeline.provenance import flat
 from quintet.report.phrases import not_compiled, rows_held, what_it_costs
 
 
@@ -77,15 +77,17 @@ class Run:
         new = (place for place in kept if place.stat().st_ctime >= self._began)
         return [*lines, *(f"The model before it is kept in {place}." for place in new)]
 
-    def fail(self, snakemake_logs: Collection[str]) -> None:
+    def fail(self, snakemake_logs: Collection[str] | None) -> None:
+        """Print the jobs' errors. Without Snakemake's logs, it is not known that any failed."""
         logs = sorted(self._results.glob("logs/**/*.log"))
         texts = (p.read_text("utf-8", "replace") for p in logs if p.stat().st_mtime >= self._began)
         errors = [
             line for text in texts for line in text.splitlines() if line.startswith(ERROR_PREFIX)
         ]
-        where = snakemake_logs if isinstance(snakemake_logs, str) else ", ".join(snakemake_logs)
-        fallback = f"{ERROR_PREFIX}a job ended without a message of its own. See {where}."
-        print("", *list(dict.fromkeys(errors))[:10] or [fallback], sep="\n", file=sys.stderr)
+        if snakemake_logs is not None and not errors:
+            where = ", ".join(flat([snakemake_logs]))
+            errors = [f"{ERROR_PREFIX}a job ended without a message of its own. See {where}."]
+        print("", *list(dict.fromkeys(errors))[:10], sep="\n", file=sys.stderr)
 
 
 def _skipped(path: Path) -> str:
@@ -101,11 +103,3 @@ def _skipped(path: Path) -> str:
 def let_jobs_import_library() -> None:
     paths = [os.environ.get("PYTHONPATH"), str(LIBRARY.parent)]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-
-
-def lift_default_rate_limit(scheduler: Any) -> None:
-    """With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends,
-    and soon spends a core on them. Its default of 100 jobs a second limits nothing here."""
-    limiter = getattr(scheduler, "job_rate_limiter", None)
-    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
-        scheduler.job_rate_limiter = None

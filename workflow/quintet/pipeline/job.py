@@ -16,7 +16,8 @@ import psutil
 
 from quintet import store
 from quintet.errors import DatasetError, QuintetError, Skipped, brief
-from quintet.pipeline.provenance import Provenance
+from quintet.pipeline.provenance import ORDER_ONLY, Named, Provenance
+from quintet.pipeline.set_aside import SetAside
 
 ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
@@ -36,6 +37,9 @@ def _end_with(host: int) -> None:
 
 def _work(main: Main, job: Any) -> None:
     provenance = Provenance(job.config["results"])
+    if SetAside(provenance).take_back(job):
+        print("Nothing that this job uses has changed, so its files are kept.")
+        return
     recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used
     try:
         unforeseen = main(job) or []
@@ -70,6 +74,7 @@ def _logged(main: Main, job: Any) -> bool:
 def run(main: Main, namespace: dict[str, Any]) -> None:
     """Call `main` with the job description that Snakemake put in a script's globals."""
     job = namespace["snakemake"]
+    job.input = Named({role: files for role, files in job.input.items() if role != ORDER_ONLY})
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
     if host := os.environ.get(HOST_VARIABLE):
         threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()

@@ -20,7 +20,6 @@ from quintet.schema import read_yaml
 from quintet.settings import Settings
 
 _TARGETS = ("all", "fetch", "model", "fit", "sweeps", "checkerboard", "growth", "drift")
-_TALKATIVE = r"-[a-zA-Z]*[npq]|--(dry|verbose|debug|logger|print|quiet|touch|report|unlock)"
 _MADE = r"(tables|figures|datasets|checkerboard|drift)/.*|report\.html|study\.json|tables\.tex"
 
 
@@ -115,6 +114,4 @@ def launch(
     command = [sys.executable, "-m", "snakemake", *targets, *further]
     command += ["--configfile", *configfiles] if configfiles else []
     command += ["--snakefile", str(HOME / "workflow" / "Snakefile")]
-    if not any(re.match(_TALKATIVE, word) for word in words):
-        command += ["--logger", "quintet"]
     os.execv(sys.executable, command + words[len(further) :])

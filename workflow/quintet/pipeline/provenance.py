@@ -3,7 +3,7 @@
 Every job leaves `provenance/<its log's name>.json`. A job is current while that record equals
 what it would be given today. Dates and locations are no part of a record.
 
-A `job` here is Snakemake's description of one, either in a script or on the submit host.
+A `job` here is Snakemake's description of one in a script, or a `Step` on the submit host.
 """
 
 import json
@@ -16,8 +16,22 @@ from quintet import store
 from quintet.errors import QuintetError
 
 MODELS = "models/"  # a record of format 2 lists the files in there among the outputs
-_ORDER_ONLY = "after"  # the input that a job waits for, but does not read
+ORDER_ONLY = "after"  # the input that a job waits for, but does not read
 _LOCATIONS = "places"  # the param that says where things are
+
+
+class Named(dict[str, Any]):
+    """A job's inputs, params or wildcards, which are also reached as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def flat(files: Iterable[Any]) -> list[str]:
+    """The paths among files that are each one path or a list of them."""
+    return [str(path) for one in files for path in ([one] if isinstance(one, str) else one)]
 
 
 def digest(path: store.StrPath) -> str | None:
@@ -61,11 +75,9 @@ class Provenance:
         self._logs = f"{self._prefix}logs/"
         self.unsaved: dict[str, dict[str, Any]] = {}  # records that a dry run goes by
 
-    def job_name(self, job: Any) -> str | None:
-        """Such as `prepare/iris`. None for a job that is not this study's."""
-        log = str(job.log[0]) if len(job.log) else ""
-        ours = log.startswith(self._logs) and hasattr(job.params, "code")
-        return log.removeprefix(self._logs).removesuffix(".log") if ours else None
+    def job_name(self, job: Any) -> str:
+        """Such as `prepare/iris`."""
+        return str(job.log[0]).removeprefix(self._logs).removesuffix(".log")
 
     def name(self, path: store.StrPath) -> str:
         return str(path).removeprefix(self._prefix)
@@ -73,28 +85,19 @@ class Provenance:
     def digests(self, paths: Iterable[store.StrPath]) -> dict[str, str | None]:
         return {self.name(path): digest(str(path)) for path in paths}
 
-    def inputs(self, job: Any) -> list[str]:
-        """The paths that the job reads."""
-        waited_for = job.input.get(_ORDER_ONLY, [])
-        waited_for = [waited_for] if isinstance(waited_for, str) else waited_for
-        return [str(path) for path in job.input if path not in waited_for]
-
     def recipe(self, job: Any) -> dict[str, Any]:
         """All that decides the job's result."""
-        return {
-            "code": job.params.code,
-            "settings": _settings(job),
-            "inputs": self.digests(self.inputs(job)),
-        }
+        inputs = self.digests(flat(job.input.values()))
+        return {"code": job.params.code, "settings": _settings(job), "inputs": inputs}
 
-    def _path(self, name: str | None) -> Path:
+    def _path(self, name: str) -> Path:
         return self._folder / f"{name}.json"
 
-    def names(self) -> list[str]:
-        paths = sorted(self._folder.glob("**/*.json"))
+    def names(self, under: str = "") -> list[str]:
+        paths = sorted((self._folder / under).glob("**/*.json"))
         return [str(path.relative_to(self._folder)).removesuffix(".json") for path in paths]
 
-    def read(self, name: str | None) -> dict[str, Any] | None:
+    def read(self, name: str) -> dict[str, Any] | None:
         """A job's record. A damaged one is as good as none: the job runs again."""
         if name in self.unsaved:
             return self.unsaved[name]
@@ -118,19 +121,18 @@ class Provenance:
 
         `unforeseen` files are those of a model, which no rule declares and which are never deleted.
         """
-        if name := self.job_name(job):
-            outputs, further = self.digests(job.output), self.digests(unforeseen)
-            earlier = self.read(name) or {"outputs": {}}
-            for file, made in earlier["outputs"].items():
-                if file not in outputs and not file.startswith(MODELS) and self.holds(file, made):
-                    (self.results / file).unlink()
-            written = {"outputs": outputs} | ({"unforeseen": further} if further else {})
-            self.write(name, recipe | written | {"skip_reason": skip_reason})
+        name, outputs = self.job_name(job), self.digests(job.output)
+        earlier, further = self.read(name) or {"outputs": {}}, self.digests(unforeseen)
+        for file, made in earlier["outputs"].items():
+            if file not in outputs and not file.startswith(MODELS) and self.holds(file, made):
+                (self.results / file).unlink()
+        written = {"outputs": outputs} | ({"unforeseen": further} if further else {})
+        self.write(name, recipe | written | {"skip_reason": skip_reason})
 
     def vouch(self, job: Any) -> None:
         """Take the job's outputs for current as they are, and note what spoke against that."""
         if objection := self.objection(job):
-            name, outputs = str(self.job_name(job)), self.digests(job.output)
+            name, outputs = self.job_name(job), self.digests(job.output)
             record = (self.read(name) or {}) | self.recipe(job) | {"outputs": outputs}
             self.write(name, record | {"vouched": objection})
 
@@ -169,22 +171,27 @@ class Provenance:
         changed = list(_changed_settings(record["settings"], _settings(job))) if record else []
         return f"{', '.join(changed[:5])} changed" if changed else ""
 
-    def objection(self, job: Any, any_code: bool = False) -> str:
-        """Why the job's outputs are not what it would make from the files there now, if so."""
-        if missing := [path for path in job.output if not Path(path).is_file()]:
-            return f"{self.name(missing[0])} is missing"
+    def changes(self, job: Any, any_code: bool = False) -> str:
+        """Why the job would not make what it made last time, if so."""
         record = self.read(self.job_name(job))
         if record is None:
             return "nothing records what made it"
         if settings := self.changed_settings(job):
             return settings
-        recipe, outputs = self.recipe(job), self.digests(job.output)
-        for role, now in (("inputs", recipe["inputs"]), ("outputs", outputs)):
+        recipe = self.recipe(job)
+        for role, now in (("inputs", recipe["inputs"]), ("outputs", map(self.name, job.output))):
             if list(now) != list(record[role]):
                 return f"its list of {role} changed"
-            if changed := [file for file in now if now[file] != record[role][file]]:
-                return f"{changed[0]} changed"
-        for file, made in record.get("unforeseen", {}).items():
-            if not self.holds(file, made):
+        for file, made in (record["inputs"] | record.get("unforeseen", {})).items():
+            if made != digest(self.results / file):
                 return f"{file} changed"
         return "" if any_code or record["code"] == recipe["code"] else "the code changed"
+
+    def objection(self, job: Any, any_code: bool = False) -> str:
+        """Why the job's outputs are not what it would make from the files there now, if so."""
+        outputs = self.digests(job.output)
+        if missing := [file for file, content in outputs.items() if content is None]:
+            return f"{missing[0]} is missing"
+        made = (self.read(self.job_name(job)) or {}).get("outputs", {})
+        changed = (f"{file} changed" for file in outputs if outputs[file] != made[file])
+        return self.changes(job, any_code) or next(changed, "")

@@ -1,6 +1,9 @@
 """Spare local jobs their imports, which take longer than the work of most.
 
 Each core in use gets a process of `quintet.pipeline.forking`. A job is still a process of its own.
+
+Snakemake has no interface for this, so one method of its scripts is replaced: the only patch in
+Quintet. Where its scripts are not as expected here, they run in the usual way, and only slower.
 """
 
 import json
@@ -10,9 +13,10 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from inspect import signature
 from typing import Any
 
-from snakemake.script import PythonScript
+import snakemake.script
 
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 
@@ -56,18 +60,26 @@ def _run(path: str, idle: list[Any]) -> None:
 @contextmanager
 def shared_imports() -> Iterator[None]:
     """While this is open, Snakemake's runs of Quintet's scripts are forks where they can be."""
-    usual, idle = PythonScript.execute_script, list[Any]()
+    scripts: Any = getattr(snakemake.script, "PythonScript", None)
+    usual, idle = getattr(scripts, "execute_script", None), list[Any]()
+    if usual is None or list(signature(usual).parameters) != ["self", "fname", "edit"]:
+        yield
+        return
 
     def execute_script(script: Any, fname: str, edit: bool = False) -> None:
-        if _can_be_forked(script):
+        try:
+            forked = _can_be_forked(script)
+        except AttributeError:
+            forked = False
+        if forked:
             _run(fname, idle)
         else:
             usual(script, fname, edit)
 
-    PythonScript.execute_script = execute_script
+    scripts.execute_script = execute_script
     try:
         yield
     finally:
-        PythonScript.execute_script = usual
+        scripts.execute_script = usual
         for parent in idle:
             parent.communicate()

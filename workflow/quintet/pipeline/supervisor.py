@@ -1,216 +1,220 @@
-"""Stand around Snakemake's run of a study, also where it is a module and so has no handlers."""
+"""Stand around Snakemake's run of a study, through input functions and handlers.
 
+Snakemake calls no handler of a module, and none if it has nothing to do. So a run begins when the
+first job's inputs are asked for, and ends with the process if no handler has ended it.
+"""
+
+import atexit
 import logging
 import os
 import signal
 import sys
-from contextlib import ExitStack, suppress
-from functools import partial
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psutil
-from snakemake.exceptions import WorkflowError
-from snakemake.settings.enums import RerunTrigger
 
 from quintet import store
 from quintet.errors import QuintetError
+from quintet.pipeline import dates
 from quintet.pipeline.announcer import Announcer
-from quintet.pipeline.audit.record import add_models
-from quintet.pipeline.cleanup import Outdated, drop_set_aside, flag_models, set_aside, tidy
+from quintet.pipeline.audit.record import write_record
+from quintet.pipeline.cleanup import Cleanup, refuse_to_overwrite
 from quintet.pipeline.config import Study
 from quintet.pipeline.freshness import Freshness
 from quintet.pipeline.hooks import Run
+from quintet.pipeline.invocation import Invocation
 from quintet.pipeline.job import ERROR_PREFIX, HOST_VARIABLE
-from quintet.pipeline.origins import record_origin, refuse_another_table
-from quintet.pipeline.provenance import Provenance
+from quintet.pipeline.origins import refuse_another_table
+from quintet.pipeline.provenance import Provenance, flat
+from quintet.pipeline.set_aside import SetAside
 from quintet.pipeline.shared_imports import FORKING, shared_imports
+from quintet.pipeline.steps import Step, Steps
 from quintet.pipeline.upgrade import adopted_records
 
 
 class Supervisor:
     """Locks the folder, has stale jobs run, and afterwards tidies and says what happened."""
 
-    def __init__(self, workflow: Any, study: Study) -> None:
-        self._workflow, self._study = workflow, study
-        self._provenance = Provenance(study.settings.results)
-        self._freshness = Freshness(workflow, self._provenance, study.settings.on_failure == "skip")
-        self._run = Run(study.settings.results)
-        self._executing = self._examined = self._locked = self._interrupted = False
+    def __init__(self, invocation: Invocation, study: Study, as_module: bool) -> None:
+        self._invocation, self._study, self._as_module = invocation, study, as_module
+        self._steps, self._provenance = Steps(invocation.rules), Provenance(study.settings.results)
+        self._run, self._set_aside = Run(study.settings.results), SetAside(self._provenance)
+        self._wanted: dict[Step, str] = {}  # each with its reason to run, if it has one
         self._unwritable: QuintetError | None = None
+        self._prepared = self._ended = self._interrupted = False
         self._surroundings = ExitStack()
 
-    def attach(self) -> None:
-        workflow = self._workflow
-        workflow.execute = partial(self._execute, workflow.execute)
-        workflow._build_dag = partial(self._build_dag, workflow._build_dag)
+    @contextmanager
+    def _short_errors(self) -> Iterator[None]:
+        try:
+            with store.writing(self._provenance.results):
+                yield
+        except QuintetError as error:
+            self._ended = True
+            sys.exit(f"{ERROR_PREFIX}{error}")
 
-    @property
-    def _writing(self) -> bool:
-        return self._executing and self._workflow.is_main_process and not self._workflow.dryrun
+    def _freshness(self) -> Freshness:
+        how, skipping = self._invocation, self._study.settings.on_failure == "skip"
+        return Freshness(self._steps, self._provenance, how.any_code, skipping, how.forces)
 
-    def _build_dag(self, build: Any) -> None:
-        dag, update_needrun = self._workflow.dag, self._workflow.dag.update_needrun
-
-        async def update_by_records(**options: Any) -> None:
-            if self._workflow.is_main_process:
-                await self._examine_folder()
-                self._freshness.decide()
-            await update_needrun(**options)
-
-        dag.update_needrun = update_by_records
-        self._freshness.check_finished_jobs()
-        build()
-        if self._writing and any(map(dag.needrun, self._freshness.jobs())):
-            self._before_jobs()
-        if self._executing and self._workflow.is_main_process:
-            Announcer(self._workflow, self._study, self._provenance).attach()
-
-    async def _examine_folder(self) -> None:
-        if self._examined or not self._freshness.jobs():
-            return
-        self._examined = True
-        if self._writing:
+    @cached_property
+    def _plan(self) -> Freshness:
+        """Of the folder as the run finds it."""
+        how, provenance = self._invocation, self._provenance
+        logging.raiseExceptions = False  # a full disk is reported once, not at every line
+        if how.running:
+            how.lift_default_rate_limit()
             try:
                 self._run.start()
-                self._locked = True
             except QuintetError as error:  # no matter if there turns out to be nothing to do
                 self._unwritable = error
-        vouched = RerunTrigger.PARAMS not in self._workflow.rerun_triggers
-        adopted = await adopted_records(
-            self._provenance, self._freshness.producer, vouched, self._study.settings
-        )
+        dates.renew_stamp()
+        settings = self._study.settings
+        adopted = adopted_records(provenance, self._steps.producer, how.any_code, settings)
         for name, record in adopted.items():
-            if self._locked:
-                self._provenance.write(name, record)
+            if how.running and not self._unwritable:
+                provenance.write(name, record)
             else:
-                self._provenance.unsaved[name] = record
+                provenance.unsaved[name] = record
+        atexit.register(self._at_exit, Path.cwd())
+        return self._freshness()
 
-    def _before_jobs(self) -> None:
-        if self._unwritable:
-            raise self._unwritable
-        workflow, settings = self._workflow, self._study.settings
+    def inputs(self, rule: str, files: Mapping[str, Any]) -> Callable[[Any], dict[str, Any]]:
+        """The input function of a rule that reads these files."""
+        self._steps.inputs[rule] = files
+
+        def of_job(wildcards: Any) -> dict[str, Any]:
+            how = self._invocation
+            if not how.main:
+                return self._steps.files(rule, dict(wildcards.items()))
+            step = self._steps.of(rule, dict(wildcards.items()))
+            with self._short_errors():
+                if step not in self._wanted:
+                    self._admit(step)
+                return dates.dated_inputs(step, self._wanted[step], how.running)
+
+        return of_job
+
+    def _admit(self, step: Step) -> None:
+        reason = self._wanted[step] = self._plan.reason_to_run(step)
+        if reason and self._invocation.running:
+            if self._unwritable:
+                raise self._unwritable
+            refuse_to_overwrite(self._provenance, step)
+            self._prepare_folder()
+            dates.backdate([*step.output, *flat(step.input.values())])
+        if self._as_module and self._invocation.running and not self._unwritable:
+            self._keep_outputs(step)
+
+    def _prepare_folder(self) -> None:
+        if self._prepared:
+            return
+        self._prepared, settings = True, self._study.settings
         if settings.data and not settings.name:
             (only,) = self._study.datasets.values()
             refuse_another_table(self._provenance.results, only.source)
-        for job in filter(workflow.dag.needrun, self._freshness.jobs()):
-            self._refuse_to_overwrite(job)
-        self._set_predictions_aside()
-        self._flag_models({})  # now, since the run may never reach its end
-        if not workflow.remote_execution_settings.immediate_submit:
-            self._freshness.spare_unaffected_jobs()
-        if workflow.local_exec:
+        self._set_aside.heed_code(not self._invocation.any_code)
+        self._cleanup(self._plan).flag_models()  # now, since the run may never reach its end
+        if self._invocation.cores:
             os.environ[HOST_VARIABLE] = str(os.getpid())
 
-    def _set_predictions_aside(self) -> None:
-        """So that only what is new is trained. A forced job trains everything."""
-        dag, name = self._workflow.dag, self._provenance.job_name
-        pending = filter(dag.needrun, self._freshness.jobs())
-        jobs = [job for job in pending if str(name(job)).startswith("train/")]
-        forced = {(j.wildcards.dataset, j.wildcards.pool) for j in jobs if dag.reason(j).forced}
-        for pool in {(job.wildcards.dataset, job.wildcards.pool) for job in jobs}:
-            if pool in forced:
-                drop_set_aside(self._provenance, *pool)
-            else:
-                set_aside(self._provenance, *pool)
+    def _keep_outputs(self, step: Step) -> None:
+        """Also those of a job that looks current, since Snakemake has reasons of its own."""
+        name = self._provenance.job_name(step)
+        if self._invocation.forces(step):
+            self._set_aside.keep_nothing(name)
+        else:
+            self._set_aside.keep(name)
 
-    def _refuse_to_overwrite(self, job: Any) -> None:
-        present = [path for path in job.output if os.path.lexists(path)]
-        if not present or self._provenance.read(self._provenance.job_name(job)):
+    def _cleanup(self, freshness: Freshness) -> Cleanup:
+        rules = {step.rule for step in self._wanted}
+        return Cleanup(self._provenance, self._study, freshness.outdated, rules)
+
+    def _announcer(self) -> Announcer:
+        pending = [step for step, reason in self._wanted.items() if reason]
+        return Announcer(self._study, pending, self._invocation.cores)
+
+    def on_start(self) -> None:
+        with self._short_errors():
+            for step in self._wanted:
+                self._keep_outputs(step)
+        self._announcer().speak_when_read(self._provenance.objection)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._stop_jobs)
+        if self._invocation.cores:  # a submit host is spared the memory that this holds
+            self._surroundings.enter_context(shared_imports())
+
+    def _stop_jobs(self, number: int, frame: Any) -> None:
+        """Have Ctrl-C and `kill` end the jobs, where Snakemake would wait for them."""
+        self._interrupted = True
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                if any(".snakemake/scripts/" in w or w == FORKING for w in child.cmdline()):
+                    child.kill()
+        raise KeyboardInterrupt
+
+    def _vouch(self) -> None:
+        """`study.json` is written anew, so that it says what the jobs' records now do."""
+        for step in self._plan.reasons:
+            if step.rule == "record_study":
+                if all(Path(path).is_file() for path in flat(step.input.values())):
+                    write_record(step)
+                    self._provenance.record(step, self._provenance.recipe(step))
+            elif all(Path(path).is_file() for path in step.output):
+                self._provenance.vouch(step)
+
+    def _require_made(self) -> None:
+        """Believe that a job ran only on its record, whatever a scheduler says."""
+        deadline = time.monotonic() + self._invocation.latency_wait
+        for step in self._plan.reasons:
+            while objection := self._plan.objection(step):
+                if time.monotonic() > deadline:  # a shared file system shows files late
+                    raise QuintetError(
+                        f"{step.output[0]}: is not what its job should have made ({objection}). "
+                        "The job did not run, or its input changed meanwhile. Run again."
+                    )
+                time.sleep(0.2)
+
+    def on_success(self) -> None:
+        how, self._ended = self._invocation, True
+        self._surroundings.close()
+        if not (self._wanted and how.whole) or self._unwritable:
             return
-        listed = (self._provenance.read("format1") or {}).get("outputs", {})
-        ours = (self._provenance.name(p) in listed or store.format_of(p) for p in present)
-        if not Path(job.log[0]).exists() and not any(ours):
-            raise QuintetError(
-                f"{present[0]}: was not made by Quintet, and would be lost. Move it away, or set "
-                "another `results` folder."
-            )
-
-    def _flag_models(self, known: dict[str, str]) -> dict[str, str]:
-        outdated, datasets = partial(self._outdated, known=known), list(self._study.datasets)
-        return flag_models(self._provenance, outdated, datasets, self._only_fitting)
-
-    @property
-    def _only_fitting(self) -> bool:
-        names = map(self._provenance.job_name, self._freshness.jobs())
-        rules = {str(name).partition("/")[0] for name in names}
-        return "fit_model" in rules and rules <= {"fetch", "prepare", "fit_model", "model_page"}
-
-    def _judge(self, known: dict[str, str]) -> Outdated:
-        """A fit is given no study's settings, so it goes only by what a file was made from."""
-        if not self._only_fitting:
-            return partial(self._outdated, known=known)
-        superseded, name = self._provenance.superseded(), self._provenance.name
-        return lambda path: "an input changed" if name(path) in superseded else ""
-
-    def _outdated(self, path: str, known: dict[str, str]) -> str:
-        return str(self._workflow.async_run(self._freshness.outdated(path, known)))
-
-    def _after_success(self) -> None:
-        workflow, jobs = self._workflow, self._freshness.jobs()
-        wanted = [str(path) for job in jobs for path in job.output]
-        known = dict.fromkeys(wanted, "")
-        drop_set_aside(self._provenance)
-        models = self._flag_models(known)
-        for name, entry in self._study.datasets.items():
-            if models.get(name) == "":
-                record_origin(self._provenance.results, entry.source)
-        deleted, unused = tidy(self._provenance, self._judge(known), list(self._study.datasets))
-        add_models(self._provenance, models, unused)
-        notes = [f"Deleted {deleted} outdated file(s)."] if deleted else []
-        notes += [
-            f"Warning: the model in {self._provenance.results / 'models' / name} is outdated: "
-            f"{reason}. Build it again with `--model` or `quintet fit`."
-            for name, reason in models.items()
-            if reason
-        ]
-        if any(map(workflow.dag.finished, jobs)):
-            self._run.succeed(wanted, notes)
+        with self._short_errors():
+            if how.touching:
+                self._vouch()
+            elif not how.stops_early:
+                self._require_made()
+            self._set_aside.clear()
+            now = self._freshness()
+            notes = self._cleanup(now).after_success()
+        if any(self._wanted.values()):
+            outputs = (path for step in self._wanted for path in step.output)
+            self._run.succeed([path for path in outputs if not now.outdated(path)], notes)
         elif notes:
             print(*notes, sep="\n", file=sys.stderr)
 
-    def _whole(self) -> bool:
-        """Whether every job that the targets need has run by the time that Snakemake returns."""
-        settings = self._workflow.dag_settings
-        submitted_only = self._workflow.remote_execution_settings.immediate_submit
-        return not (submitted_only or settings.allowed_rules or settings.batch)
+    def on_error(self, log: Any) -> None:
+        self._ended = True
+        self._surroundings.close()
+        if self._interrupted:
+            print("\nStopped. The same command goes on from here.", file=sys.stderr)
+            sys.exit(130)
+        self._run.fail(log)
 
-    def _execute(self, execute: Any, **options: Any) -> Any:
-        self._executing = True
-        logging.raiseExceptions = False  # a full disk is reported once, not at every line
-        try:
-            with store.writing(self._provenance.results), self._surroundings:
-                outcome = execute(**options)
-                if self._locked and self._whole():
-                    self._after_success()
-                return outcome
-        except KeyboardInterrupt:
-            self._interrupted = True
-        except QuintetError as error:
-            sys.exit(f"{ERROR_PREFIX}{error}")
-        except WorkflowError:
-            if not self._interrupted:
-                if self._locked and getattr(self._workflow.scheduler, "failed", None):
-                    self._run.fail(self._workflow.logger_manager.get_logfile())
-                raise
-        print("\nStopped. The same command goes on from here.", file=sys.stderr)
-        sys.exit(130)
-
-    def share_imports(self) -> None:
-        """For the rest of the run. A submit host is spared the memory that this holds."""
-        if self._workflow.local_exec:
-            self._surroundings.enter_context(shared_imports())
-
-    def stop_jobs_on_signal(self) -> None:
-        """Have Ctrl-C and `kill` end the jobs, where Snakemake would wait for them."""
-
-        def stop(number: int, frame: Any) -> None:
-            self._interrupted = True
-            for child in psutil.Process().children(recursive=True):
-                with suppress(psutil.Error):
-                    if any(".snakemake/scripts/" in w or w == FORKING for w in child.cmdline()):
-                        child.kill()
-            raise KeyboardInterrupt
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, stop)
+    def _at_exit(self, folder: Path) -> None:
+        how = self._invocation
+        if self._ended or not (how.dry or how.running):
+            return
+        with chdir(folder):
+            if how.dry:
+                self._announcer().speak()
+            elif how.touching or not any(map(self._plan.objection, self._wanted)):
+                self.on_success()
+            else:
+                self._run.fail(None)

@@ -8,6 +8,7 @@ predictions stand only if those give the same data and folds.
 import json
 import re
 import tempfile
+from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,7 @@ from typing import Any
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.pipeline.provenance import Provenance, digest
+from quintet.pipeline.steps import Step
 from quintet.settings import Settings
 
 _PREDICTED = (".predictions.parquet", ".fits.parquet")
@@ -61,8 +63,16 @@ def _was_swept(config: dict[str, Any], wildcards: dict[str, str]) -> bool:
     return part in swept.get("validation", [])
 
 
+def _remembered(path: str) -> list[str]:
+    """The params of the job that made a file, as the Snakemake of format 1 kept them."""
+    metadata = Path(".snakemake/metadata", urlsafe_b64encode(path.encode()).decode())
+    with suppress(OSError, ValueError):
+        return list(json.loads(metadata.read_bytes()).get("params") or [])
+    return []
+
+
 def _same_settings(
-    job: Any, file: str, study: dict[str, Any], provenance: Provenance, inner_folds: int
+    job: Step, file: str, study: dict[str, Any], provenance: Provenance, inner_folds: int
 ) -> bool:
     params, wildcards = dict(job.params.items()), dict(job.wildcards.items())
     params |= {"inner_folds": inner_folds} if wildcards.get("part") == "nested" else {}
@@ -76,15 +86,14 @@ def _same_settings(
             and params.get("inner_folds", 0) in (0, old["inner_folds"])
             and params.get("design", old["growth"]) == old["growth"]
         )
-    file_path = next(path for path in job.output if provenance.name(path) == file)
-    remembered = job.dag.workflow.persistence.params(file_path) or []
+    remembered = _remembered(next(path for path in job.output if provenance.name(path) == file))
     wanted = (params[key] for key in ("limits", "inner_folds", "design") if key in params)
     return all(repr(value) in remembered for value in wanted)
 
 
-def _same_pool(job: Any) -> bool:
+def _same_pool(job: Step) -> bool:
     """Whether the stored pool has the job's learners, and the user's own modules are unchanged."""
-    old = _format_1(Path(job.input.after))
+    old = _format_1(Path(job.after[0]))
     learners = [{**entry, "folder": ""} for entry in old.get("learners", [])]
     now = job.params.pool
     if re.search(r'class_weights?": \{', json.dumps(learners)):  # its keys were taken for codes
@@ -92,8 +101,11 @@ def _same_pool(job: Any) -> bool:
     return learners == store.as_json(now["learners"]) and {*old["code"]} == {*now["code"]}
 
 
-async def adopted_records(
-    provenance: Provenance, producer: Callable[[str], Any], vouched: bool, settings: Settings
+def adopted_records(
+    provenance: Provenance,
+    producer: Callable[[str], Step | None],
+    vouched: bool,
+    settings: Settings,
 ) -> dict[str, dict[str, Any]]:
     """Records by job name. With `vouched`, the user says that no setting has changed."""
     results, records = provenance.results, {}
@@ -105,9 +117,8 @@ async def adopted_records(
     if not any(map(_format_1, results.glob("pools/*.json"))):
         return records
     for path in (path for pattern in _TRAINED for path in sorted(results.glob(pattern))):
-        job = await producer(str(path))
-        name = job and provenance.job_name(job)
-        if not name or provenance.read(name) or not hasattr(job.params, "pool"):
+        job = producer(str(path))
+        if not job or provenance.read(name := provenance.job_name(job)) or "pool" not in job.params:
             continue
         file = provenance.name(path)
         if _same_pool(job) and (

@@ -11,7 +11,7 @@ from quintet.errors import QuintetError, Skipped
 from quintet.home import HOME
 from quintet.layout import Layout
 from quintet.pipeline.fingerprint import fingerprint
-from quintet.pipeline.provenance import Provenance
+from quintet.pipeline.provenance import Provenance, flat
 from quintet.settings import Settings
 
 
@@ -49,7 +49,7 @@ def record(
 
 def write_record(job: Any) -> None:
     """`job` is that of the rule `record_study`."""
-    settings, files = job.params.places | job.params.settings, map(str, job.input)
+    settings, files = job.params.places | job.params.settings, flat(job.input.values())
     store.write_json(str(job.output[0]), record(settings, job.params.plan, files))
 
 
