@@ -9,9 +9,10 @@ from quintet.automl.inputs import read_table, unsplit
 from quintet.data.columns.record import Columns
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
+from quintet.model.files import model_files
 from quintet.model.folder import write_model
 from quintet.model.predict import predict_blocks
-from quintet.study.selection.export import model_files, study_model
+from quintet.study.selection.export import study_model
 
 
 def learnt_columns(frame, text=None):

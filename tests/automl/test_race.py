@@ -20,8 +20,10 @@ import unruly
 from helpers import table
 from quintet import QuintetClassifier
 from quintet.automl import account
-from quintet.automl.fit import Means, fit_dataset
+from quintet.automl.fit import fit_dataset
+from quintet.automl.importance import importances
 from quintet.automl.schedule import make_schedule
+from quintet.automl.timed_trials import Means
 from quintet.automl.trials import Trial, held_out
 from quintet.cli import main
 from quintet.data.columns.record import Columns
@@ -135,7 +137,9 @@ def test_a_budget_that_is_spent_already_still_ends_with_a_model(workers):
     fit = raced(data, pool(PLAIN), started=time.monotonic() - 1000, workers=workers)
     assert fit.weights == {"logistic": 1} and fit.rows == {0: 400} and fit.race.depth == 1
     assert account.leaderboard(fit)["status"].tolist() == ["member", "out of time"]
-    assert account.importances(fit, data, 0)["shuffles"].tolist() == [0, 0, 0]
+    assert importances(fit.race, fit.ensemble, data.features[:100], SETTINGS, 0)[
+        "shuffles"
+    ].tolist() == [0, 0, 0]
 
 
 def test_a_journal_saves_fitting_again(tmp_path):
@@ -223,7 +227,9 @@ def test_by_time_the_latest_rows_are_tested_first_and_sampled_first():
 
 def test_importance_ranks_the_columns_as_the_odds_do():
     data = dataset(*numbers(3000))
-    found = account.importances(raced(data, pool(PLAIN)), data, np.inf).set_index("column")
+    fit = raced(data, pool(PLAIN))
+    tested = data.features.iloc[fit.race.splits.test(0)]
+    found = importances(fit.race, fit.ensemble, tested, SETTINGS, np.inf).set_index("column")
     assert list(found.index) == ["strong", "weak", "noise"]
     assert abs(found.loc["noise", "importance"]) < 0.005 < found.loc["weak", "importance"]
 

@@ -26,7 +26,7 @@ from quintet.errors import QuintetError
 from quintet.learners import scikit
 from quintet.learners.preprocessing import preprocessor
 from quintet.learners.spec import Learner
-from quintet.study.selection.export import model_files
+from quintet.model.files import model_files
 from stored_predictions import POOL
 from study_models import SEED, Study
 

@@ -76,7 +76,7 @@ def test_a_fit_that_slurm_kills_goes_on_from_its_trials(slurm, tmp_path):
     jobs = subprocess.check_output([*slurm, "scontrol", "--oneliner", "show", "jobs"], text=True)
     assert re.findall(r"JobState=(\w+).*NumCPUs=(\d)", jobs) == [
         ("CANCELLED", "2"),
-        ("COMPLETED", "2"),
+        *[("COMPLETED", "2")] * 2,  # the race, and what follows the choice
     ]
 
 

@@ -85,6 +85,33 @@ def test_a_changed_setting_fits_again_without_reading_again(fitted):
     assert "metric changed" in planned and "rule prepare" not in planned
 
 
+@pytest.mark.parametrize("change", [("--max-members", "1"), ("--positive", "bee")])
+def test_what_comes_after_the_race_does_not_race_again(fitted, tmp_path, change):
+    project, flags = Project(tmp_path / "copy"), [*fitted[1], *change]
+    (project.folder / "config" / "config.yaml").unlink()
+    shutil.copytree(fitted[0].folder, project.folder, dirs_exist_ok=True)
+    fresh = Project(tmp_path / "fresh")
+    (fresh.folder / "config" / "config.yaml").unlink()
+    shutil.copy(project.folder / "my.csv", fresh.folder)
+    assert "trying" not in project.run(*flags, command=QUINTET)
+    assert "trying" in fresh.run(*flags, command=QUINTET)
+    ours, theirs = (quintet.load(one.folder / "results/models/my") for one in (project, fresh))
+    assert np.array_equal(ours.predict_proba(table(1)), theirs.predict_proba(table(1)))
+    assert main(["verify", str(project.folder / "results")]) == 0
+
+
+def test_the_steps_give_the_estimators_model_and_verify_repeats_a_choice_by_speed(tmp_path):
+    project, rows = Project(tmp_path, metric="f1"), table(rows=300).query("label != 'cat'")
+    rows.to_csv(tmp_path / "one.csv", index=False)
+    project.run("fit")
+    model = quintet.QuintetClassifier(metric="f1").fit(rows.drop(columns="label"), rows["label"])
+    saved, new = quintet.load(tmp_path / "results/models/one"), table(1).drop(columns="label")
+    assert np.array_equal(saved.predict_proba(new), model.predict_proba(new))
+    assert list(saved.predict(new)) == list(model.predict(new))
+    project.run("fit", "--config", "prefer=fast")
+    assert main(["verify", str(tmp_path / "results")]) == 0
+
+
 def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
     modern = "quintet.learners.modern."
     learners = {

@@ -288,6 +288,17 @@ class Settings:
         """From a config that was checked, or a part of one. Other keys are passed over."""
         return cls(**_typed(cls, given))
 
+    def for_race(self, metric: str) -> dict[str, Any]:
+        """All that steers a fit's race. It keeps learners for the usual vote, even if a smaller
+        one is asked for, so that a change of size needs no new race."""
+        keys = ("seed", "time_budget", "memory_limit_mb", "prefer", "latency_ms")
+        sided = metric not in ("accuracy", "log_loss", "brier")
+        return {key: getattr(self, key) for key in keys} | {
+            "metric": metric,
+            "positive": self.positive if sided else None,
+            "max_members": max(self.max_members, Settings.max_members),
+        }
+
     def as_config(self) -> dict[str, Any]:
         """As a config file would give it."""
         return dict(json.loads(json.dumps(asdict(self))))

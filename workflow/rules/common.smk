@@ -39,10 +39,7 @@ EVALUATING = (
     *("metric", "positive", "fit_threshold", "seed"),
     *("weka_meta_learners", "weka_jar", "cost_time", "cost_members"),
 )
-FITTING = (
-    *("seed", "positive", "fit_threshold", "time_budget", "max_members", "memory_limit_mb"),
-    *("prefer", "latency_ms"),
-)
+CHOOSING = ("seed", "positive", "fit_threshold", "max_members", "prefer", "latency_ms")
 SELECTING = (
     *EVALUATING,
     *("size", "alpha", "k", "first_combinations", "shortlist", "search_budget"),

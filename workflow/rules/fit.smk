@@ -1,19 +1,28 @@
 # A model's files are no rule's output, because Snakemake removes outputs before a job and after
 # a failure. The job replaces them together as its last step, and its record lists them.
 
+BY_METRIC = {"metric": STUDY.fit_metric} | STUDY.own_code("metric")
 
-rule fit_model:
-    """Race learners within the time budget, blend the best few, and save the model."""
+
+def fit_pools(wildcards):
+    return [pool.content for pool in STUDY.fit_pools]
+
+
+def fit_folders(wildcards):
+    return [pool.folders for pool in STUDY.fit_pools]
+
+
+rule race:
+    """Try learners on growing samples and further splits, within the time budget."""
     input:
-        reads("fit_model", data=LAYOUT.of("data.parquet"), about=LAYOUT.of("about.json")),
+        reads("race", data=LAYOUT.of("data.parquet"), about=LAYOUT.of("about.json")),
     output:
         folds=LAYOUT.of("fit/folds.parquet"),
-        predictions=LAYOUT.of("fit/predictions.parquet"),
-        leaderboard=LAYOUT.of("fit/leaderboard.csv"),
-        race=LAYOUT.of("fit/race.csv"),
-        importance=LAYOUT.of("fit/importance.csv"),
+        held_out=LAYOUT.of("fit/held_out.parquet"),
+        standings=LAYOUT.of("fit/standings.csv"),
+        trials=LAYOUT.of("fit/trials.pkl"),
     log:
-        LAYOUT.log("fit_model/{dataset}"),
+        LAYOUT.log("race/{dataset}"),
     conda:
         ENV
     threads: SETTINGS.fit_threads
@@ -21,12 +30,95 @@ rule fit_model:
         mem_mb=sized(fitting_mb),
         runtime=fixed(10 + SETTINGS.time_budget / 50),
     params:
-        pools=lambda wildcards: [pool.content for pool in STUDY.fit_pools],
-        places=lambda wildcards: [pool.folders for pool in STUDY.fit_pools],
-        settings=STUDY.pick(*FITTING) | {"metric": STUDY.fit_metric} | STUDY.own_code("metric"),
+        pools=fit_pools,
+        places=fit_folders,
+        settings=SETTINGS.for_race(STUDY.fit_metric) | BY_METRIC,
+        code=fingerprint("race"),
+    script:
+        "../scripts/race.py"
+
+
+rule choose_members:
+    input:
+        reads(
+            "choose_members",
+            folds=rules.race.output.folds,
+            held_out=rules.race.output.held_out,
+            standings=rules.race.output.standings,
+        ),
+    output:
+        LAYOUT.of("fit/choice.json"),
+    log:
+        LAYOUT.log("choose_members/{dataset}"),
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=fixed(1000),
+        runtime=fixed(10),
+    params:
+        settings=STUDY.pick(*CHOOSING) | BY_METRIC,
+        code=fingerprint("choose_members"),
+    script:
+        "../scripts/choose_members.py"
+
+
+rule fit_model:
+    """Train the members on all rows, compile them, and save the model."""
+    input:
+        reads(
+            "fit_model",
+            data=LAYOUT.of("data.parquet"),
+            about=LAYOUT.of("about.json"),
+            folds=rules.race.output.folds,
+            trials=rules.race.output.trials,
+            choice=rules.choose_members.output[0],
+        ),
+    output:
+        vote=LAYOUT.of("fit/vote.json"),
+        predictions=LAYOUT.of("fit/predictions.parquet"),
+        leaderboard=LAYOUT.of("fit/leaderboard.csv"),
+        race=LAYOUT.of("fit/race.csv"),
+    log:
+        LAYOUT.log("fit_model/{dataset}"),
+    group:
+        "finishing"
+    conda:
+        ENV
+    threads: SETTINGS.fit_threads
+    resources:
+        mem_mb=sized(fitting_mb),
+        runtime=fixed(10 + SETTINGS.time_budget / 50),
+    params:
+        pools=fit_pools,
+        places=fit_folders,
+        settings=STUDY.pick(*CHOOSING, "time_budget", "memory_limit_mb") | BY_METRIC,
         code=fingerprint("fit_model"),
     script:
         "../scripts/fit_model.py"
+
+
+rule importance:
+    input:
+        reads("importance", trials=rules.race.output.trials, vote=rules.fit_model.output.vote),
+    output:
+        LAYOUT.of("fit/importance.csv"),
+    log:
+        LAYOUT.log("importance/{dataset}"),
+    group:
+        "finishing"
+    conda:
+        ENV
+    resources:
+        mem_mb=sized(fitting_mb),
+        runtime=fixed(10),
+    params:
+        pools=fit_pools,
+        places=fit_folders,
+        settings=STUDY.pick("seed", "positive", "time_budget") | BY_METRIC,
+        code=fingerprint("importance"),
+    script:
+        "../scripts/importance.py"
 
 
 rule model_page:
@@ -34,11 +126,11 @@ rule model_page:
         reads(
             "model_page",
             about=LAYOUT.of("about.json"),
-            folds=LAYOUT.of("fit/folds.parquet"),
-            predictions=LAYOUT.of("fit/predictions.parquet"),
-            leaderboard=LAYOUT.of("fit/leaderboard.csv"),
-            race=LAYOUT.of("fit/race.csv"),
-            importance=LAYOUT.of("fit/importance.csv"),
+            folds=rules.race.output.folds,
+            predictions=rules.fit_model.output.predictions,
+            leaderboard=rules.fit_model.output.leaderboard,
+            race=rules.fit_model.output.race,
+            importance=rules.importance.output[0],
         ),
     output:
         summary=LAYOUT.of("fit/summary.txt"),

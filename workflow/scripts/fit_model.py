@@ -1,48 +1,37 @@
-"""Race learners on one data set within the time budget, and save the ensemble of the best."""
+"""Train the chosen members on all rows, compile them, estimate their score and save the model."""
 
-import shutil
-import sys
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from quintet import store
-from quintet.automl.account import fit_card
-from quintet.automl.fit import Means, fit_dataset
-from quintet.data.columns.record import Columns
-from quintet.data.dataset import Dataset
-from quintet.errors import about_file
+from quintet.automl import account, stored
+from quintet.automl.fit import finish
+from quintet.ensemble.procedure import Made
 from quintet.layout import Layout
-from quintet.learners.spec import placed_learners
+from quintet.model.files import as_pipeline, model_files
 from quintet.model.folder import write_model
-from quintet.pipeline.fit_files import budget_start, journal_for, write_evidence
+from quintet.pipeline.fit_job import dataset_of, pools_of, profiler_of, training
 from quintet.pipeline.job import run
-from quintet.pipeline.provenance import Provenance
 from quintet.settings import Settings
-from quintet.study.selection.export import as_pipeline, model_files, original_labels
 
 
 def main(job: Any) -> list[Path]:
-    name, settings = job.wildcards.dataset, Settings.of(job.params.settings)
-    layout, about = Layout(job.config["results"]), store.read_json(job.input.about)
-    started = budget_start(layout.log(f"prepare/{name}"))
-    trials = Path(job.output.race).with_name("trials")
-    journal = journal_for(trials, Provenance(layout.results).recipe(job))
-    dataset = Dataset.load(job.input.data).anonymised().grouped()
-    pools = list(map(placed_learners, job.params.pools, job.params.places))
-    columns, labels = (
-        Columns.of(dataset.features, about["habits"]),
-        original_labels(dataset.classes),
-    )
-    with about_file(name), threadpool_limits(1):
-        means = Means(started, job.threads, journal, sys.__stderr__, name)
-        fit = fit_dataset(dataset, pools, settings, means, columns, labels)
-        model = as_pipeline(columns, fit.classifier, fit_card(fit, dataset, columns, name, about))
+    name, layout = job.wildcards.dataset, Layout(job.config["results"])
+    made, about = stored.read_choice(job.input.choice), store.read_json(job.input.about)
+    race, _, spent = stored.read_trials(job.input.trials, chain(*pools_of(job)))
+    dataset, settings = dataset_of(job), Settings.of(job.params.settings)
+    with training(job, spent) as means:
+        profiler = profiler_of(job, dataset)
+        fit = finish(race, made, dataset, settings, means, profiler)
+        card = account.fit_card(fit, dataset, profiler.columns, name, about)
+        model = as_pipeline(profiler.columns, fit.classifier, card)
         files, _ = model_files(model, fit.served.runtime, dataset.features)
-        write_evidence(fit, dataset, dict(job.output.items()), started + settings.time_budget)
-    write_model(layout.model(name), files, layout.earlier_models(name))
-    shutil.rmtree(trials, ignore_errors=True)
+        stored.write_choice(job.output.vote, Made(fit.selection, fit.ensemble), race.field)
+        stored.write_predictions(job.output.predictions, race, fit.prediction)
+        store.write_csv(job.output.leaderboard, account.leaderboard(fit))
+        store.write_csv(job.output.race, account.race_table(fit))
+        write_model(layout.model(name), files, layout.earlier_models(name))
     return [layout.model(name) / file for file in files]
 
 

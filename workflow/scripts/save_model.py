@@ -8,10 +8,11 @@ from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.layout import Layout
 from quintet.learners.spec import placed_learners
+from quintet.model.files import model_files
 from quintet.model.folder import write_model
 from quintet.pipeline.job import run
 from quintet.settings import Settings
-from quintet.study.selection.export import model_files, study_model
+from quintet.study.selection.export import study_model
 from quintet.study.selection.stored import Stored
 
 

@@ -1,4 +1,4 @@
-"""What a fit says of itself: its card, its leaderboard and what each column is worth."""
+"""What a fit says of itself: its card, its leaderboard and its list of trials."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -9,7 +9,6 @@ import pandas as pd
 
 from quintet import store
 from quintet.automl.fit import Fit
-from quintet.automl.importance import permutation_importance
 from quintet.automl.latest import without_nan
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
@@ -17,7 +16,6 @@ from quintet.ensemble.combination import Prediction, decide
 from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, estimate, gain
 from quintet.ensemble.metrics import METRICS
 from quintet.model.card import card
-from quintet.model.classifier import EnsembleClassifier
 from quintet.model.serving.latency import Latency
 
 RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
@@ -39,7 +37,7 @@ def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
     """`cuts` are the probabilities from which a gate answers, and `share` its rows held out."""
     return [
         {
-            "weights": fit.weights_in(gate.ensemble),
+            "weights": gate.ensemble.named_weights(fit.race.field),
             "cuts": {name: cut for name, cut in zip(classes, gate.cuts, strict=True) if cut <= 1},
             "share": share,
         }
@@ -137,19 +135,3 @@ def leaderboard(fit: Fit) -> pd.DataFrame:
 def race_table(fit: Fit) -> pd.DataFrame:
     """Every fit in order. Split -1 is the final one, on all rows, and -2 tests on the latest."""
     return pd.DataFrame(fit.race.log, columns=RACE_COLUMNS)
-
-
-def importances(fit: Fit, dataset: Dataset, deadline: float) -> pd.DataFrame:
-    """Of the members as they were fitted in the first split, on the rows that it holds out."""
-    race, evidence = fit.race, fit.evidence
-    first = {i: race.trials[race.field[i]][0].member for i in fit.ensemble.learners}
-    members = {i: member for i, member in first.items() if member}
-    return permutation_importance(
-        EnsembleClassifier(fit.ensemble, members, np.arange(evidence.classes)),
-        dataset.features.iloc[race.schedule.splits[0][1]],
-        race.truths[0],
-        evidence.scorer,
-        evidence.positive,
-        fit.settings.seed,
-        deadline,
-    )

@@ -18,8 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from quintet import store
 from quintet.automl import account, inputs
-from quintet.automl.fit import Means, fit_dataset
+from quintet.automl.fit import fit_dataset
 from quintet.automl.selector import PoolEstimator
+from quintet.automl.timed_trials import Means
 from quintet.data.columns.frames import as_frame, is_table
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
@@ -29,13 +30,13 @@ from quintet.ensemble.metrics import METRICS
 from quintet.errors import QuintetError, about_file, suggest
 from quintet.learners.pools import read_pool
 from quintet.migrations import FORMAT_2_ABOUT, FORMAT_2_CARD
+from quintet.model.files import as_pipeline, model_files
 from quintet.model.folder import PAGE, write_model
 from quintet.plugins import require
 from quintet.report import model_words as words
 from quintet.report.model_page import fit_page
 from quintet.report.phrases import rows_held
 from quintet.settings import DEFAULT_FIT_METRIC, Settings
-from quintet.study.selection.export import as_pipeline, model_files
 
 
 class QuintetClassifier(PoolEstimator):

@@ -42,7 +42,8 @@ class Journal:
 class Executor:
     """`workers` supervised processes. With none, tasks run in this one and cannot be stopped.
 
-    `tick` is called many times a second while processes work.
+    `tick` is called many times a second while processes work. `succeeded` says that some task
+    has, before this executor.
     """
 
     def __init__(
@@ -52,10 +53,11 @@ class Executor:
         memory_mb: int,
         journal: Journal,
         tick: Callable[[], None] = lambda: None,
+        succeeded: bool = False,
     ) -> None:
         self._runner, self._journal, self._tick = runner, journal, tick
         self._workers = [Worker(runner, memory_mb) for _ in range(workers)]
-        self._succeeded = False
+        self._succeeded = succeeded
         self.size = max(1, workers)
 
     def close(self) -> None:

@@ -5,9 +5,12 @@ import time
 import numpy as np
 import pandas as pd
 
-from quintet.ensemble.combination import Prediction
-from quintet.ensemble.metrics import Metric
+from quintet.automl.record import RaceRecord
+from quintet.data.positive import positive_class
+from quintet.ensemble.combination import Ensemble, Prediction
+from quintet.ensemble.metrics import METRICS, Metric
 from quintet.model.classifier import EnsembleClassifier
+from quintet.settings import Settings
 
 _PREDICTED_ROWS = 60_000  # over all columns and shuffles
 _FEWEST_ROWS, _MOST_ROWS = 200, 2000
@@ -50,4 +53,23 @@ def permutation_importance(
     table = table.set_axis(["importance", "spread", "shuffles"], axis=1).assign(rows=len(rows))
     return table.sort_values("importance", ascending=False, kind="stable").reset_index(
         names="column"
+    )
+
+
+def importances(
+    race: RaceRecord, ensemble: Ensemble, tested: pd.DataFrame, settings: Settings, deadline: float
+) -> pd.DataFrame:
+    """Of the members as they were fitted in the first split, on the rows that it `tested`."""
+    rows, members = race.schedule.rows, race.first_members
+    model = EnsembleClassifier(
+        ensemble,
+        {i: members[race.field[i]] for i in ensemble.learners},
+        np.arange(len(rows.classes)),
+    )
+    metric, positive = (
+        METRICS[settings.metric],
+        positive_class(settings.positive, rows.label, rows.classes),
+    )
+    return permutation_importance(
+        model, tested, race.truths[0], metric, positive, settings.seed, deadline
     )

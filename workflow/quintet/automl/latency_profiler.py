@@ -39,20 +39,20 @@ class LatencyProfiler:
     """For one table. `labels` are the answers, by class code."""
 
     def __init__(self, columns: Columns, features: pd.DataFrame, labels: np.ndarray) -> None:
-        self._columns, self._labels = columns, labels
+        self.columns, self.labels = columns, labels
         self._built: dict[str, tuple[Member, Answerer]] = {}
         self._rows = checked_rows(features)
 
-    def alone(self, members: Mapping[str, Member], end: float) -> dict[str, Latency]:
+    def alone(self, members: Mapping[str, Member], end: float = np.inf) -> dict[str, Latency]:
         """Of those that can be compiled before `end`, by `time.monotonic`."""
         for name, member in members.items():
             if self._built.get(name, [None])[0] is not member and time.monotonic() < end:
                 ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
-                model = EnsembleClassifier(ensemble, {0: member}, self._labels)
-                runtime = compiled(self._columns, model, [name], None)[0]
-                self._built[name] = member, answerer(self._columns, model, runtime)
+                model = EnsembleClassifier(ensemble, {0: member}, self.labels)
+                runtime = compiled(self.columns, model, [name], None)[0]
+                self._built[name] = member, answerer(self.columns, model, runtime)
         answerers = {name: self._built[name][1] for name in members if name in self._built}
-        found = measure(list(answerers.values()), self._columns, self._rows, 0) if answerers else []
+        found = measure(list(answerers.values()), self.columns, self._rows, 0) if answerers else []
         return dict(zip(answerers, found, strict=True))
 
     def _like_new_rows(self, model: EnsembleClassifier, shares: Sequence[float]) -> pd.DataFrame:
@@ -70,4 +70,4 @@ class LatencyProfiler:
     ) -> Served:
         """`shares` of the held-out rows were answered by each gate, and last by the members."""
         timed = self._like_new_rows(model, shares) if model.ensemble.gates else self._rows
-        return serve(self._columns, model, names, timed, self._rows, _SECONDS_A_MODEL)
+        return serve(self.columns, model, names, timed, self._rows, _SECONDS_A_MODEL)

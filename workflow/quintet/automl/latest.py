@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.automl.race import Race
+from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import LATEST
 from quintet.ensemble.combination import Ensemble
 from quintet.ensemble.diagnosis import Diagnosis
@@ -47,11 +47,15 @@ class Latest:
 
 
 def tried_on_latest(
-    race: Race, ensemble: Ensemble, column: str, positive: int | None
+    race: RaceRecord,
+    given: Mapping[str, np.ndarray],
+    ensemble: Ensemble,
+    column: str,
+    positive: int | None,
 ) -> Latest | None:
-    """None if the table has no such rows, or the time ran out."""
+    """`given` has the members' probabilities, unless there are no such rows or time ran out."""
     names, rows = race.field, race.schedule.rows
-    if not (given := race.on_latest([names[i] for i in ensemble.learners])):
+    if not given:
         return None
     truth = rows.label[race.schedule.rows_of(LATEST)[1]]
     unused = np.zeros((len(names), len(truth)), int)  # a weighted vote asks for no labels

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quintet.automl.schedule import FOLDS, Schedule
+from quintet.automl.schedule import FOLDS
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.data.splits.splitting import deal
 from quintet.ensemble.combination import Prediction
@@ -34,11 +34,11 @@ class Blocks:
         return held_out
 
 
-def blocks_of(schedule: Schedule, depth: int, seed: int) -> Blocks:
-    """The first `depth` splits. If they are few, each is cut up, keeping groups and times whole."""
-    rows, places, parts, start = schedule.rows, [], [], 0
-    pieces = 1 if depth > 2 else -(-FOLDS // depth)
-    for train, test in schedule.splits[:depth]:
+def blocks_of(rows: Splits, seed: int) -> Blocks:
+    """If the splits are few, each is cut up, keeping groups and times whole."""
+    places, parts, start = [], [], 0
+    pieces = 1 if rows.count > 2 else -(-FOLDS // rows.count)
+    for train, test in ((rows.train(split), rows.test(split)) for split in range(rows.count)):
         if rows.time is not None:
             moment = np.unique(rows.time[test], return_inverse=True)[1]
             piece = moment * pieces // (moment.max() + 1)

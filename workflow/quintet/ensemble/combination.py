@@ -3,7 +3,7 @@
 Studies give it stored predictions, and saved models those of their fitted members.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -110,6 +110,11 @@ class Ensemble:
         """The members, and those that serve only in a gate."""
         in_gates = (learner for gate in self.gates for learner in gate.ensemble.members)
         return tuple(dict.fromkeys([*self.members, *in_gates]))
+
+    def named_weights(self, names: Sequence[str]) -> dict[str, float]:
+        """By member, the heaviest first. `names` are the pool's."""
+        pairs = sorted(zip(self.members, self.weights, strict=True), key=lambda pair: -pair[1])
+        return {names[member]: weight for member, weight in pairs}
 
     def stacked(self, pool: Predictions) -> np.ndarray:
         """The members' probabilities (members, rows, classes), as a `rule` takes them."""

@@ -1,6 +1,5 @@
 """Build, fit and time scikit-learn learners."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -26,6 +25,7 @@ from quintet.learners.member import (
 from quintet.learners.outcome import Outcome
 from quintet.learners.preprocessing import Preparer, preprocessor, take
 from quintet.learners.spec import Learner, Supplied
+from quintet.learners.user_code import make_importable
 
 
 def _construct(value: Any) -> Any:
@@ -92,8 +92,7 @@ def build(learner: Learner, seed: int) -> Any:
     """The unfitted learner, without its preprocessing."""
     if isinstance(learner, Supplied):
         return seeded(clone(learner.template), seed)
-    if learner.folder and learner.folder not in sys.path:
-        sys.path.append(learner.folder)
+    make_importable(learner.folder)
     model = _construct({"class": learner.path, "params": _current_params(learner)})
     steps = _construct(learner.steps)
     return seeded(make_pipeline(*steps, model) if steps else model, seed)

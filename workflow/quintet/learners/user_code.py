@@ -60,3 +60,8 @@ def checksums_of(names: Iterable[str]) -> dict[str, str]:
                 files = own_modules([name], folder)
                 sums |= {str(file.relative_to(folder)): store.sha256(file) for file in files}
     return dict(sorted(sums.items()))
+
+
+def make_importable(folder: str) -> None:
+    if folder and folder not in sys.path:
+        sys.path.append(folder)

@@ -18,7 +18,7 @@ from quintet.model.folder import holds_model
 from quintet.pipeline.audit.record import add_models
 from quintet.pipeline.config import Study
 from quintet.pipeline.origins import record_origin
-from quintet.pipeline.provenance import MODELS, Provenance, digest
+from quintet.pipeline.provenance import FIT_RULES, MODELS, Provenance, digest
 from quintet.pipeline.steps import Step
 
 Outdated = Callable[[str], str]  # from a path to the reason, which is empty if there is none
@@ -31,7 +31,7 @@ _TRAINED_FROM = re.compile(
     r"datasets/[^/]+/(source\.json|about\.json|(data|folds|inner)\.parquet)"
     r"|datasets/[^/]+/(fit/.*|model\.json)|checkerboard/(board|data)\.parquet|pools/.*"
 )
-_FITTING = {"fetch_dataset", "prepare", "fit_model", "model_page"}
+_FITTING = {"fetch_dataset", "prepare", *FIT_RULES}
 
 
 def _by_fit(card: Path) -> bool:
@@ -102,7 +102,7 @@ class Cleanup:
 
     @property
     def _only_fitting(self) -> bool:
-        return "fit_model" in self.rules and _FITTING.issuperset(self.rules)
+        return "race" in self.rules and _FITTING.issuperset(self.rules)
 
     def flag_models(self) -> dict[str, str]:
         """Flag the outdated models, clear the others, and return each one's reason by name.

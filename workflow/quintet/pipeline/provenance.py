@@ -16,6 +16,7 @@ from quintet import store
 from quintet.errors import QuintetError
 
 MODELS = "models/"  # a record of format 2 lists the files in there among the outputs
+FIT_RULES = ("race", "choose_members", "fit_model", "importance", "model_page")
 ORDER_ONLY = "after"  # the input that a job waits for, but does not read
 _LOCATIONS = "places"  # the param that says where things are
 
@@ -124,7 +125,8 @@ class Provenance:
         name, outputs = self.job_name(job), self.digests(job.output)
         earlier, further = self.read(name) or {"outputs": {}}, self.digests(unforeseen)
         for file, made in earlier["outputs"].items():
-            if file not in outputs and not file.startswith(MODELS) and self.holds(file, made):
+            needed = file in outputs or file in recipe["inputs"] or file.startswith(MODELS)
+            if not needed and self.holds(file, made):
                 (self.results / file).unlink()
         written = {"outputs": outputs} | ({"unforeseen": further} if further else {})
         self.write(name, recipe | written | {"skip_reason": skip_reason})

@@ -26,11 +26,14 @@ _OWN_SURROUNDINGS = ("conda_env", "container_img", "env_modules", "shadow_dir", 
 
 
 def _can_be_forked(script: Any) -> bool:
-    """Whether it is ours, and Snakemake would run it on one thread with nothing around it."""
+    """Whether it is ours, and Snakemake would run it with nothing around it.
+
+    Those of our jobs that take several cores do so by processes of one thread each.
+    """
     ours = script.is_local and os.path.realpath(script.local_path).startswith(f"{HOME}/workflow/")
     usual_scratch = script.resources.get("tmpdir") in (None, tempfile.gettempdir())
     surrounded = any(getattr(script, name) for name in _OWN_SURROUNDINGS)
-    return ours and script.threads == 1 and usual_scratch and not surrounded
+    return ours and usual_scratch and not surrounded
 
 
 def _start() -> subprocess.Popen[bytes]:

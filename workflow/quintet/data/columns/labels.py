@@ -1,7 +1,9 @@
 """Read the target column: which rows have a label, and which classes there are."""
 
+import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from quintet.data.columns.cells import plain_words
@@ -92,3 +94,11 @@ def check_classes(name: str, labels: pd.Series, declared: bool) -> list[str]:
             f"target '{name}' has {count:,} classes, over the limit of {MAX_CLASSES}. Merge some."
         )
     return sorted_classes(present)
+
+
+def original_labels(classes: list[str]) -> np.ndarray:
+    """Whole numbers and booleans as such, so that they compare equal to a user's own column."""
+    if sorted(name.lower() for name in classes) == ["false", "true"]:
+        return np.array([name.lower() == "true" for name in classes])
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
+    return np.array([int(name) for name in classes]) if whole else np.array(classes, object)

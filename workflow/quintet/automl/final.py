@@ -1,0 +1,111 @@
+"""From a chosen vote to a model: fitted on all rows, compiled, timed and within its limit."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit
+from quintet.automl.schedule import ALL_ROWS, LATEST
+from quintet.automl.timed_trials import TimedTrials
+from quintet.automl.trials import Task, Trial, final_rounds
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.procedure import Made, make_ensemble
+from quintet.ensemble.selectors.by_latency import Prices
+from quintet.ensemble.selectors.choice import Selection
+from quintet.model.classifier import EnsembleClassifier
+from quintet.model.compiling.served import Served
+from quintet.report.phrases import counted
+from quintet.settings import Settings
+
+_TIGHTER = 0.95  # at least, after a model was slower than its members' times promised
+_LATEST_GRACE = 2.0  # seconds that the test on the latest rows may take beyond the budget
+
+
+@dataclass(frozen=True)
+class Final:
+    """An ensemble with its final members, as it is served.
+
+    `rows` gives the number that each member learnt from. `shares` of the held-out rows were
+    answered by each gate, and last by the vote. `prices` are those under which it was chosen.
+    """
+
+    selection: Selection
+    classifier: EnsembleClassifier
+    rows: dict[int, int]
+    shares: list[float]
+    served: Served
+    prices: Prices | None
+
+
+class FinalFits:
+    """Trains the chosen learners again."""
+
+    def __init__(self, trials: TimedTrials, evidence: Evidence, profiler: LatencyProfiler) -> None:
+        self._trials, self._record, self._evidence = trials, trials.record, evidence
+        self._profiler = profiler
+        self._final: dict[str, Trial] = {}
+
+    def _task(self, name: str, split: int, rows: int) -> Task:
+        record = self._record
+        rounds = final_rounds(record.trials[name], record.truths[: record.depth], rows)
+        return Task(record.learners[name], split, rows, math.inf, rounds)
+
+    def _train(self, names: Sequence[str]) -> None:
+        """On all rows. Without the time for that, a learner keeps its trial on the first split."""
+        record, trials = self._record, self._trials
+        total, costs = len(record.schedule.rows.label), dict[str, float]()
+        for name in names:
+            self._final[name] = record.trials[name][0]
+            if trials.can_afford([*costs.values(), record.cost(name, total)], trials.left):
+                costs[name] = record.cost(name, total)
+        if costs:
+            trials.announce(f"fitting {counted(len(costs), 'member')} on all {total:,} rows")
+        longest_first = sorted(costs, key=costs.__getitem__, reverse=True)
+        results = trials.run([self._task(name, ALL_ROWS, total) for name in longest_first])
+        self._final |= {
+            name: one
+            for name, one in results.items()
+            if isinstance(one, Trial) and not one.cut_short
+        }
+
+    def _served(self, made: Made, prices: Prices | None) -> Final:
+        names, ensemble = self._record.field, made.ensemble
+        self._train([names[i] for i in ensemble.learners if names[i] not in self._final])
+        trials = {i: self._final[names[i]] for i in ensemble.learners}
+        members = {i: trial.member for i, trial in trials.items() if trial.member}
+        model = EnsembleClassifier(ensemble, members, self._profiler.labels)
+        stages = ensemble.stages(self._evidence, len(self._evidence.truth))
+        shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
+        served = self._profiler.final(model, names, shares)
+        rows = {i: trial.rows for i, trial in trials.items()}
+        return Final(made.selection, model, rows, shares, served, prices)
+
+    def model(self, made: Made, settings: Settings, prices: Prices | None) -> Final:
+        """Of the vote that was `made`, or of a quicker one if that turns out over its limit."""
+        limit = settings.latency_ms or np.inf
+        while (measured := (final := self._served(made, prices)).served.latency.one_row_ms) > limit:
+            assert prices
+            ensemble, alone = made.ensemble, prices.alone[:, 0]
+            if prices.limit <= alone.min() or ensemble.learners == (alone.argmin(),):
+                raise over_the_limit(limit, self._record.field[ensemble.members[0]], measured)
+            reckoned = min(prices.limit, prices.of(replace(ensemble, gates=()))[0])
+            prices = replace(prices, limit=reckoned * min(_TIGHTER, limit / measured))
+            made = make_ensemble(self._evidence, settings, prices=prices)
+        return final
+
+    def on_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """Their probabilities for the latest rows, from the earlier. Nothing unless all ran."""
+        record, trials = self._record, self._trials
+        if not record.schedule.latest:
+            return {}
+        rows, tasks = len(record.schedule.latest[0]), []
+        trials.announce(f"testing {counted(len(names), 'member')} on the latest rows")
+        for name in names:
+            own = min(rows, record.trials[name][0].rows) if record.hurried else rows
+            tasks.append(self._task(name, LATEST, own))
+        results = trials.run(tasks, max(trials.end, time.monotonic() + _LATEST_GRACE)).items()
+        given = {name: one.probabilities[0] for name, one in results if isinstance(one, Trial)}
+        return given if len(given) == len(names) else {}

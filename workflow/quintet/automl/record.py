@@ -1,0 +1,71 @@
+"""What a race leaves: every learner's trials, and why it was dropped."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from quintet.automl.finalists import Finalists
+from quintet.automl.schedule import Schedule
+from quintet.automl.trials import Trial, held_out
+from quintet.data.splits.roles import Splits, roles_of
+from quintet.learners.member import Member
+from quintet.learners.spec import Learner
+from quintet.model.serving.latency import Latency
+
+_HELD_OUT_COST = 0.2  # of a held-out row, against a training row
+
+
+@dataclass
+class RaceRecord:
+    """`out` gives the status and reason of each learner that left, and `log` a row for every task.
+
+    `latency` has what was measured of each learner alone. `hurried` says whether the clock has
+    cut anything short.
+    """
+
+    schedule: Schedule
+    learners: dict[str, Learner] = field(default_factory=dict)
+    trials: dict[str, list[Trial]] = field(default_factory=dict)
+    out: dict[str, tuple[str, str]] = field(default_factory=dict)
+    log: list[dict[str, Any]] = field(default_factory=list)
+    latency: dict[str, Latency] = field(default_factory=dict)
+    depth: int = 1
+    hurried: bool = False
+
+    @cached_property
+    def truths(self) -> list[np.ndarray]:
+        return [self.schedule.rows.label[test] for _, test in self.schedule.splits]
+
+    @property
+    def field(self) -> list[str]:
+        """The learners still in the race, which all have a trial on the first `depth` splits."""
+        return [name for name in self.learners if name in self.trials and name not in self.out]
+
+    @property
+    def splits(self) -> Splits:
+        """Those that were run."""
+        rows = self.schedule.rows
+        return replace(rows, roles=roles_of(self.schedule.splits[: self.depth], len(rows.label)))
+
+    @property
+    def first_members(self) -> Mapping[str, Member]:
+        """The learners as they were fitted in the first split."""
+        return {name: own[0].member for name, own in self.trials.items() if own[0].member}
+
+    def held_out(self, name: str) -> np.ndarray:
+        trials = self.trials[name][: self.depth]
+        return held_out(trials, self.truths[: len(trials)])
+
+    def finalists(self) -> Finalists:
+        return Finalists(self.splits, {n: self.held_out(n) for n in self.field}, self.latency)
+
+    def cost(self, name: str, rows: int) -> float:
+        """The seconds that a fit on so many rows should take."""
+        latest, fixed = self.trials[name][-1], _HELD_OUT_COST * len(self.truths[0])
+        return latest.seconds * (rows + fixed) / (latest.rows + fixed)
+
+    def drop(self, reasons: Mapping[str, str], status: str = "dropped") -> None:
+        self.out |= {name: (status, reason) for name, reason in reasons.items()}

@@ -1,0 +1,118 @@
+"""The files that a fit's steps leave for each other, and for an audit."""
+
+import pickle
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.automl.finalists import Finalists
+from quintet.automl.record import RaceRecord
+from quintet.data.splits.roles import Splits
+from quintet.ensemble.combination import Calibration, Ensemble, Gate, Prediction, Threshold, decide
+from quintet.ensemble.procedure import Made
+from quintet.ensemble.selectors.choice import Selection
+from quintet.errors import QuintetError, brief
+from quintet.learners.outcome import Outcome
+from quintet.learners.predictions import ENSEMBLE, PredictionFile, prediction_writer
+from quintet.learners.spec import Learner
+from quintet.learners.user_code import make_importable
+from quintet.model.serving.latency import Latency
+
+_LATENCY = ["one_row_ms", "predict_us_per_row"]
+
+
+def write_predictions(
+    path: store.StrPath, race: RaceRecord, vote: Prediction | None = None
+) -> None:
+    """Each learner's, for the splits that it ran."""
+    splits, start = race.splits, 0
+    given = {name: decide(race.held_out(name)) for name in race.trials}
+    given |= {ENSEMBLE: vote} if vote else {}
+    with prediction_writer(path, list(given), splits.classes) as write:
+        for split, test in enumerate(map(splits.test, range(splits.count))):
+            own, start = slice(start, start + len(test)), start + len(test)
+            outcomes = {
+                name: [Outcome(labels[own], probabilities[own].astype(np.float32), 0, 0, 0)]
+                for name, (labels, probabilities) in given.items()
+                if len(labels) >= start
+            }
+            write(split, test, outcomes)
+
+
+def write_standings(path: store.StrPath, race: RaceRecord) -> None:
+    """In the order of entry. Latency is measured by now only where speed counts."""
+    rows = [
+        (name, *race.out.get(name, ("finalist", "")), *race.latency.get(name, (np.nan, np.nan)))
+        for name in race.learners
+    ]
+    store.write_csv(path, pd.DataFrame(rows, columns=["learner", "status", "reason", *_LATENCY]))
+
+
+def read_finalists(
+    folds: store.StrPath, predictions: store.StrPath, standings: store.StrPath
+) -> Finalists:
+    """A leaderboard serves as `standings` too."""
+    splits, file = Splits.load(folds), PredictionFile(predictions)
+    table = store.read_csv(standings).set_index("learner")
+    table = table[table["status"].isin(["member", "finalist"])]
+    names = [name for name in file.learners if name in table.index]
+    latency = {name: Latency(*table.loc[name, _LATENCY]) for name in names}
+    return Finalists(splits, {name: file.all_probabilities(name) for name in names}, latency)
+
+
+def write_trials(path: store.StrPath, race: RaceRecord, tested: pd.DataFrame, spent: float) -> None:
+    """With the rows that the first split `tested`, and the seconds of the budget `spent` so far."""
+    with store.atomic(path) as scratch, scratch.open("wb") as file:
+        pickle.dump((store.FORMAT, race, tested, spent), file, protocol=5)
+
+
+def read_trials(
+    path: store.StrPath, learners: Iterable[Learner]
+) -> tuple[RaceRecord, pd.DataFrame, float]:
+    """`learners` say where the user's own modules lie now."""
+    by_name = {learner.name: learner for learner in learners}
+    for learner in by_name.values():
+        make_importable(learner.folder)
+    try:
+        with Path(path).open("rb") as file:
+            _, race, tested, spent = pickle.load(file)
+    except Exception as error:  # unpickling can raise anything
+        raise QuintetError(
+            f"{path}: cannot be loaded ({brief(error)}), as may happen after an upgrade. Delete "
+            "it, and the learners race again."
+        ) from error
+    race.learners = {name: by_name[name] for name in race.learners}
+    return race, tested, spent
+
+
+def write_choice(path: store.StrPath, made: Made, names: Sequence[str]) -> None:
+    """Members are positions among the `finalists`. `weights` repeats them by name, for a reader."""
+    content = {"weights": made.ensemble.named_weights(names), "finalists": list(names)}
+    parts = {"selection": asdict(made.selection), "ensemble": asdict(made.ensemble)}
+    store.write_json(path, content | parts)
+
+
+def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()
+    }
+
+
+def _vote(fields: Mapping[str, Any]) -> Ensemble:
+    cut, calibration = fields["threshold"], fields["calibration"]
+    parts = {
+        "threshold": cut and Threshold(**cut),
+        "calibration": calibration and Calibration(**_tuples(calibration)),
+        "gates": [Gate(_vote(gate["ensemble"]), tuple(gate["cuts"])) for gate in fields["gates"]],
+    }
+    return Ensemble(**_tuples({**fields, **parts}))
+
+
+def read_choice(path: store.StrPath) -> Made:
+    content = store.read_json(path)
+    return Made(Selection(**_tuples(content["selection"])), _vote(content["ensemble"]))

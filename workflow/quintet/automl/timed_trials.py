@@ -1,0 +1,102 @@
+"""Run trials within a fit's time budget, and note each in the race's record."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+
+from quintet.automl.executor import OUT_OF_TIME, Executor, Journal
+from quintet.automl.progress import Progress
+from quintet.automl.record import RaceRecord
+from quintet.automl.trials import Task, Trial, TrialRunner, held_out
+from quintet.learners.modern.base import losses
+from quintet.learners.spec import LearnerFailure
+from quintet.settings import Settings
+
+_FINISHING_SHARE = 0.04  # of the budget: for the estimate, the importances and saving
+_COMPILING_SECONDS, _GATING_SECONDS = 2.0, 2.5
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a fit may use. `started` is when its budget began, by `time.monotonic`.
+
+    With no `workers`, learners run in this process. `journal` is a folder for finished trials.
+    """
+
+    started: float
+    workers: int = 0
+    journal: Path | None = None
+    stream: TextIO | None = None
+    name: str = ""
+
+
+def makespan(seconds: Iterable[float], workers: int) -> float:
+    """How long these take if the longest start first."""
+    loads = [0.0] * workers
+    for length in sorted(seconds, reverse=True):
+        loads[loads.index(min(loads))] += length
+    return max(loads)
+
+
+class TimedTrials:
+    """`end` is when training must be over, by `time.monotonic`. Close it to end its workers."""
+
+    def __init__(
+        self, record: RaceRecord, features: pd.DataFrame, settings: Settings, means: Means
+    ) -> None:
+        self.record, budget = record, settings.time_budget
+        self.end = means.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS
+        self.end -= _GATING_SECONDS * (settings.prefer == "fast")
+        self._grace = 1 + 0.03 * budget
+        self._progress = Progress(means.stream, means.started + budget, means.name)
+        self._executor = Executor(
+            TrialRunner(features, record.schedule, settings.seed),
+            means.workers,
+            settings.memory_limit_mb,
+            Journal(means.journal),
+            self._progress.tick,
+            succeeded=bool(record.trials),
+        )
+        self.workers, self.announce = self._executor.size, self._progress.announce
+
+    def close(self) -> None:
+        self._progress.close()
+        self._executor.close()
+
+    @property
+    def left(self) -> float:
+        return self.end - time.monotonic()
+
+    def can_afford(self, costs: Iterable[float], seconds: float) -> bool:
+        """Whether such fits end within `seconds`. If not, the race counts as hurried."""
+        affordable = makespan(costs, self.workers) <= seconds
+        self.record.hurried |= not affordable
+        return affordable
+
+    def loss(self, trial: Trial, split: int = 0) -> float:
+        truth = self.record.truths[split]
+        return float(losses(held_out([trial], [truth]), truth).mean())
+
+    def run(
+        self, tasks: Sequence[Task], end: float | None = None
+    ) -> dict[str, Trial | LearnerFailure]:
+        """By learner."""
+        log, results = self.record.log, {}
+        ran = self._executor.run(tasks, self.end if end is None else end, self._grace)
+        finished = {task.name: result for task, result in ran}
+        for task in tasks:
+            result = results[task.learner.name] = finished[task.name]
+            row = {"learner": task.learner.name, "split": task.split, "rows": task.rows}
+            if isinstance(result, LearnerFailure):
+                log.append(row | {"status": result.status, "reason": result.reason})
+            else:
+                loss = np.nan if task.split < 0 else self.loss(result, task.split)
+                row |= {"status": "cut short" if result.cut_short else "ok", "reason": ""}
+                log.append(row | {"log_loss": loss, "cpu_seconds": result.fit_seconds})
+            self.record.hurried |= log[-1]["status"] in (OUT_OF_TIME, "cut short")
+        return results
