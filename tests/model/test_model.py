@@ -77,7 +77,10 @@ def test_the_recommendation_is_the_end_of_the_front_and_says_when_the_data_canno
     assert found["members"][0] == front["members"].iloc[-1]
     assert front["cost"].is_monotonic_increasing
     assert front["score"].is_monotonic_increasing
-    for low, verdict in ((-0.01, "This data cannot tell"), (0.01, "The ensemble is better")):
+    for low, verdict in (
+        (-0.01, "This data cannot tell"),
+        (0.01, "The ensemble is better than one learner"),
+    ):
         row = next(found.assign(gain_low=low, gain_high=0.1).itertuples())
         assert verdict in advice.recommendation(row, SETTINGS)
 

@@ -9,28 +9,14 @@ import pandas as pd
 
 from quintet import store
 from quintet.automl.fit import Fit
-from quintet.automl.latest import without_nan
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.ensemble.combination import Prediction, decide
-from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, estimate, gain
 from quintet.ensemble.metrics import METRICS
-from quintet.model.card import card
+from quintet.model.card import Described, card
 from quintet.model.serving.latency import Latency
 
 RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
-
-
-def _estimate(fit: Fit, metric: str) -> dict[str, Any]:
-    """With the scores of the commonest class and of the best single learner beside it."""
-    blocks, positive = fit.blocks, fit.evidence.positive
-    found = asdict(estimate(blocks.scored(fit.prediction, metric, positive)))
-    empty = HeldOut(blocks.splits, METRICS[metric], positive)
-    return without_nan(
-        {key: found[key] for key in ("value", "low", "high")}
-        | {"commonest": commonest_held_out(empty, range(blocks.splits.count)).value}
-        | {"single": blocks.scored(fit.single, metric, positive).value}
-    )
 
 
 def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
@@ -48,12 +34,9 @@ def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
 def fit_card(
     fit: Fit, dataset: Dataset, columns: Columns, name: str, about: Mapping[str, Any]
 ) -> dict[str, Any]:
+    """The card of any model, and what only a race can say."""
     evidence, race, metric = fit.evidence, fit.race, fit.settings.metric
-    ours, alone = (
-        fit.blocks.scored(p, metric, evidence.positive) for p in (fit.prediction, fit.single)
-    )
-    better, said = gain(ours, alone), set(fit.prediction.labels.tolist())
-    estimates = {one: _estimate(fit, one) for one in ("accuracy", "log_loss", metric)}
+    estimates = {one: fit.assessment.scores(one) for one in ("accuracy", "log_loss", metric)}
     advice = {
         "dataset": name,
         "selector": fit.settings.model_selector,
@@ -61,17 +44,11 @@ def fit_card(
         "members": ";".join(fit.weights),
         "accuracy": estimates["accuracy"]["value"],
         "single": race.field[int(evidence.merits.argmax())],
-        "gain": better.value,
-        "gain_low": better.low,
-        "gain_high": better.high,
-        "commonest_class": dataset.classes[commonest_class(fit.blocks.splits)],
-        "never_predicted": ";".join(c for i, c in enumerate(dataset.classes) if i not in said),
-        "positive": "" if evidence.positive is None else dataset.classes[evidence.positive],
+        **fit.assessment.findings(metric),
         "exact": fit.selection.exact,
     }
     calibration = fit.ensemble.calibration
     own = {
-        "estimate": estimates,
         "latest": fit.latest and fit.latest.record(estimates),
         "validation": "race",
         "group_guessed": dataset.group is not None and dataset.group is dataset.likely_group,
@@ -80,8 +57,6 @@ def fit_card(
         "gates": _gates(fit, dataset.classes),
         "prefer": fit.settings.prefer,
         "latency_ms": fit.settings.latency_ms,
-        "latency": fit.served.latency._asdict(),
-        "onnx": fit.served.record,
         "race": {
             "time_budget": fit.settings.time_budget,
             "hurried": race.hurried,
@@ -91,7 +66,8 @@ def fit_card(
             "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
         },
     }
-    shared = card(dataset, columns, fit.classifier, advice, fit.settings, race.field, about)
+    model = Described(columns, fit.classifier, fit.served, race.field)
+    shared = card(model, dataset, about, advice, estimates, fit.settings)
     return dict(store.as_json(shared | own))
 
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from quintet.automl.blocks import blocks_of
 from quintet.automl.final import Final, FinalFits
 from quintet.automl.finalists import for_blending
 from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.automl.latest import Latest, tried_on_latest
-from quintet.automl.nested_estimate import Blocks, blocks_of, cross_fitted
 from quintet.automl.race import run_race
 from quintet.automl.record import RaceRecord
 from quintet.automl.timed_trials import Means, TimedTrials
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
+from quintet.ensemble.assessment import Assessment, assess
 from quintet.ensemble.combination import Ensemble, Prediction
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import Made
@@ -27,15 +28,14 @@ from quintet.settings import Settings
 class Fit(Final):
     """`evidence` and `ensemble` count the learners as `race.field` does.
 
-    `prediction` and `single` are cross-fitted: of the ensemble, and of the best single learner.
+    `prediction` has the answers of the `assessment` for the evidence's rows.
     """
 
     settings: Settings
     race: RaceRecord
     evidence: Evidence
-    blocks: Blocks
+    assessment: Assessment
     prediction: Prediction
-    single: Prediction
     latest: Latest | None
 
     @property
@@ -64,17 +64,15 @@ def finish(
         ensemble, ordered_by = final.classifier.ensemble, getattr(dataset.likely_time, "name", "")
         given = fits.on_latest([race.field[i] for i in ensemble.learners])
     latest = tried_on_latest(race, given, ensemble, str(ordered_by), evidence.positive)
-    prediction = cross_fitted(evidence, blocks, settings, final.prices)
-    single = cross_fitted(evidence, blocks, replace(settings, model_selector="single"))
+    assessment = assess(blocks.splits, blocks.folds(evidence), settings, final.prices)
     untimed = [name for name in (*race.field, *race.trials) if name not in race.latency]
     race.latency |= profiler.alone({name: race.first_members[name] for name in untimed}, trials.end)
     return Fit(
         settings=settings,
         race=race,
         evidence=evidence,
-        blocks=blocks,
-        prediction=prediction,
-        single=single,
+        assessment=assessment,
+        prediction=blocks.joined(assessment.ensemble),
         latest=latest,
         **vars(final),
     )

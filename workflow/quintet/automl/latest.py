@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import LATEST
@@ -14,13 +13,9 @@ from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import score_of_one_model
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
+from quintet.model.card import without_nan
 
 _LEAST_FALL = 0.02
-
-
-def without_nan(scores: Mapping[str, Any]) -> dict[str, Any]:
-    """As a card holds them."""
-    return {key: None if pd.isna(value) else value for key, value in scores.items()}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pandas as pd
 from quintet.automl.schedule import ALL_ROWS, Schedule
 from quintet.learners.member import Member
 from quintet.learners.modern.base import GrowingClassifier, losses
-from quintet.learners.scikit import ScikitEngine, build
+from quintet.learners.scikit import ScikitEngine, build, plain_fit
 from quintet.learners.spec import Learner
 
 
@@ -59,26 +59,29 @@ class TrialRunner:
             features, rows.label, self._classes, seed, rows.classes, one_class_allowed=True
         )
 
-    def _grown(self, model: Any, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
-        deadline = time.monotonic() + task.seconds
-        seen, codes = np.unique(self._labels[train], return_inverse=True)
-        rounds, traced = [], np.zeros((1, len(test), self._classes), np.float32)
-        member = Member(model, seen, self._classes)
-        if task.split >= 0:
-            truth = pd.Index(seen).get_indexer(self._labels[test])
-            held_out = self._features.iloc[test]
-            trace = model.trace(self._features.iloc[train], codes, held_out, truth, deadline)
-            rounds, traced = trace.rounds, traced.repeat(len(trace.rounds), axis=0)
-            traced[:, :, seen] = trace.probabilities
-        else:
-            model.set_params(rounds=task.rounds).fit(self._features.iloc[train], codes, deadline)
-            traced = self._answers(member, test)[None] if len(test) else traced
-        return Trial(len(train), traced, rounds, member, model.cut_short_)
+    def _traced(self, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
+        """Grown until the test rows stop gaining."""
+        deadline, traces = time.monotonic() + task.seconds, []
+        truth = pd.Index(np.unique(self._labels[train])).get_indexer(self._labels[test])
 
-    def _fitted(self, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
-        member = self._engine.member(task.learner, train)
+        def trace(model: Any, inputs: Any, codes: np.ndarray) -> None:
+            traces.append(model.trace(inputs, codes, self._features.iloc[test], truth, deadline))
+
+        member = self._engine.member(task.learner, train, trace)
+        traced = np.zeros((len(traces[0].rounds), len(test), self._classes), np.float32)
+        traced[:, :, member.seen] = traces[0].probabilities
+        return Trial(len(train), traced, traces[0].rounds, member, member.model.cut_short_)
+
+    def _fitted(self, task: Task, train: np.ndarray, test: np.ndarray, grows: bool) -> Trial:
+        deadline = time.monotonic() + task.seconds
+
+        def grow(model: Any, inputs: Any, codes: np.ndarray) -> None:
+            model.set_params(rounds=task.rounds).fit(inputs, codes, deadline)
+
+        member = self._engine.member(task.learner, train, grow if grows else plain_fit)
         given = self._answers(member, test) if len(test) else np.empty((0, self._classes))
-        return Trial(len(train), given[None].astype(np.float32), member=member)
+        cut_short = grows and member.model.cut_short_
+        return Trial(len(train), given[None].astype(np.float32), [], member, cut_short)
 
     def _answers(self, member: Member, rows: np.ndarray) -> np.ndarray:
         return member.probabilities_or_labels(member.inputs(self._features.iloc[rows]))
@@ -90,9 +93,10 @@ class TrialRunner:
         grows &= task.learner.input == "raw" and len(np.unique(self._labels[train])) > 1
         began, cpu = time.monotonic(), time.process_time()
         with warnings.catch_warnings(action="ignore"):
-            trial = (
-                self._grown(model, task, train, test) if grows else self._fitted(task, train, test)
-            )
+            if grows and task.split >= 0:
+                trial = self._traced(task, train, test)
+            else:
+                trial = self._fitted(task, train, test, grows)
             trial = replace(trial, fit_seconds=time.process_time() - cpu)
             if not np.isfinite(trial.probabilities).all():
                 raise ValueError("it gave probabilities that are no numbers")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from quintet.ensemble.combination import ALONE, Ensemble
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.by_latency import Prices, best_within, cheapest_as_good
+from quintet.ensemble.selectors.by_latency import Prices, best_within, fastest_as_good
 from quintet.ensemble.selectors.choice import Selection
 from quintet.ensemble.selectors.procedure import for_combiners, meta_options, options_from
 from quintet.settings import Settings
@@ -39,7 +39,7 @@ def make_ensemble(
         return Made(selection, ensemble)
     chosen = best_within(evidence, ensemble, prices, settings.size)
     if settings.prefer == "fast":
-        chosen = cheapest_as_good(evidence, chosen, prices, settings.size)
+        chosen = fastest_as_good(evidence, chosen, prices, settings.size)
     if chosen is not ensemble:
         selection = Selection(chosen.members, evidence.merit(chosen.predict(evidence)), False)
     return Made(selection, chosen)

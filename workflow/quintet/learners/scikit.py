@@ -1,6 +1,6 @@
 """Build, fit and time scikit-learn learners."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
 from time import process_time
@@ -26,6 +26,8 @@ from quintet.learners.outcome import Outcome
 from quintet.learners.preprocessing import Preparer, preprocessor, take
 from quintet.learners.spec import Learner, Supplied
 from quintet.learners.user_code import make_importable
+
+Fit = Callable[..., None]  # takes the place of a model's own `fit`, and is given the model first
 
 
 def _construct(value: Any) -> Any:
@@ -107,8 +109,12 @@ def _weight_argument(model: Any) -> str:
     return "sample_weight"
 
 
+def plain_fit(model: Any, inputs: Any, codes: np.ndarray, **weights: np.ndarray) -> None:
+    model.fit(inputs, codes, **weights)
+
+
 class ScikitEngine:
-    """Fits learners on splits of one data set.
+    """Fits learners on splits of one data set: for a study, a race and the estimators alike.
 
     `names` are the classes' labels. With `one_class_allowed`, as splits by group or time need,
     every learner answers the only class that its rows have.
@@ -138,8 +144,13 @@ class ScikitEngine:
     def _preparer(self, learner: Learner) -> Preparer:
         return self._with_text if self._texts and self._reads_text(learner) else self._plain
 
-    def _fit(self, learner: Learner, inputs: Any, rows: np.ndarray) -> tuple[Member, float]:
-        """The fitted learner, without its preprocessing, and the seconds that took."""
+    def _fit(
+        self, learner: Learner, inputs: Any, rows: np.ndarray, fit: Fit = plain_fit
+    ) -> tuple[Member, float]:
+        """The fitted learner, without its preprocessing, and the seconds that took.
+
+        It may write to its `inputs`.
+        """
         seen, codes = np.unique(self.labels[rows], return_inverse=True)
         constant = len(seen) == 1 and self._one_class_allowed
         model = DummyClassifier() if constant else build(learner, self.seed)
@@ -147,16 +158,15 @@ class ScikitEngine:
             model.set_params(**changes)
         weights = self._sample_weight
         weighting = {} if weights is None else {_weight_argument(model): weights[rows]}
-        inputs = inputs.copy()  # a learner may write to its input
         start = process_time()
-        model.fit(inputs, codes, **weighting)
+        fit(model, inputs, codes, **weighting)
         return Member(model, seen, self.classes), process_time() - start
 
     def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
         began = process_time()
         prepared = self._preparer(learner).prepare(learner.input, train, test)
         fitted, held_out, to_fit, to_apply = prepared
-        member, fitting = self._fit(learner, fitted, train)
+        member, fitting = self._fit(learner, fitted.copy(), train)
         held_out, threads = held_out.copy(), one_thread_for(member.model.predict)
         start = process_time()
         predicted = member.model.predict(held_out, **threads)
@@ -169,7 +179,7 @@ class ScikitEngine:
         weighing = None if probabilities is None else end - start + to_apply
         return Outcome(labels, probabilities, *times, probability_seconds=weighing)
 
-    def member(self, learner: Learner, rows: np.ndarray) -> Member:
+    def member(self, learner: Learner, rows: np.ndarray, fit: Fit = plain_fit) -> Member:
         """The learner fitted on these rows, with all that it needs to predict new ones."""
         features, prepare, coded = take(self._preparer(learner).features, rows), None, self._texts
         inputs = features
@@ -179,4 +189,6 @@ class ScikitEngine:
         elif isinstance(features, pd.DataFrame):
             coded = [] if self._reads_text(learner) else list(features.select_dtypes("category"))
         categories = {name: list(features[name].cat.categories) for name in coded}
-        return replace(self._fit(learner, inputs, rows)[0], prepare=prepare, categories=categories)
+        return replace(
+            self._fit(learner, inputs, rows, fit)[0], prepare=prepare, categories=categories
+        )

@@ -1,7 +1,7 @@
 """A model's card: what it is, how good it is, and what it reads."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -9,43 +9,48 @@ from quintet import store, versions
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.model.classifier import EnsembleClassifier
+from quintet.model.compiling.served import Served
 from quintet.model.copies import holds_rows
 from quintet.model.sketch import sketch
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
 
 
-def _estimates(advice: Mapping[str, Any]) -> dict[str, Any]:
-    if "value" not in advice:
-        return {}
-    ends = ("low", "high")
-    accuracy = {"value": advice["plain_accuracy"], "commonest": advice["commonest_accuracy"]}
-    accuracy |= {end: advice[f"plain_accuracy_{end}"] for end in ends}
-    own = {"value": advice["value"], "commonest": advice["commonest_value"]}
-    return {"accuracy": accuracy, advice["metric"]: own | {end: advice[end] for end in ends}}
+class Described(NamedTuple):
+    """A model's parts. `names` are the learners', by position."""
+
+    columns: Columns
+    classifier: EnsembleClassifier
+    served: Served
+    names: Sequence[str]
+
+
+def without_nan(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """As a card holds them."""
+    return {key: None if pd.isna(value) else value for key, value in scores.items()}
 
 
 def card(
+    model: Described,
     dataset: Dataset,
-    columns: Columns,
-    classifier: EnsembleClassifier,
-    recommendation: Mapping[str, Any],
-    settings: Settings,
-    names: Sequence[str],
     about: Mapping[str, Any],
+    advice: Mapping[str, Any],
+    estimates: Mapping[str, Mapping[str, Any]],
+    settings: Settings,
 ) -> dict[str, Any]:
     """Plain data. `classes` are spelt as in the file, in the order of the model's `classes_`.
 
-    `names` are the learners', by position, and `about` has what reading the table found.
+    `about` has what reading the table found, `advice` how the ensemble was chosen, and `estimates`
+    its scores by metric.
     """
-    advice = {key: None if pd.isna(value) else value for key, value in recommendation.items()}
+    columns, classifier, served, names = model
     ensemble, members = classifier.ensemble, classifier.members.values()
     in_weka = any(isinstance(member.model, WekaModel) for member in members)
     return {
         "format": store.FORMAT,
-        **advice,
+        **without_nan(advice),
         "metric": settings.metric,
-        "estimate": _estimates(advice),
+        "estimate": {metric: without_nan(scores) for metric, scores in estimates.items()},
         "threshold": ensemble.threshold.cut if ensemble.threshold else None,
         "validation": settings.validation,
         "group": None if dataset.group is None else dataset.group.name,
@@ -64,6 +69,8 @@ def card(
         "habits": columns.conventions,
         "profile": columns.profile,
         "sketch": sketch(dataset.features),
+        "latency": served.latency._asdict(),
+        "onnx": served.record,
         "needs_weka": in_weka or ensemble.combiner in settings.weka_meta_learners,
         "weka_jar": settings.weka_jar,
         "versions": versions.packages(),

@@ -8,6 +8,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ class SetAside:
         self._any_code = self._root / "any-code"  # tells jobs on other hosts
         self._closed: set[Path] = set()
         self._kept: set[str] = set()
+        self._before: dict[Path, os.stat_result] = {}
 
     def _shelf(self, name: str) -> Path:
         """The training jobs of a pool share one, since their batches of folds can change."""
@@ -60,6 +62,7 @@ class SetAside:
             outputs = self._outputs(one)
             if all(self._provenance.holds(*output) for output in outputs.items()):
                 for path in map(self._provenance.results.joinpath, outputs):
+                    self._before[path] = path.stat()
                     _link(path, shelf / _label(outputs.values()) / path.name)
 
     def keep_nothing(self, name: str) -> None:
@@ -68,6 +71,12 @@ class SetAside:
         shutil.rmtree(self._shelf(name), ignore_errors=True)
 
     def clear(self) -> None:
+        """Files that were taken back get their dates back too, which Snakemake has renewed."""
+        for path, before in self._before.items():
+            with suppress(OSError):
+                now = path.stat()
+                if os.path.samestat(now, before) and now.st_mtime_ns != before.st_mtime_ns:
+                    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
         shutil.rmtree(self._root, ignore_errors=True)
 
     def earlier(self, job: Any) -> list[Path]:

@@ -9,8 +9,8 @@ import pandas as pd
 from quintet.ensemble.combination import ALONE
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
-from quintet.errors import listed
 from quintet.plugins import is_path
+from quintet.report import verdict
 from quintet.settings import Settings
 
 
@@ -69,10 +69,8 @@ def _advice(row: Any, settings: Settings) -> str:
 def _scores(row: Any, settings: Settings) -> str:
     metric, lone = METRICS[settings.metric], row.combiner == ALONE
     kind = "nested" if settings.validation == "nested" else "cross-validated"
-    text = f"The {kind} estimate of the {metric.label} is {metric.shown(row.value)}"
+    text = f"The {kind} estimate of the {metric.label} is {verdict.with_interval(metric, row)}"
     text += "" if lone else " for the ensemble"
-    if not np.isnan(row.low):
-        text += f" (95% interval {metric.shown(row.low)} to {metric.shown(row.high)})"
     text += "" if lone else f", {metric.shown(row.single_value)} for one learner"
     if not np.isnan(row.commonest_value):
         text += f", and {metric.shown(row.commonest_value)}"
@@ -80,31 +78,11 @@ def _scores(row: Any, settings: Settings) -> str:
     return text + ("." if metric.higher_is_better else "; lower is better.")
 
 
-def _verdict(row: Any, settings: Settings) -> str:
-    metric = METRICS[settings.metric]
-    gain = metric.shown_change(row.gain) + (" points" if metric.counts_hits else "")
-    if not np.isnan(row.gain_low):
-        ends = (metric.shown_change(end) for end in (row.gain_low, row.gain_high))
-        gain += f" (95% interval {' to '.join(ends)})"
-    if row.gain_low > 0:
-        return f"The ensemble is better, by {gain}."
-    if row.gain_high < 0:
-        return f"One learner is better: the ensemble gains {gain}."
-    return f"This data cannot tell which is better: the ensemble gains {gain}."
-
-
 def _caveats(row: Any, settings: Settings) -> list[str]:
-    metric, caveats = METRICS[settings.metric], []
-    worst = row.low if metric.higher_is_better else row.high
-    if metric.sign * (row.value - row.commonest_value) < 1e-9:
-        caveats.append("That is no better than always answering the commonest class.")
-    elif metric.sign * (worst - row.commonest_value) <= 0:
-        caveats.append("That is not clearly better than always answering the commonest class.")
-    if isinstance(row.never_predicted, str) and row.never_predicted:
-        never = listed(row.never_predicted.split(";"))
-        caveats.append(f"It never answered {never}.")
-        if metric.name == "accuracy":
-            caveats.append("If rare classes matter, set `metric` to balanced_accuracy or f1.")
+    metric = METRICS[settings.metric]
+    never = row.never_predicted if isinstance(row.never_predicted, str) else ""
+    caveats = verdict.against_commonest(metric, {**row, "commonest": row.commonest_value})
+    caveats += verdict.never_answered(metric, never.split(";") if never else [])
     if not np.isnan(row.threshold):
         caveats.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
     if (
@@ -122,9 +100,11 @@ def _caveats(row: Any, settings: Settings) -> list[str]:
 def recommendation(row: Any, settings: Settings) -> str:
     """`row` is one of `recommendations.csv`."""
     row = with_values(pd.DataFrame([row])).iloc[0]
-    verdict = [] if row.combiner == ALONE else [_verdict(row, settings)]
+    compared = [verdict.against_one_learner(METRICS[settings.metric], row)] * (
+        row.combiner != ALONE
+    )
     advice = f"{row.dataset}: {_advice(row, settings)}"
-    return " ".join([advice, _scores(row, settings), *_caveats(row, settings), *verdict])
+    return " ".join([advice, _scores(row, settings), *_caveats(row, settings), *compared])
 
 
 def recommendations_in_brief(table: pd.DataFrame) -> str:

@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 
 from quintet.ensemble.diagnosis import Diagnosis
-from quintet.ensemble.metrics import METRICS, Metric
+from quintet.ensemble.metrics import METRICS
 from quintet.errors import listed
 from quintet.model.sketch import Seen
+from quintet.report import verdict
 from quintet.report.phrases import counted, not_compiled, percent, rows_held, what_it_costs
+from quintet.report.verdict import with_interval
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99
@@ -31,13 +33,6 @@ def built(card: Mapping[str, Any]) -> str:
     )
 
 
-def _score(metric: Metric, own: Mapping[str, Any]) -> str:
-    if own["low"] is None:
-        return metric.shown(own["value"])
-    low, high = metric.shown(own["low"]), metric.shown(own["high"])
-    return f"{metric.shown(own['value'])} (95% interval {low} to {high})"
-
-
 def of_latest(card: Mapping[str, Any]) -> str:
     """The score on the latest rows: by accuracy, unless only another fell."""
     latest, worse = card["latest"], card["latest"]["worse"]
@@ -45,7 +40,7 @@ def of_latest(card: Mapping[str, Any]) -> str:
     metric, column = METRICS[name], latest["column"]
     text = (
         f"Trained on the earlier rows by '{column}', its {metric.label} on the latest "
-        f"{latest['rows']:,} was {_score(metric, latest['estimate'][name])}"
+        f"{latest['rows']:,} was {with_interval(metric, latest['estimate'][name])}"
     )
     if not worse:
         return f"{text}, which is not clearly worse than on random folds."
@@ -74,7 +69,8 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
     accuracy, right = METRICS["accuracy"], card["estimate"]["accuracy"]
     which = " in random folds" if card["latest"] and card["latest"]["worse"] else ""
     lines = [
-        f"On rows that it had not learnt from{which}, it was right for {_score(accuracy, right)}. "
+        f"On rows that it had not learnt from{which}, it was right for "
+        f"{with_interval(accuracy, right)}. "
         f"Always answering '{card['commonest_class']}' is right for "
         f"{accuracy.shown(right['commonest'])}, and the best single learner for "
         f"{accuracy.shown(right['single'])}."
@@ -84,19 +80,17 @@ def how_good(card: Mapping[str, Any]) -> list[str]:
     if metric is not accuracy and own["value"] is not None:
         text = (
             f"It was chosen by its {metric.label}, where "
-            f"{'higher' if metric.higher_is_better else 'lower'} is better: {_score(metric, own)}, "
+            f"{'higher' if metric.higher_is_better else 'lower'} is better: "
+            f"{with_interval(metric, own)}, "
             f"against {metric.shown(own['commonest'])} for the commonest class and "
             f"{metric.shown(own['single'])} for one learner. "
         )
     if len(card["weights"]) > 1:
-        if (card["gain_low"] or 0) > 0:
-            text += "The vote is clearly better than one learner."
-        elif (card["gain_high"] or 0) < 0:
-            thrifty = card["prefer"] == "fast" or card["latency_ms"]
-            text += f"One learner, {card['single']}, did better"
-            text += "." if thrifty else ": set `max_members` to 1 to get it."
-        else:
-            text += "This data cannot tell whether the vote is better than one learner."
+        text += verdict.against_one_learner(metric, card)
+        if verdict.loses_to_one_learner(card) and not (
+            card["prefer"] == "fast" or card["latency_ms"]
+        ):
+            text += f" To get {card['single']} alone, set `max_members` to 1."
     lines += filter(None, [text.strip()])
     lines += [of_latest(card)] if card["latest"] and not card["latest"]["worse"] else []
     return [*lines, of_group(card)] if card["group_guessed"] else lines
@@ -132,16 +126,9 @@ def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     caveats = []
     trades_accuracy = not METRICS[card["metric"]].averages_rows  # for a rare class, by design
     for name in dict.fromkeys([card["metric"], *([] if trades_accuracy else ["accuracy"])]):
-        metric, own = METRICS[name], card["estimate"][name]
-        worst = own["low" if metric.higher_is_better else "high"]
-        if own["value"] is None:
-            caveats.append(f"Its {metric.label} is unknown, since the tested rows lack a class.")
-        elif worst is not None and metric.sign * (worst - own["commonest"]) <= 0:
-            how = "no" if metric.sign * (own["value"] - own["commonest"]) < 1e-9 else "not clearly"
-            caveats.append(f"Its {metric.label} is {how} better than the commonest class's.")
-    if never := [c for c, n in zip(found.classes, found.confusion.sum(0), strict=True) if not n]:
-        fix = " If rare classes matter, set `metric` to f1." if card["metric"] != "f1" else ""
-        caveats.append(f"It never answered {listed(never)}.{fix}")
+        caveats += verdict.against_commonest(METRICS[name], card["estimate"][name])
+    never = [c for c, n in zip(found.classes, found.confusion.sum(0), strict=True) if not n]
+    caveats += verdict.never_answered(METRICS[card["metric"]], never)
     if len(found.truth) < _FEW_ROWS:
         caveats.append(f"Only {len(found.truth)} rows tested it, so every figure is rough.")
     elif rare := list(found.per_class.query("rows < @_FEW_OF_A_CLASS")["class"]):

@@ -17,13 +17,13 @@ import numpy as np
 
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.exact import Objective, search
+from quintet.ensemble.selectors.as_good import cheapest_as_good, standard_error
 from quintet.ensemble.selectors.choice import Options, Selection, selections
 from quintet.ensemble.selectors.rescoring import rescored
 from quintet.errors import QuintetError
 
 BRIER_WEIGHT = 1 / 16
 SCORE_PER_SECOND = 0.3  # a point of accuracy for a thirtieth of a second
-_BLOCKS = 10
 _SCALE = 10**9  # scores, and seconds, are searched as whole numbers of this many parts
 
 
@@ -96,24 +96,6 @@ def budget(evidence: Evidence, options: Options) -> list[Selection]:
     )
 
 
-def _standard_error(evidence: Evidence, members: Sequence[int]) -> float:
-    """Of the score, on this many validation examples.
-
-    For an accuracy on independent examples it is that of the members' mean accuracy. Otherwise it
-    is the soft vote's, by a jackknife over blocks of whole groups.
-    """
-    if evidence.scorer.counts_hits and evidence.groups is None:
-        accuracy = evidence.hits[list(members)].mean() / evidence.total
-        examples = evidence.total**2 / (evidence.weights.astype(float) ** 2).sum()  # if weighted
-        return float(np.sqrt(accuracy * (1 - accuracy) / examples))
-    units = np.arange(len(evidence.truth)) if evidence.groups is None else evidence.groups
-    block, voted = np.unique(units, return_inverse=True)[1] % _BLOCKS, evidence.voted(members)
-    if not block.any():
-        return 0.0
-    merits = [evidence.merit(voted, block != left_out) for left_out in np.unique(block)]
-    return float(np.sqrt((len(merits) - 1) * np.var(merits)))
-
-
 def frugal(evidence: Evidence, options: Options) -> list[Selection]:
     """The cheapest ensemble within a standard error of the best score, if the saving matters.
 
@@ -124,11 +106,14 @@ def frugal(evidence: Evidence, options: Options) -> list[Selection]:
     points = front(evidence, options)
     best = next(points)
     errors = 1 if options.frugal_tolerance is None else options.frugal_tolerance
-    lowest = best.score - errors * _standard_error(evidence, best.members)
-    near = [best, *takewhile(lambda point: point.score >= lowest, points)]
+    lowest = best.score - errors * standard_error(evidence, best.members)
 
-    def worth(point: Selection) -> float:
-        return point.score - SCORE_PER_SECOND * price_of(evidence, options, point.members) / _SCALE
+    def cost(point: Selection) -> float:
+        seconds = price_of(evidence, options, point.members) / _SCALE
+        return SCORE_PER_SECOND * seconds - point.score * (options.frugal_tolerance is None)
 
-    chosen = max(near, key=worth) if options.frugal_tolerance is None else near[-1]
+    def as_good(point: Selection) -> bool:
+        return point.score >= lowest
+
+    chosen = cheapest_as_good([best, *takewhile(as_good, points)], cost, as_good)
     return [chosen, *within(evidence, options, price_of(evidence, options, chosen.members))[1:]]

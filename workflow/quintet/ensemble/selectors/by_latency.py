@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
-from quintet.ensemble.combination import Ensemble, Gate, Prediction
+from quintet.ensemble.combination import Ensemble, Gate
 from quintet.ensemble.combiners.gating import gate_cuts
 from quintet.ensemble.combiners.weighting import solver_for, weighted_vote
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import brier_solver
+from quintet.ensemble.selectors.as_good import (
+    NEGLIGIBLE,
+    cannot_be_told,
+    cheapest_as_good,
+    row_losses,
+)
 from quintet.ensemble.selectors.blending import MEMBER_PRICE
 
 _SHARED = 0.9  # of the quickest learner's time: reading the columns, which a vote does once
 _GATE_PRICES = (0.01, 0.03, 0.08, 0.2)  # what a row may add to the log loss, as a share of the mean
 _GATED_VOTES, _MOST_GATES, _MOST_IN_A_GATE = 3, 2, 2
 _GATE_OVERHEAD, _LEAST_SAVING = 0.15, 0.9
-_NEVER_CLOSE = 0.03  # as a share of a loss
-_NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -84,31 +88,6 @@ def best_within(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -
     return min(front, key=lambda ensemble: _priced_loss(ensemble, evidence))
 
 
-def _losses(prediction: Prediction, truth: np.ndarray) -> np.ndarray:
-    return -np.log(prediction.probabilities[np.arange(len(truth)), truth].clip(1e-7))
-
-
-def cannot_be_told(one: Prediction, best: Prediction, evidence: Evidence) -> bool:
-    """Whether `one` is as good as `best` in log loss, accuracy, each class and the metric.
-
-    The log loss may rise by one standard error of its estimate, and by 3% at most. Rows lost may
-    exceed those gained by one standard error of their difference, or two within a class.
-    """
-    truth, least = evidence.truth, _losses(best, evidence.truth)
-    added = _losses(one, truth) - least
-    close = min(least.std() / len(least) ** 0.5, _NEVER_CLOSE * least.mean())
-    right, before = one.labels == truth, best.labels == truth
-    lost, gained = (np.bincount(truth, own) for own in (before & ~right, right & ~before))
-    merit, scorer = evidence.merit(best), evidence.scorer
-    return bool(
-        added.mean() <= close + _NEGLIGIBLE
-        and lost.sum() - gained.sum()
-        <= max(np.sqrt(lost.sum() + gained.sum()), _NEGLIGIBLE * len(truth))
-        and (lost - gained <= 2 * np.sqrt(lost + gained)).all()
-        and merit - evidence.merit(one) <= _NEVER_CLOSE * abs(scorer.shortfall(merit)) + _NEGLIGIBLE
-    )
-
-
 def _cost(times: np.ndarray) -> float:
     """Halving either time counts the same."""
     return float(times.prod())
@@ -122,9 +101,9 @@ def _with_gates(
     `cheap` has the probabilities of the votes that may serve as gates.
     """
     prediction = vote.predict(evidence)
-    costly, loss = prediction.probabilities, _losses(prediction, evidence.truth).mean()
+    costly, loss = prediction.probabilities, row_losses(prediction, evidence.truth).mean()
     for share in _GATE_PRICES:
-        price, passed_on = share * loss + _NEGLIGIBLE, {}
+        price, passed_on = share * loss + NEGLIGIBLE, {}
         for own, given in cheap.items():
             if set(vote.members) - set(own.members):
                 gate = Gate(own, gate_cuts(given, costly, vote.threshold, price))
@@ -144,13 +123,15 @@ def _with_gates(
             yield cost, gated
 
 
-def cheapest_as_good(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
+def fastest_as_good(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
     """Among the votes of the front, and the better of them behind gates."""
     front, aim = [*_front(evidence, prices, size, _cost), best], best.predict(evidence)
-    offers = [(_cost(prices.of(vote)), vote) for vote in front]
-    good = [vote for vote in front if cannot_be_told(vote.predict(evidence), aim, evidence)]
+
+    def as_good(vote: Ensemble) -> bool:
+        return cannot_be_told(vote.predict(evidence), aim, evidence)
+
+    costs = {vote: _cost(prices.of(vote)) for vote in front}
     cheap = {v: v.probabilities(evidence) for v in front if len(v.members) <= _MOST_IN_A_GATE}
-    for vote in dict.fromkeys([*good[: _GATED_VOTES - 1], best]):
-        offers += _with_gates(vote, cheap, evidence, prices, size)
-    offers.sort(key=lambda offer: offer[0])
-    return next(v for _, v in offers if cannot_be_told(v.predict(evidence), aim, evidence))
+    for vote in dict.fromkeys([*islice(filter(as_good, front), _GATED_VOTES - 1), best]):
+        costs |= {gated: cost for cost, gated in _with_gates(vote, cheap, evidence, prices, size)}
+    return cheapest_as_good(costs, costs.__getitem__, as_good)

@@ -1,6 +1,7 @@
 """Refit the ensemble that a study recommends, as a model."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from quintet.errors import DatasetError, brief
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import scikit_engine
-from quintet.model.card import card
+from quintet.model.card import Described, card
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.served import checked_rows, serve
 from quintet.model.files import as_pipeline
@@ -48,6 +49,17 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
         ) from error
 
 
+def _estimates(advice: Mapping[str, Any]) -> dict[str, Any]:
+    """From a row of `recommendations.csv`. One of format 1 has none."""
+    if "value" not in advice:
+        return {}
+    ends = ("low", "high")
+    accuracy = {"value": advice["plain_accuracy"], "commonest": advice["commonest_accuracy"]}
+    accuracy |= {end: advice[f"plain_accuracy_{end}"] for end in ends}
+    own = {"value": advice["value"], "commonest": advice["commonest_value"]}
+    return {"accuracy": accuracy, advice["metric"]: own | {end: advice[end] for end in ends}}
+
+
 def study_model(
     dataset: Dataset,
     stored: Stored,
@@ -72,6 +84,6 @@ def study_model(
     classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         served = serve(columns, classifier, names, rows, rows, _TIMING_SECONDS)
-    its_card = card(dataset, columns, classifier, recommendation, settings, names, about)
-    its_card |= {"latency": served.latency._asdict(), "onnx": served.record}
+    model = Described(columns, classifier, served, names)
+    its_card = card(model, dataset, about, recommendation, _estimates(recommendation), settings)
     return as_pipeline(columns, classifier, its_card), served.runtime

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from quintet.ensemble.assessment import Fold, assess
 from quintet.ensemble.combiners.fitting import fit_ensemble
-from quintet.ensemble.estimate import HeldOut, estimate, gain
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors import by_cost
 from quintet.ensemble.selectors.costs import ensemble_cost
@@ -24,19 +24,6 @@ def _like_the_final_pick(stored: Stored, settings: Settings) -> Stored:
     return stored.as_pooled() if settings.validation == "resubstitution" else stored
 
 
-def _tested(stored: Stored, settings: Settings) -> tuple[HeldOut, HeldOut, list[str]]:
-    """The procedure, run afresh in each fold: its metric, its accuracy, and what it never says."""
-    by_metric, by_accuracy = held_out_for(stored), held_out_for(stored, "accuracy")
-    said = np.zeros(len(stored.folds.classes), bool)
-    for fold in stored.evaluated:
-        made = make_ensemble(stored.validation(fold), settings, fold_seed(stored, settings, fold))
-        prediction = made.ensemble.predict(stored.test(fold))
-        by_metric.add(fold, prediction)
-        by_accuracy.add(fold, prediction)
-        said[prediction.labels] = True
-    return by_metric, by_accuracy, [stored.folds.classes[i] for i in np.flatnonzero(~said)]
-
-
 def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
     """One row: the ensemble picked on all rows, and the held-out score of picking that way.
 
@@ -47,39 +34,38 @@ def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
         replace(settings, model_selector="single"),
     )
     stored.require(1 if settings == lone else settings.size)
+    folds = (
+        Fold(fold, stored.validation(fold), stored.test(fold), fold_seed(stored, settings, fold))
+        for fold in stored.evaluated
+    )
     with naming_dataset(stored.name):
-        held_out, right, never_said = _tested(stored, settings)
-        alone, right_alone, _ = _tested(stored, lone)
+        assessment = assess(stored.folds, folds, settings)
         selection, ensemble = make_ensemble(stored.out_of_fold, settings)
         (single,) = make_ensemble(stored.out_of_fold, lone).selection.members
-    score, accuracy, better = estimate(held_out), estimate(right), gain(held_out, alone)
-    baseline, counted = evaluate_commonest(stored).iloc[0], held_out.metric.counts_hits
+    own, plain = assessment.scores(stored.metric), assessment.scores("accuracy")
+    found = assessment.findings(stored.metric)
+    accuracy = own if stored.out_of_fold.scorer.counts_hits else plain
     row = {
         "dataset": stored.name,
         "selector": settings.model_selector,
         "combiner": ensemble.combiner,
         "members": ";".join(stored.learners[i] for i in selection.members),
         "cost": ensemble_cost(stored.costs, selection.members, settings.cost_members),
-        "accuracy": score.value if counted else accuracy.value,
+        "accuracy": accuracy["value"],
         "single": stored.learners[single],
         "single_cost": ensemble_cost(stored.costs, [single], "sum"),
-        "single_accuracy": (alone if counted else right_alone).value,
-        "gain": better.value,
-        "gain_low": better.low,
-        "gain_high": better.high,
+        "single_accuracy": accuracy["single"],
+        **{key: found[key] for key in ("gain", "gain_low", "gain_high")},
         "metric": stored.metric,
-        "value": score.value,
-        "low": score.low,
-        "high": score.high,
-        "single_value": alone.value,
-        "plain_accuracy": accuracy.value,
-        "plain_accuracy_low": accuracy.low,
-        "plain_accuracy_high": accuracy.high,
-        "commonest_class": baseline["commonest_class"],
-        "commonest_value": baseline["value"],
-        "commonest_accuracy": baseline["accuracy"],
-        "never_predicted": ";".join(never_said),
-        "positive": "" if stored.positive is None else stored.folds.classes[stored.positive],
+        **{key: own[key] for key in ("value", "low", "high")},
+        "single_value": own["single"],
+        "plain_accuracy": plain["value"],
+        "plain_accuracy_low": plain["low"],
+        "plain_accuracy_high": plain["high"],
+        "commonest_class": found["commonest_class"],
+        "commonest_value": own["commonest"],
+        "commonest_accuracy": plain["commonest"],
+        **{key: found[key] for key in ("never_predicted", "positive")},
         "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
         "exact": selection.exact,
     }

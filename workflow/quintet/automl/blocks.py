@@ -1,5 +1,6 @@
-"""What choosing an ensemble this way scores, on rows that had no part in the choice."""
+"""Divide the held-out rows of a race, so that the other parts choose who answers each."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,13 +8,9 @@ import numpy as np
 from quintet.automl.schedule import FOLDS
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.data.splits.splitting import deal
+from quintet.ensemble.assessment import Fold
 from quintet.ensemble.combination import Prediction
-from quintet.ensemble.estimate import HeldOut
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.metrics import METRICS
-from quintet.ensemble.procedure import make_ensemble
-from quintet.ensemble.selectors.by_latency import Prices
-from quintet.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -27,11 +24,18 @@ class Blocks:
     places: list[np.ndarray]
     splits: Splits
 
-    def scored(self, prediction: Prediction, metric: str, positive: int | None) -> HeldOut:
-        held_out = HeldOut(self.splits, METRICS[metric], positive)
+    def folds(self, evidence: Evidence) -> Iterator[Fold]:
+        every = np.arange(len(evidence.truth))
         for number, own in enumerate(self.places):
-            held_out.add(number, Prediction(*(part[own] for part in prediction)))
-        return held_out
+            others = np.delete(every, own) if len(own) < len(every) else own
+            yield Fold(number, evidence.part(others), evidence.part(own))
+
+    def joined(self, answers: Mapping[int, Prediction]) -> Prediction:
+        """In the order of the race's evidence."""
+        order = np.concatenate(self.places).argsort()
+        return Prediction(
+            *(np.concatenate(part)[order] for part in zip(*answers.values(), strict=True))
+        )
 
 
 def blocks_of(rows: Splits, seed: int) -> Blocks:
@@ -50,16 +54,3 @@ def blocks_of(rows: Splits, seed: int) -> Blocks:
             parts.append((train, test[own]))
         start += len(test)
     return Blocks(places, replace(rows, roles=roles_of(parts, len(rows.label))))
-
-
-def cross_fitted(
-    evidence: Evidence, blocks: Blocks, settings: Settings, prices: Prices | None = None
-) -> Prediction:
-    """Each block as predicted by the ensemble that the others choose, gates and all."""
-    every = np.arange(len(evidence.truth))
-    labels, probabilities = np.zeros_like(every), np.zeros((len(every), evidence.classes))
-    for own in blocks.places:
-        others = np.delete(every, own) if len(own) < len(every) else own
-        ensemble = make_ensemble(evidence.part(others), settings, prices=prices).ensemble
-        labels[own], probabilities[own] = ensemble.predict(evidence.part(own))
-    return Prediction(labels, probabilities)

@@ -1,0 +1,81 @@
+"""The nested estimate: what choosing an ensemble scores, on rows that had no part in the choice."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quintet.data.splits.roles import Splits
+from quintet.ensemble.combination import Prediction
+from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, estimate, gain
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.procedure import make_ensemble
+from quintet.ensemble.selectors.by_latency import Prices
+from quintet.settings import Settings
+
+
+class Fold(NamedTuple):
+    """An ensemble is chosen on `validation`, and answers `test`. `seed` is for a random choice."""
+
+    number: int
+    validation: Evidence
+    test: Evidence
+    seed: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """By fold of the `splits`, the answers of the ensemble and of the best single learner."""
+
+    splits: Splits
+    positive: int | None
+    ensemble: Mapping[int, Prediction]
+    single: Mapping[int, Prediction]
+
+    def _scored(self, answers: Mapping[int, Prediction], metric: str) -> HeldOut:
+        held_out = HeldOut(self.splits, METRICS[metric], self.positive)
+        for fold, prediction in answers.items():
+            held_out.add(fold, prediction)
+        return held_out
+
+    def scores(self, metric: str) -> dict[str, float]:
+        """The ensemble's with its interval, and those of the commonest class and of one learner."""
+        found = estimate(self._scored(self.ensemble, metric))
+        return {
+            "value": found.value,
+            "low": found.low,
+            "high": found.high,
+            "commonest": commonest_held_out(self._scored({}, metric), self.ensemble).value,
+            "single": self._scored(self.single, metric).value,
+        }
+
+    def findings(self, metric: str) -> dict[str, Any]:
+        """The gain over one learner, and the classes that a verdict names."""
+        better = gain(self._scored(self.ensemble, metric), self._scored(self.single, metric))
+        said = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
+        classes = self.splits.classes
+        return {
+            "gain": better.value,
+            "gain_low": better.low,
+            "gain_high": better.high,
+            "commonest_class": classes[commonest_class(self.splits)],
+            "never_predicted": ";".join(
+                classes[i] for i in np.setdiff1d(range(len(classes)), said)
+            ),
+            "positive": "" if self.positive is None else classes[self.positive],
+        }
+
+
+def assess(
+    splits: Splits, folds: Iterable[Fold], settings: Settings, prices: Prices | None = None
+) -> Assessment:
+    """Run the whole procedure afresh in each fold."""
+    ours, single, positive = {}, {}, None
+    lone = replace(settings, model_selector="single")
+    for number, validation, test, seed in folds:
+        ours[number] = make_ensemble(validation, settings, seed, prices).ensemble.predict(test)
+        single[number] = make_ensemble(validation, lone, seed).ensemble.predict(test)
+        positive = validation.positive
+    return Assessment(splits, positive, ours, single)
