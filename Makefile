@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test quick settings lint manual benchmark install
+.PHONY: run test oldest quick settings lint manual benchmark install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -21,6 +21,10 @@ lint: install
 
 settings: install
 	$(BIN)/python tools/write_settings.py
+
+oldest: install
+	$(BIN)/pip install -q --upgrade --no-deps --target .venv/oldest -r envs/oldest-snakemake.txt
+	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -n 2 --dist loadfile $(OLDEST)
 
 quick: install
 	$(BIN)/pytest -n 2 --ignore tests/workflow

@@ -82,7 +82,7 @@ def use_edited_workflow(folder, monkeypatch, pattern, line):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     with next(folder.glob(pattern)).open("a") as file:
         file.write(line)
-    monkeypatch.setenv("PYTHONPATH", f"{folder}/workflow:{ROOT}/workflow")
+    monkeypatch.setenv("PYTHONPATH", f"{folder}/workflow:{ROOT}/workflow", prepend=os.pathsep)
 
 
 class Project:

@@ -135,6 +135,7 @@ def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
             "positive": "",
         },
         **{
+            "gain": 0.01,
             "gain_low": -0.1,
             "gain_high": 0.1,
             "commonest_class": "<b>a",

@@ -347,3 +347,45 @@ def test_a_record_that_is_damaged_or_points_outside_deletes_nothing(study):
     study.run("results/tables/claims.csv")
     assert (study.folder / "one.csv").exists()
     assert not study.pending("results/tables/claims.csv")
+
+
+def test_a_fit_stored_as_one_job_verifies_and_is_replaced_in_place(tmp_path):
+    project = Project(tmp_path, fit_pools=["quick.yaml"])
+    results = shutil.copytree(ROOT / "tests/format3/fit", tmp_path / "results")
+    assert main(["verify", str(results)]) == 0
+    assert "The model before it is kept" in project.run("fit")
+    assert main(["verify", str(results)]) == 0
+    assert not project.pending("fit")
+
+
+def test_a_dry_run_changes_no_file_and_no_date(study):
+    def state():
+        return {path: path.stat().st_mtime_ns for path in (study.folder / "results").rglob("*")}
+
+    before = state()
+    assert "split/one" in study.pending("--config", "seed=2")
+    assert state() == before
+
+
+def test_a_forced_job_does_its_work_and_later_ones_only_if_that_changed_their_input(study):
+    logs = study.folder / "results/logs"
+    study.run(ENSEMBLES, "--forcerun", "split")
+    assert "Wrote" in (logs / "split/one.log").read_text()
+    assert "its files are kept" in (logs / "train/one/quick/test-0-2.log").read_text()
+    study.run(ENSEMBLES, "--forcerun", "train")
+    assert "6 learners ran, 0 reused" in (logs / "train/one/quick/test-0-2.log").read_text()
+    assert "Wrote" in (logs / "evaluate/one.log").read_text()
+    assert not study.pending(ENSEMBLES)
+
+
+def test_a_file_that_changes_during_a_run_fails_it(tmp_path):
+    meddler = {"class": "meddler.Meddler"}
+    project = Project(tmp_path, learners=QUICK | {"meddler": meddler}, **SMALL)
+    (tmp_path / "meddler.py").write_text(
+        "from pathlib import Path\nfrom sklearn.naive_bayes import GaussianNB\n"
+        "class Meddler(GaussianNB):\n    def fit(self, X, y):\n"
+        "        Path('results/datasets/one/source.json').write_text('{}')\n"
+        "        return super().fit(X, y)\n"
+    )
+    said = project.run(ENSEMBLES, "--latency-wait", "0", ok=False)
+    assert "source.json: is not what its job should have made" in said

@@ -41,7 +41,7 @@ def test_a_wheel_runs_a_users_file_in_an_empty_folder(tmp_path):
         "pools=quick.yaml",
         "folds=3",
     ]
-    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    env = os.environ | {"PYTHONPATH": f"{tmp_path}/site:{os.getenv('PYTHONPATH', tmp_path)}"}
     for arguments in (
         [*run, "combiners=vote"],
         ["predict", "results/models/my-data", "my $data.csv", "-o", "p.csv"],

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from helpers import ENSEMBLES, ROOT, SNAKEMAKE, Project
+from quintet.pipeline.shared_imports import shared_imports
 
 
 def answers(folder, *scripts):
@@ -77,3 +78,17 @@ def test_slow_libraries_wait_until_they_are_needed(modules, unused):
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not unused & set(loaded)
+
+
+def test_another_snakemakes_scripts_run_in_their_usual_way(monkeypatch):
+    class Unlike:
+        def execute_script(self, fname, edit=False):
+            self.ran = fname
+
+    monkeypatch.setattr("snakemake.script.PythonScript", Unlike)
+    with shared_imports():
+        (script := Unlike()).execute_script("job.py")
+    assert script.ran == "job.py"
+    monkeypatch.setattr(Unlike, "execute_script", usual := lambda self, path: None)
+    with shared_imports():
+        assert Unlike.execute_script is usual

@@ -45,9 +45,10 @@ def refuse_to_overwrite(provenance: Provenance, step: Step) -> None:
     present = [path for path in step.output if os.path.lexists(path)]
     if not present or provenance.read(provenance.job_name(step)):
         return
-    listed = (provenance.read("format1") or {}).get("outputs", {})
-    ours = (provenance.name(path) in listed or store.format_of(path) for path in present)
-    if not Path(step.log[0]).exists() and not any(ours):
+    if Path(step.log[0]).exists() or any(map(store.format_of, present)):
+        return
+    records = filter(None, map(provenance.read, provenance.names()))
+    if not any(provenance.name(present[0]) in record["outputs"] for record in records):
         raise QuintetError(
             f"{present[0]}: was not made by Quintet, and would be lost. Move it away, or set "
             "another `results` folder."
