@@ -18,6 +18,7 @@ ALL_ROWS, LATEST = -1, -2  # in place of a split: the final fit, and the test on
 _LATEST_SHARE, _FEWEST_LATEST = 0.2, 20
 _ROWS_PER_FOLD = 20_000  # beyond five of these, folds get more numerous and not larger
 _ENOUGH_HELD_OUT = 15_000
+_FEWEST_DIVIDED, _DIVIDED_SHARE = 5, 0.1  # of the kinds of row that repeat
 _FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4
 
 
@@ -50,10 +51,11 @@ class Schedule:
         return [*sizes, whole]
 
 
-def copied_rows(features: pd.DataFrame) -> np.ndarray | None:
+def copied_rows(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
     """A code per row that identical rows share, unless there are none or they are natural.
 
-    They are natural if shuffling each column on its own leaves at least half as many.
+    They are natural if shuffling each column on its own leaves at least half as many, or if they
+    often differ in label, which copies of one record would not.
     """
     columns = [
         (column if column.dtype == float else pd.factorize(column)[0])
@@ -64,7 +66,11 @@ def copied_rows(features: pd.DataFrame) -> np.ndarray | None:
     copies = len(codes) - len(distinct)
     if not copies or 2 * (len(codes) - len(pd.unique(row_keys(numbers, shuffled=True)))) >= copies:
         return None
-    return np.asarray(codes)
+    divided = (
+        np.bincount(pd.DataFrame({"row": codes, "label": labels}).drop_duplicates()["row"]) > 1
+    ).sum()
+    natural = divided >= max(_FEWEST_DIVIDED, _DIVIDED_SHARE * (np.bincount(codes) > 1).sum())
+    return None if natural else np.asarray(codes)
 
 
 def _joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
@@ -95,7 +101,7 @@ def make_schedule(
     """Five splits, or fewer if they hold out enough rows. By time, the latest is first."""
     count = len(rows.label)
     folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MOST_FOLDS))
-    copies = copied_rows(features) if rows.time is None else None
+    copies = copied_rows(features, rows.label) if rows.time is None else None
     if copies is not None and rows.group is not None:
         joined = _joined(rows.group, copies)
         if len(np.unique(joined)) >= FOLDS:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from quintet.learners.modern.arithmetic import Arithmetic
 from quintet.learners.modern.encoding import Encoded, Encoder
 from quintet.learners.modern.scaling import Slants
 
@@ -35,10 +36,14 @@ def losses(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier of frames, or of arrays of numbers. Subclasses see only `Encoded` tables."""
+    """A classifier of frames, or of arrays of numbers. Subclasses see only `Encoded` tables.
+
+    `slanted` adds the columns of `Slants`. `searched` adds those of `Arithmetic`, and is its doubt.
+    """
 
     random_state: int | None
-    slanted, reads_text = False, True
+    slanted, searched, reads_text = False, 0.0, True
+    arithmetic_: Arithmetic | None = None
 
     def _learn(self, table: Encoded, labels: np.ndarray) -> None:
         raise NotImplementedError
@@ -57,11 +62,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self.encoder_ = Encoder()
         table = self.encoder_.fit_transform(_frame(X), labels, self._seed)
         self.slants_ = Slants().fit(table, labels) if self.slanted else None
-        return (self.slants_.transform(table) if self.slants_ else table), labels
+        if self.searched:
+            self.arithmetic_ = Arithmetic(self.searched).fit(table, labels, self._seed)
+        return self._widened(table), labels
+
+    def _widened(self, table: Encoded) -> Encoded:
+        blocks = [one.columns(table) for one in (self.slants_, self.arithmetic_) if one]
+        numbers = np.hstack([table.numbers, *blocks], dtype=np.float32) if blocks else table.numbers
+        return replace(table, numbers=numbers)
 
     def _read(self, X: Any) -> Encoded:
-        table = self.encoder_.transform(_frame(X))
-        return self.slants_.transform(table) if self.slants_ else table
+        return self._widened(self.encoder_.transform(_frame(X)))
 
     def fit(self, X: Any, y: Any) -> Self:
         self._learn(*self._encode(X, y))

@@ -21,7 +21,7 @@ def _scale(rows: int) -> float:
 class LightGBM(GrowingClassifier):
     """`learning_rate` and `leaves` are for small tables, and grow with the rows.
 
-    `slanted` adds the columns of `Slants`. `options` are further parameters of LightGBM's own.
+    `options` are further parameters of LightGBM's own.
     """
 
     def __init__(
@@ -36,6 +36,7 @@ class LightGBM(GrowingClassifier):
         rounds: int | None = None,
         max_rounds: int = 2000,
         random_state: int | None = None,
+        searched: float = 0,
     ) -> None:
         self.learning_rate = learning_rate
         self.leaves = leaves
@@ -47,6 +48,7 @@ class LightGBM(GrowingClassifier):
         self.rounds = rounds
         self.max_rounds = max_rounds
         self.random_state = random_state
+        self.searched = searched
 
     def _parameters(self, rows: int) -> dict[str, Any]:
         classes, scale = len(self.classes_), _scale(rows)
@@ -125,6 +127,7 @@ class CatBoost(GrowingClassifier):
         rounds: int | None = None,
         max_rounds: int = 1000,
         random_state: int | None = None,
+        searched: float = 0,
     ) -> None:
         self.learning_rate = learning_rate
         self.depth = depth
@@ -132,6 +135,7 @@ class CatBoost(GrowingClassifier):
         self.rounds = rounds
         self.max_rounds = max_rounds
         self.random_state = random_state
+        self.searched = searched
 
     @staticmethod
     def own_categories(levels: tuple[int, ...]) -> np.ndarray:

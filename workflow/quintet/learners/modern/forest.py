@@ -23,6 +23,7 @@ class Forest(TableClassifier):
         min_leaf: int = 1,
         slanted: bool = False,
         random_state: int | None = None,
+        searched: float = 0,
     ) -> None:
         self.trees = trees
         self.extra = extra
@@ -30,6 +31,7 @@ class Forest(TableClassifier):
         self.min_leaf = min_leaf
         self.slanted = slanted
         self.random_state = random_state
+        self.searched = searched
 
     def _inputs(self, table: Encoded) -> np.ndarray:
         numbers = np.where(np.isnan(table.numbers), self.fill_, table.numbers)

@@ -60,12 +60,14 @@ class Logistic(GrowingClassifier):
         rounds: int | None = None,
         max_rounds: int = 10,
         random_state: int | None = None,
+        searched: float = 0,
     ) -> None:
         self.pieces = pieces
         self.whiten = whiten
         self.rounds = rounds
         self.max_rounds = max_rounds
         self.random_state = random_state
+        self.searched = searched
 
     def _grow(
         self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch

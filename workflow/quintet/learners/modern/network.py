@@ -13,21 +13,44 @@ _ROUND_STEPS, _SMALL_TABLE = 10, 10_000
 _MOMENTUM, _SQUARES = 0.9, 0.97
 _GATE_SPEED = 6.0  # gates learn this much faster than weights
 _MOST_INPUTS = 400  # of ramps
+WAVES, _SUMS, _MOST_WAVED, _BLOCK_ROWS = 16, 4, 64, 1000
 
 
 class Layers:
-    """Views into one flat vector: a gate per input, then each layer's weights and biases."""
+    """Views into one flat vector: a gate per input, each layer's weights and biases, and waves.
 
-    def __init__(self, widths: list[int]) -> None:
-        shapes = [(widths[0],), *(s for a, b in pairwise(widths) for s in ((a, b), (b,)))]
+    Each of the inputs `waved` also enters as a few learnt sums of cosines, the periodic embedding
+    of Gorishniy and others (2022) that RealMLP uses. `widths` does not count those.
+    """
+
+    waved = np.empty(0, int)  # for the models that were stored without it
+
+    def __init__(self, widths: list[int], waved: np.ndarray = waved) -> None:
+        self.waved, widths = waved, [widths[0] + _SUMS * len(waved), *widths[1:]]
+        shapes: list[tuple[int, ...]] = [(widths[0],)]
+        shapes += [shape for a, b in pairwise(widths) for shape in ((a, b), (b,))]
+        shapes += [(len(waved), WAVES, 1)] * 2 + [(len(waved), _SUMS, WAVES)]
         sizes = [int(np.prod(shape)) for shape in shapes]
         self.flat = np.zeros(sum(sizes), np.float32)
         parts = np.split(self.flat, np.cumsum(sizes)[:-1])
-        self.gates, *rest = (part.reshape(s) for part, s in zip(parts, shapes, strict=True))
+        self.gates, *rest, self.frequencies, self.phases, self.mixes = (
+            part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)
+        )
         self.weights, self.biases = rest[::2], rest[1::2]
 
+    def embedded(self, inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The inputs with their embeddings, then the angles and cosines (waved, waves, rows)."""
+        if not len(self.waved):
+            return (inputs,)
+        angles = self.frequencies * inputs.T[self.waved, None] + self.phases
+        sums = self.mixes @ (cosines := np.cos(angles))
+        return np.hstack([inputs, sums.reshape(-1, len(inputs)).T]), angles, cosines
+
     def scores(self, inputs: np.ndarray) -> np.ndarray:
-        values = inputs * self.gates
+        if len(self.waved) and len(inputs) > _BLOCK_ROWS:
+            blocks = np.split(inputs, range(_BLOCK_ROWS, len(inputs), _BLOCK_ROWS))
+            return np.vstack(list(map(self.scores, blocks)))
+        values = self.embedded(inputs)[0] * self.gates
         for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
             values = np.maximum(values @ weights + biases, 0)
         return np.asarray(values @ self.weights[-1] + self.biases[-1])
@@ -37,7 +60,8 @@ def backpropagate(
     layers: Layers, inputs: np.ndarray, targets: np.ndarray, masks: list[np.ndarray], into: Layers
 ) -> None:
     """Write the gradient of the mean log loss to `into`. `masks` multiply the hidden layers."""
-    values, slopes = [inputs * layers.gates], []
+    embedded, *waves = layers.embedded(inputs)
+    values, slopes = [embedded * layers.gates], []
     for weights, biases, mask in zip(layers.weights, layers.biases, masks, strict=False):
         hidden = values[-1] @ weights
         hidden += biases
@@ -50,8 +74,16 @@ def backpropagate(
         np.matmul(values[depth].T, error, out=into.weights[depth])
         np.matmul(ones, error, out=into.biases[depth])
         error = error @ layers.weights[depth].T
-        error *= slopes[depth - 1] if depth else inputs
-    np.matmul(ones, error, out=into.gates)
+        if depth:
+            error *= slopes[depth - 1]
+    np.matmul(ones, error * embedded, out=into.gates)
+    if waves:
+        (angles, cosines), width = waves, inputs.shape[1]
+        of_sums = (error[:, width:] * layers.gates[width:]).T.reshape(-1, _SUMS, len(inputs)).copy()
+        into.mixes[:] = of_sums @ cosines.mT
+        of_angles = (layers.mixes.mT @ -of_sums) * np.sin(angles)
+        into.phases[:] = of_angles @ ones[:, None]
+        into.frequencies[:] = of_angles @ inputs.T[layers.waved, :, None]
 
 
 class Network(GrowingClassifier):
@@ -59,10 +91,13 @@ class Network(GrowingClassifier):
 
     A round is ten steps, or more on a large table. The model is a running average of the weights,
     which does the work of a falling learning rate without having to know when training ends.
+    With a `frequency`, numbers also enter as waves, which begin at about so many cycles to a
+    standard deviation.
     """
 
     _first_checkpoint = 3
     _patience = 3
+    frequency = 0.0  # for the models that were stored without it
 
     def __init__(
         self,
@@ -77,6 +112,8 @@ class Network(GrowingClassifier):
         rounds: int | None = None,
         max_rounds: int = 250,
         random_state: int | None = None,
+        frequency: float = 0,
+        searched: float = 0,
     ) -> None:
         self.width = width
         self.depth = depth
@@ -89,6 +126,14 @@ class Network(GrowingClassifier):
         self.rounds = rounds
         self.max_rounds = max_rounds
         self.random_state = random_state
+        self.frequency = frequency
+        self.searched = searched
+
+    def _waved(self, numbers: np.ndarray) -> np.ndarray:
+        """The columns of more than two values, unless they are too many."""
+        sample = numbers[: _SMALL_TABLE if self.frequency else 0]
+        varied = np.flatnonzero([len(np.unique(column)) > 2 for column in sample.T])
+        return varied if len(varied) <= _MOST_WAVED else varied[:0]
 
     def _grow(
         self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
@@ -99,14 +144,18 @@ class Network(GrowingClassifier):
         unseen = None if held_out is None else self.scaler_.transform(held_out)
         draw, classes = np.random.default_rng(self._seed), len(self.classes_)
         widths = [inputs.shape[1], *[self.width] * self.depth, classes]
-        layers, gradient, average = Layers(widths), Layers(widths), Layers(widths)
-        speed, shrink = Layers(widths), Layers(widths)
+        waved = self._waved(inputs[:, : table.numbers.shape[1]])
+        layers, gradient, average, speed, shrink = (Layers(widths, waved) for _ in range(5))
         layers.gates[:], speed.flat[:] = 1, self.learning_rate
         speed.gates *= _GATE_SPEED
         shrink.flat[:] = 1
         for weights, factor in zip(layers.weights, shrink.weights, strict=True):
             weights[:] = draw.normal(0, (0.5 / len(weights)) ** 0.5, weights.shape)
             factor -= self.learning_rate * self.decay
+        layers.frequencies[:] = draw.normal(0, 2 * np.pi * self.frequency, layers.phases.shape)
+        layers.phases[:] = draw.uniform(-np.pi, np.pi, layers.phases.shape)
+        layers.mixes[:] = draw.uniform(-1, 1, layers.mixes.shape) / WAVES**0.5
+        shrink.mixes -= self.learning_rate * self.decay
         shrink.gates -= self.learning_rate * self.sparsity
         layers.biases[-1][:] = np.log(np.bincount(labels) / len(labels))
         targets = np.eye(classes, dtype=np.float32)[labels]

@@ -1,6 +1,5 @@
 """Numbers without gaps or outliers, and the further columns that learners make of them."""
 
-from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import eigh
@@ -108,7 +107,6 @@ class Slants:
         self.directions = np.hstack(directions, dtype=np.float32)
         return self
 
-    def transform(self, table: Encoded) -> Encoded:
+    def columns(self, table: Encoded) -> np.ndarray:
         """Summed in doubles, so that the order of summing moves no row across a tree's cut."""
-        slanted = self.scaler.standardised(table) @ self.directions.astype(float)
-        return replace(table, numbers=np.hstack([table.numbers, slanted], dtype=np.float32))
+        return np.asarray(self.scaler.standardised(table) @ self.directions.astype(float))

@@ -9,12 +9,13 @@ import numpy as np
 
 from quintet.learners.member import Member
 from quintet.learners.modern import kernel, scaling
+from quintet.learners.modern.arithmetic import OPERATIONS
 from quintet.learners.modern.base import TableClassifier
 from quintet.learners.modern.boosting import CatBoost, LightGBM
-from quintet.learners.modern.encoding import Encoded, indicator_count
+from quintet.learners.modern.encoding import LARGEST, Encoded, indicator_count
 from quintet.learners.modern.forest import PRIOR_VOTES, Forest
 from quintet.learners.modern.linear import Link, Logistic
-from quintet.learners.modern.network import Network
+from quintet.learners.modern.network import WAVES, Layers, Network
 from quintet.model.compiling import trees
 from quintet.model.compiling.columns import Cells, Table, encode
 from quintet.model.compiling.graph import Graph, Unconvertible
@@ -65,13 +66,34 @@ def _scaled(graph: Graph, table: Table, scaler: scaling.Scaler) -> str:
     return graph.side_by_side(*blocks, table.indicators(graph))
 
 
-def _slanted(graph: Graph, table: Table, slants: scaling.Slants | None) -> Table:
-    if not (slants and slants.directions.size and table.numbers):
+def _slants(graph: Graph, numbers: str, slants: scaling.Slants) -> str:
+    scaled = graph.cast(_standardised(graph, numbers, slants.scaler), float)
+    return graph.cast(graph("MatMul", scaled, slants.directions.astype(float)), np.float32)
+
+
+def _calculated(graph: Graph, numbers: str, terms: np.ndarray) -> str:
+    """The `terms` are in the order of their operations."""
+    blocks = [
+        graph(name, graph.columns(numbers, own[:, 1]), graph.columns(numbers, own[:, 2]))
+        for code, name in enumerate(OPERATIONS)
+        if len(own := terms[terms[:, 0] == code])
+    ]
+    values = graph.side_by_side(*blocks)
+    return graph("Where", graph("LessOrEqual", graph("Abs", values), LARGEST), values, np.nan)
+
+
+def _widened(graph: Graph, table: Table, model: TableClassifier) -> Table:
+    if not table.numbers:
         return table
-    scaled = graph.cast(_standardised(graph, table.numbers, slants.scaler), float)
-    sums = graph.cast(graph("MatMul", scaled, slants.directions.astype(float)), np.float32)
-    width = table.width + slants.directions.shape[1]
-    return replace(table, numbers=graph.side_by_side(table.numbers, sums), width=width)
+    blocks, width = [table.numbers], table.width
+    if model.slants_ and model.slants_.directions.size:
+        blocks.append(_slants(graph, table.numbers, model.slants_))
+        width += model.slants_.directions.shape[1]
+    known = [table.numbers]
+    for terms in model.arithmetic_.stages if model.arithmetic_ else []:
+        known.append(_calculated(graph, graph.side_by_side(*known), terms))
+        width += len(terms)
+    return replace(table, numbers=graph.side_by_side(*blocks, *known[1:]), width=width)
 
 
 @singledispatch
@@ -86,10 +108,26 @@ def _logistic(model: Logistic, graph: Graph, table: Table) -> str:
     return graph("Softmax", _linear(graph, inputs, slopes, biases - model.mean_ @ slopes))
 
 
+def _with_waves(
+    graph: Graph, inputs: str, weights: np.ndarray, layers: Layers
+) -> tuple[str, np.ndarray]:
+    """The inputs with their cosines, and first weights that take in the mixing of those."""
+    count, sums, _ = layers.mixes.shape
+    frequencies = np.eye(count).repeat(WAVES, axis=1) * layers.frequencies.ravel()
+    angles = _linear(graph, graph.columns(inputs, layers.waved), frequencies, layers.phases.ravel())
+    mixed = layers.mixes.mT @ weights[-count * sums :].reshape(count, sums, -1)
+    return graph.side_by_side(inputs, graph("Cos", angles)), np.vstack(
+        [weights[: -count * sums], *mixed]
+    )
+
+
 @_probabilities.register
 def _network(model: Network, graph: Graph, table: Table) -> str:
     layers, values = model.layers_, _scaled(graph, table, model.scaler_)
-    values = _linear(graph, values, layers.gates[:, None] * layers.weights[0], layers.biases[0])
+    first = layers.gates[:, None] * layers.weights[0]
+    if len(layers.waved):
+        values, first = _with_waves(graph, values, first, layers)
+    values = _linear(graph, values, first, layers.biases[0])
     for weights, biases in zip(layers.weights[1:], layers.biases[1:], strict=True):
         values = _linear(graph, graph("Relu", values), weights, biases)
     return graph("Softmax", values)
@@ -184,7 +222,7 @@ def member_answers(member: Member, graph: Graph, cells: Cells) -> tuple[Callable
     else:
         if member.prepare is not None:
             cells = Cells(prepared(member, graph, cells), None, {}, {})
-        table = _slanted(graph, encode(graph, cells, model.encoder_), model.slants_)
+        table = _widened(graph, encode(graph, cells, model.encoder_), model)
         given = _probabilities(model, graph, table)
 
     def codes() -> str:

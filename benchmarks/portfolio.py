@@ -1,0 +1,119 @@
+"""Choose the learners that `fit` tries after the `modern` pool, and their order.
+
+    python benchmarks/portfolio.py sample       # writes the pool `sampled`
+    snakemake --cores all --configfile config/portfolio.yaml
+    python benchmarks/portfolio.py choose results/portfolio      # writes the pool `portfolio`
+
+Each step adds the learner that lowers the error of a fit's vote most per CPU second. The vote is
+chosen on all folds but one and scored on that one. The error is 1 - ROC AUC for two classes, and
+otherwise the log loss.
+"""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import yaml
+
+from quintet.home import HOME
+
+POOLS = HOME / "resources" / "pools"
+Draw = np.random.Generator
+
+
+def _between(draw: Draw, least: float, most: float) -> float:
+    """Evenly on a logarithmic scale, to two digits."""
+    return float(f"{np.exp(draw.uniform(np.log(least), np.log(most))):.2g}")
+
+
+def _one_of(draw: Draw, *values: Any) -> Any:
+    return values[draw.integers(len(values))]
+
+
+def _network(draw: Draw) -> dict[str, Any]:
+    return {
+        "width": _one_of(draw, 96, 128, 192),
+        "depth": _one_of(draw, 2, 3),
+        "pieces": _one_of(draw, 0, 8, 16),
+        "frequency": _one_of(draw, 0, 0.2, 0.3, 0.5),
+        "whiten": _one_of(draw, False, False, True),
+        "learning_rate": _between(draw, 0.003, 0.01),
+        "dropout": _between(draw, 0.15, 0.45),
+        "decay": _between(draw, 0.2, 1.2),
+        "sparsity": _between(draw, 2, 12),
+    }
+
+
+def _lightgbm(draw: Draw) -> dict[str, Any]:
+    """Trees of three leaves make an additive model with pairwise terms."""
+    return {
+        "leaves": _one_of(draw, 3, 6, 16, 40),
+        "learning_rate": _between(draw, 0.04, 0.12),
+        "min_leaf": _one_of(draw, 2, 5, 12),
+        "feature_share": _between(draw, 0.2, 0.7),
+        "extra_trees": _one_of(draw, False, True),
+        "slanted": _one_of(draw, False, False, True),
+    }
+
+
+def _catboost(draw: Draw) -> dict[str, Any]:
+    options = {
+        "rsm": _one_of(draw, 0.2, 0.3, 0.6),
+        "border_count": _one_of(draw, 32, 64, 254),
+        "leaf_estimation_iterations": _one_of(draw, 1, 4),
+        "l2_leaf_reg": _between(draw, 1, 8),
+    }
+    rate, depth = _between(draw, 0.05, 0.13), _one_of(draw, 3, 4, 5, 6, 7)
+    return {"learning_rate": rate, "depth": depth, "options": options}
+
+
+def _forest(draw: Draw) -> dict[str, Any]:
+    return {
+        "trees": 100,
+        "extra": _one_of(draw, True, True, False),
+        "min_leaf": _one_of(draw, 1, 3, 8),
+        "slanted": _one_of(draw, False, True),
+    }
+
+
+def _linear(draw: Draw) -> dict[str, Any]:
+    return {"pieces": _one_of(draw, 3, 5, 12), "whiten": _one_of(draw, False, True)}
+
+
+FAMILIES: dict[str, tuple[str, int, Callable[[Draw], dict[str, Any]]]] = {
+    "network": ("network.Network", 10, _network),
+    "lightgbm": ("boosting.LightGBM", 8, _lightgbm),
+    "catboost": ("boosting.CatBoost", 8, _catboost),
+    "forest": ("forest.Forest", 4, _forest),
+    "linear": ("linear.Logistic", 2, _linear),
+}
+
+
+def write_pool(name: str, about: str, learners: dict[str, Any]) -> None:
+    text = yaml.safe_dump({"learners": learners}, sort_keys=False, default_flow_style=None, width=95)
+    (POOLS / f"{name}.yaml").write_text(f"# {about}\n# Written by benchmarks/portfolio.py.\n{text}")
+
+
+def sample(scale: int) -> None:
+    """Every second setting also searches for columns."""
+    learners = {}
+    for seed, (family, (path, count, settings)) in enumerate(FAMILIES.items()):
+        draw = np.random.default_rng(seed)
+        for number in range(1, scale * count + 1):
+            params = settings(draw) | ({"searched": 0.5} if number % 2 else {})
+            entry = {"family": family, "class": f"quintet.learners.modern.{path}", "input": "raw"}
+            learners[f"{'searched_' * (number % 2)}{family}_{number}"] = entry | {"params": params}
+    write_pool("sampled", "A seeded sample of settings, for the study `portfolio`.", learners)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    steps = parser.add_subparsers(dest="step", required=True)
+    steps.add_parser("sample").add_argument("--scale", type=int, default=1, help="times as many")
+    given = parser.parse_args()
+    sample(given.scale)
+
+
+if __name__ == "__main__":
+    main()
