@@ -4,9 +4,9 @@
     snakemake --cores all --configfile config/portfolio.yaml
     python benchmarks/portfolio.py choose results/portfolio      # writes the pool `portfolio`
 
-Each step adds the learner that lowers the error of a fit's vote most per CPU second. The vote is
-chosen on all folds but one and scored on that one. The error is 1 - ROC AUC for two classes, and
-otherwise the log loss.
+Each step adds the learner that lowers the log loss of a fit's vote most per CPU second. The vote is
+chosen by `blend` on all folds but one, and scored on that one. Last, the script prints what the
+chosen learners would lose without each kind.
 """
 
 import argparse
@@ -16,9 +16,15 @@ from typing import Any
 import numpy as np
 import yaml
 
+import quintet
+from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.search.simplex import best_blend, log_loss_solver
 from quintet.home import HOME
+from quintet.settings import Settings
 
 POOLS = HOME / "resources" / "pools"
+LEARNERS, MOST_CLASSES = 12, 20
+LARGEST_CHANGE = 0.1  # in the logarithm of a loss, so that no one table decides
 Draw = np.random.Generator
 
 
@@ -91,7 +97,9 @@ FAMILIES: dict[str, tuple[str, int, Callable[[Draw], dict[str, Any]]]] = {
 
 
 def write_pool(name: str, about: str, learners: dict[str, Any]) -> None:
-    text = yaml.safe_dump({"learners": learners}, sort_keys=False, default_flow_style=None, width=95)
+    text = yaml.safe_dump(
+        {"learners": learners}, sort_keys=False, default_flow_style=None, width=95
+    )
     (POOLS / f"{name}.yaml").write_text(f"# {about}\n# Written by benchmarks/portfolio.py.\n{text}")
 
 
@@ -107,12 +115,82 @@ def sample(scale: int) -> None:
     write_pool("sampled", "A seeded sample of settings, for the study `portfolio`.", learners)
 
 
+class Table:
+    """What each learner gave the true class in each fold, and its mean seconds for a fit."""
+
+    def __init__(self, results: Any, name: str) -> None:
+        self.names, fits = (
+            results.learners(name),
+            results.tables["learners"].query("dataset == @name"),
+        )
+        self.seconds = fits.groupby("learner")["fit_seconds"].mean()
+        tests = (results.evidence(name, fold, "test") for fold in range(results.config["folds"]))
+        self.folds = list(map(self._of_truth, tests))
+
+    def _of_truth(self, test: Evidence) -> np.ndarray:
+        rows = np.arange(len(test.truth))
+        return np.array([test.probabilities(i)[rows, test.truth] for i in range(len(self.names))])
+
+    def loss(self, learners: list[str]) -> float:
+        """The logarithm of the vote's log loss."""
+        used, losses = [i for i, name in enumerate(self.names) if name in learners], []
+        for number, tested in enumerate(self.folds):
+            others = np.hstack(self.folds[:number] + self.folds[number + 1 :])[used]
+            solve = log_loss_solver(others, np.ones(others.shape[1]))
+            _, members, weights = best_blend(solve, len(used), Settings.max_members, 0)[0]
+            losses.append(-np.log((weights @ tested[used][list(members)]).clip(1e-7)).mean())
+        return float(np.log(np.mean(losses)))
+
+
+def read_pool(name: str) -> dict[str, Any]:
+    return dict(yaml.safe_load((POOLS / f"{name}.yaml").read_text())["learners"])
+
+
+def choose(folder: str) -> None:
+    results, sampled = quintet.read_results(folder), read_pool("sampled")
+    tables = [Table(results, name) for name in results.datasets]
+    seconds = {name: np.mean([table.seconds[name] for table in tables]) for name in sampled}
+
+    def losses(learners: list[str]) -> np.ndarray:
+        return np.array([table.loss(learners) for table in tables])
+
+    def change(learners: list[str], before: np.ndarray) -> float:
+        return float((losses(learners) - before).clip(-LARGEST_CHANGE, LARGEST_CHANGE).mean())
+
+    chosen = list(read_pool("modern"))
+    first = losses(chosen)
+    for _ in range(LEARNERS):
+        now, left = losses(chosen), [name for name in sampled if name not in chosen]
+        rates = {name: change([*chosen, name], now) / seconds[name] for name in left}
+        chosen.append(best := min(rates, key=rates.__getitem__))
+        print(f"| {best} | {seconds[best]:.1f} s | {change(chosen, first):+.2%} |")
+    picked = {name: sampled[name] | {"max_classes": MOST_CLASSES} for name in chosen[-LEARNERS:]}
+    write_pool("portfolio", "What `fit` tries after the `modern` pool, in this order.", picked)
+    whole = losses(chosen)
+    for kind, belongs in KINDS.items():
+        rest = [name for name in chosen if not (name in sampled and belongs(sampled[name]))]
+        print(f"| without {kind} | {len(chosen) - len(rest)} | {change(rest, whole):+.2%} |")
+    print(f"| with the whole sample | | {change([*chosen, *sampled], whole):+.2%} |")
+
+
+KINDS: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "searched columns": lambda entry: entry["params"].get("searched"),
+    "periodic embeddings": lambda entry: entry["params"].get("frequency"),
+    "further CatBoost": lambda entry: entry["family"] == "catboost",
+    "pairwise additive models": lambda entry: entry["params"].get("leaves") == 3,
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     steps = parser.add_subparsers(dest="step", required=True)
     steps.add_parser("sample").add_argument("--scale", type=int, default=1, help="times as many")
+    steps.add_parser("choose").add_argument("results")
     given = parser.parse_args()
-    sample(given.scale)
+    if given.step == "sample":
+        sample(given.scale)
+    else:
+        choose(given.results)
 
 
 if __name__ == "__main__":

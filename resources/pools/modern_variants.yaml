@@ -1,5 +1,5 @@
-# More settings of the `modern` learners. `quintet fit` tries those of the families that lead, in
-# this order.
+# More settings of the `modern` learners. With a large time budget, `quintet fit` tries them after
+# the portfolio, in this order.
 learners:
   slanted_lightgbm:
     family: lightgbm

@@ -112,14 +112,33 @@ def test_samples_grow_and_the_hopeless_leave_with_a_reason():
     assert status == "dropped" and "not catching up" in reason and not fit.race.hurried
 
 
-def test_only_the_leaders_get_more_settings():
-    base = pool(PLAIN[:1], "linear") + pool([("prior", DummyClassifier())], "lazy")
-    more = pool([("mode", DummyClassifier())], "lazy") + pool(PLAIN[1:], "linear")
-    fit = raced(dataset(*numbers(2000)), base, more)
-    assert list(fit.race.learners) == ["logistic", "prior", "bayes"]
-    assert (
-        len(fit.race.trials["prior"]) == 1 and "make the ensemble worse" in fit.race.out["prior"][1]
-    )
+def test_later_learners_enter_in_order_and_a_larger_budget_admits_more():
+    base = pool([*PLAIN[:1], ("prior", DummyClassifier())])
+    later = pool([(f"bayes{number}", GaussianNB()) for number in range(20)])
+    data = dataset(*numbers(2000))
+    for budget, count in ((300, 12), (600, 16)):
+        fit = raced(
+            data, base, later[:5], later[5:], settings=replace(SETTINGS, time_budget=budget)
+        )
+        assert list(fit.race.learners)[2:] == [learner.name for learner in later[:count]]
+        assert len(fit.race.field) == 1 + count and not fit.race.hurried
+    assert len(fit.race.trials["prior"]) == 1
+    assert "make the ensemble worse" in fit.race.out["prior"][1]
+
+
+class Interrupted(GaussianNB):
+    def fit(self, X, y):
+        raise KeyboardInterrupt
+
+
+def test_ctrl_c_ends_the_race_with_the_best_model_so_far():
+    learners = [PLAIN[0], ("interrupted", Interrupted()), PLAIN[1]]
+    with pytest.warns(UserWarning, match="ended early"):
+        model = QuintetClassifier(learners).fit(*numbers(500))
+    assert model.members_ == ["logistic"] and model.score(*numbers(500, 1)) > 0.7
+    assert model.left_out_ == dict.fromkeys(["interrupted", "bayes"], "the race was ended early")
+    with pytest.raises(KeyboardInterrupt):
+        QuintetClassifier(learners[1:]).fit(*numbers(500))
 
 
 def test_learners_that_fail_crash_or_hang_cost_only_themselves():
@@ -208,6 +227,12 @@ def course_of(frame, **ties):
 def test_natural_repeats_are_split_like_any_rows():
     schedule = course_of(pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 3)) * 1.0))
     assert schedule.copies == 0 and [len(test) for _, test in schedule.splits] == [100] * 5
+
+
+def test_repeats_that_often_differ_in_label_are_no_copies():
+    frame = numbers(100)[0]
+    assert course_of(pd.concat([frame, frame])).copies == 100  # the labels alternate
+    assert course_of(pd.concat([frame, frame[1:]])).copies == 0
 
 
 def test_groups_that_share_a_copy_stay_together():

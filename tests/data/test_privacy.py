@@ -61,7 +61,11 @@ def assert_none_is_in(folder, secrets):
         assert [word for word in secrets if word.encode() in content] == [], path.name
 
 
-@pytest.mark.parametrize("learner", read_pool("modern").learners, ids=lambda one: one.name)
+@pytest.mark.parametrize(
+    "learner",
+    [*read_pool("modern").learners, *read_pool("portfolio").learners[:2]],
+    ids=lambda one: one.name,
+)
 def test_no_file_of_a_fitted_model_has_a_rare_word(tmp_path, learner):
     frame, secrets = people()
     with pytest.warns(UserWarning, match="'who', 'contact', 'home', 'customer_id' identify rows"):

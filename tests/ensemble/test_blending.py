@@ -74,7 +74,6 @@ def test_members_and_weights_are_those_of_brute_force(metric, seed, size):
     [
         ("accuracy", lambda p, truth: metrics.accuracy_score(truth, p.argmax(axis=1))),
         ("mcc", lambda p, truth: metrics.matthews_corrcoef(truth, p.argmax(axis=1))),
-        ("roc_auc", lambda p, truth: metrics.roc_auc_score(truth, p, multi_class="ovr")),
     ],
 )
 def test_other_metrics_choose_among_the_subsets_as_brute_force_does(metric, score):
@@ -84,6 +83,13 @@ def test_other_metrics_choose_among_the_subsets_as_brute_force_does(metric, scor
         given.argmax(axis=2), truth, "blend", 3, probabilities=given, metric=metric
     )
     assert chosen.exact and chosen.members == members
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_a_ranking_gets_the_vote_of_least_log_loss(metric):
+    given, truth = pool(2)
+    members = brute_force(given, truth, 3, LOSSES["log_loss"], LOSSES["log_loss"])[2]
+    assert blends(evidence_of(given, truth, metric), 3)[0].blend.members == members
 
 
 @pytest.mark.parametrize("metric", ["log_loss", "brier", "accuracy"])

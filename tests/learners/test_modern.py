@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,14 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from threadpoolctl import threadpool_limits
 
 from helpers import table
-from quintet.learners.modern import kernel, linear, network
+from quintet.learners.modern import arithmetic, kernel, linear, network
 from quintet.learners.modern.base import softmax
 from quintet.learners.modern.boosting import CatBoost, LightGBM
 from quintet.learners.modern.encoding import Encoder, calendar
 from quintet.learners.pools import read_pools
 from quintet.learners.scikit import build
 
-POOLS = read_pools(["modern", "modern_variants"])
+POOLS = read_pools(["modern", "portfolio", "modern_variants"])
 LEARNERS = [learner for pool in POOLS.values() for learner in pool.learners]
 
 
@@ -53,9 +54,10 @@ def test_each_learns_from_gaps_and_unseen_values_and_survives_pickling(learner):
     assert model.predict_proba(unseen[7:8]) == pytest.approx(given[7:8], abs=1e-3)
 
 
-def test_the_networks_gradient_is_that_of_finite_differences():
+@pytest.mark.parametrize("waved", [[], [0, 2]])
+def test_the_networks_gradient_is_that_of_finite_differences(waved):
     draw, widths = np.random.default_rng(0), [4, 5, 5, 3]
-    layers, gradient = network.Layers(widths), network.Layers(widths)
+    layers, gradient = (network.Layers(widths, np.array(waved, int)) for _ in "ab")
     layers.flat[:] = draw.normal(0, 0.7, len(layers.flat))
     inputs, labels = draw.normal(size=(20, 4)), draw.integers(3, size=20)
     network.backpropagate(layers, inputs, np.eye(3)[labels], [np.ones((20, 5))] * 2, gradient)
@@ -139,3 +141,46 @@ def test_a_trace_ends_at_its_best_checkpoint_and_a_deadline_leaves_a_model(kind)
     assert model.predict_proba(unseen) == pytest.approx(trace.probabilities[best], abs=1e-4)
     late = kind(rounds=9).fit(X, y, deadline=time.monotonic() - 1)
     assert late.cut_short_ and late.rounds_ == 1 and late.predict(unseen).shape == (200,)
+
+
+def hidden_formula(seed, rows):
+    """Large columns that move together, whose small difference and a ratio decide the label."""
+    draw = np.random.default_rng(seed)
+    size, gap = np.exp(draw.normal(size=rows)), draw.normal(size=rows)
+    frame = pd.DataFrame(draw.normal(size=(rows, 4)), columns=list("wxyz"))
+    frame = frame.assign(owed=100 * size, paid=100 * size + gap, part=size * draw.random(rows))
+    return frame, (gap > 0) ^ (frame["part"] / frame["owed"] > 0.008)
+
+
+def test_the_search_finds_a_difference_and_a_ratio_that_trees_miss():
+    frame, labels = hidden_formula(0, 3000)
+    assert held_out_auc(LightGBM(), frame, labels) < 0.8
+    model = LightGBM(searched=1)
+    assert held_out_auc(model, frame, labels) > 0.98
+    found = {tuple(term) for term in model.arithmetic_.stages[0]}
+    assert found & {(1, 4, 5), (1, 5, 4)} and found & {(3, 4, 6), (3, 6, 4), (3, 5, 6), (3, 6, 5)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_finds_next_to_nothing_in_noise(seed):
+    draw = np.random.default_rng(seed)
+    frame, labels = pd.DataFrame(draw.normal(size=(2000, 12))), draw.integers(2, size=2000)
+    stages = LightGBM(searched=1, rounds=1).fit(frame, labels).arithmetic_.stages
+    assert sum(map(len, stages)) <= 1
+
+
+def test_an_intervals_gain_is_that_of_trying_every_interval():
+    draw = np.random.default_rng(0)
+    scores, labels = draw.normal(size=(48, 2)), np.r_[np.zeros(30, int), np.ones(18, int)]
+    order, given = draw.permutation(48), softmax(scores)[:, 0]
+    slopes, curvatures = (labels == 0) - given, given * (1 - given)
+
+    def worth(rows):
+        return slopes[rows].sum() ** 2 / (curvatures[rows].sum() + 3)
+
+    gains = {
+        (a, b): worth(order[a:b]) + worth(np.delete(order, range(a, b))) - worth(order)
+        for a, b in combinations(range(0, 49, 2), 2)
+    }
+    (gain,), (ends,) = arithmetic.Residuals(scores, labels).best_intervals(order[None])
+    assert gain == pytest.approx(max(gains.values()), rel=1e-4) == gains[tuple(ends)]

@@ -44,6 +44,8 @@ LEARNERS = {
     "slanted_lightgbm": LightGBM(rounds=15, slanted=True, extra_trees=True),
     "catboost": CatBoost(rounds=60, depth=4),
     "network": Network(rounds=5, width=16, whiten=True),
+    "waved_network": Network(rounds=5, width=16, frequency=0.3, searched=0.1),
+    "searched_lightgbm": LightGBM(rounds=15, slanted=True, searched=0.1),
     "forest": Forest(trees=10, slanted=True),
     "kernel": KernelMachine(passes=1),
 }
@@ -125,6 +127,13 @@ def new():
 @pytest.mark.parametrize("learner", range(len(LEARNERS)), ids=list(LEARNERS))
 def test_each_learner_answers_new_rows_as_in_python(fitted, new, learner):
     fitted.assert_alike(fitted.model(fitted.vote(learner)), new)
+
+
+def test_the_learners_here_do_use_waves_and_every_operation(fitted):
+    models = {name: fitted.members[i].model for i, name in enumerate(LEARNERS)}
+    first, second = models["searched_lightgbm"].arithmetic_.stages
+    assert {*first[:, 0], *second[:, 0]} == {0, 1, 2, 3}
+    assert len(models["waved_network"].layers_.waved)
 
 
 def test_the_boosters_here_do_test_categories(fitted):

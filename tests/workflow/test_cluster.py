@@ -62,7 +62,10 @@ def test_slurm_gives_the_predictions_and_members_of_a_local_run(slurm, local, tm
 
 
 def test_a_fit_that_slurm_kills_goes_on_from_its_trials(slurm, tmp_path):
-    project, trials = Project(tmp_path, max_members=2), "results/datasets/one/fit/trials/*/*.pkl"
+    project, trials = (
+        Project(tmp_path, max_members=2),
+        "results/datasets/one/fit/trials-of-race/*/*.pkl",
+    )
     command = [*slurm, *SNAKEMAKE, "fit", *ON_SLURM, "--cores", "2"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
         wait_until(lambda: len(list(tmp_path.glob(trials))) > 3)

@@ -83,6 +83,26 @@ def test_stopping_the_main_process_ends_its_training(tmp_path, stop):
     assert ("Stopped. The same command" in text) == (stop != "kill -9")
 
 
+def test_ctrl_c_once_ends_a_race_with_a_model_and_the_next_run_finishes_it(tmp_path):
+    project = waiting_project(tmp_path)
+    project.set(fit_pools=["quick.yaml", "slow.yaml"])
+    (tmp_path / "hold").touch()
+    command, card = [*SNAKEMAKE, "fit", "--cores", "1"], tmp_path / "results/models/one/card.json"
+    with subprocess.Popen(
+        command, cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE, text=True
+    ) as run:
+        while not (tmp_path / "waiting").exists():
+            assert run.poll() is None
+            time.sleep(0.1)
+        os.killpg(run.pid, signal.SIGINT)
+        said = " ".join(run.communicate(timeout=120)[1].split())
+    assert run.returncode == 0 and "The race was ended early" in said
+    assert store.read_json(card)["race"]["splits"] == 1
+    (tmp_path / "hold").unlink()
+    assert "ended early" not in project.run("fit")
+    assert store.read_json(card)["race"]["splits"] == 5 and not project.pending("fit")
+
+
 @pytest.mark.parametrize(
     ("place", "options", "cause"),
     [

@@ -40,7 +40,7 @@ def test_the_command_shows_progress_and_leaves_a_model(fitted):
     card, new = store.read_json(results / "models/my/card.json"), table(1, 300)
     assert card["metric"] == "log_loss" and card["group"] == "ward" and len(card["weights"]) <= 2
     assert (quintet.load(results / "models/my").predict(new) == new["label"]).mean() > 0.55
-    assert not (results / "datasets/my/fit/trials").exists()
+    assert not list(results.glob("datasets/my/fit/trials-of-*"))
     assert not list(results.glob("tables/*"))
     right = f"right for {card['estimate']['accuracy']['value']:.1%}"
     assert right in " ".join(said.split()) and "Report: results/models/my/report.html" in said

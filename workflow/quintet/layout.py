@@ -42,6 +42,14 @@ class Layout:
         """One of a data set's files."""
         return self.file(f"datasets/{dataset}/{name}")
 
+    def journal(self, dataset: str, rule: str) -> Path:
+        """Where a job of a fit keeps its finished trials, until it has ended."""
+        return Path(self.of(f"fit/trials-of-{rule}", dataset))
+
+    def end_of_race(self, dataset: str) -> Path:
+        """A file that tells a race to end early, and the next run that it did."""
+        return self.journal(dataset, "race") / "end-early"
+
     def model(self, dataset: str) -> Path:
         return Path(self.file(f"models/{dataset}"))
 

@@ -256,8 +256,8 @@ class Settings:
     """With `fast`, take the cheapest model that cannot be told from the best."""
     latency_ms: Maybe[Positive] = None
     """The most milliseconds that the saved model may take for one row."""
-    fit_pools: OneOrMore[str] = ("modern", "modern_variants")
-    """The first pool races. A learner of another is tried only if its `family` leads."""
+    fit_pools: OneOrMore[str] = ("modern", "portfolio", "modern_variants")
+    """The first pool starts the race. Learners of the others enter in order, as time allows."""
     fit_threads: Count = 4
     """The learners fitted at once, and the cores asked of a cluster; at most `--cores`."""
 

@@ -369,8 +369,8 @@ properties:
     description: The most milliseconds that the saved model may take for one row.
     title: Latency Ms
   fit_pools:
-    default: [modern, modern_variants]
-    description: The first pool races. A learner of another is tried only if its `family` leads.
+    default: [modern, portfolio, modern_variants]
+    description: The first pool starts the race. Learners of the others enter in order, as time allows.
     items: {type: string}
     minLength: 1
     title: Fit Pools

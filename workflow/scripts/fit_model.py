@@ -21,7 +21,7 @@ def main(job: Any) -> list[Path]:
     made, about = stored.read_choice(job.input.choice), store.read_json(job.input.about)
     race, _, spent = stored.read_trials(job.input.trials, chain(*pools_of(job)))
     dataset, settings = dataset_of(job), Settings.of(job.params.settings)
-    with training(job, spent) as means:
+    with training(job, "fit_model", spent) as means:
         profiler = profiler_of(job, dataset)
         fit = finish(race, made, dataset, settings, means, profiler)
         card = account.fit_card(fit, dataset, profiler.columns, name, about)

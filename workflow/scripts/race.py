@@ -15,7 +15,7 @@ def main(job: Any) -> None:
     settings = Settings.of(job.params.settings | {"positive": job.config["positive"]})
     reading = Layout(job.config["results"]).log(f"prepare/{job.wildcards.dataset}")
     dataset = dataset_of(job)
-    with training(job, seconds_in(reading)) as means:
+    with training(job, "race", seconds_in(reading)) as means:
         race = run_race(dataset, pools_of(job), settings, means, lambda: profiler_of(job, dataset))
         race.splits.save(job.output.folds)
         stored.write_predictions(job.output.held_out, race)

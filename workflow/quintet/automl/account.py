@@ -60,6 +60,7 @@ def fit_card(
         "race": {
             "time_budget": fit.settings.time_budget,
             "hurried": race.hurried,
+            "ended_early": race.ended_early,
             "splits": race.depth,
             "held_out_rows": len(evidence.truth),
             "copied_rows": race.schedule.copies,

@@ -43,7 +43,7 @@ class QuintetClassifier(PoolEstimator):
     """`quintet fit` as a scikit-learn classifier: try many learners, and blend the best few.
 
     Args:
-        estimators: A list of (name, classifier) to try in place of the `modern` pool. They are
+        estimators: A list of (name, classifier) to try in place of the built-in learners. They are
             given frames of floats and categories.
         metric: The score by which the model is chosen.
         group: The column of `X` that says which rows belong together. It is not a feature.
@@ -154,7 +154,8 @@ class QuintetClassifier(PoolEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> "QuintetClassifier":
         """Choose and train the model on the table `X` and its labels `y`.
 
-        `groups` and `time` give a value for each row, in place of naming columns of `X`.
+        `groups` and `time` give a value for each row, in place of naming columns of `X`. Ctrl-C
+        ends the race early and gives the best model so far. A second one stops the fit.
         """
         started, settings = monotonic(), self._settings()
         dataset, self._about, answers = self._dataset(X, y, {"group": groups, "time": time})
@@ -189,6 +190,9 @@ class QuintetClassifier(PoolEstimator):
         card, about = self.card_, self._about
         caveats = [*words.first_of_all(card, about), *rows_held(card)]
         caveats += [words.of_group(card)] if card["group_guessed"] else []
+        caveats += ["The race was ended early. This is the best model so far."] * card["race"][
+            "ended_early"
+        ]
         for caveat in (*caveats, *words.open_warnings(card, about)):
             warnings.warn(caveat.removeprefix("Warning: "), stacklevel=3)
 

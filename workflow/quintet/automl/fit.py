@@ -65,7 +65,7 @@ def finish(
         given = fits.on_latest([race.field[i] for i in ensemble.learners])
     latest = tried_on_latest(race, given, ensemble, str(ordered_by), evidence.positive)
     assessment = assess(blocks.splits, blocks.folds(evidence), settings, final.prices)
-    untimed = [name for name in (*race.field, *race.trials) if name not in race.latency]
+    untimed = [name for name in (*race.field, *race.tried) if name not in race.latency]
     race.latency |= profiler.alone({name: race.first_members[name] for name in untimed}, trials.end)
     return Fit(
         settings=settings,

@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from statistics import median
 
 from quintet.automl.executor import OUT_OF_TIME
 from quintet.automl.finalists import speed_counts
@@ -27,8 +28,8 @@ from quintet.settings import Settings
 _SAMPLE_SHARE = 0.25  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
-_QUICK = "quick"  # the family of variants that start with the pool where speed counts
-_SECONDS_PER_VARIANT = 200  # of the budget
+_QUICK = "quick"  # the family of later learners that start with the pool where speed counts
+_CHALLENGERS, _SECONDS_PER_CHALLENGER = 8, 75  # so many at most, and one more for those seconds
 
 
 class Race:
@@ -74,7 +75,7 @@ class Race:
     def _first_split(self, tasks: Sequence[Task], end: float | None = None) -> None:
         """A learner whose new trial failed, or was cut short and did worse, keeps its last one."""
         record, trials = self._record, self._trials
-        for name, result in trials.run(tasks, end).items():
+        for name, result in trials.as_they_end(tasks, end):
             before = record.trials.get(name)
             if isinstance(result, LearnerFailure):
                 if not before:
@@ -134,27 +135,33 @@ class Race:
                 order.sort(key=costs.__getitem__, reverse=True)
             self._first_split([Task(record.learners[n], 0, rows, math.inf) for n in order])
 
-    def _vary(self, now: Standing, variants: Sequence[Learner]) -> None:
-        """Try other settings of the leaders, taking their families in turn."""
+    def _expected_cost(self, learner: Learner, rows: int) -> float:
+        """Of one that has not run: twice that of its family so far, or else of all learners."""
+        record = self._record
+        kin = [name for name in record.trials if record.learners[name].family == learner.family]
+        return 2 * median(record.cost(name, rows) for name in kin or record.trials)
+
+    def _challenge(self, challengers: Sequence[Learner]) -> None:
+        """Try them in order, as long as they and the leaders would have time for every split."""
         record, trials = self._record, self._trials
-        leaders = [name for name in now.order if now.weight[name]]
-        leader_of = {record.learners[name].family: name for name in reversed(leaders)}
-        turns = []
-        for place, family in enumerate(dict.fromkeys(record.learners[n].family for n in leaders)):
-            own = [variant for variant in variants if variant.family == family != _QUICK]
-            turns += [(turn, place, variant) for turn, variant in enumerate(own)]
-        allowed = int(self._settings.time_budget // _SECONDS_PER_VARIANT) or 1
         rows, splits = self._schedule.samples[-1], len(self._schedule.splits)
-        costs = [record.cost(name, rows) for name in record.field] * (splits - 1)
-        chosen = []
-        for *_, variant in sorted(turns, key=lambda turn: turn[:2])[:allowed]:
-            own_costs = [2 * record.cost(leader_of[variant.family], rows)] * splits
-            if trials.can_afford(costs + own_costs, trials.left - self._reserve(now, rows)):
-                costs += own_costs
-                chosen.append(variant)
-        if learners := self._admit(chosen):
-            trials.announce(f"trying {counted(len(learners), 'more setting')} of the leaders")
-            self._first_split([Task(one, 0, rows, math.inf) for one in learners])
+        allowed = _CHALLENGERS + int(self._settings.time_budget // _SECONDS_PER_CHALLENGER)
+        waiting = list(challengers[:allowed])
+        while waiting:
+            now, entering = self._standing(), []
+            costs = [record.cost(n, rows) for n in record.field if now.weight[n]] * (splits - 1)
+            for learner in waiting:
+                costs += [self._expected_cost(learner, rows)] * splits
+                if makespan(costs, trials.workers) > trials.left - self._reserve(now, rows):
+                    break
+                entering.append(learner)
+            if not entering:
+                record.hurried = True
+                return
+            del waiting[: len(entering)]
+            if learners := self._admit(entering):
+                trials.announce(f"trying {counted(len(learners), 'more learner')}")
+                self._first_split([Task(one, 0, rows, math.inf) for one in learners])
 
     def _next_split(self) -> bool:
         """Add a split if the leaders have time for it. Says whether that was done."""
@@ -167,11 +174,13 @@ class Race:
         }
         costs = {name: record.cost(name, rows[name]) for name in rows}
         seconds = trials.left - self._reserve(now, whole)
+        kept, share = self._bargains(now), seconds / (len(record.truths) - split)
+        for name in reversed(now.order):  # the others only if they have time for every split
+            spare = name in costs and not now.weight[name] and name not in kept
+            if spare and not trials.can_afford(costs.values(), share):
+                del costs[name]
         if not trials.can_afford(costs.values(), seconds):
-            kept = self._bargains(now)
-            costs = {name: cost for name, cost in costs.items() if now.weight[name] or name in kept}
-            if not trials.can_afford(costs.values(), seconds):
-                return False
+            return False
         trials.announce(
             f"testing {counted(len(costs), 'learner')} on split {split + 1} of {len(record.truths)}"
         )
@@ -193,17 +202,28 @@ class Race:
         record.depth += 1
         return True
 
-    def run(self, pool: Sequence[Learner], variants: Sequence[Learner]) -> None:
-        self._start([*pool, *(one for one in variants if self._profiler and one.family == _QUICK)])
+    def end_early(self) -> bool:
+        """With the trials that have finished. Says whether they are enough for a model."""
+        record = self._record
+        record.hurried = record.ended_early = True
+        untried = [name for name in record.learners if name not in {*record.trials, *record.out}]
+        record.drop(dict.fromkeys(untried, "the race was ended early"), OUT_OF_TIME)
+        if self._profiler:
+            self._drop_the_slow(self._profiler)
+        return bool(record.field)
+
+    def run(self, pool: Sequence[Learner], later: Sequence[Learner]) -> None:
+        self._start([*pool, *(one for one in later if self._profiler and one.family == _QUICK)])
         earlier: dict[str, float] = {}
         for rows in self._schedule.samples[1:]:
             now = self._standing()
             self._thin(now, outgrown(now, earlier))
             earlier = now.loss
             self._grow(now, rows)
-        self._vary(self._standing(), variants)
-        now = self._standing()
-        self._thin(now, crowded_out(now, self._settings.max_members + 1))
+        self._challenge([one for one in later if one.family != _QUICK])
+        if self._profiler:  # a choice by speed tries every subset
+            now = self._standing()
+            self._thin(now, crowded_out(now, self._settings.max_members + 1))
         while self._record.depth < len(self._schedule.splits):
             now = self._standing()
             self._thin(now, hopeless(now))
@@ -218,7 +238,10 @@ def run_race(
     means: Means,
     profiler: Callable[[], LatencyProfiler],
 ) -> RaceRecord:
-    """The first pool races. Learners of the others enter only if their family leads."""
+    """The first pool starts, and the learners of the others enter in order as time allows.
+
+    A `KeyboardInterrupt` ends the race early, once some learner has been fitted.
+    """
     codes, group, time = dataset.codes, dataset.ties.get("group"), dataset.ties.get("time")
     positive_class(settings.positive, codes, dataset.classes)  # refused now, if it is no class
     settings = Settings.of(settings.for_race(settings.metric))
@@ -226,5 +249,9 @@ def run_race(
     record = RaceRecord(make_schedule(dataset.features, rows, settings.seed, dataset.likely_time))
     with closing(TimedTrials(record, dataset.features, settings, means)) as trials:
         race = Race(trials, settings, profiler() if speed_counts(settings) else None)
-        race.run(pools[0], [learner for pool in pools[1:] for learner in pool])
+        try:
+            race.run(pools[0], [learner for pool in pools[1:] for learner in pool])
+        except KeyboardInterrupt:
+            if not race.end_early():
+                raise
     return record

@@ -23,7 +23,7 @@ class RaceRecord:
     """`out` gives the status and reason of each learner that left, and `log` a row for every task.
 
     `latency` has what was measured of each learner alone. `hurried` says whether the clock has
-    cut anything short.
+    cut anything short, and `ended_early` whether the user has.
     """
 
     schedule: Schedule
@@ -34,15 +34,21 @@ class RaceRecord:
     latency: dict[str, Latency] = field(default_factory=dict)
     depth: int = 1
     hurried: bool = False
+    ended_early: bool = False
 
     @cached_property
     def truths(self) -> list[np.ndarray]:
         return [self.schedule.rows.label[test] for _, test in self.schedule.splits]
 
     @property
+    def tried(self) -> list[str]:
+        """The learners that have a trial, in the order of entry."""
+        return [name for name in self.learners if name in self.trials]
+
+    @property
     def field(self) -> list[str]:
         """The learners still in the race, which all have a trial on the first `depth` splits."""
-        return [name for name in self.learners if name in self.trials and name not in self.out]
+        return [name for name in self.tried if name not in self.out]
 
     @property
     def splits(self) -> Splits:

@@ -10,7 +10,7 @@ from quintet.ensemble.selectors.blending import blends
 from quintet.learners.modern.base import LEAST_PROBABILITY
 
 _USEFUL_SHARE = 0.25  # of the vote: a learner must be able to carry this much without harm
-_DOUBT = 1.0  # standard errors, given to a learner before it is dropped
+_DOUBT = 3.0  # standard errors. So sure a verdict does not hang on the rows that gave it
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def write_predictions(
 ) -> None:
     """Each learner's, for the splits that it ran."""
     splits, start = race.splits, 0
-    given = {name: decide(race.held_out(name)) for name in race.trials}
+    given = {name: decide(race.held_out(name)) for name in race.tried}
     given |= {ENSEMBLE: vote} if vote else {}
     with prediction_writer(path, list(given), splits.classes) as write:
         for split, test in enumerate(map(splits.test, range(splits.count))):

@@ -1,10 +1,10 @@
 """Run trials within a fit's time budget, and note each in the race's record."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from quintet.settings import Settings
 
 _FINISHING_SHARE = 0.04  # of the budget: for the estimate, the importances and saving
 _COMPILING_SECONDS, _GATING_SECONDS = 2.0, 2.5
+Result = Trial | LearnerFailure
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Means:
     """What a fit may use. `started` is when its budget began, by `time.monotonic`.
 
     With no `workers`, learners run in this process. `journal` is a folder for finished trials.
+    `interrupted` is asked again and again, and a yes counts as Ctrl-C.
     """
 
     started: float
@@ -33,6 +35,7 @@ class Means:
     journal: Path | None = None
     stream: TextIO | None = None
     name: str = ""
+    interrupted: Callable[[], bool] | None = None
 
 
 def makespan(seconds: Iterable[float], workers: int) -> float:
@@ -52,17 +55,22 @@ class TimedTrials:
         self.record, budget = record, settings.time_budget
         self.end = means.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS
         self.end -= _GATING_SECONDS * (settings.prefer == "fast")
-        self._grace = 1 + 0.03 * budget
+        self._grace, self._interrupted = 1 + 0.03 * budget, means.interrupted
         self._progress = Progress(means.stream, means.started + budget, means.name)
         self._executor = Executor(
             TrialRunner(features, record.schedule, settings.seed),
             means.workers,
             settings.memory_limit_mb,
             Journal(means.journal),
-            self._progress.tick,
+            self._tick,
             succeeded=bool(record.trials),
         )
         self.workers, self.announce = self._executor.size, self._progress.announce
+
+    def _tick(self) -> None:
+        self._progress.tick()
+        if self._interrupted and self._interrupted():
+            raise KeyboardInterrupt
 
     def close(self) -> None:
         self._progress.close()
@@ -82,21 +90,26 @@ class TimedTrials:
         truth = self.record.truths[split]
         return float(losses(held_out([trial], [truth]), truth).mean())
 
-    def run(
+    def _row(self, task: Task, result: Result) -> dict[str, Any]:
+        row = {"learner": task.learner.name, "split": task.split, "rows": task.rows}
+        if isinstance(result, LearnerFailure):
+            return row | {"status": result.status, "reason": result.reason}
+        loss = np.nan if task.split < 0 else self.loss(result, task.split)
+        row |= {"status": "cut short" if result.cut_short else "ok", "reason": ""}
+        return row | {"log_loss": loss, "cpu_seconds": result.fit_seconds}
+
+    def as_they_end(
         self, tasks: Sequence[Task], end: float | None = None
-    ) -> dict[str, Trial | LearnerFailure]:
-        """By learner."""
-        log, results = self.record.log, {}
-        ran = self._executor.run(tasks, self.end if end is None else end, self._grace)
-        finished = {task.name: result for task, result in ran}
-        for task in tasks:
-            result = results[task.learner.name] = finished[task.name]
-            row = {"learner": task.learner.name, "split": task.split, "rows": task.rows}
-            if isinstance(result, LearnerFailure):
-                log.append(row | {"status": result.status, "reason": result.reason})
-            else:
-                loss = np.nan if task.split < 0 else self.loss(result, task.split)
-                row |= {"status": "cut short" if result.cut_short else "ok", "reason": ""}
-                log.append(row | {"log_loss": loss, "cpu_seconds": result.fit_seconds})
-            self.record.hurried |= log[-1]["status"] in (OUT_OF_TIME, "cut short")
-        return results
+    ) -> Iterator[tuple[str, Result]]:
+        """By learner. The log gets them in the order of the tasks, however they are run."""
+        rows: dict[str, dict[str, Any]] = {}
+        try:
+            for task, result in self._executor.run(tasks, end or self.end, self._grace):
+                row = rows[task.name] = self._row(task, result)
+                self.record.hurried |= row["status"] in (OUT_OF_TIME, "cut short")
+                yield task.learner.name, result
+        finally:
+            self.record.log += [rows[task.name] for task in tasks if task.name in rows]
+
+    def run(self, tasks: Sequence[Task], end: float | None = None) -> dict[str, Result]:
+        return dict(self.as_they_end(tasks, end))

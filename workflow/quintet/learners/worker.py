@@ -31,6 +31,7 @@ def _exit_with_parent() -> None:
 
 
 def _serve(handler: Callable[..., Any], pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(OSError, ValueError):  # what native code prints belongs in the job's log
         os.dup2(sys.stderr.fileno(), 1)

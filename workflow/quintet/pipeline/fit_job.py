@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from quintet.data.columns.labels import original_labels
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.errors import about_file
+from quintet.layout import Layout
 from quintet.learners.spec import Learner, placed_learners
 from quintet.pipeline.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
 from quintet.pipeline.provenance import Provenance
@@ -57,13 +59,20 @@ def budget_start(spent: float) -> float:
 
 
 @contextmanager
-def training(job: Any, spent: float) -> Iterator[Means]:
-    """The journal is the one of this recipe, and is deleted when the job has done its work."""
-    recipe = json.dumps(Provenance(job.config["results"]).recipe(job), sort_keys=True)
-    name, folder = job.wildcards.dataset, Path(job.output[0]).with_name("trials")
+def training(job: Any, rule: str, spent: float) -> Iterator[Means]:
+    """The journal is the one of this recipe. It is deleted when the job has done all its work."""
+    name, layout = job.wildcards.dataset, Layout(job.config["results"])
+    recipe = json.dumps(Provenance(layout.results).recipe(job), sort_keys=True)
+    folder, end = layout.journal(name, rule), layout.end_of_race(name)
     journal = folder / hashlib.sha256(recipe.encode()).hexdigest()[:16]
-    for other in set(folder.glob("*")) - {journal}:
+    for other in set(folder.glob("*/")) - {journal}:
         shutil.rmtree(other, ignore_errors=True)
+    if racing := rule == "race":
+        end.unlink(missing_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        signal.signal(signal.SIGINT, lambda *_: end.touch())
     with about_file(name), threadpool_limits(1):
-        yield Means(budget_start(spent), job.threads, journal, sys.__stderr__, name)
-    shutil.rmtree(folder, ignore_errors=True)
+        interrupted = end.exists if racing else None
+        yield Means(budget_start(spent), job.threads, journal, sys.__stderr__, name, interrupted)
+    if not (racing and end.exists()):
+        shutil.rmtree(folder, ignore_errors=True)

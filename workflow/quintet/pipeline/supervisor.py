@@ -7,16 +7,13 @@ first job's inputs are asked for, and ends with the process if no handler has en
 import atexit
 import logging
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from quintet import store
 from quintet.errors import QuintetError
@@ -27,12 +24,13 @@ from quintet.pipeline.cleanup import Cleanup, refuse_to_overwrite
 from quintet.pipeline.config import Study
 from quintet.pipeline.freshness import Freshness
 from quintet.pipeline.hooks import Run
+from quintet.pipeline.interrupts import Interrupts
 from quintet.pipeline.invocation import Invocation
 from quintet.pipeline.job import ERROR_PREFIX, HOST_VARIABLE
 from quintet.pipeline.origins import refuse_another_table
 from quintet.pipeline.provenance import Provenance, flat
 from quintet.pipeline.set_aside import SetAside
-from quintet.pipeline.shared_imports import FORKING, shared_imports
+from quintet.pipeline.shared_imports import shared_imports
 from quintet.pipeline.steps import Step, Steps
 from quintet.pipeline.upgrade import adopted_records
 
@@ -46,7 +44,8 @@ class Supervisor:
         self._run, self._set_aside = Run(study.settings.results), SetAside(self._provenance)
         self._wanted: dict[Step, str] = {}  # each with its reason to run, if it has one
         self._unwritable: QuintetError | None = None
-        self._prepared = self._ended = self._interrupted = False
+        self._prepared = self._ended = False
+        self._interrupts = Interrupts(study.layout)
         self._surroundings = ExitStack()
 
     @contextmanager
@@ -58,9 +57,14 @@ class Supervisor:
             self._ended = True
             sys.exit(f"{ERROR_PREFIX}{error}")
 
+    def _forced(self, step: Step) -> bool:
+        """A race that was ended early goes on."""
+        end = step.rule == "race" and self._study.layout.end_of_race(step.wildcards.dataset)
+        return bool(end and end.exists()) or self._invocation.forces(step)
+
     def _freshness(self) -> Freshness:
         how, skipping = self._invocation, self._study.settings.on_failure == "skip"
-        return Freshness(self._steps, self._provenance, how.any_code, skipping, how.forces)
+        return Freshness(self._steps, self._provenance, how.any_code, skipping, self._forced)
 
     @cached_property
     def _plan(self) -> Freshness:
@@ -126,7 +130,7 @@ class Supervisor:
     def _keep_outputs(self, step: Step) -> None:
         """Also those of a job that looks current, since Snakemake has reasons of its own."""
         name = self._provenance.job_name(step)
-        if self._invocation.forces(step):
+        if self._forced(step):
             self._set_aside.keep_nothing(name)
         else:
             self._set_aside.keep(name)
@@ -144,19 +148,10 @@ class Supervisor:
             for step in self._wanted:
                 self._keep_outputs(step)
         self._announcer().speak_when_read(self._provenance.objection)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._stop_jobs)
+        races = [step for step in self._wanted if step.rule == "race"]
+        self._interrupts.listen(races[0] if len(races) == 1 and self._invocation.cores else None)
         if self._invocation.cores:  # a submit host is spared the memory that this holds
             self._surroundings.enter_context(shared_imports())
-
-    def _stop_jobs(self, number: int, frame: Any) -> None:
-        """Have Ctrl-C and `kill` end the jobs, where Snakemake would wait for them."""
-        self._interrupted = True
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                if any(".snakemake/scripts/" in w or w == FORKING for w in child.cmdline()):
-                    child.kill()
-        raise KeyboardInterrupt
 
     def _vouch(self) -> None:
         """`study.json` is written anew, so that it says what the jobs' records now do."""
@@ -202,7 +197,7 @@ class Supervisor:
     def on_error(self, log: Any) -> None:
         self._ended = True
         self._surroundings.close()
-        if self._interrupted:
+        if self._interrupts.seen:
             print("\nStopped. The same command goes on from here.", file=sys.stderr)
             sys.exit(130)
         self._run.fail(log)

@@ -174,7 +174,9 @@ def caveats(
 ) -> list[str]:
     race, lines = card["race"], [*rows_held(card), *_of_scores(card, found)]
     lines += [*_of_columns(card, importance), *open_warnings(card, about)]
-    if race["hurried"]:
+    if race.get("ended_early"):
+        lines.append("The race was ended early, so a whole one may give a better model.")
+    elif race["hurried"]:
         partial = [name for name, rows in race["member_rows"].items() if rows < card["rows"]]
         lines.append(
             f"The time budget of {race['time_budget']:g} s cut the search short"

@@ -10,13 +10,15 @@ from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import Blend, Solver, brier_solver, log_loss_solver
 
 WEIGHTED_VOTE = "weighted_vote"
+# A ranking is too noisy to choose by: the vote of least log loss ranks new rows better.
+BY_LOG_LOSS = ("log_loss", "roc_auc", "average_precision")
 _LEAST_EVIDENCE = 1.0  # Akaike's price of one parameter, in log likelihood
 _POWERS = (0.5, 2.0)
 
 
 def solver_for(evidence: Evidence) -> Solver:
-    """Weights minimise log loss if that is the metric, and otherwise the Brier score."""
-    if evidence.metric != "log_loss":
+    """Weights minimise the log loss or the Brier score, whichever suits the metric."""
+    if evidence.metric not in BY_LOG_LOSS:
         return brier_solver(evidence.brier)
     rows, learners = np.arange(len(evidence.truth)), range(len(evidence.labels))
     of_truth = [evidence.probabilities(i)[rows, evidence.truth] for i in learners]

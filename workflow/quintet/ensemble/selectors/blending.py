@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quintet.ensemble.combiners.weighting import solver_for, weighted_vote
+from quintet.ensemble.combiners.weighting import BY_LOG_LOSS, solver_for, weighted_vote
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import Blend, Solver, best_blend
 from quintet.ensemble.selectors.choice import Options, Selection
 
 MEMBER_PRICE = 0.001  # each further member must remove this share of the loss
-_MOST_SUBSETS = 2000  # to score one by one
+_MOST_SUBSETS, _MOST_SCORED_ROWS = 2000, 4_000_000  # one by one
 _MOST_BRANCHES = 5000
 
 
@@ -39,7 +39,8 @@ def _by_bounds(solve: Solver, learners: int, size: int) -> list[Ranked]:
 def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     """Every subset, or in a large pool those of the learners that blend or score best."""
     count = learners = len(evidence.labels)
-    while sum(comb(count, members) for members in range(1, size + 1)) > _MOST_SUBSETS:
+    most = np.clip(_MOST_SCORED_ROWS // len(evidence.truth), 100, _MOST_SUBSETS)
+    while sum(comb(count, members) for members in range(1, size + 1)) > most:
         count -= 1
     together = solve(tuple(range(learners)))
     weights = np.bincount(together.members, together.weights, learners)
@@ -61,7 +62,7 @@ def blends(evidence: Evidence, size: int, by_loss: bool = False) -> list[Ranked]
     `by_loss` ranks by what the weights minimise, whatever the metric, which is much quicker.
     """
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if evidence.metric not in ("log_loss", "brier") and not by_loss:
+    if evidence.metric not in (*BY_LOG_LOSS, "brier") and not by_loss:
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
         ranked = _by_bounds(solve, learners, min(size, learners))

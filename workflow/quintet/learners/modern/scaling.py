@@ -1,6 +1,5 @@
 """Numbers without gaps or outliers, and the further columns that learners make of them."""
 
-
 import numpy as np
 from scipy.linalg import eigh
 
