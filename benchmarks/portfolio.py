@@ -4,9 +4,10 @@
     snakemake --cores all --configfile config/portfolio.yaml
     python benchmarks/portfolio.py choose results/portfolio      # writes the pool `portfolio`
 
-Each step adds the learner that lowers the log loss of a fit's vote most per CPU second. The vote is
-chosen by `blend` on all folds but one, and scored on that one. Last, the script prints what the
-chosen learners would lose without each kind.
+Each step adds the learner that lowers the log loss of a fit's vote most per CPU second, until that
+gains next to nothing. The vote is chosen on all folds but one, and scored on that one. Then, for
+tables unlike these, it adds the best learner of each family that is still missing, with searched
+columns and without. Last, it prints what the vote would lose without each kind of learner.
 """
 
 import argparse
@@ -17,13 +18,14 @@ import numpy as np
 import yaml
 
 import quintet
+from quintet.automl.finalists import SHRINKAGE
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import best_blend, log_loss_solver
 from quintet.home import HOME
 from quintet.settings import Settings
 
 POOLS = HOME / "resources" / "pools"
-LEARNERS, MOST_CLASSES = 12, 20
+LEAST_GAIN, MOST_CLASSES = 0.0005, 20
 LARGEST_CHANGE = 0.1  # in the logarithm of a loss, so that no one table decides
 Draw = np.random.Generator
 
@@ -136,7 +138,7 @@ class Table:
         used, losses = [i for i, name in enumerate(self.names) if name in learners], []
         for number, tested in enumerate(self.folds):
             others = np.hstack(self.folds[:number] + self.folds[number + 1 :])[used]
-            solve = log_loss_solver(others, np.ones(others.shape[1]))
+            solve = log_loss_solver(others, np.ones(rows := others.shape[1]), SHRINKAGE / rows)
             _, members, weights = best_blend(solve, len(used), Settings.max_members, 0)[0]
             losses.append(-np.log((weights @ tested[used][list(members)]).clip(1e-7)).mean())
         return float(np.log(np.mean(losses)))
@@ -159,12 +161,22 @@ def choose(folder: str) -> None:
 
     chosen = list(read_pool("modern"))
     first = losses(chosen)
-    for _ in range(LEARNERS):
-        now, left = losses(chosen), [name for name in sampled if name not in chosen]
-        rates = {name: change([*chosen, name], now) / seconds[name] for name in left}
-        chosen.append(best := min(rates, key=rates.__getitem__))
-        print(f"| {best} | {seconds[best]:.1f} s | {change(chosen, first):+.2%} |")
-    picked = {name: sampled[name] | {"max_classes": MOST_CLASSES} for name in chosen[-LEARNERS:]}
+
+    def add(name: str) -> None:
+        chosen.append(name)
+        print(f"| {name} | {seconds[name]:.1f} s | {change(chosen, first):+.2%} |")
+
+    while True:
+        now = losses(chosen)
+        gains = {name: -change([*chosen, name], now) for name in sampled if name not in chosen}
+        if not (useful := [name for name in gains if gains[name] > LEAST_GAIN]):
+            break
+        add(max(useful, key=lambda name: gains[name] / seconds[name]))
+    kinds = {name: (one["family"], "searched" in one["params"]) for name, one in sampled.items()}
+    for name in sorted(sampled, key=lambda name: change([name], first)):
+        if kinds[name] not in map(kinds.get, chosen):
+            add(name)
+    picked = {n: sampled[n] | {"max_classes": MOST_CLASSES} for n in chosen if n in sampled}
     write_pool("portfolio", "What `fit` tries after the `modern` pool, in this order.", picked)
     whole = losses(chosen)
     for kind, belongs in KINDS.items():

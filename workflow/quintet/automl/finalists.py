@@ -14,6 +14,8 @@ from quintet.ensemble.selectors.by_latency import Prices
 from quintet.model.serving.latency import Latency
 from quintet.settings import Settings
 
+SHRINKAGE = 50  # in rows, so it counts only where they are few
+
 
 def for_blending(settings: Settings) -> Settings:
     """How a fit chooses among the learners that finish its race."""
@@ -44,6 +46,7 @@ class Finalists:
             metric=settings.metric,
             positive=positive_class(settings.positive, splits.label, splits.classes),
             fit_threshold=settings.fit_threshold,
+            shrinkage=SHRINKAGE,
         )
 
     def prices(self, settings: Settings) -> Prices | None:

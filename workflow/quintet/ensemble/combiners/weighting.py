@@ -19,10 +19,10 @@ _POWERS = (0.5, 2.0)
 def solver_for(evidence: Evidence) -> Solver:
     """Weights minimise the log loss or the Brier score, whichever suits the metric."""
     if evidence.metric not in BY_LOG_LOSS:
-        return brier_solver(evidence.brier)
+        return brier_solver(evidence.brier, evidence.shrinkage / len(evidence.truth))
     rows, learners = np.arange(len(evidence.truth)), range(len(evidence.labels))
     of_truth = [evidence.probabilities(i)[rows, evidence.truth] for i in learners]
-    return log_loss_solver(np.array(of_truth), evidence.weights)
+    return log_loss_solver(np.array(of_truth), evidence.weights, evidence.shrinkage / len(rows))
 
 
 def best_power(probabilities: np.ndarray, evidence: Evidence) -> float:

@@ -37,8 +37,12 @@ def _blend(loss: float, subset: tuple[int, ...], weights: np.ndarray) -> Blend:
     return Blend(float(loss), tuple(np.array(subset)[used].tolist()), tuple(shares.tolist()))
 
 
-def brier_solver(products: np.ndarray) -> Solver:
-    """With the inner products G of the learners' errors, the Brier score of weights w is w'Gw."""
+def brier_solver(products: np.ndarray, pull: float = 0) -> Solver:
+    """With the inner products G of the learners' errors, the Brier score of weights w is w'Gw.
+
+    `pull` times the best learner's score times w'w is added, which favours equal weights.
+    """
+    products = products + pull * products.diagonal().min() * np.eye(len(products))
 
     @cache
     def solve(subset: tuple[int, ...]) -> Blend:
@@ -50,15 +54,20 @@ def brier_solver(products: np.ndarray) -> Solver:
     return solve
 
 
-def log_loss_solver(of_truth: np.ndarray, row_weights: np.ndarray) -> Solver:
+def log_loss_solver(of_truth: np.ndarray, row_weights: np.ndarray, pull: float = 0) -> Solver:
     """`of_truth` (learners, rows) is the probability that each learner gave the true class.
 
     Newton's method on log loss plus the sum of the weights, whose minimum has a sum of 1.
+
+    `pull` is as for the Brier score. It adds a row for each learner, which that one alone gets half
+    wrong: -8 log(1 - w / 2) is about w^2, plus a term whose sum is the same for all weights.
     """
-    of_truth, shares = (
-        of_truth.astype(float).clip(_LEAST_PROBABILITY),
-        row_weights / row_weights.sum(),
-    )
+    of_truth = of_truth.astype(float).clip(_LEAST_PROBABILITY)
+    shares, count = row_weights / row_weights.sum(), len(of_truth)
+    if pull:
+        added = np.full(count, 8 * pull * (-np.log(of_truth) @ shares).min())
+        of_truth, shares = np.hstack([of_truth, 1 - np.eye(count) / 2]), np.r_[shares, added]
+        shares /= shares.sum()
 
     @cache
     def solve(subset: tuple[int, ...]) -> Blend:
