@@ -14,6 +14,8 @@ from quintet.model.folder import write_model
 from quintet.model.predict import predict_blocks
 from quintet.study.selection.export import study_model
 
+POOL = [*read_pool("modern").learners, *read_pool("portfolio").learners]
+
 
 def learnt_columns(frame, text=None):
     """The reader of a frame, and the table that the learners get of it."""
@@ -36,7 +38,7 @@ def predict_file(model, path, reading, keep=(), probabilities=False):
 
 def quick_fit(frame, *learners, **parameters):
     """An estimator of the column `label`, from some of the `modern` learners."""
-    pool = {one.name: build(one, 0) for one in read_pool("modern").learners}
+    pool = {one.name: build(one, 0) for one in POOL}
     own = [(name, pool[name]) for name in learners or ["logistic"]]
     model = quintet.QuintetClassifier(own, **parameters)
     return model.fit(frame.drop(columns="label"), frame["label"])

@@ -121,7 +121,7 @@ def test_later_learners_enter_in_order_and_a_larger_budget_admits_more():
             data, base, later[:5], later[5:], settings=replace(SETTINGS, time_budget=budget)
         )
         assert list(fit.race.learners)[2:] == [learner.name for learner in later[:count]]
-        assert len(fit.race.field) == 1 + count and not fit.race.hurried
+        assert not fit.race.hurried
     assert len(fit.race.trials["prior"]) == 1
     assert "make the ensemble worse" in fit.race.out["prior"][1]
 

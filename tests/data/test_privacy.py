@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import quintet
 from helpers import table
-from models import learnt_columns, quick_fit
+from models import POOL, learnt_columns, quick_fit
 from quintet.data.checks.privacy import RARE
 from quintet.learners.modern import kernel
 from quintet.learners.pools import read_pool
@@ -63,7 +63,7 @@ def assert_none_is_in(folder, secrets):
 
 @pytest.mark.parametrize(
     "learner",
-    [*read_pool("modern").learners, *read_pool("portfolio").learners[:2]],
+    POOL,
     ids=lambda one: one.name,
 )
 def test_no_file_of_a_fitted_model_has_a_rare_word(tmp_path, learner):

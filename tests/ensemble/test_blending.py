@@ -1,5 +1,6 @@
 """The selector `blend` and the combiner `weighted_vote`, against brute force."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn import metrics
 import quintet
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
+from quintet.ensemble.combiners.weighting import solver_for
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.blending import MEMBER_PRICE, blends
 
@@ -98,6 +100,23 @@ def test_copies_and_useless_learners_add_no_member(metric):
     perfect = np.eye(3)[truth]
     given = np.array([*given, perfect, perfect, np.roll(perfect, 1, axis=1)])
     assert blends(evidence_of(given, truth, metric), 5)[0].blend.members in [(2,), (3,)]
+
+
+@pytest.mark.parametrize("metric", LOSSES)
+def test_shrunk_weights_minimise_the_loss_with_its_penalty(metric):
+    given, truth = pool(1, learners=4)
+    loss, plain = LOSSES[metric], evidence_of(given, truth, metric)
+    pull = 50 / len(truth) * min(loss(one, truth) for one in given)
+
+    def penalised(weights):
+        penalty = weights**2 if metric == "brier" else -8 * np.log(1 - weights / 2)
+        return loss(np.tensordot(weights, given, 1), truth) + pull * penalty.sum()
+
+    whole = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
+    expected = minimize(penalised, [0.25] * 4, bounds=[(0, 1)] * 4, constraints=whole, tol=1e-13).x
+    found = solver_for(replace(plain, shrinkage=50))((0, 1, 2, 3))
+    assert found.weights == pytest.approx(expected, abs=1e-3)
+    assert max(found.weights) < max(solver_for(plain)((0, 1, 2, 3)).weights)
 
 
 def weighted(given, truth, metric):

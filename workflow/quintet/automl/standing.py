@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quintet.ensemble.combiners.weighting import solver_for
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.blending import blends
+from quintet.ensemble.search.simplex import best_blend
 from quintet.learners.modern.base import LEAST_PROBABILITY
 
 _USEFUL_SHARE = 0.25  # of the vote: a learner must be able to carry this much without harm
@@ -36,7 +37,7 @@ class Standing:
 
 
 def standing(names: list[str], evidence: Evidence, size: int) -> Standing:
-    blend = blends(evidence, size, by_loss=True)[0].blend
+    blend = best_blend(solver_for(evidence), len(names), size, budget=0)[0]
     rows = np.arange(len(evidence.truth))
     of_truth = np.array(
         [evidence.probabilities(i)[rows, evidence.truth] for i in range(len(names))]

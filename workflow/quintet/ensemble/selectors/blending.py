@@ -13,7 +13,7 @@ from quintet.ensemble.selectors.choice import Options, Selection
 
 MEMBER_PRICE = 0.001  # each further member must remove this share of the loss
 _MOST_SUBSETS, _MOST_SCORED_ROWS = 2000, 4_000_000  # one by one
-_MOST_BRANCHES = 5000
+_MOST_BRANCHES, _MOST_BRANCHES_IF_SHRUNK = 5000, 12  # shrinking loosens the bounds
 
 
 class Ranked(NamedTuple):
@@ -28,9 +28,10 @@ def _priced(loss: float, blend: Blend) -> float:
     return loss + abs(loss) * MEMBER_PRICE * (len(blend.members) - 1)
 
 
-def _by_bounds(solve: Solver, learners: int, size: int) -> list[Ranked]:
+def _by_bounds(solve: Solver, learners: int, size: int, branches: int) -> list[Ranked]:
     """The best of each size, for a loss that the weights themselves minimise."""
-    found = [best_blend(solve, learners, most, _MOST_BRANCHES) for most in range(1, size + 1)]
+    found = [(min(solve((learner,)) for learner in range(learners)), True)]
+    found += [best_blend(solve, learners, most, branches) for most in range(2, size + 1)]
     exact = all(proven for _, proven in found)
     distinct = {blend.members: blend for blend, _ in found}
     return [Ranked(_priced(blend.loss, blend), blend, exact) for blend in distinct.values()]
@@ -56,16 +57,14 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     return ranked
 
 
-def blends(evidence: Evidence, size: int, by_loss: bool = False) -> list[Ranked]:
-    """Weighted votes of 1 to `size` members, best first. Ties go to fewer members, then lower loss.
-
-    `by_loss` ranks by what the weights minimise, whatever the metric, which is much quicker.
-    """
+def blends(evidence: Evidence, size: int) -> list[Ranked]:
+    """Votes of 1 to `size` members, best first. Ties go to fewer members, then to lower loss."""
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if evidence.metric not in (*BY_LOG_LOSS, "brier") and not by_loss:
+    if evidence.metric not in (*BY_LOG_LOSS, "brier"):
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
-        ranked = _by_bounds(solve, learners, min(size, learners))
+        branches = _MOST_BRANCHES_IF_SHRUNK if evidence.shrinkage else _MOST_BRANCHES
+        ranked = _by_bounds(solve, learners, min(size, learners), branches)
     return sorted(ranked, key=lambda r: (round(r.priced, 12), len(r.blend.members), r.blend.loss))
 
 
