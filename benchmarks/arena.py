@@ -22,15 +22,16 @@ from scipy.stats import gmean
 from sklearn.metrics import log_loss, roc_auc_score
 
 from quintet import QuintetClassifier
+from quintet.report.figures import style
 
-REFERENCE = "CAT (default)"
-SHOWN = [
-    REFERENCE,
-    "GBM (tuned + ensemble)",
-    "AutoGluon 1.4 (best, 4h)",
-    "REALMLP_GPU (tuned + ensemble)",
-    "TA-TABPFN-3 (default)",
-]
+REFERENCE, RIVAL = "CAT (default)", "AutoGluon 1.4 (best, 4h)"
+SHOWN = {
+    REFERENCE: "CatBoost, defaults",
+    "GBM (tuned + ensemble)": "LightGBM, tuned",
+    "REALMLP_GPU (tuned + ensemble)": "RealMLP, tuned (GPU)",
+    RIVAL: "AutoGluon 1.4, best",
+    "TA-TABPFN-3 (default)": "TabPFN-3 (GPU)",
+}
 RUN = ["dataset", "fold", "seed", "time_budget", "prefer"]
 
 
@@ -109,7 +110,7 @@ def report(ours: pd.DataFrame, published: pd.DataFrame) -> None:
         error=("error", "mean"), seconds=("cpu_seconds", gmean), members=("members", "first")
     )
     if (ours["fold"] == 0).all():
-        theirs = published[published["method"] == SHOWN[2]].set_index("dataset")["error"]
+        theirs = published[published["method"] == RIVAL].set_index("dataset")["error"]
         by_table.insert(1, "against AutoGluon", by_table["error"] / theirs)
         table = standings(ours, published).loc[[*SHOWN, "Quintet"]].sort_values("rank")
         print(table.round(3).to_string(), end="\n\n")
@@ -121,6 +122,30 @@ def report(ours: pd.DataFrame, published: pd.DataFrame) -> None:
     print(f"Its interval covers the tested accuracy in {covered.sum()} of {len(ours)} fits.")
 
 
+def draw(ours: pd.DataFrame, published: pd.DataFrame, path: Path) -> None:
+    """Error and rank against time: a line through our budgets, and a point for each method."""
+    tables = {budget: standings(own, published) for budget, own in ours.groupby("time_budget")}
+    line = pd.DataFrame({budget: table.loc["Quintet"] for budget, table in tables.items()}).T
+    theirs = next(iter(tables.values())).drop("Quintet")
+    figure, panels = style.canvas(1, 2, 3.4)
+    titles = {"error": "Error, relative to default CatBoost's", "rank": "Mean rank"}
+    for axes, (score, title) in zip(panels, titles.items(), strict=True):
+        axes.scatter(
+            theirs["seconds"], theirs[score], 9, "#c4c4c4", label="Other published methods"
+        )
+        for number, (method, label) in enumerate(SHOWN.items(), 1):
+            point = theirs.loc[method, ["seconds", score]]
+            axes.plot(*point, linestyle="", markersize=6, label=label, **style.nth(number))
+        axes.plot(line["seconds"], line[score], linewidth=2, label="Quintet", **style.nth(0))
+        axes.set(
+            xlabel="Seconds to fit (Quintet's on one core)", title=f"{title} (lower is better)"
+        )
+        style.log_scale(axes, "x")
+    panels[0].set_ylim(None, 1.2)
+    style.top_legend(figure, panels[0], 4)
+    figure.savefig(path, dpi=150)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -130,6 +155,7 @@ def main() -> None:
     parser.add_argument("--time-budget", type=float, default=QuintetClassifier().time_budget)
     parser.add_argument("--prefer", default="best")
     parser.add_argument("--jobs", type=int, default=1, help="fits to run side by side")
+    parser.add_argument("--picture", type=Path, help="draw every budget that --out has")
     given = parser.parse_args()
     names = listed(given.folder).sort_values("rows", ascending=False).index
     wanted = pd.DataFrame(
@@ -143,7 +169,12 @@ def main() -> None:
         pd.DataFrame([row]).to_csv(
             given.out, mode="a", header=new, index=False, float_format="%.6g"
         )
-    report(pd.read_csv(given.out).merge(wanted), pd.read_csv(given.folder / "published.csv"))
+    every, published = pd.read_csv(given.out), pd.read_csv(given.folder / "published.csv")
+    report(
+        every.astype({"time_budget": float}).merge(wanted.astype({"time_budget": float})), published
+    )
+    if given.picture:
+        draw(every.query("fold == 0 and prefer == 'best'"), published, given.picture)
 
 
 if __name__ == "__main__":

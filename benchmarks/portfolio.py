@@ -18,7 +18,7 @@ import numpy as np
 import yaml
 
 import quintet
-from quintet.automl.finalists import SHRINKAGE
+from quintet.ensemble.combiners.weighting import SHRINKAGE
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import best_blend, log_loss_solver
 from quintet.home import HOME

@@ -1,6 +1,6 @@
 """Compare Quintet with each peer on the tables that both have finished.
 
-    python benchmarks/peers/compare.py frozen --out OUT [--csv FILE] [--ours quintet_fast]
+    python benchmarks/peers/compare.py arena --out OUT [--csv FILE] [--ours quintet_fast]
 
 Tables of one source are averaged first, so that each source counts once. Intervals are 95%
 t intervals over sources, of differences in accuracy and of logarithms of the ratios.
@@ -16,7 +16,7 @@ from contenders import CONTENDERS
 from scipy import stats
 
 LEAST_LOG_LOSS = 0.01  # below it a table is solved, and a ratio would be noise
-FIGURES = ["accuracy", "log_loss", "cpu_seconds", "wall_seconds", "one_row_ms", "per_row_us"]
+FIGURES = ["accuracy", "log_loss", "cpu_seconds", "one_row_ms", "dict_row_ms", "per_row_us"]
 
 
 def collect(out: Path, role: str) -> pd.DataFrame:
@@ -65,7 +65,7 @@ def comparison(results: pd.DataFrame, own_name: str) -> list[str]:
             shown(np.expm1(interval(ratios["log_loss"])), "+.1%"),
             str((ratios["log_loss"] < 0).sum()),
             "×" + shown(np.exp(interval(ratios["cpu_seconds"])), ".2f"),
-            "×" + shown(np.exp(interval(-ratios["one_row_ms"])), ".1f"),
+            "×" + shown(np.exp(interval(-ratios["dict_row_ms"])), ".1f"),
             "×" + shown(np.exp(interval(-ratios["per_row_us"])), ".1f"),
         ]
         lines.append(f"| {' | '.join(cells)} |")
@@ -76,14 +76,14 @@ def comparison(results: pd.DataFrame, own_name: str) -> list[str]:
         *lines,
         "",
         f"Estimated less tested accuracy, in points: {gap}",
-        f"One row takes {one_row:.2f} ms, and a row of a batch {per_row:.1f} µs (geometric means).",
+        f"A row as a dict takes {one_row:.3f} ms, and one of a batch {per_row:.1f} µs.",
         f"The card's time for one row is within 1.5 times of that on {(off <= 1.5).sum()} tables.",
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("role", choices=["development", "frozen"])
+    parser.add_argument("role", choices=["arena", "development", "frozen"])
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--csv", type=Path, help="also write every figure here")
     parser.add_argument("--ours", default="quintet", choices=CONTENDERS)

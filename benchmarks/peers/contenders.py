@@ -30,13 +30,15 @@ AUTOGLUON_FAMILIES = (
 class Fitted:
     """`predict` gives probabilities with a column per class. `ready` prepares it for serving.
 
-    `timed` is the tool's own call, if `predict` adds work to it.
+    `timed` is the tool's own call, if `predict` adds work to it. Unless it `takes_dicts`, a row
+    that is given as a dict is first made a frame.
     """
 
     predict: Callable[[pd.DataFrame], pd.DataFrame]
     notes: dict[str, Any] = field(default_factory=dict)
     ready: Callable[[], Any] = lambda: None
     timed: Callable[[pd.DataFrame], Any] | None = None
+    takes_dicts: bool = False
 
 
 Fit = Callable[[pd.DataFrame, Path, float], Fitted]  # training rows, scratch folder, seconds
@@ -108,6 +110,7 @@ def quintet(**options: Any) -> Fit:
             {key: model.card_[key] for key in noted}
             | {"leaderboard": model.leaderboard_.to_csv(index=False)},
             timed=model.predict_proba,
+            takes_dicts=True,
         )
 
     return fit

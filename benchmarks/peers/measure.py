@@ -26,7 +26,7 @@ def cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def seconds_each(predict: Callable[[pd.DataFrame], Any], calls: list[pd.DataFrame]) -> float:
+def seconds_each(predict: Callable[[Any], Any], calls: list[Any]) -> float:
     """The median of at least three passes, of the mean CPU time of the calls."""
     passes: list[float] = []
     while len(passes) < 3 or sum(passes) < 0.5:
@@ -56,10 +56,12 @@ def measure(contender: str, split: Path, seconds: float) -> dict[str, Any]:
         cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
         fitted.ready()
         timed, singles = fitted.timed or fitted.predict, [test[i : i + 1] for i in range(20)]
+        of_dict = timed if fitted.takes_dicts else lambda row: timed(pd.DataFrame([row]))
         return scores(fitted.predict(test), truth) | {
             "cpu_seconds": cpu,
             "wall_seconds": wall,
             "one_row_ms": 1e3 * seconds_each(timed, singles),
+            "dict_row_ms": 1e3 * seconds_each(of_dict, test[:20].to_dict("records")),
             "per_row_us": 1e6 * seconds_each(timed, [test]) / len(test),
             "notes": fitted.notes,
         }

@@ -1,8 +1,8 @@
-"""Run one contender on the development or the frozen tables. Finished tables are skipped.
+"""Run one contender on the tables of one role in `tables.tsv`. Finished tables are skipped.
 
-    python benchmarks/peers/run.py autogluon frozen --data ../shared/data --out OUT --python PYTHON
+    python benchmarks/peers/run.py autogluon arena --data ../shared/data --out OUT --python PYTHON
 
-`--data` holds `tables/<name>.csv.gz` and `arff/<name>.arff`. `--python` is the interpreter of the
+`--data` holds the folders `arena`, `tables` and `arff`. `--python` is the interpreter of the
 contender's own environment; `environments.txt` says what to install there.
 """
 
@@ -36,11 +36,19 @@ def read_table(name: str, data: Path) -> pd.DataFrame:
 
 
 def write_split(name: str, data: Path, folder: Path) -> None:
-    table = read_table(name, data).sample(frac=1, random_state=0)
-    cut = min(int(TRAIN_SHARE * len(table)), MOST_TRAIN_ROWS)
+    """A table of TabArena comes with its split."""
+    if name.startswith("arena-"):
+        table = pd.read_csv(data / f"{name.replace('-', '/', 1)}.csv.gz")
+        tested = table.pop("fold") == 0
+        table = table.rename(columns={"target": TARGET})
+        train, test = table[~tested], table[tested]
+    else:
+        table = read_table(name, data).sample(frac=1, random_state=0)
+        cut = min(int(TRAIN_SHARE * len(table)), MOST_TRAIN_ROWS)
+        train, test = table.iloc[:cut], table.iloc[cut : cut + MOST_TEST_ROWS]
     folder.mkdir(parents=True, exist_ok=True)
-    table.iloc[:cut].to_csv(folder / "train.csv", index=False)
-    table.iloc[cut : cut + MOST_TEST_ROWS].to_csv(folder / "test.csv", index=False)
+    train.to_csv(folder / "train.csv", index=False)
+    test.to_csv(folder / "test.csv", index=False)
 
 
 def seconds_allowed(contender: str, folder: Path) -> float:
@@ -54,7 +62,7 @@ def seconds_allowed(contender: str, folder: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("contender", choices=CONTENDERS)
-    parser.add_argument("tables", nargs="+", help="development, frozen, or names of tables")
+    parser.add_argument("tables", nargs="+", help="roles or names of tables")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--python", default=sys.executable)

@@ -76,6 +76,7 @@ def test_members_and_weights_are_those_of_brute_force(metric, seed, size):
     [
         ("accuracy", lambda p, truth: metrics.accuracy_score(truth, p.argmax(axis=1))),
         ("mcc", lambda p, truth: metrics.matthews_corrcoef(truth, p.argmax(axis=1))),
+        ("roc_auc", lambda p, truth: metrics.roc_auc_score(truth, p, multi_class="ovr")),
     ],
 )
 def test_other_metrics_choose_among_the_subsets_as_brute_force_does(metric, score):
@@ -88,10 +89,13 @@ def test_other_metrics_choose_among_the_subsets_as_brute_force_does(metric, scor
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
-def test_a_ranking_gets_the_vote_of_least_log_loss(metric):
+def test_in_a_fit_a_ranking_gets_the_vote_of_least_log_loss(metric):
     given, truth = pool(2)
-    members = brute_force(given, truth, 3, LOSSES["log_loss"], LOSSES["log_loss"])[2]
-    assert blends(evidence_of(given, truth, metric), 3)[0].blend.members == members
+    ours, expected = (
+        blends(replace(evidence_of(given, truth, one), steady=True), 3)[0].blend
+        for one in (metric, "log_loss")
+    )
+    assert ours == expected != blends(evidence_of(given, truth, metric), 3)[0].blend
 
 
 @pytest.mark.parametrize("metric", ["log_loss", "brier", "accuracy"])
@@ -114,7 +118,7 @@ def test_shrunk_weights_minimise_the_loss_with_its_penalty(metric):
 
     whole = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
     expected = minimize(penalised, [0.25] * 4, bounds=[(0, 1)] * 4, constraints=whole, tol=1e-13).x
-    found = solver_for(replace(plain, shrinkage=50))((0, 1, 2, 3))
+    found = solver_for(replace(plain, steady=True))((0, 1, 2, 3))
     assert found.weights == pytest.approx(expected, abs=1e-3)
     assert max(found.weights) < max(solver_for(plain)((0, 1, 2, 3)).weights)
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-FORMAT = 3
+FORMAT = 4
 SCRATCH = ".partial-"  # starts the name of a file still being written
 
 StrPath = str | Path

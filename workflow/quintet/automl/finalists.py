@@ -14,8 +14,6 @@ from quintet.ensemble.selectors.by_latency import Prices
 from quintet.model.serving.latency import Latency
 from quintet.settings import Settings
 
-SHRINKAGE = 50  # in rows, so it counts only where they are few
-
 
 def for_blending(settings: Settings) -> Settings:
     """How a fit chooses among the learners that finish its race."""
@@ -35,6 +33,7 @@ class Finalists:
     splits: Splits
     given: Mapping[str, np.ndarray]
     latency: Mapping[str, Latency]
+    steady: bool = True
 
     def evidence(self, settings: Settings) -> Evidence:
         splits, given = self.splits, list(self.given.values())
@@ -46,7 +45,7 @@ class Finalists:
             metric=settings.metric,
             positive=positive_class(settings.positive, splits.label, splits.classes),
             fit_threshold=settings.fit_threshold,
-            shrinkage=SHRINKAGE,
+            steady=self.steady,
         )
 
     def prices(self, settings: Settings) -> Prices | None:

@@ -46,7 +46,7 @@ class Evidence:
         stored_pairs: The counts for `pairs`, if they have been made already.
         groups: Each example's group. The examples of one group are not independent.
         positive: The position of the class of interest.
-        shrinkage: How strongly a weighted vote's weights are drawn towards equal ones.
+        steady: Whether a weighted vote is chosen as in a fit, with a guard against luck.
     """
 
     labels: np.ndarray
@@ -60,7 +60,7 @@ class Evidence:
     sample_weight: np.ndarray | None = None
     positive: int | None = None
     fit_threshold: bool | None = Settings.fit_threshold
-    shrinkage: float = 0
+    steady: bool = False
 
     @cached_property
     def scorer(self) -> metrics.Metric:

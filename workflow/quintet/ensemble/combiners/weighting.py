@@ -10,19 +10,25 @@ from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import Blend, Solver, brier_solver, log_loss_solver
 
 WEIGHTED_VOTE = "weighted_vote"
-# A ranking is too noisy to choose by: the vote of least log loss ranks new rows better.
-BY_LOG_LOSS = ("log_loss", "roc_auc", "average_precision")
+SHRINKAGE = 50  # in rows, so it counts only where they are few
 _LEAST_EVIDENCE = 1.0  # Akaike's price of one parameter, in log likelihood
 _POWERS = (0.5, 2.0)
 
 
+def by_log_loss(evidence: Evidence) -> bool:
+    """A ranking is too noisy to choose by: the vote of least log loss ranks new rows better."""
+    ranks = evidence.metric in ("roc_auc", "average_precision")
+    return evidence.metric == "log_loss" or (ranks and evidence.steady)
+
+
 def solver_for(evidence: Evidence) -> Solver:
-    """Weights minimise the log loss or the Brier score, whichever suits the metric."""
-    if evidence.metric not in BY_LOG_LOSS:
-        return brier_solver(evidence.brier, evidence.shrinkage / len(evidence.truth))
+    """Weights minimise the log loss or the Brier score. Steady ones are drawn towards equal."""
+    pull = evidence.steady * SHRINKAGE / len(evidence.truth)
+    if not by_log_loss(evidence):
+        return brier_solver(evidence.brier, pull)
     rows, learners = np.arange(len(evidence.truth)), range(len(evidence.labels))
     of_truth = [evidence.probabilities(i)[rows, evidence.truth] for i in learners]
-    return log_loss_solver(np.array(of_truth), evidence.weights, evidence.shrinkage / len(rows))
+    return log_loss_solver(np.array(of_truth), evidence.weights, pull)
 
 
 def best_power(probabilities: np.ndarray, evidence: Evidence) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quintet.ensemble.combiners.weighting import BY_LOG_LOSS, solver_for, weighted_vote
+from quintet.ensemble.combiners.weighting import by_log_loss, solver_for, weighted_vote
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import Blend, Solver, best_blend
 from quintet.ensemble.selectors.choice import Options, Selection
@@ -30,7 +30,7 @@ def _priced(loss: float, blend: Blend) -> float:
 
 def _by_bounds(solve: Solver, learners: int, size: int, branches: int) -> list[Ranked]:
     """The best of each size, for a loss that the weights themselves minimise."""
-    found = [(min(solve((learner,)) for learner in range(learners)), True)]
+    found = [best_blend(solve, learners, 1, _MOST_BRANCHES)]
     found += [best_blend(solve, learners, most, branches) for most in range(2, size + 1)]
     exact = all(proven for _, proven in found)
     distinct = {blend.members: blend for blend, _ in found}
@@ -40,7 +40,8 @@ def _by_bounds(solve: Solver, learners: int, size: int, branches: int) -> list[R
 def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     """Every subset, or in a large pool those of the learners that blend or score best."""
     count = learners = len(evidence.labels)
-    most = np.clip(_MOST_SCORED_ROWS // len(evidence.truth), 100, _MOST_SUBSETS)
+    most = _MOST_SCORED_ROWS // len(evidence.truth) if evidence.steady else _MOST_SUBSETS
+    most = min(max(most, 100), _MOST_SUBSETS)
     while sum(comb(count, members) for members in range(1, size + 1)) > most:
         count -= 1
     together = solve(tuple(range(learners)))
@@ -60,10 +61,10 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
 def blends(evidence: Evidence, size: int) -> list[Ranked]:
     """Votes of 1 to `size` members, best first. Ties go to fewer members, then to lower loss."""
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if evidence.metric not in (*BY_LOG_LOSS, "brier"):
+    if evidence.metric != "brier" and not by_log_loss(evidence):
         ranked = _one_by_one(evidence, solve, min(size, learners))
     else:
-        branches = _MOST_BRANCHES_IF_SHRUNK if evidence.shrinkage else _MOST_BRANCHES
+        branches = _MOST_BRANCHES_IF_SHRUNK if evidence.steady else _MOST_BRANCHES
         ranked = _by_bounds(solve, learners, min(size, learners), branches)
     return sorted(ranked, key=lambda r: (round(r.priced, 12), len(r.blend.members), r.blend.loss))
 

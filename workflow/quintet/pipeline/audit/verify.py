@@ -156,7 +156,7 @@ def _verify_study(study: Recorded) -> tuple[list[str], str]:
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):
             count += 1
-            if _differs(path, expected, study.format < store.FORMAT):
+            if _differs(path, expected, study.format < 3):
                 problems.append(f"{path}: differs from what the stored predictions give.")
     problems += _outdated(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"
