@@ -43,6 +43,7 @@ LEARNERS = {
     "lightgbm": LightGBM(rounds=25, options={"min_data_per_group": 5}),
     "slanted_lightgbm": LightGBM(rounds=15, slanted=True, extra_trees=True),
     "catboost": CatBoost(rounds=60, depth=4),
+    "catboost_gaps_last": CatBoost(rounds=20, depth=1, options={"nan_mode": "Max"}),
     "network": Network(rounds=5, width=16, whiten=True),
     "waved_network": Network(rounds=5, width=16, frequency=0.3, searched=0.1),
     "searched_lightgbm": LightGBM(rounds=15, slanted=True, searched=0.1),

@@ -20,6 +20,7 @@ from quintet.model.compiling import trees
 from quintet.model.compiling.columns import Cells, Table, encode
 from quintet.model.compiling.graph import Graph, Unconvertible
 from quintet.model.compiling.preprocessing import prepared
+from quintet.model.compiling.symmetric_trees import catboost_scores
 
 
 def _linear(graph: Graph, inputs: str, weights: np.ndarray, biases: Any = 0) -> str:
@@ -204,10 +205,12 @@ class _CategoryTests:
 @_probabilities.register
 def _catboost(model: CatBoost, graph: Graph, table: Table) -> str:
     tests = _CategoryTests(model, table)
-    own = list(trees.catboost_trees(model.model_, tests))
-    blocks = table.numbers, table.indicators(graph), tests.columns(graph, table.codes)
-    width = own[0].values.shape[1]
-    return _softmax(graph, trees.summed(graph, graph.side_by_side(*blocks), own, width), width)
+
+    def inputs() -> str:
+        of_categories = tests.columns(graph, table.codes)
+        return graph.side_by_side(table.numbers, table.indicators(graph), of_categories)
+
+    return _softmax(graph, *catboost_scores(graph, model.model_, tests, inputs))
 
 
 def member_answers(member: Member, graph: Graph, cells: Cells) -> tuple[Callable[[], str], str]:

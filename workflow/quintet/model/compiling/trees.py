@@ -1,13 +1,10 @@
-"""Trees of LightGBM, CatBoost and scikit-learn as one ONNX operator.
+"""Trees of LightGBM and scikit-learn as one ONNX operator.
 
 They are written from arrays, because a fit compiles every learner in order to time it. The usual
-converters take longer than the training did, and CatBoost's refuses its own categories.
+converters take longer than the training did.
 """
 
-import json
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,36 +121,3 @@ def lightgbm_trees(booster: Any) -> list[Tree]:
     texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
     scores = booster.num_model_per_iteration()
     return [_lightgbm_tree(text, number % scores) for number, text in enumerate(texts)]
-
-
-def _catboost_json(model: Any) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        model.save_model(f"{folder}/model.json", format="json")
-        return dict(json.loads(Path(folder, "model.json").read_bytes()))
-
-
-def catboost_trees(model: Any, by_category: Callable[[int, int], int]) -> Iterator[Tree]:
-    """`by_category(tree, bit)` gives a column of 0 and 1 that stands for a test of categories."""
-    content = _catboost_json(model)
-    if "oblivious_trees" not in content:
-        raise Unconvertible("has trees that are not symmetric")
-    features, (scale, bias) = content["features_info"]["float_features"], content["scale_and_bias"]
-    for number, tree in enumerate(content["oblivious_trees"]):
-        tests = []
-        for bit, split in enumerate(tree["splits"] or []):
-            if split["split_type"] == "FloatFeature":
-                treated = features[split["float_feature_index"]]["nan_value_treatment"]
-                border = float(np.float32(split["border"]))
-                tests.append((split["float_feature_index"], border, int(treated != "AsTrue")))
-            else:
-                tests.append((by_category(number, bit), 0.5, 0))
-        depth, leaves = len(tests), 2 ** len(tests)
-        per_level = 2 ** np.arange(depth + 1)  # a leaf's number has the last test as its top bit
-        parts = zip(*tests[::-1], (0, 0.0, 0), strict=True)
-        column, threshold, gap_left = (np.repeat(part, per_level) for part in parts)
-        node = np.arange(2 * leaves - 1)
-        values = scale * np.reshape(tree["leaf_values"], (leaves, -1)) + np.multiply(
-            bias, not number
-        )
-        mode = np.where(node < leaves - 1, _AT_MOST, _LEAF)
-        yield Tree(mode, column, threshold, 2 * node + 1, 2 * node + 2, gap_left, values)
