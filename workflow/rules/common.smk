@@ -81,6 +81,14 @@ def pool_folders(wildcards):
     return POOLS[wildcards.pool].folders
 
 
+def fit_pools(wildcards):
+    return [pool.content for pool in STUDY.fit_pools]
+
+
+def fit_folders(wildcards):
+    return [pool.folders for pool in STUDY.fit_pools]
+
+
 def checksums(pattern):
     """Of the workflow's own files that a job reads."""
     return {path.name: digest(path) for path in sorted(HOME.glob(pattern))}

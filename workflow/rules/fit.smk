@@ -4,14 +4,6 @@
 BY_METRIC = {"metric": STUDY.fit_metric} | STUDY.own_code("metric")
 
 
-def fit_pools(wildcards):
-    return [pool.content for pool in STUDY.fit_pools]
-
-
-def fit_folders(wildcards):
-    return [pool.folders for pool in STUDY.fit_pools]
-
-
 rule race:
     """Try learners on growing samples and further splits, within the time budget."""
     input:
