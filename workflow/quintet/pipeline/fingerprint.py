@@ -17,7 +17,10 @@ _SCRIPTS = HOME / "workflow" / "scripts"
 _FOUNDATION = {
     LIBRARY / f"{name}.py" for name in ("errors", "home", "pipeline/job", "store", "versions")
 }
-_APART = _FOUNDATION | {LIBRARY / "settings.py"}  # a job's settings are recorded by value
+# A job's settings are recorded by value, and how records and earlier files are kept decides nothing.
+_APART = _FOUNDATION | {
+    LIBRARY / f"{name}.py" for name in ("settings", "pipeline/provenance", "pipeline/set_aside")
+}
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

@@ -3,7 +3,6 @@
 import os
 import signal
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -26,8 +25,8 @@ class Interrupts:
             signal.signal(number, self._handle)
 
     def _end_race(self) -> bool:
-        """If it is under way, and has fitted a learner."""
-        if not self._race or Path(self._race.output[0]).exists():
+        """If it has fitted a learner. It keeps those trials until it has run its whole course."""
+        if not self._race:
             return False
         end = self._layout.end_of_race(self._race.wildcards.dataset)
         if not any(end.parent.glob("*/*.pkl")):

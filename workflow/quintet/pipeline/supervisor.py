@@ -111,7 +111,7 @@ class Supervisor:
                 raise self._unwritable
             refuse_to_overwrite(self._provenance, step)
             self._prepare_folder()
-            dates.backdate([*step.output, *flat(step.input.values())])
+            dates.backdate([*step.output, *filter(dates.in_the_future, flat(step.input.values()))])
         if self._as_module and self._invocation.running and not self._unwritable:
             self._keep_outputs(step)
 
