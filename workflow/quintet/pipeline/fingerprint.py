@@ -17,7 +17,7 @@ _SCRIPTS = HOME / "workflow" / "scripts"
 _FOUNDATION = {
     LIBRARY / f"{name}.py" for name in ("errors", "home", "pipeline/job", "store", "versions")
 }
-# A job's settings are recorded by value, and how records and earlier files are kept decides nothing.
+# A job's settings are recorded by value. How records and earlier files are kept decides nothing.
 _APART = _FOUNDATION | {
     LIBRARY / f"{name}.py" for name in ("settings", "pipeline/provenance", "pipeline/set_aside")
 }
