@@ -105,7 +105,9 @@ def test_one_member_is_the_best_single_learner():
 
 
 def test_samples_grow_and_the_hopeless_leave_with_a_reason():
-    fit = raced(dataset(*numbers(60_000)), pool([*PLAIN, ("prior", DummyClassifier())]))
+    lazy, later = (pool([(name, DummyClassifier())], "lazy") for name in ("prior", "mode"))
+    fit = raced(dataset(*numbers(60_000)), pool(PLAIN) + lazy, later)
+    assert "mode" not in fit.race.learners
     log = account.race_table(fit).groupby("learner")["rows"].agg(list)
     assert log["logistic"] == [4000, 16_000, 48_000, 48_000, 60_000] and log["prior"] == [4000]
     status, reason = fit.race.out["prior"]

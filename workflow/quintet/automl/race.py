@@ -147,6 +147,10 @@ class Race:
         rows, splits = self._schedule.samples[-1], len(self._schedule.splits)
         allowed = _CHALLENGERS + int(self._settings.time_budget // _SECONDS_PER_CHALLENGER)
         waiting = list(challengers[:allowed])
+        if len(self._schedule.samples) > 2:  # a large table has shown which families suit it
+            left = {record.learners[name].family for name in record.field}
+            beaten = {learner.family for learner in record.learners.values()} - left
+            waiting = [learner for learner in waiting if learner.family not in beaten]
         while waiting:
             now, entering = self._standing(), []
             costs = [record.cost(n, rows) for n in record.field if now.weight[n]] * (splits - 1)

@@ -19,6 +19,7 @@ from quintet.settings import Settings
 
 _FINISHING_SHARE = 0.04  # of the budget: for the estimate, the importances and saving
 _COMPILING_SECONDS, _GATING_SECONDS = 2.0, 2.5
+_CELLS_READ_A_SECOND = 4_000_000  # by the step after the race, which needs the table again
 Result = Trial | LearnerFailure
 
 
@@ -54,6 +55,7 @@ class TimedTrials:
     ) -> None:
         self.record, budget = record, settings.time_budget
         self.end = means.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS
+        self.end -= features.size / _CELLS_READ_A_SECOND
         self.end -= _GATING_SECONDS * (settings.prefer == "fast")
         self._grace, self._interrupted = 1 + 0.03 * budget, means.interrupted
         self._progress = Progress(means.stream, means.started + budget, means.name)

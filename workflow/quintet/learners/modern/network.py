@@ -10,6 +10,7 @@ from quintet.learners.modern.encoding import Encoded
 from quintet.learners.modern.scaling import Scaler
 
 _ROUND_STEPS, _SMALL_TABLE = 10, 10_000
+_HUGE_TABLE = 300_000  # beyond it, the inputs are held in half precision, to save memory
 _MOMENTUM, _SQUARES = 0.9, 0.97
 _GATE_SPEED = 6.0  # gates learn this much faster than weights
 _MOST_INPUTS = 400  # of ramps
@@ -140,7 +141,9 @@ class Network(GrowingClassifier):
     ) -> None:
         pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
-        inputs = self.scaler_.transform(table)
+        inputs = self.scaler_.transform(
+            table, np.float16 if len(labels) > _HUGE_TABLE else np.float32
+        )
         unseen = None if held_out is None else self.scaler_.transform(held_out)
         draw, classes = np.random.default_rng(self._seed), len(self.classes_)
         widths = [inputs.shape[1], *[self.width] * self.depth, classes]
@@ -170,7 +173,8 @@ class Network(GrowingClassifier):
                 queue = np.concatenate([queue, draw.permutation(len(labels))])
             rows, queue = queue[:batch], queue[batch:]
             masks = [dropouts[i : i + batch] for i in draw.integers(3 * batch, size=self.depth)]
-            backpropagate(layers, inputs[rows], targets[rows], masks, gradient)
+            own = inputs[rows].astype(np.float32, copy=False)
+            backpropagate(layers, own, targets[rows], masks, gradient)
             gradient.flat += 1e-12  # dead units would decay into slow subnormal numbers
             momentum += (1 - _MOMENTUM) * (gradient.flat - momentum)
             squares += (1 - _SQUARES) * (gradient.flat * gradient.flat - squares)

@@ -54,10 +54,10 @@ class Scaler:
         columns, self.starts, self.widths = np.array(ramps, np.float32).reshape(-1, 3).T
         self.ramped = columns.astype(int)
 
-    def transform(self, table: Encoded) -> np.ndarray:
+    def transform(self, table: Encoded, kind: type = np.float32) -> np.ndarray:
         """In blocks, so that a large table needs little more memory than the result."""
         first = self._block(table[:_SAMPLE_ROWS])
-        inputs = np.empty((len(table.numbers), first.shape[1]), np.float32)
+        inputs: np.ndarray = np.empty((len(table.numbers), first.shape[1]), kind)
         inputs[:_SAMPLE_ROWS] = first
         for start in range(_SAMPLE_ROWS, len(inputs), _SAMPLE_ROWS):
             rows = slice(start, start + _SAMPLE_ROWS)
