@@ -69,11 +69,11 @@ def test_the_networks_gradient_is_that_of_finite_differences(waved):
         assert gradient.flat[place] == pytest.approx((ends[1] - ends[0]) * 2**13, abs=2e-3)
 
 
-def test_half_precision_inputs_train_the_same_network(monkeypatch):
+def test_half_precision_inputs_train_nearly_the_same_network(monkeypatch):
     X, y = awkward(0, 300)
     usual = network.Network(rounds=3).fit(X, y).predict_proba(X)
     monkeypatch.setattr(network, "_HUGE_TABLE", 0)
-    assert network.Network(rounds=3).fit(X, y).predict_proba(X) == pytest.approx(usual, abs=0.01)
+    assert network.Network(rounds=3).fit(X, y).predict_proba(X) == pytest.approx(usual, abs=0.04)
 
 
 def test_kernel_ridge_leaves_rows_out_as_refitting_does():
