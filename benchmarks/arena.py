@@ -128,7 +128,7 @@ def draw(ours: pd.DataFrame, published: pd.DataFrame, path: Path) -> None:
     line = pd.DataFrame({budget: table.loc["Quintet"] for budget, table in tables.items()}).T
     theirs = next(iter(tables.values())).drop("Quintet")
     figure, panels = style.canvas(1, 2, 3.4)
-    titles = {"error": "Error, relative to default CatBoost's", "rank": "Mean rank"}
+    titles = {"error": "Error against CatBoost's", "rank": "Mean rank"}
     for axes, (score, title) in zip(panels, titles.items(), strict=True):
         axes.scatter(
             theirs["seconds"], theirs[score], 9, "#c4c4c4", label="Other published methods"
