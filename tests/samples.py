@@ -57,3 +57,16 @@ def patients(count=60, visits=5):
     return frame.assign(
         patient=[f"P{i}" for i in who], label=draw.choice(["ill", "well"], count)[who]
     )
+
+
+def customers(rows=1200, seed=0, offset=-1.5):
+    """Who leaves: mostly the new and the dear, and those on a monthly plan. `noise` is idle."""
+    draw = np.random.default_rng(seed)
+    tenure, plan = draw.integers(72, size=rows), draw.choice(["month", "year", "two years"], rows)
+    frame = pd.DataFrame(
+        {"tenure": tenure, "price": draw.normal(60, 15, rows).round(2), "plan": plan}
+    )
+    frame["spent"] = (tenure * frame["price"] * draw.uniform(0.9, 1.1, rows)).round()
+    frame["noise"] = draw.normal(size=rows).round(3)
+    odds = offset - (tenure - 36) / 14 + (frame["price"] - 60) / 20 + (plan == "month")
+    return frame.assign(label=np.where(draw.logistic(size=rows) < odds, "yes", "no"))

@@ -20,7 +20,8 @@ from quintet.automl.inputs import read_table, unsplit
 from quintet.data.columns.record import Columns
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
-from quintet.learners.modern.base import GrowingClassifier, losses
+from quintet.learners.log_loss import losses
+from quintet.learners.modern.base import GrowingClassifier
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
 from quintet.learners.spec import Learner

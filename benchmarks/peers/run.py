@@ -29,7 +29,7 @@ def read_table(name: str, data: Path) -> pd.DataFrame:
         return pd.read_csv(everyday)
     corpus = pd.read_csv(HERE.parents[1] / "resources/datasets/corpus.tsv", sep="\t")
     target = corpus.set_index("name").loc[name, "target"]
-    table = read_arff((data / "arff" / f"{name}.arff").read_text(), [])
+    table = read_arff((data / "arff" / f"{name}.arff").read_text())[0]
     for column in table.select_dtypes("category"):
         table[column] = table[column].cat.rename_categories(lambda value: f"c{value}")
     return table.rename(columns={target: TARGET}).dropna(subset=TARGET)

@@ -20,10 +20,11 @@ import unruly
 from helpers import table
 from quintet import QuintetClassifier
 from quintet.automl import account
+from quintet.automl.entrants import Entrants
 from quintet.automl.fit import fit_dataset
-from quintet.automl.importance import importances
 from quintet.automl.schedule import make_schedule
 from quintet.automl.timed_trials import Means
+from quintet.automl.trials import Tested as Rows
 from quintet.automl.trials import Trial, held_out
 from quintet.cli import main
 from quintet.data.columns.record import Columns
@@ -69,7 +70,7 @@ def pool(named, family="misc"):
 
 def raced(data, *pools, settings=SETTINGS, **means):
     means, columns = Means(**{"started": time.monotonic()} | means), Columns.of(data.features, {})
-    return fit_dataset(data, pools, settings, means, columns, np.arange(2))
+    return fit_dataset(data, Entrants.of([], *pools), settings, means, columns, np.arange(2))
 
 
 def test_a_saved_model_answers_as_the_estimator_and_workers_change_nothing(tmp_path, capsys):
@@ -93,7 +94,13 @@ def test_a_saved_model_answers_as_the_estimator_and_workers_change_nothing(tmp_p
 @pytest.mark.filterwarnings("ignore")
 def test_it_passes_scikit_learns_checks():
     pool = [("tree", DecisionTreeClassifier(random_state=0)), ("nb", GaussianNB())]
-    results = checks.check_estimator(QuintetClassifier(pool), on_fail=None)
+    why = "shuffled rows are dealt to other folds. test_weights.py keeps their order"
+    unequal = {
+        f"check_sample_weight_equivalence_on_{kind}_data": why for kind in ("dense", "sparse")
+    }
+    results = checks.check_estimator(
+        QuintetClassifier(pool), on_fail=None, expected_failed_checks=unequal
+    )
     assert {r["check_name"]: str(r["exception"]) for r in results if r["status"] == "failed"} == {}
 
 
@@ -107,7 +114,7 @@ def test_one_member_is_the_best_single_learner():
 def test_samples_grow_and_the_hopeless_leave_with_a_reason():
     lazy, later = (pool([(name, DummyClassifier())], "lazy") for name in ("prior", "mode"))
     fit = raced(dataset(*numbers(60_000)), pool(PLAIN) + lazy, later)
-    assert "mode" not in fit.race.learners
+    assert fit.race.out["mode"] == ("not tried", "all others of its family were dropped")
     log = account.race_table(fit).groupby("learner")["rows"].agg(list)
     assert log["logistic"] == [4000, 16_000, 48_000, 48_000, 60_000] and log["prior"] == [4000]
     status, reason = fit.race.out["prior"]
@@ -122,7 +129,8 @@ def test_later_learners_enter_in_order_and_a_larger_budget_admits_more():
         fit = raced(
             data, base, later[:5], later[5:], settings=replace(SETTINGS, time_budget=budget)
         )
-        assert list(fit.race.learners)[2:] == [learner.name for learner in later[:count]]
+        assert fit.race.tried[2:] == [learner.name for learner in later[:count]]
+        assert {fit.race.out[learner.name][0] for learner in later[count:]} == {"not tried"}
         assert not fit.race.hurried
     assert len(fit.race.trials["prior"]) == 1
     assert "make the ensemble worse" in fit.race.out["prior"][1]
@@ -158,9 +166,6 @@ def test_a_budget_that_is_spent_already_still_ends_with_a_model(workers):
     fit = raced(data, pool(PLAIN), started=time.monotonic() - 1000, workers=workers)
     assert fit.weights == {"logistic": 1} and fit.rows == {0: 400} and fit.race.depth == 1
     assert account.leaderboard(fit)["status"].tolist() == ["member", "out of time"]
-    assert importances(fit.race, fit.ensemble, data.features[:100], SETTINGS, 0)[
-        "shuffles"
-    ].tolist() == [0, 0, 0]
 
 
 def test_a_journal_saves_fitting_again(tmp_path):
@@ -168,7 +173,7 @@ def test_a_journal_saves_fitting_again(tmp_path):
     first = raced(data, pool(PLAIN), journal=tmp_path)
     broken = [(name, unruly.Raises()) for name, _ in PLAIN]
     again = raced(data, pool(broken), journal=tmp_path)
-    assert np.array_equal(again.prediction.probabilities, first.prediction.probabilities)
+    assert np.array_equal(*(fit.scorecard.diagnosis.prediction[1] for fit in (again, first)))
     with pytest.raises(QuintetError, match=r"no learner could be fitted .*luck"):
         raced(data, pool(broken))
 
@@ -199,7 +204,7 @@ def test_stopping_early_does_not_flatter_the_held_out_rows(splits):
     for _ in range(40):
         truths = list(draw.integers(2, size=(splits, 40)))
         traces = draw.dirichlet([3, 3], (splits, 30, 40))
-        given = held_out([Trial(100, trace) for trace in traces], truths)
+        given = held_out([Trial(100, trace) for trace in traces], list(map(Rows, truths)))
         honest.append(-np.log(given[np.arange(len(given)), np.concatenate(truths)]).mean())
         flattered.append(-np.log(traces[0][:, np.arange(40), truths[0]]).mean(axis=1).max())
     expected = 1 / 3 + 1 / 4 + 1 / 5  # of -log of a Beta(3, 3) draw
@@ -250,15 +255,6 @@ def test_by_time_the_latest_rows_are_tested_first_and_sampled_first():
     assert [moment[test].min() for _, test in splits] == [900, 800, 700, 600, 500]
     for train, test in splits:
         assert moment[train].tolist() == list(range(moment[test].min()))
-
-
-def test_importance_ranks_the_columns_as_the_odds_do():
-    data = dataset(*numbers(3000))
-    fit = raced(data, pool(PLAIN))
-    tested = data.features.iloc[fit.race.splits.test(0)]
-    found = importances(fit.race, fit.ensemble, tested, SETTINGS, np.inf).set_index("column")
-    assert list(found.index) == ["strong", "weak", "noise"]
-    assert abs(found.loc["noise", "importance"]) < 0.005 < found.loc["weak", "importance"]
 
 
 @pytest.mark.parametrize(

@@ -49,15 +49,15 @@ def by_weka(jar, text):
 
 @pytest.mark.parametrize("how", ROWS)
 def test_rows(how):
-    warnings = []
-    frame = read_arff(HEADER + ROWS[how], warnings)
+    frame, weights = read_arff(HEADER + ROWS[how])
     assert frame.to_dict("index") == {5: {"x": 1, "c": "a"}, 6: {"x": 2, "c": "b %c"}}
-    assert len(warnings) == (how in ("weights", "sparse"))
+    assert (weights is not None) == (how in ("weights", "sparse"))
+    assert how != "weights" or list(weights) == [3, 0.5]
 
 
 @pytest.mark.parametrize(("pattern", "cell", "days"), DATES)
 def test_dates(pattern, cell, days):
-    assert read_arff(dated(pattern, cell), [])["t"].iloc[0].timestamp() == days * 86_400
+    assert read_arff(dated(pattern, cell))[0]["t"].iloc[0].timestamp() == days * 86_400
 
 
 def test_weka_agrees(weka_jar):
@@ -68,11 +68,11 @@ def test_weka_agrees(weka_jar):
         for how, found in zip(ROWS, read(HEADER + rows for rows in ROWS.values()), strict=True):
             assert found.tolist() == [[1, 0], [2, 1]], how
         for text, found in zip(dates, read(dates), strict=True):
-            assert found.item() == 1000 * read_arff(text, [])["t"].iloc[0].timestamp(), text
+            assert found.item() == 1000 * read_arff(text)[0]["t"].iloc[0].timestamp(), text
 
 
 def test_empty_cells_and_unquoted_percentages_are_read_though_weka_refuses_them():
-    frame = read_arff("@relation r\n@attribute x real\n@attribute c {5%,9%}\n@data\n,9%\n", [])
+    frame = read_arff("@relation r\n@attribute x real\n@attribute c {5%,9%}\n@data\n,9%\n")[0]
     assert frame.fillna({"x": -1}).to_numpy().tolist() == [[-1, "9%"]]
 
 
@@ -94,4 +94,4 @@ def test_empty_cells_and_unquoted_percentages_are_read_though_weka_refuses_them(
 )
 def test_errors_give_the_real_line(text, cause):
     with pytest.raises(DatasetError, match=cause):
-        read_arff(text, [])
+        read_arff(text)[0]

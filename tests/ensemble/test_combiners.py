@@ -12,7 +12,7 @@ from sklearn.tree import ExtraTreeClassifier
 from quintet.data.splits.splitting import deal
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
-from quintet.ensemble.evidence import Evidence, score
+from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.procedure import for_combiners, options_from
 from quintet.settings import Settings
 
@@ -70,9 +70,9 @@ def test_collapse_keeps_wide_tables_apart():
 def test_balanced_accuracy_equals_scikit_learn():
     draw = np.random.default_rng(0)
     truth, guess = draw.choice(3, 200, p=[0.8, 0.15, 0.05]), draw.integers(3, size=200)
-    assert score(guess, truth, "balanced_accuracy") == pytest.approx(
-        balanced_accuracy_score(truth, guess)
-    )
+    assert Evidence(guess[None], truth, 1 + max(*guess, *truth)).score(
+        guess, "balanced_accuracy"
+    ) == pytest.approx(balanced_accuracy_score(truth, guess))
 
 
 def test_stacked_composites_that_share_evidence_equal_brute_force():

@@ -132,7 +132,7 @@ def test_hundreds_of_categories_and_unseen_sentences_are_used(model):
 def test_a_rows_own_label_is_not_in_its_encoding():
     labels = np.random.default_rng(0).integers(2, size=2000)
     frame = pd.DataFrame({"id": pd.Categorical([f"no {i} of {i // 2}" for i in range(2000)])})
-    numbers = Encoder().fit_transform(frame, labels, 0).numbers
+    numbers = Encoder().fit_transform(frame, labels, 0, {}).numbers
     assert [roc_auc_score(labels, column) for column in numbers.T] == pytest.approx(
         [0.5] * 2, abs=0.06
     )

@@ -1,6 +1,5 @@
 """A model's page and `quintet evaluate`, with each number reached by scikit-learn or a loop."""
 
-import html
 import re
 
 import numpy as np
@@ -11,19 +10,14 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from helpers import table
-from quintet import store
 from quintet.cli import main
 from quintet.data.spec import Reading
-from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combination import decide
 from quintet.ensemble.diagnosis import Diagnosis, cover
 from quintet.ensemble.metrics import METRICS
-from quintet.learners.outcome import Outcome
-from quintet.learners.predictions import ENSEMBLE, prediction_writer
-from quintet.model.evaluate import evaluate_file
-from quintet.report.charts import charts
-from quintet.report.latency_chart import latency_charts
-from quintet.report.model_page import model_page
+from quintet.model.evaluate import evaluate
+from quintet.report.model.charts import charts, gains_and_lift
+from quintet.report.model.latency_chart import latency_charts
 from quintet.report.phrases import percent
 from samples import by_scikit_learn, pool
 from study_models import saved
@@ -58,7 +52,7 @@ def test_curves_thresholds_and_calibration_equal_scikit_learns():
     assert found.curve(1)[["false_alarms", "recall"]].to_numpy() == pytest.approx(
         np.column_stack([false, true])[1:]
     )
-    for row in found.thresholds(0.33).itertuples():
+    for row in found.thresholds([0.05, 0.33, 0.9, 0.95], 0.5).itertuples():
         flagged = chance >= row.cut
         expected = (
             flagged.mean(),
@@ -74,114 +68,26 @@ def test_curves_thresholds_and_calibration_equal_scikit_learns():
     for chart, area in zip(charts(found), areas, strict=False):
         x, y = np.array(chart.lines[0].points).T / 100
         assert np.trapezoid(1 - y, x) == pytest.approx(area, abs=0.005)
+    gains, lift = gains_and_lift(found)
+    share = truth[np.argsort(-chance)[:100]].sum() / truth.sum()
+    for chart, expected in ((gains, share), (lift, 4 * share / float(lift.y_ticks[-1][1][:-1]))):
+        x, y = np.array(chart.lines[0].points).T / 100
+        assert np.interp(0.25, x, 1 - y) == pytest.approx(expected, abs=0.01)
 
 
 def test_cover_is_the_share_of_one_members_errors_that_another_gets_right():
-    shares = cover(np.zeros(4), {"a": np.array([1, 1, 1, 0]), "b": np.array([1, 0, 0, 0])})
+    shares = cover(
+        Diagnosis(np.zeros(4), None, [], None),
+        {"a": np.array([1, 1, 1, 0]), "b": np.array([1, 0, 0, 0])},
+    )
     assert shares.to_numpy() == pytest.approx(np.array([[0, 2 / 3], [0, 0]]))
-
-
-def test_the_page_opens_with_the_doubts_and_keeps_text_as_text(tmp_path):
-    truth, p = pool(0, 3, learners=2)
-    p[:, :, 2] = 0
-    given = {"one": p[0], "two": p[1], ENSEMBLE: p.mean(axis=0)}
-    paths = {
-        name: tmp_path / name
-        for name in ("folds", "predictions", "about", "importance", "leaderboard")
-    }
-    splits = make_splits("d", truth, CLASSES, 3, 1)
-    splits.save(paths["folds"])
-    with prediction_writer(paths["predictions"], list(given), CLASSES) as write:
-        for fold, rows in enumerate(map(splits.test, range(3))):
-            write(
-                fold,
-                rows,
-                {
-                    n: [Outcome(q[rows].argmax(1), q[rows].astype("f"), 0, 0, 0)]
-                    for n, q in given.items()
-                },
-            )
-    about = {"source": "<i>.csv", "read_as": [], "rows": 120, "missing": 0, "unlabelled": 0}
-    about |= {"giveaways": {}, "leaks": {}}
-    store.write_json(paths["about"], about | {"ignored": [], "warnings": ["<u> is odd."]})
-    store.write_csv(
-        paths["importance"], pd.DataFrame({"column": ["<img>"], "importance": 0.1, "spread": 0})
-    )
-    times = {"fit_seconds": 1, "predict_us_per_row": 2, "status": "member", "reason": ""}
-    times |= {"one_row_ms": 0.1, "splits": 3}
-    store.write_csv(
-        paths["leaderboard"],
-        pd.DataFrame({"learner": ["one"], "score": 0.7, "ensemble_score": 0.7, **times}),
-    )
-    race = {
-        "hurried": True,
-        "time_budget": 9,
-        "member_rows": {"one": 80},
-        "held_out_rows": 120,
-        "copied_rows": 0,
-        "splits": 3,
-    }
-    card = {
-        **{
-            "target": "<s>",
-            "classes": CLASSES,
-            "features": {"<img>": ["<x>"]},
-            "empty_features": [],
-        },
-        **{
-            "rows": 120,
-            "weights": {"one": 0.75, "two": 0.25},
-            "metric": "accuracy",
-            "positive": "",
-        },
-        **{
-            "gain": 0.01,
-            "gain_low": -0.1,
-            "gain_high": 0.1,
-            "commonest_class": "<b>a",
-            "group": None,
-            "time": None,
-        },
-        "estimate": {
-            "accuracy": {"value": 0.7, "low": 0.6, "high": 0.8, "commonest": 0.64, "single": 0.69}
-        },
-        "race": race,
-        "gates": [{"weights": {"<b>": 1}, "share": 0.8}],
-        **{"latest": None, "group_guessed": False, "copies_rows": ["two"]},
-        **{"identifiers": ["<s>"], "giveaways": []},
-        "prefer": "fast",
-        "latency_ms": 2,
-        "latency": {"one_row_ms": 0.25, "per_row_us": 12},
-        "files": {"model.pkl": {"bytes": 1_234_567}, "small": {"bytes": 2_345}},
-        "onnx": {"compiled": False, "reason": "learner '<x>' is odd"},
-    }
-    page, summary = model_page("<q>", card, paths)
-    assert not re.search(r"<(b|i|u|s|q|x|img)>", page)
-    text = " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
-    for part in (
-        "one (75%), two (25%)",
-        "right for 70.0% (95% interval 60.0% to 80.0%)",
-        "not clearly better than the commonest",
-        "never answered 'c'",
-        "'one' learnt from only some",
-        "<u> is odd",
-        "0.25 ms for one row, and 12 µs a row",
-        "model.pkl has 1.23 MB and small has 2.3 kB",
-        "<b> answered 80%",
-        "no model.onnx: learner '<x>' is odd",
-        "holds training rows, in two",
-    ):
-        assert part in " ".join(summary.split())
-        assert text.index(part) < text.index("The learners")
-    counts = metrics.confusion_matrix(truth, given[ENSEMBLE].argmax(axis=1))[1]
-    assert f"b {' '.join(map(str, counts))} c" in text
-    assert f"one 75% {(p[0].argmax(axis=1) != truth).sum()} " in text
 
 
 def test_learners_are_drawn_by_their_time_and_their_distance_from_the_model():
     board = {
         "learner": ["all", "early", "untimed"],
         "splits": [5, 1, 5],
+        "weight": 0,
         "score": [0.32, 0.54, 0.3],
     }
     board |= {"ensemble_score": [0.3, 0.5, 0.3], "one_row_ms": [1, 0.1, np.nan]}
@@ -230,7 +136,7 @@ def test_evaluate_counts_an_unseen_label_as_an_error_and_refuses_foreign_ones(fo
     new, path = table(seed=3), tmp_path / "new.csv"
     new.loc[:9, "label"] = "wasp"
     new.to_csv(path, index=False)
-    result = evaluate_file(folder[1], path, Reading())
+    result = evaluate(folder[1], path)
     assert result.scores["value"][0] == pytest.approx(
         (folder[1].predict(new) == new["label"]).mean()
     )
@@ -238,7 +144,7 @@ def test_evaluate_counts_an_unseen_label_as_an_error_and_refuses_foreign_ones(fo
     assert main(["evaluate", str(folder[0]), str(path), "-o", str(tmp_path / "page.html")]) == 0
     assert "Confusion matrix" in (tmp_path / "page.html").read_text("utf-8")
     with pytest.raises(ValueError, match=r"new\.csv: column 'colour' has labels such as"):
-        evaluate_file(folder[1], path, Reading("colour"))
+        evaluate(folder[1], path, reading=Reading("colour"))
 
 
 def test_a_few_rows_are_not_called_none_nor_most_of_them_all():

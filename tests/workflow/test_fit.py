@@ -13,7 +13,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 import quintet
-from helpers import QUINTET, ROOT, Project, require, table, write_yaml
+from helpers import ENSEMBLES, QUICK, QUINTET, ROOT, Project, require, table, write_yaml
 from quintet import store
 from quintet.cli import main
 from quintet.data.splits.roles import Splits
@@ -21,6 +21,7 @@ from quintet.learners.modern.boosting import LightGBM
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
 from quintet.learners.predictions import ENSEMBLE, PredictionFile
+from samples import customers
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,12 @@ def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted)
         return log_loss(truth, np.vstack([stored.probabilities(f, learner) for f in range(count)]))
 
     assert score(ENSEMBLE, 5) == pytest.approx(card["estimate"]["log_loss"]["value"], rel=1e-5)
-    for row in store.read_csv(folder / "leaderboard.csv").itertuples():
+    for row in (
+        store.read_csv(folder / "leaderboard.csv")
+        .query("status != 'not tried'")
+        .astype({"splits": int})
+        .itertuples()
+    ):
         assert score(row.learner, row.splits) == pytest.approx(row.score, rel=1e-4)
         assert row.weight == pytest.approx(card["weights"].get(row.learner, 0))
         assert isinstance(row.reason, str) == (row.status == "dropped")
@@ -249,3 +255,64 @@ def test_the_compiled_file_runs_with_onnx_runtime_alone(fitted, tmp_path, where)
     (labels, probabilities), model = json.loads(printed), quintet.load(folder).pipeline
     assert labels == list(model.predict(new))
     assert probabilities == pytest.approx(model.predict_proba(new).ravel(), abs=1e-3)
+
+
+COUNTING = """
+from sklearn.linear_model import LogisticRegression
+
+
+class Counted(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        with open("fits.txt", "a") as file:
+            file.write("x")
+        return super().fit(X, y, sample_weight)
+"""
+
+
+def test_another_decision_rule_trains_nothing_and_weights_reach_the_estimate(tmp_path):
+    project, rows = Project(tmp_path, learners={"nb": QUICK["nb"]}), customers(400)
+    (tmp_path / "config" / "config.yaml").unlink()
+    (tmp_path / "mine.py").write_text(COUNTING)
+    rows.assign(w=1 + np.arange(400) % 3).to_csv(tmp_path / "my.csv", index=False)
+    flags = ["fit", "my.csv", "--target", "label", "--weight", "w", "--fit-pools", "quick.yaml"]
+    flags += ["--add-learners", "mine.Counted"]
+    project.run(*flags, command=QUINTET)
+    fits = (tmp_path / "fits.txt").read_text()
+    assert len(fits) == 6
+    said = project.run(*flags, "--error-costs", "yes=10,no=1", command=QUINTET)
+    assert (tmp_path / "fits.txt").read_text() == fits and "fitting" not in said
+    folder = tmp_path / "results/datasets/my/fit"
+    card, splits = (
+        store.read_json(tmp_path / "results/models/my/card.json"),
+        Splits.load(folder / "folds.parquet"),
+    )
+    flagged = (
+        PredictionFile(folder / "predictions.parquet").all_probabilities(ENSEMBLE)[:, 1] >= 1 / 11
+    )
+    truth = splits.truth[splits.tested]
+    expected = np.average((flagged != truth) * (1 + 9 * truth), weights=1 + splits.tested % 3)
+    assert card["estimate"]["cost"]["value"] == pytest.approx(expected)
+    assert f"its errors cost {expected:.3f}" in " ".join(said.split())
+    assert main(["verify", str(tmp_path / "results")]) == 0
+    refused = project.run(*flags, "--fit-threshold", "true", command=QUINTET, ok=False)
+    assert "no threshold changes the log loss" in refused
+
+
+def test_a_study_weighs_its_rows_and_refuses_a_setting_that_only_a_fit_heeds(tmp_path):
+    project = Project(
+        tmp_path, selectors=["accuracy"], combiners=["vote"], validation="pooled", prefer="fast"
+    )
+    rows = table().assign(w=1 + np.arange(90) % 4)
+    rows.to_csv(tmp_path / "one.csv", index=False)
+    (tmp_path / "sheet.tsv").write_text("name\tsource\ttarget\tweight\none\tone.csv\tlabel\tw\n")
+    refused = project.run("--config", "threshold=0.3", ok=False)
+    assert "only a fit heeds it" in refused and not list(tmp_path.glob("results/datasets/*/quick"))
+    assert "a study has no use for `prefer`" in project.run(ENSEMBLES)
+    splits = Splits.load(tmp_path / "results/datasets/one/folds.parquet")
+    said = PredictionFile(
+        tmp_path / "results/datasets/one/quick/test-0-2.predictions.parquet"
+    ).labels(0, ["nb"])[0]
+    learners = project.table("learners").query("fold == 0").set_index("learner")
+    expected = np.average(said == splits.truth[splits.test(0)], weights=rows["w"][splits.test(0)])
+    assert learners.loc["nb", "accuracy"] == pytest.approx(expected)
+    assert "sample_weight" in learners.loc["knn", "reason"]

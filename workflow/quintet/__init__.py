@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from quintet.ensemble.measures.api import diversity
     from quintet.ensemble.selectors.api import select
     from quintet.ensemble.selectors.choice import Selection
+    from quintet.model.check import check
+    from quintet.model.compare import compare
+    from quintet.model.evaluate import evaluate
     from quintet.model.loading import load
     from quintet.pipeline.results import read_results
     from quintet.plugins import measure, metric
@@ -22,7 +25,10 @@ __all__ = [
     "Evidence",
     "QuintetClassifier",
     "Selection",
+    "check",
+    "compare",
     "diversity",
+    "evaluate",
     "load",
     "measure",
     "metric",
@@ -37,6 +43,9 @@ _MODULES = {
     "QuintetClassifier": "quintet.automl.classifier",
     "Selection": "quintet.ensemble.selectors.api",
     "diversity": "quintet.ensemble.measures.api",
+    "check": "quintet.model.check",
+    "compare": "quintet.model.compare",
+    "evaluate": "quintet.model.evaluate",
     "load": "quintet.model.loading",
     "measure": "quintet.plugins",
     "metric": "quintet.plugins",

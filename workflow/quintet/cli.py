@@ -5,6 +5,8 @@ import os
 import sys
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,13 +15,12 @@ from quintet import __version__, store
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
 from quintet.home import HOME
-from quintet.settings import Settings, choices, meaning, topics
+from quintet.settings import RULE_KEYS, Settings, choices, keys_of, meaning, topics
 
 _OF_FILES = ("decimal", "dates", "encoding", "worksheet")
 _COLUMN_LISTS = ("ignore", "categorical", "text")
 _NO_FLAG = ("data", "sweep", "checkerboard", "growth", "drift")
-_FIT_TOPIC = "The target `fit`"
-_ALSO_FOR_FIT = ("seed", "memory_limit_mb", "metric", "positive", "fit_threshold")
+MOVED = 3  # the exit status of `check`. Errors have 1, and argparse has 2
 
 
 def _add_setting(parser: Any, key: str) -> None:
@@ -29,16 +30,16 @@ def _add_setting(parser: Any, key: str) -> None:
         text += f" Default: {','.join(default) if isinstance(default, tuple) else default}."
     if key in _COLUMN_LISTS:
         options = {"action": "append", "metavar": "COLUMN"}
-    parser.add_argument(f"--{key.replace('_', '-')}", help=text.replace("`", ""), **options)
+    parser.add_argument(
+        f"--{key.replace('_', '-')}", help=text.replace("`", "").replace("%", "%%"), **options
+    )
 
 
 def _add_settings(parser: argparse.ArgumentParser, fit: bool) -> None:
     for topic, keys in topics().items():
-        if fit and topic not in ("Data", _FIT_TOPIC):
-            keys = [key for key in keys if key in _ALSO_FOR_FIT]
         group = parser.add_argument_group(topic.replace("`", "").lower())
         for key in keys:
-            if key not in _NO_FLAG and not (fit and key in ("predictions", "costs")):
+            if key not in _NO_FLAG and (key in keys_of("fit") or not fit):
                 _add_setting(group, key)
 
 
@@ -80,16 +81,17 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
         )
 
 
-def _opened_model(args: argparse.Namespace) -> Any:
-    """The model, ready to predict, after any warnings about it."""
+def _opened(args: argparse.Namespace, place: Path) -> Any:
+    """A model, ready to predict, after any warnings about it."""
     from quintet.model.loading import load
 
-    folder = args.model if args.model.is_dir() else args.model.parent
+    folder, given = place if place.is_dir() else place.parent, vars(args)
     if args.output:
-        _refuse_to_overwrite(args.output, [args.file, args.model, folder / "report.html"])
+        _refuse_to_overwrite(args.output, [args.file, place, folder / "report.html"])
     with warnings.catch_warnings(record=True, action="ignore") as caveats:
         warnings.simplefilter("always", UserWarning)
-        model = load(args.model, args.accept_shift)
+        rule = {key: given.get(key) for key in RULE_KEYS}
+        model = load(place, given.get("accept_shift", False), **rule)
     for caveat in caveats:
         print(f"Warning: {caveat.message}", file=sys.stderr)
     if model.quintet_card_["needs_weka"]:
@@ -100,44 +102,83 @@ def _opened_model(args: argparse.Namespace) -> Any:
 
 
 def _reading(args: argparse.Namespace) -> Reading:
-    given: dict[str, Any] = {key: vars(args).get(key) or "" for key in ("target", *_OF_FILES)}
+    keys = ("target", "weight", *_OF_FILES)
+    given: dict[str, Any] = {key: vars(args).get(key) or "" for key in keys}
     Settings.checked(given, where="")
     return Reading(**given)
 
 
-def _evaluate(args: argparse.Namespace) -> int:
-    from quintet.model.evaluate import evaluate_file
-    from quintet.report.model_page import evaluation_page, evaluation_text
+def _report_path(text: str) -> Path:
+    if Path(text).suffix.lower() not in (".csv", ".html"):
+        raise QuintetError(f"{text}: end it in .html for a page, or .csv for a table.")
+    return Path(text)
 
-    if args.output and args.output.suffix.lower() not in (".csv", ".html"):
-        raise QuintetError(f"{args.output}: end it in .html for a page, or .csv for the scores.")
-    model = _opened_model(args)
-    result = evaluate_file(model, args.file, _reading(args))
-    for note in result.notes:
+
+def _print_notes(notes: list[str]) -> None:
+    for note in notes:
         print(f"Note: {note}", file=sys.stderr)
+
+
+def _show(args: argparse.Namespace, notes: list[str], table: Any, page: Any, text: str) -> None:
+    """Print the text, and write the `table` or the `page()` if one was asked for."""
+    _print_notes(notes)
     if args.output and args.output.suffix.lower() == ".csv":
-        store.write_csv(args.output, result.scores)
+        store.write_csv(args.output, table)
     elif args.output:
-        store.write_text(args.output, evaluation_page(str(args.file), model.quintet_card_, result))
+        store.write_text(args.output, page())
     with store.writing("standard output"):
-        print(evaluation_text(result), flush=True)
+        print(text, flush=True)
+
+
+def _evaluate(args: argparse.Namespace) -> int:
+    from quintet.model.evaluate import evaluate
+    from quintet.report.model.evaluation import evaluation_page, evaluation_text
+
+    model = _opened(args, args.model)
+    result, card = evaluate(model, args.file, None, args.by, _reading(args)), model.quintet_card_
+    page = partial(evaluation_page, args.file.name, card, result)
+    table = result.subgroups if args.by else result.scores
+    _show(args, result.notes, table, page, evaluation_text(card, result))
+    return 0
+
+
+def _check(args: argparse.Namespace) -> int:
+    from quintet.model.check import check
+    from quintet.report.model.check import check_page, check_text
+
+    model = _opened(args, args.model)
+    result = check(model, args.file, _reading(args))
+    page = partial(check_page, args.file.name, model, result)
+    _show(args, result.notes, result.columns, page, check_text(result))
+    return MOVED * result.moved
+
+
+def _compare(args: argparse.Namespace) -> int:
+    from quintet.model.compare import compare
+    from quintet.report.model.comparison import comparison_page, comparison_text
+
+    old, new = _opened(args, args.old), _opened(args, args.new)
+    result = compare(old, new, args.file, None, _reading(args))
+    page = partial(comparison_page, args.file.name, (str(args.old), str(args.new)), result)
+    _show(args, result.notes, result.scores, page, comparison_text(result))
     return 0
 
 
 def _predict(args: argparse.Namespace) -> int:
     from quintet.model.predict import predict_blocks
 
-    model, notes = _opened_model(args), list[str]()
+    if args.reasons is not None and args.reasons < 1:
+        raise QuintetError(f"--reasons must be at least 1, and is {args.reasons}.")
+    model, notes, keep = _opened(args, args.model), list[str](), args.keep or []
     blocks = predict_blocks(
-        model, args.file, _reading(args), args.keep or [], args.probabilities, notes
+        model, args.file, _reading(args), keep, args.probabilities, notes, args.reasons or 0
     )
     if store.stream_csv(args.output, blocks, args.exact):
         notes.append(
             "text that a spreadsheet would run has an apostrophe before it. For a program, add "
             "--exact."
         )
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)
+    _print_notes(notes)
     return 0
 
 
@@ -155,6 +196,44 @@ def _verify(args: argparse.Namespace) -> int:
     verdict = f"{len(problems)} problem(s)." if problems else f"Verified {checked}."
     print(*vouched_for(args.results), *problems, verdict, sep="\n")
     return 1 if problems else 0
+
+
+def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
+    predict = command("predict", "Predict a file's rows.")
+    evaluate = command("evaluate", "Score a model on labelled rows.")
+    check = command("check", f"Say whether the input has moved. If so, the exit status is {MOVED}.")
+    compare = command("compare", "Say which of two models is better on labelled rows.")
+    for user in (predict, evaluate, check):
+        user.add_argument("model", type=Path, help="the model's folder")
+    compare.add_argument("old", type=Path, help="the folder of the model in use")
+    compare.add_argument("new", type=Path, help="that of the model that may replace it")
+    for user in (predict, evaluate, check, compare):
+        user.add_argument("file", type=Path, help="a table with the columns of training")
+    predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
+    predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
+    predict.add_argument("--probabilities", action="store_true", help="add a column per class")
+    predict.add_argument("--reasons", type=int, metavar="N", help="add a row's N leading columns")
+    predict.add_argument(
+        "--exact",
+        action="store_true",
+        help="no apostrophe before text like =x; not for spreadsheets",
+    )
+    evaluate.add_argument("--by", metavar="COLUMN", help="also give the errors by subgroup")
+    for user in (evaluate, check, compare):
+        user.add_argument("-o", "--output", help="also a page (.html) or table (.csv)")
+    for user in (evaluate, compare):
+        user.add_argument("--target", help="the column of labels (default: as in training)")
+        user.add_argument("--weight", help="the column of weights (default: as in training)")
+    for user in (predict, evaluate, compare):
+        user.add_argument(
+            "--accept-shift", action="store_true", help="go on if the rows do not fit the model"
+        )
+    for user, key in product((predict, evaluate), RULE_KEYS):
+        _add_setting(user, key)
+    for user in (predict, evaluate, check, compare):
+        user.add_argument("--weka-jar", help="where Weka is, if the model needs it")
+        for key in _OF_FILES:
+            _add_setting(user, key)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -177,27 +256,7 @@ def _parser() -> argparse.ArgumentParser:
         _add_settings(start, start is fit)
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")
-    predict = command("predict", "Predict a file's rows.")
-    evaluate = command("evaluate", "Score a model on labelled rows.")
-    for user in (predict, evaluate):
-        user.add_argument("model", type=Path, help="the model's folder")
-        user.add_argument("file", type=Path, help="a table with the columns of training")
-        user.add_argument(
-            "--accept-shift", action="store_true", help="go on if the rows do not fit the model"
-        )
-        user.add_argument("--weka-jar", help="where Weka is, if the model needs it")
-    evaluate.add_argument("--target", help="the column of labels (default: as in training)")
-    evaluate.add_argument("-o", "--output", type=Path, help="also a page (.html) or table (.csv)")
-    predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
-    predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
-    predict.add_argument("--probabilities", action="store_true", help="add a column per class")
-    predict.add_argument(
-        "--exact",
-        action="store_true",
-        help="no apostrophe before text like =x; not for spreadsheets",
-    )
-    for reader, key in product((predict, evaluate), _OF_FILES):
-        _add_setting(reader, key)
+    _add_model_commands(command)
     explain = command("explain", "Show why an ensemble's members were chosen.")
     explain.add_argument("results", help="the folder of a finished study")
     explain.add_argument("--dataset", required=True)
@@ -220,8 +279,11 @@ def main(arguments: list[str] | None = None) -> int:
         if args.command in ("fit", "run"):
             return _run(args, passed_on)
         commands = {"init": _init, "predict": _predict, "explain": _explain, "verify": _verify}
-        commands["evaluate"] = _evaluate
-        return commands[args.command](parser.parse_args(arguments))
+        reports = {"evaluate": _evaluate, "check": _check, "compare": _compare}
+        args = parser.parse_args(arguments)
+        if args.command in reports and args.output:
+            args.output = _report_path(args.output)
+        return (commands | reports)[args.command](args)
     except QuintetError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1

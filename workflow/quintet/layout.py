@@ -42,13 +42,16 @@ class Layout:
         """One of a data set's files."""
         return self.file(f"datasets/{dataset}/{name}")
 
-    def journal(self, dataset: str, rule: str) -> Path:
-        """Where a job of a fit keeps its finished trials, until it has ended."""
-        return Path(self.of(f"fit/trials-of-{rule}", dataset))
-
     def end_of_race(self, dataset: str) -> Path:
-        """A file that tells a race to end early, and the next run that it did."""
-        return self.journal(dataset, "race") / "end-early"
+        """A file that tells a race to end early, and the next run that it did.
+
+        Beside it, the race keeps its finished trials until it is through.
+        """
+        return Path(self.of("fit/trials-of-race/end-early", dataset))
+
+    def members(self, dataset: str) -> Path:
+        """Where a fit keeps the learners that it trained on all rows."""
+        return Path(self.of("fit/members", dataset))
 
     def model(self, dataset: str) -> Path:
         return Path(self.file(f"models/{dataset}"))

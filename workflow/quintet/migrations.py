@@ -24,8 +24,19 @@ _PACKAGES = {name.rpartition(".")[0] for name in MOVED_MODULES}
 
 # What an estimator that was pickled in format 2 lacks, to be saved as a folder.
 FORMAT_2_ABOUT: dict[str, Any] = {"giveaways": {}, "leaks": {}, "warnings": []}
-FORMAT_2_CARD: dict[str, Any] = {"identifiers": [], "giveaways": [], "copies_rows": []}
-FORMAT_2_CARD |= {"latest": None, "group_guessed": False}
+_LATER_KEYS: dict[str, Any] = {
+    **{key: [] for key in ("identifiers", "giveaways", "copies_rows")},
+    **{key: {} for key in ("estimate", "error_costs", "monotone")},
+    **dict.fromkeys(("positive", "threshold", "top", "group", "weight", "latest")),
+    **dict.fromkeys(("reference", "held_out", "sketch")),
+    "group_guessed": False,
+}
+
+
+def todays_card(card: dict[str, Any]) -> dict[str, Any]:
+    """A model's card of any format, with the keys that it lacks."""
+    rule = "likeliest" if card.get("threshold") is None else "fitted"
+    return card | {k: value for k, value in (_LATER_KEYS | {"rule": rule}).items() if k not in card}
 
 
 def moved(module: str, name: str) -> Any:

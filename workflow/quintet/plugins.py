@@ -45,6 +45,8 @@ def measure(best: str) -> Callable[[Function], Function]:
 def metric(best: str) -> Callable[[Function], Function]:
     """A decorator that makes `f(truth, labels, probabilities)` usable as a metric.
 
+    If rows have weights, the function needs the further argument `weights=None`.
+
     Args:
         best: Whether the "highest" or the "lowest" value is the best.
     """
@@ -95,6 +97,9 @@ class Own:
             return True
         return False
 
+    def has(self, argument: str) -> bool:
+        return argument in inspect.signature(self.function).parameters
+
     def require(self, kind: str, *arguments: str) -> None:
         if kind in ("measure", "metric") and not hasattr(self.function, _MARK):
             raise self.fault(f'needs @quintet.{kind}(best="highest") or "lowest" above it.')
@@ -103,14 +108,14 @@ class Own:
         if not self.takes(len(arguments)):
             raise self.fault(f"must be a function of ({', '.join(arguments)}).")
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
         try:
-            return self.function(*arguments)
+            return self.function(*arguments, **named)
         except Exception as error:  # it can raise anything
             raise self.fault(f"failed ({brief(error)}).") from error
 
-    def number(self, *arguments: Any) -> float:
-        found = self(*arguments)
+    def number(self, *arguments: Any, **named: Any) -> float:
+        found = self(*arguments, **named)
         if (
             isinstance(found, str)
             or getattr(found, "shape", ()) != ()

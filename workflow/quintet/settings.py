@@ -27,6 +27,7 @@ from quintet.errors import QuintetError, suggest
 DEFAULT_FIT_METRIC = "log_loss"
 PAPER_SELECTORS = ("accuracy", "random", "df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")
 DEFAULT_MODEL_SELECTOR = "peak"  # without a `budget`
+RULE_KEYS = ("error_costs", "threshold", "top")  # each sets the decision rule of a fitted model
 
 
 def _spelt(value: Any) -> Any:
@@ -52,6 +53,36 @@ def _whole_if_possible(number: float) -> float:
 
 def _from_exponent(value: Any) -> Any:
     return float(value) if re.fullmatch(r"[\d.]+[eE]\+?\d+", str(value)) else value
+
+
+def _pairs(value: Any, sign: str, ending: str, example: str) -> Any:
+    """A command line gives a mapping as text. A key may hold the `sign`, and commas too."""
+    if isinstance(value, dict):
+        return {str(key): item for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    pair = rf"\s*(.+?)\s*{sign}\s*({ending})\s*(?:,|$)"
+    if not re.fullmatch(f"(?>{pair})*", value):
+        raise ValueError(f"must be written like {example}")
+    found = re.findall(pair, value)
+    _distinct(tuple(key for key, _ in found))
+    return dict(found)
+
+
+def _costs(value: Any) -> Any:
+    return _pairs(value, "=", r"[-+\d.eE]+", "yes=10,no=1")
+
+
+def _directions(value: Any) -> Any:
+    if isinstance(value, dict):  # scikit-learn's users write 1 and -1
+        value = {key: {"1": "+", "-1": "-"}.get(str(one), one) for key, one in value.items()}
+    return _pairs(value, ":", "[+-]", "age:+,price:-")
+
+
+def _from_percent(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"[\d.]+ ?%", value):
+        return float(f"{value[:-1].strip()}e-2")
+    return value
 
 
 def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -80,6 +111,7 @@ Maybe = Annotated[Item | None, BeforeValidator(_optional)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), AfterValidator(_whole_if_possible)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Between = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_from_percent)]
 Size = Annotated[int, Field(ge=2, le=101)]
 Shortlist = Annotated[int, Field(ge=1, le=100_000)]
 Damage = Annotated[float, Field(ge=0, le=0.9)]
@@ -154,6 +186,8 @@ class Settings:
     """A column whose rows belong together, such as a patient's; or `none` if no rows do."""
     time: Maybe[str] = None
     """A column of dates or numbers, by which to train on the past and test on the future."""
+    weight: Maybe[str] = None
+    """A column that says how much each row counts; or `none` to pass over an ARFF file's own."""
     decimal: Maybe[Literal["point", "comma"]] = None
     """The decimal mark, if the file does not show it."""
     dates: Maybe[Literal["dayfirst", "monthfirst"]] = None
@@ -258,6 +292,17 @@ class Settings:
     """The most milliseconds that the saved model may take for one row."""
     fit_pools: OneOrMore[str] = ("modern", "portfolio", "modern_variants")
     """The first pool starts the race. Learners of the others enter in order, as time allows."""
+    add_learners: Distinct[str] = ()
+    """Further learners to start the race: import paths of classifiers, or pools of your own."""
+    error_costs: Maybe[Annotated[dict[str, Positive], BeforeValidator(_costs)]] = None
+    """What it costs to get a row of each class wrong, as in `yes=10,no=1`. Others cost 1."""
+    threshold: Maybe[Between] = None
+    """Answer `positive` from this probability up."""
+    top: Maybe[Between] = None
+    """Answer `positive` for this share of the rows, such as `10%`: those where it is likeliest."""
+    monotone: Maybe[Annotated[dict[str, Literal["+", "-"]], BeforeValidator(_directions)]] = None
+    """Columns with which the probability of `positive` never falls or never rises, as in
+    `age:+,price:-`."""
     fit_threads: Count = 4
     """The learners fitted at once, and the cores asked of a cluster; at most `--cores`."""
 
@@ -278,10 +323,15 @@ class Settings:
     def checked(cls, given: Mapping[str, Any], where: str = "config: ") -> "Settings":
         """From what a user wrote. A mistake is a `QuintetError` that begins with `where`."""
         try:
-            return _adapter().validate_python(given)
+            settings = _adapter().validate_python(given)
         except ValidationError as error:
             mistakes = sorted(error.errors(), key=lambda one: one["type"] not in _UNKNOWN_KEY)
             raise QuintetError(where + _explained(mistakes[0])) from None
+        if len(rules := [key for key in (*RULE_KEYS, "fit_threshold") if vars(settings)[key]]) > 1:
+            raise QuintetError(
+                f"{where}`{rules[0]}` and `{rules[1]}` both decide the answers. Keep one."
+            )
+        return settings
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Settings":
@@ -292,12 +342,16 @@ class Settings:
         """All that steers a fit's race. It keeps learners for the usual vote, even if a smaller
         one is asked for, so that a change of size needs no new race."""
         keys = ("seed", "time_budget", "memory_limit_mb", "prefer", "latency_ms")
-        sided = metric not in ("accuracy", "log_loss", "brier")
-        return {key: getattr(self, key) for key in keys} | {
+        sided = self.monotone or metric not in ("accuracy", "log_loss", "brier")
+        return {key: getattr(self, key) for key in (*keys, "monotone")} | {
             "metric": metric,
             "positive": self.positive if sided else None,
             "max_members": max(self.max_members, Settings.max_members),
         }
+
+    @property
+    def speed_counts(self) -> bool:
+        return self.prefer == "fast" or bool(self.latency_ms)
 
     def as_config(self) -> dict[str, Any]:
         """As a config file would give it."""
@@ -336,11 +390,22 @@ def topics() -> dict[str, list[str]]:
     return found
 
 
+def keys_of(target: str) -> list[str]:
+    """The keys that can affect a "fit", or a "study"."""
+    found = topics()
+    if target == "study":
+        return [key for topic, keys in found.items() if topic != _FIT_TOPIC for key in keys]
+    of_data = [key for key in found["Data"] if key not in ("predictions", "costs")]
+    return [*of_data, *_ALSO_FOR_FIT, *found[_FIT_TOPIC]]
+
+
+_FIT_TOPIC = "The target `fit`"
+_ALSO_FOR_FIT = ("seed", "memory_limit_mb", "metric", "positive", "fit_threshold")
 _TOPICS = {  # by their first keys
     "results": "Data",
     "pools": "Training",
     "size": "Selection and evaluation",
-    "time_budget": "The target `fit`",
+    "time_budget": _FIT_TOPIC,
     "sweep": "Further studies",
 }
 _UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
@@ -355,7 +420,7 @@ def _explained(mistake: Any) -> str:
         return f"unknown key '{keys[-1]}'. {suggest(keys[-1], owner.__annotations__)}"
     given, key = mistake["input"], ".".join(keys)
     if mistake["type"] == "literal_error":
-        known = re.findall(r"'(\w+)'", limits["expected"])
+        known = re.findall(r"'([\w+-]+)'", limits["expected"])
         return f"`{key}`: '{given}' is not known. {suggest(str(given), known)}"
     if side := next((side for side in _LIMITS if side in limits), None):
         return f"`{key}`: must be {_LIMITS[side]} {limits[side]:,}, and is {given}."

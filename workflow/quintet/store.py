@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-FORMAT = 4
+FORMAT = 5
 SCRATCH = ".partial-"  # starts the name of a file still being written
 
 StrPath = str | Path
@@ -229,7 +229,17 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     """One of Quintet's own CSV tables. Names such as `NA` or `007` stay text."""
     import pandas as pd
 
-    texts = ["dataset", "learner", "members", "target", "single", "column", "reason"]
+    texts = [
+        "dataset",
+        "learner",
+        "members",
+        "target",
+        "single",
+        "column",
+        "reason",
+        "class",
+        "level",
+    ]
     names = dict.fromkeys([*texts, "commonest_class", "never_predicted", "positive"], "str")
     with reading(path):
         if not Path(path).read_bytes().endswith(b"\n"):

@@ -13,6 +13,7 @@ from quintet.pipeline.invocation import Invocation
 from quintet.pipeline.steps import WILDCARDS
 from quintet.pipeline.config import PLACES, resolve
 from quintet.pipeline.supervisor import Supervisor
+from quintet.settings import RULE_KEYS
 
 if workflow.storage_settings.default_storage_provider:
     sys.exit(
@@ -39,7 +40,7 @@ EVALUATING = (
     *("metric", "positive", "fit_threshold", "seed"),
     *("weka_meta_learners", "weka_jar", "cost_time", "cost_members"),
 )
-CHOOSING = ("seed", "positive", "fit_threshold", "max_members", "prefer", "latency_ms")
+CHOOSING = ("seed", "positive", "fit_threshold", "max_members", "prefer", "latency_ms", "monotone")
 SELECTING = (
     *EVALUATING,
     *("size", "alpha", "k", "first_combinations", "shortlist", "search_budget"),

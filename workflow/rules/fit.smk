@@ -84,7 +84,7 @@ rule fit_model:
     params:
         pools=fit_pools,
         places=fit_folders,
-        settings=STUDY.pick(*CHOOSING, "time_budget", "memory_limit_mb") | BY_METRIC,
+        settings=STUDY.pick(*CHOOSING, *RULE_KEYS, "time_budget", "memory_limit_mb") | BY_METRIC,
         code=fingerprint("fit_model"),
     script:
         "../scripts/fit_model.py"
@@ -92,9 +92,10 @@ rule fit_model:
 
 rule importance:
     input:
-        reads("importance", trials=rules.race.output.trials, vote=rules.fit_model.output.vote),
+        reads("importance", vote=rules.fit_model.output.vote, race=rules.fit_model.output.race),
     output:
-        LAYOUT.of("fit/importance.csv"),
+        importance=LAYOUT.of("fit/importance.csv"),
+        effects=LAYOUT.of("fit/effects.csv"),
     log:
         LAYOUT.log("importance/{dataset}"),
     group:
@@ -107,7 +108,8 @@ rule importance:
     params:
         pools=fit_pools,
         places=fit_folders,
-        settings=STUDY.pick("seed", "positive", "time_budget") | BY_METRIC,
+        time_budget=SETTINGS.time_budget,
+        settings=STUDY.pick("positive"),
         code=fingerprint("importance"),
     script:
         "../scripts/importance.py"
@@ -119,10 +121,12 @@ rule model_page:
             "model_page",
             about=LAYOUT.of("about.json"),
             folds=rules.race.output.folds,
+            vote=rules.fit_model.output.vote,
             predictions=rules.fit_model.output.predictions,
             leaderboard=rules.fit_model.output.leaderboard,
             race=rules.fit_model.output.race,
-            importance=rules.importance.output[0],
+            importance=rules.importance.output.importance,
+            effects=rules.importance.output.effects,
         ),
     output:
         summary=LAYOUT.of("fit/summary.txt"),

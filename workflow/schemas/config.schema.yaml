@@ -152,6 +152,13 @@ properties:
     default: null
     description: A column of dates or numbers, by which to train on the past and test on the future.
     title: Time
+  weight:
+    anyOf:
+    - {type: string}
+    - {type: 'null'}
+    default: null
+    description: A column that says how much each row counts; or `none` to pass over an ARFF file's own.
+    title: Weight
   decimal:
     anyOf:
     - enum: [point, comma]
@@ -375,6 +382,46 @@ properties:
     minLength: 1
     title: Fit Pools
     type: array
+  add_learners:
+    default: []
+    description: 'Further learners to start the race: import paths of classifiers, or pools of your own.'
+    items: {type: string}
+    title: Add Learners
+    type: array
+  error_costs:
+    anyOf:
+    - additionalProperties: {exclusiveMinimum: 0, type: number}
+      type: object
+    - {type: 'null'}
+    default: null
+    description: What it costs to get a row of each class wrong, as in `yes=10,no=1`. Others cost 1.
+    title: Error Costs
+  threshold:
+    anyOf:
+    - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+    - {type: 'null'}
+    default: null
+    description: Answer `positive` from this probability up.
+    title: Threshold
+  top:
+    anyOf:
+    - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+    - {type: 'null'}
+    default: null
+    description: 'Answer `positive` for this share of the rows, such as `10%`: those where it is likeliest.'
+    title: Top
+  monotone:
+    anyOf:
+    - additionalProperties:
+        enum: [+, '-']
+        type: string
+      type: object
+    - {type: 'null'}
+    default: null
+    description: 'Columns with which the probability of `positive` never falls or never rises, as in
+
+      `age:+,price:-`.'
+    title: Monotone
   fit_threads: {default: 4, description: 'The learners fitted at once, and the cores asked of a cluster;
       at most `--cores`.', minimum: 1, title: Fit Threads, type: integer}
   sweep: {$ref: '#/$defs/Sweep', description: 'Settings to vary, each with the values to try.'}

@@ -18,6 +18,7 @@ properties:
   text: {type: array, items: {type: string}}
   group: {type: string}
   time: {type: string}
+  weight: {type: string}
   decimal: {enum: [point, comma]}
   dates: {enum: [dayfirst, monthfirst]}
   na_label: {enum: [class, missing]}

@@ -11,7 +11,7 @@ from quintet.study.coverage.growth import growth_study
 
 
 def main(job: Any) -> None:
-    dataset = Dataset.load(job.input.data)
+    dataset = Dataset.load(job.input.data).unweighted("growth")
     learners = placed_learners(job.params.pool, job.params.places)
     limits = Limits(**job.params.limits)
     runs = growth_study(job.wildcards.dataset, dataset, learners, limits, **job.params.design)

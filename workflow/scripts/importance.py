@@ -1,24 +1,28 @@
-"""Measure how much a fitted model rests on each column."""
+"""Measure how much each column moves a fitted model's answers, and which way."""
 
 import time
-from itertools import chain
 from typing import Any
 
 from quintet import store
-from quintet.automl import stored
-from quintet.automl.importance import importances
-from quintet.pipeline.fit_job import budget_start, pools_of
+from quintet.layout import Layout
+from quintet.learners.user_code import make_importable
+from quintet.model.influence import influence
+from quintet.model.loading import open_model
+from quintet.pipeline.fit_job import budget_start, entrants_of
 from quintet.pipeline.job import run
-from quintet.settings import Settings
 
 LEAST_SECONDS = 1.0  # however little is left of the budget
 
 
 def main(job: Any) -> None:
-    vote, settings = stored.read_choice(job.input.vote).ensemble, Settings.of(job.params.settings)
-    race, tested, spent = stored.read_trials(job.input.trials, chain(*pools_of(job)))
-    deadline = max(budget_start(spent) + settings.time_budget, time.monotonic() + LEAST_SECONDS)
-    store.write_csv(job.output[0], importances(race, vote, tested, settings, deadline))
+    store.read_json(job.input.vote)  # stops if the fit was skipped, and left no model
+    spent = store.read_csv(job.input.race)["cpu_seconds"].sum()
+    for learner in entrants_of(job):
+        make_importable(learner.folder)
+    model = open_model(Layout(job.config["results"]).model(job.wildcards.dataset))
+    deadline = max(budget_start(spent) + job.params.time_budget, time.monotonic() + LEAST_SECONDS)
+    importance, effects = influence(model, deadline)
+    store.write_csvs(dict(job.output.items()), {"importance": importance, "effects": effects})
 
 
 run(main, globals())

@@ -4,17 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
+from quintet.automl.stored import read_choice
 from quintet.layout import Layout
+from quintet.migrations import todays_card
 from quintet.model.folder import CARD, PAGE
 from quintet.pipeline.job import run
-from quintet.report.model_page import model_page
+from quintet.report.model.fit_page import model_page
 
 
 def main(job: Any) -> list[Path]:
     name, files = job.wildcards.dataset, dict(job.input.items())
     folder = Layout(job.config["results"]).model(name)
     store.open_parquet(job.input.predictions)  # stops if the fit was skipped, and left no card
-    page, summary = model_page(name, store.read_json(folder / CARD), files)
+    card = todays_card(store.read_json(folder / CARD))
+    page, summary = model_page(card, read_choice(job.input.vote).ensemble.decision, files)
     store.write_text(folder / PAGE, page)
     store.write_text(job.output.summary, summary)
     return [folder / PAGE]

@@ -15,7 +15,9 @@ def main(job: Any) -> None:
     if job.config["on_failure"] == "stop":  # a misspelt class is told before training, not after
         with about_file(name):
             positive_class(job.config["positive"], dataset.codes, dataset.classes)
-    make_splits(name, dataset.codes, dataset.classes, **design).save(job.output[0])
+    make_splits(name, dataset.codes, dataset.classes, weight=dataset.weights, **design).save(
+        job.output[0]
+    )
 
 
 run(main, globals())

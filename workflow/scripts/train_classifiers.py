@@ -12,7 +12,7 @@ from quintet.study.coverage.checkerboard import train_classifiers
 
 def main(job: Any) -> None:
     first, last = map(int, job.wildcards.batch.split("-"))
-    dataset = Dataset.load(job.input.data)
+    dataset = Dataset.load(job.input.data).unweighted("checkerboard")
     learners = placed_learners(job.params.pool, job.params.places)
     table = train_classifiers(
         dataset, learners, range(first, last + 1), Limits(**job.params.limits)

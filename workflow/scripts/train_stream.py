@@ -16,6 +16,7 @@ def main(job: Any) -> None:
     design, limits, name = Drift(**job.params.design), Limits(**job.params.limits), job.wildcards[0]
     real = job.input.get("data")
     dataset = Dataset.load(real) if real else turning_board(name, design, limits.seed)
+    dataset = dataset.unweighted("drift")
     learners = list(chain(*map(placed_learners, job.params.pools, job.params.places)))
     with about_file(name):
         train_stream(

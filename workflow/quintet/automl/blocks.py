@@ -24,6 +24,10 @@ class Blocks:
     places: list[np.ndarray]
     splits: Splits
 
+    def of_first(self, rows: int) -> "Blocks":
+        """Those that a learner was tested on, if it left the race after so many held-out rows."""
+        return replace(self, places=[own for own in self.places if own.max() < rows])
+
     def folds(self, evidence: Evidence) -> Iterator[Fold]:
         every = np.arange(len(evidence.truth))
         for number, own in enumerate(self.places):

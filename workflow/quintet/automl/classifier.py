@@ -2,55 +2,74 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from multiprocessing import current_process
 from numbers import Integral
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from quintet import store
 from quintet.automl import account, inputs
+from quintet.automl.entrants import Entrants, fit_pools
+from quintet.automl.estimator import PoolEstimator, supplied
 from quintet.automl.fit import fit_dataset
-from quintet.automl.selector import PoolEstimator
+from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import Means
 from quintet.data.columns.frames import as_frame, is_table
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
-from quintet.data.spec import NO_GROUP
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.data.spec import NO_COLUMN
 from quintet.ensemble.metrics import METRICS
 from quintet.errors import QuintetError, about_file, suggest
-from quintet.learners.pools import read_pool
-from quintet.migrations import FORMAT_2_ABOUT, FORMAT_2_CARD
+from quintet.learners.preprocessing import take
+from quintet.migrations import FORMAT_2_ABOUT, todays_card
+from quintet.model.classifier import EnsembleClassifier
+from quintet.model.compiling.served import compiled
 from quintet.model.files import as_pipeline, model_files
 from quintet.model.folder import PAGE, write_model
+from quintet.model.importance import importances
+from quintet.model.influence import influence
+from quintet.model.saved import SavedModel
 from quintet.plugins import require
-from quintet.report import model_words as words
-from quintet.report.model_page import fit_page
-from quintet.report.phrases import rows_held
-from quintet.settings import DEFAULT_FIT_METRIC, Settings
+from quintet.report.model import warnings as model_warnings
+from quintet.report.model.fit_page import fit_notebook, fit_page
+from quintet.settings import DEFAULT_FIT_METRIC, RULE_KEYS, Settings
+
+_CHECKED = ("time_budget", "max_members", "latency_ms", "prefer", "monotone")
+_IMPORTANCE_SECONDS = 30
 
 
 class QuintetClassifier(PoolEstimator):
     """`quintet fit` as a scikit-learn classifier: try many learners, and blend the best few.
 
+    On a fitted model, `set_params` changes `error_costs`, `threshold` or `top` at once, with the
+    estimate and the compiled graph. Nothing is trained again.
+
     Args:
         estimators: A list of (name, classifier) to try in place of the built-in learners. They are
-            given frames of floats and categories.
+            given frames of floats and categories, or if they refuse those, plain numbers.
+        add_learners: Classifiers to try as well. Each may be given with a name, as a pair.
         metric: The score by which the model is chosen.
         group: The column of `X` that says which rows belong together. It is not a feature.
         time: The column of `X` that puts the rows in time order. It is not a feature.
+        weight: The column of `X` that says how much each row counts. It is not a feature.
         text: Columns of free text, if they are not detected.
         name: The model's name, on its card and its page.
         positive: The class of interest. By default it is the rarer of two.
+        error_costs: What it costs to get a row of each class wrong, as in `{"yes": 10, "no": 1}`.
+        threshold: Answer `positive` from this probability up.
+        top: Answer `positive` for this share of the rows, such as 0.1 or "10%".
+        monotone: Columns with which the probability of `positive` never falls or never rises, as
+            in `{"age": "+", "price": "-"}`.
         time_budget: The most seconds to spend, by the clock.
         max_members: The most learners in the vote.
         prefer: "best", or "fast" for the fastest model that cannot be told from the best.
@@ -68,6 +87,7 @@ class QuintetClassifier(PoolEstimator):
         leaderboard_: Each learner's score and times.
         left_out_: Why each of the dropped learners left the race.
         held_out_: The results for each class, on held-out rows.
+        feature_importances_: Each input's share of how far the inputs move the probabilities.
         card_: What `save` writes as `card.json`.
     """
 
@@ -75,12 +95,18 @@ class QuintetClassifier(PoolEstimator):
         self,
         estimators: list[tuple[str, Any]] | None = None,
         *,
+        add_learners: Sequence[Any] | None = None,
         metric: str = DEFAULT_FIT_METRIC,
         group: str | None = Settings.group,
         time: str | None = Settings.time,
+        weight: str | None = Settings.weight,
         text: str | Sequence[str] | None = None,
         name: str | None = Settings.name,
         positive: Any = Settings.positive,
+        error_costs: Mapping[Any, float] | str | None = Settings.error_costs,
+        threshold: float | None = Settings.threshold,
+        top: float | str | None = Settings.top,
+        monotone: Mapping[str, Any] | str | None = Settings.monotone,
         time_budget: float = Settings.time_budget,
         max_members: int = Settings.max_members,
         prefer: str = Settings.prefer,
@@ -91,12 +117,18 @@ class QuintetClassifier(PoolEstimator):
         accept_shift: bool = False,
     ) -> None:
         self.estimators = estimators
+        self.add_learners = add_learners
         self.metric = metric
         self.group = group
         self.time = time
+        self.weight = weight
         self.text = text
         self.name = name
         self.positive = positive
+        self.error_costs = error_costs
+        self.threshold = threshold
+        self.top = top
+        self.monotone = monotone
         self.time_budget = time_budget
         self.max_members = max_members
         self.prefer = prefer
@@ -119,16 +151,25 @@ class QuintetClassifier(PoolEstimator):
         require("metric", self.metric, METRICS)
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        given, limits = self.get_params(deep=False), ("time_budget", "max_members", "latency_ms")
-        Settings.checked({key: given[key] for key in (*limits, "prefer")}, where="")
-        return Settings.of(given | {"seed": int(seed)})
+        given, keys = self.get_params(deep=False), (*_CHECKED, *RULE_KEYS)
+        checked = Settings.checked({key: given[key] for key in keys}, where="")
+        return replace(checked, metric=self.metric, positive=self.positive, seed=int(seed))
+
+    def _entrants(self, settings: Settings) -> Entrants:
+        added = self.add_learners or []
+        added = added if isinstance(added, list | tuple) else [added]
+        paths = tuple(one for one in added if isinstance(one, str))
+        pairs = [one for one in added if isinstance(one, tuple)]
+        pairs += [(type(one).__name__, one) for one in added if not isinstance(one, str | tuple)]
+        named, *pools = (pool.learners for pool in fit_pools(replace(settings, add_learners=paths)))
+        pools = pools if self.estimators is None else [supplied(self.estimators)]
+        return Entrants.of([*supplied(pairs), *named], *pools)
 
     def _untied(self, X: Any, ties: dict[str, Any]) -> Any:
-        """`X` without the columns that `group` and `time` name, which go into `ties`."""
+        """`X` without the columns that `group`, `time` and `weight` name, which go into `ties`."""
         named = {key: name for key in ties if (name := getattr(self, key)) is not None}
         frame = as_frame(X) if named and is_table(X) else pd.DataFrame()
-        if self.group == NO_GROUP and NO_GROUP not in frame:
-            del named["group"]
+        named = {key: name for key, name in named.items() if name != NO_COLUMN or name in frame}
         if not named:
             return X
         for key, name in named.items():
@@ -146,55 +187,86 @@ class QuintetClassifier(PoolEstimator):
         table = self._untied(X, ties)
         rows, answers = self._labelled(y, ties["group"], ties["time"])
         table, target = self._checked(table, reset=True), str(getattr(y, "name", None) or "y")
+        check_consistent_length(table, rows.label)
+        weights = inputs.checked_weights(ties["weight"], len(rows.label))
+        if weights is not None and not weights.all():  # those rows are as good as absent
+            used = np.flatnonzero(weights)
+            ties = {
+                key: None if one is None else _safe_indexing(one, used) for key, one in ties.items()
+            }
+            rows, answers = self._labelled(_safe_indexing(y, used), ties["group"], ties["time"])
+            table, weights = take(table, used), weights[used]
         if len(self.classes_) < 2:
             raise QuintetError("Fitting needs more than one class.")
-        dataset, about = inputs.read_table(table, rows, target, self.text, self.group, self.time)
+        names = self.text, self.group, self.time, self.weight
+        dataset, about = inputs.read_table(table, replace(rows, weight=weights), target, *names)
         return dataset.grouped(), about, answers
 
-    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> "QuintetClassifier":
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Choose and train the model on the table `X` and its labels `y`.
 
-        `groups` and `time` give a value for each row, in place of naming columns of `X`. Ctrl-C
-        ends the race early and gives the best model so far. A second one stops the fit.
+        `groups`, `time` and `sample_weight` give a value for each row, in place of naming columns
+        of `X`. Ctrl-C ends the race early and gives the best model so far. A second one stops the
+        fit.
         """
         started, settings = monotonic(), self._settings()
-        dataset, self._about, answers = self._dataset(X, y, {"group": groups, "time": time})
+        ties = {"group": groups, "time": time, "weight": sample_weight}
+        dataset, self._about, answers = self._dataset(X, y, ties)
         self.columns_ = Columns.of(dataset.features, self._about["habits"])
-        if self.estimators is None:
-            pools = [read_pool(name).learners for name in settings.fit_pools]
-        else:
-            pools = [self._supplied()]
         alone = self.n_jobs is None or current_process().daemon  # which may have no children
         workers = 0 if alone else effective_n_jobs(self.n_jobs)
         means = Means(started, workers, stream=sys.stderr if self.verbose else None)
+        entrants, labels = self._entrants(settings), self.classes_[answers]
         with about_file("X"), threadpool_limits(1):
-            fit = fit_dataset(
-                dataset, pools, settings, means, self.columns_, self.classes_[answers]
-            )
+            fit = fit_dataset(dataset, entrants, settings, means, self.columns_, labels)
+            self.card_ = account.fit_card(fit, dataset, self.columns_, self.name or "", self._about)
         self.ensemble_, self._runtime = fit.classifier, fit.served.runtime
-        self.card_ = account.fit_card(fit, dataset, self.columns_, self.name or "", self._about)
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
-        self.selection_, self.estimate_ = fit.selection, self.card_["estimate"]
+        self.selection_, self._finalists = fit.selection, fit.race.field
         self.leaderboard_ = account.leaderboard(fit)
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
-        evidence, places = fit.evidence, map(fit.race.field.index, self.members_)
-        self.held_out_ = Diagnosis(
-            evidence.truth, fit.prediction, dataset.classes, evidence.positive
-        )
-        self._member_labels = dict(zip(self.members_, map(evidence.labels_of, places), strict=True))
-        self._warn()
+        self._keep(fit.scorecard)
+        for warning in model_warnings.of_table(self.card_, self._about):
+            warnings.warn(warning, stacklevel=2)
         return self
 
-    def _warn(self) -> None:
-        """Of what the command's summary says about the table."""
-        card, about = self.card_, self._about
-        caveats = [*words.first_of_all(card, about), *rows_held(card)]
-        caveats += [words.of_group(card)] if card["group_guessed"] else []
-        caveats += ["The race was ended early. This is the best model so far."] * card["race"][
-            "ended_early"
-        ]
-        for caveat in (*caveats, *words.open_warnings(card, about)):
-            warnings.warn(caveat.removeprefix("Warning: "), stacklevel=3)
+    def _keep(self, scorecard: Scorecard) -> None:
+        self._scorecard, self.held_out_ = scorecard, scorecard.diagnosis
+        self._member_labels = {name: scorecard.answers_of(name).labels for name in self.members_}
+        self.estimate_ = self.card_["estimate"]
+
+    def set_params(self, **params: Any) -> Self:
+        super().set_params(**params)
+        if hasattr(self, "_scorecard") and params.keys() & RULE_KEYS:
+            self._decide()
+        elif hasattr(self, "ensemble_") and params.keys() & RULE_KEYS:
+            warnings.warn("This model of an earlier format needs a new fit for that.", stacklevel=2)
+        return self
+
+    def _decide(self) -> None:
+        """Put the rule of the present parameters into the fitted model."""
+        with about_file("X"):
+            scorecard = self._scorecard.under(self._settings())
+        before, made_up = self.ensemble_, self._saved().reference.made_up
+        ensemble = before.ensemble.deciding_by(scorecard.decision)
+        self.ensemble_ = EnsembleClassifier(ensemble, before.members, before.labels)
+        self._runtime, onnx = compiled(self.columns_, self.ensemble_, self._finalists, made_up)
+        self.card_ = self.card_ | store.as_json(scorecard.record() | {"onnx": onnx})
+        self.leaderboard_ = account.ranked(self.leaderboard_, scorecard)
+        self._keep(scorecard)
+
+    def _pipeline(self, name: str) -> Any:
+        check_is_fitted(self, "ensemble_")
+        card = {"columns": list(self.columns_.features)} | todays_card(self.card_)
+        return as_pipeline(self.columns_, self.ensemble_, card | {"dataset": name})
+
+    def _saved(self) -> SavedModel:
+        """As `quintet.load` would give it."""
+        pipeline = self._pipeline(self.name or "")
+        graph = self._runtime.compiled.content if self._runtime else None
+        return SavedModel(Path(), pipeline.quintet_card_, graph, self.accept_shift, pipeline)
 
     def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """By the compiled model, if there is one."""
@@ -212,20 +284,33 @@ class QuintetClassifier(PoolEstimator):
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
         return self._answer(X)[1]
 
+    def reasons(self, X: Any) -> pd.DataFrame:
+        """What each column adds to each row's probability, as a saved model's `reasons` has it."""
+        return self._saved().reasons_of(self._features(X))
+
+    def _importances(self) -> pd.DataFrame:
+        model = self._saved()
+        return importances(model.answer, model.reference.made_up)
+
+    def _summary(self) -> str:
+        return fit_notebook(todays_card(self.card_), self.held_out_, self._found_in_table)
+
+    @property
+    def _found_in_table(self) -> dict[str, Any]:
+        return getattr(self, "_about", FORMAT_2_ABOUT)
+
     def save(self, folder: store.StrPath) -> None:
         """Write a model folder with its page, for `quintet.load` and `quintet predict`.
 
         A model that is there already is kept beside it, in `<folder>-earlier`.
         """
-        check_is_fitted(self, "ensemble_")
         folder = Path(folder).resolve()
-        name, about = self.name or folder.name, getattr(self, "_about", FORMAT_2_ABOUT)
-        its_card = FORMAT_2_CARD | {"columns": list(self.columns_.features)} | self.card_
-        model = as_pipeline(self.columns_, self.ensemble_, its_card | {"dataset": name})
-        files, card = model_files(model, self._runtime)
-        page, _ = fit_page(
-            name, card, self.held_out_, self._member_labels, self.leaderboard_, about
+        files, card = model_files(self._pipeline(self.name or folder.name), self._runtime)
+        columns = (
+            influence(self._saved(), monotonic() + _IMPORTANCE_SECONDS) if card["reference"] else ()
         )
+        held_out = self.held_out_, self._member_labels, self.leaderboard_
+        page, _ = fit_page(card, *held_out, self._found_in_table, *columns)
         earlier = folder.with_name(f"{folder.name}-earlier")
         if kept := write_model(folder, files | {PAGE: page.encode()}, earlier):
             warnings.warn(f"The model that was in {folder} is kept in {kept}.", stacklevel=2)

@@ -27,6 +27,9 @@ class Journal:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
 
+    def has(self, task: Task) -> bool:
+        return bool(self._folder and (self._folder / f"{task.name}.pkl").is_file())
+
     def read(self, task: Task) -> Trial | None:
         with suppress(Exception):  # missing or damaged: the task is run again
             if self._folder:

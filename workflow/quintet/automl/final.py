@@ -9,9 +9,9 @@ import numpy as np
 
 from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit
 from quintet.automl.schedule import ALL_ROWS, LATEST
+from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import TimedTrials
 from quintet.automl.trials import Task, Trial, final_rounds
-from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import Made, make_ensemble
 from quintet.ensemble.selectors.by_latency import Prices
 from quintet.ensemble.selectors.choice import Selection
@@ -29,7 +29,7 @@ class Final:
     """An ensemble with its final members, as it is served.
 
     `rows` gives the number that each member learnt from. `shares` of the held-out rows were
-    answered by each gate, and last by the vote. `prices` are those under which it was chosen.
+    answered by each gate, and last by the vote.
     """
 
     selection: Selection
@@ -37,20 +37,20 @@ class Final:
     rows: dict[int, int]
     shares: list[float]
     served: Served
-    prices: Prices | None
+    scorecard: Scorecard
 
 
 class FinalFits:
     """Trains the chosen learners again."""
 
-    def __init__(self, trials: TimedTrials, evidence: Evidence, profiler: LatencyProfiler) -> None:
-        self._trials, self._record, self._evidence = trials, trials.record, evidence
-        self._profiler = profiler
+    def __init__(self, trials: TimedTrials, settings: Settings, profiler: LatencyProfiler) -> None:
+        self._trials, self._record, self._settings = trials, trials.record, settings
+        self._evidence, self._profiler = self._record.finalists().evidence(settings), profiler
         self._final: dict[str, Trial] = {}
 
     def _task(self, name: str, split: int, rows: int) -> Task:
         record = self._record
-        rounds = final_rounds(record.trials[name], record.truths[: record.depth], rows)
+        rounds = final_rounds(record.trials[name], record.tested[: record.depth], rows)
         return Task(record.learners[name], split, rows, math.inf, rounds)
 
     def _train(self, names: Sequence[str]) -> None:
@@ -59,10 +59,12 @@ class FinalFits:
         total, costs = len(record.schedule.rows.label), dict[str, float]()
         for name in names:
             self._final[name] = record.trials[name][0]
-            if trials.can_afford([*costs.values(), record.cost(name, total)], trials.left):
+            if trials.remembers(self._task(name, ALL_ROWS, total)):
+                costs[name] = 0
+            elif trials.can_afford([*costs.values(), record.cost(name, total)], trials.left):
                 costs[name] = record.cost(name, total)
-        if costs:
-            trials.announce(f"fitting {counted(len(costs), 'member')} on all {total:,} rows")
+        if count := sum(map(bool, costs.values())):
+            trials.announce(f"fitting {counted(count, 'member')} on all {total:,} rows")
         longest_first = sorted(costs, key=costs.__getitem__, reverse=True)
         results = trials.run([self._task(name, ALL_ROWS, total) for name in longest_first])
         self._final |= {
@@ -76,16 +78,19 @@ class FinalFits:
         self._train([names[i] for i in ensemble.learners if names[i] not in self._final])
         trials = {i: self._final[names[i]] for i in ensemble.learners}
         members = {i: trial.member for i, trial in trials.items() if trial.member}
+        scorecard = Scorecard.of(self._record, self._settings, prices, ensemble.threshold)
+        ensemble = ensemble.deciding_by(scorecard.decision)
         model = EnsembleClassifier(ensemble, members, self._profiler.labels)
         stages = ensemble.stages(self._evidence, len(self._evidence.truth))
         shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
         served = self._profiler.final(model, names, shares)
         rows = {i: trial.rows for i, trial in trials.items()}
-        return Final(made.selection, model, rows, shares, served, prices)
+        return Final(made.selection, model, rows, shares, served, scorecard)
 
-    def model(self, made: Made, settings: Settings, prices: Prices | None) -> Final:
+    def model(self, made: Made) -> Final:
         """Of the vote that was `made`, or of a quicker one if that turns out over its limit."""
-        limit = settings.latency_ms or np.inf
+        settings = self._settings
+        limit, prices = settings.latency_ms or np.inf, self._record.finalists().prices(settings)
         while (measured := (final := self._served(made, prices)).served.latency.one_row_ms) > limit:
             assert prices
             ensemble, alone = made.ensemble, prices.alone[:, 0]
@@ -102,10 +107,11 @@ class FinalFits:
         if not record.schedule.latest:
             return {}
         rows, tasks = len(record.schedule.latest[0]), []
-        trials.announce(f"testing {counted(len(names), 'member')} on the latest rows")
         for name in names:
             own = min(rows, record.trials[name][0].rows) if record.hurried else rows
             tasks.append(self._task(name, LATEST, own))
+        if not all(map(trials.remembers, tasks)):
+            trials.announce(f"testing {counted(len(names), 'member')} on the latest rows")
         results = trials.run(tasks, max(trials.end, time.monotonic() + _LATEST_GRACE)).items()
         given = {name: one.probabilities[0] for name, one in results if isinstance(one, Trial)}
         return given if len(given) == len(names) else {}

@@ -22,10 +22,6 @@ def for_blending(settings: Settings) -> Settings:
     )
 
 
-def speed_counts(settings: Settings) -> bool:
-    return settings.prefer == "fast" or bool(settings.latency_ms)
-
-
 @dataclass(frozen=True)
 class Finalists:
     """`given` has each one's probabilities for the test rows of the `splits`, one after another."""
@@ -37,22 +33,24 @@ class Finalists:
 
     def evidence(self, settings: Settings) -> Evidence:
         splits, given = self.splits, list(self.given.values())
+        rows = splits.tested[: len(given[0])]
         return Evidence(
             np.array([probabilities.argmax(axis=1) for probabilities in given]),
-            np.concatenate([splits.label[splits.test(split)] for split in range(splits.count)]),
+            splits.label[rows],
             len(splits.classes),
             given.__getitem__,
             metric=settings.metric,
-            positive=positive_class(settings.positive, splits.label, splits.classes),
+            sample_weight=splits.weights_of(rows),
+            positive=positive_class(settings.positive, splits.label, splits.classes, splits.weight),
             fit_threshold=settings.fit_threshold,
             steady=self.steady,
         )
 
     def prices(self, settings: Settings) -> Prices | None:
-        if not speed_counts(settings):
+        if not settings.speed_counts:
             return None
         alone = np.array([self.latency[name] for name in self.given])
-        return Prices(alone, settings.latency_ms or np.inf)
+        return Prices(alone, settings.latency_ms or np.inf, gated=not settings.monotone)
 
     def choose(self, settings: Settings) -> Made:
         evidence, prices = self.evidence(settings), self.prices(settings)

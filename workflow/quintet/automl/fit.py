@@ -1,42 +1,31 @@
 """From a finished race to a model with its estimate, for the command and the estimator."""
 
-from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quintet.automl.blocks import blocks_of
+from quintet.automl.entrants import Entrants
 from quintet.automl.final import Final, FinalFits
 from quintet.automl.finalists import for_blending
 from quintet.automl.latency_profiler import LatencyProfiler
-from quintet.automl.latest import Latest, tried_on_latest
+from quintet.automl.latest import tried_on_latest
 from quintet.automl.race import run_race
 from quintet.automl.record import RaceRecord
 from quintet.automl.timed_trials import Means, TimedTrials
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
-from quintet.ensemble.assessment import Assessment, assess
-from quintet.ensemble.combination import Ensemble, Prediction
-from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.combination import Ensemble
 from quintet.ensemble.procedure import Made
-from quintet.learners.spec import Learner
 from quintet.settings import Settings
 
 
 @dataclass(frozen=True)
 class Fit(Final):
-    """`evidence` and `ensemble` count the learners as `race.field` does.
-
-    `prediction` has the answers of the `assessment` for the evidence's rows.
-    """
+    """`ensemble` counts the learners as `race.field` does."""
 
     settings: Settings
     race: RaceRecord
-    evidence: Evidence
-    assessment: Assessment
-    prediction: Prediction
-    latest: Latest | None
 
     @property
     def ensemble(self) -> Ensemble:
@@ -56,31 +45,22 @@ def finish(
     profiler: LatencyProfiler,
 ) -> Fit:
     """`made` is the choice among the race's finalists."""
-    settings, finalists = for_blending(settings), race.finalists()
-    evidence, blocks = finalists.evidence(settings), blocks_of(finalists.splits, settings.seed)
+    settings = for_blending(settings)
     with closing(TimedTrials(race, dataset.features, settings, means)) as trials:
-        fits = FinalFits(trials, evidence, profiler)
-        final = fits.model(made, settings, finalists.prices(settings))
+        fits = FinalFits(trials, settings, profiler)
+        final = fits.model(made)
         ensemble, ordered_by = final.classifier.ensemble, getattr(dataset.likely_time, "name", "")
         given = fits.on_latest([race.field[i] for i in ensemble.learners])
-    latest = tried_on_latest(race, given, ensemble, str(ordered_by), evidence.positive)
-    assessment = assess(blocks.splits, blocks.folds(evidence), settings, final.prices)
+    latest = tried_on_latest(race, given, ensemble, str(ordered_by), final.scorecard.rule.positive)
+    final = replace(final, scorecard=replace(final.scorecard, latest=latest))
     untimed = [name for name in (*race.field, *race.tried) if name not in race.latency]
     race.latency |= profiler.alone({name: race.first_members[name] for name in untimed}, trials.end)
-    return Fit(
-        settings=settings,
-        race=race,
-        evidence=evidence,
-        assessment=assessment,
-        prediction=blocks.joined(assessment.ensemble),
-        latest=latest,
-        **vars(final),
-    )
+    return Fit(settings=settings, race=race, **vars(final))
 
 
 def fit_dataset(
     dataset: Dataset,
-    pools: Sequence[Sequence[Learner]],
+    entrants: Entrants,
     settings: Settings,
     means: Means,
     columns: Columns,
@@ -88,5 +68,5 @@ def fit_dataset(
 ) -> Fit:
     """All steps in one process. The model will read `columns`, and answer with `labels`."""
     profiler = LatencyProfiler(columns, dataset.features, labels)
-    race = run_race(dataset, pools, settings, means, lambda: profiler)
+    race = run_race(dataset, entrants, settings, means, lambda: profiler)
     return finish(race, race.finalists().choose(settings), dataset, settings, means, profiler)

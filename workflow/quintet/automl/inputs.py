@@ -59,10 +59,11 @@ def read_table(
     text: str | Sequence[str] | None = None,
     group: str | None = None,
     time: str | None = None,
+    weight: str | None = None,
 ) -> tuple[Dataset, dict[str, Any]]:
     """Read a frame as its file would be read, with the labels and the ties of its `rows`.
 
-    `group` and `time` are the names of those. The second part says what reading found.
+    `group`, `time` and `weight` are the names of those. The second part says what reading found.
     """
     with about_file("X"):
         raw = Raw(declared_cells(as_frame(dense(table)).infer_objects()))
@@ -77,6 +78,10 @@ def read_table(
             dataset = replace(dataset, group=pd.Series(rows.group, name=group or "group"))
         if rows.time is not None:
             dataset = replace(dataset, time=pd.Series(rows.time, name=time or "time"))
+        if rows.weight is not None:
+            dataset = replace(
+                dataset, weight=pd.Series(rows.weight, name=weight or "sample_weight")
+            )
         dataset, about = screen(dataset, pd.DataFrame(), reading)
     about["warnings"] += raw.warnings
     return dataset.anonymised(), about | {"habits": raw.conventions}
@@ -89,11 +94,11 @@ def class_names(classes: np.ndarray) -> tuple[list[str], np.ndarray]:
     return names, pd.Index(texts).get_indexer(names)
 
 
-def checked_weights(sample_weight: Any, y: np.ndarray) -> np.ndarray | None:
+def checked_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if sample_weight is None:
         return None
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
-    if weights.shape != y.shape or (weights < 0).any() or not weights.any():
+    if weights.shape != (rows,) or (weights < 0).any() or not weights.any():
         raise QuintetError("sample_weight needs a weight per row, none negative and not all zero.")
     return np.asarray(weights)
 

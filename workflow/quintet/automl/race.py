@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from statistics import median
 
+from quintet.automl.entrants import Entrants
 from quintet.automl.executor import OUT_OF_TIME
-from quintet.automl.finalists import speed_counts
 from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit, unbeaten
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import make_schedule
@@ -18,13 +18,16 @@ from quintet.automl.standing import Standing, crowded_out, hopeless, outgrown, s
 from quintet.automl.timed_trials import Means, TimedTrials, makespan
 from quintet.automl.trials import Task, Trial
 from quintet.data.dataset import Dataset
-from quintet.data.positive import positive_class
 from quintet.data.splits.roles import Splits, roles_of
+from quintet.ensemble.decision_rule import checked_rule
 from quintet.errors import DatasetError
+from quintet.learners.monotone import can_obey, directions
+from quintet.learners.scikit import build
 from quintet.learners.spec import Learner, LearnerFailure
 from quintet.report.phrases import counted
 from quintet.settings import Settings
 
+NOT_TRIED = "not tried"
 _SAMPLE_SHARE = 0.25  # of the time left, for one sample of all but the leaders
 _FIRST_SHARE = 0.7  # for the first trial of every learner
 _NEARLY_ALL = 0.9  # a model of this share of the rows needs no time set aside for a final fit
@@ -85,20 +88,22 @@ class Race:
         if self._profiler:
             self._drop_the_slow(self._profiler)
 
-    def _admit(self, learners: Iterable[Learner]) -> list[Learner]:
-        record = self._record
-        rows, admitted = self._schedule.rows, []
+    def _eligible(self, learners: Iterable[Learner]) -> list[Learner]:
+        """The others are put on record with the reason."""
+        record, rows, eligible = self._record, self._schedule.rows, []
         for learner in learners:
             record.learners[learner.name] = learner
             if reason := learner.refusal(len(rows.label), len(rows.classes)):
                 record.out[learner.name] = "skipped", reason
+            elif record.monotone and not can_obey(learner, build(learner, 0)):
+                record.out[learner.name] = "skipped", "it cannot obey `monotone`"
             else:
-                admitted.append(learner)
-        return admitted
+                eligible.append(learner)
+        return eligible
 
     def _start(self, pool: Sequence[Learner]) -> None:
         record, trials = self._record, self._trials
-        learners, rows = self._admit(pool), self._schedule.samples[0]
+        learners, rows = self._eligible(pool), self._schedule.samples[0]
         trials.announce(f"trying {counted(len(learners), 'learner')} on {rows:,} rows")
         seconds = _FIRST_SHARE * trials.left
         each = seconds * min(1, 2 * trials.workers / max(1, len(learners)))
@@ -146,26 +151,31 @@ class Race:
         record, trials = self._record, self._trials
         rows, splits = self._schedule.samples[-1], len(self._schedule.splits)
         allowed = _CHALLENGERS + int(self._settings.time_budget // _SECONDS_PER_CHALLENGER)
+        by_budget = "a longer `time_budget` would let it enter"
+        record.drop({one.name: by_budget for one in challengers[allowed:]}, NOT_TRIED)
         waiting = list(challengers[:allowed])
         if len(self._schedule.samples) > 2:  # a large table has shown which families suit it
-            left = {record.learners[name].family for name in record.field}
-            beaten = {learner.family for learner in record.learners.values()} - left
+            beaten = {record.learners[name].family for name in record.tried}
+            beaten -= {record.learners[name].family for name in record.field}
+            behind = [one.name for one in waiting if one.family in beaten]
+            record.drop(dict.fromkeys(behind, "all others of its family were dropped"), NOT_TRIED)
             waiting = [learner for learner in waiting if learner.family not in beaten]
         while waiting:
             now, entering = self._standing(), []
             costs = [record.cost(n, rows) for n in record.field if now.weight[n]] * (splits - 1)
+            seconds = trials.left - self._reserve(now, rows)
             for learner in waiting:
                 costs += [self._expected_cost(learner, rows)] * splits
-                if makespan(costs, trials.workers) > trials.left - self._reserve(now, rows):
+                if makespan(costs, trials.workers) > seconds:
                     break
                 entering.append(learner)
             if not entering:
+                record.drop({one.name: by_budget for one in waiting}, NOT_TRIED)
                 record.hurried = True
                 return
             del waiting[: len(entering)]
-            if learners := self._admit(entering):
-                trials.announce(f"trying {counted(len(learners), 'more learner')}")
-                self._first_split([Task(one, 0, rows, math.inf) for one in learners])
+            trials.announce(f"trying {counted(len(entering), 'more learner')}")
+            self._first_split([Task(one, 0, rows, math.inf) for one in entering])
 
     def _next_split(self) -> bool:
         """Add a split if the leaders have time for it. Says whether that was done."""
@@ -178,7 +188,7 @@ class Race:
         }
         costs = {name: record.cost(name, rows[name]) for name in rows}
         seconds = trials.left - self._reserve(now, whole)
-        kept, share = self._bargains(now), seconds / (len(record.truths) - split)
+        kept, share = self._bargains(now), seconds / (len(record.tested) - split)
         for name in reversed(now.order):  # the others only if they have time for every split
             spare = name in costs and not now.weight[name] and name not in kept
             if spare and not trials.can_afford(costs.values(), share):
@@ -186,7 +196,7 @@ class Race:
         if not trials.can_afford(costs.values(), seconds):
             return False
         trials.announce(
-            f"testing {counted(len(costs), 'learner')} on split {split + 1} of {len(record.truths)}"
+            f"testing {counted(len(costs), 'learner')} on split {split + 1} of {len(record.tested)}"
         )
         tasks = []
         for name in sorted(costs, key=costs.__getitem__, reverse=True):
@@ -216,15 +226,16 @@ class Race:
             self._drop_the_slow(self._profiler)
         return bool(record.field)
 
-    def run(self, pool: Sequence[Learner], later: Sequence[Learner]) -> None:
-        self._start([*pool, *(one for one in later if self._profiler and one.family == _QUICK)])
+    def run(self, entrants: Entrants) -> None:
+        quick = [one for one in entrants.challengers if one.family == _QUICK]
+        self._start([*entrants.starters, *(quick if self._profiler else [])])
         earlier: dict[str, float] = {}
         for rows in self._schedule.samples[1:]:
             now = self._standing()
             self._thin(now, outgrown(now, earlier))
             earlier = now.loss
             self._grow(now, rows)
-        self._challenge([one for one in later if one.family != _QUICK])
+        self._challenge(self._eligible(one for one in entrants.challengers if one not in quick))
         if self._profiler:  # a choice by speed tries every subset
             now = self._standing()
             self._thin(now, crowded_out(now, self._settings.max_members + 1))
@@ -237,24 +248,24 @@ class Race:
 
 def run_race(
     dataset: Dataset,
-    pools: Sequence[Sequence[Learner]],
+    entrants: Entrants,
     settings: Settings,
     means: Means,
     profiler: Callable[[], LatencyProfiler],
 ) -> RaceRecord:
-    """The first pool starts, and the learners of the others enter in order as time allows.
-
-    A `KeyboardInterrupt` ends the race early, once some learner has been fitted.
-    """
+    """A `KeyboardInterrupt` ends the race early, once some learner has been fitted."""
     codes, group, time = dataset.codes, dataset.ties.get("group"), dataset.ties.get("time")
-    positive_class(settings.positive, codes, dataset.classes)  # refused now, if it is no class
+    classes, weights = dataset.classes, dataset.weights
+    rows = Splits(roles_of([], len(codes)), codes, codes, classes, group, time, weight=weights)
+    positive = checked_rule(settings, rows).positive  # now, and not when the race is over
+    monotone = directions(settings.monotone, dataset.features, len(classes), positive)
     settings = Settings.of(settings.for_race(settings.metric))
-    rows = Splits(roles_of([], len(codes)), codes, codes, dataset.classes, group, time)
-    record = RaceRecord(make_schedule(dataset.features, rows, settings.seed, dataset.likely_time))
+    schedule = make_schedule(dataset.features, rows, settings.seed, dataset.likely_time)
+    record = RaceRecord(schedule, monotone=monotone)
     with closing(TimedTrials(record, dataset.features, settings, means)) as trials:
-        race = Race(trials, settings, profiler() if speed_counts(settings) else None)
+        race = Race(trials, settings, profiler() if settings.speed_counts else None)
         try:
-            race.run(pools[0], [learner for pool in pools[1:] for learner in pool])
+            race.run(entrants)
         except KeyboardInterrupt:
             if not race.end_early():
                 raise

@@ -9,7 +9,7 @@ import numpy as np
 
 from quintet.automl.finalists import Finalists
 from quintet.automl.schedule import Schedule
-from quintet.automl.trials import Trial, held_out
+from quintet.automl.trials import Tested, Trial, held_out
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
@@ -23,7 +23,8 @@ class RaceRecord:
     """`out` gives the status and reason of each learner that left, and `log` a row for every task.
 
     `latency` has what was measured of each learner alone. `hurried` says whether the clock has
-    cut anything short, and `ended_early` whether the user has.
+    cut anything short, and `ended_early` whether the user has. `monotone` has the
+    directions that all learners were held to.
     """
 
     schedule: Schedule
@@ -35,10 +36,13 @@ class RaceRecord:
     depth: int = 1
     hurried: bool = False
     ended_early: bool = False
+    monotone: dict[str, int] = field(default_factory=dict)
 
     @cached_property
-    def truths(self) -> list[np.ndarray]:
-        return [self.schedule.rows.label[test] for _, test in self.schedule.splits]
+    def tested(self) -> list[Tested]:
+        """By split."""
+        rows = self.schedule.rows
+        return [Tested(rows.label[test], rows.weights_of(test)) for _, test in self.schedule.splits]
 
     @property
     def tried(self) -> list[str]:
@@ -63,14 +67,14 @@ class RaceRecord:
 
     def held_out(self, name: str) -> np.ndarray:
         trials = self.trials[name][: self.depth]
-        return held_out(trials, self.truths[: len(trials)])
+        return held_out(trials, self.tested[: len(trials)])
 
     def finalists(self) -> Finalists:
         return Finalists(self.splits, {n: self.held_out(n) for n in self.field}, self.latency)
 
     def cost(self, name: str, rows: int) -> float:
         """The seconds that a fit on so many rows should take."""
-        latest, fixed = self.trials[name][-1], _HELD_OUT_COST * len(self.truths[0])
+        latest, fixed = self.trials[name][-1], _HELD_OUT_COST * len(self.tested[0].truth)
         return latest.seconds * (rows + fixed) / (latest.rows + fixed)
 
     def drop(self, reasons: Mapping[str, str], status: str = "dropped") -> None:

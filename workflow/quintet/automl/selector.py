@@ -2,115 +2,42 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, get_tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from quintet.automl import inputs
-from quintet.data.columns.frames import as_frame, is_table
+from quintet.automl.estimator import PoolEstimator, supplied
+from quintet.data.checks.privacy import text_as_categories
 from quintet.data.columns.record import Columns
 from quintet.data.positive import positive_class
 from quintet.data.splits.roles import Split, Splits, in_time_order
 from quintet.ensemble.combination import Ensemble, is_soft
 from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.decision_rule import check_fit_threshold
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.registry import SELECTORS
-from quintet.errors import QuintetError
+from quintet.errors import QuintetError, about_file
 from quintet.learners.in_process import cross_validate
 from quintet.learners.outcome import Outcome
 from quintet.learners.pools import read_pool
+from quintet.learners.preprocessing import take
 from quintet.learners.scikit import ScikitEngine
-from quintet.learners.spec import Learner, Supplied
+from quintet.learners.spec import Learner
 from quintet.model.classifier import EnsembleClassifier
+from quintet.model.importance import importances
 from quintet.plugins import require
+from quintet.report.model.fit_page import selector_notebook
 from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
 
-
-class PoolEstimator(ClassifierMixin, BaseEstimator):
-    """What the estimators share: named `estimators`, reading `X`, and a fitted `ensemble_`."""
-
-    estimators: list[tuple[str, Any]] | None
-    accept_shift: bool
-    classes_: np.ndarray
-    columns_: Columns
-    ensemble_: EnsembleClassifier
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """One of an earlier format lacks some parameters, and has another class of reader."""
-        earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
-        if hasattr(columns := state.get("columns_"), "features") and type(columns) is not Columns:
-            state = state | {"columns_": Columns(**vars(columns))}
-        super().__setstate__(vars(type(self)()) | earlier | state)
-
-    @property
-    def _named(self) -> dict[str, Any]:
-        """Nothing if `estimators` is no list of pairs, which only `fit` may object to."""
-        try:
-            return {name: model for name, model in self.estimators or []}  # noqa: C416
-        except (TypeError, ValueError):
-            return {}
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params, nested = super().get_params(deep), self._named if deep else {}
-        for name, model in nested.items():
-            own = model.get_params() if hasattr(model, "get_params") else {}
-            params = {name: model, **{f"{name}__{k}": v for k, v in own.items()}, **params}
-        return dict(params)
-
-    def set_params(self, **params: Any) -> Self:
-        if "estimators" in params:
-            self.estimators = params.pop("estimators")
-        if replaced := (params.keys() & self._named) - self.get_params(deep=False).keys():
-            changes = {name: params.pop(name) for name in replaced}
-            self.estimators = list((self._named | changes).items())
-        super().set_params(**params)
-        return self
-
-    @property
-    def _reads_columns(self) -> bool:
-        """Whether `X` is read as a file would be, or else handed on as it is."""
-        return self.estimators is None
-
-    def _supplied(self) -> list[Learner]:
-        if len(dict(self.estimators or [])) < len(self.estimators or []):
-            raise QuintetError("Two estimators have the same name. Rename one.")
-        return [Supplied(name, "", input="raw", template=m) for name, m in self.estimators or []]
-
-    def _checked(self, X: Any, reset: bool) -> Any:
-        """Tables keep their text; anything else must be numbers."""
-        if is_table(X):
-            X = X if isinstance(X, pd.DataFrame) else as_frame(X)
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        finite, fewest = "allow-nan" if self._reads_columns else True, 2 if reset else 1
-        checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
-        return validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
-
-    def _labelled(self, y: Any, groups: Any, time: Any) -> tuple[Splits, np.ndarray]:
-        """Sets `classes_`. Gives the rows, and for each of their classes its position in that."""
-        y = validate_data(self, y=inputs.checked_labels(y))
-        check_classification_targets(y)
-        self.classes_, places = np.unique(y, return_inverse=True)
-        names, answers = inputs.class_names(self.classes_)
-        return inputs.unsplit(np.argsort(answers)[places], names, groups, time), answers
-
-    def _features(self, X: Any) -> Any:
-        """Of new rows."""
-        if not self._reads_columns:
-            return self._checked(X, reset=False)
-        if not is_table(X):
-            names = getattr(self, "feature_names_in_", None)
-            X = pd.DataFrame(inputs.dense(self._checked(X, reset=False)), columns=names)
-        if not isinstance(self.columns_, Columns):  # of format 1
-            return self.columns_.transform(as_frame(X))
-        return self.columns_.read_table(X, self.accept_shift)
+_MIXED_ROWS = 64
 
 
 class EnsembleSelector(PoolEstimator):
@@ -143,6 +70,7 @@ class EnsembleSelector(PoolEstimator):
         cost_: Their cost in CPU seconds.
         left_out_: Why each learner that failed was left out.
         leaderboard_: Each learner's cross-validated score and times.
+        feature_importances_: Each input's share of how far the inputs move the probabilities.
         ensemble_: The fitted ensemble.
     """
 
@@ -193,7 +121,7 @@ class EnsembleSelector(PoolEstimator):
     def _pool(self, rows: int) -> list[Learner]:
         """The learners to try. Those that the table is too large for go to `left_out_`."""
         if self.estimators is not None:
-            return self._supplied()
+            return supplied(self.estimators)
         learners = read_pool("sklearn").learners
         reasons = {one.name: one.refusal(rows, len(self.classes_)) for one in learners}
         self.left_out_ |= {name: reason for name, reason in reasons.items() if reason}
@@ -203,6 +131,8 @@ class EnsembleSelector(PoolEstimator):
         require("combiner", self.combiner, COMBINERS)
         require("selector", self.selector, SELECTORS)
         require("metric", self.metric, METRICS)
+        if self.budget is not None and self.selector != "budget":
+            raise QuintetError("Only the selector 'budget' heeds `budget`. Set `selector` to it.")
         return replace(
             Settings.of(self.get_params(deep=False)),
             model_selector=self.selector,
@@ -222,10 +152,14 @@ class EnsembleSelector(PoolEstimator):
         rows, answers = self._labelled(y, groups, time)
         features, names = self._checked(X, reset=True), rows.classes
         check_consistent_length(features, rows.label)
-        weights = inputs.checked_weights(sample_weight, rows.label)
+        weights = inputs.checked_weights(sample_weight, len(rows.label))
         used = np.arange(len(rows.label)) if weights is None else np.flatnonzero(weights)
         if len(np.unique(rows.label[used])) < 2:
             raise QuintetError("Selection needs more than one class.")
+        with about_file("y"):
+            check_fit_threshold(
+                settings, len(names), positive_class(self.positive, rows.label, names)
+            )
         if self._reads_columns:
             dataset, about = inputs.read_table(features, rows)
             features, self.columns_ = (
@@ -257,7 +191,22 @@ class EnsembleSelector(PoolEstimator):
         self.members_ = [ran[i].name for i in self.selection_.members]
         self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
         self.leaderboard_ = _leaderboard(outcomes, evidence, ensemble)
+        plain = text_as_categories(features) if self._reads_columns else features
+        self._mixed_rows = _mixed_rows(plain, settings.seed)
         return self
+
+    def _importances(self) -> pd.DataFrame:
+        def answer(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+            framed = self._reads_columns or hasattr(self, "feature_names_in_")
+            return self.ensemble_.answer(rows if framed else rows.to_numpy())
+
+        return importances(answer, self._mixed_rows)
+
+    def _summary(self) -> str:
+        members = ", ".join(dict.fromkeys(self.members_))
+        return selector_notebook(
+            members, self.combiner, self.metric, getattr(self, "leaderboard_", None)
+        )
 
     def predict(self, X: Any) -> np.ndarray:
         """The predicted label of each row."""
@@ -268,6 +217,17 @@ class EnsembleSelector(PoolEstimator):
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
         check_is_fitted(self, "ensemble_")
         return np.asarray(self.ensemble_.predict_proba(self._features(X)))
+
+
+def _mixed_rows(features: Any, seed: int) -> pd.DataFrame:
+    """Some values of each column, shuffled on their own so that no row is kept."""
+    draw, count = np.random.default_rng(seed), features.shape[0]
+    table = take(features, draw.permutation(count)[:_MIXED_ROWS])
+    if not isinstance(table, pd.DataFrame):
+        return pd.DataFrame(draw.permuted(inputs.dense(table), axis=0))
+    return pd.DataFrame(
+        {name: own.array[draw.permutation(len(own))] for name, own in table.items()}
+    )
 
 
 def _evidence(

@@ -8,7 +8,7 @@ import numpy as np
 from quintet.ensemble.combiners.weighting import solver_for
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import best_blend
-from quintet.learners.modern.base import LEAST_PROBABILITY
+from quintet.learners.log_loss import LEAST_PROBABILITY
 
 _USEFUL_SHARE = 0.25  # of the vote: a learner must be able to carry this much without harm
 _DOUBT = 3.0  # standard errors. So sure a verdict does not hang on the rows that gave it

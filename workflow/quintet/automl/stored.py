@@ -13,7 +13,15 @@ from quintet import store
 from quintet.automl.finalists import Finalists
 from quintet.automl.record import RaceRecord
 from quintet.data.splits.roles import Splits
-from quintet.ensemble.combination import Calibration, Ensemble, Gate, Prediction, Threshold, decide
+from quintet.ensemble.combination import (
+    Calibration,
+    Ensemble,
+    ErrorCosts,
+    Gate,
+    Prediction,
+    Threshold,
+    decide,
+)
 from quintet.ensemble.procedure import Made
 from quintet.ensemble.selectors.choice import Selection
 from quintet.errors import QuintetError, brief
@@ -65,29 +73,30 @@ def read_finalists(
     return Finalists(splits, {name: file.all_probabilities(name) for name in names}, latency)
 
 
-def write_trials(path: store.StrPath, race: RaceRecord, tested: pd.DataFrame, spent: float) -> None:
-    """With the rows that the first split `tested`, and the seconds of the budget `spent` so far."""
+def write_trials(path: store.StrPath, race: RaceRecord, spent: float) -> None:
+    """With the seconds of the budget `spent` so far."""
     with store.atomic(path) as scratch, scratch.open("wb") as file:
-        pickle.dump((store.FORMAT, race, tested, spent), file, protocol=5)
+        pickle.dump((store.FORMAT, race, spent), file, protocol=5)
 
 
-def read_trials(
-    path: store.StrPath, learners: Iterable[Learner]
-) -> tuple[RaceRecord, pd.DataFrame, float]:
+def read_trials(path: store.StrPath, learners: Iterable[Learner]) -> tuple[RaceRecord, float]:
     """`learners` say where the user's own modules lie now."""
     by_name = {learner.name: learner for learner in learners}
     for learner in by_name.values():
         make_importable(learner.folder)
     try:
         with Path(path).open("rb") as file:
-            _, race, tested, spent = pickle.load(file)
+            version, race, *_, spent = pickle.load(file)
+        if version > store.FORMAT:
+            raise ValueError(f"its format {version} is newer than {store.FORMAT}")
     except Exception as error:  # unpickling can raise anything
         raise QuintetError(
             f"{path}: cannot be loaded ({brief(error)}), as may happen after an upgrade. Delete "
             "it, and the learners race again."
         ) from error
     race.learners = {name: by_name[name] for name in race.learners}
-    return race, tested, spent
+    vars(race).setdefault("monotone", {})  # format 4 had none
+    return race, spent
 
 
 def write_choice(path: store.StrPath, made: Made, names: Sequence[str]) -> None:
@@ -104,9 +113,10 @@ def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _vote(fields: Mapping[str, Any]) -> Ensemble:
-    cut, calibration = fields["threshold"], fields["calibration"]
+    cut, costs, calibration = fields["threshold"], fields.get("error_costs"), fields["calibration"]
     parts = {
         "threshold": cut and Threshold(**cut),
+        "error_costs": costs and ErrorCosts(tuple(costs["costs"])),
         "calibration": calibration and Calibration(**_tuples(calibration)),
         "gates": [Gate(_vote(gate["ensemble"]), tuple(gate["cuts"])) for gate in fields["gates"]],
     }

@@ -13,7 +13,7 @@ from quintet.automl.executor import OUT_OF_TIME, Executor, Journal
 from quintet.automl.progress import Progress
 from quintet.automl.record import RaceRecord
 from quintet.automl.trials import Task, Trial, TrialRunner, held_out
-from quintet.learners.modern.base import losses
+from quintet.learners.log_loss import losses
 from quintet.learners.spec import LearnerFailure
 from quintet.settings import Settings
 
@@ -59,11 +59,13 @@ class TimedTrials:
         self.end -= _GATING_SECONDS * (settings.prefer == "fast")
         self._grace, self._interrupted = 1 + 0.03 * budget, means.interrupted
         self._progress = Progress(means.stream, means.started + budget, means.name)
+        journal = Journal(means.journal)
+        self.remembers = journal.has
         self._executor = Executor(
-            TrialRunner(features, record.schedule, settings.seed),
+            TrialRunner(features, record.schedule, settings.seed, record.monotone),
             means.workers,
             settings.memory_limit_mb,
-            Journal(means.journal),
+            journal,
             self._tick,
             succeeded=bool(record.trials),
         )
@@ -89,8 +91,9 @@ class TimedTrials:
         return affordable
 
     def loss(self, trial: Trial, split: int = 0) -> float:
-        truth = self.record.truths[split]
-        return float(losses(held_out([trial], [truth]), truth).mean())
+        tested = self.record.tested[split]
+        each = losses(held_out([trial], [tested]), tested.truth)
+        return float(np.average(each, weights=tested.weights))
 
     def _row(self, task: Task, result: Result) -> dict[str, Any]:
         row = {"learner": task.learner.name, "split": task.split, "rows": task.rows}

@@ -7,8 +7,10 @@ import pandas as pd
 
 from quintet import store
 from quintet.data.checks import privacy
+from quintet.errors import DatasetError
 
-_LIKELY = ("likely_group", "likely_time")  # stored with a space in front, which no other name has
+# Stored with a space in front, which no other name has.
+_EXTRAS = ("likely_group", "likely_time", "weight")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Dataset:
     learners depend on both. `classes` lists the labels that have rows, sorted. `group` and
     `time` hold each row's code and rank in the columns of those settings, which are no features.
     Without them, `likely_group` and `likely_time` hold the same for columns that look the part.
+    `weight` says how much each row counts, and is above zero.
     """
 
     features: pd.DataFrame
@@ -28,6 +31,7 @@ class Dataset:
     time: pd.Series | None = None
     likely_group: pd.Series | None = None
     likely_time: pd.Series | None = None
+    weight: pd.Series | None = None
 
     @property
     def codes(self) -> np.ndarray:
@@ -40,6 +44,19 @@ class Dataset:
         """`group` and `time`, where they are set."""
         columns = {"group": self.group, "time": self.time}
         return {key: column.to_numpy() for key, column in columns.items() if column is not None}
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return None if self.weight is None else self.weight.to_numpy(float)
+
+    def unweighted(self, study: str) -> "Dataset":
+        """For a study in which every row counts once."""
+        if self.weight is not None:
+            raise DatasetError(
+                f"The {study} study cannot weigh rows by '{self.weight.name}'. Set `weight` to "
+                "none."
+            )
+        return self
 
     def anonymised(self) -> "Dataset":
         """As a model may learn it, under the privacy rule."""
@@ -54,8 +71,8 @@ class Dataset:
 
     def save(self, path: store.StrPath) -> None:
         frame = pd.concat([self.features, self.group, self.time, self.target], axis=1)
-        likely = {key: codes for key in _LIKELY if (codes := getattr(self, key)) is not None}
-        frame = frame.assign(**{f" {key}": codes for key, codes in likely.items()})
+        extras = {key: values for key in _EXTRAS if (values := getattr(self, key)) is not None}
+        frame = frame.assign(**{f" {key}": values for key, values in extras.items()})
         texts = self.features.attrs.get("texts")
         categories = {
             name: list(column.cat.categories)
@@ -69,7 +86,7 @@ class Dataset:
             categories=categories,
             dates=self.features.attrs.get("dates", []),
             **{key: getattr(self, key).name for key in self.ties},
-            **{key: codes.name for key, codes in likely.items()},
+            **{key: values.name for key, values in extras.items()},
             **({"texts": texts} if texts else {}),
         )
 
@@ -80,6 +97,6 @@ class Dataset:
         frame = frame.astype({n: pd.CategoricalDtype(c) for n, c in header["categories"].items()})
         target = frame.pop(header["target"])
         ties = {key: frame.pop(header[key]) for key in ("group", "time") if key in header}
-        ties |= {k: frame.pop(f" {k}").rename(header[k]) for k in _LIKELY if k in header}
+        ties |= {k: frame.pop(f" {k}").rename(header[k]) for k in _EXTRAS if k in header}
         frame.attrs = {kind: header[kind] for kind in ("dates", "texts") if header.get(kind)}
         return cls(frame, target, header["classes"], **ties)

@@ -14,7 +14,7 @@ from quintet.data.dataset import Dataset
 from quintet.data.formats import files
 from quintet.data.raw import Raw
 from quintet.data.spec import (
-    NO_GROUP,
+    NO_COLUMN,
     Reading,
     check_shape,
     find_column,
@@ -60,20 +60,38 @@ def labelled_cells(raw: Raw, target: pd.Series, ignored: list[str]) -> pd.DataFr
 
 
 def tie_columns(raw: Raw, reading: Reading, target: pd.Series) -> dict[str, str]:
-    """The columns that `group` and `time` name, by setting."""
-    wanted = {"group": reading.group, "time": reading.time}
-    if reading.group == NO_GROUP and NO_GROUP not in raw.frame:
-        del wanted["group"]
+    """The columns that `group`, `time` and `weight` name, by setting."""
+    wanted = {"group": reading.group, "time": reading.time, "weight": reading.weight}
     found = {
-        key: require_column(name, list(raw.frame), key) for key, name in wanted.items() if name
+        key: require_column(name, list(raw.frame), key)
+        for key, name in wanted.items()
+        if name and (key == "time" or name != NO_COLUMN or name in raw.frame)
     }
     if len({target.name, *found.values()}) <= len(found):
-        raise DatasetError("needs a column each for `target`, `group` and `time`. Change one.")
+        keys = " and ".join(f"`{key}`" for key in found)
+        raise DatasetError(f"needs a column each for `target`, {keys}. Change one.")
     return found
 
 
+def read_weighted_target(
+    raw: Raw, reading: Reading
+) -> tuple[pd.Series, list[str], pd.Series | None]:
+    """As `read_target`, with the rows' weights. A row of no weight is as good as absent."""
+    target, classes = read_target(raw, reading)
+    weights = None if reading.weight or raw.weights is None else raw.weights[target.index]
+    if name := tie_columns(raw, reading, target).get("weight"):
+        weights = ties.read_weights(raw.frame.loc[target.index, name], raw, reading)
+    if weights is None:
+        return target, classes, None
+    raw.how.append(f"rows weighted by '{weights.name}'")
+    if not (kept := weights > 0).all():
+        raw.how.append(f"{(~kept).sum():,} row(s) of no weight left out")
+        classes = labels.check_classes(str(target.name), target[kept], declared=True)
+    return target[kept], classes, weights[kept].reset_index(drop=True)
+
+
 def with_ties(dataset: Dataset, raw: Raw, reading: Reading, target: pd.Series) -> Dataset:
-    named = tie_columns(raw, reading, target)
+    named = {key: n for key, n in tie_columns(raw, reading, target).items() if key != "weight"}
     cells = {key: raw.frame.loc[target.index, name] for key, name in named.items()}
     raw.how.extend(f"split by the {key} in '{name}'" for key, name in named.items())
     return replace(
@@ -112,7 +130,7 @@ def prepare(
     """
     with about_file(path):
         raw = files.read(path, reading, [reading.target] if reading.target else [])
-        target, classes = read_target(raw, reading)
+        target, classes, weight = read_weighted_target(raw, reading)
         names = list(raw.frame)
         ignored = list(require_columns(reading.ignore, names, "ignore"))
         for name in ignore_if_present:
@@ -138,7 +156,7 @@ def prepare(
             )
         features = forms.typed(replace(raw, frame=cells), reading, kinds)
         dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
-        dataset = with_ties(dataset, raw, reading, target)
+        dataset = with_ties(replace(dataset, weight=weight), raw, reading, target)
         left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]
         screened, findings = screen(dataset, left_out, reading)
     raw.warnings.extend(findings.pop("warnings"))

@@ -19,7 +19,7 @@ class Raw:
     Each step of reading adds to `how`, `warnings` and `conventions`, such as the decimal mark.
     `marks` are the decimal marks that the file has shown, and `orders` says how each column's
     dates were read. The next block of a long file starts from those. `notations` counts, by column,
-    the cells that have each.
+    the cells that have each. `weights` are those that an ARFF file gives its rows.
     """
 
     frame: pd.DataFrame
@@ -30,3 +30,4 @@ class Raw:
     marks: set[str] = field(default_factory=set)
     orders: dict[str, str] = field(default_factory=dict)
     notations: dict[str, Counter[str]] = field(default_factory=dict)
+    weights: pd.Series | None = None

@@ -13,7 +13,7 @@ MAX_BYTES = 4 * 2**30  # unpacked, and a cell counts as at least eight
 MAX_LINE_BYTES = 2**24
 MAX_TEXT_LENGTH = 5000  # characters. The rest of a longer text is not used
 
-NO_GROUP = "none"  # as the setting `group`: the rows are independent, whatever they look like
+NO_COLUMN = "none"  # as `group` or `weight`: there is no such thing, whatever the file suggests
 FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls", ".data", ".zip")
 
 
@@ -47,6 +47,7 @@ class Reading:
     worksheet: str = ""
     group: str = ""
     time: str = ""
+    weight: str = ""
 
 
 def extension(name: str) -> str:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quintet.data.splits.roles import Splits
-from quintet.ensemble.combination import Prediction
-from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, estimate, gain
+from quintet.ensemble.combination import Decision, Prediction, decide
+from quintet.ensemble.estimate import HeldOut, commonest_class, gain, scores
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.metrics import Metric
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.by_latency import Prices
 from quintet.settings import Settings
@@ -34,26 +34,31 @@ class Assessment:
     ensemble: Mapping[int, Prediction]
     single: Mapping[int, Prediction]
 
-    def _scored(self, answers: Mapping[int, Prediction], metric: str) -> HeldOut:
-        held_out = HeldOut(self.splits, METRICS[metric], self.positive)
+    def scored(self, answers: Mapping[int, Prediction], metric: Metric) -> HeldOut:
+        held_out = HeldOut(self.splits, metric, self.positive)
         for fold, prediction in answers.items():
             held_out.add(fold, prediction)
         return held_out
 
-    def scores(self, metric: str) -> dict[str, float]:
-        """The ensemble's with its interval, and those of the commonest class and of one learner."""
-        found = estimate(self._scored(self.ensemble, metric))
-        return {
-            "value": found.value,
-            "low": found.low,
-            "high": found.high,
-            "commonest": commonest_held_out(self._scored({}, metric), self.ensemble).value,
-            "single": self._scored(self.single, metric).value,
-        }
+    def deciding_by(self, decision: Decision) -> "Assessment":
+        """With the answers that the same probabilities give under a rule of the user's."""
+        ensemble, single = (
+            {fold: decide(given, decision) for fold, (_, given) in answers.items()}
+            for answers in (self.ensemble, self.single)
+        )
+        return replace(self, ensemble=ensemble, single=single)
 
-    def findings(self, metric: str) -> dict[str, Any]:
+    def scores(self, metric: Metric, constant: int | None = None) -> dict[str, float]:
+        """The ensemble's with its interval, and those of the commonest class and of one learner.
+
+        `constant` is a class to take in place of the commonest.
+        """
+        own = scores(self.scored(self.ensemble, metric), constant)
+        return own | {"single": self.scored(self.single, metric).value}
+
+    def findings(self, metric: Metric) -> dict[str, Any]:
         """The gain over one learner, and the classes that a verdict names."""
-        better = gain(self._scored(self.ensemble, metric), self._scored(self.single, metric))
+        better = gain(self.scored(self.ensemble, metric), self.scored(self.single, metric))
         said = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
         classes = self.splits.classes
         return {

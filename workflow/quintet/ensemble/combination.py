@@ -51,6 +51,16 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class ErrorCosts:
+    """Answer at the least expected cost, if a row of each class costs so much to get wrong."""
+
+    costs: tuple[float, ...]
+
+
+Decision = Threshold | ErrorCosts | None  # None answers the likeliest class
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Raises probabilities to a `power`, multiplies each class's by its factor, and rescales."""
 
@@ -62,13 +72,15 @@ class Calibration:
         return np.asarray(raised / raised.sum(axis=1, keepdims=True))
 
 
-def decide(probabilities: np.ndarray, threshold: Threshold | None = None) -> Prediction:
+def decide(probabilities: np.ndarray, decision: Decision = None) -> Prediction:
     """A tie goes to the first class."""
-    if threshold is None:
+    if decision is None:
         return Prediction(probabilities.argmax(axis=1), probabilities)
+    if isinstance(decision, ErrorCosts):
+        return Prediction((probabilities * decision.costs).argmax(axis=1), probabilities)
     others = probabilities.astype(float)
-    reached = others[:, threshold.positive] >= threshold.cut
-    others[:, threshold.positive] = np.where(reached, np.inf, -np.inf)
+    reached = others[:, decision.positive] >= decision.cut
+    others[:, decision.positive] = np.where(reached, np.inf, -np.inf)
     return Prediction(others.argmax(axis=1), probabilities)
 
 
@@ -104,6 +116,16 @@ class Ensemble:
     gates: tuple[Gate, ...] = ()
     order: tuple[int, ...] = ()
     rule: Callable[[np.ndarray], np.ndarray] | None = None
+    error_costs: ErrorCosts | None = None
+
+    @property
+    def decision(self) -> Decision:
+        return self.threshold or self.error_costs
+
+    def deciding_by(self, decision: Decision) -> "Ensemble":
+        if isinstance(decision, ErrorCosts):
+            return replace(self, threshold=None, error_costs=decision)
+        return replace(self, threshold=decision, error_costs=None)
 
     @property
     def learners(self) -> tuple[int, ...]:
@@ -154,13 +176,13 @@ class Ensemble:
 
     def predict(self, pool: Predictions) -> Prediction:
         probabilities = self.probabilities(pool)
-        if self.combiner == ALONE and self.threshold is None:
+        if self.combiner == ALONE and self.decision is None:
             return Prediction(pool.labels_of(self.members[0]), probabilities)
-        return decide(probabilities, self.threshold)
+        return decide(probabilities, self.decision)
 
     def labels(self, pool: Predictions) -> np.ndarray:
         """Those of `predict`. A plain vote asks no further about a row whose winner is certain."""
-        if self.combiner != "vote" or self.threshold is not None:
+        if self.combiner != "vote" or self.decision is not None:
             return self.predict(pool).labels
         weights = dict(zip(self.members, self.weights, strict=True))
         first, *others = self.order or self.members

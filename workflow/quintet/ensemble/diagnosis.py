@@ -1,6 +1,6 @@
 """Where a model's predictions of labelled rows are right and wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,6 @@ from quintet.ensemble.combination import Prediction
 from quintet.ensemble.metrics import METRICS, ranked_counts
 
 _MOST_BINS, _FEWEST_IN_BIN = 10, 20
-_CUTS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -21,26 +20,45 @@ def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """`truth` and `positive` are positions in `classes`."""
+    """`truth` and `positive` are positions in `classes`. Rows may have `weights` and `groups`."""
 
     truth: np.ndarray
     prediction: Prediction
     classes: list[str]
     positive: int | None
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    def part(self, rows: np.ndarray) -> "Diagnosis":
+        weights, groups = (
+            None if one is None else one[rows] for one in (self.weights, self.groups)
+        )
+        prediction = Prediction(*(part[rows] for part in self.prediction))
+        return Diagnosis(self.truth[rows], prediction, self.classes, self.positive, weights, groups)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """As how many rows each is shown. Weights that are no whole numbers get a mean of one."""
+        if self.weights is None:
+            return np.ones(len(self.truth))
+        return self.weights / self.weights.mean() if (self.weights % 1).any() else self.weights
 
     @cached_property
     def confusion(self) -> np.ndarray:
         """Counts, by true class and then by answer."""
         count = len(self.classes)
         cells = self.truth.astype(int) * count + self.prediction.labels
-        return np.bincount(cells, minlength=count**2).reshape(count, count)
+        return np.bincount(cells, self.counts, count**2).reshape(count, count)
 
     @cached_property
     def per_class(self) -> pd.DataFrame:
         """Each class against the rest."""
         right, rows, said = self.confusion.diagonal(), self.confusion.sum(1), self.confusion.sum(0)
         areas = {
-            name: [METRICS[name](self.truth, self.prediction, code) for code in range(len(rows))]
+            name: [
+                METRICS[name](self.truth, self.prediction, code, self.weights)
+                for code in range(len(rows))
+            ]
             for name in ("roc_auc", "average_precision")
         }
         shares = {"recall": _share(right, rows), "precision": _share(right, said)}
@@ -57,19 +75,31 @@ class Diagnosis:
 
     def curve(self, code: int) -> pd.DataFrame:
         """What answering one class from each probability up would give, the highest first."""
-        probabilities, ones = self.prediction.probabilities[:, code], np.ones(len(self.truth))
-        cut, found, false = ranked_counts(self.truth == code, probabilities, ones)
+        probabilities = self.prediction.probabilities[:, code].astype(float)
+        cut, found, false = ranked_counts(self.truth == code, probabilities, self.counts)
         rates = {"recall": _share(found, found[-1]), "false_alarms": _share(false, false[-1])}
-        rates |= {"precision": found / (found + false), "flagged": (found + false) / len(ones)}
-        return pd.DataFrame({"cut": cut, **rates})
+        rates |= {
+            "precision": found / (found + false),
+            "flagged": (found + false) / self.counts.sum(),
+        }
+        return pd.DataFrame({"cut": cut, "found": found, "false": false, **rates})
 
-    def thresholds(self, own: float) -> pd.DataFrame:
-        """The positive class's curve at round cuts, and at the model's `own`."""
+    def thresholds(self, cuts: Sequence[float], own: float | None = None) -> pd.DataFrame:
+        """What answering the positive class from each cut up would find, miss and flag in vain.
+
+        The row of the model's `own` cut counts the answers that it gave. They are what its scores
+        are of, and a fitted cut differs a little from split to split.
+        """
         assert self.positive is not None
-        curve, cuts = self.curve(self.positive), sorted({*_CUTS, own})
-        last = [(curve["cut"] >= cut).sum() - 1 for cut in cuts]
-        table = curve.reindex(last).assign(cut=cuts, own=[cut == own for cut in cuts])
-        return table.fillna({"recall": 0, "false_alarms": 0, "flagged": 0})
+        curve, cuts = self.curve(self.positive), sorted({*cuts, *([] if own is None else [own])})
+        last = np.searchsorted(-curve["cut"].to_numpy(), -np.array(cuts), "right")
+        found, false = (np.r_[0, curve[key]][last] for key in ("found", "false"))
+        used, said = np.array(cuts) == own, self.confusion[:, self.positive]
+        found[used], false[used] = said[self.positive], said.sum() - said[self.positive]
+        wanted = self.confusion[self.positive].sum()
+        table = {"cut": cuts, "own": used, "found": found, "missed": wanted - found, "false": false}
+        table |= {"recall": _share(found, wanted), "precision": _share(found, found + false)}
+        return pd.DataFrame(table | {"flagged": (found + false) / self.counts.sum()})
 
     def calibration(self) -> pd.DataFrame:
         """In bins of equally many rows: the mean probability, and how often it came true.
@@ -81,14 +111,13 @@ class Diagnosis:
         given, happened = every[np.arange(len(every)), code], self.truth == code
         bins = int(np.clip(len(given) // _FEWEST_IN_BIN, 1, _MOST_BINS))
         below = pd.Series(given).rank(method="min") - 1  # equal probabilities share a bin
-        rows = pd.DataFrame({"said": given, "happened": happened}).groupby(
-            below * bins // len(given)
-        )
-        return rows.mean().assign(rows=rows.size())
+        rows = pd.DataFrame({"said": given, "happened": happened, "rows": 1})
+        sums = rows.mul(self.counts, axis=0).groupby(below * bins // len(given)).sum()
+        return sums.div(sums["rows"], axis=0).assign(rows=sums["rows"])
 
 
-def cover(truth: np.ndarray, labels: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def cover(found: Diagnosis, labels: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """At [a, b], the share of a's errors that b gets right. NaN if a makes none."""
-    wrong = np.array([own != truth for own in labels.values()], float)
-    shares = _share(wrong @ (1 - wrong).T, wrong.sum(axis=1, keepdims=True))
+    wrong = np.array([own != found.truth for own in labels.values()], float)
+    shares = _share((wrong * found.counts) @ (1 - wrong).T, (wrong @ found.counts)[:, None])
     return pd.DataFrame(shares, list(labels), list(labels))

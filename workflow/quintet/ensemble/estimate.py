@@ -1,6 +1,6 @@
 """A method's score over the test folds, with a 95% interval."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import scipy
 
 from quintet.data.splits.roles import Splits, roles_of, splits_of
 from quintet.ensemble.combination import Prediction
+from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.metrics import Metric
 
 _FOLD_MEANS_NEED_EVERY_CLASS = ("balanced_accuracy", "roc_auc")
@@ -30,8 +31,9 @@ def needs_pooling(metric: Metric, splits: Splits) -> bool:
     It does if folds differ in size, if one lacks a class that the metric needs, and for ratios
     such as F1, whose mean over small folds is biased.
     """
-    if splits.constrained or metric.averages_rows:
-        return splits.constrained
+    uneven = splits.constrained or splits.weight is not None
+    if uneven or metric.averages_rows:
+        return uneven
     if metric.name not in _FOLD_MEANS_NEED_EVERY_CLASS:
         return True
     present = (len(np.unique(splits.truth[splits.test(fold)])) for fold in range(splits.count))
@@ -53,12 +55,13 @@ class HeldOut:
         self._kept: dict[int, tuple[np.ndarray, ...]] = {}
 
     def add(self, fold: int, prediction: Prediction) -> None:
-        truth = self.splits.truth[self.splits.test(fold)]
-        self.scores[fold] = self.metric(truth, prediction, self.positive)
+        rows = self.splits.test(fold)
+        truth, weights = self.splits.truth[rows], self.splits.weights_of(rows)
+        self.scores[fold] = self.metric(truth, prediction, self.positive, weights)
         if self.pooled:
             needed = self.metric.needs_probabilities
             probabilities = prediction.probabilities if needed else np.empty((len(truth), 0))
-            self._kept[fold] = truth, prediction.labels, probabilities
+            self._kept[fold] = rows, prediction.labels, probabilities
 
     @property
     def repeats(self) -> list[list[int]]:
@@ -72,8 +75,14 @@ class HeldOut:
         """The score of some folds of one repeat."""
         if not self.pooled:
             return float(np.mean([self.scores[fold] for fold in folds]))
-        truth, *predicted = map(np.concatenate, zip(*map(self._kept.get, folds), strict=True))
-        return self.metric(truth, Prediction(*predicted), self.positive)
+        rows, prediction = self.joined(folds)
+        truth, weights = self.splits.truth[rows], self.splits.weights_of(rows)
+        return self.metric(truth, prediction, self.positive, weights)
+
+    def joined(self, folds: Iterable[int]) -> tuple[np.ndarray, Prediction]:
+        """The rows of some folds with their answers, which are kept only if they are pooled."""
+        rows, *predicted = map(np.concatenate, zip(*map(self._kept.get, folds), strict=True))
+        return rows, Prediction(*predicted)
 
     @property
     def value(self) -> float:
@@ -100,11 +109,16 @@ def _margin(
     return float(scipy.special.stdtrit(count - 1, 0.975) * np.sqrt(variance))
 
 
-def _wilson(share: float, cases: float) -> tuple[float, float]:
+def wilson(share: float, cases: float) -> tuple[float, float]:
     z = scipy.special.ndtri(0.975)
     centre = share + z**2 / (2 * cases)
     half = z * np.sqrt(max(0, share * (1 - share)) / cases + z**2 / (4 * cases**2))
     return (centre - half) / (1 + z**2 / cases), (centre + half) / (1 + z**2 / cases)
+
+
+def effective_count(weights: np.ndarray) -> float:
+    """As how many rows of equal weight these count, by Kish's formula."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0
 
 
 def _cases(held_out: HeldOut, folds_agree: bool) -> float:
@@ -113,17 +127,19 @@ def _cases(held_out: HeldOut, folds_agree: bool) -> float:
     Rare classes count for less where the metric leans on them. If the folds all agree, nothing
     shows that a group's rows tell more than one of them.
     """
-    splits = held_out.splits
-    rows = np.concatenate([splits.test(fold) for fold in held_out.repeats[0]])
+    splits, metric, folds = held_out.splits, held_out.metric, held_out.repeats[0]
+    rows = np.concatenate([splits.test(fold) for fold in folds])
+    if metric.share_of is not None:
+        said = held_out.joined(folds)[1].labels if metric.share_of else splits.truth[rows]
+        rows = rows[said == held_out.positive]
     if folds_agree and splits.group is not None:
         rows = rows[np.unique(splits.group[rows], return_index=True)[1]]
-    if held_out.metric.averages_rows:
-        return len(rows)
+    weights = np.ones(len(rows)) if splits.weight is None else splits.weight[rows]
+    if metric.averages_rows or metric.share_of is not None:
+        return effective_count(weights)
     truth = splits.truth[rows]
-    one_against_rest = held_out.positive is not None and not held_out.metric.counts_hits
-    sizes = np.unique(
-        truth == held_out.positive if one_against_rest else truth, return_counts=True
-    )[1]
+    kinds = truth if held_out.positive is None or metric.counts_hits else truth == held_out.positive
+    sizes = np.array([effective_count(weights[kinds == kind]) for kind in np.unique(kinds)])
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
@@ -132,9 +148,9 @@ def estimate(held_out: HeldOut) -> Estimate:
     metric, value, repeats = held_out.metric, held_out.value, held_out.repeats
     margin = _margin(held_out.over, repeats, not held_out.one_model)
     low, high = value - margin, value + margin
-    if metric.higher_is_better and not metric.own:
+    if metric.higher_is_better and not metric.own and not np.isnan(value):
         span = metric.most - metric.least
-        ends = _wilson((value - metric.least) / span, _cases(held_out, not margin > 1e-9))
+        ends = wilson((value - metric.least) / span, _cases(held_out, not margin > 1e-9))
         low, high = (
             np.fmin(low, metric.least + span * ends[0]),
             np.fmax(high, metric.least + span * ends[1]),
@@ -151,38 +167,53 @@ def gain(better: HeldOut, other: HeldOut) -> Estimate:
         return round(change, 12)  # rounding error is no gain
 
     value = float(np.mean(list(map(difference, better.repeats))))
-    margin = _margin(difference, better.repeats)
+    margin = _margin(difference, better.repeats, not better.one_model)
     return Estimate(value, value - margin, value + margin, len(better.repeats[0]))
 
 
 def commonest_class(splits: Splits) -> int:
-    return int(np.bincount(splits.truth).argmax())
+    return int(np.bincount(splits.truth, splits.weight).argmax())
 
 
-def commonest_held_out(empty: HeldOut, folds: Iterable[int]) -> HeldOut:
-    """Add the answers of always saying that class, with the classes' shares as probabilities."""
-    splits, code = empty.splits, commonest_class(empty.splits)
-    shares = np.bincount(splits.truth, minlength=len(splits.classes)) / len(splits.truth)
+def commonest_held_out(empty: HeldOut, folds: Iterable[int], code: int | None = None) -> HeldOut:
+    """Add the answers of always saying that class, with the classes' shares as probabilities.
+
+    `code` is a class to say in its place.
+    """
+    splits = empty.splits
+    code = commonest_class(splits) if code is None else code
+    counts = np.bincount(splits.truth, splits.weight, len(splits.classes))
     for fold in folds:
         rows = len(splits.test(fold))
-        empty.add(fold, Prediction(np.full(rows, code), np.tile(shares, (rows, 1))))
+        empty.add(fold, Prediction(np.full(rows, code), np.tile(counts / counts.sum(), (rows, 1))))
     return empty
 
 
-def score_of_one_model(
-    metric: Metric,
-    truth: np.ndarray,
-    prediction: Prediction,
-    classes: list[str],
-    positive: int | None,
-    groups: np.ndarray | None = None,
-) -> dict[str, float]:
-    """Its `value`, `commonest`, and `low` and `high` by a jackknife over blocks of groups."""
-    units = np.arange(len(truth)) if groups is None else groups
+def cheapest_class(splits: Splits, error_costs: Sequence[float]) -> int:
+    """The answer that costs least, if it must be the same for all rows."""
+    counts = np.bincount(splits.truth, splits.weight, len(splits.classes))
+    return int((counts[: len(error_costs)] * error_costs).argmax())
+
+
+def scores(held_out: HeldOut, constant: int | None = None) -> dict[str, float]:
+    """Its `value`, `low` and `high`, and the score of always saying the `commonest` class.
+
+    `constant` is a class to say in its place.
+    """
+    found = estimate(held_out)
+    empty = HeldOut(held_out.splits, held_out.metric, held_out.positive, held_out.one_model)
+    baseline = commonest_held_out(empty, held_out.scores, constant).value
+    return {"value": found.value, "low": found.low, "high": found.high, "commonest": baseline}
+
+
+def in_blocks(found: Diagnosis, metric: Metric) -> HeldOut:
+    """A finished model's answers, in blocks of whole groups, for a jackknife."""
+    truth, groups = found.truth, found.groups
+    units = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
     block_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _BLOCKS
-    blocks = Splits(roles_of(splits_of(block_of), len(truth)), truth, truth, classes, groups)
-    ours, baseline = (HeldOut(blocks, metric, positive, one_model=True) for _ in "ab")
+    roles = roles_of(splits_of(block_of), len(truth))
+    blocks = Splits(roles, truth, truth, found.classes, groups, weight=found.weights)
+    held_out = HeldOut(blocks, metric, found.positive, one_model=True)
     for block in range(blocks.count):
-        ours.add(block, Prediction(*(part[blocks.test(block)] for part in prediction)))
-    found, commonest = estimate(ours), commonest_held_out(baseline, range(blocks.count)).value
-    return {"value": found.value, "low": found.low, "high": found.high, "commonest": commonest}
+        held_out.add(block, Prediction(*(part[blocks.test(block)] for part in found.prediction)))
+    return held_out

@@ -10,7 +10,7 @@ from quintet.ensemble import metrics
 from quintet.ensemble.combination import ALONE, Ensemble, Prediction, Threshold, decide
 from quintet.ensemble.measures.bits import Ballots, pack
 from quintet.ensemble.measures.pairs import Pairs, count_pairs
-from quintet.ensemble.thresholds import best_threshold
+from quintet.ensemble.thresholds import best_threshold, searched_threshold, why_no_threshold
 from quintet.settings import Settings
 
 METRICS = ("accuracy", "balanced_accuracy")  # those that count hits, and that every table has
@@ -19,18 +19,6 @@ _BASE_WEIGHT = 1000  # of a typical example, where examples differ in weight
 
 def no_probabilities(learner: int) -> None:
     return None
-
-
-def score(predicted: np.ndarray, truth: np.ndarray, metric: str) -> np.ndarray:
-    """Accuracy, or mean recall over the classes present, along the last axis."""
-    from_counts, classes = (
-        metrics.METRICS[metric].from_counts,
-        max(predicted.max(), truth.max()) + 1,
-    )
-    assert from_counts
-    rows, weights = predicted.reshape(-1, len(truth)), np.ones(len(truth))
-    counts = np.stack([metrics.class_counts(truth, row, weights, classes) for row in rows], axis=1)
-    return from_counts(counts, None).reshape(predicted.shape[:-1])[()]
 
 
 @dataclass(frozen=True)
@@ -113,6 +101,15 @@ class Evidence:
             np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
         )
 
+    def score(self, predicted: np.ndarray, metric: str) -> np.ndarray:
+        """One of the accuracies, of labels for these examples, along their last axis."""
+        from_counts, truth = metrics.METRICS[metric].from_counts, self.truth
+        assert from_counts
+        weights = np.ones(len(truth)) if self.sample_weight is None else self.sample_weight
+        rows = predicted.reshape(-1, len(truth))
+        counts = [metrics.class_counts(truth, row, weights, self.classes) for row in rows]
+        return from_counts(np.stack(counts, axis=1), None).reshape(predicted.shape[:-1])[()]
+
     def part(self, rows: np.ndarray | slice) -> "Evidence":
         """The same evidence, for only the examples that `rows` picks."""
         return replace(
@@ -125,15 +122,17 @@ class Evidence:
             sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
         )
 
+    @cached_property
+    def _has_best_threshold(self) -> bool:
+        return not why_no_threshold(self.scorer, self.classes, self.positive)
+
     def wants_threshold(self, soft: bool) -> bool:
         """Whether to fit one, for a `soft` vote or else for a combiner that sees only labels.
 
         Unasked, accuracy gets none, as in the papers. Under balanced accuracy a stack has
         weighted the classes already.
         """
-        if self.positive is None or self.scorer.needs_probabilities:
-            return False
-        if self.classes > 2 and self.metric != "f1":
+        if not self._has_best_threshold:
             return False
         if self.fit_threshold is not None:
             return self.fit_threshold
@@ -142,6 +141,8 @@ class Evidence:
     def threshold(self, probabilities: np.ndarray) -> Threshold:
         """The best for these probabilities of the examples."""
         assert self.positive is not None
+        if self.scorer.own:
+            return searched_threshold(self.merit, probabilities, self.positive)
         return best_threshold(self.scorer, self.truth, probabilities, self.weights, self.positive)
 
     def decided(self, probabilities: np.ndarray) -> Prediction:

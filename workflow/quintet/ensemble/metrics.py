@@ -1,7 +1,8 @@
 """How predictions are scored. Each metric equals scikit-learn's of the same name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -102,6 +103,7 @@ class Metric:
 
     `counts_hits`: it is a weighted count of right answers, which exact search can take.
     `averages_rows`: it is a mean over rows, so a mean over folds stands for it.
+    `share_of`: it is a share of the positive class's true rows (0), or of those called so (1).
     """
 
     name: str
@@ -114,6 +116,7 @@ class Metric:
     least: float = 0
     most: float = 1
     own: Own | None = None
+    share_of: int | None = None
 
     def shortfall(self, merit: float) -> float:
         """How far a merit is from a perfect one; or from zero, if a user's metric has no end."""
@@ -123,6 +126,15 @@ class Metric:
     @property
     def needs_probabilities(self) -> bool:
         return self.from_counts is None
+
+    def reads_labels(self, classes: int) -> bool:
+        """Whether other labels can change the score. A user's own metric is tried."""
+        if not self.own:
+            return not self.needs_probabilities
+        truth, draw = np.arange(10 * classes) % classes, np.random.default_rng(0)
+        given = draw.dirichlet(np.ones(classes), len(truth))
+        guesses = np.where(draw.random(len(truth)) < 0.5, truth, (truth + 1) % classes)
+        return self(truth, Prediction(truth, given)) != self(truth, Prediction(guesses, given))
 
     @property
     def sign(self) -> int:
@@ -144,9 +156,10 @@ class Metric:
         weights = np.ones(len(truth)) if weights is None else weights
         labels, probabilities = prediction
         if self.own:
-            if np.ptp(weights):
-                raise self.own.fault("cannot take weights of rows. Leave out `sample_weight`.")
-            return self.own.number(*map(read_only, (truth, labels, probabilities)))
+            if np.ptp(weights) and not self.own.has("weights"):
+                raise self.own.fault("cannot weigh rows. Give it the argument `weights=None`.")
+            weighing = {"weights": read_only(weights)} if self.own.has("weights") else {}
+            return self.own.number(*map(read_only, (truth, labels, probabilities)), **weighing)
         if self.from_probabilities:
             return self.from_probabilities(truth, probabilities, weights, positive)
         assert self.from_counts
@@ -154,12 +167,16 @@ class Metric:
         counts = class_counts(truth, labels, weights, classes)
         return float(self.from_counts(counts, positive))
 
+    @property
+    def in_percent(self) -> bool:
+        return self.counts_hits or self.share_of is not None
+
     def shown(self, value: float) -> str:
-        return f"{value:.1%}" if self.counts_hits else f"{value:z.3f}"
+        return f"{value:.1%}" if self.in_percent else f"{value:z.3f}"
 
     def shown_change(self, change: float) -> str:
         """In points for the accuracies."""
-        return f"{100 * change:+z.1f}" if self.counts_hits else f"{change:+z.3f}"
+        return f"{100 * change:+z.1f}" if self.in_percent else f"{change:+z.3f}"
 
 
 _BUILT_IN = {
@@ -177,6 +194,29 @@ _BUILT_IN = {
         Metric("mcc", "Matthews correlation", _mcc, least=-1),
     )
 }
+
+
+def _share(label: str, of: int) -> Metric:
+    def share(counts: np.ndarray, positive: int | None) -> np.ndarray:
+        whole = counts[of][..., positive]
+        return np.asarray(counts[2][..., positive] / np.where(whole > 0, whole, np.nan))
+
+    return Metric(label, label, share, share_of=of)
+
+
+def metrics_of_rule(positive: int | None, error_costs: Sequence[float]) -> dict[str, Metric]:
+    """What a model's answers find and cost. They are reported, and nothing is chosen by them."""
+
+    def cost(counts: np.ndarray, positive: int | None) -> np.ndarray:
+        true, _, right = counts
+        each = np.r_[error_costs, np.ones(true.shape[-1])][: true.shape[-1]]  # 1 for a new class
+        return np.asarray((true - right) @ each / true.sum(axis=-1))
+
+    found = [_share("recall", 0), _share("precision", 1)] * (positive is not None)
+    if error_costs:
+        loss: dict[str, Any] = {"higher_is_better": False, "averages_rows": True, "most": np.inf}
+        found.insert(0, Metric("cost", "cost per row", cost, **loss))
+    return {metric.name: metric for metric in found}
 
 
 def _adopted(own: Own) -> Metric:

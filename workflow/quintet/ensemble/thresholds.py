@@ -1,9 +1,22 @@
 """Fit the probability from which the positive class is answered."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from quintet.ensemble.combination import Threshold
+from quintet.ensemble.combination import Prediction, Threshold, decide
 from quintet.ensemble.metrics import Metric, ranked_counts
+
+_CUTS_A_PASS, _PASSES = 12, 2
+
+
+def why_no_threshold(metric: Metric, classes: int, positive: int | None) -> str:
+    """Why none can be fitted, with what to do about it. Empty if one can."""
+    if not metric.reads_labels(classes):
+        return f"no threshold changes the {metric.label}. Set `metric` to one of labels, such as f1"
+    if positive is None or not (classes == 2 or metric.name == "f1" or metric.own):
+        return f"there are {classes} classes. Name one as `positive`, and set `metric` to f1"
+    return ""
 
 
 def best_threshold(
@@ -29,3 +42,25 @@ def best_threshold(
     if ((gaps[0] >= 0.5) & (gaps[1] < 0.5)).any():
         return Threshold(positive, 0.5)
     return Threshold(positive, float(cuts[best[np.abs(cuts[best] - 0.5).argmin()]]))
+
+
+def searched_threshold(
+    merit: Callable[[Prediction], float], probabilities: np.ndarray, positive: int
+) -> Threshold:
+    """For a metric that must be asked about each cut: a coarse grid, then one around its best.
+
+    Half of a grid is spread by rank and half by value, since a rare class has few high ones.
+    """
+    levels = np.unique(np.r_[0, probabilities[:, positive], 1].astype(float))
+    cuts, merits = (levels[:-1] + levels[1:]) / 2, dict[float, float]()
+    for _ in range(_PASSES):
+        by_value = np.searchsorted(cuts, np.linspace(cuts[0], cuts[-1], _CUTS_A_PASS))
+        by_rank = np.linspace(0, len(cuts) - 1, _CUTS_A_PASS).astype(int)
+        for cut in {0.5, *cuts[by_value], *cuts[by_rank]} - merits.keys():
+            merits[cut] = round(merit(decide(probabilities, Threshold(positive, cut))), 12)
+        best = max(sorted(merits), key=lambda cut: (merits[cut], -abs(cut - 0.5)))
+        below = max((cut for cut in merits if cut < best), default=0)
+        above = min((cut for cut in merits if cut > best), default=1)
+        if not len(cuts := cuts[(cuts > below) & (cuts < above)]):
+            break
+    return Threshold(positive, float(best))

@@ -1,6 +1,7 @@
 """Read pools of learners."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ from quintet.home import HOME, locate
 from quintet.layout import safe_name
 from quintet.learners.spec import Learner
 from quintet.learners.user_code import classes_named, own_modules
+from quintet.plugins import Own, is_path
 from quintet.schema import read_yaml, validate
 
 BUILT_IN = HOME / "resources" / "pools"
+_YAML = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Pool:
         return {"learners": learners, "code": self.code}
 
     @property
+    def built_in(self) -> bool:
+        return self.path.parent == BUILT_IN
+
+    @property
     def folders(self) -> list[str]:
         return [learner.folder for learner in self.learners]
 
@@ -41,13 +48,29 @@ def read_pool(entry: str) -> Pool:
     path = built_in.get(entry) or locate(entry)
     if not path.is_file():
         raise QuintetError(
-            f"config: `pools`: '{entry}' is neither a file nor built in. {suggest(entry, built_in)}"
+            f"config: the pool '{entry}' is neither a file nor built in. {suggest(entry, built_in)}"
         )
     content = read_yaml(path)
     validate(content, "pool", path)
+    return _pool(path, content["learners"])
+
+
+def added_pool(entries: Sequence[str]) -> Pool:
+    """Of the setting `add_learners`. A class is named after itself, and has its defaults."""
+    classes = [entry for entry in entries if is_path(entry) and not entry.endswith(_YAML)]
+    for entry in classes:
+        if not hasattr(Own.load("learner", entry).function, "fit"):
+            raise QuintetError(f"`add_learners`: '{entry}' is no classifier. Name its class.")
+    named = _pool(Path("added"), {one.rpartition(".")[2]: {"class": one} for one in classes})
+    pools = [named, *(read_pool(entry) for entry in entries if entry not in classes)]
+    learners = [learner for pool in pools for learner in pool.learners]
+    return replace(named, learners=learners, code=[one for pool in pools for one in pool.code])
+
+
+def _pool(path: Path, entries: Mapping[str, Any]) -> Pool:
     learners: list[Learner] = []
     code: set[Path] = set()
-    for name, fields in content["learners"].items():
+    for name, fields in entries.items():
         fields = dict(fields)
         engine = "weka" if "weka" in fields else "sklearn"
         target = fields.pop("weka" if engine == "weka" else "class")

@@ -1,6 +1,6 @@
 """Build, fit and time scikit-learn learners."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
 from time import process_time
@@ -22,6 +22,7 @@ from quintet.learners.member import (
     arguments,
     one_thread_for,
 )
+from quintet.learners.monotone import constrain
 from quintet.learners.outcome import Outcome
 from quintet.learners.preprocessing import Preparer, preprocessor, take
 from quintet.learners.spec import Learner, Supplied
@@ -117,7 +118,8 @@ class ScikitEngine:
     """Fits learners on splits of one data set: for a study, a race and the estimators alike.
 
     `names` are the classes' labels. With `one_class_allowed`, as splits by group or time need,
-    every learner answers the only class that its rows have.
+    every learner answers the only class that its rows have. `monotone` is for the learners that
+    `can_obey` it.
     """
 
     def __init__(
@@ -129,7 +131,9 @@ class ScikitEngine:
         names: Sequence[str] = (),
         sample_weight: np.ndarray | None = None,
         one_class_allowed: bool = False,
+        monotone: Mapping[str, int] | None = None,
     ) -> None:
+        self._monotone = monotone
         self.labels, self.classes, self.seed = labels, classes, seed
         self._texts = features.attrs.get("texts", []) if isinstance(features, pd.DataFrame) else []
         self._with_text = Preparer(features)
@@ -156,6 +160,8 @@ class ScikitEngine:
         model = DummyClassifier() if constant else build(learner, self.seed)
         if changes := recoded_weights(_params(model), self._names, seen):
             model.set_params(**changes)
+        if self._monotone and not constant:
+            constrain(model, self._monotone, self._plain.features, inputs)
         weights = self._sample_weight
         weighting = {} if weights is None else {_weight_argument(model): weights[rows]}
         start = process_time()

@@ -29,7 +29,7 @@ class Limits:
 def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.ScikitEngine:
     classes, tied = dataset.classes, bool(dataset.ties)
     return scikit.ScikitEngine(
-        dataset.features, labels, len(classes), seed, classes, one_class_allowed=tied
+        dataset.features, labels, len(classes), seed, classes, dataset.weights, tied
     )
 
 
@@ -39,9 +39,10 @@ class Trainer:
     def __init__(self, dataset: Dataset, labels: np.ndarray, limits: Limits) -> None:
         self._dataset, self._labels, self._limits = dataset, labels, limits
         features, classes = dataset.features, dataset.classes
+        declared = list(dataset.target.cat.categories)
         self._engines: dict[str, scikit.ScikitEngine | weka.WekaEngine] = {
             "sklearn": scikit_engine(dataset, labels, limits.seed),
-            "weka": weka.WekaEngine(features, labels, classes, list(dataset.target.cat.categories)),
+            "weka": weka.WekaEngine(features, labels, classes, declared, dataset.weights),
         }
         self._worker = Worker(self._handle, limits.memory_limit_mb)
         self._warm: set[str] = set()

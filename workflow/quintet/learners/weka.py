@@ -182,9 +182,14 @@ class WekaEngine:
     leave out the JVM's compiler and garbage collector."""
 
     def __init__(
-        self, features: pd.DataFrame, labels: np.ndarray, classes: list[str], declared: list[str]
+        self,
+        features: pd.DataFrame,
+        labels: np.ndarray,
+        classes: list[str],
+        declared: list[str],
+        weights: np.ndarray | None = None,
     ) -> None:
-        self.features, self.declared = features, declared
+        self.features, self.declared, self._weights = features, declared, weights
         self.positions = pd.Index(declared).get_indexer(classes)
         self.labels = self.positions[labels]
         self._split = b""
@@ -196,15 +201,15 @@ class WekaEngine:
             values = nominal_values(self.features.iloc[train])
             matrix = encode(self.features, values)
             words = [values.get(name, []) for name in self.features]
-            self._split, self._tables = (
-                split,
-                (
-                    instances(matrix[train], words, self.declared, self.labels[train]),
-                    instances(matrix[test], words, self.declared),
-                ),
-            )
+            weights = None if self._weights is None else self._weights[train]
+            training = instances(matrix[train], words, self.declared, self.labels[train], weights)
+            self._tables = training, instances(matrix[test], words, self.declared)
+            self._split = split
         training, held_out = (java("weka.core.Instances")(table) for table in self._tables)
         model = build(learner)
+        weighs = isinstance(model, java("weka.core.WeightedInstancesHandler"))
+        if self._weights is not None and not weighs:
+            raise LearnerFailure("unsupported", "it takes no weights of rows")
         commonest = int(np.bincount(self.labels[train]).argmax())
         try:
             began = thread_time()

@@ -1,105 +1,76 @@
 """Score a saved model on labelled rows."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from quintet.data.checks.shift import Survey
-from quintet.data.columns import ties
-from quintet.data.columns.labels import read_labels
-from quintet.data.columns.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
-from quintet.data.formats import files
-from quintet.data.positive import positive_class
-from quintet.data.spec import MAX_CLASSES, Reading, find_column, require_column
-from quintet.ensemble.combination import Prediction
+from quintet.data.spec import Reading
+from quintet.ensemble.decision_rule import costs_by_class
 from quintet.ensemble.diagnosis import Diagnosis
-from quintet.ensemble.estimate import score_of_one_model
-from quintet.ensemble.metrics import METRICS
-from quintet.errors import DatasetError, about_file, listed
-from quintet.model.predict import answers_for
+from quintet.ensemble.estimate import cheapest_class, in_blocks, scores
+from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
+from quintet.errors import about_file
+from quintet.model.labelled import Labelled, name_of
 from quintet.model.saved import SavedModel
 from quintet.model.sketch import Seen, seen_share
+from quintet.model.subgroups import by_subgroup, subgroups_of
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`scores` has a row per metric: `value`, `low`, `high`, `commonest`, and the card's figure.
+    """What `quintet.evaluate` returns.
 
-    `seen` is None for a model whose card has no sketch.
+    Attributes:
+        scores: A row per metric, with its `value`, the ends `low` and `high` of its interval, the
+            score of the `commonest` class, and what the model's card `expected`.
+        subgroups: A row per subgroup and kind of error, if a column was given as `by`.
+        seen: The share of the rows that were in training, if the model can tell.
+        notes: What was odd about the rows.
     """
 
     diagnosis: Diagnosis
     scores: pd.DataFrame
     notes: list[str]
     seen: Seen | None
+    subgroups: pd.DataFrame | None = None
 
 
-def _codes(labels: pd.Series, known: list[str], notes: list[str]) -> tuple[np.ndarray, list[str]]:
-    """Positions in the known classes, followed by those that the model never saw."""
-    vocabulary, (rows, written) = Vocabulary(known), pd.factorize(labels.astype("str"))
-    matches = (vocabulary.matches(w) or vocabulary.matches(w.removesuffix(".")) for w in written)
-    names = [own[0] if len(own) == 1 else w for own, w in zip(matches, written, strict=True)]
-    new = [name for name in dict.fromkeys(names) if name not in known]
-    if len(new) == len(set(names)) or len(new) > MAX_CLASSES:
-        raise DatasetError(
-            f"column '{labels.name}' has labels such as {listed(new[:3])}, but the model's are "
-            f"{listed(known)}. Spell them alike, or name another column with --target."
-        )
-    classes = [*known, *new]
-    codes = pd.Index(classes).get_indexer(names)[rows]
-    if new:
-        notes.append(
-            f"{(codes >= len(known)).sum()} row(s) have a label that the model never saw "
-            f"({listed(new)}). They count as errors."
-        )
-    return codes, classes
+def metrics_for(found: Diagnosis, error_costs: Mapping[str, float]) -> dict[str, Metric]:
+    """Every built-in one, after the cost if there is one."""
+    of_rule = metrics_of_rule(found.positive, costs_by_class(error_costs, found.classes))
+    return ({"cost": of_rule["cost"]} if error_costs else {}) | dict(METRICS) | of_rule
 
 
-def _scores(found: Diagnosis, groups: np.ndarray | None, card: dict[str, Any]) -> pd.DataFrame:
-    given = found.truth, found.prediction, found.classes, found.positive, groups
-    return pd.DataFrame(
-        {"metric": name}
-        | score_of_one_model(metric, *given)
-        | {"expected": card.get("estimate", {}).get(name, {}).get("value", np.nan)}
-        for name, metric in METRICS.items()
-    )
+def _scores(found: Diagnosis, card: Mapping[str, Any]) -> pd.DataFrame:
+    rows, costs = [], costs_by_class(card["error_costs"], found.classes)
+    for name, metric in metrics_for(found, card["error_costs"]).items():
+        held_out = in_blocks(found, metric)
+        constant = cheapest_class(held_out.splits, costs) if name == "cost" else None
+        expected = card["estimate"].get(name, {}).get("value", np.nan)
+        rows.append({"metric": name, **scores(held_out, constant), "expected": expected})
+    return pd.DataFrame(rows).astype({"expected": float})
 
 
-def evaluate_file(model: SavedModel, path: Path, reading: Reading) -> Evaluation:
-    """The labels are in `reading.target`, or else in the column that they were in in training."""
+def evaluate(
+    model: SavedModel, X: Any, y: Any = None, by: str | None = None, reading: Reading | None = None
+) -> Evaluation:
+    """Score a model on labelled rows.
+
+    Args:
+        model: What `quintet.load` gave.
+        X: A table, or the path of a file.
+        y: The labels, unless `X` has them in the same column as in training.
+        by: A column of `X`, for the errors in each of its subgroups.
+        reading: How the command was told to read the file.
+    """
     card = model.quintet_card_
-    known, wanted = card["classes"], reading.target or card["target"]
-    with about_file(path):
-        raw = files.read(path, reading, [*model.reader.features, wanted])
-        column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
-        meaning = (
-            "class"
-            if column.astype("str").str.lower().isin(_na_classes(known)).any()
-            else "missing"
-        )
-        labels = read_labels(column, raw.frame, meaning, raw.warnings).dropna()
-        if labels.empty:
-            raise DatasetError(f"column '{column.name}' has no labels. Fill it, or use `predict`.")
-        if unlabelled := len(column) - len(labels):
-            raw.warnings.append(f"{unlabelled} row(s) without a label were left out.")
-        raw = replace(raw, frame=raw.frame.loc[labels.index])
-        truth, classes = _codes(labels, known, raw.warnings)
-        features = model.reader.read(raw, reading, survey := Survey(model.reader.expected))
-        raw.warnings.extend(survey.notes(model.accept_shift))
-        answers = answers_for(model, features, probabilities=True)
-        group = card.get("group") and find_column(card["group"], list(raw.frame))
-        groups = ties.read_groups(raw.frame[group]).to_numpy() if group else None
-    said = _codes(answers.pop("prediction"), known, [])[0]
-    probabilities = np.pad(answers.to_numpy(float), ((0, 0), (0, len(classes) - len(known))))
-    positive = positive_class(card.get("positive") or None, truth, classes)
-    found = Diagnosis(truth, Prediction(said, probabilities), classes, positive)
-    seen = seen_share(card["sketch"], features) if "sketch" in card else None
-    return Evaluation(found, _scores(found, groups, card), raw.warnings, seen)
-
-
-def _na_classes(known: list[str]) -> set[str]:
-    """Words such as `NA`, if training took them for a class."""
-    return {name.lower() for name in known} & {*NA_WORDS, *NOT_A_NUMBER}
+    with about_file(name_of(X)):
+        rows = Labelled.read(X, y, reading or Reading(), card, card["classes"])
+        subgroups = subgroups_of(rows, by) if by else None
+        found, features = rows.answered(model)
+    seen = seen_share(card["sketch"], features) if card["sketch"] else None
+    apart = None if subgroups is None else by_subgroup(found, subgroups)
+    return Evaluation(found, _scores(found, card), rows.raw.warnings, seen, apart)

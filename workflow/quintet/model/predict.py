@@ -11,8 +11,9 @@ from quintet.data.checks.shift import Survey
 from quintet.data.columns.reader import ColumnReader
 from quintet.data.formats.blocks import read_blocks
 from quintet.data.raw import Raw
-from quintet.data.spec import Reading, require_column
+from quintet.data.spec import Reading, find_column, require_column
 from quintet.errors import DatasetError, about_file
+from quintet.model.reasons import leading
 from quintet.model.saved import SavedModel
 
 _MOST_NOTES = 50
@@ -51,6 +52,21 @@ def _read_after(
     return features
 
 
+def typed_blocks(
+    reader: ColumnReader, path: Path, reading: Reading, survey: Survey, notes: list[str]
+) -> Iterator[tuple[Raw, pd.DataFrame]]:
+    """A file in parts: its cells, and the model's columns as the reader reads them."""
+    earlier = None
+    for raw in read_blocks(path, reading, list(reader.features)):
+        if earlier:
+            features = _read_after(earlier, raw, reader, reading, survey)
+        else:
+            features = reader.read(raw, reading, survey)
+        earlier = raw
+        notes += [one for one in raw.warnings if one not in notes][: _MOST_NOTES - len(notes)]
+        yield raw, features
+
+
 def predict_blocks(
     model: SavedModel,
     path: Path,
@@ -58,24 +74,21 @@ def predict_blocks(
     keep: Sequence[str],
     probabilities: bool,
     notes: list[str],
+    reasons: int = 0,
 ) -> Iterator[pd.DataFrame]:
-    """The `keep` columns and the answers of a file's rows, in parts.
+    """The `keep` columns and the answers of a file's rows, with so many `reasons`, in parts.
 
     Whether they fit the model is known after the last, and so are the `notes`.
     """
-    reader, earlier, blank = model.reader, None, list[np.ndarray]()
-    survey = Survey(reader.expected)
+    blank, survey = list[np.ndarray](), Survey(model.reader.expected)
     with about_file(path):
-        for raw in read_blocks(path, reading, list(reader.features)):
+        for raw, features in typed_blocks(model.reader, path, reading, survey, notes):
             kept = raw.frame[list({require_column(n, list(raw.frame), "--keep"): 0 for n in keep})]
-            if earlier:
-                features = _read_after(earlier, raw, reader, reading, survey)
-            else:
-                features = reader.read(raw, reading, survey)
-            earlier = raw
             blank.append(features.index[features.isna().all(axis=1)].to_numpy())
-            notes += [one for one in raw.warnings if one not in notes][: _MOST_NOTES - len(notes)]
             answers = answers_for(model, features, probabilities)
+            if reasons:
+                cells = raw.frame[[find_column(name, list(raw.frame)) for name in features]]
+                answers = answers.join(leading(model.reasons_of(features), cells, reasons))
             kept = kept.rename(columns={name: f"earlier {name}" for name in answers})
             yield pd.concat([kept, answers], axis=1)
         notes += survey.notes(model.accept_shift)[:_MOST_NOTES]

@@ -15,6 +15,7 @@ from quintet.data.checks.privacy import FEWEST_SHARING
 
 _MOST_COUNTERS = 20_000
 _DROPPED_BITS = 12  # of a number, in which two programs' readings of it may differ
+_DOUBT = 6.0  # in log likelihood
 
 
 class Seen(NamedTuple):
@@ -32,7 +33,7 @@ def _mixed(keys: np.ndarray) -> np.ndarray:
     return keys ^ (keys >> np.uint64(31))
 
 
-def _counters(features: pd.DataFrame, count: int) -> np.ndarray:
+def _keys(features: pd.DataFrame) -> np.ndarray:
     keys = np.zeros(len(features), np.uint64)
     for _, column in features.items():
         if column.dtype == float:
@@ -42,8 +43,22 @@ def _counters(features: pd.DataFrame, count: int) -> np.ndarray:
             words = (word.encode(errors="replace") for word in column.cat.categories)
             own = np.array([*map(zlib.crc32, words), 0], np.uint64)[column.cat.codes]
         keys = _mixed(keys + own + np.uint64(1))
-    places, signs = np.divmod(pd.unique(keys) >> np.uint64(1), np.uint64(2))
-    return np.bincount(places.astype(np.int64) % count, 2.0 * signs - 1, count)
+    return keys
+
+
+def _entries(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's counter, and what it adds there."""
+    places, signs = np.divmod(keys >> np.uint64(1), np.uint64(2))
+    return places.astype(np.int64) % count, 2.0 * signs - 1
+
+
+def _counters(features: pd.DataFrame, count: int) -> np.ndarray:
+    places, signs = _entries(pd.unique(_keys(features)), count)
+    return np.bincount(places, signs, count)
+
+
+def _decoded(stored: str) -> np.ndarray:
+    return np.frombuffer(base64.b64decode(stored), np.int8).astype(float)
 
 
 def sketch(features: pd.DataFrame) -> str:
@@ -55,10 +70,30 @@ def sketch(features: pd.DataFrame) -> str:
 
 def seen_share(stored: str, features: pd.DataFrame) -> Seen:
     """The slope of the stored counters on those of these rows."""
-    theirs = np.frombuffer(base64.b64decode(stored), np.int8).astype(float)
+    theirs = _decoded(stored)
     ours = _counters(features, len(theirs))
     if len(theirs) < 4 or not (size := ours @ ours):
         return Seen(0.5, 0, 1)
     share = theirs @ ours / size
     margin = 2 * np.sqrt(((theirs - share * ours) ** 2).sum() / (len(theirs) - 1) / size)
     return Seen(*np.clip([share, share - margin, share + margin], 0, 1).tolist())
+
+
+def seen_stretch(stored: str, features: pd.DataFrame) -> slice:
+    """Consecutive rows that were in training, as when new rows were added to the training file.
+
+    A row's counter leans its way by one if it was, which many rows together show. The stretch
+    takes in the doubtful rows at its ends, and is empty if there is no clear one.
+    """
+    theirs, keys = _decoded(stored), _keys(features)
+    places, signs = _entries(keys, len(theirs))
+    evidence = (signs * theirs[places] - 0.5) / max(1, (theirs**2).mean())
+    total = np.r_[0, np.where(pd.Series(keys).duplicated(), 0, evidence).cumsum()]
+    ending, starting = (
+        total - np.minimum.accumulate(total),
+        np.maximum.accumulate(total[::-1])[::-1] - total,
+    )
+    if (best := ending.max()) < _DOUBT + np.log(len(total)):
+        return slice(0, 0)
+    first, last = (np.flatnonzero(own >= best - _DOUBT) for own in (starting, ending))
+    return slice(int(first[0]), int(last[-1]))

@@ -46,7 +46,8 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         words = [values.get(name, []) for name in dataset.features]
         classifier = weka.build(learner)
         matrix = weka.encode(dataset.features, values)
-        classifier.buildClassifier(weka.instances(matrix, words, list(declared), labels))
+        table = weka.instances(matrix, words, list(declared), labels, dataset.weights)
+        classifier.buildClassifier(table)
         positions, commonest = (
             declared.get_indexer(dataset.classes),
             int(np.bincount(labels).argmax()),

@@ -5,9 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from quintet.automl.entrants import fit_pools
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.ensemble.thresholds import why_no_threshold
 from quintet.errors import QuintetError, suggest
 from quintet.home import locate
 from quintet.layout import Layout, batches
@@ -41,7 +43,7 @@ class Study:
 
     @cached_property
     def fit_pools(self) -> list[Pool]:
-        return list(read_pools(list(self.settings.fit_pools)).values())
+        return fit_pools(self.settings)
 
     @cached_property
     def settings(self) -> Settings:
@@ -119,6 +121,8 @@ def _check_methods(config: dict[str, Any]) -> None:
                 require(kind, name, kinds[kind])
             except QuintetError as error:
                 _refuse(key, str(error))
+    if config["fit_threshold"] and (why := why_no_threshold(METRICS[config["metric"]], 2, 1)):
+        _refuse("fit_threshold", f"{why}.")
     used = [*config["selectors"], *[config["model_selector"]] * config["recommend"]]
     if "budget" in used and not config["budget"]:
         _refuse("budget", "the selector of that name needs it. Set it, in CPU seconds.")

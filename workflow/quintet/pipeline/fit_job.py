@@ -8,7 +8,8 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from quintet import store
+from quintet.automl.entrants import Entrants
 from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.automl.timed_trials import Means
 from quintet.data.columns.labels import original_labels
@@ -23,13 +25,13 @@ from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.errors import about_file
 from quintet.layout import Layout
-from quintet.learners.spec import Learner, placed_learners
+from quintet.learners.spec import placed_learners
 from quintet.pipeline.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
-from quintet.pipeline.provenance import Provenance
+from quintet.pipeline.provenance import Provenance, digest
 
 
-def pools_of(job: Any) -> list[list[Learner]]:
-    return list(map(placed_learners, job.params.pools, job.params.places))
+def entrants_of(job: Any) -> Entrants:
+    return Entrants.of(*map(placed_learners, job.params.pools, job.params.places))
 
 
 def dataset_of(job: Any) -> Dataset:
@@ -58,21 +60,36 @@ def budget_start(spent: float) -> float:
     return time.monotonic() - max(0, time.time() - psutil.Process().create_time()) - spent
 
 
-@contextmanager
-def training(job: Any, rule: str, spent: float) -> Iterator[Means]:
-    """The journal is the one of this recipe. It is deleted when the job has done all its work."""
-    name, layout = job.wildcards.dataset, Layout(job.config["results"])
-    recipe = json.dumps(Provenance(layout.results).recipe(job), sort_keys=True)
-    folder, end = layout.journal(name, rule), layout.end_of_race(name)
-    journal = folder / hashlib.sha256(recipe.encode()).hexdigest()[:16]
+def _journal(folder: Path, recipe: Any) -> Path:
+    """The one of this recipe. Any other in the folder is deleted."""
+    journal = folder / hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
     for other in set(folder.glob("*/")) - {journal}:
         shutil.rmtree(other, ignore_errors=True)
-    if racing := rule == "race":
-        end.unlink(missing_ok=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        signal.signal(signal.SIGINT, lambda *_: end.touch())
-    with about_file(name), threadpool_limits(1):
-        interrupted = end.exists if racing else None
-        yield Means(budget_start(spent), job.threads, journal, sys.__stderr__, name, interrupted)
-    if not (racing and end.exists()):
-        shutil.rmtree(folder, ignore_errors=True)
+    return journal
+
+
+@contextmanager
+def _means(job: Any, spent: float, journal: Path) -> Iterator[Means]:
+    with about_file(name := job.wildcards.dataset), threadpool_limits(1):
+        yield Means(budget_start(spent), job.threads, journal, sys.__stderr__, name)
+
+
+@contextmanager
+def racing(job: Any, spent: float) -> Iterator[Means]:
+    """The journal is deleted when the race has done all its work."""
+    layout = Layout(job.config["results"])
+    end = layout.end_of_race(job.wildcards.dataset)
+    journal = _journal(end.parent, Provenance(layout.results).recipe(job))
+    end.unlink(missing_ok=True)
+    end.parent.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGINT, lambda *_: end.touch())
+    with _means(job, spent, journal) as means:
+        yield replace(means, interrupted=end.exists)
+    if not end.exists():
+        shutil.rmtree(end.parent, ignore_errors=True)
+
+
+def finishing(job: Any, spent: float) -> AbstractContextManager[Means]:
+    """The journal lasts as long as the race, so another decision rule trains no member again."""
+    folder = Layout(job.config["results"]).members(job.wildcards.dataset)
+    return _means(job, spent, _journal(folder, [digest(job.input.trials), job.params.code]))

@@ -32,6 +32,7 @@ from quintet.pipeline.provenance import Provenance, flat
 from quintet.pipeline.set_aside import SetAside
 from quintet.pipeline.shared_imports import shared_imports
 from quintet.pipeline.steps import Step, Steps
+from quintet.pipeline.unused_settings import unused_settings
 from quintet.pipeline.upgrade import adopted_records
 
 
@@ -145,6 +146,8 @@ class Supervisor:
 
     def on_start(self) -> None:
         with self._short_errors():
+            if note := unused_settings(self._study, {step.rule for step in self._wanted}):
+                print(note, file=sys.stderr)
             for step in self._wanted:
                 self._keep_outputs(step)
         self._announcer().speak_when_read(self._provenance.objection)
@@ -188,10 +191,11 @@ class Supervisor:
             self._set_aside.clear()
             now = self._freshness()
             notes = self._cleanup(now).after_success()
+            unused = unused_settings(self._study, {step.rule for step in self._wanted})
         if any(self._wanted.values()):
             outputs = (path for step in self._wanted for path in step.output)
             self._run.succeed([path for path in outputs if not now.outdated(path)], notes)
-        elif notes:
+        elif notes := [*notes, *filter(None, [unused])]:
             print(*notes, sep="\n", file=sys.stderr)
 
     def on_error(self, log: Any) -> None:

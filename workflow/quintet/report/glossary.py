@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.report.phrases import capitalised
 from quintet.report.tables import Table, formatted
 
 _TERMS = {
@@ -29,8 +30,7 @@ def _spelt_out(criterion: str) -> str:
     terms = [
         f"{word} is {_TERMS[word]}" for word in re.findall(r"\w+", criterion) if word in _TERMS
     ]
-    text = ". ".join([criterion, *terms])
-    return text[0].upper() + text[1:]
+    return capitalised(". ".join([criterion, *terms]))
 
 
 def glossary(selectors: Iterable[str], baselines: bool = True) -> Table:

@@ -8,6 +8,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def percent(share: float) -> str:
     """In whole points, unless that would turn a few into none, or most into all."""
     if 0 < share <= 0.005:

@@ -1,12 +1,16 @@
 """What all pages share: tables of text, templates, and paragraphs for a terminal."""
 
+import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
+from markupsafe import Markup, escape
 
 from quintet.home import HOME
 
@@ -23,6 +27,7 @@ class Table:
     numeric: list[bool]
     note: str = ""
     folded: bool = False
+    stressed: tuple[int, ...] = ()  # rows
 
     def as_text(self) -> str:
         lines = [self.header, *self.rows]
@@ -38,7 +43,9 @@ def formatted(
     columns: Mapping[str, tuple[str, Format]],
     note: str = "",
     folded: bool = False,
+    stressed: Any = (),
 ) -> Table:
+    """`stressed` says of each row whether it is to stand out."""
     if len(frame) > _MOST_ROWS:
         note += f" The first {_MOST_ROWS} of {len(frame):,} rows; the stored files have the rest."
     cells = [
@@ -50,14 +57,34 @@ def formatted(
     ]
     numeric = [frame[key].dtype.kind in "if" for key in columns]
     header = [heading for heading, _ in columns.values()]
-    return Table(title, header, list(map(list, zip(*cells, strict=True))), numeric, note, folded)
+    rows, marked = list(map(list, zip(*cells, strict=True))), np.flatnonzero(stressed).tolist()
+    return Table(title, header, rows, numeric, note.strip(), folded, tuple(marked))
+
+
+def _with_code(text: str) -> Markup:
+    """A sentence marks a setting or a command with backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(HOME / "workflow" / "report")
+    templates = jinja2.Environment(loader=loader, autoescape=True)
+    templates.filters["prose"] = _with_code
+    return templates
 
 
 def page(template: str, **content: Any) -> str:
-    """All text is escaped."""
-    loader = jinja2.FileSystemLoader(HOME / "workflow" / "report")
-    templates = jinja2.Environment(loader=loader, autoescape=True)
-    return templates.get_template(f"{template}.html.j2").render(content)
+    """All text is escaped. The table of contents is made from the headings."""
+    html = _templates().get_template(f"{template}.html.j2").render(content)
+    links: list[str] = []
+
+    def anchored(heading: re.Match[str]) -> str:
+        links.append(f'<a href="#part-{len(links) + 1}">{heading[1]}</a>')
+        return f'<h2 id="part-{len(links)}">{heading[1]}</h2>'
+
+    html = re.sub("<h2>(.*?)</h2>", anchored, html)
+    return html.replace("<nav></nav>", f'<nav aria-label="Contents">{" ".join(links)}</nav>')
 
 
 def paragraphs(lines: list[str]) -> str:

@@ -32,10 +32,11 @@ def _vanished(share: float, rows: int) -> bool:
     return bool((1 - 0.9 * share) ** rows < _CHANCE)
 
 
-def _shown(value: float, kind: str) -> str:
+def shown_value(value: float, kind: str, digits: int = 13) -> str:
+    """With so many `digits`, but all of those before the point."""
     if kind == "date" and abs(value) < 1e6:
         return str(np.datetime64(round(value), "D"))
-    return f"{value:.13g}"
+    return f"{value:.{max(digits, min(13, len(f'{abs(value):.0f}')))}g}"
 
 
 class Profile:
@@ -154,7 +155,7 @@ class Survey:
 
     def _range(self, name: str) -> str:
         kind, ends = str(self._profile.features[name]), self._profile.columns[name]["range"]
-        return "from {} to {}".format(*(_shown(end, kind) for end in ends))
+        return "from {} to {}".format(*(shown_value(end, kind) for end in ends))
 
     def _of_numbers(self, name: str, counts: list[int]) -> Iterator[tuple[bool, str]]:
         own, (gaps, in_code, odd, uncommon, telling) = self._profile.columns[name], counts
@@ -180,7 +181,7 @@ class Survey:
             count, value = (times, value) if a_code else (count, self._examples[name])
             stops = moved or for_gaps or a_code or (odd > 1 and odd >= min(often, filled // 2 + 1))
             text = f"had values {self._range(name)} in training, but has {count:,} such as "
-            text += _shown(value, kind)
+            text += shown_value(value, kind)
             if 0 < value < own["small"]:
                 text += f", where nearly all were above {own['small']:g}"
             yield bool(stops), text + ", and no gaps" * for_gaps

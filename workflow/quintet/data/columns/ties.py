@@ -1,4 +1,4 @@
-"""Read the columns that tie rows together: `group` and `time`."""
+"""Read the columns that say how rows count: `group`, `time` and `weight`."""
 
 from dataclasses import replace
 
@@ -22,6 +22,25 @@ def _ranks(column: pd.Series, setting: str) -> pd.Series:
     return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
 
 
+def typed_alone(column: pd.Series, raw: Raw, reading: Reading, kind: str = "") -> pd.Series:
+    """One of a file's columns, read without a mark on the account of that file."""
+    alone = replace(raw, frame=column.to_frame(), how=[], notations={})
+    alone = replace(alone, conventions=dict(raw.conventions))
+    return forms.typed(alone, reading, {column.name: kind} if kind else {})[column.name]
+
+
+def read_weights(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
+    weights = typed_alone(column, raw, reading, "numeric")
+    if (wrong := ~(weights >= 0)).any():
+        raise DatasetError(
+            f"column '{column.name}' (`weight`) is empty or below zero on line {wrong.idxmax()}. "
+            "Give every row a weight of zero or more."
+        )
+    if not weights.any():
+        raise DatasetError(f"column '{column.name}' (`weight`) has only zeros. Name another.")
+    return weights
+
+
 def read_groups(column: pd.Series) -> pd.Series:
     """A code per row. Names that differ only in letter case are one group, to be safe."""
     return _ranks(forms.as_categories(column).astype("str").str.casefold(), "group")
@@ -35,9 +54,7 @@ def read_times(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
         year, part = (numbers.astype(float) for _, numbers in column.str.extract(_PERIOD).items())
         if year.notna().eq(column.ne("")).all():
             return _ranks((100 * year + part).rename(column.name), "time")
-    alone = replace(raw, frame=column.to_frame(), how=[], notations={})
-    alone = replace(alone, conventions=dict(raw.conventions))
-    values = forms.typed(alone, reading, {})[column.name]
+    values = typed_alone(column, raw, reading)
     if values.dtype != float:
         raise DatasetError(
             f"column '{column.name}' (`time`) has values such as '{column.iloc[0]}', whose order "

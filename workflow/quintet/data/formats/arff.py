@@ -115,16 +115,15 @@ def _sparse(tokens: list[str], line: int, attributes: list[_Attribute]) -> list[
 
 
 def _row(
-    text: str, line: int, attributes: list[_Attribute], weighted: list[int]
+    text: str, line: int, attributes: list[_Attribute], weights: dict[int, float]
 ) -> list[str | None]:
     tokens = _tokens(text, line, attributes) if _NEEDS_TOKENS.search(text) else text.split(",")
     if "{" in text and "{" in tokens[1:]:
         start = tokens.index("{", 1)
-        weight = re.fullmatch(r"\{([\d.eE+-]+)\}", "".join(tokens[start:]))
+        weight = re.fullmatch(r"\{(\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)\}", "".join(tokens[start:]))
         if not weight:
             raise _invalid(line, "has braces that hold no weight")
-        if not re.fullmatch(r"1(\.0*)?", weight[1]):
-            weighted.append(line)
+        weights[line] = float(weight[1])
         tokens = tokens[:start]
     if tokens[:1] == ["{"]:
         return _sparse(tokens, line, attributes)
@@ -188,27 +187,23 @@ def _header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     raise DatasetError("is not a valid .arff file: it has no @data line. Check or replace it.")
 
 
-def read_arff(text: str, warnings: list[str]) -> pd.DataFrame:
-    """The rows, indexed by line, in the types that the file declares."""
+def read_arff(text: str) -> tuple[pd.DataFrame, pd.Series | None]:
+    """The rows, indexed by line, in the types that the file declares; and their weights if any."""
     stripped = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
     lines = ((line, content) for line, content in stripped if content and content[0] != "%")
     attributes = _header(lines)
     check_shape(text.count("\n") - text.count("%") - len(attributes) - 1000, len(attributes))
     parts = []
-    weighted: list[int] = []
+    weights: dict[int, float] = {}
     while chunk := dict(islice(lines, max(1, _CELLS_PER_CHUNK // len(attributes)))):
-        rows = [_row(content, line, attributes, weighted) for line, content in chunk.items()]
+        rows = [_row(content, line, attributes, weights) for line, content in chunk.items()]
         numbers, cells = list(chunk), zip(np.array(rows, object).T, attributes, strict=True)
         columns = {found.name: _column(column, numbers, found) for column, found in cells}
         parts.append(pd.DataFrame(columns).set_axis(numbers))
-    if weighted:
-        warnings.append(
-            f"{len(weighted)} row(s) have a weight, the first on line {weighted[0]}. Weights are "
-            "not used: every row counts once."
-        )
     if not parts:
-        return pd.DataFrame()
+        return pd.DataFrame(), None
     frame = pd.concat(parts)
     for name in (attribute.name for attribute in attributes if attribute.kind == "string"):
         frame[name] = frame[name].astype("category")
-    return frame
+    each = pd.Series(weights, dtype=float, name="instance weights").reindex(frame.index).fillna(1)
+    return frame, each if each.ne(1).any() else None

@@ -130,8 +130,8 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
             text, encoding = table_detection.decode(content, reading.encoding)
             del content
             if form == ".arff":
-                warnings: list[str] = []
-                raw = Raw(read_arff(text, warnings), [f"{encoding} ARFF"], warnings=warnings)
+                frame, weights = read_arff(text)
+                raw = Raw(frame, [f"{encoding} ARFF"], weights=weights)
             else:
                 raw = next(delimited_blocks([text], encoding, known, form == ".data", keep_empty))
     if raw.frame.empty:

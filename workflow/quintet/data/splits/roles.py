@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,8 @@ class Splits:
     """`roles` has shape (splits, rows). Tables call a split a fold, and count on across repeats.
 
     `label` is learnt and selected from, and `truth` scored by. Both are positions in `classes`,
-    and differ only where noise was injected. `group` and `time` are each row's code and rank.
+    and differ only where noise was injected. `group` and `time` are each row's code and rank,
+    and `weight` how much it counts.
     """
 
     roles: np.ndarray
@@ -45,6 +47,7 @@ class Splits:
     group: np.ndarray | None = None
     time: np.ndarray | None = None
     repeats: int = 1
+    weight: np.ndarray | None = None
 
     @classmethod
     def of(cls, fold: np.ndarray, labels: np.ndarray, classes: list[str]) -> "Splits":
@@ -69,11 +72,19 @@ class Splits:
     def test(self, split: int) -> np.ndarray:
         return np.flatnonzero(self.roles[split] == TEST)
 
+    @property
+    def tested(self) -> np.ndarray:
+        """The test rows of one split after another."""
+        return np.nonzero(self.roles == TEST)[1]
+
     @cached_property
     def fold(self) -> np.ndarray:
         """The first split that tests each row, or -1."""
         tested = self.roles == TEST
         return np.where(tested.any(axis=0), tested.argmax(axis=0), -1).astype(np.int16)
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weight is None else self.weight[rows]
 
     def units(self, rows: np.ndarray) -> np.ndarray | None:
         """What ties some of these rows together: their group, or being the same row again."""
@@ -83,7 +94,7 @@ class Splits:
 
     def save(self, path: store.StrPath) -> None:
         columns = {"fold": self.fold, "label": self.label, "truth": self.truth}
-        ties = {"group": self.group, "time": self.time}
+        ties = {"group": self.group, "time": self.time, "weight": self.weight}
         columns |= {name: codes for name, codes in ties.items() if codes is not None}
         columns |= {f"role:{split}": roles for split, roles in enumerate(self.roles)}
         frame = pd.DataFrame({"row": np.arange(len(self.label)), **columns})
@@ -98,12 +109,9 @@ class Splits:
             )
             return replace(plain, truth=frame["truth"].to_numpy())
         roles = np.ascontiguousarray(frame.filter(like="role:").to_numpy().T)
-        label, truth, group, time = (
-            frame[name].to_numpy() if name in frame else None
-            for name in ("label", "truth", "group", "time")
-        )
-        assert label is not None and truth is not None
-        return cls(roles, label, truth, frame.attrs["classes"], group, time, frame.attrs["repeats"])
+        names = ("label", "truth", "group", "time", "weight")
+        columns: dict[str, Any] = {name: frame[name].to_numpy() for name in names if name in frame}
+        return cls(roles, classes=frame.attrs["classes"], repeats=frame.attrs["repeats"], **columns)
 
 
 def save_inner(path: store.StrPath, inner: Iterable[Splits]) -> None:

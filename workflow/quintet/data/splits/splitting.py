@@ -92,13 +92,14 @@ def make_splits(
     repeats: int = 1,
     group: np.ndarray | None = None,
     time: np.ndarray | None = None,
+    weight: np.ndarray | None = None,
 ) -> Splits:
     """`folds` splits for each repeat. `group` and `time` are a whole number per row."""
     require_rows(name, len(labels), folds)
     if time is not None and repeats > 1:
         raise DatasetError(f"{name}: splits by `time` would repeat exactly. Remove `repeats`.")
     rows = np.arange(len(labels))
-    splits = Splits(roles_of([], len(rows)), labels, labels, classes, group, time, repeats)
+    splits = Splits(roles_of([], len(rows)), labels, labels, classes, group, time, repeats, weight)
     found = []
     for repeat in range(repeats):
         found += split_rows(splits, rows, folds, [seed, 0, repeat] if repeat else seed)

@@ -6,11 +6,11 @@ The cuts go by how far the two differ, and not by the labels, which are far nois
 import numpy as np
 
 from quintet.ensemble.combination import Threshold, decide
+from quintet.learners.log_loss import LEAST_PROBABILITY
 
 NEVER = 2.0
 _MOST_CHANGED = 0.01  # of the rows that the costly vote gives to any one class
 _FEWEST_ANSWERED = 20
-_LEAST_PROBABILITY = 1e-7
 
 
 def gate_cuts(
@@ -23,7 +23,7 @@ def gate_cuts(
     of a rare one.
     """
     classes = cheap.shape[1]
-    ratios = costly.clip(_LEAST_PROBABILITY) / cheap.clip(_LEAST_PROBABILITY)
+    ratios = costly.clip(LEAST_PROBABILITY) / cheap.clip(LEAST_PROBABILITY)
     harm, sureness = (costly * np.log(ratios)).sum(axis=1), cheap.max(axis=1)
     theirs, likeliest = decide(costly, threshold).labels, cheap.argmax(axis=1)
     changed = theirs != decide(cheap, threshold).labels

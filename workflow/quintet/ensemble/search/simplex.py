@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # loads its parts when they are first used
 
+from quintet.learners.log_loss import LEAST_PROBABILITY
+
 _LEAST_WEIGHT = 1e-6
-_LEAST_PROBABILITY = 1e-7
 _NEWTON_STEPS = 50
 
 
@@ -62,7 +63,7 @@ def log_loss_solver(of_truth: np.ndarray, row_weights: np.ndarray, pull: float =
     `pull` is as for the Brier score. It adds a row for each learner, which that one alone gets half
     wrong: -8 log(1 - w / 2) is about w^2, plus a term whose sum is the same for all weights.
     """
-    of_truth = of_truth.astype(float).clip(_LEAST_PROBABILITY)
+    of_truth = of_truth.astype(float).clip(LEAST_PROBABILITY)
     shares, count = row_weights / row_weights.sum(), len(of_truth)
     if pull:
         added = np.full(count, 8 * pull * (-np.log(of_truth) @ shares).min())

@@ -11,6 +11,7 @@ import numpy as np
 
 from quintet.ensemble.combination import Prediction
 from quintet.ensemble.evidence import Evidence
+from quintet.learners.log_loss import losses
 
 Offer = TypeVar("Offer")
 NEGLIGIBLE = 1e-3
@@ -43,21 +44,20 @@ def standard_error(evidence: Evidence, members: Sequence[int]) -> float:
     return float(np.sqrt((len(merits) - 1) * np.var(merits)))
 
 
-def row_losses(prediction: Prediction, truth: np.ndarray) -> np.ndarray:
-    return -np.log(prediction.probabilities[np.arange(len(truth)), truth].clip(1e-7))
-
-
 def cannot_be_told(one: Prediction, best: Prediction, evidence: Evidence) -> bool:
     """Whether `one` is as good as `best` in log loss, accuracy, each class and the metric.
 
     The log loss may rise by one standard error of its estimate, and by 3% at most. Rows lost may
     exceed those gained by one standard error of their difference, or two within a class.
     """
-    truth, least = evidence.truth, row_losses(best, evidence.truth)
-    added = row_losses(one, truth) - least
+    truth, least = evidence.truth, losses(best.probabilities, evidence.truth)
+    added = losses(one.probabilities, truth) - least
+    weights = np.ones(len(truth)) if evidence.sample_weight is None else evidence.sample_weight
+    weights = weights / weights.mean()
+    added, least = weights * added, weights * least
     close = min(least.std() / len(least) ** 0.5, _NEVER_CLOSE * least.mean())
     right, before = one.labels == truth, best.labels == truth
-    lost, gained = (np.bincount(truth, own) for own in (before & ~right, right & ~before))
+    lost, gained = (np.bincount(truth, weights * own) for own in (before & ~right, right & ~before))
     merit, scorer = evidence.merit(best), evidence.scorer
     return bool(
         added.mean() <= close + NEGLIGIBLE

@@ -12,7 +12,7 @@ from quintet.ensemble.search.simplex import Blend, Solver, best_blend
 from quintet.ensemble.selectors.choice import Options, Selection
 
 MEMBER_PRICE = 0.001  # each further member must remove this share of the loss
-_MOST_SUBSETS, _MOST_SCORED_ROWS = 2000, 4_000_000  # one by one
+_FEWEST_SUBSETS, _MOST_SUBSETS, _MOST_SCORED_ROWS = 100, 2000, 4_000_000  # one by one
 _MOST_BRANCHES, _MOST_BRANCHES_IF_SHRUNK = 5000, 12  # shrinking loosens the bounds
 
 
@@ -41,7 +41,8 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     """Every subset, or in a large pool those of the learners that blend or score best."""
     count = learners = len(evidence.labels)
     most = _MOST_SCORED_ROWS // len(evidence.truth) if evidence.steady else _MOST_SUBSETS
-    most = min(max(most, 100), _MOST_SUBSETS)
+    dear = evidence.scorer.own and evidence.wants_threshold(soft=True)  # dozens of calls each
+    most = _FEWEST_SUBSETS // 3 if dear else min(max(most, _FEWEST_SUBSETS), _MOST_SUBSETS)
     while sum(comb(count, members) for members in range(1, size + 1)) > most:
         count -= 1
     together = solve(tuple(range(learners)))

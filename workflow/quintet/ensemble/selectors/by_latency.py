@@ -15,9 +15,9 @@ from quintet.ensemble.selectors.as_good import (
     NEGLIGIBLE,
     cannot_be_told,
     cheapest_as_good,
-    row_losses,
 )
 from quintet.ensemble.selectors.blending import MEMBER_PRICE
+from quintet.learners.log_loss import losses
 
 _SHARED = 0.9  # of the quickest learner's time: reading the columns, which a vote does once
 _GATE_PRICES = (0.01, 0.03, 0.08, 0.2)  # what a row may add to the log loss, as a share of the mean
@@ -29,11 +29,13 @@ _GATE_OVERHEAD, _LEAST_SAVING = 0.15, 0.9
 class Prices:
     """`alone` (learners, 2) has each one's measured time for one row, and per row of a batch.
 
-    `limit` is on the first. A vote's times are estimated from these.
+    `limit` is on the first. A vote's times are estimated from these. `gated` says whether gates
+    may save time: they make a probability jump, which a monotone model must not.
     """
 
     alone: np.ndarray
     limit: float = np.inf
+    gated: bool = True
 
     def of(self, ensemble: Ensemble, reached: tuple[float, ...] = (1,)) -> np.ndarray:
         """`reached` is the share of the rows that get to each gate, and then to the members."""
@@ -100,8 +102,8 @@ def _with_gates(
 
     `cheap` has the probabilities of the votes that may serve as gates.
     """
-    prediction = vote.predict(evidence)
-    costly, loss = prediction.probabilities, row_losses(prediction, evidence.truth).mean()
+    costly = vote.probabilities(evidence)
+    loss = losses(costly, evidence.truth).mean()
     for share in _GATE_PRICES:
         price, passed_on = share * loss + NEGLIGIBLE, {}
         for own, given in cheap.items():
@@ -132,6 +134,7 @@ def fastest_as_good(evidence: Evidence, best: Ensemble, prices: Prices, size: in
 
     costs = {vote: _cost(prices.of(vote)) for vote in front}
     cheap = {v: v.probabilities(evidence) for v in front if len(v.members) <= _MOST_IN_A_GATE}
-    for vote in dict.fromkeys([*islice(filter(as_good, front), _GATED_VOTES - 1), best]):
+    better = [*islice(filter(as_good, front), _GATED_VOTES - 1), best]
+    for vote in dict.fromkeys(better if prices.gated else []):
         costs |= {gated: cost for cost, gated in _with_gates(vote, cheap, evidence, prices, size)}
     return cheapest_as_good(costs, costs.__getitem__, as_good)

@@ -10,7 +10,7 @@ from itertools import combinations, product
 import numpy as np
 from scipy.special import softmax
 
-from quintet.learners.modern.encoding import LARGEST, Encoded
+from quintet.learners.modern.encoding import LARGEST, Encoded, varied
 
 OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
 _FEWEST_ROWS, _MOST_ROWS = 100, 12_000
@@ -47,7 +47,7 @@ def _first_booster(table: Encoded, labels: np.ndarray, seed: int) -> tuple[np.nd
         if classes > 2
         else {"objective": "binary"}
     )
-    inputs = np.hstack([table.numbers, table.codes], dtype=np.float32)
+    inputs = table.side_by_side()
     scores, worth = np.zeros((len(labels), classes)), np.zeros(inputs.shape[1])
     for out in (np.arange(len(labels)) % _FIRST_FOLDS == fold for fold in range(_FIRST_FOLDS)):
         categories = list(range(numbers, inputs.shape[1]))
@@ -138,13 +138,16 @@ class Arithmetic:
         rows = np.random.default_rng(seed).permutation(len(labels))[:_MOST_ROWS]
         table, labels = table[rows], np.unique(labels[rows], return_inverse=True)[1]
         columns = np.ascontiguousarray(table.numbers.T)
-        varied = [place for place, column in enumerate(columns) if len(np.unique(column)) > 2]
-        if len(varied) < 2 or len(rows) < _FEWEST_ROWS or not labels.any():
+        if (
+            len(places := varied(table.numbers).tolist()) < 2
+            or len(rows) < _FEWEST_ROWS
+            or not labels.any()
+        ):
             return self
         scores, worth = _first_booster(table, labels, seed)
         residuals = Residuals(scores, labels)
         most = int((_MOST_CELLS / len(rows) / (1 + len(residuals.classes))) ** 0.5)
-        leading = sorted(varied, key=lambda place: -worth[place])[:most]
+        leading = sorted(places, key=lambda place: -worth[place])[:most]
         pairs: Iterable[tuple[int, int]] = combinations(leading, 2)
         while len(self.stages) < _STAGES:
             if not len(terms := _useful_terms(columns, pairs, residuals, self.doubt)):

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from quintet.learners.log_loss import losses
 from quintet.learners.modern.arithmetic import Arithmetic
 from quintet.learners.modern.encoding import Encoded, Encoder
 from quintet.learners.modern.scaling import Slants
 
-LEAST_PROBABILITY = 1e-7
+_MEAN_WEIGHTS = (1, 4)
 _GROWTH = 1.2  # from one checkpoint to the next
 _LEAST_GAIN = 2e-4  # in log loss, for a checkpoint to count as progress
 _STOPPING_SHARE = 5  # on its own, a learner stops by one row in this many
@@ -30,20 +32,30 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return raised / raised.sum(axis=1, keepdims=True)
 
 
-def losses(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row's log loss. Any axes before (rows, classes) are kept."""
-    return -np.log(probabilities[..., np.arange(len(labels)), labels].clip(LEAST_PROBABILITY))
+def _moderate(weights: Any) -> np.ndarray | None:
+    """A learner's penalties are meant for rows that count about once, so others are scaled."""
+    if weights is None:
+        return None
+    weights = np.asarray(weights, float)
+    return np.asarray(weights * np.clip(weights.mean(), *_MEAN_WEIGHTS) / weights.mean())
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of frames, or of arrays of numbers. Subclasses see only `Encoded` tables.
 
     `slanted` adds the columns of `Slants`. `searched` adds those of `Arithmetic`, and is its doubt.
+    `monotone` has 1 or -1 for the columns with which the second class may only gain or only lose.
+    It is heeded by those that `can_be_monotone`.
     """
 
     random_state: int | None
     slanted, searched, reads_text = False, 0.0, True
     arithmetic_: Arithmetic | None = None
+    monotone: Mapping[str, int] = MappingProxyType({})
+
+    @property
+    def can_be_monotone(self) -> bool:
+        return False
 
     def _learn(self, table: Encoded, labels: np.ndarray) -> None:
         raise NotImplementedError
@@ -55,16 +67,16 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _seed(self) -> int:
         return (self.random_state or 0) % 2**31
 
-    def _encode(self, X: Any, y: Any) -> tuple[Encoded, np.ndarray]:
+    def _encode(self, X: Any, y: Any, weights: Any) -> tuple[Encoded, np.ndarray]:
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("the training rows have only one class")
         self.encoder_ = Encoder()
-        table = self.encoder_.fit_transform(_frame(X), labels, self._seed)
+        table = self.encoder_.fit_transform(_frame(X), labels, self._seed, self.monotone)
         self.slants_ = Slants().fit(table, labels) if self.slanted else None
         if self.searched:
             self.arithmetic_ = Arithmetic(self.searched).fit(table, labels, self._seed)
-        return self._widened(table), labels
+        return replace(self._widened(table), weights=_moderate(weights)), labels
 
     def _widened(self, table: Encoded) -> Encoded:
         blocks = [one.columns(table) for one in (self.slants_, self.arithmetic_) if one]
@@ -74,8 +86,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _read(self, X: Any) -> Encoded:
         return self._widened(self.encoder_.transform(_frame(X)))
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._learn(*self._encode(X, y))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._learn(*self._encode(X, y, sample_weight))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -108,10 +120,15 @@ class Watch:
     """Tells a growing learner when to look at the held-out rows, and when to stop."""
 
     def __init__(
-        self, checkpoints: list[int], patience: int, labels: np.ndarray | None, deadline: float
+        self,
+        checkpoints: list[int],
+        patience: int,
+        labels: np.ndarray | None,
+        deadline: float,
+        weights: np.ndarray | None = None,
     ) -> None:
         self.checkpoints, self._patience = checkpoints, patience
-        self.labels, self._deadline = labels, deadline
+        self.labels, self.weights, self._deadline = labels, weights, deadline
         self.rounds: list[int] = []
         self.seen: list[np.ndarray] = []
         self.cut_short = False
@@ -130,7 +147,8 @@ class Watch:
         else:
             self.seen.append(probabilities.astype(np.float32))
             known = self.labels >= 0
-            loss = losses(probabilities[known], self.labels[known]).sum() / max(1, known.sum())
+            weights = np.ones(known.sum()) if self.weights is None else self.weights[known]
+            loss = losses(probabilities[known], self.labels[known]) @ weights / (weights.sum() or 1)
             self._stale = 0 if loss < self._least - _LEAST_GAIN else self._stale + 1
             if loss < self._least:
                 self._least, self.best = loss, done
@@ -161,32 +179,46 @@ class GrowingClassifier(TableClassifier):
             rounds = math.ceil(rounds * _GROWTH)
         yield last
 
-    def trace(self, X: Any, y: Any, X_out: Any, y_out: Any, deadline: float = math.inf) -> Trace:
+    def trace(
+        self,
+        X: Any,
+        y: Any,
+        X_out: Any,
+        y_out: Any,
+        deadline: float = math.inf,
+        sample_weight: Any = None,
+        weight_out: Any = None,
+    ) -> Trace:
         """Train until the held-out rows stop gaining, and give their probabilities on the way.
 
         The model is left as it was at the best checkpoint.
         """
-        table, labels = self._encode(X, y)
+        table, labels = self._encode(X, y, sample_weight)
         checkpoints = list(self._checkpoints(self.rounds or self.max_rounds))
         truth = pd.Index(self.classes_).get_indexer(np.asarray(y_out))
-        watch = Watch(checkpoints, self._patience, truth, deadline)
+        watch = Watch(checkpoints, self._patience, truth, deadline, _moderate(weight_out))
         self._grow(table, labels, self._read(X_out), watch)
         self.rounds_, self.cut_short_ = watch.best, watch.cut_short
         return Trace(watch.rounds, np.array(watch.seen))
 
-    def _rounds_by_trial(self, frame: pd.DataFrame, y: np.ndarray, deadline: float) -> int:
+    def _rounds_by_trial(
+        self, frame: pd.DataFrame, y: np.ndarray, weights: Any, deadline: float
+    ) -> int:
         shuffled = np.random.default_rng(self._seed).permutation(len(y))
         by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
         out = np.isin(np.arange(len(y)), by_class[_STOPPING_SHARE - 1 :: _STOPPING_SHARE])
         out &= np.isin(y, y[~out])
         if not out.any():
             return self._first_checkpoint
-        self.trace(frame[~out], y[~out], frame[out], y[out], deadline)
+        parts = () if weights is None else (np.asarray(weights)[rows] for rows in (~out, out))
+        self.trace(frame[~out], y[~out], frame[out], y[out], deadline, *parts)
         return self.rounds_
 
-    def fit(self, X: Any, y: Any, deadline: float = math.inf) -> Self:
-        rounds = self.rounds or self._rounds_by_trial(_frame(X), np.asarray(y), deadline)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, deadline: float = math.inf) -> Self:
+        rounds = self.rounds or self._rounds_by_trial(
+            _frame(X), np.asarray(y), sample_weight, deadline
+        )
         watch = Watch([rounds], self._patience, None, deadline)
-        self._grow(*self._encode(X, y), None, watch)
+        self._grow(*self._encode(X, y, sample_weight), None, watch)
         self.rounds_, self.cut_short_ = watch.best, watch.cut_short
         return self

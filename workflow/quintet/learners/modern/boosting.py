@@ -1,5 +1,6 @@
 """Gradient-boosted trees, by LightGBM and by CatBoost."""
 
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -50,6 +51,10 @@ class LightGBM(GrowingClassifier):
         self.random_state = random_state
         self.searched = searched
 
+    @property
+    def can_be_monotone(self) -> bool:
+        return not (self.slanted or self.searched)
+
     def _parameters(self, rows: int) -> dict[str, Any]:
         classes, scale = len(self.classes_), _scale(rows)
         return {
@@ -80,11 +85,15 @@ class LightGBM(GrowingClassifier):
     ) -> None:
         import lightgbm
 
-        parameters, inputs = self._parameters(len(labels)), _side_by_side(table)
+        parameters, inputs = self._parameters(len(labels)), table.side_by_side()
         categories = list(range(table.numbers.shape[1], inputs.shape[1]))
-        data = lightgbm.Dataset(inputs, labels, categorical_feature=categories, params=parameters)
+        if table.directions:
+            parameters["monotone_constraints"] = table.signs(inputs.shape[1])
+        data = lightgbm.Dataset(
+            inputs, labels, weight=table.weights, categorical_feature=categories, params=parameters
+        )
         self.booster_ = lightgbm.Booster(parameters, data)
-        unseen, scores, scored = None if held_out is None else _side_by_side(held_out), 0.0, 0
+        unseen, scores, scored = None if held_out is None else held_out.side_by_side(), 0.0, 0
         for done in count(1):
             self.booster_.update()
             if watch.due(done):
@@ -98,11 +107,7 @@ class LightGBM(GrowingClassifier):
         return self.booster_.predict(inputs, start, raw_score=True, num_threads=1)
 
     def _probabilities(self, table: Encoded) -> np.ndarray:
-        return softmax(self._scores(_side_by_side(table)))
-
-
-def _side_by_side(table: Encoded) -> np.ndarray:
-    return np.hstack([table.numbers, table.codes], dtype=np.float32)
+        return softmax(self._scores(table.side_by_side()))
 
 
 class _Stopper:
@@ -137,6 +142,10 @@ class CatBoost(GrowingClassifier):
         self.random_state = random_state
         self.searched = searched
 
+    @property
+    def can_be_monotone(self) -> bool:
+        return not self.searched
+
     @staticmethod
     def own_categories(levels: tuple[int, ...]) -> np.ndarray:
         return np.flatnonzero(np.array(levels, int) > FEW_VALUES + 1)
@@ -147,9 +156,10 @@ class CatBoost(GrowingClassifier):
         inputs = np.hstack([table.numbers, table.indicators()])
         many = table.codes[:, self.own_categories(table.levels)]
         if not many.size:
-            return Pool(inputs, labels, thread_count=1)
+            return Pool(inputs, labels, weight=table.weights, thread_count=1)
         frame = pd.concat([pd.DataFrame(inputs), pd.DataFrame(many)], axis=1, ignore_index=True)
-        return Pool(frame, labels, list(frame.columns[inputs.shape[1] :]), thread_count=1)
+        categories = list(frame.columns[inputs.shape[1] :])
+        return Pool(frame, labels, categories, weight=table.weights, thread_count=1)
 
     def _grow(
         self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
@@ -171,10 +181,14 @@ class CatBoost(GrowingClassifier):
         } | (self.options or {})
         if table.numbers.shape[1] + len(table.levels) < 3:  # sampling would leave trees no column
             parameters.pop("rsm", None)
+        if table.directions:  # by default it would then shrink earlier trees as it adds more
+            parameters |= {"monotone_constraints": dict(table.directions), "model_shrink_rate": 0}
         stopping: dict[str, Any] = {}
         if held_out is not None and watch.labels is not None and (known := watch.labels >= 0).any():
             stopping = {
-                "eval_set": self.pool(held_out[known], watch.labels[known]),
+                "eval_set": self.pool(
+                    replace(held_out, weights=watch.weights)[known], watch.labels[known]
+                ),
                 "early_stopping_rounds": 40,
                 "use_best_model": False,
             }

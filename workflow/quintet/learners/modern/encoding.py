@@ -1,7 +1,8 @@
 """Turn a frame into numbers and category codes, making use of dates, rare values and words."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -26,14 +27,28 @@ def indicator_count(levels: int) -> int:
 class Encoded:
     """`numbers` (rows, columns) is float32 and may hold NaN. `codes` (rows, columns) count from 1,
     with 0 for a value that training did not have. `levels` is the number of codes of each column.
+
+    Rows to learn from may have `weights`. `directions` has 1 or -1 for each monotone number, by
+    its position.
     """
 
     numbers: np.ndarray
     codes: np.ndarray
     levels: tuple[int, ...]
+    weights: np.ndarray | None = None
+    directions: Mapping[int, int] = field(default_factory=dict)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Encoded":
-        return Encoded(self.numbers[rows], self.codes[rows], self.levels)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], weights=weights)
+
+    def side_by_side(self) -> np.ndarray:
+        """The numbers, then the codes."""
+        return np.hstack([self.numbers, self.codes], dtype=np.float32)
+
+    def signs(self, width: int) -> list[int]:
+        """The `directions` of so many inputs, of which the numbers are the first."""
+        return [self.directions.get(place, 0) for place in range(width)]
 
     def indicators(self) -> np.ndarray:
         """A column of 0 and 1 for each of the commonest values."""
@@ -41,6 +56,11 @@ class Encoded:
         for codes, levels in zip(self.codes.T, self.levels, strict=True):
             blocks.append(codes[:, None] == np.arange(1, indicator_count(levels) + 1))
         return np.hstack(blocks, dtype=np.float32)
+
+
+def varied(numbers: np.ndarray) -> np.ndarray:
+    """The columns of more than two values."""
+    return np.flatnonzero([len(np.unique(column)) > 2 for column in numbers.T])
 
 
 def calendar(days: np.ndarray) -> np.ndarray:
@@ -155,22 +175,27 @@ class Encoder:
         """Format 2 had neither."""
         vars(self).update(vars(Encoder()) | state)
 
-    def fit_transform(self, frame: pd.DataFrame, labels: np.ndarray, seed: int) -> Encoded:
+    def fit_transform(
+        self, frame: pd.DataFrame, labels: np.ndarray, seed: int, monotone: Mapping[str, int]
+    ) -> Encoded:
+        """A `monotone` date gives no weekday or month, which would rise and fall."""
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
         self.numeric = np.flatnonzero(numeric)
         self.origins = _origins(self._plain(frame))
         dates, texts = (frame.attrs.get(kind, []) for kind in ("dates", "texts"))
-        self.dates = [i for i, place in enumerate(self.numeric) if frame.columns[place] in dates]
+        names = frame.columns[self.numeric]
+        self.dates = [i for i, name in enumerate(names) if name in dates and name not in monotone]
         others = [i for i, number in enumerate(numeric) if not number]
         self.texts = {i: TextColumn() for i in others if frame.columns[i] in texts}
         self.categories = {i: CategoryColumn() for i in others if i not in self.texts}
         part = np.random.default_rng(seed).permutation(len(labels)) % _CROSS_FITS
         given = _targets(labels), part
-        return self._joined(
+        table = self._joined(
             frame,
             [one.fit_transform(frame.iloc[:, i], *given) for i, one in self.categories.items()],
             [one.fit_transform(frame.iloc[:, i], *given) for i, one in self.texts.items()],
         )
+        return replace(table, directions={names.get_loc(n): sign for n, sign in monotone.items()})
 
     def transform(self, frame: pd.DataFrame) -> Encoded:
         return self._joined(

@@ -43,7 +43,8 @@ class Forest(TableClassifier):
         inputs, draw = self._inputs(table), np.random.default_rng(self._seed)
         kind = ExtraTreeClassifier if self.extra else DecisionTreeClassifier
         votes, voters = np.zeros((len(labels), len(self.classes_))), np.zeros(len(labels))
-        self.prior_, self.trees_ = np.bincount(labels) / len(labels), []
+        weights = np.ones(len(labels)) if table.weights is None else table.weights
+        self.prior_, self.trees_ = np.bincount(labels, weights) / weights.sum(), []
         features = min(self.feature_share, 3 / np.sqrt(inputs.shape[1]))
         leaves = min(_MOST_LEAVES, _MOST_SHARES // len(self.classes_))
         for _ in range(self.trees):
@@ -53,11 +54,11 @@ class Forest(TableClassifier):
                 min_samples_leaf=max(self.min_leaf, len(labels) // leaves),
                 random_state=int(draw.integers(2**31)),
             )
-            self.trees_.append(tree.fit(inputs, labels, used.astype(float), check_input=False))
+            self.trees_.append(tree.fit(inputs, labels, used * weights, check_input=False))
             votes[~used] += tree.tree_.predict(inputs[~used])
             voters += ~used
         shares = (votes + 1e-3 * self.prior_) / (voters[:, None] + 1e-3)
-        self.link_ = Link().fit(self._scores(shares), labels)
+        self.link_ = Link().fit(self._scores(shares), labels, table.weights)
 
     def _scores(self, shares: np.ndarray) -> np.ndarray:
         return np.asarray(np.log(shares + PRIOR_VOTES * self.prior_))

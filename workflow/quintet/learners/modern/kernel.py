@@ -75,15 +75,21 @@ def group_means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def solve_at_centres(
-    points: np.ndarray, centres: np.ndarray, targets: np.ndarray, ridge: float
+    points: np.ndarray,
+    centres: np.ndarray,
+    targets: np.ndarray,
+    ridge: float,
+    weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `solve`, for a function that has a term only at each of the centres (Nyström's method)."""
     centres = centres.astype(float)
     across = laplace(points.astype(float), centres)
-    system = across.T @ across + ridge * laplace(centres, centres) + 1e-3 * np.eye(len(centres))
+    root = 1 if weights is None else np.sqrt(weights)[:, None]
+    weighed = across * root
+    system = weighed.T @ weighed + ridge * laplace(centres, centres) + 1e-3 * np.eye(len(centres))
     factor = np.linalg.cholesky(system)
-    whitened = solve_triangular(factor, across.T, lower=True)
-    coefficients = solve_triangular(factor.T, whitened @ targets)
+    whitened = solve_triangular(factor, weighed.T, lower=True)
+    coefficients = solve_triangular(factor.T, whitened @ (targets * root))
     leverage = np.einsum("ij,ij->j", whitened, whitened)[:, None]
     left_out = targets - (targets - across @ coefficients) / (1 - leverage)
     return coefficients.astype(np.float32), left_out
@@ -129,8 +135,10 @@ class KernelMachine(TableClassifier):
         self.stretch_, ridge = self._distance(inputs[trial], targets[trial], labels[trial])
         points = inputs @ self.stretch_
         self.centres_ = group_means(points, labels)
-        self.coefficients_, left_out = solve_at_centres(points, self.centres_, targets, ridge)
-        self.link_ = Link().fit(left_out, labels)
+        self.coefficients_, left_out = solve_at_centres(
+            points, self.centres_, targets, ridge, table.weights
+        )
+        self.link_ = Link().fit(left_out, labels, table.weights)
 
     def _distance(
         self, inputs: np.ndarray, targets: np.ndarray, labels: np.ndarray

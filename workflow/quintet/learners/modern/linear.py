@@ -1,9 +1,10 @@
 """Logistic regression, plain or additive, and its use to turn scores into probabilities."""
 
 from itertools import count
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
 from quintet.learners.modern.encoding import Encoded
@@ -14,13 +15,20 @@ _STRONGEST_PENALTY, _PENALTY_STEP = 300.0, 3.0
 
 
 def fit_logistic(
-    inputs: np.ndarray, labels: np.ndarray, penalty: float, start: np.ndarray
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    penalty: float,
+    start: np.ndarray,
+    row_weights: np.ndarray | None = None,
+    signs: np.ndarray | None = None,
 ) -> np.ndarray:
     """The weights (classes, inputs + 1), biases last, of least log loss plus a ridge penalty.
 
-    The penalty draws the weights towards zero; the search begins at `start`.
+    The penalty draws the weights towards zero; the search begins at `start`. An input with one
+    of the `signs` 1 or -1 may only raise or only lower the odds of the second of two classes.
     """
     rows = np.arange(len(labels))
+    counted = np.ones(len(labels)) if row_weights is None else row_weights
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(start.shape)
@@ -29,14 +37,18 @@ def fit_logistic(
         scores -= scores.max(axis=0)
         error = np.exp(scores)
         total = error.sum(axis=0)
-        loss = np.log(total).sum() - scores[labels, rows].sum() + penalty / 2 * (slopes**2).sum()
+        loss = (np.log(total) - scores[labels, rows]) @ counted + penalty / 2 * (slopes**2).sum()
         error /= total
         error[labels, rows] -= 1
+        error *= counted
         gradient = [error.astype(inputs.dtype) @ inputs + penalty * slopes, error.sum(axis=1)]
-        return loss / len(rows), np.column_stack(gradient).ravel() / len(rows)
+        return loss / counted.sum(), np.column_stack(gradient).ravel() / counted.sum()
 
-    options = {"maxiter": 60, "ftol": 1e-6}
-    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    search: dict[str, Any] = {"method": "L-BFGS-B", "options": {"maxiter": 60, "ftol": 1e-6}}
+    if signs is not None and signs.any():
+        each = np.r_[-signs, 0, signs, 0]
+        search["bounds"] = Bounds(np.where(each > 0, 0, -np.inf), np.where(each < 0, 0, np.inf))
+    found = minimize(objective, start.ravel(), jac=True, **search)
     return np.asarray(found.x.reshape(start.shape))
 
 
@@ -69,6 +81,10 @@ class Logistic(GrowingClassifier):
         self.random_state = random_state
         self.searched = searched
 
+    @property
+    def can_be_monotone(self) -> bool:
+        return not (self.whiten or self.searched)
+
     def _grow(
         self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
     ) -> None:
@@ -79,10 +95,12 @@ class Logistic(GrowingClassifier):
         self.mean_ = inputs.mean(axis=0)
         inputs -= self.mean_
         weights = np.zeros((len(self.classes_), inputs.shape[1] + 1))
-        weights[:, -1] = np.log(np.bincount(labels))
+        weights[:, -1] = np.log(np.bincount(labels, table.weights))
+        signs, numbers = np.array(table.signs(inputs.shape[1])), table.numbers.shape[1]
+        signs[numbers : numbers + len(self.scaler_.ramped)] = signs[self.scaler_.ramped]
         for done in count(1):
             penalty = _STRONGEST_PENALTY / _PENALTY_STEP ** (done - 1)
-            weights = fit_logistic(inputs, labels, penalty, weights)
+            weights = fit_logistic(inputs, labels, penalty, weights, table.weights, signs)
             if watch.due(done):
                 given = None if unseen is None else logistic(unseen - self.mean_, weights)
                 goes_on = watch.goes_on(done, given)
@@ -101,15 +119,18 @@ class Link:
     It is fitted on scores that the rows did not help to make.
     """
 
-    def fit(self, scores: np.ndarray, labels: np.ndarray) -> "Link":
+    def fit(
+        self, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> "Link":
         rows, classes = scores.shape
+        counted = 1 if weights is None else weights[:, None]
         # Platt's targets: a perfect record on few rows does not justify certainty.
         targets = (np.eye(classes)[labels] * rows + 1 / classes) / (rows + 1)
 
         def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
             given = softmax(values[0] * scores + values[1:])
-            loss = -(targets * np.log(given + 1e-300)).sum() + (values[1:] ** 2).sum() / 2
-            error = given - targets
+            loss = -(counted * targets * np.log(given + 1e-300)).sum() + (values[1:] ** 2).sum() / 2
+            error = counted * (given - targets)
             gradient = np.r_[(error * scores).sum(), error.sum(axis=0) + values[1:]]
             return loss / rows, gradient / rows
 

@@ -6,7 +6,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
-from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.encoding import Encoded, varied
 from quintet.learners.modern.scaling import Scaler
 
 _ROUND_STEPS, _SMALL_TABLE = 10, 10_000
@@ -87,6 +87,14 @@ def backpropagate(
         into.frequencies[:] = of_angles @ inputs.T[layers.waved, :, None]
 
 
+def _epoch(table: Encoded, draw: np.random.Generator) -> np.ndarray:
+    """The rows of one pass: each as often as its weight, with chance deciding the fraction."""
+    rows = np.arange(len(table.numbers))
+    if table.weights is None:
+        return rows
+    return rows.repeat((table.weights + draw.random(len(rows))).astype(int))
+
+
 class Network(GrowingClassifier):
     """Rectified layers behind a learnt gate per input, trained by AdamW with dropout.
 
@@ -132,9 +140,8 @@ class Network(GrowingClassifier):
 
     def _waved(self, numbers: np.ndarray) -> np.ndarray:
         """The columns of more than two values, unless they are too many."""
-        sample = numbers[: _SMALL_TABLE if self.frequency else 0]
-        varied = np.flatnonzero([len(np.unique(column)) > 2 for column in sample.T])
-        return varied if len(varied) <= _MOST_WAVED else varied[:0]
+        places = varied(numbers[: _SMALL_TABLE if self.frequency else 0])
+        return places if len(places) <= _MOST_WAVED else places[:0]
 
     def _grow(
         self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
@@ -160,7 +167,7 @@ class Network(GrowingClassifier):
         layers.mixes[:] = draw.uniform(-1, 1, layers.mixes.shape) / WAVES**0.5
         shrink.mixes -= self.learning_rate * self.decay
         shrink.gates -= self.learning_rate * self.sparsity
-        layers.biases[-1][:] = np.log(np.bincount(labels) / len(labels))
+        layers.biases[-1][:] = np.log((counts := np.bincount(labels, table.weights)) / counts.sum())
         targets = np.eye(classes, dtype=np.float32)[labels]
         batch = int(np.clip(len(labels) // 30, 128, 1024))
         round_steps = round(_ROUND_STEPS * max(1, len(labels) / _SMALL_TABLE) ** 0.4)
@@ -170,7 +177,7 @@ class Network(GrowingClassifier):
         queue = np.empty(0, int)
         for step in count(1):
             while len(queue) < batch:
-                queue = np.concatenate([queue, draw.permutation(len(labels))])
+                queue = np.concatenate([queue, draw.permutation(_epoch(table, draw))])
             rows, queue = queue[:batch], queue[batch:]
             masks = [dropouts[i : i + batch] for i in draw.integers(3 * batch, size=self.depth)]
             own = inputs[rows].astype(np.float32, copy=False)

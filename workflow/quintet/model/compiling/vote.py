@@ -8,7 +8,7 @@ import numpy as np
 
 from quintet import store
 from quintet.data.columns.reader import ColumnReader
-from quintet.ensemble.combination import ALONE, Ensemble, Threshold
+from quintet.ensemble.combination import ALONE, Decision, Ensemble, ErrorCosts
 from quintet.learners.member import Member
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.columns import Cells, read_columns
@@ -90,11 +90,13 @@ def _gated(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
     return graph.only_if(graph.cast(graph("Size", places), bool), asked_further, given)
 
 
-def _decided(graph: Graph, probabilities: str, threshold: Threshold | None, classes: int) -> str:
-    if threshold is not None:
-        own = graph.columns(probabilities, [threshold.positive])
-        sign = graph("Where", graph("Less", own, threshold.cut), -2, 2)
-        lift = graph("Mul", sign, np.eye(classes, dtype=np.float32)[threshold.positive])
+def _decided(graph: Graph, probabilities: str, decision: Decision, classes: int) -> str:
+    if isinstance(decision, ErrorCosts):
+        probabilities = graph("Mul", probabilities, decision.costs)
+    elif decision is not None:
+        own = graph.columns(probabilities, [decision.positive])
+        sign = graph("Where", graph("Less", own, decision.cut), -2, 2)
+        lift = graph("Mul", sign, np.eye(classes, dtype=np.float32)[decision.positive])
         probabilities = graph("Add", probabilities, lift)
     return graph("ArgMax", probabilities, axis=1, keepdims=0)
 
@@ -113,10 +115,10 @@ def compile_model(
     cells = read_columns(graph, reader)
     answers = _Answers(graph, cells, model.members, names, {}, {})
     given = _gated(graph, ensemble, answers)
-    if ensemble.combiner == ALONE and ensemble.threshold is None:
+    if ensemble.combiner == ALONE and ensemble.decision is None:
         codes = answers.labels_of(ensemble.members[0])
     else:
-        codes = _decided(graph, given, ensemble.threshold, len(labels))
+        codes = _decided(graph, given, ensemble.decision, len(labels))
     said = graph("Gather", labels, codes)
     order = np.argsort(labels)
     ordered = given if (np.diff(order) > 0).all() else graph.columns(given, order)

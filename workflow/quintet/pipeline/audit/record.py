@@ -12,6 +12,7 @@ from quintet.home import HOME
 from quintet.layout import Layout
 from quintet.pipeline.fingerprint import fingerprint
 from quintet.pipeline.provenance import Provenance, flat
+from quintet.plugins import is_path
 from quintet.settings import Settings
 
 
@@ -85,8 +86,8 @@ class Recorded:
         self.record = store.read_json(self.layout.file("study.json"))
         self.config, self.plan = self.record["config"], self.record["plan"]
         self.format = store.format_of(self.layout.file("study.json")) or store.FORMAT
-        if self.format == 1:
-            self.config["fit_threshold"] = False
+        if self.format == 1 or (self.format < 5 and is_path(self.config["metric"])):
+            self.config["fit_threshold"] = False  # as it was then, whatever the config said
         self.settings = Settings.of(self.config)
 
     def files(self, dataset: str) -> dict[str, Any]:

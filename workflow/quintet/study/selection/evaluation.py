@@ -16,7 +16,7 @@ from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, needs_pooling
 from quintet.ensemble.evidence import METRICS as ACCURACIES
-from quintet.ensemble.evidence import Evidence, score
+from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options
@@ -73,7 +73,7 @@ def _learner_scores(stored: Stored) -> pd.DataFrame:
     )
     for fold in stored.evaluated:
         test, validation = stored.test(fold), stored.validation(fold)
-        columns = {name: score(test.labels, test.truth, name) for name in ACCURACIES}
+        columns = {name: test.score(test.labels, name) for name in ACCURACIES}
         columns |= {"validation_score": validation.merits, "seconds": seconds}
         scores.append(pd.DataFrame({"fold": fold, "learner": stored.learners, **columns}))
         if further:
@@ -116,7 +116,7 @@ def evaluate_ensembles(
             members = [position[name] for name in joined.split(";")]
             prediction = fit_ensemble(combiner, members, validation, meta).predict(test)
             found: dict[str, Any] = {
-                name: score(prediction.labels, test.truth, name) for name in ACCURACIES
+                name: test.score(prediction.labels, name) for name in ACCURACIES
             }
             found["seconds"] = seconds[members].max()
             found["cost"] = ensemble_cost(

@@ -13,12 +13,14 @@ from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import in_time_order
 from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.decision_rule import DecisionRule
+from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import DatasetError, brief
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import scikit_engine
-from quintet.model.card import Described, card
+from quintet.model.card import Described, card, held_out_answers, without_nan
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.served import checked_rows, serve
 from quintet.model.files import as_pipeline
@@ -85,5 +87,17 @@ def study_model(
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         served = serve(columns, classifier, names, rows, rows, _TIMING_SECONDS)
     model = Described(columns, classifier, served, names)
-    its_card = card(model, dataset, about, recommendation, _estimates(recommendation), settings)
+    held_out = Diagnosis(
+        evidence.truth,
+        ensemble.predict(evidence),
+        dataset.classes,
+        stored.positive,
+        evidence.sample_weight,
+    )
+    found = without_nan(recommendation) | {
+        **DecisionRule(dataset.classes, stored.positive).record(ensemble.decision),
+        "estimate": {name: without_nan(own) for name, own in _estimates(recommendation).items()},
+        "held_out": held_out_answers(held_out),
+    }
+    its_card = card(model, dataset, about, found, settings)
     return as_pipeline(columns, classifier, its_card), served.runtime

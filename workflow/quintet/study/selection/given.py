@@ -15,7 +15,13 @@ from quintet.data.columns.labels import sorted_classes
 from quintet.data.columns.words import BLANK
 from quintet.data.dataset import Dataset
 from quintet.data.formats import files
-from quintet.data.prepare import describe, labelled_cells, read_target, tie_columns, with_ties
+from quintet.data.prepare import (
+    describe,
+    labelled_cells,
+    read_weighted_target,
+    tie_columns,
+    with_ties,
+)
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading, find_column, require_column
 from quintet.data.splits.roles import Splits
@@ -125,11 +131,11 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
     """Every column but the target, `fold` and those ignored is a model's label or probability."""
     with about_file(path):
         raw = files.read(path, reading, [reading.target])
-        target, classes = read_target(raw, reading)
+        target, classes, weight = read_weighted_target(raw, reading)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
         cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, reading, target).values()])
-        dataset = Dataset(pd.DataFrame(index=target.index), target, classes)
+        dataset = Dataset(pd.DataFrame(index=target.index), target, classes, weight=weight)
         dataset = with_ties(dataset, raw, reading, target)
         if fold_column := find_column("fold", list(cells)):
             dealt = _own_folds(cells.pop(fold_column), dataset, repeats)
@@ -148,6 +154,7 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
         if len(labels) >= FEWEST_ROWS and (labels == dealt.truth).all()
     )
     about = describe(dataset, raw, ignored)
+    dealt = replace(dealt, weight=dataset.weights)
     return Given(dealt, models, about | {"source": str(path), "sha256": store.sha256(path)})
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from quintet.ensemble.assessment import Fold, assess
 from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors import by_cost
 from quintet.ensemble.selectors.costs import ensemble_cost
@@ -42,8 +43,8 @@ def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
         assessment = assess(stored.folds, folds, settings)
         selection, ensemble = make_ensemble(stored.out_of_fold, settings)
         (single,) = make_ensemble(stored.out_of_fold, lone).selection.members
-    own, plain = assessment.scores(stored.metric), assessment.scores("accuracy")
-    found = assessment.findings(stored.metric)
+    own, plain = (assessment.scores(METRICS[name]) for name in (stored.metric, "accuracy"))
+    found = assessment.findings(METRICS[stored.metric])
     accuracy = own if stored.out_of_fold.scorer.counts_hits else plain
     row = {
         "dataset": stored.name,

@@ -44,7 +44,9 @@ class Stored:
         self._costs: dict[bool, np.ndarray | None] = {}
         with about_file(name):
             truth, classes = self.folds.truth, self.folds.classes
-            self.positive = positive_class(self._settings.positive, truth, classes)
+            self.positive = positive_class(
+                self._settings.positive, truth, classes, self.folds.weight
+            )
 
     def as_pooled(self) -> "Stored":
         pooled = copy(self)
@@ -120,6 +122,7 @@ class Stored:
         return Evidence(
             *(labels, truth[rows], len(self.folds.classes), load, self.costs, self.metric, pairs),
             groups=self.folds.units(rows),
+            sample_weight=self.folds.weights_of(rows),
             positive=self.positive,
             fit_threshold=self._settings.fit_threshold,
         )

@@ -40,7 +40,8 @@ class Scatter:
 def _scores(card: Mapping[str, Any], leaderboard: pd.DataFrame) -> pd.DataFrame:
     """Best first. A learner is placed by its distance from the model on the rows that both saw."""
     own, latency = card["estimate"][card["metric"]]["value"], card["latency"]
-    table = leaderboard.dropna(subset=["one_row_ms", "score"])[: _MOST_POINTS - 1]
+    members_first = leaderboard.sort_values("weight", ascending=False, kind="stable")
+    table = members_first.dropna(subset=["one_row_ms", "score"])[: _MOST_POINTS - 1]
     table = table.assign(
         score=own + table["score"] - table["ensemble_score"],
         kind=np.where(table["splits"] < card["race"]["splits"], "left", "tested"),

@@ -1,0 +1,122 @@
+"""What the two scikit-learn estimators share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from quintet.automl import inputs
+from quintet.data.columns.frames import as_frame, is_table
+from quintet.data.columns.record import Columns
+from quintet.data.splits.roles import Splits
+from quintet.errors import QuintetError
+from quintet.learners.spec import Learner, Supplied
+from quintet.model.classifier import EnsembleClassifier
+from quintet.model.importance import shares_of
+
+
+def supplied(named: Sequence[tuple[str, Any]]) -> list[Learner]:
+    if len(dict(named)) < len(named):
+        raise QuintetError("Two estimators have the same name. Rename one.")
+    return [Supplied(name, "", input="raw", template=model) for name, model in named]
+
+
+class PoolEstimator(ClassifierMixin, BaseEstimator):
+    """What the estimators share: named `estimators`, reading `X`, and a fitted `ensemble_`."""
+
+    estimators: list[tuple[str, Any]] | None
+    accept_shift: bool
+    classes_: np.ndarray
+    columns_: Columns
+    ensemble_: EnsembleClassifier
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One of an earlier format lacks some parameters, and has another class of reader."""
+        earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
+        if hasattr(columns := state.get("columns_"), "features") and type(columns) is not Columns:
+            state = state | {"columns_": Columns(**vars(columns))}
+        super().__setstate__(vars(type(self)()) | earlier | state)
+
+    @property
+    def _named(self) -> dict[str, Any]:
+        """Nothing if `estimators` is no list of pairs, which only `fit` may object to."""
+        try:
+            return {name: model for name, model in self.estimators or []}  # noqa: C416
+        except (TypeError, ValueError):
+            return {}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params, nested = super().get_params(deep), self._named if deep else {}
+        for name, model in nested.items():
+            own = model.get_params() if hasattr(model, "get_params") else {}
+            params = {name: model, **{f"{name}__{k}": v for k, v in own.items()}, **params}
+        return dict(params)
+
+    def set_params(self, **params: Any) -> Self:
+        if "estimators" in params:
+            self.estimators = params.pop("estimators")
+        if replaced := (params.keys() & self._named) - self.get_params(deep=False).keys():
+            changes = {name: params.pop(name) for name in replaced}
+            self.estimators = list((self._named | changes).items())
+        super().set_params(**params)
+        return self
+
+    @property
+    def _reads_columns(self) -> bool:
+        """Whether `X` is read as a file would be, or else handed on as it is."""
+        return self.estimators is None
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """Tables keep their text; anything else must be numbers."""
+        if is_table(X):
+            X = X if isinstance(X, pd.DataFrame) else as_frame(X)
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        finite, fewest = "allow-nan" if self._reads_columns else True, 2 if reset else 1
+        checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
+        return validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
+
+    def _labelled(self, y: Any, groups: Any, time: Any) -> tuple[Splits, np.ndarray]:
+        """Sets `classes_`. Gives the rows, and for each of their classes its position in that."""
+        y = validate_data(self, y=inputs.checked_labels(y))
+        check_classification_targets(y)
+        self.classes_, places = np.unique(y, return_inverse=True)
+        names, answers = inputs.class_names(self.classes_)
+        return inputs.unsplit(np.argsort(answers)[places], names, groups, time), answers
+
+    def _features(self, X: Any) -> Any:
+        """Of new rows."""
+        if not self._reads_columns:
+            return self._checked(X, reset=False)
+        if not is_table(X):
+            names = getattr(self, "feature_names_in_", None)
+            X = pd.DataFrame(inputs.dense(self._checked(X, reset=False)), columns=names)
+        if not isinstance(self.columns_, Columns):  # of format 1
+            return self.columns_.transform(as_frame(X))
+        return self.columns_.read_table(X, self.accept_shift)
+
+    def _importances(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each input's share of how far the inputs move the probabilities."""
+        check_is_fitted(self, "ensemble_")
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        found = self._importances().astype({"column": "str"}).set_index("column")
+        return shares_of(found["importance"], list(map(str, names)))
+
+    def _summary(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """A notebook shows a fitted model's summary, and else scikit-learn's diagram."""
+        return self._summary if hasattr(self, "ensemble_") else super()._repr_html_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        fitted = {"text/html": self._summary()} if hasattr(self, "ensemble_") else {}
+        return dict(super()._repr_mimebundle_(**options)) | fitted

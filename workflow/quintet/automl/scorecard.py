@@ -1,0 +1,125 @@
+"""What the held-out rows say of a fit, under any decision rule. Nothing here trains."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.automl.blocks import Blocks, blocks_of
+from quintet.automl.finalists import Finalists
+from quintet.automl.latest import Latest
+from quintet.automl.record import RaceRecord
+from quintet.ensemble.assessment import Assessment, assess
+from quintet.ensemble.combination import ALONE, Decision, Prediction, Threshold, decide
+from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.combiners.stacking import MetaOptions
+from quintet.ensemble.decision_rule import DecisionRule, checked_rule
+from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.estimate import cheapest_class
+from quintet.ensemble.metrics import METRICS, metrics_of_rule
+from quintet.ensemble.selectors.by_latency import Prices
+from quintet.model.card import held_out_answers, without_nan
+from quintet.settings import Settings
+
+Answers = Mapping[int, Prediction]  # by block
+
+
+def _alone(race: RaceRecord, name: str, blocks: Blocks, settings: Settings) -> Answers:
+    """As for the model, a threshold is fitted on the other blocks."""
+    evidence = Finalists(race.splits, {name: race.held_out(name)}, {}).evidence(settings)
+    return {
+        number: fit_ensemble(ALONE, [0], validation, MetaOptions()).predict(test)
+        for number, validation, test, _ in blocks.of_first(len(evidence.truth)).folds(evidence)
+    }
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """`chosen` and the `learners` answer as the `metric` would have them, and `fitted` is the
+    model's threshold for that. If the `rule` asks for anything, it takes their place.
+    """
+
+    metric: str
+    blocks: Blocks
+    chosen: Assessment
+    learners: Mapping[str, Answers]
+    fitted: Threshold | None
+    rule: DecisionRule
+    latest: Latest | None = None
+
+    @classmethod
+    def of(
+        cls, race: RaceRecord, settings: Settings, prices: Prices | None, fitted: Threshold | None
+    ) -> "Scorecard":
+        evidence, blocks = (
+            race.finalists().evidence(settings),
+            blocks_of(race.splits, settings.seed),
+        )
+        chosen = assess(blocks.splits, blocks.folds(evidence), settings, prices)
+        learners = {name: _alone(race, name, blocks, settings) for name in race.tried}
+        rule = checked_rule(settings, blocks.splits)
+        return cls(settings.metric, blocks, chosen, learners, fitted, rule)
+
+    def under(self, settings: Settings) -> "Scorecard":
+        return replace(self, rule=checked_rule(settings, self.blocks.splits))
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """Of the table, in the order of the race's evidence."""
+        return np.asarray(self.blocks.splits.tested[np.concatenate(self.blocks.places).argsort()])
+
+    @cached_property
+    def _asked(self) -> Decision:
+        given = self.blocks.joined(self.chosen.ensemble).probabilities
+        return self.rule.decision(given, self.blocks.splits.weights_of(self._rows))
+
+    @property
+    def decision(self) -> Decision:
+        return self._asked or self.fitted
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return self.chosen.deciding_by(self._asked) if self._asked else self.chosen
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        splits, said = self.blocks.splits, self.blocks.joined(self.assessment.ensemble)
+        truth, weights = splits.truth[self._rows], splits.weights_of(self._rows)
+        return Diagnosis(truth, said, splits.classes, self.rule.positive, weights)
+
+    def answers_of(self, name: str) -> Prediction:
+        """A finalist's, under the model's own rule."""
+        return decide(self.blocks.joined(self.learners[name]).probabilities, self.decision)
+
+    def learner_scores(self) -> pd.DataFrame:
+        """On the blocks that each was tested on, with the model's score on the same ones."""
+        rows, metric, model = [], METRICS[self.metric], self.assessment
+        for name, own in self.learners.items():
+            if self._asked:
+                own = {block: decide(given, self._asked) for block, (_, given) in own.items()}
+            together = {block: model.ensemble[block] for block in own}
+            scored = (own, metric), (together, metric), (own, METRICS["accuracy"])
+            rows.append([name, *(model.scored(*one).value for one in scored)])
+        return pd.DataFrame(rows, columns=["learner", "score", "ensemble_score", "accuracy"])
+
+    def record(self) -> dict[str, Any]:
+        """All of a card that the decision rule can change."""
+        rule, model, splits = self.rule, self.assessment, self.blocks.splits
+        usual = {name: METRICS[name] for name in ("accuracy", "log_loss", self.metric)}
+        constant = cheapest_class(splits, rule.error_costs) if rule.error_costs else None
+        estimates = {
+            name: model.scores(metric, constant if name == "cost" else None)
+            for name, metric in (usual | metrics_of_rule(rule.positive, rule.error_costs)).items()
+        }
+        return {
+            **rule.record(self.decision),
+            **without_nan(model.findings(usual[self.metric])),
+            "accuracy": estimates["accuracy"]["value"],
+            "estimate": {name: without_nan(own) for name, own in estimates.items()},
+            "cheapest_class": None if constant is None else splits.classes[constant],
+            "latest": self.latest and self.latest.record(self.decision, usual, estimates),
+            "held_out": held_out_answers(self.diagnosis),
+        }

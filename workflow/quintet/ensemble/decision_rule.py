@@ -1,0 +1,98 @@
+"""The rule from probabilities to answers that a user asks for: by costs, a threshold or a share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from quintet.data.columns.words import label_position
+from quintet.data.positive import positive_class
+from quintet.data.splits.roles import Splits
+from quintet.ensemble.combination import Decision, ErrorCosts, Threshold
+from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.thresholds import why_no_threshold
+from quintet.errors import DatasetError, suggest
+from quintet.settings import RULE_KEYS, Settings
+
+
+def costs_by_class(given: Mapping[str, float] | None, classes: Sequence[str]) -> tuple[float, ...]:
+    """In the order of the `classes`, or nothing if none are given."""
+    found: dict[int, float] = {}
+    for label, cost in (given or {}).items():
+        if (code := label_position(label, classes)) is None:
+            raise DatasetError(f"has no class '{label}' (`error_costs`). {suggest(label, classes)}")
+        if code in found:
+            raise DatasetError(f"has the class '{classes[code]}' twice in `error_costs`. Keep one.")
+        found[code] = cost
+    return tuple(found.get(code, 1) for code in range(len(classes))) if found else ()
+
+
+def top_cut(probabilities: np.ndarray, weights: np.ndarray | None, share: float) -> float:
+    """The cut that flags the share nearest to this one. It lies between two of the values."""
+    levels, level = np.unique(probabilities.astype(float), return_inverse=True)
+    flagged = np.bincount(level, weights)[::-1].cumsum()[::-1]
+    lowest = int(np.abs(flagged / flagged[0] - share).argmin())
+    return float((levels[lowest] + np.r_[0, levels][lowest]) / 2)
+
+
+@dataclass(frozen=True)
+class DecisionRule:
+    """The settings of the same names, with classes as positions. At most one is set."""
+
+    classes: Sequence[str]
+    positive: int | None
+    error_costs: tuple[float, ...] = ()
+    threshold: float | None = None
+    top: float | None = None
+
+    @classmethod
+    def of(cls, settings: Settings, classes: Sequence[str], positive: int | None) -> "DecisionRule":
+        for key in ("threshold", "top"):
+            if getattr(settings, key) and positive is None:
+                raise DatasetError(
+                    f"has {len(classes)} classes, and `{key}` is for one. Name it as `positive`."
+                )
+        costs = costs_by_class(settings.error_costs, classes)
+        return cls(classes, positive, costs, settings.threshold, settings.top)
+
+    def decision(self, held_out: np.ndarray, weights: np.ndarray | None = None) -> Decision:
+        """None if nothing was asked. `held_out` are probabilities, which only `top` looks at."""
+        costs, positive = self.error_costs, self.positive
+        if positive is None or (costs and len(costs) > 2):
+            return ErrorCosts(costs) if costs else None
+        cut = costs[1 - positive] / sum(costs) if costs else self.threshold
+        cut = top_cut(held_out[:, positive], weights, self.top) if self.top else cut
+        return None if cut is None else Threshold(positive, cut)
+
+    def record(self, decision: Decision) -> dict[str, Any]:
+        """For the card of a model that decides so, whether it was asked to or not."""
+        cut = decision.cut if isinstance(decision, Threshold) else None
+        unasked = "likeliest" if cut is None else "fitted"
+        asked = (key for key in RULE_KEYS if getattr(self, key))
+        return {
+            "rule": next(asked, unasked),
+            "threshold": cut,
+            "top": self.top,
+            "error_costs": dict(zip(self.classes, self.error_costs, strict=False)),
+        }
+
+
+def check_fit_threshold(settings: Settings, classes: int, positive: int | None) -> None:
+    metric = METRICS[settings.metric]
+    if settings.fit_threshold and (why := why_no_threshold(metric, classes, positive)):
+        raise DatasetError(f"`fit_threshold` can do nothing, since {why}.")
+
+
+def checked_rule(settings: Settings, rows: Splits) -> DecisionRule:
+    """Of a fit, which refuses what it could not heed."""
+    classes = rows.classes
+    positive = positive_class(settings.positive, rows.label, classes, rows.weight)
+    sided = settings.threshold or settings.top or settings.monotone
+    if sided and positive != positive_class(settings.positive, rows.label, classes):
+        raise DatasetError("has one class rarer by rows, and the other by weight. Set `positive`.")
+    check_fit_threshold(settings, len(classes), positive)
+    rule = DecisionRule.of(settings, classes, positive)
+    if rule.error_costs[2:] and settings.metric == "balanced_accuracy":
+        raise DatasetError("`error_costs` and balanced_accuracy both weigh the classes. Keep one.")
+    return rule

@@ -1,0 +1,47 @@
+"""Hold a learner to the directions in which some columns may move its answer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from quintet.data.spec import require_column
+from quintet.errors import DatasetError
+from quintet.learners.spec import Learner
+
+_PARAMETER = "monotonic_cst"  # of scikit-learn's trees, forests and boosting
+
+
+def directions(
+    wanted: Mapping[str, str] | None, features: pd.DataFrame, classes: int, positive: int | None
+) -> dict[str, int]:
+    """From the setting `monotone`: 1 or -1 by column, for the second of the two classes."""
+    if wanted and classes > 2:
+        raise DatasetError(f"has {classes} classes, and `monotone` needs two. Merge some.")
+    found = {}
+    for given, sign in (wanted or {}).items():
+        name = require_column(given, list(features), "monotone")
+        if features[name].dtype != float:
+            raise DatasetError(
+                f"column '{name}' (`monotone`) holds categories, which have no order. Write them "
+                "as numbers."
+            )
+        found[name] = 1 if (sign == "+") == (positive == 1) else -1
+    return found
+
+
+def can_obey(learner: Learner, model: Any) -> bool:
+    """`model` is the unfitted learner."""
+    if hasattr(model, "can_be_monotone"):
+        return bool(model.can_be_monotone) and learner.input == "raw"
+    return hasattr(model, _PARAMETER) and learner.input != "binned"
+
+
+def constrain(model: Any, signs: Mapping[str, int], features: pd.DataFrame, inputs: Any) -> None:
+    """`inputs` are the `features` as they are, or preprocessed, which puts the numbers first."""
+    if hasattr(model, "can_be_monotone"):
+        model.monotone = dict(signs)
+        return
+    names = list(features if isinstance(inputs, pd.DataFrame) else features.select_dtypes("number"))
+    each = [signs.get(name, 0) for name in names]
+    model.set_params(**{_PARAMETER: each + [0] * (inputs.shape[1] - len(each))})

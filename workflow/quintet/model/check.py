@@ -1,0 +1,198 @@
+"""Has a model's input moved since training, in a way that matters to it? No labels are needed."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quintet.data.checks.shift import Survey, shown_value
+from quintet.data.columns.frames import as_frame, with_plain_names
+from quintet.data.raw import Raw
+from quintet.data.spec import Reading, find_column
+from quintet.errors import DatasetError, ShiftError, about_file
+from quintet.model.importance import importances
+from quintet.model.labelled import is_file, name_of
+from quintet.model.movement import Movement, movement, sets_of_bins
+from quintet.model.predict import typed_blocks
+from quintet.model.reference import PROBABILITY_EDGES, probability_bins
+from quintet.model.saved import SavedModel
+
+# The chance of a false alarm that each kind of test may spend. Together they keep under 5%.
+_OF_COLUMNS, _OF_PAIRS, _OF_ANSWERS = 0.03, 0.008, 0.005
+_LEAST_EFFECT = 0.005  # the share of rows that moved times the importance, summed over columns
+_ANSWERS_LEEWAY = 0.05  # held-out answers are by models of fewer rows, so they always differ a bit
+_IMPORTANCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Check:
+    """What `quintet.check` returns.
+
+    Attributes:
+        moved: Whether to raise an alarm.
+        columns: A row per column, those that have `moved` first, by their `effect` on the model.
+            That is the column's `importance` times the share of the rows that moved. `before` and
+            `now` are the shares of the `part` that changed most clearly.
+        answers: Each class's share of the answers, `before` on held-out rows and `now`.
+        probabilities: The same for ranges of the probability.
+        answers_moved: Whether those two have changed by more than chance.
+        refusal: Why `predict` would refuse these rows, if it would.
+        notes: What else was odd about them.
+    """
+
+    moved: bool
+    rows: int
+    columns: pd.DataFrame
+    answers: pd.DataFrame
+    probabilities: pd.DataFrame
+    answers_moved: bool
+    refusal: str
+    notes: list[str]
+    shares: dict[str, pd.DataFrame]  # of each column's bins
+
+
+class _Batch:
+    """Counts new rows as the card's were counted, block by block."""
+
+    def __init__(self, model: SavedModel) -> None:
+        self._model, self._columns = model, model.reference.record["columns"]
+        self.rows, self.groups = 0, set[str]()
+        self.counts: dict[Any, np.ndarray] = defaultdict(int)  # type: ignore[arg-type]
+
+    def add(self, raw: Raw, features: pd.DataFrame) -> None:
+        model, halves = self._model, {}
+        self.rows += len(features)
+        for name, column in features.items():
+            bins = model.reference.bins(name)
+            self.counts["column", name] += bins.counts(codes := bins.codes(column))
+            halves[name] = bins.half(model.reference.counts(name))[codes]
+        for name, own in self._columns.items():
+            if "partner" in own:
+                self.counts["pair", name] += np.bincount(
+                    halves[name] != halves[own["partner"]], minlength=2
+                )
+        labels, given = model.answer(features)
+        self.counts["answers"] += (labels[:, None] == model.classes_).sum(axis=0)
+        self.counts["probabilities"] += probability_bins(given, model.positive)
+        if group := find_column(model.quintet_card_["group"] or "", list(raw.frame)):
+            self.groups.update(raw.frame[group].astype("str"))
+
+    @property
+    def cases(self) -> tuple[float, float]:
+        """The independent ones in training and here. The rows of a group count as one."""
+        record = self._model.reference.record
+        usual = self.rows * record["independent"] / record["rows"]
+        return record["independent"], len(self.groups) or usual
+
+
+def _blocks(
+    model: SavedModel, X: Any, reading: Reading, survey: Survey, notes: list[str]
+) -> Iterator[tuple[Raw, pd.DataFrame]]:
+    if is_file(X):
+        yield from typed_blocks(model.reader, Path(X), reading, survey, notes)
+    elif len(frame := as_frame(X)):
+        raw = Raw(with_plain_names(frame), warnings=notes)
+        yield raw, model.reader.read(raw, reading, survey, in_frame=True)
+
+
+def part_of(model: SavedModel, name: str, bins: np.ndarray) -> str:
+    """Some of a column's bins, in words."""
+    own, kind, places = (
+        model.reference.bins(name),
+        model.reader.features[name],
+        np.flatnonzero(bins),
+    )
+    if places[0] >= len(own.values):
+        return "empty" if bins[-1] else "other values"
+    if not own.ordered:
+        return f"'{own.values[places[0]]}'"
+    edges = [shown_value(edge, str(kind), 4) for edge in own.edges]
+    ends = [f"from {edges[places[0] - 1]}"] if places[0] else []
+    ends += [f"under {edges[places[-1]]}"] if places[-1] < len(edges) else []
+    return " to ".join(ends) + " characters" * (kind == "text")
+
+
+def _columns(model: SavedModel, batch: _Batch) -> pd.DataFrame:
+    """Half of the chance of a false alarm is shared out evenly, and half by importance."""
+    reference, cases = model.reference, batch.cases
+    table = importances(model.answer, reference.made_up, time.monotonic() + _IMPORTANCE_SECONDS)
+    worth = table["importance"].fillna(table["importance"].mean())
+    shares, rows = (worth / (worth.sum() or 1) + 1 / len(worth)) / 2, {}
+    for name, share in zip(table["column"], shares, strict=True):
+        bins = reference.bins(name)
+        sets = sets_of_bins(len(bins.values), 2, bins.ordered)
+        found = movement(reference.counts(name), batch.counts["column", name], sets, cases)
+        rows[name] = _row(found, part_of(model, name, found.bins), _OF_COLUMNS * share)
+    alone = {name for name, row in rows.items() if row["moved"]}
+    for name, share in zip(table["column"], shares, strict=True):
+        own = reference.record["columns"][name]
+        if "partner" in own and alone.isdisjoint({name, own["partner"]}):
+            before = np.array([own["alike"], reference.record["rows"] - own["alike"]])
+            found = movement(before, batch.counts["pair", name], np.array([[True, False]]), cases)
+            row = _row(found, f"in step with '{own['partner']}'", _OF_PAIRS * share)
+            rows[name] = row if row["moved"] else rows[name]
+    table = pd.concat([table.drop(columns="spread"), pd.DataFrame(rows.values())], axis=1)
+    table["effect"] = (table["now"] - table["before"]).abs() * worth
+    return table.sort_values(["moved", "effect"], ascending=False, ignore_index=True)
+
+
+def _row(found: Movement, part: str, level: float) -> dict[str, Any]:
+    return {"part": part, "before": found.before, "now": found.now, "moved": found.p < level}
+
+
+def _shares(before: Any, now: np.ndarray, names: Any) -> pd.DataFrame:
+    table = pd.DataFrame({"before": before, "now": now}, names)
+    return table / table.sum()
+
+
+def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float]) -> bool:
+    if table["before"].isna().any():
+        return False
+    (before, now), sets = table.to_numpy().T, sets_of_bins(len(table), 0, ordered)
+    return movement(before, now, sets, cases, _ANSWERS_LEEWAY).p < _OF_ANSWERS
+
+
+def check(model: SavedModel, X: Any, reading: Reading | None = None) -> Check:
+    """Say whether new rows have moved from those of training, and which columns matter most.
+
+    It cannot see a change in what the inputs mean for the label.
+
+    Args:
+        model: What `quintet.load` gave.
+        X: A table, or the path of a file. It needs no labels.
+        reading: How the command was told to read the file.
+    """
+    batch, survey, notes, refusal = _Batch(model), Survey(model.reader.expected), list[str](), ""
+    with about_file(name_of(X)):
+        for raw, features in _blocks(model, X, reading or Reading(), survey, notes):
+            batch.add(raw, features)
+        if not batch.rows:
+            raise DatasetError("has no rows. Give some.")
+    try:
+        notes += survey.notes(accept_shift=False)
+    except ShiftError as error:
+        refusal = str(error)
+    card, columns = model.quintet_card_, _columns(model, batch)
+    held_out, starts = card["held_out"], [0, *PROBABILITY_EDGES]
+    answers = _shares(
+        [held_out["answers"].get(n, 0) for n in card["classes"]],
+        batch.counts["answers"],
+        card["classes"],
+    )
+    probabilities = _shares(held_out["probabilities"], batch.counts["probabilities"], starts)
+    cases = min(sum(held_out["probabilities"]), batch.cases[0]), batch.cases[1]
+    shifted = _answers_moved(answers, False, cases) or _answers_moved(probabilities, True, cases)
+    matters = columns["effect"][columns["moved"]].sum() >= _LEAST_EFFECT
+    shares = {
+        name: _shares(model.reference.counts(name), batch.counts["column", name], None)
+        for name in columns["column"]
+    }
+    moved = bool(matters or shifted or refusal)
+    return Check(
+        moved, batch.rows, columns, answers, probabilities, shifted, refusal, notes, shares
+    )

@@ -1,0 +1,45 @@
+"""How far each column moves a model's probabilities, when it takes the value of another row."""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from quintet.model.mixtures import Mixtures
+from quintet.model.reference import Answerer
+
+_ASKED_ROWS, _MOST_SWAPS = 30_000, 16
+_COLUMNS_AT_ONCE = 50
+
+
+def importances(answer: Answerer, rows: pd.DataFrame, deadline: float = np.inf) -> pd.DataFrame:
+    """A row per `column`, in their order. Those not reached by the `deadline` have no figures.
+
+    `importance` is the mean probability that moves between classes. `spread` is its standard error
+    over the `rows`.
+    """
+    (count, width), draw = rows.shape, np.random.default_rng(0)
+    swaps = int(np.clip(_ASKED_ROWS // rows.size, 1, _MOST_SWAPS))
+    ours, mixtures = np.tile(np.arange(count), swaps), Mixtures(answer, rows, rows)
+    theirs = np.concatenate([draw.permutation(count) for _ in range(swaps)])
+    differ, usual = mixtures.differ(ours, theirs), answer(rows)[1]
+    moved = np.full((len(ours), width), np.nan)
+    step = int(np.clip(mixtures.at_once // len(ours), 1, _COLUMNS_AT_ONCE))
+    for first in range(0, width, step):
+        if first and time.monotonic() > deadline:
+            break
+        moved[:, first : first + step] = 0
+        pair, column = np.nonzero(differ[:, first : first + step])
+        if len(pair):
+            kept = np.arange(width) != first + column[:, None]
+            given = mixtures.probabilities(ours[pair], theirs[pair], kept)
+            moved[pair, first + column] = np.abs(given - usual[ours[pair]]).sum(axis=1) / 2
+    by_row = moved.reshape(swaps, count, width).mean(axis=0)
+    spread = by_row.std(axis=0, ddof=1) / count**0.5
+    return pd.DataFrame({"column": list(rows), "importance": by_row.mean(axis=0), "spread": spread})
+
+
+def shares_of(importance: pd.Series, names: list[str]) -> np.ndarray:
+    """As scikit-learn gives them: for each of the `names`, and summing to one."""
+    own = importance.reindex([" ".join(name.split()) for name in names], fill_value=0).to_numpy()
+    return np.asarray(own / (own.sum() or 1))

@@ -1,0 +1,40 @@
+"""Which columns a saved model rests on, and which way the leading ones move its answer."""
+
+import numpy as np
+import pandas as pd
+
+from quintet.model.importance import importances
+from quintet.model.saved import SavedModel
+
+_LEADING, _MOST_POINTS, _MOST_CATEGORIES, _MOST_CLASSES = 6, 16, 8, 4
+_EFFECT_COLUMNS = ["column", "level", "class", "probability"]
+
+
+def partial_dependence(model: SavedModel, name: str) -> pd.DataFrame:
+    """Each class's mean probability over the made-up rows, if all had one usual value."""
+    rows, bins = model.reference.made_up, model.reference.bins(name)
+    values = bins.values[:_MOST_CATEGORIES]
+    if bins.ordered:
+        places = np.linspace(0, len(bins.values) - 1, min(len(bins.values), _MOST_POINTS))
+        values = [bins.values[place] for place in places.round().astype(int)]
+    table = pd.concat([rows] * len(values), ignore_index=True)
+    table[name] = pd.Series(values).repeat(len(rows)).astype(rows[name].dtype).array
+    given = model.answer(table)[1].reshape(len(values), len(rows), -1).mean(axis=1)
+    return pd.DataFrame(given, pd.Index(values, name="value"), model.quintet_card_["classes"])
+
+
+def influence(model: SavedModel, deadline: float = np.inf) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The importances, the largest first, and the partial dependence on the leading columns.
+
+    That is of the positive class, or without one, of the few classes that a column moves most.
+    """
+    importance = importances(model.answer, model.reference.made_up, deadline)
+    importance = importance.sort_values("importance", ascending=False, kind="stable")
+    effects = []
+    for name in importance["column"][importance["importance"] > 0][:_LEADING]:
+        if model.reader.features[name] != "text" and len(model.reference.bins(name).values) > 1:
+            table = partial_dependence(model, name)
+            most_moved = (table.max() - table.min()).nlargest(_MOST_CLASSES).index
+            for label in most_moved if model.positive is None else table.columns[[model.positive]]:
+                effects += [(name, value, label, given) for value, given in table[label].items()]
+    return importance, pd.DataFrame(effects, columns=_EFFECT_COLUMNS)

@@ -1,0 +1,142 @@
+"""What `quintet check` prints, and its page."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from quintet.model.check import Check, part_of
+from quintet.model.saved import SavedModel
+from quintet.report.model.answers import Figure
+from quintet.report.model.charts import COLOURS, GREY, Bar, Chart
+from quintet.report.phrases import counted
+from quintet.report.tables import Columns, Table, formatted, page, paragraphs
+
+_MOST_NAMED, _MOST_LISTED, _MOST_DRAWN, _MOST_BINS = 3, 10, 6, 6
+_FEW_ROWS = 100
+_BLIND = (
+    "The check sees only the inputs. It cannot see a change in what they mean for the label, which "
+    "takes labelled rows and `quintet evaluate`."
+)
+
+
+def _findings(result: Check) -> list[str]:
+    moved, rows = result.columns[result.columns["moved"]], counted(result.rows, "row")
+    verdict = f"The input has moved, in these {rows}."
+    if not result.moved:
+        verdict = f"Nothing that matters to the model has moved, in these {rows}."
+        verdict += " So few show only a large change." if result.rows < _FEW_ROWS else ""
+    lines = [
+        f"'{row.column}' is {row.part} in {row.now:.1%} of the rows, and was in {row.before:.1%} "
+        f"in training.{'' if result.moved else ' That hardly moves the answers.'}"
+        for row in moved[:_MOST_NAMED].itertuples()
+    ]
+    answers = "have shifted" if result.answers_moved else "have not clearly shifted"
+    refusal = (
+        [f"`quintet predict` would refuse these rows: {result.refusal}"] if result.refusal else []
+    )
+    return [verdict, *lines, f"The model's answers {answers}.", *refusal]
+
+
+def _columns(columns: pd.DataFrame, title: str) -> Table:
+    shown: Columns = {
+        "column": ("Column", "{}"),
+        "moved": ("Moved", lambda so: "yes" if so else "no"),
+    }
+    shown |= {"part": ("Where it differs most", "{}"), "before": ("In training", "{:.1%}")}
+    shown |= {
+        "now": ("Now", "{:.1%}"),
+        "importance": ("Importance", lambda one: f"{100 * one:.1f}"),
+    }
+    note = (
+        "Those that have moved come first, by the change times the importance. That is how far the "
+        "probability moves, in points, when the column takes the value of another row."
+    )
+    return formatted(title, columns, shown, note, stressed=columns["moved"])
+
+
+def _answers(result: Check) -> Table:
+    table = result.answers.reset_index(names="answer")
+    change = (table["now"] - table["before"]).abs().sort_values(ascending=False, kind="stable")
+    shown: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
+    return formatted(
+        "The answers", table.loc[change.index[:_MOST_LISTED]], shown | {"now": ("Now", "{:.1%}")}
+    )
+
+
+def _side_by_side(title: str, shares: pd.DataFrame, before: str) -> Chart:
+    scale, bars = 100 / shares.max(axis=None), []
+    for name, (old, new) in shares[shares.any(axis=1)].iterrows():
+        bars += [Bar(name, scale * old, f"{old:.0%}", GREY), Bar("", scale * new, f"{new:.0%}")]
+    return Chart(title, bars=bars, keys=[(before, GREY), ("now", COLOURS[0])])
+
+
+def _column_chart(model: SavedModel, name: str, shares: pd.DataFrame) -> Chart:
+    """Neighbouring bins of numbers are joined, and of categories those that changed most shown."""
+    bins, every = model.reference.bins(name), np.arange(len(shares))
+    values = every[:-2]
+    parts: list[Any] = [[place] for place in every[-2:]]
+    if bins.ordered:
+        parts = [*np.array_split(values, min(len(values), _MOST_BINS) or 1), *parts]
+    else:
+        change = (shares["now"] - shares["before"]).abs()[: len(values)]
+        parts = [*([place] for place in sorted(change.nlargest(_MOST_BINS).index)), *parts]
+    joined = {
+        part_of(model, name, np.isin(every, own)): shares.iloc[own].sum()
+        for own in parts
+        if len(own)
+    }
+    return _side_by_side(name, pd.DataFrame(joined).T, "in training")
+
+
+def check_page(source: str, model: SavedModel, result: Check) -> str:
+    card, columns = model.quintet_card_, result.columns
+    of = f"'{card['positive']}'" if card["positive"] else "the likeliest class"
+    ranges = [
+        f"{low:.0%} to {high:.0%}" for low, high in pairwise([*result.probabilities.index, 1])
+    ]
+    probabilities = _side_by_side(
+        f"The probability of {of}", result.probabilities.set_axis(ranges), "on held-out rows"
+    )
+    drawn = [
+        _column_chart(model, name, result.shares[name]) for name in columns["column"][:_MOST_DRAWN]
+    ]
+    label = (
+        card["positive"]
+        or (result.answers["now"] - result.answers["before"].fillna(0)).abs().idxmax()
+    )
+    before, now = result.answers.loc[label]
+    every = replace(
+        _columns(columns, f"All {len(columns):,} columns"), folded=len(columns) > 2 * _MOST_LISTED
+    )
+    return page(
+        "finding",
+        title=f"Has the input of {card['dataset'] or 'the model'} moved in {source}?",
+        fine=not result.moved,
+        opening=[*_findings(result), _BLIND],
+        headline=[
+            Figure("Columns that moved", f"{columns['moved'].sum():,}", (f"of {len(columns):,}",)),
+            Figure(
+                f"Answered '{label}'",
+                f"{now:.1%}",
+                (f"on held-out rows: {before:.1%}",) * bool(before >= 0),
+            ),
+        ],
+        notes=result.notes,
+        sections={
+            "The columns": ([], [every], drawn),
+            "The answers": ([], [_answers(result)], [probabilities]),
+        },
+    )
+
+
+def check_text(result: Check) -> str:
+    leading = _columns(result.columns[:_MOST_LISTED], "The leading columns")
+    parts = [
+        paragraphs(_findings(result)),
+        leading.as_text(),
+        _answers(result).as_text(),
+        paragraphs([_BLIND]),
+    ]
+    return "\n\n".join(part.strip() for part in parts)

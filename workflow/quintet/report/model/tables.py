@@ -1,0 +1,198 @@
+"""The tables of a model's page and of `quintet evaluate`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from quintet.data.checks.privacy import RARE
+from quintet.ensemble.diagnosis import Diagnosis, cover
+from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
+from quintet.errors import listed
+from quintet.report.model.latency_chart import MODEL
+from quintet.report.phrases import capitalised, percent
+from quintet.report.tables import Columns, Table, formatted
+
+ONE_LEARNER = "One learner, picked alike"
+_SHARE, _COUNT = "{:.1%}", "{:,.0f}"
+_CUTS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_MOST_SHOWN = 12  # rows of a long table before it is folded
+
+
+def metric_named(name: str) -> Metric:
+    """For showing its values, also if it is one of those that only describe a rule."""
+    return metrics_of_rule(0, [1]).get(name) or METRICS[name]
+
+
+def metric_heading(name: str) -> str:
+    metric = metric_named(name)
+    return capitalised(metric.label) + ("" if metric.higher_is_better else " ↓")
+
+
+def scores(table: pd.DataFrame, chosen: str) -> Table:
+    """`table` has a row per `metric`, and the columns of a card's estimate or of an evaluation."""
+    headings = {"value": "Model", "low": "From", "high": "To", "single": ONE_LEARNER}
+    headings |= {"commonest": "Without a model", "expected": "Expected"}
+    used = [key for key in headings if key in table and table[key].notna().any()]
+    rows = [
+        [
+            metric_heading(row["metric"]),
+            *(
+                "" if pd.isna(row[key]) else metric_named(row["metric"]).shown(row[key])
+                for key in used
+            ),
+        ]
+        for row in table.to_dict("records")
+    ]
+    header, numeric = ["Score", *map(headings.__getitem__, used)], [False, *[True] * len(used)]
+    note = "From and To are the ends of a 95% interval. ↓ means that lower is better. Without a "
+    note += "model, every row gets the commonest class"
+    note += ", or for the cost, the cheapest." if "cost" in {*table["metric"]} else "."
+    note += " Expected is what the model's card says." if "expected" in used else ""
+    stressed = tuple(i for i, name in enumerate(table["metric"]) if name == chosen)
+    return Table("Scores", header, rows, numeric, note, stressed=stressed)
+
+
+def per_class(found: Diagnosis) -> Table:
+    columns: Columns = {"class": ("Class", "{}"), "rows": ("Rows", _COUNT)}
+    columns |= {"recall": ("Found", _SHARE), "precision": ("Right when said", _SHARE)}
+    columns |= {"f1": ("F1", "{:.3f}"), "roc_auc": ("ROC area", "{:.3f}")}
+    columns["average_precision"] = "Average precision", "{:.3f}"
+    note = "Found is the recall, and Right when said the precision. F1 is their harmonic mean."
+    table, untested = found.per_class.query("rows > 0"), found.per_class.query("rows == 0")["class"]
+    if many := len(table) > _MOST_SHOWN:
+        table, note = table.sort_values("f1"), f"The worst come first. {note}"
+    title = f"Each of the {len(table)} classes"
+    if len(untested):
+        title, note = f"{title} that were tested", f"{note} No row tested {listed(list(untested))}."
+    return formatted(title, table, columns, note, folded=many)
+
+
+def mistakes(found: Diagnosis) -> Table:
+    columns: Columns = {"class": ("True class", "{}"), "answer": ("Answer", "{}")}
+    columns |= {"rows": ("Rows", _COUNT), "share": ("Of the class", _SHARE)}
+    return formatted("The commonest mistakes", found.mistakes()[:_MOST_SHOWN], columns)
+
+
+def thresholds(found: Diagnosis, own: float | None, costs: tuple[float, float] | None) -> Table:
+    """`costs` are those of a missed row and of a false alarm."""
+    table = found.thresholds(_CUTS, own)
+    table["cut"] = [f"{cut:.3g}{' (used)' if cut == own else ''}" for cut in table["cut"]]
+    columns: Columns = {"cut": ("From a probability of", "{}"), "flagged": ("Rows flagged", _SHARE)}
+    columns |= {"missed": ("Missed", _COUNT), "false": ("False alarms", _COUNT)}
+    columns |= {"recall": ("Found", _SHARE), "precision": ("Right when said", _SHARE)}
+    if costs:
+        table["cost"] = table[["missed", "false"]].to_numpy() @ costs / found.counts.sum()
+        columns["cost"] = "Cost per row", "{:.3f}"
+    note = "To use another, give `--threshold` to `quintet fit` or `quintet predict`."
+    title = "What other thresholds would give"
+    return formatted(title, table, columns, note, folded=True, stressed=table["own"])
+
+
+def members(card: Mapping[str, Any], found: Diagnosis, labels: Mapping[str, Any]) -> Table:
+    """`labels` are each member's held-out answers, under the model's own rule."""
+    names, answers = list(labels), {**labels, MODEL: found.prediction.labels}
+    shares = cover(found, answers)
+    table = pd.DataFrame({"name": list(answers), "weight": [*map(card["weights"].get, names), 1.0]})
+    table["errors"] = [(own != found.truth) @ found.counts for own in answers.values()]
+    columns: Columns = {"name": ("Member", "{}"), "weight": ("Weight", percent)}
+    columns["errors"] = "Errors", _COUNT
+    if len(names) == 1:
+        return formatted("Members", table[1:].assign(name=names), columns)
+    for other in shares:
+        table[f"by {other}"] = shares[other].mask(shares.index == other).to_numpy()
+        columns[f"by {other}"] = f"Put right by {other}", "{:.0%}"
+    note = "The share of each one's errors that another gets right. All answer by the model's rule."
+    return formatted("Members", table, columns, note, stressed=table["name"] == MODEL)
+
+
+def leaderboard(table: pd.DataFrame, card: Mapping[str, Any]) -> list[Table]:
+    """The finalists with the model among them, those that left early, and why each is left out."""
+    metric, own = METRICS[card["metric"]], card["estimate"][card["metric"]]
+    columns: Columns = {
+        "learner": ("Learner", "{}"),
+        "score": (metric_heading(card["metric"]), metric.shown),
+        "weight": ("Weight", percent),
+        "fit_seconds": ("Fit, seconds", "{:.2f}"),
+        "one_row_ms": ("One row, ms", "{:,.2f}"),
+        "predict_us_per_row": ("Batch, µs a row", "{:,.1f}"),
+    }
+    tried = table.dropna(subset="fit_seconds").assign(
+        weight=table["weight"].where(table["weight"] > 0)
+    )
+    through, latency = tried["splits"] == card["race"]["splits"], card["latency"]
+    ours = [
+        {
+            "learner": MODEL,
+            "score": own["value"],
+            "predict_us_per_row": latency["per_row_us"],
+            **latency,
+        }
+    ]
+    note = "Times are of one processor core, and from raw columns on."
+    if len(card["weights"]) > 1:
+        ours.append({"learner": ONE_LEARNER.lower(), "score": own["single"]})
+        note = (
+            "The top learner is partly the luckiest. So the model is compared with one that is "
+            f"picked as the model was, without the rows that score it. {note}"
+        )
+    best_first: dict[str, Any] = {"ascending": not metric.higher_is_better, "kind": "stable"}
+    finalists = pd.concat(
+        [pd.DataFrame(ours).astype({"score": float}), tried[through]]
+    ).sort_values("score", **best_first)
+    early = tried[~through].assign(behind=tried["score"] - tried["ensemble_score"])
+    beside = {**columns, "weight": ("The model on the same rows", metric.shown)}
+    others = table[table["status"] != "member"].fillna({"reason": ""})
+    others = others.replace({"reason": {"": "it added too little"}})
+    why: Columns = {"learner": ("Learner", "{}"), "reason": ("Reason", "{}")}
+    return [
+        formatted("Leaderboard", finalists, columns, note, stressed=finalists["learner"] == MODEL),
+        formatted(
+            f"The {len(early)} that left the race early",
+            early.sort_values("behind", **best_first).assign(weight=early["ensemble_score"]),
+            beside,
+            folded=True,
+        ),
+        formatted(f"Why {len(others)} are not in the model", others, why, folded=True),
+    ]
+
+
+def importance(table: pd.DataFrame) -> Table:
+    points = table.assign(importance=100 * table["importance"], spread=100 * table["spread"])
+    columns: Columns = {"column": ("Column", "{}"), "importance": ("Points", "{:.1f}")}
+    columns["spread"] = "Standard error", "{:.1f}"
+    note = "A column without a figure was not reached within the time budget."
+    note = note if table["importance"].isna().any() else ""
+    return formatted(f"All {len(table):,} columns", points, columns, note, folded=True)
+
+
+def subgroups(table: pd.DataFrame) -> Table:
+    columns: Columns = {"subgroup": (str(table["column"].iloc[0]), "{}"), "measure": ("Kind", "{}")}
+    columns |= {"rows": ("Of rows", _COUNT), "rate": ("Rate", _SHARE), "low": ("From", _SHARE)}
+    columns |= {"high": ("To", _SHARE), "others": ("All others", _SHARE)}
+    columns["differs"] = "More than chance", lambda differs: "yes" if differs else "no"
+    note = (
+        "From and To are the ends of a 95% interval. Each subgroup is tested against all others, "
+        "with a correction for the number of tests."
+    )
+    by_kind = table.sort_values("measure", kind="stable")
+    return formatted("Errors by subgroup", by_kind, columns, note, stressed=by_kind["differs"])
+
+
+def features(card: Mapping[str, Any]) -> Table:
+    kinds = {"numeric": "numbers", "date": "dates", "time": "times of day or durations"}
+    kinds["text"] = "free text, by the words and runs of letters that five rows share"
+
+    def read_as(kind: Any) -> str:
+        if isinstance(kind, str):
+            return kinds[kind]
+        values = [word[:30] for word in kind if word != RARE]
+        rare = ", and one for all that under five rows share" if RARE in kind else ""
+        return f"{len(values):,} categories, such as {', '.join(values[:3])}{rare}"
+
+    read = {name: read_as(kind) for name, kind in card["features"].items()}
+    read |= dict.fromkeys(card["empty_features"], "empty, so not used")
+    read |= dict.fromkeys(card["identifiers"], "identifies rows, so left out")
+    table = pd.DataFrame({"column": list(read), "kind": list(read.values())})
+    columns: Columns = {"column": ("Column", "{}"), "kind": ("Read as", "{}")}
+    return formatted("The columns", table, columns, folded=len(table) > _MOST_SHOWN)
