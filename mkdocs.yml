@@ -18,7 +18,10 @@ nav:
   - How to:
       - Install and run: running.md
       - Fit a model: fit.md
+      - Turn probabilities into decisions: decisions.md
       - Use a model: model.md
+      - Explain an answer: reasons.md
+      - Watch a model in use: watching.md
       - Serve a model: serving.md
       - Hand a model over: safety.md
       - Run a study: study.md

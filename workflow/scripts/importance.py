@@ -20,8 +20,8 @@ def main(job: Any) -> None:
     for learner in entrants_of(job):
         make_importable(learner.folder)
     model = open_model(Layout(job.config["results"]).model(job.wildcards.dataset))
-    deadline = max(budget_start(spent) + job.params.time_budget, time.monotonic() + LEAST_SECONDS)
-    importance, effects = influence(model, deadline)
+    left = budget_start(spent) + job.params.time_budget - time.monotonic()
+    importance, effects = influence(model, max(left, LEAST_SECONDS))
     store.write_csvs(dict(job.output.items()), {"importance": importance, "effects": effects})
 
 

@@ -36,7 +36,6 @@ from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.served import compiled
 from quintet.model.files import as_pipeline, model_files
 from quintet.model.folder import PAGE, write_model
-from quintet.model.importance import importances
 from quintet.model.influence import influence
 from quintet.model.saved import SavedModel
 from quintet.plugins import require
@@ -45,7 +44,6 @@ from quintet.report.model.fit_page import fit_notebook, fit_page
 from quintet.settings import DEFAULT_FIT_METRIC, RULE_KEYS, Settings
 
 _CHECKED = ("time_budget", "max_members", "latency_ms", "prefer", "monotone")
-_IMPORTANCE_SECONDS = 30
 
 
 class QuintetClassifier(PoolEstimator):
@@ -289,8 +287,7 @@ class QuintetClassifier(PoolEstimator):
         return self._saved().reasons_of(self._features(X))
 
     def _importances(self) -> pd.DataFrame:
-        model = self._saved()
-        return importances(model.answer, model.reference.made_up)
+        return self._saved().importance
 
     def _summary(self) -> str:
         return fit_notebook(todays_card(self.card_), self.held_out_, self._found_in_table)
@@ -306,9 +303,7 @@ class QuintetClassifier(PoolEstimator):
         """
         folder = Path(folder).resolve()
         files, card = model_files(self._pipeline(self.name or folder.name), self._runtime)
-        columns = (
-            influence(self._saved(), monotonic() + _IMPORTANCE_SECONDS) if card["reference"] else ()
-        )
+        columns = influence(self._saved()) if card["reference"] else ()
         held_out = self.held_out_, self._member_labels, self.leaderboard_
         page, _ = fit_page(card, *held_out, self._found_in_table, *columns)
         earlier = folder.with_name(f"{folder.name}-earlier")

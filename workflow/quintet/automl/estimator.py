@@ -106,8 +106,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         """Each input's share of how far the inputs move the probabilities."""
         check_is_fitted(self, "ensemble_")
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        found = self._importances().astype({"column": "str"}).set_index("column")
-        return shares_of(found["importance"], list(map(str, names)))
+        return shares_of(self._importances(), names)
 
     def _summary(self) -> str:
         raise NotImplementedError

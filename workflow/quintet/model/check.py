@@ -1,6 +1,5 @@
 """Has a model's input moved since training, in a way that matters to it? No labels are needed."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from quintet.data.columns.frames import as_frame, with_plain_names
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading, find_column
 from quintet.errors import DatasetError, ShiftError, about_file
-from quintet.model.importance import importances
 from quintet.model.labelled import is_file, name_of
 from quintet.model.movement import Movement, movement, sets_of_bins
 from quintet.model.predict import typed_blocks
@@ -26,7 +24,6 @@ from quintet.model.saved import SavedModel
 _OF_COLUMNS, _OF_PAIRS, _OF_ANSWERS = 0.03, 0.008, 0.005
 _LEAST_EFFECT = 0.005  # the share of rows that moved times the importance, summed over columns
 _ANSWERS_LEEWAY = 0.05  # held-out answers are by models of fewer rows, so they always differ a bit
-_IMPORTANCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -112,15 +109,15 @@ def part_of(model: SavedModel, name: str, bins: np.ndarray) -> str:
     if not own.ordered:
         return f"'{own.values[places[0]]}'"
     edges = [shown_value(edge, str(kind), 4) for edge in own.edges]
-    ends = [f"from {edges[places[0] - 1]}"] if places[0] else []
-    ends += [f"under {edges[places[-1]]}"] if places[-1] < len(edges) else []
-    return " to ".join(ends) + " characters" * (kind == "text")
+    low, high = ["", *edges][places[0]], [*edges, ""][places[-1]]
+    span = f"{low} to {high}" if low and high else f"under {high}" if high else f"{low} or more"
+    return (span if low or high else "filled") + " characters" * (kind == "text")
 
 
 def _columns(model: SavedModel, batch: _Batch) -> pd.DataFrame:
     """Half of the chance of a false alarm is shared out evenly, and half by importance."""
     reference, cases = model.reference, batch.cases
-    table = importances(model.answer, reference.made_up, time.monotonic() + _IMPORTANCE_SECONDS)
+    table = model.importance
     worth = table["importance"].fillna(table["importance"].mean())
     shares, rows = (worth / (worth.sum() or 1) + 1 / len(worth)) / 2, {}
     for name, share in zip(table["column"], shares, strict=True):

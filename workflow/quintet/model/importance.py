@@ -1,6 +1,7 @@
 """How far each column moves a model's probabilities, when it takes the value of another row."""
 
 import time
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,18 @@ from quintet.model.reference import Answerer
 
 _ASKED_ROWS, _MOST_SWAPS = 30_000, 16
 _COLUMNS_AT_ONCE = 50
+MOST_SECONDS = 60
 
 
-def importances(answer: Answerer, rows: pd.DataFrame, deadline: float = np.inf) -> pd.DataFrame:
-    """A row per `column`, in their order. Those not reached by the `deadline` have no figures.
+def importances(
+    answer: Answerer, rows: pd.DataFrame, seconds: float = MOST_SECONDS
+) -> pd.DataFrame:
+    """A row per `column`, in their order. Those not reached in the `seconds` have no figures.
 
     `importance` is the mean probability that moves between classes. `spread` is its standard error
     over the `rows`.
     """
+    deadline = time.monotonic() + seconds
     (count, width), draw = rows.shape, np.random.default_rng(0)
     swaps = int(np.clip(_ASKED_ROWS // rows.size, 1, _MOST_SWAPS))
     ours, mixtures = np.tile(np.arange(count), swaps), Mixtures(answer, rows, rows)
@@ -39,7 +44,12 @@ def importances(answer: Answerer, rows: pd.DataFrame, deadline: float = np.inf) 
     return pd.DataFrame({"column": list(rows), "importance": by_row.mean(axis=0), "spread": spread})
 
 
-def shares_of(importance: pd.Series, names: list[str]) -> np.ndarray:
+def _plain(name: object) -> str:
+    return " ".join(str(name).split())
+
+
+def shares_of(table: pd.DataFrame, names: Iterable[object]) -> np.ndarray:
     """As scikit-learn gives them: for each of the `names`, and summing to one."""
-    own = importance.reindex([" ".join(name.split()) for name in names], fill_value=0).to_numpy()
-    return np.asarray(own / (own.sum() or 1))
+    known = dict(zip(map(_plain, table["column"]), table["importance"], strict=True))
+    own = np.array([known.get(_plain(name), 0) for name in names])
+    return np.asarray(own / (np.nansum(own) or 1))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from quintet.model.importance import importances
+from quintet.model.importance import MOST_SECONDS, importances
 from quintet.model.saved import SavedModel
 
 _LEADING, _MOST_POINTS, _MOST_CATEGORIES, _MOST_CLASSES = 6, 16, 8, 4
@@ -23,18 +23,26 @@ def partial_dependence(model: SavedModel, name: str) -> pd.DataFrame:
     return pd.DataFrame(given, pd.Index(values, name="value"), model.quintet_card_["classes"])
 
 
-def influence(model: SavedModel, deadline: float = np.inf) -> tuple[pd.DataFrame, pd.DataFrame]:
+def influence(
+    model: SavedModel, seconds: float = MOST_SECONDS
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The importances, the largest first, and the partial dependence on the leading columns.
 
-    That is of the positive class, or without one, of the few classes that a column moves most.
+    That is of the positive class, or without one, of the few classes that they move most.
     """
-    importance = importances(model.answer, model.reference.made_up, deadline)
+    importance = importances(model.answer, model.reference.made_up, seconds)
     importance = importance.sort_values("importance", ascending=False, kind="stable")
-    effects = []
-    for name in importance["column"][importance["importance"] > 0][:_LEADING]:
-        if model.reader.features[name] != "text" and len(model.reference.bins(name).values) > 1:
-            table = partial_dependence(model, name)
-            most_moved = (table.max() - table.min()).nlargest(_MOST_CLASSES).index
-            for label in most_moved if model.positive is None else table.columns[[model.positive]]:
-                effects += [(name, value, label, given) for value, given in table[label].items()]
+    tables = {
+        name: partial_dependence(model, name)
+        for name in importance["column"][importance["importance"] > 0][:_LEADING]
+        if model.reader.features[name] != "text" and len(model.reference.bins(name).values) > 1
+    }
+    moved = pd.DataFrame([own.max() - own.min() for own in tables.values()]).sum()
+    positive = model.quintet_card_["positive"]
+    effects = [
+        (name, level, label, given)
+        for name, table in tables.items()
+        for label in ([positive] if positive else moved.nlargest(_MOST_CLASSES).index)
+        for level, given in table[label].items()
+    ]
     return importance, pd.DataFrame(effects, columns=_EFFECT_COLUMNS)

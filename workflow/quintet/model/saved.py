@@ -161,10 +161,13 @@ class SavedModel:
         return self.reasons_of(self.reader.read_table(X, self.accept_shift))
 
     @cached_property
+    def importance(self) -> pd.DataFrame:
+        return importances(self.answer, self.reference.made_up)
+
+    @property
     def feature_importances_(self) -> np.ndarray:
         """Each input's share of how far the inputs move the probabilities."""
-        found = importances(self.answer, self.reference.made_up).set_index("column")
-        return shares_of(found["importance"], list(self.reader.features))
+        return shares_of(self.importance, list(self.reader.features))
 
     def score(self, X: Any, y: Any) -> float:
         """The share of rows whose predicted label is the one in `y`."""

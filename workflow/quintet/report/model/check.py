@@ -61,7 +61,9 @@ def _answers(result: Check) -> Table:
     change = (table["now"] - table["before"]).abs().sort_values(ascending=False, kind="stable")
     shown: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
     return formatted(
-        "The answers", table.loc[change.index[:_MOST_LISTED]], shown | {"now": ("Now", "{:.1%}")}
+        "The share of each",
+        table.loc[change.index[:_MOST_LISTED]],
+        shown | {"now": ("Now", "{:.1%}")},
     )
 
 

@@ -136,11 +136,13 @@ def leaderboard(table: pd.DataFrame, card: Mapping[str, Any]) -> list[Table]:
             "The top learner is partly the luckiest. So the model is compared with one that is "
             f"picked as the model was, without the rows that score it. {note}"
         )
+    else:
+        note = f"The model's score also counts the choosing and calibrating of its learner. {note}"
     best_first: dict[str, Any] = {"ascending": not metric.higher_is_better, "kind": "stable"}
     finalists = pd.concat(
         [pd.DataFrame(ours).astype({"score": float}), tried[through]]
     ).sort_values("score", **best_first)
-    early = tried[~through].assign(behind=tried["score"] - tried["ensemble_score"])
+    early = tried.assign(behind=tried["score"] - tried["ensemble_score"])[~through]
     beside = {**columns, "weight": ("The model on the same rows", metric.shown)}
     others = table[table["status"] != "member"].fillna({"reason": ""})
     others = others.replace({"reason": {"": "it added too little"}})
