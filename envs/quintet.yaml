@@ -1,30 +1,90 @@
-# The environment of every job under `snakemake --sdm conda`.
+# The environment of every job under `snakemake --sdm conda`. The versions are constraints.txt's.
 channels:
   - conda-forge
 dependencies:
-  - python =3.12
-  - beautifulsoup4 >=4.13.5
-  - catboost =1.2
-  - jinja2 >=3.1
-  - jpype1 =1.7
-  - jsonschema >=4.18
-  - lightgbm >=4.6
-  - matplotlib-base >=3.9
-  - numba =0.68
-  - onnx >=1.17
-  - onnxruntime >=1.20
-  - openpyxl >=3.1.5
-  - pandas =3.0
-  - psutil >=6
-  - pyarrow =25
-  - pydantic >=2.11
-  - pyyaml >=6
-  - requests >=2.32
-  - scikit-learn =1.9.1
-  - seaborn-base >=0.13
-  - skl2onnx >=1.19
-  - statsmodels =0.15
-  - xlrd >=2.0.2
-  - pip
+  - python ==3.12.15
+  - pip ==26.2.1
   - pip:
-      - scikit-posthocs==0.19.0  # conda-forge's 0.12 does not import with this statsmodels
+      - annotated-types==0.8.0
+      - arcp==0.2.1
+      - argon2-cffi==25.1.0
+      - argon2-cffi-bindings==26.2.0
+      - array-api-compat==1.16.0
+      - attrs==26.1.0
+      - baycomp==1.0.3
+      - beautifulsoup4==4.15.0
+      - catboost==1.2.10
+      - certifi==2026.10.19.post1
+      - cffi==2.1.1
+      - charset-normalizer==3.5.3
+      - click==8.5.1
+      - cloudpickle==3.1.3
+      - cma==4.6.0
+      - contourpy==1.3.3
+      - cycler==0.12.1
+      - et-xmlfile==2.0.0
+      - flatbuffers==26.12.11
+      - fonttools==4.69.1
+      - formulaic==1.2.2
+      - graphviz==0.21
+      - idna==3.22
+      - interface-meta==2.0.1
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - jpype1==1.8.1
+      - jsonschema==4.26.0
+      - jsonschema-specifications==2025.9.1
+      - kiwisolver==1.5.1
+      - liac-arff==2.5.0
+      - lightgbm==4.7.0
+      - llvmlite==0.50.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - minio==7.2.20
+      - ml-dtypes==0.5.4
+      - narwhals==2.31.0
+      - numba==0.68.1
+      - numpy==2.4.6
+      - numpy-groupies==0.18.0
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - openml==0.15.1
+      - openpyxl==3.1.5
+      - packaging==25.0
+      - pandas==3.1.2
+      - patsy==1.0.3
+      - pillow==13.0.0
+      - plotly==7.3.0
+      - protobuf==7.37.1
+      - psutil==7.2.2
+      - pyarrow==27.0.0
+      - pycparser==3.12
+      - pycryptodome==4.8.1
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - referencing==0.37.0
+      - requests==2.34.2
+      - ribs==0.12.2
+      - rocrate==0.16.0
+      - rpds-py==2026.9.1
+      - scikit-learn==1.9.1
+      - scikit-posthocs==0.19.0
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - six==1.17.0
+      - skl2onnx==1.20.0
+      - sortedcontainers==2.4.0
+      - soupsieve==4.1.6
+      - statsmodels==0.15.0
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
+      - wrapt==2.5.2
+      - xlrd==2.0.2
+      - xmltodict==1.1.1

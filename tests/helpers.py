@@ -144,4 +144,5 @@ class Project:
         predictions = {
             key: pd.concat(found).to_json(orient="values") for key, found in parts.items()
         }
-        return predictions, self.table("ensembles").drop(columns=["seconds", "cost"]).to_csv()
+        timed = ["seconds", "cost", "select_seconds", "combine_seconds"]
+        return predictions, self.table("ensembles").drop(columns=timed).to_csv()

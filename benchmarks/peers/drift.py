@@ -11,6 +11,7 @@ import argparse
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,14 +62,18 @@ def damaged(model: SavedModel, rows: pd.DataFrame, labels: pd.Series, kind: str)
 
 def by_evidently(training: pd.DataFrame, batch: pd.DataFrame) -> dict[str, bool]:
     """Its default alarm is for half of the columns. It refuses an empty one, which counts too."""
-    from evidently import Report
+    from evidently import DataDefinition, Dataset, Report
     from evidently.presets import DataDriftPreset
 
+    texts, numbers = list(training.select_dtypes("str")), list(training.select_dtypes("number"))
+    kinds = DataDefinition(categorical_columns=texts, numerical_columns=numbers)
+    sides = [
+        Dataset.from_pandas(own.astype(dict.fromkeys(texts, object)), kinds)
+        for own in (batch, training)
+    ]
     share = 1.0
     if batch.count().all():
-        share = (
-            Report([DataDriftPreset()]).run(batch, training).dict()["metrics"][0]["value"]["share"]
-        )
+        share = Report([DataDriftPreset()]).run(*sides).dict()["metrics"][0]["value"]["share"]
     return {"evidently": share >= 0.5, "evidently, any column": share > 0}
 
 
@@ -85,7 +90,10 @@ def batches(
 
 
 def alarms(table: pd.DataFrame, repeats: int, peer: bool) -> Iterator[dict[str, Any]]:
-    table = table.sample(frac=1, random_state=0)
+    table = table.replace(" ", np.nan).sample(frac=1, random_state=0)
+    for name in table.select_dtypes("str"):
+        with suppress(ValueError):
+            table[name] = pd.to_numeric(table[name])
     labels, half = table.pop("label"), min(len(table) // 2, MOST_ROWS)
     with tempfile.TemporaryDirectory() as folder:
         fitted = quintet.QuintetClassifier(time_budget=10, group="none")

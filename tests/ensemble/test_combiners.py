@@ -10,7 +10,7 @@ from sklearn.naive_bayes import CategoricalNB
 from sklearn.tree import ExtraTreeClassifier
 
 from quintet.data.splits.splitting import deal
-from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.procedure import for_combiners, options_from
@@ -25,7 +25,7 @@ def test_vote_equals_scikit_learn(combiner, voting, size):
     model = VotingClassifier(trees, voting=voting).fit(X[:200], y[:200])
     labels = np.array([tree.predict(X[200:]) for tree in model.estimators_])
     test = Evidence(labels, y[200:], 4, lambda i: model.estimators_[i].predict_proba(X[200:]))
-    ours = COMBINERS[combiner].predict(list(range(size)), test, test, MetaOptions())
+    ours = fit_ensemble(combiner, list(range(size)), test, MetaOptions()).predict(test)[0]
     assert (ours == model.predict(X[200:])).all()
 
 
@@ -36,7 +36,7 @@ def test_collapsed_stacking_equals_fitting_every_row():
     )
     expected = CategoricalNB().fit(train.labels.T, train.truth).predict(test.labels.T)
     assert (
-        COMBINERS["stack_bayes"].predict([0, 1, 2], train, test, MetaOptions()) == expected
+        fit_ensemble("stack_bayes", [0, 1, 2], train, MetaOptions()).predict(test)[0] == expected
     ).all()
 
 
@@ -56,7 +56,7 @@ def test_shortcuts_predict_as_scikit_learn_does(combiner, present):
 def test_stacking_learns_from_members_that_are_reliably_wrong(combiner):
     truth = np.arange(90) % 3
     e = Evidence(np.array([(truth + 1) % 3, (truth + 2) % 3]), truth, 4)
-    assert (COMBINERS[combiner].predict([0, 1], e, e, MetaOptions()) == truth).all()
+    assert (fit_ensemble(combiner, [0, 1], e, MetaOptions()).predict(e)[0] == truth).all()
 
 
 def test_collapse_keeps_wide_tables_apart():

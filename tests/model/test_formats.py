@@ -14,7 +14,7 @@ from helpers import ROOT, table
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.pipeline.config import resolve
-from quintet.study.selection.evaluation import evaluate_ensembles, evaluate_learners
+from quintet.study.selection.evaluation import TIMED_COLUMNS, evaluate_ensembles, evaluate_learners
 from quintet.study.selection.pairwise import pair_table
 from quintet.study.selection.selecting import select_all
 from quintet.study.selection.stored import Stored
@@ -54,7 +54,10 @@ def test_stored_files_open_and_give_the_stored_results(version):
         "ensembles": evaluate_ensembles(stored, selections, settings),
     }
     for name, found in again.items():
-        pd.testing.assert_frame_equal(found, store.read_table(folder / f"{name}.parquet"))
+        kept = store.read_table(folder / f"{name}.parquet").drop(
+            columns=TIMED_COLUMNS, errors="ignore"
+        )
+        pd.testing.assert_frame_equal(found[list(kept)], kept)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -75,7 +78,7 @@ def test_an_estimator_pickled_in_format_1_predicts_as_it_did():
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("version", "name"),
-    [(2, "fast"), *product((2, 3, 4), ["fitted", "study", "estimator", "selector"])],
+    [(2, "fast"), *product((2, 3, 4, 5), ["fitted", "study", "estimator", "selector"])],
 )
 def test_stored_models_and_estimators_answer_as_they_did(version, name):
     folder = ROOT / f"tests/format{version}/models"

@@ -13,6 +13,7 @@ from helpers import table
 from models import predict_file
 from quintet.cli import main
 from quintet.data.spec import Reading
+from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.evidence import Evidence
@@ -31,7 +32,9 @@ def test_the_saved_model_predicts_as_the_evaluated_combiner(tmp_path, combiner):
     test = Evidence(
         np.array([f.labels for f in fits]), dataset.codes, 3, lambda i: fits[i].probabilities
     )
-    expected = COMBINERS[combiner].predict([0, 2, 2, 4], stored.out_of_fold, test, MetaOptions())
+    expected = fit_ensemble(combiner, [0, 2, 2, 4], stored.out_of_fold, MetaOptions()).predict(
+        test
+    )[0]
     assert model.runtime
     for form in (model, model.pipeline):
         assert list(form.predict(table().iloc[:, ::-1])) == [dataset.classes[i] for i in expected]

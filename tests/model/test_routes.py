@@ -18,6 +18,7 @@ from quintet.cli import main
 from quintet.data.columns.record import Columns
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
+from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
@@ -51,9 +52,9 @@ def test_evaluation_recommendation_export_and_estimator_predict_alike(
     labels = np.array([fit.labels for fit in fits])
     test = Evidence(labels, np.zeros(300, int), 2, lambda i: fits[i].probabilities)
     chosen, ensemble = make_ensemble(study.stored.out_of_fold, study.settings)
-    evaluated = COMBINERS[combiner].predict(
-        list(chosen.members), study.stored.out_of_fold, test, meta_options(study.settings)
-    )
+    evaluated = fit_ensemble(
+        combiner, list(chosen.members), study.stored.out_of_fold, meta_options(study.settings)
+    ).predict(test)[0]
     prepare_ = preprocessor("scaled", dataset.features)
     own = [(one.name, make_pipeline(prepare_, scikit.build(one, SEED))) for one in POOL]
     estimator = quintet.EnsembleSelector(own, size=2, combiner=combiner, metric=metric)

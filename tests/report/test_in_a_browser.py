@@ -84,7 +84,8 @@ def test_nothing_is_cut_off_and_the_first_screen_has_the_figures_and_the_verdict
         for part in (".figures", ".fine, .warnings"):
             assert tab.locator(part).first.bounding_box()["y"] < size["height"] - 150
         tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        wider = "[...document.querySelectorAll('html, .scroll, pre')].filter(e => e.scrollWidth > e.clientWidth + 1)"
+        wider = "[...document.querySelectorAll('html, .scroll, pre')]"
+        wider += ".filter(e => e.scrollWidth > e.clientWidth + 1)"
         assert tab.evaluate(f"{wider}.map(e => e.innerText.slice(0, 60))") == []
     assert "`" not in tab.inner_text("body") and not tab.locator("img").count()
     assert not re.search(r"\b(nan|None)\b", tab.inner_text("body"))
@@ -149,7 +150,8 @@ def test_a_rare_class_leads_with_what_is_found_and_one_learner_is_compared_with_
     tab, model = visit("rare/report"), models[1]["rare"]
     text, code = tab.inner_text("body"), model.held_out_.positive
     wanted, (said, given) = model.held_out_.truth == code, model.held_out_.prediction
-    finds = f"It found {(wanted & (said == code)).sum()} of the {wanted.sum()} held-out rows of '{MARKUP}'"
+    found = (wanted & (said == code)).sum()
+    finds = f"It found {found} of the {wanted.sum()} held-out rows of '{MARKUP}'"
     flagged = given[:, code] >= float(f"{wanted.mean():.2g}")
     other = f"would find {(flagged & wanted).sum()} with {(flagged & ~wanted).sum()} false alarms"
     assert text.index(finds) < text.index(other) < text.index("it was right for")

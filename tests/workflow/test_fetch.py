@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from helpers import SHARED, Project, needs_shared, table
@@ -15,6 +16,7 @@ from quintet.data.prepare import prepare_fetched
 from quintet.data.sources.fetch import fetch
 from quintet.data.sources.transfer import Network
 from quintet.data.spec import Reading, Source
+from quintet.data.splits.roles import Splits
 from quintet.errors import DatasetError
 
 BODY = b"x,label\n1,a\n2,b\n"
@@ -43,7 +45,9 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))  # away from a real OpenML key
+    for folder in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME"):  # away from a real OpenML key
+        monkeypatch.setenv(folder, str(tmp_path / "home"))
+    monkeypatch.setattr("openml.config.apikey", "")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.replies, server.asked, server.released = {}, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -157,13 +161,14 @@ ARFF = (
 def serve_set(server, **changes):
     """Data set 7, whose file is not UTF-8 and whose target is not its last column."""
     fields = {
+        **{"id": 7, "name": "set", "version": 1, "format": "ARFF"},
         "url": f"{server.url}/file",
         "md5_checksum": hashlib.md5(ARFF).hexdigest(),
         "default_target_attribute": "label",
         "row_id_attribute": "id",
         "status": "active",
     }
-    body = "".join(f"<oml:{k}>{v}</oml:{k}>" for k, v in (fields | changes).items() if v)
+    body = "".join(f"<oml:{k}>{v}</oml:{k}>" for k, v in (fields | changes).items())
     root = "oml:data_set_description"
     reply = f'<{root} xmlns:oml="http://openml.org/openml">{body}</{root}>'
     server.replies |= {DESCRIPTION: [(200, reply.encode())], "/file": [(200, ARFF)]}
@@ -237,12 +242,13 @@ def test_an_arff_that_is_briefly_unavailable_is_not_swapped_for_parquet(server):
 
 
 def test_the_users_openml_key_is_sent_and_never_shown(server, tmp_path):
-    (tmp_path / "openml").mkdir()
-    (tmp_path / "openml" / "config").write_text("apikey = abc123\n")
+    (tmp_path / "home" / "openml").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "home" / "openml" / "config").write_text("apikey = abc123\n")
     server.replies[f"{DESCRIPTION}?api_key=abc123"] = [(500, b"")]
-    with pytest.raises(DatasetError, match="500") as error:
-        server.get("openml:7")
-    assert "abc123" not in str(error.value)
+    project = Project(tmp_path, download_retries=0, openml_server=f"{server.url}/api/v1/xml/")
+    project.sheet(extra="far\topenml:7\t\n")
+    assert "abc123" not in project.run("fetch", ok=False)
+    assert server.asked == [f"{DESCRIPTION}?api_key=abc123"]
 
 
 def test_an_edit_to_a_mirrored_file_or_its_note_is_noticed(server, tmp_path):
@@ -260,3 +266,78 @@ def test_an_edit_to_a_mirrored_file_or_its_note_is_noticed(server, tmp_path):
     assert store.read_json(tmp_path / receipt)["ignore"] == ["x"]
     (tmp_path / "kept" / "set.arff").write_bytes(ARFF + b"5,a,0.3\n")
     assert "but the sheet says" in project.run(receipt, ok=False)
+
+
+FOLDS = np.array([[0, 0, 0, 1, 1, 1, 2, 2, 2, 2], [2, 1, 0, 2, 1, 0, 2, 1, 0, 1]])
+
+
+def serve_suite(server, procedure="crossvalidation"):
+    """Suite 5 holds task 31, which predicts `kind` of data set 7 on `FOLDS`."""
+
+    def reply(address, root, body):
+        text = f'<{root} xmlns:oml="http://openml.org/openml">{body}</{root}>'
+        prefixed = re.sub("<(/?)", r"<\1oml:", text)
+        server.replies[f"/api/v1/xml/{address}"] = [(200, prefixed.encode())]
+
+    def fields(**values):
+        return "".join(f"<{key}>{value}</{key}>" for key, value in values.items())
+
+    data = (
+        "@relation r\n@attribute kind {a,b}\n@attribute x numeric\n@attribute label {c,d}\n@data\n"
+    )
+    data += "".join(f"{'ab'[i % 2]},{i * i % 7},{'cd'[i % 3 > 0]}\n" for i in range(10))
+    serve_set(server, md5_checksum=hashlib.md5(data.encode()).hexdigest(), row_id_attribute="")
+    splits = "@relation s\n@attribute type {TRAIN,TEST}\n"
+    splits += "".join(f"@attribute {name} numeric\n" for name in ("rowid", "repeat", "fold"))
+    splits += "@data\n" + "".join(
+        f"{'TEST' if FOLDS[repeat, row] == fold else 'TRAIN'},{9 - row},{repeat},{fold}\n"
+        for repeat, fold, row in np.ndindex(2, 3, 10)
+    )
+    server.replies |= {"/file": [(200, data.encode())], "/splits": [(200, splits.encode())]}
+    task = fields(task_id=31, task_type_id=1, task_type="Supervised Classification")
+    how = fields(type=procedure, data_splits_url=f"{server.url}/splits")
+    how += (
+        '<parameter name="number_repeats">2</parameter><parameter name="number_folds">3</parameter>'
+    )
+    inputs = {
+        "source_data": fields(data_set=fields(data_set_id=7, target_feature="kind")),
+        "estimation_procedure": fields(estimation_procedure=how),
+    }
+    reply(
+        "task/31",
+        "task",
+        task + "".join(f'<input name="{k}">{v}</input>' for k, v in inputs.items()),
+    )
+    feature = fields(index=0, name="kind", data_type="nominal", nominal_value="a")
+    reply("data/features/7", "data_features", fields(feature=feature))
+    about = fields(id=5, main_entity_type="task", name="s", description="d", status="active")
+    reply("study/5", "study", about + fields(creation_date=0, creator=1, tasks=fields(task_id=31)))
+    listed = fields(task=task + fields(did=7, name="../my set", status="active"))
+    reply("task/list/task_id/31/limit/10000/offset/0", "tasks", listed)
+    known = fields(estimationprocedure=fields(id=1, ttid=1, name="n", type=procedure))
+    reply("estimationprocedure/list", "estimationprocedures", known * 2)
+
+
+def test_a_suite_is_split_as_its_tasks_say_also_from_a_mirror(server, tmp_path):
+    serve_suite(server)
+    project = Project(tmp_path, datasets=(), openml_server=f"{server.url}/api/v1/xml", repeats=2)
+    project.set(datasets="openml-suite:5", downloads="kept")
+    project.run("fetch")
+    server.replies.clear()
+    project.set(downloads="other", mirror="kept")
+    (folder,) = (tmp_path / "results" / "datasets").iterdir()
+    target = f"results/datasets/{folder.name}/folds.parquet"
+    project.run(target)
+    splits = Splits.load(tmp_path / target)
+    assert folder.name == "my-set-31" and splits.classes == ["a", "b"]
+    for repeat, fold in np.ndindex(2, 3):
+        expected = np.flatnonzero(FOLDS[repeat, ::-1] == fold)
+        assert list(splits.test(3 * repeat + fold)) == list(expected)
+    project.set(folds=4)
+    assert "Set `folds` to 3" in project.run(target, ok=False)
+
+
+def test_a_task_that_is_no_cross_validation_is_refused(server):
+    serve_suite(server, "holdout")
+    with pytest.raises(DatasetError, match="Use openml:7"):
+        server.get("openml-task:31")

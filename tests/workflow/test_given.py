@@ -102,3 +102,16 @@ def test_a_copy_of_the_truth_draws_a_warning(tmp_path):
     predictions().assign(y=lambda frame: frame["truth"]).to_csv(tmp_path / "p.csv", index=False)
     (warning,) = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).about["warnings"]
     assert warning.startswith("'y' is right on every row")
+
+
+def test_a_sheet_lists_a_file_of_predictions_for_each_data_set(tmp_path):
+    frames = {"all": predictions(), "some": predictions()[:80]}
+    for name, frame in frames.items():
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    project = Project(tmp_path, selectors=["accuracy"], combiners=["vote"])
+    rows = "".join(f"{name}\t{name}.csv\ttruth\n" for name in frames)
+    (tmp_path / "sheet.tsv").write_text(f"name\tpredictions\ttarget\n{rows}")
+    project.run()
+    found = project.table("learners").query("learner == 'model 0'").groupby("dataset")["accuracy"]
+    expected = {name: (own["model 0"] == own["truth"]).mean() for name, own in frames.items()}
+    assert dict(found.mean()) == pytest.approx(expected)

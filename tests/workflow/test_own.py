@@ -113,6 +113,7 @@ def test_the_estimators_take_a_combiner_that_learns_and_a_metric():
     ("kind", "returned"),
     [
         *(("selector", value) for value in (None, [], [0, 3], [-1], [0.5], "ab", [True, False], 2)),
+        *(("selector", weights) for weights in ({0: -1, 1: 2}, {0: 0}, {0: np.nan}, {"z": 1})),
         *(("measure", value) for value in (None, np.nan, "1", np.ones(2))),
         *(("metric", value) for value in (None, np.nan, [1])),
         *(("combiner", value) for value in (None, "a", np.ones(3), -np.ones((88, 3)))),
@@ -125,10 +126,9 @@ def test_nonsense_is_an_error_that_names_the_method(kind, returned):
         model.predict(X)
 
 
-def test_a_selector_can_neither_exceed_the_size_nor_change_the_evidence():
+def test_a_selector_may_exceed_the_size_but_not_change_the_evidence():
     RETURNED.append([0, 1, 2])
-    with pytest.raises(QuintetError, match="chose 3 learners"):
-        quintet.select(LABELS, TRUTH, "test_own.selector", 2)
+    assert quintet.select(LABELS, TRUTH, "test_own.selector", 2).members == (0, 1, 2)
     with pytest.raises(QuintetError, match=r"scribbler' failed .*read-only"):
         quintet.select(LABELS, TRUTH, "test_own.scribbler", 2)
 
@@ -181,7 +181,7 @@ def test_the_example_is_scored_as_its_own_code_says(study, monkeypatch):
     for name in ("table3_accuracy", "trends"):
         assert {"mine.surest", "mine.same_mistake"} <= set(results.tables[name]["method"])
     assert (quintet.load("results/models/one").predict(table()) == table()["label"]).mean() > 0.6
-    assert main(["verify", "results"]) == 0
+    assert (main(["verify", "results"]), main(["verify", "results", "--run-own-code"])) == (1, 0)
 
 
 def test_the_report_of_one_data_set_shows_only_what_it_supports(study):

@@ -19,7 +19,7 @@ from quintet.settings import RULE_KEYS, Settings, choices, keys_of, meaning, top
 
 _OF_FILES = ("decimal", "dates", "encoding", "worksheet")
 _COLUMN_LISTS = ("ignore", "categorical", "text")
-_NO_FLAG = ("data", "sweep", "checkerboard", "growth", "drift")
+_NO_FLAG = ("data", "methods", "sweep", "checkerboard", "growth", "drift")
 MOVED = 3  # the exit status of `check`. Errors have 1, and argparse has 2
 
 
@@ -192,10 +192,20 @@ def _explain(args: argparse.Namespace) -> int:
 def _verify(args: argparse.Namespace) -> int:
     from quintet.pipeline.audit.verify import verify, vouched_for
 
-    problems, checked = verify(args.results)
+    problems, checked = verify(args.results, args.run_own_code)
     verdict = f"{len(problems)} problem(s)." if problems else f"Verified {checked}."
     print(*vouched_for(args.results), *problems, verdict, sep="\n")
     return 1 if problems else 0
+
+
+def _archive(args: argparse.Namespace) -> int:
+    from quintet.pipeline.audit.archive import write_archive
+
+    output = args.output or Path(f"{Path(args.results).resolve().name}.zip")
+    count = write_archive(args.results, output, args.with_data)
+    held = "the data" if args.with_data else "each row's label, but not its features"
+    print(f"Wrote {output}, with {count} files. It holds {held}.")
+    return 0
 
 
 def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
@@ -263,7 +273,13 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("--fold", type=int, required=True, help="counted from 0")
     explain.add_argument("--selector", required=True)
     explain.add_argument("--combiner", help="default: the study's first")
-    command("verify", "Check a study's files and recompute its tables.").add_argument("results")
+    verify = command("verify", "Check a study's files and recompute its tables.")
+    verify.add_argument("results", help="a results folder, or an archive")
+    verify.add_argument("--run-own-code", action="store_true", help="run the study's own methods")
+    archive = command("archive", "Pack a finished study as an RO-Crate that others can verify.")
+    archive.add_argument("results", help="the folder of a finished study")
+    archive.add_argument("-o", "--output", type=Path, help="a new .zip file (default: results.zip)")
+    archive.add_argument("--with-data", action="store_true", help="also pack the rows' features")
     return parser
 
 
@@ -278,7 +294,8 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         if args.command in ("fit", "run"):
             return _run(args, passed_on)
-        commands = {"init": _init, "predict": _predict, "explain": _explain, "verify": _verify}
+        commands = {"init": _init, "predict": _predict}
+        commands |= {"explain": _explain, "verify": _verify, "archive": _archive}
         reports = {"evaluate": _evaluate, "check": _check, "compare": _compare}
         args = parser.parse_args(arguments)
         if args.command in reports and args.output:

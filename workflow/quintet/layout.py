@@ -82,6 +82,7 @@ class Layout:
 
         own = [] if validation == "pooled" else [validation]
         return {
+            "data": self.of("data.parquet", dataset),
             "folds": self.of("folds.parquet", dataset),
             "test": files("predictions", ["test"]),
             "validation": files("predictions", own),

@@ -3,7 +3,7 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import invalidate_caches
@@ -12,11 +12,13 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from quintet.errors import QuintetError, brief, suggest
+from quintet.settings import METHOD_KEYS
 
 Entry = TypeVar("Entry")
 Function = TypeVar("Function", bound=Callable[..., Any])
 _PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
 _MARK = "quintet_method"
+_DEFINED: dict[object, Mapping[str, Any]] = {}
 
 
 def _marking(kind: str, best: str) -> Callable[[Function], Function]:
@@ -57,6 +59,28 @@ def is_path(name: object) -> bool:
     return isinstance(name, str) and bool(_PATH.fullmatch(name))
 
 
+def define(methods: Mapping[str, Mapping[str, Any]]) -> None:
+    """Let the names of a config's `methods` stand for their functions, in this process."""
+    _DEFINED.update(methods)
+
+
+def is_own(name: object) -> bool:
+    return is_path(name) or name in _DEFINED
+
+
+def own_methods(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -> list[str]:
+    """Those that these settings name."""
+    values = (config.get(key) for key in keys if key in METHOD_KEYS)
+    names = (
+        name for value in values for name in (value if isinstance(value, list | tuple) else [value])
+    )
+    return [str(name) for name in names if is_path(name) or name in config.get("methods", ())]
+
+
+def path_of(name: str) -> str:
+    return str(_DEFINED[name]["function"]) if name in _DEFINED else name
+
+
 @dataclass(frozen=True)
 class Own:
     """A user's function. Whatever goes wrong with it is an error that names it."""
@@ -64,24 +88,30 @@ class Own:
     kind: str
     name: str
     function: Callable[..., Any]
+    definition: Mapping[str, Any] | None = None  # among a config's `methods`
 
     @classmethod
-    def load(cls, kind: str, name: str) -> "Own":
+    def load(cls, kind: str, name: str, definition: Mapping[str, Any] | None = None) -> "Own":
         """From an installed module, or one in the working folder."""
+        definition = definition or _DEFINED.get(name)
         if (folder := str(Path.cwd())) not in sys.path:
             sys.path.append(folder)
             invalidate_caches()
         try:
-            function = resolve_name(name)
+            function = resolve_name(definition["function"] if definition else name)
         except Exception as error:  # importing runs the user's code
             raise QuintetError(
                 f"The {kind} '{name}' cannot be imported ({brief(error)}). Its file must be in "
                 "the working folder, or installed."
             ) from None
-        return cls(getattr(function, _MARK, [kind])[0], name, function)
+        return cls(getattr(function, _MARK, [kind])[0], name, function, definition)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Own.load, (self.kind, self.name)
+        return Own.load, (self.kind, self.name, self.definition)
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        return (self.definition or {}).get("params", {})
 
     @property
     def sign(self) -> int:
@@ -93,12 +123,14 @@ class Own:
 
     def takes(self, count: int) -> bool:
         with suppress(TypeError, ValueError):
-            inspect.signature(self.function).bind(*range(count))
+            seed = {"seed": 0} if self.kind == "selector" and self.has("seed") else {}
+            inspect.signature(self.function).bind(*range(count), **self.params, **seed)
             return True
         return False
 
     def has(self, argument: str) -> bool:
-        return argument in inspect.signature(self.function).parameters
+        """Whether it takes this one, and the config gives it no value."""
+        return argument in inspect.signature(self.function).parameters.keys() - self.params
 
     def require(self, kind: str, *arguments: str) -> None:
         if kind in ("measure", "metric") and not hasattr(self.function, _MARK):
@@ -106,11 +138,11 @@ class Own:
         if self.kind != kind:
             raise self.fault(f"is named as a {kind}. Name it under its own setting.")
         if not self.takes(len(arguments)):
-            raise self.fault(f"must be a function of ({', '.join(arguments)}).")
+            raise self.fault(f"must be a function of ({', '.join([*arguments, *self.params])}).")
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         try:
-            return self.function(*arguments, **named)
+            return self.function(*arguments, **named, **self.params)
         except Exception as error:  # it can raise anything
             raise self.fault(f"failed ({brief(error)}).") from error
 
@@ -142,14 +174,14 @@ class Registry(dict[str, Entry]):
         self._kind, self._adopt = kind, adopt
 
     def __missing__(self, name: str) -> Entry:
-        if not is_path(name):
+        if not is_own(name):
             raise KeyError(name)
         return self._adopt(Own.load(self._kind, name))
 
 
 def require(kind: str, name: str, choices: Any) -> None:
     """A user's own method is imported and checked."""
-    if isinstance(choices, Registry) and is_path(name):
+    if isinstance(choices, Registry) and is_own(name):
         choices[name]
     elif name not in choices:
         raise QuintetError(f"Unknown {kind} '{name}'. {suggest(name, choices)}")

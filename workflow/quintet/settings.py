@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NotRequired, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -27,6 +27,7 @@ from quintet.errors import QuintetError, suggest
 DEFAULT_FIT_METRIC = "log_loss"
 PAPER_SELECTORS = ("accuracy", "random", "df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")
 DEFAULT_MODEL_SELECTOR = "peak"  # without a `budget`
+METHOD_KEYS = ("selectors", "combiners", "model_selector", "model_combiner", "metric")
 RULE_KEYS = ("error_costs", "threshold", "top")  # each sets the decision rule of a fitted model
 
 
@@ -97,6 +98,12 @@ def _folder_name(name: str) -> str:
     return name
 
 
+def _method_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,39}", name):
+        raise ValueError("must be a short name of letters, digits, _ and -")
+    return name
+
+
 def _without_braces(path: str) -> str:
     if not path or set("{}\n") & set(path):
         raise ValueError("must be a folder without braces in its name")
@@ -128,6 +135,11 @@ class Sweep(TypedDict, total=False):
     validation: Distinct[Validation]
     noise: Distinct[Damage]
     missing: Distinct[Damage]
+
+
+class Method(TypedDict):
+    function: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
+    params: NotRequired[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -165,7 +177,8 @@ class Settings:
     results: Annotated[str, AfterValidator(_without_braces)] = "results"
     """The output folder."""
     datasets: str = "resources/datasets/bundled.tsv"
-    """A TSV sheet of data sets. The default lists three that come with scikit-learn."""
+    """A TSV sheet of data sets, or a suite such as `openml-suite:99`. The default lists three that
+    come with scikit-learn."""
     data: Maybe[str] = None
     """One file or source, in place of the sheet."""
     name: Maybe[Annotated[str, AfterValidator(_folder_name)]] = None
@@ -237,7 +250,14 @@ class Settings:
     selectors: OneOrMore[str] = PAPER_SELECTORS
     """The ways to choose members: any selector or measure, or your own."""
     combiners: OneOrMore[str] = ("vote", "stack_tree", "stack_bayes", "stack_mlp")
-    """The ways to combine them. There are also `soft_vote`, `weighted_vote` and your own."""
+    """The ways to combine them. There are also `soft_vote`, `weighted_vote`,
+    `stack_probabilities`, `stack_features` and your own."""
+    methods: dict[Annotated[str, AfterValidator(_method_name)], Method] = field(
+        default_factory=dict
+    )
+    """Names for your own methods, each with its `function` and any `params`."""
+    equivalence: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
+    """The largest difference in the metric that the Bayesian test counts as none."""
     weka_meta_learners: Several[Literal["stack_tree", "stack_bayes", "stack_mlp"]] = ()
     """The stacks that use Weka's J48, NaiveBayes or MultilayerPerceptron."""
     alpha: Share = 0.5
@@ -264,7 +284,7 @@ class Settings:
     wad_weight: Share = 0.5
     """The weight of accuracy in the selector `wad`."""
     greedy_rounds: Annotated[int, Field(ge=1, le=1000)] = 50
-    """The rounds of the selector `greedy`."""
+    """The rounds of the selector `greedy`. `cma_es` and `qdo` score as many votes as it does."""
     cost_time: Literal["fit", "predict", "both"] = "both"
     """Which of a learner's times count as its cost."""
     cost_members: Literal["slowest", "sum"] = "slowest"
@@ -400,7 +420,14 @@ def keys_of(target: str) -> list[str]:
 
 
 _FIT_TOPIC = "The target `fit`"
-_ALSO_FOR_FIT = ("seed", "memory_limit_mb", "metric", "positive", "fit_threshold")
+_ALSO_FOR_FIT = (
+    "seed",
+    "memory_limit_mb",
+    "metric",
+    "methods",
+    "positive",
+    "fit_threshold",
+)
 _TOPICS = {  # by their first keys
     "results": "Data",
     "pools": "Training",
@@ -416,7 +443,11 @@ _LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 def _explained(mistake: Any) -> str:
     keys, limits = [one for one in mistake["loc"] if isinstance(one, str)], mistake.get("ctx", {})
     if mistake["type"] in _UNKNOWN_KEY:
-        owner = (_PARTS | {"sweep": Sweep}).get(keys[0], Settings) if keys[1:] else Settings
+        owner = (
+            (_PARTS | {"sweep": Sweep, "methods": Method}).get(keys[0], Settings)
+            if keys[1:]
+            else Settings
+        )
         return f"unknown key '{keys[-1]}'. {suggest(keys[-1], owner.__annotations__)}"
     given, key = mistake["input"], ".".join(keys)
     if mistake["type"] == "literal_error":

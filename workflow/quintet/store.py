@@ -28,6 +28,10 @@ SCRATCH = ".partial-"  # starts the name of a file still being written
 StrPath = str | Path
 # What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
 _FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)
+_TEXT_COLUMNS = (
+    *("dataset", "learner", "members", "target", "single", "column", "reason", "class", "level"),
+    *("commonest_class", "never_predicted", "positive", "weights", "selected_weights"),
+)
 
 
 @contextmanager
@@ -229,18 +233,7 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     """One of Quintet's own CSV tables. Names such as `NA` or `007` stay text."""
     import pandas as pd
 
-    texts = [
-        "dataset",
-        "learner",
-        "members",
-        "target",
-        "single",
-        "column",
-        "reason",
-        "class",
-        "level",
-    ]
-    names = dict.fromkeys([*texts, "commonest_class", "never_predicted", "positive"], "str")
+    names = dict.fromkeys(_TEXT_COLUMNS, "str")
     with reading(path):
         if not Path(path).read_bytes().endswith(b"\n"):
             raise EOFError("the last line is cut short")

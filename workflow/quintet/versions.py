@@ -11,18 +11,14 @@ from quintet.home import HOME
 
 _PACKAGES = (
     *("jpype1", "matplotlib", "numba", "numpy", "pandas", "pyarrow"),
-    "onnxruntime",
+    *("baycomp", "cma", "onnxruntime", "ribs"),
     *("scikit-learn", "scikit-posthocs", "scipy", "snakemake", "statsmodels"),
     *("catboost", "lightgbm", "xgboost"),  # common in users' pools
 )
 # A card lists these too, but they have no part in a prediction.
 _NOT_IN_MODELS = {
-    "matplotlib",
-    "onnxruntime",
-    "openml",
-    "scikit-posthocs",
-    "snakemake",
-    "statsmodels",
+    *("baycomp", "cma", "matplotlib", "onnxruntime", "openml", "ribs"),
+    *("scikit-posthocs", "snakemake", "statsmodels"),
 }
 
 

@@ -52,7 +52,7 @@ rule prepare:
 
 rule split:
     input:
-        reads("split", data=LAYOUT.of("data.parquet")),
+        reads("split", data=LAYOUT.of("data.parquet"), task=task_receipt),
     output:
         LAYOUT.of("folds.parquet"),
     log:

@@ -2,7 +2,7 @@ rule selection_figures:
     input:
         reads(
             "selection_figures",
-            **tables(["trends", "table3_accuracy", "table4_time", "ranks", "nemenyi"]),
+            **tables(["trends", "table3_accuracy", "table4_time", "methods", "wilcoxon"]),
         ),
     output:
         figures(outputs.SELECTION_FIGURES, "Selection study", "selection_figure"),

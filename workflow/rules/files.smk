@@ -15,11 +15,18 @@ def awaited(paths):
     return [path for path in paths if not ({"{", "}"} & set(path) or in_the_future(path))]
 
 
+OWN_CODE = {LAYOUT.file(f"own_code/{name}"): str(path) for name, path in STUDY.own_files.items()}
 STORED = STUDY.stored("{dataset}")  # what training leaves for a data set
 
 
 def inner_splits(wildcards):
     return LAYOUT.of("inner.parquet", wildcards.dataset) if wildcards.part == "nested" else []
+
+
+def task_receipt(wildcards):
+    """It holds the official splits, if the data set is an OpenML task."""
+    is_task = STUDY.datasets[wildcards.dataset].source.is_task
+    return [LAYOUT.of("source.json", wildcards.dataset)] * is_task
 
 
 def of_each(name):
@@ -100,7 +107,7 @@ def reported():
 
 def audited():
     """The intermediate files that `study.json` vouches for."""
-    paths = []
+    paths = list(OWN_CODE)
     if "selection" in SETTINGS.studies:
         own = ["about.json", "pairs.parquet", "selections.parquet", "learners.parquet"]
         own += ["ensembles.parquet", "commonest.parquet"]

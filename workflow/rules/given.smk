@@ -1,10 +1,16 @@
-GIVEN = [path for path in (SETTINGS.predictions, SETTINGS.costs) if path]
+def given_files(wildcards):
+    entry = STUDY.datasets[wildcards.dataset]
+    return {"predictions": entry.source.source, "costs": entry.costs}
+
+
+def given_paths(wildcards):
+    return [path for path in given_files(wildcards).values() if path]
 
 
 rule import_predictions:
     """Store the user's predictions as training would have."""
     input:
-        reads("import_predictions", after=awaited(GIVEN)),
+        reads("import_predictions", after=lambda wildcards: awaited(given_paths(wildcards))),
     output:
         about=LAYOUT.of("about.json"),
         folds=LAYOUT.of("folds.parquet"),
@@ -19,8 +25,8 @@ rule import_predictions:
         mem_mb=reading_mb,
         runtime=fixed(30),
     params:
-        files=STUDY.pick("predictions", "costs"),
-        data=lambda wildcards: list(map(digest, GIVEN)),
+        files=given_files,
+        data=lambda wildcards: list(map(digest, given_paths(wildcards))),
         reading=lambda wildcards: asdict(STUDY.datasets[wildcards.dataset].reading),
         cost_time=SETTINGS.cost_time,
         settings=STUDY.pick("folds", "seed", "repeats"),

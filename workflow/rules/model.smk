@@ -4,7 +4,6 @@ rule save_model:
         reads(
             "save_model",
             **STORED,
-            data=LAYOUT.of("data.parquet"),
             about=LAYOUT.of("about.json"),
             after=[LAYOUT.file(f"pools/{pool}.json") for pool in STUDY.pools],
             recommendation=LAYOUT.of("recommendation.parquet"),

@@ -40,6 +40,30 @@ rule write_report:
         "../scripts/write_report.py"
 
 
+if OWN_CODE:
+
+    rule keep_own_code:
+        """A copy of the user's methods, so that others can verify the study."""
+        input:
+            reads("keep_own_code"),
+        output:
+            list(OWN_CODE),
+        log:
+            LAYOUT.log("keep_own_code"),
+        localrule: True
+        conda:
+            ENV
+        resources:
+            mem_mb=fixed(1000),
+            runtime=fixed(10),
+        params:
+            own_code=list(map(digest, OWN_CODE.values())),
+            places=list(OWN_CODE.values()),
+            code=fingerprint("keep_own_code"),
+        script:
+            "../scripts/keep_own_code.py"
+
+
 rule record_study:
     input:
         reads(

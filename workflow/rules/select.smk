@@ -28,6 +28,8 @@ rule select:
         LAYOUT.of("selections.parquet"),
     log:
         LAYOUT.log("select/{dataset}"),
+    benchmark:
+        LAYOUT.file("logs/select/{dataset}.tsv")
     group:
         "analysis"
     conda:
@@ -51,6 +53,8 @@ rule evaluate:
         commonest=LAYOUT.of("commonest.parquet"),
     log:
         LAYOUT.log("evaluate/{dataset}"),
+    benchmark:
+        LAYOUT.file("logs/evaluate/{dataset}.tsv")
     group:
         "analysis"
     conda:

@@ -62,7 +62,7 @@ rule summarise:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        **STUDY.pick("metric"),
+        settings=STUDY.pick("metric", "equivalence", "repeats"),
         published=checksums("resources/published/*"),
         code=fingerprint("summarise"),
     script:

@@ -36,6 +36,8 @@ rule train:
         fits=LAYOUT.trained("fits"),
     log:
         LAYOUT.log("train/{dataset}/{pool}/{part}-{batch}"),
+    benchmark:
+        LAYOUT.file("logs/train/{dataset}/{pool}/{part}-{batch}.tsv")
     conda:
         ENV
     threads: 1

@@ -44,6 +44,14 @@ $defs:
       repeats: {default: 10, minimum: 1, title: Repeats, type: integer}
     title: Growth
     type: object
+  Method:
+    additionalProperties: false
+    properties:
+      function: {pattern: ^\w+(\.\w+)+$, title: Function, type: string}
+      params: {additionalProperties: true, title: Params, type: object}
+    required: [function]
+    title: Method
+    type: object
   Sweep:
     additionalProperties: false
     properties:
@@ -83,8 +91,10 @@ additionalProperties: false
 description: The settings of a study or a fit.
 properties:
   results: {default: results, description: The output folder., title: Results, type: string}
-  datasets: {default: resources/datasets/bundled.tsv, description: A TSV sheet of data sets. The default
-      lists three that come with scikit-learn., title: Datasets, type: string}
+  datasets: {default: resources/datasets/bundled.tsv, description: 'A TSV sheet of data sets, or a suite
+      such as `openml-suite:99`. The default lists three that
+
+      come with scikit-learn.', title: Datasets, type: string}
   data:
     anyOf:
     - {type: string}
@@ -268,11 +278,20 @@ properties:
     type: array
   combiners:
     default: [vote, stack_tree, stack_bayes, stack_mlp]
-    description: The ways to combine them. There are also `soft_vote`, `weighted_vote` and your own.
+    description: 'The ways to combine them. There are also `soft_vote`, `weighted_vote`,
+
+      `stack_probabilities`, `stack_features` and your own.'
     items: {type: string}
     minLength: 1
     title: Combiners
     type: array
+  methods:
+    additionalProperties: {$ref: '#/$defs/Method'}
+    description: Names for your own methods, each with its `function` and any `params`.
+    title: Methods
+    type: object
+  equivalence: {default: 0.01, description: The largest difference in the metric that the Bayesian test
+      counts as none., exclusiveMinimum: 0, title: Equivalence, type: number}
   weka_meta_learners:
     default: []
     description: The stacks that use Weka's J48, NaiveBayes or MultilayerPerceptron.
@@ -319,8 +338,8 @@ properties:
       search cannot take., maximum: 10000, minimum: 1, title: Metric Shortlist, type: integer}
   wad_weight: {default: 0.5, description: The weight of accuracy in the selector `wad`., maximum: 1, minimum: 0,
     title: Wad Weight, type: number}
-  greedy_rounds: {default: 50, description: The rounds of the selector `greedy`., maximum: 1000, minimum: 1,
-    title: Greedy Rounds, type: integer}
+  greedy_rounds: {default: 50, description: The rounds of the selector `greedy`. `cma_es` and `qdo` score
+      as many votes as it does., maximum: 1000, minimum: 1, title: Greedy Rounds, type: integer}
   cost_time:
     default: both
     description: Which of a learner's times count as its cost.

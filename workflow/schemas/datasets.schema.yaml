@@ -8,6 +8,8 @@ properties:
     pattern: '^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$(?!\n)'
     description: A name becomes a folder, so use only letters, digits and . _ - in it.
   source: {type: string}
+  predictions: {type: string}
+  costs: {type: string}
   sha256:
     type: string
     pattern: '^[0-9a-fA-F]{64}$'

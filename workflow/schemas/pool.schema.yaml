@@ -16,10 +16,30 @@ properties:
       additionalProperties: false
       oneOf: [{required: [class]}, {required: [weka]}]
       description: Give each learner either `class` or `weka`.
-      dependentRequired: {params: [class], steps: [class], input: [class], options: [weka]}
+      dependentRequired:
+        {params: [class], grid: [class], sample: [class], steps: [class], input: [class], options: [weka]}
       properties:
         class: {type: string}
         params: {type: object}
+        grid: {type: object, additionalProperties: {type: array, minItems: 1}}
+        sample:
+          type: object
+          required: [count, from]
+          additionalProperties: false
+          properties:
+            count: {type: integer, minimum: 1}
+            seed: {type: integer, minimum: 0, maximum: 2147483647}
+            from:
+              type: object
+              minProperties: 1
+              additionalProperties:
+                description: "Give a list, or a range such as {loguniform: [0.01, 10]}."
+                type: [array, object]
+                minItems: 1
+                minProperties: 1
+                maxProperties: 1
+                propertyNames: {enum: [uniform, loguniform, randint]}
+                additionalProperties: {type: array, items: {type: number}, minItems: 2, maxItems: 2}
         steps:
           type: array
           items:

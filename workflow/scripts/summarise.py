@@ -4,11 +4,12 @@ from typing import Any
 
 from quintet import store
 from quintet.pipeline.job import run
+from quintet.settings import Settings
 from quintet.study.selection.tables import summary_tables
 
 
 def main(job: Any) -> None:
-    tables = summary_tables(**store.read_csvs(job.input), metric=job.params.metric)
+    tables = summary_tables(**store.read_csvs(job.input), settings=Settings.of(job.params.settings))
     store.write_csvs(job.output, tables)
 
 

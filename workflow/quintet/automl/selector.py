@@ -17,11 +17,11 @@ from quintet.data.columns.record import Columns
 from quintet.data.positive import positive_class
 from quintet.data.splits.roles import Split, Splits, in_time_order
 from quintet.ensemble.combination import Ensemble, is_soft
-from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.decision_rule import check_fit_threshold
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.procedure import make_ensemble
+from quintet.ensemble.selectors.api import require_static
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError, about_file
@@ -128,8 +128,7 @@ class EnsembleSelector(PoolEstimator):
         return [learner for learner in learners if not reasons[learner.name]]
 
     def _settings(self) -> Settings:
-        require("combiner", self.combiner, COMBINERS)
-        require("selector", self.selector, SELECTORS)
+        require_static(self.selector, self.combiner)
         require("metric", self.metric, METRICS)
         if self.budget is not None and self.selector != "budget":
             raise QuintetError("Only the selector 'budget' heeds `budget`. Set `selector` to it.")
@@ -176,13 +175,17 @@ class EnsembleSelector(PoolEstimator):
         pool = self._pool(len(used))
         outcomes, failures = cross_validate(engine, pool, splits, self.n_jobs)
         self.left_out_ |= failures
-        if len(outcomes) < (size := 1 if self.selector in ("single", "blend") else self.size):
+        if len(outcomes) < (size := self.size if SELECTORS[self.selector].sized else 1):
             raise QuintetError(
                 f"Only {len(outcomes)} learner(s) ran, fewer than the size of {size}. "
                 f"Left out: {self.left_out_}"
             )
         ran = [learner for learner in pool if learner.name in outcomes]
         evidence = _evidence(list(outcomes.values()), rows, splits, weights, settings)
+        tested = np.sort(np.concatenate([test for _, test in splits]))
+        evidence = replace(
+            evidence, names=list(outcomes), load_features=lambda: take(features, tested)
+        )
         self.selection_, ensemble = make_ensemble(evidence, settings)
         used = in_time_order(used, rows.time)
         with warnings.catch_warnings(action="ignore"):

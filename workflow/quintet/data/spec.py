@@ -19,16 +19,21 @@ FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls", ".data"
 
 @dataclass(frozen=True)
 class Source:
-    """Where a data set comes from: `sklearn:iris`, `openml:61`, a URL or a path."""
+    """Such as `sklearn:iris`, `openml:61`, `openml-task:59`, a URL or a path."""
 
     name: str
     source: str
     sha256: str = ""
 
     @property
+    def is_task(self) -> bool:
+        return self.source.startswith("openml-task:")
+
+    @property
     def kind(self) -> str:
         scheme = self.source.partition(":")[0].lower()
-        kinds = {"sklearn": "sklearn", "openml": "openml", "http": "url", "https": "url"}
+        kinds = {"sklearn": "sklearn", "http": "url", "https": "url"}
+        kinds |= dict.fromkeys(("openml", "openml-task"), "openml")
         return kinds.get(scheme, "file") if ":" in self.source else "file"
 
 

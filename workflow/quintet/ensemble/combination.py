@@ -9,12 +9,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from quintet.plugins import is_own
+
 ALONE = "alone"  # the combiner of one learner, which keeps its own labels
+_SOFT = ("soft_vote", "weighted_vote", "stack_probabilities", "stack_features")
 
 
 def is_soft(combiner: str) -> bool:
-    """Whether it asks its members for probabilities, as a user's own, named by a path, does."""
-    return combiner in ("soft_vote", "weighted_vote") or "." in combiner
+    """Whether it asks its members for probabilities, as a user's own does."""
+    return combiner in _SOFT or is_own(combiner)
 
 
 class Prediction(NamedTuple):
@@ -102,8 +105,8 @@ class Ensemble:
     """`members` are distinct positions in a pool. `weights` count in votes, and not in stacks.
 
     Rows meet the `gates` in turn, and the members see only those that all of them pass on.
-    `order` is that in which a plain vote asks its members, the cheapest first. A user's own
-    `rule` takes the place of the vote, and sees a member as often as its weight.
+    `order` is that in which a plain vote asks its members, the cheapest first. A `rule` on
+    their probabilities takes the place of the vote, and sees a member as often as its weight.
     """
 
     members: tuple[int, ...]

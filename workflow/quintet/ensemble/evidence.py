@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from quintet.ensemble.combination import ALONE, Ensemble, Prediction, Threshold,
 from quintet.ensemble.measures.bits import Ballots, pack
 from quintet.ensemble.measures.pairs import Pairs, count_pairs
 from quintet.ensemble.thresholds import best_threshold, searched_threshold, why_no_threshold
+from quintet.errors import QuintetError
 from quintet.settings import Settings
 
 METRICS = ("accuracy", "balanced_accuracy")  # those that count hits, and that every table has
@@ -19,6 +21,10 @@ _BASE_WEIGHT = 1000  # of a typical example, where examples differ in weight
 
 def no_probabilities(learner: int) -> None:
     return None
+
+
+def no_features() -> None:
+    raise QuintetError("These predictions came without the features of their rows.")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Evidence:
         groups: Each example's group. The examples of one group are not independent.
         positive: The position of the class of interest.
         steady: Whether a weighted vote is chosen as in a fit, with a guard against luck.
+        names: The learners' names, if they have any.
+        load_features: Gives the examples' `features`. It is called only when they are needed.
     """
 
     labels: np.ndarray
@@ -49,6 +57,13 @@ class Evidence:
     positive: int | None = None
     fit_threshold: bool | None = Settings.fit_threshold
     steady: bool = False
+    names: Sequence[str] = ()
+    load_features: Callable[[], Any] = no_features
+
+    @cached_property
+    def features(self) -> Any:
+        """The examples' own columns, as a data frame of floats and categories."""
+        return self.load_features()
 
     @cached_property
     def scorer(self) -> metrics.Metric:
@@ -117,6 +132,7 @@ class Evidence:
             labels=self.labels[:, rows],
             truth=self.truth[rows],
             load=lambda learner: self.probabilities(learner)[rows],
+            load_features=lambda: getattr(self.features, "iloc", self.features)[rows],
             stored_pairs=None,
             groups=None if self.groups is None else self.groups[rows],
             sample_weight=None if self.sample_weight is None else self.sample_weight[rows],

@@ -77,5 +77,18 @@ def judge(
     return Claim(topic, claim, statistic, published, *found, rule, verdict)
 
 
+def judge_between(
+    topic: str, claim: str, statistic: str, estimate: Estimate, least: float, most: float
+) -> Claim:
+    holds = least < estimate.low and estimate.high < most
+    fails = estimate.high < least or estimate.low > most
+    verdict, rule = (
+        "holds" if holds else "does not hold" if fails else "undecided",
+        f"{least:g} to {most:g}",
+    )
+    found = estimate.value, estimate.low, estimate.high, estimate.units
+    return Claim(topic, claim, statistic, rule, *found, rule, verdict)
+
+
 def claims_table(claims: list[Claim]) -> pd.DataFrame:
     return pd.DataFrame(claims, columns=[field.name for field in fields(Claim)])

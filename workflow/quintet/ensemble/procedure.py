@@ -34,7 +34,8 @@ def make_ensemble(
     combiner = ALONE if selector == "single" else settings.model_combiner
     options = options_from(settings, seed=seed or settings.seed)
     selection = for_combiners(selector, [combiner], evidence, options, settings)[combiner][0]
-    ensemble = fit_ensemble(combiner, selection.members, evidence, meta_options(settings))
+    meta = meta_options(settings)
+    ensemble = fit_ensemble(combiner, selection.members, evidence, meta, selection.weights)
     if prices is None:
         return Made(selection, ensemble)
     chosen = best_within(evidence, ensemble, prices, settings.size)

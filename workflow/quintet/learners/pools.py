@@ -9,6 +9,7 @@ from quintet import store
 from quintet.errors import QuintetError, suggest
 from quintet.home import HOME, locate
 from quintet.layout import safe_name
+from quintet.learners.spaces import expanded
 from quintet.learners.spec import Learner
 from quintet.learners.user_code import classes_named, own_modules
 from quintet.plugins import Own, is_path
@@ -70,8 +71,7 @@ def added_pool(entries: Sequence[str]) -> Pool:
 def _pool(path: Path, entries: Mapping[str, Any]) -> Pool:
     learners: list[Learner] = []
     code: set[Path] = set()
-    for name, fields in entries.items():
-        fields = dict(fields)
+    for name, fields in expanded(entries, path):
         engine = "weka" if "weka" in fields else "sklearn"
         target = fields.pop("weka" if engine == "weka" else "class")
         named = [target, *classes_named(fields)] if engine == "sklearn" else []

@@ -49,17 +49,21 @@ def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
     return found
 
 
-def checksums_of(names: Iterable[str]) -> dict[str, str]:
-    """Of the files that these imported names run. Those of installed releases do not count."""
-    sums: dict[str, str] = {}
+def files_of(names: Iterable[str]) -> dict[str, Path]:
+    """The files that these imported names run. Those of installed releases do not count."""
+    found: dict[str, Path] = {}
     for name in names:
         top = sys.modules[name.partition(".")[0]]
         places = list(getattr(top, "__path__", [])) or [getattr(top, "__file__", "")]
         for folder in (Path(place).parent for place in places):
             if not {"site-packages", "dist-packages"} & set(folder.parts):
                 files = own_modules([name], folder)
-                sums |= {str(file.relative_to(folder)): store.sha256(file) for file in files}
-    return dict(sorted(sums.items()))
+                found |= {str(file.relative_to(folder)): file for file in files}
+    return dict(sorted(found.items()))
+
+
+def checksums_of(names: Iterable[str]) -> dict[str, str]:
+    return {name: store.sha256(file) for name, file in files_of(names).items()}
 
 
 def make_importable(folder: str) -> None:

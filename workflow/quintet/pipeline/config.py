@@ -6,22 +6,25 @@ from pathlib import Path
 from typing import Any
 
 from quintet.automl.entrants import fit_pools
+from quintet.data.sources.fetch import SUITE, suite_sheet
+from quintet.data.sources.receipt import places_of
+from quintet.ensemble.combiners.fitting import VOTES
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
+from quintet.ensemble.selectors.api import require_static
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.ensemble.thresholds import why_no_threshold
 from quintet.errors import QuintetError, suggest
 from quintet.home import locate
 from quintet.layout import Layout, batches
 from quintet.learners.pools import Pool, read_pool, read_pools
-from quintet.learners.user_code import checksums_of
+from quintet.learners.user_code import checksums_of, files_of
 from quintet.pipeline import sheet
-from quintet.plugins import is_path, require
-from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, Settings
+from quintet.plugins import define, is_own, own_methods, path_of, require
+from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, METHOD_KEYS, Settings
 
 MOST_SPLITS = 1000
 PLACES = ("results", "downloads")
-_METHOD_KEYS = ("selectors", "combiners", "model_selector", "model_combiner", "metric")
 _AFFECTED = {
     "alpha": ["comp_df", "comp_cod"],
     "k": ["sorted"],
@@ -78,7 +81,8 @@ class Study:
         return {"datasets": list(self.datasets), "pools": pools, "batches": jobs}
 
     def stored(self, dataset: str, validation: str | None = None) -> dict[str, Any]:
-        return self.layout.stored(dataset, *self._jobs, validation or self.settings.validation)
+        files = self.layout.stored(dataset, *self._jobs, validation or self.settings.validation)
+        return {role: own for role, own in files.items() if role != "data" or self.pools}
 
     def sweep_values(self, parameter: str) -> list[Any]:
         """The values to try, with the study's own among them."""
@@ -101,9 +105,17 @@ class Study:
 
     def own_code(self, *keys: str) -> dict[str, Any]:
         """Checksums of the user's files that hold the methods which these settings name, if any."""
-        names = (name for key in keys if key in _METHOD_KEYS for name in _named(self.config[key]))
-        sums = checksums_of(filter(is_path, names))
-        return {"own_code": sums} if sums else {}
+        names = own_methods(self.config, keys)
+        found: dict[str, Any] = {"own_code": checksums_of(map(path_of, names))}
+        found["methods"] = {
+            n: self.config["methods"][n] for n in names if n in self.config["methods"]
+        }
+        return {key: value for key, value in found.items() if value}
+
+    @property
+    def own_files(self) -> dict[str, Path]:
+        """Those that hold the study's own methods, by their path from where they are imported."""
+        return files_of(map(path_of, own_methods(self.config)))
 
 
 def _refuse(key: str, problem: str) -> None:
@@ -112,10 +124,13 @@ def _refuse(key: str, problem: str) -> None:
 
 def _check_methods(config: dict[str, Any]) -> None:
     kinds: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS, "metric": METRICS}
-    for key in _METHOD_KEYS:
+    if taken := [n for n in config["methods"] if any(n in own for own in kinds.values())]:
+        _refuse("methods", f"'{taken[0]}' is built in. Choose another name.")
+    define(config["methods"])
+    for key in METHOD_KEYS:
         kind = key.removeprefix("model_").removesuffix("s")
         for name in _named(config[key]):
-            if not is_path(name) and name not in kinds[kind]:
+            if not is_own(name) and name not in kinds[kind]:
                 _refuse(key, f"'{name}' is not a {kind}. {suggest(name, kinds[kind])}")
             try:
                 require(kind, name, kinds[kind])
@@ -123,11 +138,24 @@ def _check_methods(config: dict[str, Any]) -> None:
                 _refuse(key, str(error))
     if config["fit_threshold"] and (why := why_no_threshold(METRICS[config["metric"]], 2, 1)):
         _refuse("fit_threshold", f"{why}.")
-    used = [*config["selectors"], *[config["model_selector"]] * config["recommend"]]
-    if "budget" in used and not config["budget"]:
+
+
+def _check_needs(study: Study) -> None:
+    """What some methods need besides predictions."""
+    settings = study.settings
+    used = [*settings.selectors, *[str(settings.model_selector)] * settings.recommend]
+    if "budget" in used and not settings.budget:
         _refuse("budget", "the selector of that name needs it. Set it, in CPU seconds.")
-    if config["predictions"] and not config["costs"] and any(SELECTORS[s].needs_cost for s in used):
+    timed = not settings.predictions or all(entry.costs for entry in study.datasets.values())
+    if not timed and any(SELECTORS[name].needs_cost for name in used):
         _refuse("costs", "selecting by cost needs them. Name a table of each model's seconds.")
+    require_static(str(settings.model_selector), settings.model_combiner)
+    by_row = [name for name in settings.selectors if SELECTORS[name].by_row]
+    if by_row and not set(VOTES) & set(settings.combiners):
+        _refuse("combiners", f"'{by_row[0]}' chooses for a vote. Add soft_vote.")
+    featured = [*by_row, *(name for name in settings.combiners if COMBINERS[name].needs_features)]
+    if featured and (settings.predictions or "drift" in settings.studies):
+        _refuse("selectors", f"'{featured[0]}' needs the rows' features, which this study lacks.")
 
 
 def _check_sizes(study: Study) -> None:
@@ -168,7 +196,15 @@ def _check_splits(study: Study) -> None:
             )
 
 
-def _given_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+def _one_table_of_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+    if not config["target"]:
+        _refuse("target", "name the column of true labels in the `predictions`.")
+    entries = sheet.single(config["predictions"], config).items()
+    return {name: replace(one, predicted=True, costs=config["costs"]) for name, one in entries}
+
+
+def _take_as_given(config: dict[str, Any], datasets: dict[str, sheet.Entry]) -> None:
+    """With a sheet of predictions, `predictions` comes to name that sheet."""
     if (
         config["data"]
         or config["studies"] != ["selection"]
@@ -177,13 +213,18 @@ def _given_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
         _refuse(
             "predictions", "nothing is trained, so remove `data`, `studies` and sweeps that train."
         )
-    if not config["target"]:
-        _refuse("target", "name the column of true labels in the `predictions`.")
-    for key in ("predictions", "costs"):
-        if config[key] and not Path(config[key]).is_file():
-            _refuse(key, f"{config[key]}: no such file. Correct the path.")
-    config["validation"] = "pooled"
-    return sheet.single(config["predictions"], config)
+    for name, entry in datasets.items():
+        if not (entry.predicted and entry.reading.target):
+            _refuse("datasets", f"{name} needs `predictions` and a `target`, as the others have.")
+        for key, path in (("predictions", entry.source.source), ("costs", entry.costs)):
+            if path and not Path(path).is_file():
+                _refuse(key, f"{path}: no such file. Correct the path.")
+    if len({bool(entry.costs) for entry in datasets.values()}) > 1:
+        _refuse("costs", "give them for every data set of the sheet, or for none.")
+    config["validation"], config["predictions"] = (
+        "pooled",
+        config["predictions"] or config["datasets"],
+    )
 
 
 def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
@@ -196,6 +237,8 @@ def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
     for key in ("name", *sheet.READING_KEYS):
         if config[key]:
             _refuse(key, "it describes the file given as `data`. For a sheet, make it a column.")
+    if config["datasets"].startswith(SUITE):
+        return sheet.read_sheet(suite_sheet(config["datasets"], *places_of(config)))
     return sheet.read_sheet(locate(config["datasets"]))
 
 
@@ -209,11 +252,14 @@ def resolve(given: dict[str, Any]) -> Study:
     )
     _check_methods(config)
     coverage = read_pool(config["coverage_pool"])
-    if config["predictions"]:
-        study = Study(config, _given_predictions(config), {}, coverage)
+    datasets = _one_table_of_predictions(config) if config["predictions"] else _datasets(config)
+    if any(entry.predicted for entry in datasets.values()):
+        _take_as_given(config, datasets)
+        study = Study(config, datasets, {}, coverage)
     else:
-        study = Study(config, _datasets(config), read_pools(config["pools"]), coverage)
+        study = Study(config, datasets, read_pools(config["pools"]), coverage)
         study = replace(study, fit_metric=config["metric"]) if "metric" in given else study
+    _check_needs(study)
     _check_sizes(study)
     _check_splits(study)
     return study

@@ -1,7 +1,7 @@
 """Run job scripts in forks of this process, which imports what they import and nothing else runs.
 
-It reads a script's path, as a line of JSON, and answers with the script's exit status. It ends
-with its standard input.
+It reads a script's path, as a line of JSON, and answers with the job's process id and then its exit
+status. It ends with its standard input.
 """
 
 import ast
@@ -52,6 +52,7 @@ def _next_job() -> str:
             _import_for(script)
             if not (job := os.fork()):
                 return str(script)
+            answers.write(b"%d\n" % job)
             answers.write(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]))
     os._exit(0)
 

@@ -18,6 +18,7 @@ from quintet import store
 from quintet.errors import DatasetError, QuintetError, Skipped, brief
 from quintet.pipeline.provenance import ORDER_ONLY, Named, Provenance
 from quintet.pipeline.set_aside import SetAside
+from quintet.plugins import define
 
 ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
@@ -37,6 +38,7 @@ def _end_with(host: int) -> None:
 
 def _work(main: Main, job: Any) -> None:
     provenance = Provenance(job.config["results"])
+    define(job.config["methods"])
     if SetAside(provenance).take_back(job):
         print("Nothing that this job uses has changed, so its files are kept.")
         return

@@ -4,13 +4,16 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from quintet import store
 from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import QuintetError
 from quintet.pipeline.audit.record import Recorded
 from quintet.plugins import require
+from quintet.study.selection.answering import Choice, FoldAnswers
 from quintet.study.selection.stored import Stored
 
 
@@ -56,6 +59,7 @@ class Results:
         require("data set", dataset, self.datasets)
         files = self._study.files(dataset)
         self._require_recorded(files["folds"], *files["test"], *files["validation"], *files["fits"])
+        self._require_recorded(*([] if self._study.settings.predictions else [files["data"]]))
         return Stored(dataset, files, self._study.settings)
 
     def learners(self, dataset: str) -> list[str]:
@@ -81,6 +85,32 @@ class Results:
         if fold not in stored.evaluated:
             raise QuintetError(f"{dataset}: has no fold {fold!r}. Choose from {stored.evaluated}.")
         return stored.test(fold) if part == "test" else stored.validation(fold)
+
+    def predictions(self, dataset: str, selector: str, combiner: str) -> pd.DataFrame:
+        """What one method answered for each test row.
+
+        The frame has the `fold`, the `row` of the data set, its `truth`, the `prediction`, and a
+        column `p:<class>` for each class.
+        """
+        stored, path = self._stored(dataset), self._study.layout.of("selections.parquet", dataset)
+        self._require_recorded(path)
+        chosen, classes, parts = store.read_table(path).query("rank == 1"), stored.folds.classes, []
+        for key, name in (("selector", selector), ("combiner", combiner)):
+            require(key, name, list(chosen[key].unique()))
+            chosen = chosen[chosen[key] == name]
+        for row in chosen.to_dict("records"):
+            fold, meta = row["fold"], meta_options(self._study.settings)
+            answers = FoldAnswers(stored.validation(fold), stored.test(fold), meta)
+            (labels, given), _ = answers(Choice.of(row))
+            columns = {"fold": fold, "row": stored.folds.test(fold)}
+            columns |= {
+                "truth": np.take(classes, answers.test.truth),
+                "prediction": np.take(classes, labels),
+            }
+            parts.append(
+                pd.DataFrame(columns | {f"p:{c}": p for c, p in zip(classes, given.T, strict=True)})
+            )
+        return pd.concat(parts, ignore_index=True)
 
 
 def read_results(folder: store.StrPath) -> Results:

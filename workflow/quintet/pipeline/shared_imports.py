@@ -12,17 +12,19 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from inspect import signature
 from typing import Any
 
+import psutil
 import snakemake.script
+from snakemake.benchmark import benchmarked
 
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 
 FORKING = "quintet.pipeline.forking"
 _THREAD_POOLS = ("OMP_NUM", "GOTO_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
-_OWN_SURROUNDINGS = ("conda_env", "container_img", "env_modules", "shadow_dir", "bench_record")
+_OWN_SURROUNDINGS = ("conda_env", "container_img", "env_modules", "shadow_dir")
 
 
 def _can_be_forked(script: Any) -> bool:
@@ -45,14 +47,20 @@ def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, 0, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def _run(path: str, idle: list[Any]) -> None:
+def _run(path: str, idle: list[Any], measurements: Any) -> None:
+    """`measurements` are those of a rule with a `benchmark`."""
     try:
         parent = idle.pop()  # the last used, which has imported the most
     except IndexError:
         parent = _start()
     with suppress(BrokenPipeError):
         parent.stdin.write(f"{json.dumps(path)}\n".encode())
-    if answer := parent.stdout.readline():
+    with ExitStack() as measuring:
+        if (job := parent.stdout.readline()) and measurements:
+            with suppress(psutil.NoSuchProcess):
+                measuring.enter_context(benchmarked(int(job), measurements))
+        answer = parent.stdout.readline()
+    if answer:
         idle.append(parent)
     else:
         parent.communicate()
@@ -75,7 +83,7 @@ def shared_imports() -> Iterator[None]:
         except AttributeError:
             forked = False
         if forked:
-            _run(fname, idle)
+            _run(fname, idle, getattr(script, "bench_record", None))
         else:
             usual(script, fname, edit)
 

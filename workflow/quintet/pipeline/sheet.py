@@ -17,31 +17,39 @@ READING_KEYS = [option.name for option in fields(Reading)]
 
 @dataclass(frozen=True)
 class Entry:
+    """The source of one that is `predicted` is a table of predictions, which may have `costs`."""
+
     source: Source
     reading: Reading
     stated: dict[str, Any] = field(default_factory=dict, compare=False)  # its row in the sheet
+    predicted: bool = False
+    costs: str | None = None
 
 
 def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
-    validate(row, "datasets", where)
-    text = row["source"]
+    if "predictions" in row and "source" in row:
+        raise QuintetError(f"{where}: has both a `source` and `predictions`. Keep one.")
+    text = row.get("predictions", row.get("source"))
+    validate(row | ({"source": text} if text else {}), "datasets", where)
+    text = str(text)
     kind = Source("", text).kind
-    rest = text.partition(":")[2].strip().lower()
+    scheme, _, rest = (part.strip() for part in text.lower().partition(":"))
     if kind == "sklearn" and rest not in BUNDLED:
         raise QuintetError(f"{where}: scikit-learn bundles no '{rest}'. {suggest(rest, BUNDLED)}")
     if kind == "openml" and not rest.isdecimal():
-        raise QuintetError(f"{where}: '{text}' needs a numeric id, as in openml:61.")
+        raise QuintetError(f"{where}: '{text}' needs a numeric id, as in {scheme}:61.")
     if kind == "file":
         text = str(folder / Path(text).expanduser())
     elif kind != "url":
-        text = f"{kind}:{rest}"
+        text = f"{scheme}:{rest}"
     options: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in row.items()
         if key in READING_KEYS
     }
     source = Source(row["name"], text, row.get("sha256", "").lower())
-    return Entry(source, Reading(**options), row)
+    costs = str(folder / Path(row["costs"]).expanduser()) if "costs" in row else None
+    return Entry(source, Reading(**options), row, "predictions" in row, costs)
 
 
 def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
@@ -58,7 +66,7 @@ def read_sheet(path: Path) -> dict[str, Entry]:
     if not path.is_file():
         raise QuintetError(f"{path}: no such sheet. Set `datasets` to a TSV file, or set `data`.")
     try:
-        known = ["name", "source"]
+        known = ["name", "source", "predictions"]
         rows, _ = table_detection.split_text(table_detection.decode(path.read_bytes())[0], known)
         header, body = table_detection.find_table(rows, known, [], ragged=True)
         lines = list(body)

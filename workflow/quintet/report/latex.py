@@ -1,5 +1,7 @@
 """The report's tables as a LaTeX document, with booktabs."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 
 from quintet.report.tables import Table
@@ -27,7 +29,7 @@ def escaped(text: str) -> str:
 def _columns(table: Table) -> str:
     """Long texts share the width that the other columns leave."""
     lengths = [max(map(len, cells)) for cells in zip(table.header, *table.rows, strict=True)]
-    long = [n > _WIDEST and not numeric for n, numeric in zip(lengths, table.numeric, strict=True)]
+    long = [n > _WIDEST for n in lengths]
     wanted = sum(n for n, wrapped in zip(lengths, long, strict=True) if wrapped)
     left = max(_LETTERS_ACROSS - _PADDING * len(lengths) - sum(lengths) + wanted, 12 * sum(long))
     share = min(1, left / (wanted or 1)) / _LETTERS_ACROSS
@@ -39,17 +41,19 @@ def _columns(table: Table) -> str:
     )
 
 
-def _table(table: Table) -> str:
-    def row(cells: list[str]) -> str:
-        return " & ".join(map(escaped, cells)) + r" \\"
+def _table(table: Table, label: str) -> str:
+    def row(cells: list[str], place: int = -1) -> str:
+        bold = [place in table.stressed or (place, i) in table.bold for i in range(len(cells))]
+        texts = zip(map(escaped, cells), bold, strict=True)
+        return " & ".join(rf"\textbf{{{text}}}" if so else text for text, so in texts) + r" \\"
 
     caption = escaped(f"{table.title}. {table.note}".strip())
     lines = [
         rf"\begin{{longtable}}{{{_columns(table)}}}",
-        rf"\caption{{{caption}}} \\",
+        rf"\caption{{{caption}}}\label{{{label}}} \\",
         *(r"\toprule", row(table.header), r"\midrule \endfirsthead"),
         *(r"\toprule", row(table.header), r"\midrule \endhead"),
-        *map(row, table.rows),
+        *(row(cells, place) for place, cells in enumerate(table.rows)),
         r"\bottomrule",
         r"\end{longtable}",
     ]
@@ -57,5 +61,10 @@ def _table(table: Table) -> str:
 
 
 def document(tables: Iterable[Table]) -> str:
-    body = "\n\n".join(_table(table) for table in tables if table.rows) or "There are no tables."
+    """A table's label is made from its title, such as `tab:all-methods`."""
+    parts, used = [], Counter[str]()
+    for table in (table for table in tables if table.rows):
+        used[name := "-".join(re.findall("[a-z0-9]+", table.title.lower()))] += 1
+        parts.append(_table(table, f"tab:{name}" + f"-{used[name]}" * (used[name] > 1)))
+    body = "\n\n".join(parts) or "There are no tables."
     return f"{_PREAMBLE}\n{body}\n\n\\end{{document}}\n"

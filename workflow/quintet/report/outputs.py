@@ -2,7 +2,7 @@
 
 SUMMARY_TABLES = [
     *("baselines", "table3_accuracy", "table4_time", "trends", "ranks", "nemenyi", "comparison"),
-    *("selection_claims", "left_out", "processors"),
+    *("selection_claims", "left_out", "processors", "methods", "scores", "wilcoxon", "t_tests"),
 ]
 CHECKERBOARD_TABLES = [
     *("table5_diversity", "table6_proposed", "table7_components", "bartlett", "by_size"),
@@ -17,8 +17,11 @@ SELECTION_FIGURES = {
     "fig3_features": f"Figure 3. Accuracy and time against the number of features. {_BOUNDS}",
     "fig4_classes": f"Figure 4. Accuracy and time against the number of classes. {_BOUNDS}",
     "fig5_in_common": "Figure 5. Accuracy and time against the members that Accuracy and DF share.",
-    "critical_difference": "Mean rank over data sets, 1 being best. A bar joins selectors that "
-    "Nemenyi's test cannot tell apart at 5%.",
+    "critical_difference": "Mean rank among all methods, 1 being best. A bar joins those that "
+    "Wilcoxon's test with Holm's correction cannot tell apart at 5%. If they are many, each "
+    "selector is shown under its best combiner.",
+    "error_against_cost": "Each method's mean error against its members' cost. The line is the "
+    "front: nothing is both better and cheaper than the methods on it.",
 }
 CHECKERBOARD_FIGURES = {
     "fig07_board": "Figure 7. The rotated board, before and after labels are flipped.",

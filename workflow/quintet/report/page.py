@@ -11,7 +11,7 @@ from quintet import store
 from quintet.ensemble.combination import ALONE
 from quintet.ensemble.metrics import METRICS
 from quintet.layout import Layout
-from quintet.report import display, latex, outputs, words
+from quintet.report import display, latex, outputs, standings, words
 from quintet.report.advice import (
     combiner_words,
     recommendation,
@@ -54,8 +54,10 @@ def _figures(
 def _informative_figures(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
     axes = informative_axes(tables["trends"])
     bare = {name for name, (axis, _) in AXES.items() if axis not in axes}
-    if tables["ranks"].empty:
+    if tables["wilcoxon"].empty:
         bare.add("critical_difference")
+    if tables["methods"]["cost"].isna().any():
+        bare.add("error_against_cost")
     return {name: text for name, text in outputs.SELECTION_FIGURES.items() if name not in bare}
 
 
@@ -99,6 +101,14 @@ def _selection(
     )
     sections = [
         Section("Scores and times", about + which, [], [*main, names], side_by_side=True),
+        Section(
+            "All methods together",
+            "Each selector under each combiner, with the data set as the unit.",
+            tables=[
+                standings.methods_table(tables["methods"], settings),
+                *standings.scores_tables(tables["scores"], metric),
+            ],
+        ),
         Section("Figures", "", _figures(layout, _informative_figures(tables)), compared),
     ]
     if settings.recommend:
@@ -133,7 +143,7 @@ def _opening(tables: dict[str, pd.DataFrame], settings: Settings) -> dict[str, l
         advice = [recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()]
         advice = advice if len(rows) <= _MOST_SPELT_OUT else [recommendations_in_brief(rows)]
     if "selection" in settings.studies:
-        found += words.finding(tables, settings)
+        found += [*words.finding(tables, settings), *standings.finding(tables, settings)]
     if "checkerboard" in settings.studies:
         found.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
     if "growth" in settings.studies:

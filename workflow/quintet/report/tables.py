@@ -28,6 +28,7 @@ class Table:
     note: str = ""
     folded: bool = False
     stressed: tuple[int, ...] = ()  # rows
+    bold: frozenset[tuple[int, int]] = frozenset()  # cells, by row and column
 
     def as_text(self) -> str:
         lines = [self.header, *self.rows]

@@ -13,8 +13,10 @@ from quintet.data.sources import openml, transfer
 from quintet.data.sources.transfer import Network
 from quintet.data.spec import FORMATS, Source, extension
 from quintet.errors import DatasetError
+from quintet.layout import safe_name
 
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
+SUITE = "openml-suite:"
 
 
 def in_folder(folder: str | Path | None, name: str) -> list[Path]:
@@ -85,7 +87,8 @@ def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
 def fetch(source: Source, downloads: Path, mirror: str | None, network: Network) -> dict[str, Any]:
     """A receipt for the data set's file: from its own path, the mirror, a kept copy or the net.
 
-    It has `path`, `sha256` and `source`, and may have `target`, `ignore` and `warnings`.
+    It has `path`, `sha256` and `source`, and may have `target`, `ignore`, `official_folds` and
+    `warnings`.
     """
     if _is_local(source):
         return _receipt(source, Path(source.source))
@@ -98,17 +101,42 @@ def fetch(source: Source, downloads: Path, mirror: str | None, network: Network)
         recorded = note.get("sha256") if note.get("source") == source.source else None
         if store.sha256(path) == (source.sha256 or recorded):
             return _receipt(source, path)
-    for attempt in range(network.retries + 1):
-        time.sleep(2**attempt / 4 if attempt else 0)
+    download = partial(_download, source, downloads, network)
+    return _receipt(
+        source, _retried(download, source.source, source.name + _usual_ending(source), network)
+    )
+
+
+def _retried(attempt: Callable[[], Path], source: str, file: str, network: Network) -> Path:
+    for number in range(network.retries + 1):
+        time.sleep(2**number / 4 if number else 0)
         try:
-            return _receipt(source, _download(source, downloads, network))
+            return attempt()
         except transfer.Unreachable as error:
             cause = error
     raise DatasetError(
-        f"{source.source}: could not be downloaded ({cause}). Without a network, put the file in "
-        f"a folder as {source.name}{_usual_ending(source)} and set `mirror` to that folder; "
+        f"{source}: could not be downloaded ({cause}). Without a network, put the file in "
+        f"a folder as {file} and set `mirror` to that folder; "
         "`snakemake fetch` on a connected machine fills one."
     )
+
+
+def suite_sheet(suite: str, downloads: Path, mirror: str | None, network: Network) -> Path:
+    """A sheet of an OpenML suite's tasks. It is asked for once, and kept with the downloads."""
+    if not (number := suite.removeprefix(SUITE).strip()).isdecimal():
+        raise DatasetError(f"'{suite}' needs a numeric id, as in {SUITE}99.")
+    name = f"openml-suite-{int(number)}.tsv"
+
+    def write() -> Path:
+        tasks = openml.suite_tasks(suite, network).items()
+        rows = (f"{safe_name(title)[:80]}-{task}\topenml-task:{task}\n" for task, title in tasks)
+        store.write_text(downloads / name, "name\tsource\n" + "".join(rows))
+        return downloads / name
+
+    kept = (
+        path for folder in (mirror, downloads) if folder and (path := Path(folder, name)).is_file()
+    )
+    return next(kept, None) or _retried(write, suite, name, network)
 
 
 def _usual_ending(source: Source) -> str:

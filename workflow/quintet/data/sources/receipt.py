@@ -11,11 +11,16 @@ from quintet.data.spec import Source
 from quintet.errors import QuintetError
 
 
-def new_receipt(source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
+def places_of(config: Mapping[str, Any]) -> tuple[Path, str | None, Network]:
+    """Where files are looked for: among the downloads, in the mirror, and on the network."""
     network = Network(
         config["openml_server"], config["download_timeout"], config["download_retries"]
     )
-    return fetch(source, Path(config["downloads"]), config["mirror"], network)
+    return Path(config["downloads"]), config["mirror"], network
+
+
+def new_receipt(source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
+    return fetch(source, *places_of(config))
 
 
 def checked_receipt(path: str, source: Source, config: Mapping[str, Any]) -> dict[str, Any]:

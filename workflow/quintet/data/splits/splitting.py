@@ -108,6 +108,27 @@ def make_splits(
     return replace(splits, roles=roles_of(found, len(rows)))
 
 
+def official_splits(name: str, own: Splits, official: list[list[int]] | None) -> Splits:
+    """In place of Quintet's `own`, from a task's fold for each repeat and row."""
+    if official is None:
+        raise DatasetError(
+            f"{name}: the mirror lacks the task's splits. Copy its .source.json too."
+        )
+    folds, repeats, rows = max(official[0]) + 1, len(official), len(own.label)
+    if own.constrained or len(official[0]) != rows:
+        raise DatasetError(
+            f"{name}: the task's splits are of all rows, without `group` or `time`. To split in "
+            "another way, name the data set in place of the task."
+        )
+    if own.count != folds * own.repeats or own.repeats > repeats:
+        raise DatasetError(
+            f"{name}: the task has {folds} folds and {repeats} repeat(s). Set `folds` to {folds}, "
+            f"and `repeats` to at most {repeats}."
+        )
+    found = [split for fold in official[: own.repeats] for split in splits_of(np.array(fold))]
+    return replace(own, roles=roles_of(found, rows))
+
+
 def _too_few(splits: Splits, rows: np.ndarray) -> str:
     ties = {"group(s)": splits.group, "distinct time(s)": splits.time}
     counts = [f"{len(np.unique(t[rows])):,} {noun}" for noun, t in ties.items() if t is not None]

@@ -31,7 +31,9 @@ class OwnRule:
 
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         combine = (
-            self.combiner if self.learnt is None else replace(self.combiner, function=self.learnt)
+            self.combiner
+            if self.learnt is None
+            else replace(self.combiner, function=self.learnt, definition=None)
         )
         found, shape = combine(probabilities), probabilities.shape[1:]
         with suppress(TypeError, ValueError):

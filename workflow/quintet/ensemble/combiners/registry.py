@@ -1,47 +1,35 @@
-"""Every combiner: it learns from validation evidence, and predicts the test examples."""
+"""Every combiner, by name. `fitting` says how each is fitted."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
-import numpy as np
-
-from quintet.ensemble.combiners.fitting import fit_ensemble
+from quintet.ensemble.combiners.logistic_stack import STACK_FEATURES, STACK_PROBABILITIES
 from quintet.ensemble.combiners.plugins import check_combiner
-from quintet.ensemble.combiners.stacking import MetaOptions
-from quintet.ensemble.evidence import Evidence
 from quintet.plugins import Own, Registry
-
-
-def combine(
-    name: str, members: list[int], validation: Evidence, test: Evidence, options: MetaOptions
-) -> np.ndarray:
-    """The labels that the ensemble gives to the test examples."""
-    return fit_ensemble(name, members, validation, options).predict(test).labels
-
-
-vote, soft_vote, stack = partial(combine, "vote"), partial(combine, "soft_vote"), combine
 
 
 @dataclass(frozen=True)
 class Combiner:
+    """One that `needs_features` is for studies, and cannot be saved as a model."""
+
     label: str
-    predict: Callable[[list[int], Evidence, Evidence, MetaOptions], np.ndarray]
+    needs_features: bool = False
 
 
 _BUILT_IN = {
-    "vote": Combiner("Voting", vote),
-    "soft_vote": Combiner("Soft voting", soft_vote),
-    "weighted_vote": Combiner("Weighted voting", partial(combine, "weighted_vote")),
-    "stack_tree": Combiner("Stacking, tree", partial(stack, "stack_tree")),
-    "stack_bayes": Combiner("Stacking, naive Bayes", partial(stack, "stack_bayes")),
-    "stack_mlp": Combiner("Stacking, MLP", partial(stack, "stack_mlp")),
+    "vote": Combiner("Voting"),
+    "soft_vote": Combiner("Soft voting"),
+    "weighted_vote": Combiner("Weighted voting"),
+    "stack_tree": Combiner("Stacking, tree"),
+    "stack_bayes": Combiner("Stacking, naive Bayes"),
+    "stack_mlp": Combiner("Stacking, MLP"),
+    STACK_PROBABILITIES: Combiner("Stacking on probabilities"),
+    STACK_FEATURES: Combiner("Stacking with features", needs_features=True),
 }
 
 
 def _adopted(combiner: Own) -> Combiner:
     check_combiner(combiner)
-    return Combiner(combiner.name, partial(combine, combiner.name))
+    return Combiner(combiner.name)
 
 
 COMBINERS = Registry("combiner", _BUILT_IN, _adopted)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quintet.data.positive import positive_class
+from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.evidence import Evidence, no_probabilities
 from quintet.ensemble.measures.api import encode
 from quintet.ensemble.metrics import METRICS
@@ -74,7 +75,7 @@ def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
 def choose(selector: str, evidence: Evidence, options: Options) -> list[Selection]:
     """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
     require("selector", selector, SELECTORS)
-    takes_fewer = selector in ("single", "blend")
+    takes_fewer = not SELECTORS[selector].sized
     _check_options(replace(options, size=2) if takes_fewer and options.size == 1 else options)
     if len(evidence.labels) < options.size and not takes_fewer:
         raise QuintetError(
@@ -83,6 +84,17 @@ def choose(selector: str, evidence: Evidence, options: Options) -> list[Selectio
     if SELECTORS[selector].needs_cost and evidence.seconds is None:
         raise QuintetError(f"The selector '{selector}' needs each learner's cost in seconds.")
     return SELECTORS[selector].rank(evidence, options)
+
+
+def require_static(selector: str, combiner: str = "vote") -> None:
+    """Where an ensemble must answer from its members' predictions alone."""
+    require("selector", selector, SELECTORS)
+    require("combiner", combiner, COMBINERS)
+    if SELECTORS[selector].by_row or COMBINERS[combiner].needs_features:
+        raise QuintetError(
+            f"'{selector if SELECTORS[selector].by_row else combiner}' needs the validation rows' "
+            "features, so it is only for the `selectors` and `combiners` of a selection study."
+        )
 
 
 def select(
@@ -113,6 +125,7 @@ def select(
             and `metric_shortlist`.
     """
     require("metric", metric, METRICS)
+    require_static(selector)
     labels, truths, classes = encode(predictions, truth)
     shape = (*labels.shape, classes)
     given = None if probabilities is None else _probabilities(probabilities, shape)

@@ -44,11 +44,20 @@ class Selection:
         members: The learners' positions, in ascending order.
         score: The ensemble's value by the selector's own criterion.
         exact: Whether it is certain that no other ensemble is better by that criterion.
+        weights: The members' shares of the vote, if the selector gives any.
     """
 
     members: tuple[int, ...]
     score: float
     exact: bool
+    weights: tuple[float, ...] | None = None
+
+    @classmethod
+    def weighted(cls, weights: np.ndarray, score: float) -> "Selection":
+        """From a weight for each learner of the pool."""
+        members = np.flatnonzero(weights)
+        shares = weights[members] / weights.sum()
+        return cls(tuple(members.tolist()), score, False, tuple(shares.tolist()))
 
 
 def selections(ranking: Ranking, scores: np.ndarray) -> list[Selection]:

@@ -1,8 +1,10 @@
 """Selection by a user's own selector or measure."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from operator import index
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,10 @@ _STEPS = 10**12  # of the largest value: closer ones are a tie
 _WORK_OF_A_CALL = 100_000  # in units of the search budget, which by default allows 30,000 calls
 
 
+def _position(one: Any, names: Sequence[str]) -> int:
+    return names.index(one) if isinstance(one, str) else -1 if isinstance(one, bool) else index(one)
+
+
 def by_selector(selector: Own, evidence: Evidence, options: Options) -> list[Selection]:
     """The score is the members' mean merit. A member that is named twice votes twice."""
     guarded = replace(
@@ -25,17 +31,29 @@ def by_selector(selector: Own, evidence: Evidence, options: Options) -> list[Sel
         truth=read_only(evidence.truth),
         load=lambda learner: read_only(evidence.probabilities(learner)),
         seconds=None if evidence.seconds is None else evidence.seconds.copy(),
+        names=tuple(evidence.names),
+        load_features=lambda: evidence.features.copy(),
     )
-    found, learners, members = selector(guarded, options.size), len(evidence.labels), []
-    with suppress(TypeError):
-        members = [-1 if isinstance(one, bool) else index(one) for one in found]
+    seed = int(np.random.default_rng(options.seed).integers(2**31))
+    found = selector(guarded, options.size, **({"seed": seed} if selector.has("seed") else {}))
+    learners, members, weights = len(evidence.labels), list[int](), None
+    with suppress(TypeError, ValueError):
+        if hasattr(found, "items"):  # a dict or a series
+            weights = np.array([weight for _, weight in found.items()], float)
+        members = [
+            _position(one, evidence.names) for one in (found if weights is None else dict(found))
+        ]
     if not members or min(members) < 0 or max(members) >= learners:
         raise selector.fault(
-            f"returned {found!r:.60}. It must return learners' positions, 0 to {learners - 1}."
+            f"returned {found!r:.60}. It must return learners' names or positions, 0 to "
+            f"{learners - 1}: as a list, or as the keys of a dict of weights."
         )
-    if len(set(members)) > options.size:
-        raise selector.fault(f"chose {len(set(members))} learners. `size` allows {options.size}.")
-    return [Selection(tuple(sorted(members)), float(evidence.merits[members].mean()), False)]
+    if weights is None:
+        return [Selection(tuple(sorted(members)), float(evidence.merits[members].mean()), False)]
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise selector.fault(f"returned {found!r:.60}. Weights must be from 0 up, and not all 0.")
+    score = float(np.average(evidence.merits[members], weights=weights))
+    return [Selection.weighted(np.bincount(members, weights, learners), score)]
 
 
 def by_pairs(measure: Own, evidence: Evidence, options: Options) -> list[Selection]:

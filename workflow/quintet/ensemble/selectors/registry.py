@@ -4,24 +4,42 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.plugins import is_pairwise
 from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.measures.tally import ROW_SETS
-from quintet.ensemble.selectors import blending, by_cost, greedy, measured, paper, plugins
+from quintet.ensemble.selectors import (
+    blending,
+    by_cost,
+    dynamic,
+    evolution,
+    greedy,
+    measured,
+    ordering,
+    paper,
+    plugins,
+)
 from quintet.ensemble.selectors.choice import Options, Selection
 from quintet.plugins import Own, Registry
 
 
 @dataclass(frozen=True)
 class Selector:
-    """`criterion` says what the score is. `composite` names the diversity half of a composite."""
+    """`criterion` says what the score is. `composite` names the diversity half of a composite.
+
+    One that is not `sized` takes as many members as it likes. One that chooses `by_row` keeps the
+    whole pool, and is for studies only.
+    """
 
     label: str
     rank: Callable[[Evidence, Options], list[Selection]]
     criterion: str
     composite: str = ""
     needs_cost: bool = False
+    sized: bool = True
+    by_row: Callable[[dynamic.Regions], np.ndarray] | None = None
 
 
 def _measured() -> dict[str, Selector]:
@@ -43,11 +61,16 @@ def _measured() -> dict[str, Selector]:
     return selectors
 
 
+def _dynamic(label: str, by_row: Callable[[dynamic.Regions], np.ndarray], whom: str) -> Selector:
+    criterion = f"for each row, {whom} (the score is the whole pool's)"
+    return Selector(label, ordering.whole_pool, criterion, sized=False, by_row=by_row)
+
+
 _PEAK = "highest mean member accuracy - Brier score / 16"
 
 _BUILT_IN = {
     "accuracy": Selector("Accuracy", paper.accuracy, "highest mean member accuracy"),
-    "single": Selector("Single", paper.single, "highest score of one learner"),
+    "single": Selector("Single", paper.single, "highest score of one learner", sized=False),
     "random": Selector("Random", paper.random, "chance (the score is mean member accuracy)"),
     "sorted": Selector("Sorted", paper.sorted_, "highest COD among the k of lowest DF"),
     "comp_df": Selector(
@@ -62,12 +85,49 @@ _BUILT_IN = {
         "highest alpha * ensemble accuracy + (1 - alpha) * COD",
         composite="cod",
     ),
-    "greedy": Selector("Greedy", greedy.greedy, "soft-vote accuracy, grown one member at a time"),
-    "blend": Selector("Blend", blending.blend, "best score of a weighted vote, up to that size"),
+    "greedy": Selector(
+        "Greedy", greedy.greedy, "soft-vote accuracy, grown one member at a time", sized=False
+    ),
+    "blend": Selector(
+        "Blend", blending.blend, "best score of a weighted vote, up to that size", sized=False
+    ),
     "peak": Selector("Peak", by_cost.peak, _PEAK),
     "budget": Selector("Budget", by_cost.budget, f"{_PEAK}, within the budget", needs_cost=True),
     "frugal": Selector(
         "Frugal", by_cost.frugal, f"least cost that comes near the {_PEAK}", needs_cost=True
+    ),
+    "all": Selector(
+        "Whole pool", ordering.whole_pool, "no choice (the score is the soft vote's)", sized=False
+    ),
+    "orientation": Selector(
+        "Orientation",
+        ordering.orientation,
+        "least angle to what the pool lacks (the score is the vote's)",
+    ),
+    "margin_distance": Selector(
+        "Margin distance",
+        ordering.margin_distance,
+        "least distance to a margin, grown one member at a time (the score is the vote's)",
+    ),
+    "reduced_error": Selector(
+        "Reduced error", ordering.reduced_error, "the vote's score, grown one member at a time"
+    ),
+    "cma_es": Selector(
+        "CMA-ES", evolution.cma_es, "the soft vote's score, with weights by CMA-ES", sized=False
+    ),
+    "qdo": Selector(
+        "QDO",
+        evolution.qdo,
+        "the soft vote's score, by a search for good and diverse votes",
+        sized=False,
+    ),
+    "ola": _dynamic("OLA", dynamic.ola, "the learner that is best on its neighbours"),
+    "knora_e": _dynamic("KNORA-E", dynamic.knora_e, "those right on all its nearest neighbours"),
+    "knora_u": _dynamic(
+        "KNORA-U", dynamic.knora_u, "a vote per neighbour that a learner got right"
+    ),
+    "meta_des": _dynamic(
+        "META-DES", dynamic.meta_des, "those that a meta-learner expects to be right"
     ),
     **_measured(),
 }
@@ -77,7 +137,7 @@ def _adopted(method: Own) -> Selector:
     if method.kind != "measure":
         method.require("selector", "evidence", "size")
         criterion = f"your function {method.name} (the score is its members' mean)"
-        return Selector(method.name, partial(plugins.by_selector, method), criterion)
+        return Selector(method.name, partial(plugins.by_selector, method), criterion, sized=False)
     rank = plugins.by_pairs if is_pairwise(method) else plugins.by_ensembles
     end = "highest" if method.sign > 0 else "lowest"
     return Selector(method.name, partial(rank, method), f"{end} {method.name}")

@@ -9,6 +9,7 @@ import numpy as np
 from quintet import store
 from quintet.data.columns.reader import ColumnReader
 from quintet.ensemble.combination import ALONE, Decision, Ensemble, ErrorCosts
+from quintet.ensemble.combiners.logistic_stack import LogisticStack
 from quintet.learners.member import Member
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.columns import Cells, read_columns
@@ -51,6 +52,10 @@ class _Answers:
 
 
 def _vote(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
+    if isinstance(stack := ensemble.rule, LogisticStack):
+        inputs = graph.side_by_side(*map(answers.probabilities, ensemble.members))
+        slopes, biases = (own.astype(np.float32) for own in (stack.slopes, stack.biases))
+        return graph("Softmax", graph("Gemm", inputs, slopes, biases))
     if ensemble.rule is not None:
         raise Unconvertible("its combiner is your own code")
     if ensemble.meta is not None:

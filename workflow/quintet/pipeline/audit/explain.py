@@ -8,6 +8,7 @@ from quintet import store
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError, suggest
 from quintet.pipeline.audit.record import Recorded
+from quintet.study.selection.answering import parted
 
 
 def _having(table: pd.DataFrame, column: str, value: Any, path: str) -> pd.DataFrame:
@@ -47,17 +48,25 @@ def explain(results: str, dataset: str, fold: int, selector: str, combiner: str 
     )
     counts = own.rename(columns={"a": "learner", "n11": "right", "n00_same": "wrong"})
     shown = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
+    described = counts.merge(learners, on="learner")[shown]
+    if shares := parted(tested.fillna({"weights": ""}).iloc[0].get("weights", "")):
+        weights = pd.Series(shares, members).groupby(level=0).sum()
+        described["weight"] = described["learner"].map(weights)
+    took = (
+        f" Selecting took {chosen['select_seconds']:.3g} s." if "select_seconds" in chosen else ""
+    )
+    criterion = SELECTORS[selector].criterion if selector in SELECTORS else "your own function"
     files = study.files(dataset)
     examples = int(own["n11"].iloc[0] + own["n00_same"].iloc[0])
     search = "exact" if chosen["exact"] else "not exact"
     return "\n\n".join(
         [
             f"{dataset}, fold {fold}, {selector} with {combiner}\n"
-            f"Criterion: {SELECTORS[selector].criterion}.\n"
+            f"Criterion: {criterion}.\n"
             f"Chosen from {len(learners)} learners on {examples} validation examples "
-            f"({study.config['validation']}); the search was {search}.\n"
+            f"({study.config['validation']}); the search was {search}.{took}\n"
             f"Score {chosen['score']:.6f}; test accuracy {tested['accuracy'].iloc[0]:.4f}.",
-            "Members\n" + _shown(counts.merge(learners, on="learner")[shown]),
+            "Members\n" + _shown(described),
             "Pairs\n" + (_shown(between) if len(between) else "none"),
             "The choice and its runners-up (ties go to summed member accuracy, then pool order)\n"
             + "\n".join(f"{r.rank}  {r.score:.6f}  {r.members}" for r in ranked.itertuples()),

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from quintet import store
 from quintet.automl.stored import read_finalists
+from quintet.ensemble.metrics import METRICS
 from quintet.model.flag import outdated_note
 from quintet.model.folder import CARD
 from quintet.pipeline.provenance import FIT_RULES, Provenance, digest
-from quintet.plugins import is_path
 from quintet.settings import Settings
 
 _ROUNDING = 1e-3  # of a weight: predictions are stored with single precision
@@ -28,7 +28,7 @@ def _choice_differs(provenance: Provenance, name: str) -> bool:
         if settings.latency_ms
         else provenance.results / "models" / name / CARD
     )
-    if is_path(settings.metric) or "vouched" in record or not chosen.exists():
+    if settings.metric not in METRICS or "vouched" in record or not chosen.exists():
         return False
     files = ("folds.parquet", "predictions.parquet", "leaderboard.csv")
     finalists = read_finalists(*map(folder.joinpath, files))

@@ -12,7 +12,7 @@ from quintet.home import HOME
 from quintet.layout import Layout
 from quintet.pipeline.fingerprint import fingerprint
 from quintet.pipeline.provenance import Provenance, flat
-from quintet.plugins import is_path
+from quintet.plugins import define, is_path
 from quintet.settings import Settings
 
 
@@ -89,6 +89,7 @@ class Recorded:
         if self.format == 1 or (self.format < 5 and is_path(self.config["metric"])):
             self.config["fit_threshold"] = False  # as it was then, whatever the config said
         self.settings = Settings.of(self.config)
+        define(self.settings.methods)
 
     def files(self, dataset: str) -> dict[str, Any]:
         plan, validation = self.plan, self.config["validation"]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,14 +10,17 @@ import pandas as pd
 
 from quintet import store
 from quintet.model.flag import outdated_note
+from quintet.pipeline.audit.archive import unpacked
 from quintet.pipeline.audit.fits import verify_fits
 from quintet.pipeline.audit.record import Recorded
 from quintet.pipeline.provenance import Provenance
+from quintet.plugins import own_methods
 from quintet.report.phrases import counted
 from quintet.study.coverage import checkerboard, growth, statistics
 from quintet.study.drift.following import follow
 from quintet.study.drift.tables import drift_tables
 from quintet.study.selection.evaluation import (
+    TIMED_COLUMNS,
     evaluate_commonest,
     evaluate_ensembles,
     evaluate_learners,
@@ -25,7 +29,7 @@ from quintet.study.selection.pairwise import pair_table
 from quintet.study.selection.recommendation import cost_front, recommend
 from quintet.study.selection.selecting import select_all
 from quintet.study.selection.stored import Stored
-from quintet.study.selection.tables import summary_tables
+from quintet.study.selection.tables import STANDINGS, summary_tables
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
 
@@ -79,8 +83,11 @@ def _selection_tables(study: Recorded) -> Expected:
         yield layout.table(kind), pd.concat(tables)
     basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
     ensembles, learners, datasets = basic
-    for name, table in summary_tables(ensembles, learners, datasets, settings.metric).items():
-        yield layout.table(name), table
+    if study.format < 5:  # it has no cost of a single learner
+        learners["cost"] = float("nan")
+    for name, table in summary_tables(ensembles, learners, datasets, settings).items():
+        if study.format >= 5 or name not in STANDINGS:
+            yield layout.table(name), table
 
 
 def _checkerboard_tables(study: Recorded) -> Expected:
@@ -121,10 +128,14 @@ _TABLES = {
 
 
 def _differs(path: str, expected: pd.DataFrame, older: bool) -> bool:
-    """An `older` format's table has fewer columns."""
+    """An `older` format's table has fewer columns. No two runs take the same time."""
     found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
     texts = (found if isinstance(found, str) else store.csv_text(found), store.csv_text(expected))
     stored, again = (pd.read_csv(io.StringIO(text)) for text in texts)
+    if Path(path).stem in ("selections", "ensembles"):
+        stored, again = (
+            own.drop(columns=TIMED_COLUMNS, errors="ignore") for own in (stored, again)
+        )
     try:
         again = again.filter(list(stored)) if older else again
         pd.testing.assert_frame_equal(stored, again, rtol=1e-6, atol=1e-9)
@@ -133,30 +144,48 @@ def _differs(path: str, expected: pd.DataFrame, older: bool) -> bool:
     return False
 
 
-def verify(results: str) -> tuple[list[str], str]:
-    """The problems found, and what was checked."""
+def verify(results: str, run_own_code: bool = False) -> tuple[list[str], str]:
+    """The problems found in a folder or an archive, and what was checked."""
+    if Path(results).is_file():
+        with unpacked(Path(results)) as folder:
+            problems, checked = verify(folder, run_own_code)
+        return [problem.replace(folder, results) for problem in problems], checked
     problems, fits = verify_fits(Path(results))
     of_fits = f"the checksums of {counted(fits, 'fit')}"
     if fits and not Path(results, "study.json").exists():
         return problems, of_fits
-    found, checked = _verify_study(Recorded(results))
+    found, checked = _verify_study(Recorded(results), run_own_code)
     return list(dict.fromkeys(found + problems)), checked + (f", and {of_fits}" if fits else "")
 
 
 def vouched_for(results: str) -> list[str]:
     """A sentence for each job whose files a person declared current."""
+    if Path(results).is_file():
+        with unpacked(Path(results), "study.json") as folder:
+            vouched = Recorded(folder).record.get("vouched", {})
+    else:
+        vouched = Provenance(results).vouched()
     return [
         f"{job} did not run again, although {objection}: someone vouched for it with --touch."
-        for job, objection in Provenance(results).vouched().items()
+        for job, objection in vouched.items()
     ]
 
 
-def _verify_study(study: Recorded) -> tuple[list[str], str]:
+def _verify_study(study: Recorded, run_own_code: bool) -> tuple[list[str], str]:
     problems, count = list(_changed_files(study)), 0
+    if own := own_methods(study.config):
+        copy = Path(study.layout.file("own_code"))
+        if run_own_code:
+            sys.dont_write_bytecode, sys.path = True, [str(copy), *sys.path]
+        elif not problems:
+            problems.append(
+                f"The checksums hold, but recomputing the tables would run '{own[0]}'. Read "
+                f"{copy if copy.exists() else 'its code'}, and then add --run-own-code."
+            )
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):
             count += 1
-            if _differs(path, expected, study.format < 3):
+            if _differs(path, expected, study.format < 5):
                 problems.append(f"{path}: differs from what the stored predictions give.")
     problems += _outdated(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

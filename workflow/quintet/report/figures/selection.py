@@ -1,4 +1,4 @@
-"""The selection paper's Figures 1 to 5, the trade-off at a glance, and rank diagrams."""
+"""The selection paper's Figures 1 to 5, and the trade-off at a glance."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.report.figures import style
+from quintet.report.figures.standings import critical_difference, error_against_cost
 from quintet.study.selection.summary import headline
 from quintet.study.selection.trends import informative_axes
 
@@ -80,35 +81,6 @@ def trade_off(
     return figure
 
 
-def critical_difference(ranks: pd.DataFrame, nemenyi: pd.DataFrame) -> Figure:
-    if ranks.empty:
-        return style.notice("Ranking needs two data sets and three selectors that differ.")
-    import scikit_posthocs
-
-    groups = list(ranks.groupby("combiner", sort=False))
-    figure, panels = style.canvas(len(groups), 1, 0.9 * len(groups) + 0.11 * len(ranks))
-    for axes, (combiner, rows) in zip(panels, groups, strict=True):
-        mean_ranks = rows.set_index("selector")["mean_rank"].rename(style.label)
-        p = pd.DataFrame(1.0, mean_ranks.index, mean_ranks.index)
-        for pair in nemenyi[nemenyi["combiner"] == combiner].itertuples():
-            a, b = style.label(pair.a), style.label(pair.b)
-            p.loc[a, b] = p.loc[b, a] = pair.p
-        axes.grid(False)
-        scikit_posthocs.critical_difference_diagram(
-            mean_ranks,
-            p,
-            ax=axes,
-            color_palette=dict.fromkeys(mean_ranks.index, style.COLOURS[0]),
-            label_fmt_left="{label} ({rank:.1f})",
-            label_fmt_right="({rank:.1f}) {label}",
-            elbow_props={"linewidth": 0.7},
-            crossbar_props={"linewidth": 2},
-        )
-        test = f"{rows['datasets'].iloc[0]} data sets, Friedman p = {rows['p'].iloc[0]:.2g}"
-        axes.set_title(f"{COMBINERS[combiner].label}: mean rank ({test})")
-    return figure
-
-
 def score_label(metric: str) -> str:
     scorer = METRICS[metric]
     name = scorer.merit_label
@@ -132,5 +104,6 @@ def draw(tables: dict[str, pd.DataFrame], metric: str) -> dict[str, Figure]:
         "trade_off": trade_off(
             tables["table3_accuracy"], tables["table4_time"], score, scale, metric
         ),
-        "critical_difference": critical_difference(tables["ranks"], tables["nemenyi"]),
+        "critical_difference": critical_difference(tables["methods"], tables["wilcoxon"]),
+        "error_against_cost": error_against_cost(tables["methods"], metric),
     }

@@ -39,7 +39,9 @@ mpl.rcParams.update(
 
 
 def label(method: str) -> str:
-    return _LABELS.get(method, method)
+    """Of a selector or a baseline, or of a selector with its combiner, as in `df/vote`."""
+    selector, _, combiner = method.partition("/")
+    return _LABELS.get(selector, selector) + (f" ({combiner})" if combiner else "")
 
 
 def nth(i: int) -> dict[str, Any]:

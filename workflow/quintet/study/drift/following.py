@@ -54,6 +54,7 @@ class Stream:
             settings.metric,
             positive=positive_class(settings.positive, self._rows["truth"].to_numpy(), classes),
             fit_threshold=settings.fit_threshold,
+            names=self.learners,
         )
 
 
@@ -70,7 +71,9 @@ def _followed(stream: Stream, settings: Settings) -> Iterator[dict[str, Any]]:
     (first, frozen), meta = made[0], meta_options(settings)
     for window in range(stream.windows):
         last, role = max(0, window - 1), "" if window else "test"
-        refitted = fit_ensemble(frozen.combiner, first.members, validation[last], meta)
+        refitted = fit_ensemble(
+            frozen.combiner, first.members, validation[last], meta, first.weights
+        )
         ways = (frozen, 0), (refitted, last), (made[last].ensemble, last)
         for way, (ensemble, fitted) in zip(WAYS, ways, strict=True):
             evidence = stream.evidence(fitted, window, role)

@@ -6,6 +6,7 @@ would mislead, `pooled` is the metric of all the test predictions of the row's m
 
 from collections import defaultdict
 from collections.abc import Mapping
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.settings import Settings
+from quintet.study.selection.answering import Choice, FoldAnswers
 from quintet.study.selection.stored import Stored
 
+TIMED_COLUMNS = ["select_seconds", "combine_seconds"]  # these differ each time they are made
 LEARNER_COLUMNS = [
     *("dataset", "fold", "learner", "status", "accuracy", "fit_seconds", "predict_seconds"),
     *("balanced_accuracy", "validation_score", "seconds", "family", "reason", "abstained"),
@@ -30,7 +33,7 @@ LEARNER_COLUMNS = [
 ]
 ENSEMBLE_COLUMNS = [
     *("dataset", "fold", "selector", "combiner", "members", "accuracy", "seconds", "exact"),
-    *("balanced_accuracy", "cost", "score"),
+    *("balanced_accuracy", "cost", "score", "weights", *TIMED_COLUMNS),
 ]
 
 
@@ -75,6 +78,7 @@ def _learner_scores(stored: Stored) -> pd.DataFrame:
         test, validation = stored.test(fold), stored.validation(fold)
         columns = {name: test.score(test.labels, name) for name in ACCURACIES}
         columns |= {"validation_score": validation.merits, "seconds": seconds}
+        columns["cost"] = stored.seconds(stored.cost_time)
         scores.append(pd.DataFrame({"fold": fold, "learner": stored.learners, **columns}))
         if further:
             for i, name in enumerate(stored.learners):
@@ -105,26 +109,23 @@ def evaluate_ensembles(
     stored: Stored, selections: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
     """A row per fold, selector and combiner. `seconds` is the slowest member's fit and predict."""
-    meta, seconds = meta_options(settings), stored.seconds("both")
-    position = {name: i for i, name in enumerate(stored.learners)}
+    seconds, records = stored.seconds("both"), []
     held_out: dict[tuple[str, str], HeldOut] = defaultdict(lambda: held_out_for(stored))
-    records = []
     for fold, chosen in selections[selections["rank"] == 1].groupby("fold"):
-        test, validation = stored.test(fold), stored.validation(fold)
-        # Selectors often agree, so each ensemble is fitted once.
-        for (joined, combiner), rows in chosen.groupby(["members", "combiner"]):
-            members = [position[name] for name in joined.split(";")]
-            prediction = fit_ensemble(combiner, members, validation, meta).predict(test)
-            found: dict[str, Any] = {
-                name: test.score(prediction.labels, name) for name in ACCURACIES
-            }
-            found["seconds"] = seconds[members].max()
-            found["cost"] = ensemble_cost(
-                stored.costs_under(combiner), members, settings.cost_members
-            )
-            for place, row in rows.to_dict("index").items():
-                held_out[row["selector"], combiner].add(fold, prediction)
-                records.append(row | found | {"place": place})
+        answers = FoldAnswers(stored.validation(fold), stored.test(fold), meta_options(settings))
+        alike = defaultdict(list)  # selectors often agree, so each ensemble is fitted once
+        for place, row in chosen.to_dict("index").items():
+            alike[Choice.of(row)].append(row | {"place": place})
+        for choice, rows in alike.items():
+            members, began = answers.positions(choice), process_time()
+            prediction, weights = answers(choice)
+            found: dict[str, Any] = {"weights": weights, "combine_seconds": process_time() - began}
+            found |= {name: answers.test.score(prediction.labels, name) for name in ACCURACIES}
+            costs, found["seconds"] = stored.costs_under(choice.combiner), seconds[members].max()
+            found["cost"] = ensemble_cost(costs, members, settings.cost_members)
+            for row in rows:
+                held_out[row["selector"], choice.combiner].add(fold, prediction)
+                records.append(row | found)
     table = pd.DataFrame(records).sort_values(["fold", "place"], ignore_index=True)
     methods = zip(table["selector"], table["combiner"], strict=True)
     further = _further_columns(held_out, methods, table["fold"])

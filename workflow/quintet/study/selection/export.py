@@ -27,6 +27,7 @@ from quintet.model.files import as_pipeline
 from quintet.model.serving.runtime import Runtime
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
+from quintet.study.selection.answering import parted
 from quintet.study.selection.stored import Stored
 
 _TIMING_SECONDS = 0.2
@@ -79,7 +80,8 @@ def study_model(
     dataset = dataset.anonymised()
     chosen = [names.index(name) for name in recommendation["members"].split(";")]
     evidence, meta = stored.out_of_fold, meta_options(settings)
-    ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta)
+    weights = parted(recommendation.get("selected_weights", ""))
+    ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta, weights)
     learners = {learner.name: learner for learner in pool}
     members = {i: refit(learners[names[i]], dataset, settings) for i in ensemble.members}
     columns, rows = Columns.of(dataset.features, about["habits"]), checked_rows(dataset.features)

@@ -13,6 +13,7 @@ from quintet.ensemble.selectors import by_cost
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options, options_from
 from quintet.settings import Settings
+from quintet.study.selection.answering import joined
 from quintet.study.selection.evaluation import evaluate_commonest, held_out_for
 from quintet.study.selection.selecting import fold_seed, naming_dataset
 from quintet.study.selection.stored import Stored
@@ -69,6 +70,7 @@ def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
         **{key: found[key] for key in ("never_predicted", "positive")},
         "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
         "exact": selection.exact,
+        "selected_weights": joined(selection.weights),
     }
     return pd.DataFrame([row])
 

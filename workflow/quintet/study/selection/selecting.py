@@ -4,16 +4,19 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from time import process_time
 
 import pandas as pd
 
 from quintet.ensemble.combination import is_soft
+from quintet.ensemble.combiners.fitting import VOTES
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.choice import Options, Selection
 from quintet.ensemble.selectors.procedure import for_combiners, options_from
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import DatasetError, QuintetError
 from quintet.settings import Settings
+from quintet.study.selection.answering import joined
 from quintet.study.selection.pairwise import fold_pairs
 from quintet.study.selection.stored import Stored
 
@@ -39,7 +42,10 @@ def _ranked(
 ) -> dict[str, list[Selection]]:
     """A selector that goes by cost chooses apart for the combiners that use probabilities."""
     if not SELECTORS[selector].needs_cost:
-        return for_combiners(selector, settings.combiners, evidence, options, settings)
+        fitting = [
+            name for name in settings.combiners if name in VOTES or not SELECTORS[selector].by_row
+        ]
+        return for_combiners(selector, fitting, evidence, options, settings)
     ranked: dict[str, list[Selection]] = {}
     for soft in {is_soft(name) for name in settings.combiners}:
         own = [name for name in settings.combiners if is_soft(name) == soft]
@@ -61,8 +67,10 @@ def select_all(
             settings, seed=fold_seed(stored, settings, fold), keep=1 + RUNNERS_UP
         )
         for selector in settings.selectors:
+            began = process_time()
             with naming_dataset(stored.name):
                 ranked = _ranked(selector, stored, evidence, options, settings)
+            spent = process_time() - began
             records += [
                 {
                     "fold": fold,
@@ -72,6 +80,8 @@ def select_all(
                     "members": ";".join(stored.learners[i] for i in selection.members),
                     "score": selection.score,
                     "exact": selection.exact,
+                    "weights": joined(selection.weights),
+                    "select_seconds": spent,
                 }
                 for combiner, selections in ranked.items()
                 for rank, selection in enumerate(selections, 1)

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
+from quintet.data.checks.privacy import text_as_categories
+from quintet.data.dataset import Dataset
 from quintet.data.positive import positive_class
 from quintet.data.splits.roles import TRAIN, Splits
 from quintet.ensemble.combination import is_soft
-from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.evidence import Evidence, no_features
 from quintet.ensemble.measures.pairs import Pairs
 from quintet.errors import DatasetError, QuintetError, about_file
 from quintet.learners.predictions import PredictionFile
@@ -41,6 +43,8 @@ class Stored:
             every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
         )
         self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
+        self.cost_time = settings.cost_time
+        self._data = files.get("data")
         self._costs: dict[bool, np.ndarray | None] = {}
         with about_file(name):
             truth, classes = self.folds.truth, self.folds.classes
@@ -125,7 +129,16 @@ class Stored:
             sample_weight=self.folds.weights_of(rows),
             positive=self.positive,
             fit_threshold=self._settings.fit_threshold,
+            names=self.learners,
+            load_features=lambda: self._features.iloc[rows],
         )
+
+    @cached_property
+    def _features(self) -> pd.DataFrame:
+        """As the learners got them."""
+        if not (self._data and Path(self._data).is_file()):
+            no_features()
+        return text_as_categories(Dataset.load(str(self._data)).anonymised().features)
 
     def test(self, fold: int) -> Evidence:
         labels, load = (

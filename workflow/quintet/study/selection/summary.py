@@ -7,7 +7,7 @@ from quintet.ensemble.metrics import METRICS
 from quintet.errors import QuintetError
 
 CASE = ["dataset", "fold"]
-OWN_COMBINER = {"greedy": "soft_vote", "blend": "weighted_vote"}
+OWN_COMBINER = dict.fromkeys(("greedy", "cma_es", "qdo"), "soft_vote") | {"blend": "weighted_vote"}
 BASELINES = {
     "sbc": "SBC (oracle)",
     "best_on_validation": "Best on validation",
@@ -41,8 +41,8 @@ def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
         "aosc": cases[[metric, "seconds"]].mean().reset_index(),
     }
     table = pd.concat([rows.assign(baseline=name) for name, rows in picks.items()])
-    table = table.assign(accuracy=table[metric])
-    return table[[*CASE, "baseline", "learner", "accuracy", "seconds"]]
+    table = table.assign(accuracy=table[metric], cost=table.get("cost", table["seconds"]))
+    return table[[*CASE, "baseline", "learner", "accuracy", "seconds", "cost"]]
 
 
 def by_case(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:

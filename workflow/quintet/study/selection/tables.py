@@ -4,11 +4,14 @@ import pandas as pd
 
 from quintet.ensemble.intervals import claims_table
 from quintet.ensemble.metrics import METRICS
-from quintet.study.selection import summary
+from quintet.settings import Settings
+from quintet.study.selection import standings, summary
 from quintet.study.selection.claims import selection_claims
 from quintet.study.selection.comparison import comparison
 from quintet.study.selection.ranks import friedman_nemenyi
 from quintet.study.selection.trends import trends
+
+STANDINGS = ("methods", "scores", "wilcoxon", "t_tests")
 
 
 def left_out(learners: pd.DataFrame) -> pd.DataFrame:
@@ -22,16 +25,32 @@ def processors(learners: pd.DataFrame) -> pd.DataFrame:
 
 
 def summary_tables(
-    ensembles: pd.DataFrame, learners: pd.DataFrame, datasets: pd.DataFrame, metric: str
+    ensembles: pd.DataFrame, learners: pd.DataFrame, datasets: pd.DataFrame, settings: Settings
 ) -> dict[str, pd.DataFrame]:
+    metric = settings.metric
+    unpooled = [
+        table.drop(columns=["pooled", "pooled_best"], errors="ignore")
+        for table in (ensembles, learners)
+    ]
+    by_fold = standings.with_single(
+        summary.with_merits(unpooled[0], metric), summary.baselines(unpooled[1], metric), metric
+    )
     singles, ensembles = summary.baselines(learners, metric), summary.with_merits(ensembles, metric)
     as_in_paper, paper_singles = metric, singles  # its claims and its regularity are of accuracy
     if not METRICS[metric].counts_hits:
-        unpooled = learners.drop(columns=["pooled", "pooled_best"], errors="ignore")
-        as_in_paper, paper_singles = "accuracy", summary.baselines(unpooled, "accuracy")
+        as_in_paper, paper_singles = "accuracy", summary.baselines(unpooled[1], "accuracy")
     ranks, nemenyi = friedman_nemenyi(ensembles, metric)
+    everyone = standings.with_single(ensembles, singles, metric)
+    scores = summary.by_dataset(everyone, "method", metric)
+    tests = standings.wilcoxon_holm(scores)
+    methods = standings.methods_table(everyone, scores, tests, settings.equivalence)
+    by_fold = by_fold[by_fold[metric].notna().groupby(by_fold["dataset"]).transform("all")]
     return {
-        "baselines": singles,
+        "methods": methods,
+        "scores": scores[methods["method"]].reset_index(),
+        "wilcoxon": tests,
+        "t_tests": standings.corrected_t_tests(by_fold, metric, settings.repeats),
+        "baselines": singles.drop(columns="cost"),
         "table3_accuracy": summary.accuracy_table(ensembles, singles, metric),
         "table4_time": summary.time_table(ensembles),
         "trends": trends(ensembles, paper_singles, datasets, metric),

@@ -1,0 +1,52 @@
+"""The tests across all methods, against counting and against formulas from the papers."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from quintet.study.selection import standings
+
+DRAW = np.random.default_rng(0)
+SCORES = pd.DataFrame(
+    DRAW.normal([0.9, 0.899, 0.85], [0.002, 0.002, 0.02], (9, 3)), columns=[*"abc"]
+)
+
+
+def by_all_signs(gaps):
+    ranks = stats.rankdata(np.abs(gaps))
+    sums = np.array(list(product((-1, 1), repeat=len(gaps)))) @ ranks
+    return np.mean(np.abs(sums) >= abs(np.sign(gaps) @ ranks))
+
+
+def test_wilcoxon_and_holm():
+    tests = standings.wilcoxon_holm(SCORES).sort_values("p")
+    p = np.array([by_all_signs(SCORES[a] - SCORES[b]) for a, b in tests[["a", "b"]].to_numpy()])
+    assert list(tests["p"]) == pytest.approx(p)
+    assert list(tests["p_holm"]) == pytest.approx(np.maximum.accumulate(p * [3, 2, 1]).clip(max=1))
+    assert standings.wilcoxon_holm(SCORES[:2]).empty
+
+
+def test_the_table_of_methods():
+    rows = SCORES.rename_axis("dataset").reset_index().melt("dataset", var_name="method")
+    rows["cost"] = rows["method"].map({"a": 4, "b": 1, "c": 2}) * 10.0 ** (rows["dataset"] - 4)
+    rows = rows.assign(fold=0, selector=rows["method"], combiner="vote", members="x;y;y")
+    table = standings.methods_table(rows, SCORES, standings.wilcoxon_holm(SCORES), 0.01)
+    table = table.set_index("method").loc[[*"abc"]]
+    assert list(table["cost"]) == pytest.approx([4, 1, 2])
+    assert list(table["on_front"]) == [True, True, False] and set(table["size"]) == {2}
+    assert list(table["mean_rank"]) == pytest.approx(stats.rankdata(-SCORES, axis=1).mean(axis=0))
+    assert table.loc["b", "p_equivalent"] > 0.99 and table.loc["c", "p_worse"] > 0.99
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_the_corrected_t_test_is_nadeau_and_bengios(repeats):
+    rows = SCORES.rename_axis("fold").reset_index().melt("fold", var_name="method")
+    found = standings.corrected_t_tests(rows.assign(dataset="one"), "value", repeats)
+    gaps, folds = SCORES["a"] - SCORES["c"], 9 // repeats
+    t = gaps.mean() / np.sqrt(gaps.var() * (1 / 9 + 1 / (folds - 1)))
+    row = found.set_index("method").loc["c"]
+    assert (row["against"], abs(row["difference"])) == ("a", pytest.approx(gaps.mean()))
+    assert row["p"] == pytest.approx(2 * stats.t.sf(t, 8))

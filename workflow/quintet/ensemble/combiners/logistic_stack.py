@@ -1,0 +1,49 @@
+"""Stacking on probabilities (Ting and Witten, 1999), by logistic regression."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from quintet.ensemble.evidence import Evidence
+
+STACK_PROBABILITIES, STACK_FEATURES = "stack_probabilities", "stack_features"
+_NEVER = -1e4  # the score of a class that the validation rows lack
+
+
+def _inputs(probabilities: np.ndarray, features: np.ndarray | None) -> np.ndarray:
+    return np.hstack([*probabilities, *([] if features is None else [features])])
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticStack:
+    """`slopes` has the shape (inputs, classes). The inputs are the members' probabilities, side by
+    side, and then any features."""
+
+    slopes: np.ndarray
+    biases: np.ndarray
+
+    @classmethod
+    def fitted(
+        cls, probabilities: np.ndarray, evidence: Evidence, features: np.ndarray | None = None
+    ) -> "LogisticStack":
+        from sklearn.linear_model import LogisticRegression
+
+        inputs, seen = _inputs(probabilities, features), np.unique(evidence.truth)
+        slopes, biases = (
+            np.zeros((inputs.shape[1], evidence.classes)),
+            np.full(evidence.classes, _NEVER),
+        )
+        biases[seen] = 0
+        if len(seen) > 1:
+            with warnings.catch_warnings(action="ignore"):  # nearly converged is good enough
+                model = LogisticRegression(max_iter=200)
+                model.fit(inputs, evidence.truth, evidence.weights / evidence.weights.mean())
+            scored = seen[-len(model.coef_) :]  # of two classes, only the second
+            slopes[:, scored], biases[scored] = model.coef_.T, model.intercept_
+        return cls(slopes, biases)
+
+    def __call__(self, probabilities: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
+        scores = _inputs(probabilities, features) @ self.slopes + self.biases
+        return np.asarray(scipy.special.softmax(scores, axis=1))

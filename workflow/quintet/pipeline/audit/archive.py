@@ -1,0 +1,103 @@
+"""`quintet archive`: a finished study as one RO-Crate, which others can verify."""
+
+import io
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from quintet import store
+from quintet.ensemble.combiners.registry import COMBINERS
+from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.errors import QuintetError
+from quintet.pipeline.audit.record import Recorded
+
+_DATA = "data.parquet"
+
+
+def _needs_data(study: Recorded) -> list[str]:
+    """The built-in methods that look at the rows' features."""
+    settings = study.settings
+    dynamic = [name for name in settings.selectors if name in SELECTORS and SELECTORS[name].by_row]
+    return dynamic + [
+        n for n in settings.combiners if n in COMBINERS and COMBINERS[n].needs_features
+    ]
+
+
+def write_archive(results: str, output: Path, with_data: bool) -> int:
+    """Returns the number of files. The rows' features stay out unless they are asked for."""
+    from rocrate.model import ContextEntity
+    from rocrate.rocrate import ROCrate
+
+    study = Recorded(results)
+    record = study.record
+    if output.suffix.lower() != ".zip" or output.exists():
+        raise QuintetError(f"{output}: must be a new .zip file. Choose another --output.")
+    if not with_data and (needing := _needs_data(study)):
+        raise QuintetError(
+            f"{results}: '{needing[0]}' cannot be verified without the data. If you may share it, "
+            "add --with-data."
+        )
+    files = {
+        n: digest for n, digest in record["files"].items() if with_data or Path(n).name != _DATA
+    }
+    crate = ROCrate()
+    crate.name = f"A Quintet study of {', '.join(study.plan['datasets'][:5])}"
+    crate.description = "Predictions and tables. To check them, type: quintet verify <this file>"
+    for name, digest in files.items():
+        path = Path(study.layout.file(name))
+        inside = Path(results).resolve() in path.resolve().parents
+        if not (inside and path.is_file() and store.sha256(path) == digest):
+            raise QuintetError(f"{path}: is not as the study left it. Run the study again.")
+        crate.add_file(path, name, properties={"sha256": digest})
+    data = {
+        name: {k: v for k, v in own.items() if k != "path"} for name, own in record["data"].items()
+    }
+    packages = dict(record["packages"])
+    heading = f"# Python {packages.pop('python')}, Quintet {packages.pop('quintet')}\n"
+    texts = {
+        "study.json": store.json_text(record | {"files": files, "data": data, "models": {}}),
+        "config.yaml": yaml.safe_dump(study.config, sort_keys=False),
+        "requirements.txt": heading
+        + "".join(f"{name}=={version}\n" for name, version in packages.items()),
+    }
+    added = {name: crate.add_file(io.StringIO(text), name) for name, text in texts.items()}
+    code = {
+        "@type": "SoftwareApplication",
+        "name": "Quintet",
+        "version": record["packages"]["quintet"],
+    }
+    code |= {"identifier": record["commit"]} if record["commit"] else {}
+    run = {"@type": "CreateAction", "object": added["config.yaml"], "result": added["study.json"]}
+    run["instrument"] = crate.add(ContextEntity(crate, "#quintet", code))
+    crate.root_dataset["mentions"] = crate.add(ContextEntity(crate, "#run", run))
+    with store.atomic(output) as scratch:
+        crate.write_zip(scratch)
+    return len(files) + len(texts)
+
+
+@contextmanager
+def unpacked(archive: Path, *members: str) -> Iterator[str]:
+    """A temporary folder with these files of the archive, or with all."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            with zipfile.ZipFile(archive) as packed, store.writing(folder):
+                packed.getinfo("study.json")
+                if (
+                    sum(file.file_size for file in packed.infolist())
+                    > shutil.disk_usage(folder).free
+                ):
+                    raise QuintetError(
+                        f"{archive}: is too large to unpack. Set TMPDIR to a larger disk."
+                    )
+                packed.extractall(folder, members or None)
+        except (zipfile.BadZipFile, zlib.error, KeyError):
+            raise QuintetError(
+                f"{archive}: is no whole archive of a study. Copy it again, or give a folder."
+            ) from None
+        yield folder

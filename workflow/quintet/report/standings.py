@@ -1,0 +1,103 @@
+"""What a report says of all methods together: whether the gaps are real, and the tables."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from quintet.ensemble.metrics import METRICS
+from quintet.report.advice import seconds
+from quintet.report.figures.style import label
+from quintet.report.tables import Columns, Table, formatted
+from quintet.settings import Settings
+from quintet.study.selection.standings import SINGLE
+
+_LEVEL, _SURE = 0.05, 0.95
+_METHODS_ACROSS = 7
+
+
+def _gap(best: pd.Series, other: pd.Series, settings: Settings) -> str:
+    metric = METRICS[settings.metric]
+    return (
+        metric.shown_change(best["score"] - other["score"]).removeprefix("+")
+        + " points" * metric.counts_hits
+    )
+
+
+def _on_each_dataset(tests: pd.DataFrame) -> list[str]:
+    """With too few data sets to test across them."""
+    own = tests[tests["method"] == SINGLE]
+    if own.empty:
+        return []
+    clear = own.loc[own["p"] * tests.groupby("dataset").size().max() < _LEVEL, "dataset"]
+    where = f"only on {', '.join(clear)}" if len(clear) else "on no data set"
+    return [
+        f"The best method beats the one learner by more than chance {where}, by the corrected "
+        "t-test with Bonferroni's allowance for picking the best."
+    ]
+
+
+def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]:
+    methods = tables["methods"].set_index("method")
+    if methods["p_holm"].isna().all():
+        return _on_each_dataset(tables["t_tests"])
+    best, single, metric = methods.iloc[0], methods.loc[SINGLE], METRICS[settings.metric]
+    lines = [
+        f"Of all {len(methods)} methods, the best mean {metric.label} is that of "
+        f"{label(best.name)}: {metric.shown(metric.sign * best['score'])}. "
+        "Wilcoxon's test with Holm's "
+        f"correction finds {(methods['p_holm'] < _LEVEL).sum()} of the others to differ from it."
+    ]
+    if best.name != SINGLE:
+        real = "is real" if single["p_holm"] < _LEVEL else "may be chance"
+        lines[0] += (
+            f" Its lead of {_gap(best, single, settings)} over the one learner that was best on "
+            f"validation {real} (p = {single['p_holm']:.2g})."
+        )
+    as_good = methods[(methods["p_worse"] < 1 - _SURE) & (methods["cost"] < best["cost"])]
+    if len(as_good):
+        cheapest = as_good.loc[as_good["cost"].idxmin()]
+        lines.append(
+            f"The cheapest that is as good is {label(cheapest.name)}, "
+            f"at {seconds(cheapest['cost'])} "
+            f"against {seconds(best['cost'])}. The Bayesian signed-rank test gives it a chance of "
+            f"{cheapest['p_worse']:.0%} to be worse by over {settings.equivalence:g}."
+        )
+    return lines
+
+
+def _form(metric: str) -> str:
+    return "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
+
+
+def methods_table(methods: pd.DataFrame, settings: Settings) -> Table:
+    columns: Columns = {"method": ("Method", label), "score": ("Mean", _form(settings.metric))}
+    columns |= {"mean_rank": ("Rank", "{:.1f}"), "cost": ("Cost, s", "{:.3g}")}
+    columns |= {"size": ("Members", "{:.1f}"), "select_seconds": ("Selecting, s", "{:.2g}")}
+    note = "Costs are geometric means over the data sets, and the time of selecting is a median."
+    if methods["p_holm"].notna().any():
+        columns |= {"p_holm": ("Holm's p", "{:.2g}"), "p_worse": ("Worse", "{:.0%}")}
+        columns["p_equivalent"] = "Equivalent", "{:.0%}"
+        note += (
+            " The tests are against the first method. Worse and Equivalent are the chances by the "
+            f"Bayesian signed-rank test, "
+            f"if differences within {settings.equivalence:g} count as none."
+        )
+    note += " Those in bold are on the front of error against cost."
+    return formatted("All methods", methods, columns, note, len(methods) > 15, methods["on_front"])
+
+
+def scores_tables(scores: pd.DataFrame, metric: str) -> list[Table]:
+    """A row per data set and a column per method, in parts that fit a page."""
+    names, tables = list(scores.columns[1:]), []
+    best = scores[names].round(12).eq(scores[names].round(12).max(axis=1), axis=0)
+    for start in range(0, len(names), _METHODS_ACROSS):
+        own = names[start : start + _METHODS_ACROSS]
+        columns: Columns = {"dataset": ("Data set", "{}")}
+        columns |= {name: (label(name), _form(metric)) for name in own}
+        title = f"Each data set under methods {start + 1} to {start + len(own)}"
+        note = f"The {METRICS[metric].merit_label}. The best of all methods is in bold."
+        bold = frozenset((row, column + 1) for row, column in np.argwhere(best[own]).tolist())
+        tables.append(replace(formatted(title, scores, columns, note, folded=True), bold=bold))
+    return tables

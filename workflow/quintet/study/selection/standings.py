@@ -1,0 +1,127 @@
+"""All methods against each other, whatever their combiner: ranks, tests, and error against cost."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from quintet.ensemble.intervals import FEWEST_UNITS
+from quintet.study.selection.summary import CASE, by_case, by_dataset
+
+SINGLE = "best_on_validation"
+METHOD_COLUMNS = [
+    *("method", "selector", "combiner", "score", "mean_rank", "cost", "size", "select_seconds"),
+    *("combine_seconds", "on_front", "p_holm", "p_worse", "p_equivalent", "p_better", "datasets"),
+]
+_SAMPLES, _MOST_FOR_EXACT = 2000, 50
+
+
+def with_single(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Each row with its `method`, and the learner that was best on validation as one more."""
+    alone = singles[singles["baseline"] == SINGLE]
+    alone = alone[CASE].assign(
+        method=SINGLE,
+        selector=SINGLE,
+        members=alone["learner"],
+        cost=alone["cost"],
+        **{metric: alone["accuracy"]},
+    )
+    named = ensembles.assign(method=ensembles["selector"] + "/" + ensembles["combiner"])
+    return pd.concat([named, alone], ignore_index=True)
+
+
+def _signed_rank_p(differences: np.ndarray) -> float:
+    """Ties between the methods are left out. With ties in rank the exact test is cautious."""
+    if not len(differences := differences[differences != 0]):
+        return 1.0
+    how = "exact" if len(differences) <= _MOST_FOR_EXACT else "asymptotic"
+    return float(scipy.stats.wilcoxon(differences, method=how).pvalue)
+
+
+def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
+    """Every pair of columns over the rows, which are data sets. Too few give no tests."""
+    pairs = list(combinations(scores, 2)) if len(scores) >= FEWEST_UNITS else []
+    gaps = [(scores[a] - scores[b]).round(12).to_numpy() for a, b in pairs]
+    table = pd.DataFrame(pairs, columns=["a", "b"]).assign(
+        difference=[gap.mean() for gap in gaps], p=list(map(_signed_rank_p, gaps)), p_holm=np.nan
+    )
+    if pairs:
+        from statsmodels.stats.multitest import multipletests
+
+        table["p_holm"] = multipletests(table["p"], method="holm", is_sorted=False)[1]
+    return table
+
+
+def _bayesian(scores: pd.DataFrame, best: str, equivalence: float) -> pd.DataFrame:
+    """Benavoli and others' signed-rank test of each method against the best."""
+    found = pd.DataFrame(np.nan, scores.columns, ["p_worse", "p_equivalent", "p_better"])
+    for name in scores.columns.drop(best) if len(scores) >= FEWEST_UNITS else []:
+        from baycomp import SignedRankTest
+
+        sides = scores[best].to_numpy(), scores[name].to_numpy()
+        found.loc[name] = SignedRankTest.probs(
+            *sides, equivalence, nsamples=_SAMPLES, random_state=0
+        )
+    return found
+
+
+def on_front(score: pd.Series, cost: pd.Series) -> pd.Series:
+    """Whether no other is at least as good and as cheap, and better in one of the two."""
+    better, cheaper = (
+        own.round(12).to_numpy() - own.round(12).to_numpy()[:, None] for own in (score, -cost)
+    )
+    beaten = (better >= 0) & (cheaper >= 0) & (better + cheaper > 0)
+    return pd.Series(~beaten.any(axis=1), score.index) & cost.notna()
+
+
+def methods_table(
+    rows: pd.DataFrame, scores: pd.DataFrame, tests: pd.DataFrame, equivalence: float
+) -> pd.DataFrame:
+    """The best mean score first. The tests are of each method against that one.
+
+    Costs span orders of magnitude, so theirs is a geometric mean over the data sets.
+    """
+    rows = rows.assign(size=[len({*names.split(";")}) for names in rows["members"]])
+    table = (
+        rows.reindex(columns=METHOD_COLUMNS)
+        .groupby("method", sort=False)
+        .agg(
+            {"selector": "first", "combiner": "first", "size": "mean"}
+            | dict.fromkeys(("select_seconds", "combine_seconds"), "median")
+        )
+    )
+    table["score"], table["mean_rank"] = (
+        scores.mean(),
+        scores.round(12).rank(axis=1, ascending=False).mean(),
+    )
+    table["cost"] = np.exp(np.log(by_dataset(rows, "method", "cost").clip(lower=1e-9)).mean())
+    table = table.loc[(-table["score"].round(12)).sort_values(kind="stable").index]
+    best = table.index[0]
+    against = tests[(tests["a"] == best) | (tests["b"] == best)]
+    table["p_holm"] = against["p_holm"].set_axis(
+        against["a"].where(against["a"] != best, against["b"])
+    )
+    table = table.assign(on_front=on_front(table["score"], table["cost"]), datasets=len(scores))
+    return table.join(_bayesian(scores, best, equivalence)).reset_index()[METHOD_COLUMNS]
+
+
+def corrected_t_tests(rows: pd.DataFrame, value: str, repeats: int) -> pd.DataFrame:
+    """On each data set, each method against the best there, by Nadeau and Bengio's test."""
+    from baycomp import CorrelatedTTest
+
+    records = []
+    for dataset, folds in by_case(rows, "method", value).groupby("dataset", sort=False):
+        best = folds.mean().round(12).idxmax()
+        for name in folds.columns.drop(best) if len(folds) > repeats else []:
+            sides = folds[best].to_numpy(), folds[name].to_numpy()
+            gap, variance, freedom = CorrelatedTTest.compute_statistics(*sides, repeats)
+            t = (
+                abs(gap) / np.sqrt(variance)
+                if variance > 1e-24
+                else np.inf
+                if abs(gap) > 1e-12
+                else 0
+            )
+            records.append((dataset, name, best, gap, 2 * scipy.stats.t.sf(t, freedom)))
+    return pd.DataFrame(records, columns=["dataset", "method", "against", "difference", "p"])

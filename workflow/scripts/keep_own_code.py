@@ -1,0 +1,16 @@
+"""Copy the files of the user's own methods into the results."""
+
+import shutil
+from typing import Any
+
+from quintet import store
+from quintet.pipeline.job import run
+
+
+def main(job: Any) -> None:
+    for original, copy in zip(job.params.places, job.output, strict=True):
+        with store.atomic(copy) as scratch:
+            shutil.copyfile(original, scratch)
+
+
+run(main, globals())
