@@ -97,7 +97,7 @@ def test_a_measurement_is_no_group_for_its_name():
 
 def test_it_does_not_where_nothing_changes_or_time_is_set(tmp_path):
     model = quick_fit(dated(1), "lightgbm")
-    assert model.card_["latest"]["worse"] == [] and "The model predicts" in opening(model, tmp_path)
+    assert model.card_["latest"]["worse"] == [] and "No check found" in opening(model, tmp_path)
     assert quick_fit(dated(0.8), time="day").card_["latest"] is None
 
 

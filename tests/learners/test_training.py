@@ -48,7 +48,8 @@ def test_a_test_folds_labels_change_nothing_selected_for_it_only_under_nested(
         )
         for name, given in {"a": folds, "b": replace(folds, label=changed, truth=changed)}.items()
     ]
-    assert chosen[0].equals(chosen[1]) == unchanged
+    first, second = (own.drop(columns="select_seconds") for own in chosen)
+    assert first.equals(second) == unchanged
 
 
 def test_resubstitution_predicts_the_training_rows(tmp_path):

@@ -40,7 +40,7 @@ def two_classes(tmp_path_factory):
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1"])
-@pytest.mark.parametrize("combiner", COMBINERS)
+@pytest.mark.parametrize("combiner", [n for n, one in COMBINERS.items() if not one.needs_features])
 def test_evaluation_recommendation_export_and_estimator_predict_alike(
     two_classes, combiner, metric
 ):

@@ -51,7 +51,7 @@ def study(folder, truth, p, folds=4, **config):
 def tables(stored, settings):
     ensembles = evaluate_ensembles(stored, select_all(stored, settings), settings)
     about = pd.DataFrame([{"dataset": "d", "rows": 1, "features": 1, "classes": 2}])
-    made = summary_tables(ensembles, evaluate_learners(stored), about, stored.metric)
+    made = summary_tables(ensembles, evaluate_learners(stored), about, settings)
     return made | {"ensembles": ensembles, "commonest": evaluate_commonest(stored)}
 
 

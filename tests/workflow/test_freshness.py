@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import sys
 
@@ -23,7 +24,7 @@ def first(rows): return rows[:, :WIDTH]
 def narrow(): return FunctionTransformer(first)
 """
 TIMED = ["seconds", "cost", "single_cost", "fit_seconds", "predict_seconds", "spent_seconds"]
-TIMED += ["probability_seconds", "latency", "files"]
+TIMED += ["probability_seconds", "latency", "files", "select_seconds", "combine_seconds"]
 TIMED += ["cpu_seconds", "one_row_ms", "predict_us_per_row"]
 SERIES = int(os.environ.get("QUINTET_TEST_SERIES", 2))
 
@@ -94,7 +95,7 @@ def content(results):
     """Every file but logs and records, without what the clock or the folder's place decides."""
     found = {}
     for path in sorted(results.glob("[dtm]*/**/*.*")):
-        name = str(path.relative_to(results))
+        name = re.sub(r"/members/\w+/", "/members/", str(path.relative_to(results)))
         if path.suffix == ".json":
             found[name] = {k: v for k, v in store.read_json(path).items() if k not in TIMED}
         elif path.suffix in (".csv", ".parquet") and "front" not in name:

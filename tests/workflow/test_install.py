@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -136,3 +137,11 @@ def test_the_workflow_works_as_a_module(tmp_path):
     project.set(unknown_to_quintet=True)  # the outer workflow's own config is not ours
     project.run("inner/tables/ensembles.csv", command=[sys.executable, "-m", "snakemake"])
     assert len(pd.read_csv(tmp_path / "inner" / "tables" / "ensembles.csv")) == 27
+
+
+def test_the_conda_environment_has_every_dependency_at_its_tested_version():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    pins = yaml.safe_load((ROOT / "envs/quintet.yaml").read_text())["dependencies"][-1]["pip"]
+    assert set(pins) <= set((ROOT / "envs/constraints.txt").read_text().split())
+    lacking = {one.partition(">")[0] for one in wanted} - {one.partition("=")[0] for one in pins}
+    assert lacking == {"snakemake"}  # which gives its jobs its own

@@ -112,7 +112,10 @@ def test_the_estimators_take_a_combiner_that_learns_and_a_metric():
 @pytest.mark.parametrize(
     ("kind", "returned"),
     [
-        *(("selector", value) for value in (None, [], [0, 3], [-1], [0.5], "ab", [True, False], 2)),
+        *(
+            ("selector", value)
+            for value in (None, [], [0, 3], [-1], [0.5], ["z"], "ab", [True, False], 2)
+        ),
         *(("selector", weights) for weights in ({0: -1, 1: 2}, {0: 0}, {0: np.nan}, {"z": 1})),
         *(("measure", value) for value in (None, np.nan, "1", np.ones(2))),
         *(("metric", value) for value in (None, np.nan, [1])),
@@ -188,11 +191,11 @@ def test_the_report_of_one_data_set_shows_only_what_it_supports(study):
     page = (study.folder / "results/report.html").read_text("utf-8")
     titles = re.findall("<h3>(.*)</h3>", page)
     assert (
-        len(titles) == len(set(titles)) and page.count("<figure>") == 2
-    )  # the trade-off, the front
+        len(titles) == len(set(titles)) and page.count("<figure>") == 3
+    )  # the trade-off, error against cost, the front
     assert "undecided" not in page and "Random" not in page and "double fault" in page
     value = study.table("recommendations")["value"].item()
-    assert re.search(rf"Recommended</td><td class=\"n\">{value:.4f}", page)
+    assert re.search(rf"Recommended</td><td [^>]*>{value:.4f}", page)
 
 
 def test_an_edit_reruns_what_uses_it_and_a_changed_file_is_not_read(study, tmp_path):

@@ -24,7 +24,7 @@ def answers(folder, *scripts):
         timeout=60,
         check=True,
     )
-    return [int(status) for status in done.stdout.split()], done.stderr
+    return [int(status) for status in done.stdout.split()[1::2]], done.stderr
 
 
 def test_a_job_ends_as_it_would_alone_and_the_next_still_runs(tmp_path):

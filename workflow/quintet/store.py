@@ -29,8 +29,8 @@ StrPath = str | Path
 # What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
 _FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)
 _TEXT_COLUMNS = (
-    *("dataset", "learner", "members", "target", "single", "column", "reason", "class", "level"),
-    *("commonest_class", "never_predicted", "positive", "weights", "selected_weights"),
+    *("dataset", "learner", "members", "target", "single", "column", "reason", "class", "at"),
+    *("commonest_class", "never_predicted", "positive", "member_weights", "selected_weights"),
 )
 
 

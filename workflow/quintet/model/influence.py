@@ -7,7 +7,7 @@ from quintet.model.importance import MOST_SECONDS, importances
 from quintet.model.saved import SavedModel
 
 _LEADING, _MOST_POINTS, _MOST_CATEGORIES, _MOST_CLASSES = 6, 16, 8, 4
-_EFFECT_COLUMNS = ["column", "level", "class", "probability"]
+_EFFECT_COLUMNS = ["column", "at", "class", "probability"]
 
 
 def partial_dependence(model: SavedModel, name: str) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def by_selector(selector: Own, evidence: Evidence, options: Options) -> list[Sel
         members = [
             _position(one, evidence.names) for one in (found if weights is None else dict(found))
         ]
-    if not members or min(members) < 0 or max(members) >= learners:
+    if isinstance(found, str) or not members or min(members) < 0 or max(members) >= learners:
         raise selector.fault(
             f"returned {found!r:.60}. It must return learners' names or positions, 0 to "
             f"{learners - 1}: as a list, or as the keys of a dict of weights."

@@ -49,7 +49,7 @@ def explain(results: str, dataset: str, fold: int, selector: str, combiner: str 
     counts = own.rename(columns={"a": "learner", "n11": "right", "n00_same": "wrong"})
     shown = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
     described = counts.merge(learners, on="learner")[shown]
-    if shares := parted(tested.fillna({"weights": ""}).iloc[0].get("weights", "")):
+    if shares := parted(tested.iloc[0].get("member_weights", "")):
         weights = pd.Series(shares, members).groupby(level=0).sum()
         described["weight"] = described["learner"].map(weights)
     took = (

@@ -178,9 +178,9 @@ def effect_charts(effects: pd.DataFrame, kinds: Mapping[str, Any]) -> list[Chart
     for name, own in effects.groupby("column", sort=False):
         colours = dict(zip(own["class"].unique(), COLOURS, strict=False))
         if isinstance(kinds[name], list):
-            own = own.sort_values("level", kind="stable")
+            own = own.sort_values("at", kind="stable")
             rows = zip(
-                own["level"].mask(own["level"].duplicated(), ""),
+                own["at"].mask(own["at"].duplicated(), ""),
                 own["class"],
                 own["probability"],
                 strict=True,
@@ -190,7 +190,7 @@ def effect_charts(effects: pd.DataFrame, kinds: Mapping[str, Any]) -> list[Chart
             ]
             found.append(Chart(name, bars=bars, keys=list(colours.items())))
             continue
-        across, x_ticks = _value_axis(own["level"].astype(float), kinds[name])
+        across, x_ticks = _value_axis(own["at"].astype(float), kinds[name])
         lines = [
             Line(
                 _points(across[rows.index], rows["probability"] / top), colours[label], label, True

@@ -33,7 +33,7 @@ LEARNER_COLUMNS = [
 ]
 ENSEMBLE_COLUMNS = [
     *("dataset", "fold", "selector", "combiner", "members", "accuracy", "seconds", "exact"),
-    *("balanced_accuracy", "cost", "score", "weights", *TIMED_COLUMNS),
+    *("balanced_accuracy", "cost", "score", "member_weights", *TIMED_COLUMNS),
 ]
 
 
@@ -119,7 +119,10 @@ def evaluate_ensembles(
         for choice, rows in alike.items():
             members, began = answers.positions(choice), process_time()
             prediction, weights = answers(choice)
-            found: dict[str, Any] = {"weights": weights, "combine_seconds": process_time() - began}
+            found: dict[str, Any] = {
+                "member_weights": weights,
+                "combine_seconds": process_time() - began,
+            }
             found |= {name: answers.test.score(prediction.labels, name) for name in ACCURACIES}
             costs, found["seconds"] = stored.costs_under(choice.combiner), seconds[members].max()
             found["cost"] = ensemble_cost(costs, members, settings.cost_members)
