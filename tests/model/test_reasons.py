@@ -164,7 +164,7 @@ def test_an_effect_is_the_mean_probability_if_all_rows_had_that_value(fitted):
             model.reader.read_table(rows).assign(
                 **{
                     one.column: pd.Series(
-                        one.level, rows.index, dtype=float if one.column == "tenure" else "category"
+                        one.at, rows.index, dtype=float if one.column == "tenure" else "category"
                     )
                 }
             )
