@@ -237,3 +237,16 @@ def test_a_users_later_pool_enters_before_the_built_in_ones(tmp_path):
     assert (
         Entrants.of(*(pool.learners for pool in fit_pools(settings))).challengers[0].name == "mine"
     )
+
+
+def test_another_positive_class_waits_for_the_next_fit(tmp_path):
+    model = quick_fit(ROWS)
+    with pytest.warns(UserWarning, match="`positive` takes effect at the next fit"):
+        model.set_params(positive="no", threshold=0.3).save(tmp_path)
+    expected = model.predict_proba(X)[:, 1] >= 0.3
+    for form in (model, quintet.load(tmp_path), quintet.load(tmp_path, threshold=0.3)):
+        assert ((form.predict(X) == "yes") == expected).all()
+    assert quintet.evaluate(model, NEW).scores["value"][0] == pytest.approx(
+        np.mean(expected == TRUTH)
+    )
+    assert not quintet.check(model, X).moved

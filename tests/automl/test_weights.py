@@ -116,3 +116,10 @@ def test_files_give_weights_by_a_column_or_as_arff_does(tmp_path):
         (tmp_path / "a.csv").write_text(f"x,w,c\n1,2,a\n2,{cell},b\n")
         with pytest.raises(QuintetError, match=r"a\.csv: column 'w' .* on line 3"):
             prepare(tmp_path / "a.csv", Reading(weight="w"))
+
+
+def test_rows_of_no_weight_leave_the_columns_their_names():
+    rows = customers()
+    model = quick_fit(rows.assign(w=np.arange(len(rows)) % 3), weight="w")
+    assert list(model.feature_names_in_) == list(rows)[:-1]
+    assert model.feature_importances_.sum() == pytest.approx(1)

@@ -4,6 +4,7 @@ A folder `format<N>` holds one data set of a study run when N was current. Never
 """
 
 import pickle
+import shutil
 from itertools import product
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 import quintet
 from helpers import ROOT, table
 from quintet import store
+from quintet.cli import main
 from quintet.data.dataset import Dataset
 from quintet.pipeline.config import resolve
 from quintet.study.selection.evaluation import TIMED_COLUMNS, evaluate_ensembles, evaluate_learners
@@ -102,3 +104,9 @@ def test_an_estimator_pickled_in_format_2_can_be_saved_as_a_folder(tmp_path):
     estimator.save(tmp_path)
     new = pd.read_csv(ROOT / "tests/format2/models/new.csv")
     assert quintet.load(tmp_path).predict_proba(new) == pytest.approx(estimator.predict_proba(new))
+
+
+def test_a_study_of_format_4_verifies_as_a_folder_and_as_an_archive(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/format4/study.tar.xz", tmp_path, filter="data")
+    assert main(["archive", str(tmp_path / "results"), "-o", str(tmp_path / "old.zip")]) == 0
+    assert [main(["verify", str(tmp_path / name)]) for name in ("results", "old.zip")] == [0, 0]

@@ -50,7 +50,7 @@ class QuintetClassifier(PoolEstimator):
     """`quintet fit` as a scikit-learn classifier: try many learners, and blend the best few.
 
     On a fitted model, `set_params` changes `error_costs`, `threshold` or `top` at once, with the
-    estimate and the compiled graph. Nothing is trained again.
+    estimate and the compiled graph. Nothing is trained again. Other parameters need a new fit.
 
     Args:
         estimators: A list of (name, classifier) to try in place of the built-in learners. They are
@@ -193,7 +193,7 @@ class QuintetClassifier(PoolEstimator):
                 key: None if one is None else _safe_indexing(one, used) for key, one in ties.items()
             }
             rows, answers = self._labelled(_safe_indexing(y, used), ties["group"], ties["time"])
-            table, weights = take(table, used), weights[used]
+            table, weights = self._checked(take(table, used), reset=True), weights[used]
         if len(self.classes_) < 2:
             raise QuintetError("Fitting needs more than one class.")
         names = self.text, self.group, self.time, self.weight
@@ -225,6 +225,7 @@ class QuintetClassifier(PoolEstimator):
         self.selection_, self._finalists = fit.selection, fit.race.field
         self.leaderboard_ = account.leaderboard(fit)
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
+        self._fitted_under = settings
         self._keep(fit.scorecard)
         for warning in model_warnings.of_table(self.card_, self._about):
             warnings.warn(warning, stacklevel=2)
@@ -237,6 +238,8 @@ class QuintetClassifier(PoolEstimator):
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**params)
+        if hasattr(self, "ensemble_") and (later := sorted(params.keys() & {"metric", "positive"})):
+            warnings.warn(f"`{later[0]}` takes effect at the next fit.", stacklevel=2)
         if hasattr(self, "_scorecard") and params.keys() & RULE_KEYS:
             self._decide()
         elif hasattr(self, "ensemble_") and params.keys() & RULE_KEYS:
@@ -246,8 +249,9 @@ class QuintetClassifier(PoolEstimator):
     def _decide(self) -> None:
         """Put the rule of the present parameters into the fitted model."""
         with about_file("X"):
-            scorecard = self._scorecard.under(self._settings())
-        before, made_up = self.ensemble_, self._saved().reference.made_up
+            rule = {key: getattr(self._settings(), key) for key in RULE_KEYS}
+            scorecard = self._scorecard.under(replace(self._fitted_under, **rule))
+        before, made_up = self.ensemble_, self.as_saved().reference.made_up
         ensemble = before.ensemble.deciding_by(scorecard.decision)
         self.ensemble_ = EnsembleClassifier(ensemble, before.members, before.labels)
         self._runtime, onnx = compiled(self.columns_, self.ensemble_, self._finalists, made_up)
@@ -260,8 +264,8 @@ class QuintetClassifier(PoolEstimator):
         card = {"columns": list(self.columns_.features)} | todays_card(self.card_)
         return as_pipeline(self.columns_, self.ensemble_, card | {"dataset": name})
 
-    def _saved(self) -> SavedModel:
-        """As `quintet.load` would give it."""
+    def as_saved(self) -> SavedModel:
+        """The model as `quintet.load` would give it after `save`."""
         pipeline = self._pipeline(self.name or "")
         graph = self._runtime.compiled.content if self._runtime else None
         return SavedModel(Path(), pipeline.quintet_card_, graph, self.accept_shift, pipeline)
@@ -284,10 +288,10 @@ class QuintetClassifier(PoolEstimator):
 
     def reasons(self, X: Any) -> pd.DataFrame:
         """What each column adds to each row's probability, as a saved model's `reasons` has it."""
-        return self._saved().reasons_of(self._features(X))
+        return self.as_saved().reasons_of(self._features(X))
 
     def _importances(self) -> pd.DataFrame:
-        return self._saved().importance
+        return self.as_saved().importance
 
     def _summary(self) -> str:
         return fit_notebook(todays_card(self.card_), self.held_out_, self._found_in_table)
@@ -303,7 +307,7 @@ class QuintetClassifier(PoolEstimator):
         """
         folder = Path(folder).resolve()
         files, card = model_files(self._pipeline(self.name or folder.name), self._runtime)
-        columns = influence(self._saved()) if card["reference"] else ()
+        columns = influence(self.as_saved()) if card["reference"] else ()
         held_out = self.held_out_, self._member_labels, self.leaderboard_
         page, _ = fit_page(card, *held_out, self._found_in_table, *columns)
         earlier = folder.with_name(f"{folder.name}-earlier")

@@ -160,10 +160,11 @@ def check(model: SavedModel, X: Any, reading: Reading | None = None) -> Check:
     It cannot see a change in what the inputs mean for the label.
 
     Args:
-        model: What `quintet.load` gave.
+        model: What `quintet.load` gave, or a fitted `QuintetClassifier`.
         X: A table, or the path of a file. It needs no labels.
         reading: How the command was told to read the file.
     """
+    model = model.as_saved()
     batch, survey, notes, refusal = _Batch(model), Survey(model.reader.expected), list[str](), ""
     with about_file(name_of(X)):
         for raw, features in _blocks(model, X, reading or Reading(), survey, notes):

@@ -73,12 +73,13 @@ def compare(
     """Say which of two models is better on the same labelled rows.
 
     Args:
-        old: The model in use, as `quintet.load` gave it.
+        old: The model in use, from `quintet.load`, or a fitted `QuintetClassifier`.
         new: The one that may replace it.
         X: A table, or the path of a file.
         y: The labels, unless `X` has them in the same column as the new model's table had.
         reading: How the command was told to read the file.
     """
+    old, new = old.as_saved(), new.as_saved()
     cards = {"old": old.quintet_card_, "new": new.quintet_card_}
     known = cards["new"]["classes"]
     known = list(dict.fromkeys([*known, *as_known(cards["old"]["classes"], known)]))

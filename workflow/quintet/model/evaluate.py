@@ -60,12 +60,13 @@ def evaluate(
     """Score a model on labelled rows.
 
     Args:
-        model: What `quintet.load` gave.
+        model: What `quintet.load` gave, or a fitted `QuintetClassifier`.
         X: A table, or the path of a file.
         y: The labels, unless `X` has them in the same column as in training.
         by: A column of `X`, for the errors in each of its subgroups.
         reading: How the command was told to read the file.
     """
+    model = model.as_saved()
     card = model.quintet_card_
     with about_file(name_of(X)):
         rows = Labelled.read(X, y, reading or Reading(), card, card["classes"])

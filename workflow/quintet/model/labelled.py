@@ -83,7 +83,9 @@ def _weights(raw: Raw, rows: pd.Index, reading: Reading, trained: str | None) ->
     if name := name or (trained and find_column(trained, names)):
         weights = ties.read_weights(raw.frame.loc[rows, name], raw, reading)
     if weights is not None:
-        raw.warnings.append(f"Rows count by '{weights.name}'.")
+        raw.warnings.append(
+            f"Rows count by '{weights.name}', in the scores and in each class's rows."
+        )
     elif trained:
         raw.warnings.append(f"The model's rows counted by '{trained}'. These count once each.")
     return None if weights is None else weights[rows]

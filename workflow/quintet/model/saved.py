@@ -160,6 +160,10 @@ class SavedModel:
         """
         return self.reasons_of(self.reader.read_table(X, self.accept_shift))
 
+    def as_saved(self) -> "SavedModel":
+        """Itself. A fitted `QuintetClassifier` has this method too, so either may be checked."""
+        return self
+
     @cached_property
     def importance(self) -> pd.DataFrame:
         return importances(self.answer, self.reference.made_up)

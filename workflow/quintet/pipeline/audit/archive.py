@@ -61,7 +61,9 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     packages = dict(record["packages"])
     heading = f"# Python {packages.pop('python')}, Quintet {packages.pop('quintet')}\n"
     texts = {
-        "study.json": store.json_text(record | {"files": files, "data": data, "models": {}}),
+        "study.json": store.json_text(
+            record | {"files": files, "data": data, "models": {}, "format": study.format}
+        ),
         "config.yaml": yaml.safe_dump(study.config, sort_keys=False),
         "requirements.txt": heading
         + "".join(f"{name}=={version}\n" for name, version in packages.items()),

@@ -83,8 +83,6 @@ def _selection_tables(study: Recorded) -> Expected:
         yield layout.table(kind), pd.concat(tables)
     basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
     ensembles, learners, datasets = basic
-    if study.format < 5:  # it has no cost of a single learner
-        learners["cost"] = float("nan")
     for name, table in summary_tables(ensembles, learners, datasets, settings).items():
         if study.format >= 5 or name not in STANDINGS:
             yield layout.table(name), table

@@ -38,7 +38,7 @@ def leads(card: Mapping[str, Any], found: Diagnosis) -> bool:
     """Whether what it finds of one class says more than its accuracy."""
     if found.positive is None:
         return _of_interest(found)[1] and len(found.classes) <= _MOST_WITH_COUNTS
-    return card["rule"] in RULE_KEYS or _of_interest(found)[1]
+    return card["rule"] != "likeliest" or _of_interest(found)[1]
 
 
 def own_cut(card: Mapping[str, Any], found: Diagnosis) -> float | None:
@@ -113,6 +113,8 @@ def what_it_finds(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     if said:
         flagged, precision = percent(said / found.counts.sum()), percent(right / said)
         text += f" So it flags {flagged} of the rows, and {precision} of those are right."
+    if card["weight"]:
+        text += f" Each row counts here by its '{card['weight']}'."
     if found.positive is None:
         return [f"{text} To find more of that rarest class, give it a higher `error_costs`."]
     if not leads(card, found):

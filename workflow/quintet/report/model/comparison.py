@@ -66,7 +66,7 @@ def _findings(result: Comparison) -> list[str]:
         f"On {rows}, the {metric.label} is {new or 'unknown'} for the new model and "
         f"{old or 'unknown'} for the old one."
     )
-    scores += f" The new one gains {gain}{' points' * metric.in_percent}{interval}." if gain else ""
+    scores += f" The gain is {gain}{' points' * metric.in_percent}{interval}." if gain else ""
     return [_VERDICTS[result.verdict], scores, *_of_training(result)]
 
 
@@ -116,7 +116,7 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
         headline=[
             Figure(f"{label} of the old model", old, (names[0],)),
             Figure(f"{label} of the new model", new, (names[1],)),
-            Figure("The new one gains", gain, (f"95%: {low} to {high}",) * bool(low)),
+            Figure("Gain of the new one", gain, (f"95%: {low} to {high}",) * bool(low)),
         ],
         notes=result.notes,
         sections={
