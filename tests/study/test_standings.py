@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from quintet.report.standings import finding
+from quintet.settings import Settings
 from quintet.study.selection import standings
 
 DRAW = np.random.default_rng(0)
@@ -50,3 +52,18 @@ def test_the_corrected_t_test_is_nadeau_and_bengios(repeats):
     row = found.set_index("method").loc["c"]
     assert (row["against"], abs(row["difference"])) == ("a", pytest.approx(gaps.mean()))
     assert row["p"] == pytest.approx(2 * stats.t.sf(t, 8))
+
+
+@pytest.mark.parametrize(("datasets", "verdict"), [(9, "is real"), (6, "could show no gap")])
+def test_the_finding_says_whether_the_gap_is_real(datasets, verdict):
+    scores = SCORES[:datasets].set_axis(["df/vote", "cod/vote", standings.SINGLE], axis=1)
+    rows = scores.rename_axis("dataset").reset_index().melt("dataset", var_name="method")
+    rows = rows.assign(fold=0, members="x", cost=np.where(rows["method"] == "df/vote", 2, 1))
+    tests = standings.wilcoxon_holm(scores)
+    tables = {"methods": standings.methods_table(rows, scores, tests, 0.01), "wilcoxon": tests}
+    said, cheapest = finding(tables, Settings())
+    assert (
+        verdict in said
+        and f"lead of {100 * (scores['df/vote'] - scores[standings.SINGLE]).mean():.1f}" in said
+    )
+    assert cheapest.startswith("The cheapest that is as good is COD")

@@ -55,6 +55,8 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
             f" Its lead of {_gap(best, single, settings)} over the one learner that was best on "
             f"validation {real} (p = {single['p_holm']:.2g})."
         )
+    if len(tables["wilcoxon"]) * 2.0 ** (1 - best["datasets"]) >= _LEVEL:  # the least possible p
+        lines[0] += " So few data sets could show no gap among so many methods."
     as_good = methods[(methods["p_worse"] < 1 - _SURE) & (methods["cost"] < best["cost"])]
     if len(as_good):
         cheapest = as_good.loc[as_good["cost"].idxmin()]
