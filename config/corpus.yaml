@@ -1,5 +1,5 @@
 # The selection paper on all 164 corpus sets.
 results: results/corpus
 datasets: resources/datasets/corpus.tsv
-validation: pooled
+folds: 5
 recommend: false

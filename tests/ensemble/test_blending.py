@@ -74,7 +74,6 @@ def test_members_and_weights_are_those_of_brute_force(metric, seed, size):
 @pytest.mark.parametrize(
     ("metric", "score"),
     [
-        ("accuracy", lambda p, truth: metrics.accuracy_score(truth, p.argmax(axis=1))),
         ("mcc", lambda p, truth: metrics.matthews_corrcoef(truth, p.argmax(axis=1))),
         ("roc_auc", lambda p, truth: metrics.roc_auc_score(truth, p, multi_class="ovr")),
     ],
@@ -86,6 +85,17 @@ def test_other_metrics_choose_among_the_subsets_as_brute_force_does(metric, scor
         given.argmax(axis=2), truth, "blend", 3, probabilities=given, metric=metric
     )
     assert chosen.exact and chosen.members == members
+
+
+def test_accuracy_gets_the_vote_of_least_brier_score_but_in_earlier_formats():
+    given, truth = pool(0, learners=6)
+    evidence, brier = evidence_of(given, truth, "accuracy"), LOSSES["brier"]
+    now, then = (
+        brute_force(given, truth, 3, brier, distance)[2]
+        for distance in (brier, lambda p, truth: np.mean(p.argmax(axis=1) != truth))
+    )
+    assert blends(evidence, 3)[0].blend.members == now != then
+    assert blends(replace(evidence, format=4), 3)[0].blend.members == then
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])

@@ -152,6 +152,25 @@ def test_the_finding_follows_the_cost_settings(tmp_path):
     assert "all its members took 0.3 s to fit against 2.4 s, 8.0 times less" in said
 
 
+@pytest.mark.parametrize(("selector", "chosen"), [("accuracy", "3 learners"), ("all", "learners")])
+def test_the_finding_names_a_size_only_if_the_selector_keeps_to_it(tmp_path, selector, chosen):
+    stored, settings = study(tmp_path, *pool(0, 3, learners=5), selectors=[selector], size=3)
+    assert f"to choose {chosen} was" in words.finding(tables(stored, settings), settings)[0]
+
+
+def test_a_learner_without_weight_is_no_member_and_costs_nothing(tmp_path):
+    truth, p = pool(0, 3, learners=5)
+    p[1] = np.eye(3)[truth]
+    methods = {"selectors": ["all"], "combiners": ["weighted_vote"], "cost_members": "sum"}
+    stored, settings = study(tmp_path, truth, p, **methods)
+    made = tables(stored, settings)
+    assert set(made["ensembles"]["members"]) == {"m1"}
+    row = made["methods"].set_index("method").loc["all/weighted_vote"]
+    assert (row["size"], row["cost"]) == pytest.approx((1, SECONDS[1]))
+    stored.format = 4
+    assert tables(stored, settings)["ensembles"]["cost"].mean() == pytest.approx(SECONDS.sum())
+
+
 def test_speed_ups_and_gains_equal_scipys():
     draw = np.random.default_rng(0)
     seconds, accuracy = draw.uniform(1, 3, (2, 40)) * [[4], [1]], draw.uniform(0.6, 0.9, (2, 40))

@@ -13,6 +13,7 @@ from quintet.ensemble.procedure import Made, make_ensemble
 from quintet.ensemble.selectors.by_latency import Prices
 from quintet.model.serving.latency import Latency
 from quintet.settings import Settings
+from quintet.store import FORMAT
 
 
 def for_blending(settings: Settings) -> Settings:
@@ -24,12 +25,15 @@ def for_blending(settings: Settings) -> Settings:
 
 @dataclass(frozen=True)
 class Finalists:
-    """`given` has each one's probabilities for the test rows of the `splits`, one after another."""
+    """`given` has each one's probabilities for the test rows of the `splits`, one after another.
+
+    With an earlier `format`, the choice is made as it was then.
+    """
 
     splits: Splits
     given: Mapping[str, np.ndarray]
     latency: Mapping[str, Latency]
-    steady: bool = True
+    format: int = FORMAT
 
     def evidence(self, settings: Settings) -> Evidence:
         splits, given = self.splits, list(self.given.values())
@@ -43,7 +47,8 @@ class Finalists:
             sample_weight=splits.weights_of(rows),
             positive=positive_class(settings.positive, splits.label, splits.classes, splits.weight),
             fit_threshold=settings.fit_threshold,
-            steady=self.steady,
+            steady=self.format > 3,
+            format=self.format,
         )
 
     def prices(self, settings: Settings) -> Prices | None:

@@ -69,9 +69,10 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
         return metric.shown(metric.sign * value)
 
     commonest = commonest_merit(tables, settings.metric)
+    learners = f"{settings.size} learners" if SELECTORS[best].sized else "learners"
     lines = [
         f"Over {counted(count, 'data set')}, with {combiner}, the best way to choose "
-        f"{settings.size} learners was {SELECTORS[best].label}: {shown(chosen[best])} mean "
+        f"{learners} was {SELECTORS[best].label}: {shown(chosen[best])} mean "
         f"{metric.label}. The one learner that was best on validation reached "
         f"{shown(merit['best_on_validation'])}"
         + ("." if commonest is None else f", and the commonest class {shown(commonest)}.")

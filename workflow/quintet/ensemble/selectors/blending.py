@@ -59,14 +59,20 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
     return ranked
 
 
+def _by_brier(evidence: Evidence) -> bool:
+    """Among many subsets the most accurate is mostly lucky: that of least Brier score gets more
+    new rows right."""
+    return evidence.metric == "brier" or (evidence.metric == "accuracy" and evidence.format > 4)
+
+
 def blends(evidence: Evidence, size: int) -> list[Ranked]:
     """Votes of 1 to `size` members, best first. Ties go to fewer members, then to lower loss."""
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if evidence.metric != "brier" and not by_log_loss(evidence):
-        ranked = _one_by_one(evidence, solve, min(size, learners))
-    else:
+    if _by_brier(evidence) or by_log_loss(evidence):
         branches = _MOST_BRANCHES_IF_SHRUNK if evidence.steady else _MOST_BRANCHES
         ranked = _by_bounds(solve, learners, min(size, learners), branches)
+    else:
+        ranked = _one_by_one(evidence, solve, min(size, learners))
     return sorted(ranked, key=lambda r: (round(r.priced, 12), len(r.blend.members), r.blend.loss))
 
 

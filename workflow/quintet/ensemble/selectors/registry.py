@@ -89,7 +89,10 @@ _BUILT_IN = {
         "Greedy", greedy.greedy, "soft-vote accuracy, grown one member at a time", sized=False
     ),
     "blend": Selector(
-        "Blend", blending.blend, "best score of a weighted vote, up to that size", sized=False
+        "Blend",
+        blending.blend,
+        "the best weighted vote of up to that size (under accuracy, by Brier score)",
+        sized=False,
     ),
     "peak": Selector("Peak", by_cost.peak, _PEAK),
     "budget": Selector("Budget", by_cost.budget, f"{_PEAK}, within the budget", needs_cost=True),

@@ -50,8 +50,8 @@ def explain(results: str, dataset: str, fold: int, selector: str, combiner: str 
     shown = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
     described = counts.merge(learners, on="learner")[shown]
     if shares := parted(tested.iloc[0].get("member_weights", "")):
-        weights = pd.Series(shares, members).groupby(level=0).sum()
-        described["weight"] = described["learner"].map(weights)
+        weights = pd.Series(shares, tested["members"].iloc[0].split(";")).groupby(level=0).sum()
+        described["weight"] = described["learner"].map(weights).fillna(0)
     took = (
         f" Selecting took {chosen['select_seconds']:.3g} s." if "select_seconds" in chosen else ""
     )

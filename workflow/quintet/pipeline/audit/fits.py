@@ -32,7 +32,7 @@ def _choice_differs(provenance: Provenance, name: str) -> bool:
         return False
     files = ("folds.parquet", "predictions.parquet", "leaderboard.csv")
     finalists = read_finalists(*map(folder.joinpath, files))
-    finalists = replace(finalists, steady=(store.format_of(chosen) or 0) > 3)
+    finalists = replace(finalists, format=store.format_of(chosen) or 0)
     again = finalists.choose(settings).ensemble.named_weights(list(finalists.given))
     saved = store.read_json(chosen)["weights"]
     return any(abs(again.get(one, 0) - saved.get(one, 0)) > _ROUNDING for one in again | saved)

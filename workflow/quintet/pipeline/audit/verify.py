@@ -62,7 +62,7 @@ def _selection_tables(study: Recorded) -> Expected:
     skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
-        stored = Stored(name, study.files(name), settings)
+        stored = Stored(name, study.files(name), settings, study.format)
         selections = select_all(stored, settings)
         yield layout.of("pairs.parquet", name), pair_table(stored)
         yield layout.of("selections.parquet", name), selections

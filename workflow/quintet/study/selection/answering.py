@@ -73,16 +73,16 @@ class FoldAnswers:
             threshold = validation.threshold(stack(known, regions.known))
         return decide(stack(asked, regions.asked), threshold)
 
-    def __call__(self, choice: Choice) -> tuple[Prediction, str]:
+    def __call__(self, choice: Choice) -> tuple[Prediction, list[float]]:
         """With the share of the vote that each of its `members` has, if it is one vote."""
         members, combiner = self.positions(choice), choice.combiner
         if choice.by_row and (choose := SELECTORS[choice.by_row].by_row):
-            return vote_by_row(choose, self._regions, soft=combiner != "vote"), ""
+            return vote_by_row(choose, self._regions, soft=combiner != "vote"), []
         if combiner == STACK_FEATURES:
-            return self._with_features(sorted(set(members))), ""
+            return self._with_features(sorted(set(members))), []
         given = parted(choice.weights)
         ensemble = fit_ensemble(combiner, members, self.validation, self.meta, given)
         shares = np.bincount(ensemble.members, ensemble.weights, len(self.validation.names))
         shares = shares[members] / np.bincount(members)[members] / shares.sum()
         voting = combiner in (*VOTES, WEIGHTED_VOTE)
-        return ensemble.predict(self.test), joined(shares.tolist()) if voting else ""
+        return ensemble.predict(self.test), shares.tolist() if voting else []

@@ -6,6 +6,7 @@ would mislead, `pooled` is the metric of all the test predictions of the row's m
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import compress
 from time import process_time
 from typing import Any
 
@@ -22,7 +23,7 @@ from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.settings import Settings
-from quintet.study.selection.answering import Choice, FoldAnswers
+from quintet.study.selection.answering import Choice, FoldAnswers, joined
 from quintet.study.selection.stored import Stored
 
 TIMED_COLUMNS = ["select_seconds", "combine_seconds"]  # these differ each time they are made
@@ -108,7 +109,10 @@ def evaluate_learners(stored: Stored) -> pd.DataFrame:
 def evaluate_ensembles(
     stored: Stored, selections: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
-    """A row per fold, selector and combiner. `seconds` is the slowest member's fit and predict."""
+    """A row per fold, selector and combiner. `seconds` is the slowest member's fit and predict.
+
+    A learner that was selected and then got no weight is no member, and costs nothing.
+    """
     seconds, records = stored.seconds("both"), []
     held_out: dict[tuple[str, str], HeldOut] = defaultdict(lambda: held_out_for(stored))
     for fold, chosen in selections[selections["rank"] == 1].groupby("fold"):
@@ -118,9 +122,12 @@ def evaluate_ensembles(
             alike[Choice.of(row)].append(row | {"place": place})
         for choice, rows in alike.items():
             members, began = answers.positions(choice), process_time()
-            prediction, weights = answers(choice)
+            prediction, shares = answers(choice)
+            if 0 in shares and stored.format > 4:
+                members, shares = list(compress(members, shares)), list(filter(None, shares))
             found: dict[str, Any] = {
-                "member_weights": weights,
+                "members": ";".join(stored.learners[i] for i in members),
+                "member_weights": joined(shares),
                 "combine_seconds": process_time() - began,
             }
             found |= {name: answers.test.score(prediction.labels, name) for name in ACCURACIES}

@@ -28,11 +28,14 @@ class Stored:
     """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
 
     Only the fits of the test part give times. A learner that failed on any fold is left out, so
-    that every fold has the same pool.
+    that every fold has the same pool. With an earlier `format`, the results are made as they were
+    then.
     """
 
-    def __init__(self, name: str, files: Mapping[str, Any], settings: Settings) -> None:
-        self.name, self._settings = name, settings
+    def __init__(
+        self, name: str, files: Mapping[str, Any], settings: Settings, format: int = store.FORMAT
+    ) -> None:
+        self.name, self._settings, self.format = name, settings, format
         self.metric, self.folds = self._settings.metric, Splits.load(files["folds"])
         self._test = [PredictionFile(path) for path in files["test"]]
         self._validation = [PredictionFile(path) for path in files.get("validation", [])]
@@ -130,6 +133,7 @@ class Stored:
             positive=self.positive,
             fit_threshold=self._settings.fit_threshold,
             names=self.learners,
+            format=self.format,
             load_features=lambda: self._features.iloc[rows],
         )
 
