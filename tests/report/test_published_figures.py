@@ -1,25 +1,42 @@
 """The manual's figures are those of the tables that are stored in `benchmarks`."""
 
 import re
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from helpers import ROOT
+from helpers import ROOT, SHARED, needs_shared
 
 STUDIES = ROOT / "benchmarks" / "studies"
 
 
-def shown(page, start):
+def section(page, heading=None):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return text.split(f"# {heading}\n")[1].split("\n#")[0] if heading else text
+
+
+def rows_of(page, heading=None):
+    """The cells of the tables' rows, without the headers."""
+    text = re.sub(r".*\n\|---.*", "", section(page, heading))
+    rows = (line.split("|")[1:-1] for line in text.splitlines() if line.startswith("|"))
+    return [[cell.strip(" *") for cell in row] for row in rows]
+
+
+def shown(page, start, heading=None):
     """The cells that follow the first in the one row that starts so."""
-    lines = (ROOT / "docs" / page).read_text("utf-8").splitlines()
-    (row,) = (line for line in lines if line.startswith(f"| {start} |"))
-    return [cell.strip() for cell in row.split("|")[2:-1]]
+    (row,) = (row for row in rows_of(page, heading) if row[0] == str(start))
+    return row[1:]
+
+
+def with_interval(values):
+    return np.array([np.mean(values), *stats.ttest_1samp(values, 0).confidence_interval()])
 
 
 def rounds_to(cell, *values):
+    cell = cell.replace(",", "")
     numbers = re.findall(r"-?\d+(?:\.(\d+))?", cell), re.findall(r"-?\d+(?:\.\d+)?", cell)
     pairs = zip(*numbers, values, strict=True)
     return all(
@@ -40,8 +57,7 @@ def test_the_gains_of_growth(name):
     gains = (
         100 * pd.read_csv(STUDIES / "growth_gains.csv").query("criterion == @name")["accuracy_gain"]
     )
-    ends = stats.ttest_1samp(gains, 0).confidence_interval()
-    assert rounds_to(shown("results.md", f"`{name}`")[1], gains.mean(), *ends)
+    assert rounds_to(shown("results.md", f"`{name}`")[1], *with_interval(gains))
 
 
 @pytest.mark.parametrize("rows", [50, 200])
@@ -49,3 +65,58 @@ def test_the_rates_of_alarms(rows):
     batches = pd.read_csv(ROOT / "benchmarks/peers/drift.csv").query("rows == @rows")
     rates = batches.groupby(batches["damage"] != "none")[["quintet", "evidently"]].mean()
     assert rounds_to(" ".join(shown("performance.md", rows)), *100 * np.ravel(rates))
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("row", "method", "budget"),
+    [
+        ("TabPFN-3, pretrained, on a GPU", "TA-TABPFN-3 (default)", 300),
+        ("AutoGluon 1.4, best preset, 4 hours", "AutoGluon 1.4 (best, 4h)", 300),
+        ("RealMLP, tuned and ensembled, on a GPU", "REALMLP_GPU (tuned + ensemble)", 300),
+        ("CatBoost, defaults", "CAT (default)", 300),
+        ("LightGBM, tuned and ensembled", "GBM (tuned + ensemble)", 300),
+        ("Quintet, default budget of 300 s", "ours", 300),
+        ("Quintet, budget of 20 minutes; one seed, on the Xeon", "ours", 1200),
+        ("Quintet, budget of 15 s", "ours", 15),
+        ("Quintet, budget of 5 s", "ours", 5),
+    ],
+)
+def test_the_standings_on_tabarena(row, method, budget):
+    published, by_seed = pd.read_csv(SHARED / "arena/published.csv"), []
+    fits = pd.read_csv(ROOT / "benchmarks/arena.csv").query("time_budget == @budget")
+    reference = published.query("method == 'CAT (default)'").set_index("dataset")["error"]
+    for _, ours in fits.assign(method="ours", train_seconds=fits["cpu_seconds"]).groupby("seed"):
+        every = pd.concat([published, ours], ignore_index=True)
+        every["rank"] = every.groupby("dataset")["error"].rank()
+        own = every[every["method"] == method].set_index("dataset")
+        ratios, seconds = own["error"] / reference, stats.gmean(own["train_seconds"])
+        by_seed.append([stats.gmean(ratios), ratios.median(), own["rank"].mean(), seconds])
+    assert rounds_to(" ".join(shown("performance.md", row)), *np.mean(by_seed, axis=0))
+
+
+def beside(ours, theirs):
+    table = pd.read_csv(ROOT / "benchmarks/peers/arena.csv", index_col=["contender", "table"])
+    table = table.drop(columns="source")
+    return table.loc[ours], table.loc[theirs]
+
+
+def test_the_models_beside_other_tools():
+    pairs = [("quintet", "autogluon"), ("quintet", "lightgbm")]
+    pairs += [("quintet_fast", "autogluon"), ("quintet_fast", "quintet")]
+    for row, pair in zip(rows_of("performance.md", "Beside other tools"), pairs, strict=True):
+        ours, theirs = beside(*pair)
+        logs = np.log(ours / theirs)
+        assert rounds_to(row[2], *100 * with_interval(ours["accuracy"] - theirs["accuracy"]))
+        assert rounds_to(row[3], *100 * np.expm1(with_interval(logs["log_loss"])))
+        assert rounds_to(row[4], (logs["log_loss"] < 0).sum())
+        assert rounds_to(row[5], *np.exp(with_interval(logs["cpu_seconds"])))
+
+
+def test_the_speed_of_serving():
+    pairs = product(["quintet", "quintet_fast"], ["autogluon", "lightgbm"])
+    for row, pair in zip(rows_of("performance.md", "Serving"), pairs, strict=True):
+        ours, theirs = (own[["dict_row_ms", "per_row_us"]] for own in beside(*pair))
+        assert not row[0] or rounds_to(row[0], *stats.gmean(ours))
+        for cell, ratios in zip(row[2:], (theirs / ours).to_numpy().T, strict=True):
+            assert rounds_to(cell, *np.exp(with_interval(np.log(ratios))))

@@ -7,6 +7,7 @@ import subprocess
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from sklearn.linear_model import LogisticRegression
@@ -18,9 +19,11 @@ import quintet
 from helpers import ROOT, Project, require, table
 from quintet import store
 from quintet.cli import main
+from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError
 from quintet.pipeline.config import resolve
 from quintet.report import latex
+from quintet.report.standings import scores_tables
 from quintet.report.tables import Table
 
 EXAMPLE = ROOT / "docs" / "example"
@@ -224,3 +227,13 @@ def test_the_tables_compile_as_latex_whatever_their_text(study, tmp_path):
         )
         assert done.returncode == 0, done.stdout
     assert r"mine.same\_mistake" in text and r"\toprule" in text
+
+
+def test_long_names_of_methods_fit_their_columns_in_latex(tmp_path):
+    require(shutil.which("pdflatex"), "pdflatex")
+    names = [f"{selector}/stack_probabilities" for selector in list(SELECTORS)[:7]]
+    scores = pd.DataFrame([["d" * 60, *np.linspace(0.5, 0.9, 7)]], columns=["dataset", *names])
+    (tmp_path / "t.tex").write_text(latex.document(scores_tables(scores, "accuracy")), "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "t.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "probabilities" not in done.stdout  # it quotes each line that overflows

@@ -17,6 +17,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{array, booktabs, longtable}
 % pdfLaTeX prints ? for a letter that it lacks. Other scripts need LuaLaTeX and a font.
 \makeatletter\def\UTFviii@undefined@err#1{?}\makeatother
+\DeclareRobustCommand{\_}{\textunderscore\allowbreak}
 \begin{document}
 \footnotesize\setlength{\tabcolsep}{4pt}
 """
