@@ -150,6 +150,16 @@ def study(finished, tmp_path):
     return copy
 
 
+def test_the_benchmarks_of_jobs_may_be_old_or_gone(study):
+    gone, *old = sorted(study.folder.glob("results/logs/**/*.tsv"))
+    gone.unlink()
+    for path in study.folder.glob("results/datasets/**/*.*"):
+        os.utime(path, (1.5e9, 1.5e9))
+    for path in old:
+        os.utime(path, (1e8, 1e8))
+    assert "Nothing to be done" in study.run("all", "model")
+
+
 def test_a_moved_study_does_nothing(study):
     (study.folder / "results").rename(study.folder / "elsewhere")
     before = (study.folder / "elsewhere" / "study.json").read_bytes()

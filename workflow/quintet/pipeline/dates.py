@@ -61,7 +61,8 @@ def dated_inputs(step: Step, reason: str, running: bool) -> dict[str, Any]:
     if reason:
         stamp = _STAMP if running else _named_stamp(reason)
         return step.input | {ORDER_ONLY: [*step.after, str(stamp)]}
-    oldest = min(map(_date, step.output))
+    benchmarks = (str(Path(log).with_suffix(".tsv")) for log in step.log)  # they count as outputs
+    oldest = min(map(_date, [*step.output, *filter(os.path.exists, benchmarks)]))
 
     def dated(files: Any) -> Any:
         if isinstance(files, str):
