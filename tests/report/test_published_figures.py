@@ -11,6 +11,7 @@ from scipy import stats
 from helpers import ROOT, SHARED, needs_shared
 
 STUDIES = ROOT / "benchmarks" / "studies"
+BENCH, BLEND = "Every method, with strong learners", "blend/weighted_vote"
 
 
 def section(page, heading=None):
@@ -22,7 +23,9 @@ def rows_of(page, heading=None):
     """The cells of the tables' rows, without the headers."""
     text = re.sub(r".*\n\|---.*", "", section(page, heading))
     rows = (line.split("|")[1:-1] for line in text.splitlines() if line.startswith("|"))
-    return [[cell.strip(" *") for cell in row] for row in rows]
+    found = [[cell.strip(" *") for cell in row] for row in rows]
+    assert found
+    return found
 
 
 def shown(page, start, heading=None):
@@ -42,6 +45,34 @@ def rounds_to(cell, *values):
     return all(
         abs(float(text) - value) <= 0.5001 / 10 ** len(digits) for digits, text, value in pairs
     )
+
+
+def stored(name, index=0):
+    return pd.read_csv(STUDIES / f"{name}.csv", index_col=index)
+
+
+def test_the_methods_of_the_bench():
+    methods, scores = stored("bench_methods"), 100 * stored("bench_scores")
+    for name, accuracy, gain, size, cost, front in rows_of("results.md", BENCH):
+        own, row = scores[name.strip("`")], methods.loc[name.strip("`")]
+        assert rounds_to(f"{accuracy} {size} {cost}", own.mean(), row["size"], row["cost"])
+        assert own.name == BLEND or rounds_to(gain, *with_interval(own - scores[BLEND]))
+        beaten = (methods["score"] > row["score"]) & (methods["cost"] <= row["cost"])
+        assert bool(front) != beaten.any()
+
+
+def test_blending_by_accuracy():
+    loss = 100 * (stored("bench_blend_by_accuracy")[BLEND] - stored("bench_scores")[BLEND])
+    for own in (loss, loss[-12:]):
+        assert "{:+.2f} ({:+.2f} to {:+.2f})".format(*with_interval(own)) in section("results.md")
+
+
+def test_what_diversity_adds():
+    scores = 100 * stored("bench_scores")
+    for name, *cells in rows_of("results.md", "Does diversity help?"):
+        for combiner, cell in zip(["soft_vote", "weighted_vote"], cells, strict=True):
+            gain = scores[f"{name.strip('`')}/{combiner}"] - scores[f"accuracy/{combiner}"]
+            assert rounds_to(cell, *with_interval(gain))
 
 
 @pytest.mark.parametrize("study", ["checkerboard", "growth"])

@@ -19,7 +19,6 @@ import quintet
 from helpers import ROOT, Project, require, table
 from quintet import store
 from quintet.cli import main
-from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError
 from quintet.pipeline.config import resolve
 from quintet.report import latex
@@ -231,9 +230,8 @@ def test_the_tables_compile_as_latex_whatever_their_text(study, tmp_path):
 
 def test_long_names_of_methods_fit_their_columns_in_latex(tmp_path):
     require(shutil.which("pdflatex"), "pdflatex")
-    names = [f"{selector}/stack_probabilities" for selector in list(SELECTORS)[:7]]
-    scores = pd.DataFrame([["d" * 60, *np.linspace(0.5, 0.9, 7)]], columns=["dataset", *names])
+    scores = pd.read_csv(ROOT / "benchmarks/studies/bench_scores.csv")
     (tmp_path / "t.tex").write_text(latex.document(scores_tables(scores, "accuracy")), "utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "t.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "probabilities" not in done.stdout  # it quotes each line that overflows
+    assert "Overfull" not in done.stdout

@@ -60,8 +60,7 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
 
 
 def _by_brier(evidence: Evidence) -> bool:
-    """Among many subsets the most accurate is mostly lucky: that of least Brier score gets more
-    new rows right."""
+    """Among many subsets, the most accurate one owes much of its lead to luck."""
     return evidence.metric == "brier" or (evidence.metric == "accuracy" and evidence.format > 4)
 
 
