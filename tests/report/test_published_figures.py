@@ -75,6 +75,31 @@ def test_what_diversity_adds():
             assert rounds_to(cell, *with_interval(gain))
 
 
+def test_the_selection_papers_tables():
+    accuracy = 100 * stored("corpus_table3_accuracy", [0, 1]).loc["vote", "mean"]
+    seconds = stored("corpus_table4_time")["mean"]
+    for name, value in accuracy.items():
+        row = shown("results.md", f"`{name}`", "The selection paper")
+        assert rounds_to(f"{row[1]} {row[4]}", value, *seconds.filter([name]))
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert f"{seconds['accuracy'] / seconds['cod']:.1f} times cheaper" in readme
+    assert f"{accuracy['accuracy'] - accuracy['cod']:.1f} points less accurate" in readme
+
+
+def test_the_selection_papers_claims():
+    claims = stored("corpus_claims", None)
+    rows = {row[0].rsplit(" (", 1)[0]: row for row in rows_of("results.md", "The selection paper")}
+    for claim in claims.itertuples():
+        what, _, combiner = claim.topic.partition(", ")
+        title = re.sub("The measures come .*", f"The published order of {what}", claim.claim)
+        if row := rows.get(title + (combiner and f" under {combiner}")):
+            assert rounds_to(row[2], claim.ours, claim.low, claim.high)
+            assert row[2].replace("*", "").endswith(f") {claim.verdict}")
+        assert row or claim.verdict != "does not hold"
+    counts = claims["verdict"].value_counts()[["holds", "does not hold", "undecided"]]
+    assert "`corpus` {} hold, {} do not and {} are".format(*counts) in section("results.md")
+
+
 @pytest.mark.parametrize("study", ["checkerboard", "growth"])
 def test_the_coverage_papers_claims(study):
     for claim in pd.read_csv(STUDIES / f"{study}_claims.csv").itertuples():
