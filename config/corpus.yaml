@@ -3,3 +3,6 @@ results: results/corpus
 datasets: resources/datasets/corpus.tsv
 folds: 5
 recommend: false
+sweep:
+  validation: [pooled]
+  first_combinations: [2000]

@@ -100,6 +100,19 @@ def test_the_selection_papers_claims():
     assert "`corpus` {} hold, {} do not and {} are".format(*counts) in section("results.md")
 
 
+@pytest.mark.parametrize(
+    ("heading", "setting", "value"),
+    [
+        ("What the first-2,000 shortcut costs", "first_combinations", "2000"),
+        ("What `pooled` validation changes", "validation", "pooled"),
+    ],
+)
+def test_the_sweeps_of_the_corpus(heading, setting, value):
+    sweep = 100 * stored(f"corpus_sweep_{setting}", [0, 1]).loc[value, ["change", "low", "high"]]
+    for name, *_, cell in rows_of("results.md", heading):
+        assert rounds_to(cell, *sweep.loc[name.strip("`")])
+
+
 @pytest.mark.parametrize("study", ["checkerboard", "growth"])
 def test_the_coverage_papers_claims(study):
     for claim in pd.read_csv(STUDIES / f"{study}_claims.csv").itertuples():
