@@ -189,3 +189,31 @@ def test_the_speed_of_serving():
         assert not row[0] or rounds_to(row[0], *stats.gmean(ours))
         for cell, ratios in zip(row[2:], (theirs / ours).to_numpy().T, strict=True):
             assert rounds_to(cell, *np.exp(with_interval(np.log(ratios))))
+
+
+def test_the_drift_study():
+    summary, kind = 100 * stored("drift_summary", [0, 1, 2]).sort_index(), None
+    for streams, names, *cells in rows_of("drift.md", "Results"):
+        kind = streams.split()[-1] if streams else kind
+        for name in re.findall(r"\w+", names):
+            own = summary.loc[kind, name]
+            start, fall, shuffled = own.loc["frozen", ["start", "fall", "shuffled_fall"]]
+            assert rounds_to(" ".join(cells), start, *own["level"], fall, shuffled)
+    real, text = stored("drift_warnings").loc["real"], " ".join(section("drift.md").split())
+    assert re.search(f"Of the {real.fell} real windows [^.]* in {real.fell_and_warned}[.]", text)
+    assert f"in {real.held_and_warned} of the {real.held} other windows" in text
+
+
+def test_the_held_out_selectors():
+    table = stored("holdout_comparison", [0, 1, 2])
+    rows = [row for row in rows_of("results.md", "`peak` and `frugal`") if row[0] == "`sklearn`"]
+    assert len(rows) == 6
+    for _, names, accuracy, *gains, speed_up, members in rows:
+        method = re.findall(r"\w+", names)
+        sides = [table.loc[(*method, against)] for against in ("accuracy/vote", "greedy/soft_vote")]
+        assert rounds_to(
+            f"{accuracy} {members}", 100 * sides[0].accuracy, sides[0].distinct_members
+        )
+        assert not speed_up or rounds_to(speed_up, *sides[0].filter(like="speed_up"))
+        for cell, own in zip(gains, sides, strict=True):
+            assert not cell or rounds_to(cell, *100 * own.filter(like="gain"))
