@@ -119,6 +119,11 @@ class Evidence:
             np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
         )
 
+    def probabilities_of_truth(self) -> np.ndarray:
+        """What each learner gave to the true class, of shape (learners, examples)."""
+        rows, learners = np.arange(len(self.truth)), range(len(self.labels))
+        return np.array([self.probabilities(i)[rows, self.truth] for i in learners])
+
     def score(self, predicted: np.ndarray, metric: str) -> np.ndarray:
         """One of the accuracies, of labels for these examples, along their last axis."""
         from_counts, truth = metrics.METRICS[metric].from_counts, self.truth

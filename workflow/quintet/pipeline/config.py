@@ -11,7 +11,7 @@ from quintet.data.sources.receipt import places_of
 from quintet.ensemble.combiners.fitting import VOTES
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
-from quintet.ensemble.selectors.api import require_static
+from quintet.ensemble.selectors.api import needing_features, require_static
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.ensemble.thresholds import why_no_threshold
 from quintet.errors import QuintetError, suggest
@@ -153,7 +153,7 @@ def _check_needs(study: Study) -> None:
     by_row = [name for name in settings.selectors if SELECTORS[name].by_row]
     if by_row and not set(VOTES) & set(settings.combiners):
         _refuse("combiners", f"'{by_row[0]}' chooses for a vote. Add soft_vote.")
-    featured = [*by_row, *(name for name in settings.combiners if COMBINERS[name].needs_features)]
+    featured = needing_features(settings.selectors, settings.combiners)
     if featured and (settings.predictions or "drift" in settings.studies):
         _refuse("selectors", f"'{featured[0]}' needs the rows' features, which this study lacks.")
 

@@ -26,9 +26,7 @@ def solver_for(evidence: Evidence) -> Solver:
     pull = evidence.steady * SHRINKAGE / len(evidence.truth)
     if not by_log_loss(evidence):
         return brier_solver(evidence.brier, pull)
-    rows, learners = np.arange(len(evidence.truth)), range(len(evidence.labels))
-    of_truth = [evidence.probabilities(i)[rows, evidence.truth] for i in learners]
-    return log_loss_solver(np.array(of_truth), evidence.weights, pull)
+    return log_loss_solver(evidence.probabilities_of_truth(), evidence.weights, pull)
 
 
 def best_power(probabilities: np.ndarray, evidence: Evidence) -> float:

@@ -1,5 +1,6 @@
 """`quintet.select`."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
@@ -86,13 +87,21 @@ def choose(selector: str, evidence: Evidence, options: Options) -> list[Selectio
     return SELECTORS[selector].rank(evidence, options)
 
 
+def needing_features(selectors: Sequence[str], combiners: Sequence[str]) -> list[str]:
+    """The built-in ones that look at the rows' features. A user's own are not imported."""
+    return [
+        *(name for name in selectors if name in SELECTORS and SELECTORS[name].by_row),
+        *(name for name in combiners if name in COMBINERS and COMBINERS[name].needs_features),
+    ]
+
+
 def require_static(selector: str, combiner: str = "vote") -> None:
     """Where an ensemble must answer from its members' predictions alone."""
     require("selector", selector, SELECTORS)
     require("combiner", combiner, COMBINERS)
-    if SELECTORS[selector].by_row or COMBINERS[combiner].needs_features:
+    if featured := needing_features([selector], [combiner]):
         raise QuintetError(
-            f"'{selector if SELECTORS[selector].by_row else combiner}' needs the validation rows' "
+            f"'{featured[0]}' needs the validation rows' "
             "features, so it is only for the `selectors` and `combiners` of a selection study."
         )
 

@@ -76,11 +76,8 @@ def qdo(evidence: Evidence, options: Options) -> list[Selection]:
         len(evidence.labels),
         np.random.default_rng(options.seed),
     )
-    rows = np.arange(len(evidence.truth))
     with np.errstate(invalid="ignore", divide="ignore"):
-        alike = np.nan_to_num(
-            np.corrcoef([evidence.probabilities(i)[rows, evidence.truth] for i in range(learners)])
-        )
+        alike = np.nan_to_num(np.corrcoef(evidence.probabilities_of_truth()))
     archive = SlidingBoundariesArchive(
         solution_dim=learners,
         dims=_CELLS,

@@ -12,21 +12,11 @@ from pathlib import Path
 import yaml
 
 from quintet import store
-from quintet.ensemble.combiners.registry import COMBINERS
-from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.ensemble.selectors.api import needing_features
 from quintet.errors import QuintetError
 from quintet.pipeline.audit.record import Recorded
 
 _DATA = "data.parquet"
-
-
-def _needs_data(study: Recorded) -> list[str]:
-    """The built-in methods that look at the rows' features."""
-    settings = study.settings
-    dynamic = [name for name in settings.selectors if name in SELECTORS and SELECTORS[name].by_row]
-    return dynamic + [
-        n for n in settings.combiners if n in COMBINERS and COMBINERS[n].needs_features
-    ]
 
 
 def write_archive(results: str, output: Path, with_data: bool) -> int:
@@ -38,7 +28,8 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     record = study.record
     if output.suffix.lower() != ".zip" or output.exists():
         raise QuintetError(f"{output}: must be a new .zip file. Choose another --output.")
-    if not with_data and (needing := _needs_data(study)):
+    needing = needing_features(study.settings.selectors, study.settings.combiners)
+    if needing and not with_data:
         raise QuintetError(
             f"{results}: '{needing[0]}' cannot be verified without the data. If you may share it, "
             "add --with-data."

@@ -83,7 +83,7 @@ def fit_page(
         warnings.caveats(card, found, about, importance),
     )
     opening, serving = [*words.how_good(card, found), words.built(card)], words.serving(card)
-    columns = {}
+    estimates, columns = _estimates(card), {}
     if importance is not None and effects is not None:
         columns = {
             "importance": tables.importance(importance),
@@ -93,10 +93,10 @@ def fit_page(
     html = page(
         "model",
         title=f"The model of {card['dataset']}",
-        headline=answers.headline(_estimates(card), card, found),
+        headline=answers.headline(estimates, card, found),
         caveats=[*first, *caveats],
         opening=opening,
-        scores=tables.scores(_estimates(card), card["metric"]),
+        scores=tables.scores(estimates, card["metric"]),
         tested=words.how_tested(card),
         members=tables.members(card, found, labels),
         leaderboard=tables.leaderboard(leaderboard, card),
