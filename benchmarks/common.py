@@ -1,10 +1,15 @@
-"""Timing and printing shared by the benchmarks."""
+"""Timing, simulated predictions and the saving of tables, shared by the benchmarks."""
 
+import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+Row = dict[str, Any]
 
 
 def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
@@ -28,8 +33,19 @@ def simulated_pool(learners: int, examples: int, classes: int) -> tuple[np.ndarr
     return np.where(right, truth, (truth + shift) % classes), truth
 
 
-def report(work: str, baseline: float, ours: float, target: float) -> None:
-    ratio = baseline / ours
-    shown = f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.1f}"
-    verdict = "met" if ratio >= target else "MISSED"
-    print(f"| {work} | {baseline:.3g} s | {ours:.3g} s | {shown}× | {target:,}× {verdict} |")
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def speed_up(work: str, baseline: float, ours: float, target: float | None = None) -> Row:
+    """`target` is the least ratio that Quintet aims for."""
+    times = {"baseline_seconds": baseline, "seconds": ours}
+    return {"work": work, **times, "ratio": baseline / ours, "target": target}
+
+
+def save(name: str, rows: Iterable[Row]) -> None:
+    """Print a benchmark's table, and write it to `results/benchmarks`."""
+    table, path = pd.DataFrame(rows), Path("results", "benchmarks", f"{name}.csv")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    table.to_csv(path, index=False, float_format="%.6g")
+    print(table.to_string(index=False, na_rep="", float_format="{:.4g}".format), path, sep="\n\n")

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
+from common import Row, save
 from quintet import store
 from quintet.pipeline.config import resolve
 from quintet.pipeline.forecast import LAWS, Law, Shape, Training, needs
@@ -61,7 +62,7 @@ def fit(folders: list[Path]) -> None:
     pd.concat([others, table]).sort_index().to_csv(LAWS, float_format="%.3g")
 
 
-def check(results: Path) -> None:
+def check(results: Path) -> Row:
     study = resolve(store.read_json(results / "study.json")["config"])
     parts = {"test", study.settings.validation} - {"pooled"}
     jobs = [Training(*job) for job in product(study.datasets, study.pools, parts, study.batches)]
@@ -71,10 +72,13 @@ def check(results: Path) -> None:
     logs = (path.read_text().rpartition(CPU_PREFIX) for path in results.glob("logs/**/*.log"))
     took = sum(float(figure) for _, found, figure in logs if found)
     size = sum(path.stat().st_size for path in results.glob("**/*") if path.is_file())
-    print(
-        f"{results}: {sum(seconds):,.0f} CPU s estimated and {took:,.0f} taken; "
-        f"{stored / 1e6:,.1f} MB estimated and {size / 1e6:,.1f} stored."
-    )
+    return {
+        "study": results.name,
+        "estimated_seconds": sum(seconds),
+        "seconds": took,
+        "estimated_megabytes": stored / 1e6,
+        "megabytes": size / 1e6,
+    }
 
 
 if __name__ == "__main__":
@@ -85,5 +89,4 @@ if __name__ == "__main__":
     if args.what == "fit":
         fit(args.results)
     else:
-        for folder in args.results:
-            check(folder)
+        save("forecast", map(check, args.results))

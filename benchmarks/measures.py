@@ -1,12 +1,11 @@
 """The checkerboard study's scoring against DESlib per pair: `python benchmarks/measures.py`."""
 
-import resource
 from math import comb
 
 import numpy as np
 from deslib.util import diversity as deslib
 
-from common import report, seconds, simulated_pool
+from common import peak_megabytes, save, seconds, simulated_pool, speed_up
 from quintet.pipeline.config import resolve
 from quintet.study.coverage.checkerboard import random_ensembles, score_ensembles
 
@@ -34,10 +33,8 @@ def main() -> None:
     ours = seconds(lambda: score_ensembles(labels, truth, groups))
     per_pair = seconds(lambda: deslib_pairs(labels, truth)) / SAMPLE
     pairs = sum(len(group) * comb(group.shape[1], 2) for group in groups)
-    print("| Work | Baseline | Quintet | Ratio | Target |\n|---|---|---|---|---|")
-    report("30,000 ensembles, all measures and row sets", per_pair * pairs, ours, 500)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"\nPeak memory: {peak:.0f} MB (target 1,000).")
+    row = speed_up("30,000 ensembles, all measures and row sets", per_pair * pairs, ours, 500)
+    save("measures", [row | {"megabytes": peak_megabytes()}])
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ import numpy as np
 import yaml
 
 import quintet
+from common import save
 from quintet.ensemble.combiners.weighting import SHRINKAGE
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import best_blend, log_loss_solver
@@ -160,11 +161,11 @@ def choose(folder: str) -> None:
         return float((losses(learners) - before).clip(-LARGEST_CHANGE, LARGEST_CHANGE).mean())
 
     chosen = list(read_pool("modern"))
-    first = losses(chosen)
+    first, steps = losses(chosen), {}
 
     def add(name: str) -> None:
         chosen.append(name)
-        print(f"| {name} | {seconds[name]:.1f} s | {change(chosen, first):+.2%} |")
+        steps[f"up to {name}"] = change(chosen, first)
 
     while True:
         now = losses(chosen)
@@ -181,8 +182,9 @@ def choose(folder: str) -> None:
     whole = losses(chosen)
     for kind, belongs in KINDS.items():
         rest = [name for name in chosen if not (name in sampled and belongs(sampled[name]))]
-        print(f"| without {kind} | {len(chosen) - len(rest)} | {change(rest, whole):+.2%} |")
-    print(f"| with the whole sample | | {change([*chosen, *sampled], whole):+.2%} |")
+        steps[f"without {kind}"] = change(rest, whole)
+    steps["with the whole sample"] = change([*chosen, *sampled], whole)
+    save("portfolio", ({"vote": vote, "log_loss_change": by} for vote, by in steps.items()))
 
 
 KINDS: dict[str, Callable[[dict[str, Any]], Any]] = {

@@ -1,7 +1,9 @@
 """Reading a CSV file into a data set, against `pandas.read_csv`: python benchmarks/reading.py"""
 
 import tempfile
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from common import seconds
+from common import Row, save, seconds
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 
-TARGET = 3
+TARGET = 3  # times pandas's time, at most
 
 
 def write_table(path: Path, rows: int, columns: int, mixed: bool) -> None:
@@ -30,21 +32,20 @@ def write_table(path: Path, rows: int, columns: int, mixed: bool) -> None:
     csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
 
 
-def main() -> None:
-    print("| Table | pandas | Quintet | Ratio | Target |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        for rows, columns in ((1_000_000, 20), (1_000, 5_000)):
-            for mixed in (False, True):
-                write_table(path, rows, columns, mixed)
-                theirs = seconds(partial(pd.read_csv, path), 3)
-                ours = seconds(partial(prepare, path, Reading("label")), 3)
-                verdict = "met" if ours <= TARGET * theirs else "MISSED"
-                print(
-                    f"| {rows:,} × {columns:,}, {'mixed' if mixed else 'numbers'} | {theirs:.2f} s "
-                    f"| {ours:.2f} s | {ours / theirs:.1f}× | At most {TARGET}×: {verdict} |"
-                )
+def measured(path: Path) -> Iterator[Row]:
+    for (rows, columns), mixed in product([(1_000_000, 20), (1_000, 5_000)], [False, True]):
+        write_table(path, rows, columns, mixed)
+        theirs = seconds(partial(pd.read_csv, path), 3)
+        ours = seconds(partial(prepare, path, Reading("label")), 3)
+        yield {
+            "table": f"{rows:,} × {columns:,}, {'mixed' if mixed else 'numbers'}",
+            "pandas_seconds": theirs,
+            "seconds": ours,
+            "times_slower": ours / theirs,
+            "target": TARGET,
+        }
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        save("reading", measured(Path(folder, "table.csv")))

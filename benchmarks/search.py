@@ -1,7 +1,7 @@
 """Exact search against the obvious way to do the same: `python benchmarks/search.py`."""
 
 import heapq
-import resource
+from collections.abc import Iterator
 from functools import partial
 from itertools import combinations, islice
 from math import comb
@@ -10,7 +10,7 @@ import numpy as np
 from deslib.util import diversity as deslib
 
 import quintet
-from common import report, seconds, simulated_pool
+from common import Row, peak_megabytes, save, seconds, simulated_pool, speed_up
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors import paper
 from quintet.ensemble.selectors.choice import Options, Selection
@@ -59,45 +59,40 @@ def exactly(work: partial[list[Selection]]) -> float:
     return seconds(work, 5)
 
 
-def main() -> None:
+def measured() -> Iterator[Row]:
     pools = {c: Evidence(*simulated_pool(LEARNERS, EXAMPLES, c), c) for c in (2, 10)}
     e, options = pools[10], Options(SIZE)
     df, cod = (e.pairs.count(name).tolist() for name in ("df", "cod"))
-    imports = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print("| Work | Baseline | Quintet | Ratio | Target |\n|---|---|---|---|---|")
+    imports = peak_megabytes()
     loop = seconds(lambda: itertools_best(df))
     for name in ("df", "cod"):
-        report(
-            f"pairwise optimum, {name}",
-            loop,
-            exactly(partial(paper.pairwise, name, e, options)),
-            500,
-        )
+        ours = exactly(partial(paper.pairwise, name, e, options))
+        yield speed_up(f"pairwise optimum, {name}", loop, ours, 500)
     public = seconds(lambda: quintet.select(e.labels, e.truth, "df"), 5)
-    report("`quintet.select` by df, from labels", loop, public, 1000)
+    yield speed_up("`quintet.select` by df, from labels", loop, public, 1000)
     heap = seconds(lambda: itertools_sorted(df, cod))
-    report("sorted, k = 1,000", heap, exactly(partial(paper.sorted_, e, options)), 200)
+    yield speed_up("sorted, k = 1,000", heap, exactly(partial(paper.sorted_, e, options)), 200)
     for classes, target in ((2, 1000), (10, 200)):
         pool = pools[classes]
         sample = seconds(partial(numpy_votes, pool.labels, pool.truth, classes), 3)
         for name in ("df", "cod"):
             ours = exactly(partial(paper.composite, name, pool, options))
             baseline = sample * comb(LEARNERS, SIZE) / SAMPLE
-            report(f"comp_{name} with vote, {classes} classes", baseline, ours, target)
+            yield speed_up(f"comp_{name} with vote, {classes} classes", baseline, ours, target)
     per_pair = seconds(lambda: deslib_tables(e.labels, e.truth))
-    report(
-        "all pairwise tables", per_pair, seconds(lambda: all_tables(e.labels, e.truth, 10), 5), 200
-    )
+    ours = seconds(lambda: all_tables(e.labels, e.truth, 10), 5)
+    yield speed_up("all pairwise tables", per_pair, ours, 200)
     hundred = Evidence(*simulated_pool(100, EXAMPLES, 10), 10)
     for name in ("df", "cod"):
         ours = exactly(partial(paper.pairwise, name, hundred, Options(7)))
-        report(f"7 of 100, {name}, against the loop for 5 of 48", loop, ours, 1)
+        yield speed_up(f"7 of 100, {name}, against the loop for 5 of 48", loop, ours, 1)
     huge = Evidence(*simulated_pool(300, EXAMPLES, 10), 10)
-    ended = seconds(lambda: paper.composite("cod", huge, Options(15)))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"\n15 of 300 by comp_cod ends at the default work budget after {ended:.1f} s.")
-    print(f"Peak memory above the imports: {(peak - imports) / 1024:.0f} MB (target 200).")
+    yield {
+        "work": "15 of 300 by comp_cod, until the default budget ends",
+        "seconds": seconds(lambda: paper.composite("cod", huge, Options(15))),
+        "megabytes": peak_megabytes() - imports,
+    }
 
 
 if __name__ == "__main__":
-    main()
+    save("search", measured())

@@ -7,7 +7,8 @@ import argparse
 import os
 import subprocess
 import tempfile
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
+from common import Row, save, seconds
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors import dynamic
 
@@ -65,6 +67,23 @@ def answer(name: str, sides: tuple[Evidence, Evidence], case: Case) -> np.ndarra
     return dynamic.vote_by_row(getattr(dynamic, name), regions, soft=False)[0]
 
 
+def beside_deslib(python: str) -> Iterator[Row]:
+    shapes = [(1000, 25, 2), (2000, 100, 3), (8000, 50, 2)]
+    for seed, (rows, learners, classes) in enumerate(shapes):
+        case = make_case(rows, learners, classes, seed)
+        theirs, sides = of_peer(python, "deslib", case), evidence_of(case)
+        for name in ("ola", "knora_e", "knora_u", "meta_des"):
+            ours = partial(answer, name, sides, case)
+            yield {
+                "rows": rows,
+                "learners": learners,
+                "method": name,
+                "deslib_seconds": float(theirs[f"{name}_seconds"]),
+                "seconds": seconds(ours, 3),
+                "same_answers": np.mean(ours() == theirs[name]),
+            }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("deslib", help="the Python of DESlib's environment")
@@ -79,20 +98,8 @@ def main() -> None:
             **{k: v for k, v in case.items() if "seconds" not in k},
         )
         return
-    for seed, (rows, learners, classes) in enumerate(
-        [(1000, 25, 2), (2000, 100, 3), (8000, 50, 2)]
-    ):
-        case = make_case(rows, learners, classes, seed)
-        theirs, sides = of_peer(args.deslib, "deslib", case), evidence_of(case)
-        for name in ("ola", "knora_e", "knora_u", "meta_des"):
-            times = []
-            with threadpool_limits(1):
-                for _ in range(3):
-                    began = time.process_time()
-                    ours = answer(name, sides, case)
-                    times.append(time.process_time() - began)
-            ratio, same = theirs[f"{name}_seconds"] / min(times), np.mean(ours == theirs[name])
-            print(f"{rows} rows, {learners} learners, {name}: x{ratio:.1f}, {same:.2%} the same")
+    with threadpool_limits(1):
+        save("dynamic_selection", beside_deslib(args.deslib))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from common import save
 from quintet import QuintetClassifier
 from quintet.data.checks.shift import Survey
 from quintet.data.columns.record import Columns
@@ -117,10 +118,9 @@ def main() -> None:
         ):
             tried[kind] += 1
             stopped[kind] += stops(columns, rows)
-    for kind, count in tried.items():
-        print(f"| {kind} | {stopped[kind]:,} of {count:,} |")
-    shares = [share_of_a_row(path) for path in data.glob("tables/*.csv.gz")]
-    print(f"The check adds {np.median(shares):.0%} to one row, and at most {max(shares):.0%}.")
+    save("shift", ({"batch": k, "stopped": stopped[k], "tried": n} for k, n in tried.items()))
+    everyday = sorted(data.glob("tables/*.csv.gz"))
+    save("shift_cost", ({"table": path.name, "share": share_of_a_row(path)} for path in everyday))
 
 
 if __name__ == "__main__":

@@ -7,17 +7,18 @@ The task is to tell which of four installed libraries a sentence of a docstring 
 
 import ast
 import re
-import time
+from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from common import Row, save
 from quintet import QuintetClassifier
 
 LIBRARIES, EACH, TESTED = ("pandas", "scipy", "sklearn", "statsmodels"), 1500, 2000
@@ -36,35 +37,25 @@ def sentences(library: str) -> list[str]:
     )
 
 
-def compared(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> tuple[float, float, float]:
-    """Our accuracy, the peer's, and our CPU seconds."""
-    began = time.process_time()
+def accuracies(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> Row:
     ours = QuintetClassifier(random_state=seed).fit(train[["text"]], train["library"])
-    seconds = time.process_time() - began
     search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [1, 3, 10, 30]})
     peer = make_pipeline(TfidfVectorizer(), search).fit(train["text"], train["library"])
-    return ours.score(test, test["library"]), peer.score(test["text"], test["library"]), seconds
+    return {
+        "quintet": ours.score(test, test["library"]),
+        "tf_idf": peer.score(test["text"], test["library"]),
+    }
 
 
-def main() -> None:
+def measured() -> Iterator[Row]:
     every = pd.DataFrame(
         [(s, one) for one in LIBRARIES for s in sentences(one)], columns=["text", "library"]
     )
-    for rows in (1000, 4000):
-        found = []
-        for seed in range(3):
-            table = (
-                every.groupby("library")
-                .sample(EACH, random_state=seed)
-                .sample(frac=1, random_state=seed)
-            )
-            found.append(compared(table[:rows], table[-TESTED:], seed))
-        ours, peer, seconds = np.mean(found, axis=0)
-        print(
-            f"{rows:,} rows: {ours:.1%} in {seconds:.0f} s, against {peer:.1%}",
-            np.round(found, 3).tolist(),
-        )
+    for rows, seed in product((1000, 4000), range(3)):
+        table = every.groupby("library").sample(EACH, random_state=seed)
+        table = table.sample(frac=1, random_state=seed)
+        yield {"rows": rows, "seed": seed} | accuracies(table[:rows], table[-TESTED:], seed)
 
 
 if __name__ == "__main__":
-    main()
+    save("text", measured())

@@ -1,10 +1,10 @@
 """What each learner of the `modern` pool adds to the ensemble, and what it costs.
 
-    python benchmarks/peers/ablation.py --out OUT
+    python benchmarks/peers/ablation.py --data ../shared/data --out OUT
 
-It uses the development splits that run.py wrote to OUT. Each learner is fitted once on a table's
-training rows and stopped on the first half of its test rows. The blend is chosen on that half and
-scored on the other, with the whole pool and with some of it left out.
+It uses the development splits of run.py. Each learner is fitted once on a table's training rows
+and stopped on the first half of its test rows. The blend is chosen on that half and scored on the
+other, with the whole pool and with some of it left out. The scores go to OUT/ablation.csv.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from contenders import TARGET
+from run import write_split
 from threadpoolctl import threadpool_limits
 
 from quintet.automl.inputs import read_table, unsplit
@@ -57,8 +58,7 @@ def predictions(folder: Path, pool: list[Learner]) -> dict[str, np.ndarray]:
     return dict(np.load(kept))
 
 
-def blended(table: dict[str, np.ndarray], used: list[int]) -> tuple[float, float]:
-    """The logarithm of the log loss, and the accuracy."""
+def blended(table: dict[str, np.ndarray], used: list[int]) -> dict[str, float]:
     given, truth = table["probabilities"][used], table["truth"]
     evidence = Evidence(
         given.argmax(axis=2), truth, given.shape[2], given.__getitem__, None, "log_loss"
@@ -68,31 +68,31 @@ def blended(table: dict[str, np.ndarray], used: list[int]) -> tuple[float, float
         evidence.part(slice(len(truth) // 2, None)),
     )
     labels, probabilities = make_ensemble(first, BLEND).ensemble.predict(second)
-    return np.log(losses(probabilities, second.truth).mean()), (labels == second.truth).mean()
+    return {
+        "log_loss": losses(probabilities, second.truth).mean(),
+        "accuracy": (labels == second.truth).mean(),
+        "seconds_saved": np.delete(table["seconds"], used).sum(),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
-    out, pool = parser.parse_args().out, read_pool("modern").learners
+    given, pool, rows = parser.parse_args(), read_pool("modern").learners, []
     listed = pd.read_csv(Path(__file__).with_name("tables.tsv"), sep="\t")
-    with threadpool_limits(1):
-        tables = [
-            predictions(out / n, pool) for n in listed["name"][listed["role"] == "development"]
-        ]
-    names, everyone = [learner.name for learner in pool], list(range(len(pool)))
-    whole = np.array([blended(table, everyone) for table in tables])
-    print("| Left out | CPU s a fit | Log loss | Per second | Worst table | Accuracy, points |")
-    print("|---|---|---|---|---|---|")
-    for label, absent in ({name: [name] for name in names} | TOGETHER).items():
-        used = [i for i in everyone if names[i] not in absent]
-        loss, accuracy = (np.array([blended(table, used) for table in tables]) - whole).T
-        cost = np.mean([np.delete(table["seconds"], used).sum() for table in tables])
-        change, worst = np.expm1([loss.mean(), loss.max()])
-        print(
-            f"| {label} | {cost:.2f} | {change:+.2%} | {change / cost:+.2%} | {worst:+.1%} "
-            f"| {100 * accuracy.mean():+.2f} |"
-        )
+    absences: dict[str, list[str]] = {"nothing": []}
+    absences |= {one.name: [one.name] for one in pool} | TOGETHER
+    for name in listed["name"][listed["role"] == "development"]:
+        write_split(name, given.data, given.out / name)
+        with threadpool_limits(1):
+            table = predictions(given.out / name, pool)
+        for label, absent in absences.items():
+            used = [i for i, learner in enumerate(pool) if learner.name not in absent]
+            rows.append({"left_out": label, "table": name, **blended(table, used)})
+    found = pd.DataFrame(rows)
+    found.to_csv(given.out / "ablation.csv", index=False, float_format="%.6g")
+    print(found.groupby("left_out", sort=False).mean(numeric_only=True))
 
 
 if __name__ == "__main__":

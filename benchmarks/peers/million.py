@@ -3,6 +3,7 @@
     python benchmarks/peers/million.py FOLDER [--rows N] [--time-budget SECONDS]
 
 Memory is the peak, over the command's processes together, of their proportional set sizes.
+The figures are written to FOLDER/million.csv.
 """
 
 import argparse
@@ -62,8 +63,11 @@ def main() -> None:
     seconds, gigabytes = watched(command + flags, given.folder)
     truth, model = test.pop(TARGET), quintet.load(given.folder / "results/models/large")
     ours = scores(pd.DataFrame(model.predict_proba(test), columns=model.classes_), truth)
-    print(f"quintet: {seconds:.0f} s, {gigabytes:.2f} GB, {ours}")
-    print(f"lightgbm: {scores(lightgbm()(train, given.folder, 0).predict(test), truth)}")
+    theirs = scores(lightgbm()(train, given.folder, 0).predict(test), truth)
+    used = {"wall_seconds": seconds, "gigabytes": gigabytes}
+    found = pd.DataFrame({"quintet": ours | used, "lightgbm": theirs}).T
+    found.to_csv(given.folder / "million.csv", index_label="contender", float_format="%.6g")
+    print(found)
 
 
 if __name__ == "__main__":

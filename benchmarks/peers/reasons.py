@@ -1,6 +1,6 @@
 """`model.reasons` beside exact Shapley values, and beside the `shap` package's explainers.
 
-    python benchmarks/peers/reasons.py ../shared/data/tables
+    python benchmarks/peers/reasons.py ../shared/data/tables --out reasons.csv
 
 Each model has ten columns. All explainers get the same compiled model and the same background, so
 an error is the root mean square distance from `shap`'s exact values. An explainer's time at our
@@ -71,7 +71,7 @@ def time_at(
     return min(most, float(np.exp(np.interp(np.log(error), *np.transpose(points[:2])))))
 
 
-def measured(table: pd.DataFrame) -> dict[str, float]:
+def measured(table: pd.DataFrame) -> dict[str, Any]:
     table = table.sample(frac=1, random_state=0)
     labels, table = table.pop("label"), table.iloc[:, -COLUMNS:]
     with tempfile.TemporaryDirectory() as folder:
@@ -100,15 +100,14 @@ def measured(table: pd.DataFrame) -> dict[str, float]:
     }
     error = distance(ours, exact)
     return {
-        "ms a row": spent,
-        "error, points": 100 * error,
-        "same top reason": same_top(ours, exact),
-        "error against training rows": 100 * distance(ours, of_training),
-        "same top against training rows": same_top(ours, of_training),
-        "exact, times slower": most / spent,
+        "one_row_ms": spent,
+        "error": error,
+        "same_top": same_top(ours, exact),
+        "error_to_training_rows": distance(ours, of_training),
+        "same_top_as_training_rows": same_top(ours, of_training),
+        "exact_ms": most,
         **{
-            f"{name}, times slower": time_at(error, own, rows, exact, most) / spent
-            for name, own in explainers.items()
+            f"{name}_ms": time_at(error, own, rows, exact, most) for name, own in explainers.items()
         },
     }
 
@@ -116,11 +115,15 @@ def measured(table: pd.DataFrame) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with `<name>.csv.gz`, whose target is `label`")
-    folder = parser.parse_args().folder
+    parser.add_argument("--out", type=Path, required=True, help="a CSV file with a row per table")
+    given = parser.parse_args()
     with warnings.catch_warnings(action="ignore"):
-        for name in TABLES:
-            found = pd.Series(measured(pd.read_csv(folder / f"{name}.csv.gz")))
-            print(name, found.round(3).to_string(), sep="\n", flush=True)
+        found = pd.DataFrame(
+            {"table": name} | measured(pd.read_csv(given.folder / f"{name}.csv.gz"))
+            for name in TABLES
+        )
+    found.to_csv(given.out, index=False, float_format="%.6g")
+    print(found.T.to_string(header=False))
 
 
 if __name__ == "__main__":
