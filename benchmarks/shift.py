@@ -49,7 +49,10 @@ def reader(dataset: Dataset, rows: np.ndarray) -> Columns:
 
 def in_order(dataset: Dataset, ordered: bool, draw: np.random.Generator) -> Iterator[Batch]:
     every, shuffled = np.arange(len(dataset.target)), draw.permutation(len(dataset.target))
-    cuts = [("held-out rows", shuffled, 6), *(("later rows", every, n) for n in range(1, 10))]
+    cuts = [
+        ("Held-out rows", shuffled, 6),
+        *(("Later rows of tables in time order", every, n) for n in range(1, 10)),
+    ]
     for kind, order, tenths in cuts if ordered else cuts[:1]:
         train, test = np.split(order, [len(order) * tenths // 10])
         columns, rows = reader(dataset, train), dataset.features.iloc[test]
@@ -58,7 +61,7 @@ def in_order(dataset: Dataset, ordered: bool, draw: np.random.Generator) -> Iter
             yield kind, columns, batch
     for fold in np.array_split(every, 5):
         yield (
-            "folds in the file's order",
+            "Folds in the file's order",
             reader(dataset, np.delete(every, fold)),
             dataset.features.iloc[fold],
         )
@@ -70,15 +73,17 @@ def changed(dataset: Dataset, draw: np.random.Generator) -> Iterator[Batch]:
     rows = dataset.features.iloc[shuffled[:CHANGED_ROWS]]
     for name in draw.permutation(list(columns.features))[:CHANGED_COLUMNS]:
         column, known = rows[name], columns.known(name)
-        changes = {"emptied": column.where(column.isna())}
+        changes = {"A column emptied": column.where(column.isna())}
         if known:
-            changes["commonest category renamed"] = column.astype("str").replace(
+            changes["The commonest category renamed"] = column.astype("str").replace(
                 column.mode()[0], "new"
             )
         elif column.nunique() > 10:
-            changes |= {f"times {factor:g}": column * factor for factor in (1000, 10, 0.001)}
+            changes |= {
+                f"A column times {factor:,g}": column * factor for factor in (1000, 10, 0.001)
+            }
         if not known and column.nunique() > 10 and not columns.expected.columns[name]["gaps"]:
-            changes["-9999 in a fifth of the rows"] = column.mask(
+            changes["`-9999` in a fifth of a column that had no gaps"] = column.mask(
                 draw.random(len(column)) < 0.2, -9999
             )
         for kind, values in changes.items():
