@@ -83,12 +83,14 @@ def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) ->
     costs = pd.DataFrame(
         {"fit_seconds": draw.lognormal(size=39), "predict_seconds": 0.0}, list(models)
     )
+    target = pd.Series(truth, name="label").astype("str").astype("category")
+    dataset = Dataset(pd.DataFrame({"x": draw.random(rows)}), target, list(target.cat.categories))
     for name in names:
-        folds = make_splits(name, truth, list(map(str, range(classes))), 10, 1)
+        dataset.save(layout.of("data.parquet", name))
+        folds = make_splits(name, truth, dataset.classes, 10, 1)
         folds.save(layout.of("folds.parquet", name))
-        store.write_json(
-            layout.of("about.json", name), {"rows": rows, "features": 10, "classes": classes}
-        )
+        about = {"rows": rows, "features": 1, "classes": classes, "read_as": ["simulated"]}
+        store.write_json(layout.of("about.json", name), about)
         job = (name, "sklearn", "test", "0-9")
         fits = record(Given(folds, models, {}), costs, layout.trained("predictions", *job))
         store.write_table(layout.trained("fits", *job), fits)

@@ -25,6 +25,7 @@ from quintet.home import HOME
 from quintet.pipeline.job import CPU_PREFIX
 from stand_ins import simulated_study, usual_way
 
+GROWING = [(1, 10_000), (1, 100_000), (1, 300), (10, 300)]  # data sets and rows
 AFTER_TRAINING = [
     *("pairwise", "select", "evaluate", "recommend", "dataset_table", "gather", "summarise"),
     *("claims", "selection_figures", "front_figures", "write_report"),
@@ -68,7 +69,8 @@ def share(results: Path) -> Iterator[Row]:
 
 
 def default(scratch: Path) -> Iterator[Row]:
-    """A `tmpdir` of one's own turns forking off."""
+    """A `tmpdir` of one's own turns forking off. A small study first fills the compiler's cache."""
+    snakemake(scratch / "compiling", cores=2, data="sklearn:wine", folds=3)
     ways = {"forked": [], "not forked": ["--default-resources", f"tmpdir='{scratch}'"]}
     for run, arguments in ways.items():
         used = snakemake(scratch / run, *arguments, cores=2)
@@ -100,7 +102,7 @@ def dry_run(scratch: Path) -> Iterator[Row]:
 
 def growth(scratch: Path) -> Iterator[Row]:
     only = ["results/report.html", "--allowed-rules", *AFTER_TRAINING]
-    for datasets, rows in [(1, 10_000), (1, 100_000), (1, 300), (10, 300)]:
+    for datasets, rows in GROWING:
         folder = scratch / f"{datasets}x{rows}"
         simulated_study(folder, datasets, rows)
         used = snakemake(folder, *only, datasets="sheet.tsv", validation="pooled")
