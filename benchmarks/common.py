@@ -37,7 +37,7 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def speed_up(work: str, baseline: float, ours: float, target: float | None = None) -> Row:
+def speed_up(work: str, baseline: float, ours: float, target: float) -> Row:
     """`target` is the least ratio that Quintet aims for."""
     times = {"baseline_seconds": baseline, "seconds": ours}
     return {"work": work, **times, "ratio": baseline / ours, "target": target}

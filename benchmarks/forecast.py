@@ -16,8 +16,8 @@ from scipy.optimize import least_squares
 from common import Row, save
 from quintet import store
 from quintet.pipeline.config import resolve
+from quintet.pipeline.fit_job import seconds_in
 from quintet.pipeline.forecast import LAWS, Law, Shape, Training, needs
-from quintet.pipeline.job import CPU_PREFIX
 
 USUAL_POWERS = np.array([1.1, 0.7, 0.5])  # towards which a learner's are drawn
 PULL = np.array([0.3, 0.3, 2, 2, 2])  # on each number of a law, so that few timings settle it
@@ -69,8 +69,7 @@ def check(results: Path) -> Row:
     abouts = {name: results / "datasets" / name / "about.json" for name in study.datasets}
     shapes = {name: s for name, path in abouts.items() if (s := Shape.of(store.read_json(path)))}
     seconds, stored = needs(study, jobs, shapes)
-    logs = (path.read_text().rpartition(CPU_PREFIX) for path in results.glob("logs/**/*.log"))
-    took = sum(float(figure) for _, found, figure in logs if found)
+    took = sum(map(seconds_in, results.glob("logs/**/*.log")))
     size = sum(path.stat().st_size for path in results.glob("**/*") if path.is_file())
     return {
         "study": results.name,

@@ -20,7 +20,6 @@ import yaml
 import quintet
 from common import save
 from quintet.ensemble.combiners.weighting import SHRINKAGE
-from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import best_blend, log_loss_solver
 from quintet.home import HOME
 from quintet.settings import Settings
@@ -128,11 +127,7 @@ class Table:
         )
         self.seconds = fits.groupby("learner")["fit_seconds"].mean()
         tests = (results.evidence(name, fold, "test") for fold in range(results.config["folds"]))
-        self.folds = list(map(self._of_truth, tests))
-
-    def _of_truth(self, test: Evidence) -> np.ndarray:
-        rows = np.arange(len(test.truth))
-        return np.array([test.probabilities(i)[rows, test.truth] for i in range(len(self.names))])
+        self.folds = [test.probabilities_of_truth() for test in tests]
 
     def loss(self, learners: list[str]) -> float:
         """The logarithm of the vote's log loss."""

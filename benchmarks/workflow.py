@@ -22,7 +22,7 @@ import pandas as pd
 
 from common import Row, save, simulated_pool
 from quintet.home import HOME
-from quintet.pipeline.job import CPU_PREFIX
+from quintet.pipeline.fit_job import seconds_in
 from stand_ins import simulated_study, usual_way
 
 GROWING = [(1, 10_000), (1, 100_000), (1, 300), (10, 300)]  # data sets and rows
@@ -59,9 +59,8 @@ def learner_seconds(results: Path) -> float:
 def share(results: Path) -> Iterator[Row]:
     spent: dict[str, float] = defaultdict(float)
     for path in (results / "logs").glob("**/*.log"):
-        _, found, figure = path.read_text().rpartition(CPU_PREFIX)
         rule = path.relative_to(results / "logs").parts[0].removesuffix(".log")
-        spent[rule] += float(figure) if found else 0
+        spent[rule] += seconds_in(path)
     spent["base learners"] = learner_seconds(results)
     spent["train"] -= spent["base learners"]
     for work in sorted(spent, key=spent.__getitem__, reverse=True):
