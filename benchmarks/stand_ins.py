@@ -14,7 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from common import seconds, simulated_pool
 from quintet import store
+from quintet.data.checks.screening import Findings
+from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
+from quintet.data.prepare import describe
+from quintet.data.raw import Raw
 from quintet.data.splits.roles import Splits
 from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combiners.stacking import META_LEARNERS
@@ -84,13 +88,14 @@ def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) ->
         {"fit_seconds": draw.lognormal(size=39), "predict_seconds": 0.0}, list(models)
     )
     target = pd.Series(truth, name="label").astype("str").astype("category")
-    dataset = Dataset(pd.DataFrame({"x": draw.random(rows)}), target, list(target.cat.categories))
+    features = pd.DataFrame({"x": draw.random(rows)})
+    dataset = Dataset(features, target, list(target.cat.categories), TableSchema.of_typed(features))
+    summary = describe(dataset, Raw(features, ["simulated"]), [], Findings())
     for name in names:
         dataset.save(layout.of("data.parquet", name))
         folds = make_splits(name, truth, dataset.classes, 10, 1)
         folds.save(layout.of("folds.parquet", name))
-        about = {"rows": rows, "features": 1, "classes": classes, "read_as": ["simulated"]}
-        store.write_json(layout.of("about.json", name), about)
+        summary.save(layout.of("about.json", name))
         job = (name, "sklearn", "test", "0-9")
-        fits = record(Given(folds, models, {}), costs, layout.trained("predictions", *job))
+        fits = record(Given(folds, models, summary), costs, layout.trained("predictions", *job))
         store.write_table(layout.trained("fits", *job), fits)

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from helpers import SHARED, require
 from quintet.learners.weka import DEBIAN_JAR
@@ -35,3 +36,9 @@ def brief_timing(monkeypatch):
     monkeypatch.setattr("quintet.automl.latency_profiler._SECONDS_A_MODEL", 0)
     monkeypatch.setattr("quintet.study.selection.export._TIMING_SECONDS", 0)
     monkeypatch.setattr("quintet.model.serving.latency._LONGEST_PASS", 0.002)
+
+
+_QUIET = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=40, derandomize=True, **_QUIET)
+settings.register_profile("long", max_examples=2000, **_QUIET)
+settings.load_profile("quick")

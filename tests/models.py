@@ -6,11 +6,10 @@ import pandas as pd
 
 import quintet
 from quintet.automl.inputs import read_table, unsplit
-from quintet.data.columns.record import Columns
+from quintet.data.reader import RowReader
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
-from quintet.model.files import model_files
-from quintet.model.folder import write_model
+from quintet.model.pipeline import SchemaTransformer
 from quintet.model.predict import predict_blocks
 from quintet.study.selection.export import study_model
 
@@ -20,14 +19,20 @@ POOL = [*read_pool("modern").learners, *read_pool("portfolio").learners]
 def learnt_columns(frame, text=None):
     """The reader of a frame, and the table that the learners get of it."""
     rows = unsplit(np.arange(len(frame)) % 2, ["a", "b"], None, None)
-    dataset, about = read_table(frame, rows, text=text)
-    return Columns.of(dataset.features, about["habits"]), dataset.features
+    dataset, _ = read_table(frame, rows, text=text)
+    return SchemaTransformer(RowReader.learn(dataset.features, dataset.schema)), dataset.features
+
+
+def kinds(columns):
+    """Each column's categories, or else its kind, as a card lists them."""
+    return {
+        c.name: list(getattr(c, "categories", ())) or c.kind for c in columns.reader.schema.columns
+    }
 
 
 def save_study_model(folder, dataset, *more):
     """Takes what `study_model` does, and gives the model as it loads."""
-    files, _ = model_files(*study_model(dataset, *more), dataset.anonymised().features)
-    write_model(folder, files, folder / "earlier")
+    study_model(dataset, *more).save(folder, folder / "earlier")
     return quintet.load(folder)
 
 
@@ -53,4 +58,4 @@ def ask_the_graph(content, frame):
         else frame[[one.name]].fillna("").astype(str).to_numpy(object)
         for one in session.get_inputs()
     }
-    return session.run(None, feed)
+    return session.run(None, feed)[:2]

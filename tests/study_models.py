@@ -23,7 +23,8 @@ SETTINGS = resolve({"size": 3}).settings
 def saved(folder, frame, combiner="soft_vote"):
     dataset, folds = prepared(folder, frame)
     stored = trained(folder, dataset, folds)
-    chosen = {"members": "nb;stump;stump;ridge", "combiner": combiner}
+    chosen = recommend(stored, SETTINGS).to_dict("records")[0]
+    chosen |= {"members": "nb;stump;stump;ridge", "combiner": combiner, "selected_weights": ""}
     about = prepare(folder / "data.csv", Reading("label"))[1]
     model = save_study_model(folder, dataset, stored, POOL, chosen, about, SETTINGS)
     return model, dataset, stored

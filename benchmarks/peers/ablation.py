@@ -18,7 +18,7 @@ from run import write_split
 from threadpoolctl import threadpool_limits
 
 from quintet.automl.inputs import read_table, unsplit
-from quintet.data.columns.record import Columns
+from quintet.data.reader import RowReader
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
 from quintet.learners.log_loss import losses
@@ -43,11 +43,12 @@ def predictions(folder: Path, pool: list[Learner]) -> dict[str, np.ndarray]:
     classes, labels = np.unique(train.pop(TARGET), return_inverse=True)
     test = test[test[TARGET].isin(classes)]
     truth, half = np.searchsorted(classes, test.pop(TARGET)), len(test) // 2
-    dataset, about = read_table(train, unsplit(labels, list(map(str, classes)), None, None))
-    columns, features = Columns.of(dataset.features, about["habits"]), dataset.features
-    unseen, given, seconds = columns.transform(test), [], []
+    dataset, _ = read_table(train, unsplit(labels, list(map(str, classes)), None, None))
+    reader, features = RowReader.learn(dataset.features, dataset.schema), dataset.features
+    unseen, given, seconds = reader.read(test).features, [], []
     for learner in pool:
         model, start = build(learner, Settings.seed), time.process_time()
+        model.dates, model.texts = map(dataset.schema.names_of, ("date", "text"))
         if isinstance(model, GrowingClassifier):
             model.trace(features, labels, unseen[:half], truth[:half])
         else:

@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from quintet.model.saved import SavedModel
 
 import quintet
-from quintet.model.saved import SavedModel
 
 TABLES = ("credit", "churn", "telco", "hpc", "phoneme", "landsat", "diamonds", "bank")
 MOST_ROWS, COST, MOST_DAMAGED = 3000, 0.05, 6

@@ -19,16 +19,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shap
+from quintet.model.saved import SavedModel
 
 import quintet
-from quintet.model.saved import SavedModel
 
 TABLES = ("credit", "telco", "bank")
 COLUMNS, TRAINING_ROWS, EXPLAINED_ROWS, TRUE_BACKGROUND = 10, 3000, 50, 200
 
 
 def as_numbers(table: pd.DataFrame, model: SavedModel) -> np.ndarray:
-    known = {name: pd.Index(model.reader.known(name)) for name in table}
+    known = {
+        name: pd.Index(getattr(model.reader.schema.features[name], "categories", []))
+        for name in table
+    }
     columns = (known[n].get_indexer(own) if len(known[n]) else own for n, own in table.items())
     return np.column_stack(list(columns)).astype(float)
 
@@ -37,7 +40,7 @@ def probability(model: SavedModel, numbers: np.ndarray) -> np.ndarray:
     """By the quickest way into the model, which `reasons` takes too."""
     columns = {
         name: own if isinstance(kind, str) else pd.Categorical.from_codes(own.astype(int), kind)
-        for (name, kind), own in zip(model.reader.features.items(), numbers.T, strict=True)
+        for (name, kind), own in zip(model.card.features.items(), numbers.T, strict=True)
     }
     return np.asarray(model.answer(pd.DataFrame(columns))[1][:, model.positive])
 
@@ -82,7 +85,7 @@ def measured(table: pd.DataFrame) -> dict[str, Any]:
     rows, training, made_up = (
         as_numbers(own, model)
         for own in (
-            *map(model.reader.read_table, (new, table[:TRUE_BACKGROUND])),
+            *(model.reader.read(part).features for part in (new, table[:TRUE_BACKGROUND])),
             model.reference.made_up,
         )
     )

@@ -98,7 +98,7 @@ def test_a_changed_rule_gives_the_model_of_a_new_fit_without_training(rule, tmp_
     pd.testing.assert_series_equal(model.leaderboard_["score"], fresh.leaderboard_["score"])
     loaded = quintet.load(tmp_path / "before", **rule)
     assert (loaded.predict(X) == model.predict(X)).mean() > 0.995
-    assert list(loaded.quintet_card_["estimate"]) == ["log_loss"]
+    assert list(loaded.card.estimate) == ["log_loss"]
     assert model.set_params(**dict.fromkeys(rule)).card_["threshold"] == fitted
 
 

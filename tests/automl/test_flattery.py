@@ -143,6 +143,8 @@ def test_what_a_column_explains_is_its_mutual_information_unless_that_is_by_chan
 @pytest.mark.parametrize("path", sorted(SHARED.glob("tables/*.gz")), ids=lambda path: path.name)
 def test_the_everyday_tables_have_no_giveaway_identifier_or_group(path):
     dataset, about = prepare(path, Reading("label"))
-    assert (about["giveaways"], about["identifiers"], dataset.likely_group) == ({}, [], None)
+    assert (about.giveaways, about.identifiers, dataset.likely_group) == ({}, [], None)
     for rows in (slice(500), slice(2000), slice(-2000, None)):
-        assert suspected(dataset.features[rows], {}, dataset.codes[rows]).group is None
+        assert (
+            suspected(dataset.features[rows], dataset.schema, {}, dataset.codes[rows]).group is None
+        )

@@ -89,7 +89,7 @@ def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock, monkeypatch):
         seen.append(given)
         CLOCK[0] += 1e-4 + 2e-6 * len(given) + 1e-3 * (given["hard"] == "True").any()
 
-    (found,) = latency.measure([answer], columns, features, 0, rows_differ=True)
+    (found,) = latency.measure([answer], columns.reader.schema, features, 0, rows_differ=True)
     assert found == pytest.approx((0.102 + 0.2, 3.1), rel=0.01)
     assert all(map(pd.api.types.is_string_dtype, (seen[0]["day"], seen[0]["colour"])))
     pd.testing.assert_frame_equal(columns.transform(seen[-1]), columns.transform(frame))

@@ -27,7 +27,7 @@ from quintet.automl.timed_trials import Means
 from quintet.automl.trials import Tested as Rows
 from quintet.automl.trials import Trial, held_out
 from quintet.cli import main
-from quintet.data.columns.record import Columns
+from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.errors import QuintetError
@@ -61,7 +61,12 @@ def numbers(rows, seed=0, signal=2.0):
 
 
 def dataset(frame, labels):
-    return Dataset(frame, pd.Series(pd.Categorical.from_codes(labels, ["0", "1"])), ["0", "1"])
+    return Dataset(
+        frame,
+        pd.Series(pd.Categorical.from_codes(labels, ["0", "1"])),
+        ["0", "1"],
+        TableSchema.of_typed(frame),
+    )
 
 
 def pool(named, family="misc"):
@@ -69,8 +74,8 @@ def pool(named, family="misc"):
 
 
 def raced(data, *pools, settings=SETTINGS, **means):
-    means, columns = Means(**{"started": time.monotonic()} | means), Columns.of(data.features, {})
-    return fit_dataset(data, Entrants.of([], *pools), settings, means, columns, np.arange(2))
+    means = Means(**{"started": time.monotonic()} | means)
+    return fit_dataset(data, Entrants.of([], *pools), settings, means, np.arange(2))
 
 
 def test_a_saved_model_answers_as_the_estimator_and_workers_change_nothing(tmp_path, capsys):

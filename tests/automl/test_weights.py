@@ -68,7 +68,7 @@ def test_every_estimate_is_weighted_and_a_learner_without_weights_sits_out(tmp_p
         and "sample_weight" in model.left_out_["KNeighborsClassifier"]
     )
     with pytest.raises(QuintetError, match="rarer by rows, and the other by weight"):
-        quick_fit(rows, weight="w", threshold=0.3)
+        quick_fit(rows.replace({"label": {"yes": "a", "no": "b"}}), weight="w", threshold=0.3)
     found = model.held_out_
     assert np.bincount(found.truth, found.weights) == pytest.approx(
         rows.groupby("label")["w"].sum()

@@ -7,14 +7,10 @@ import zipfile
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import pytest
 
 from files import CLEAN, FRAME, assert_is_the_frame, column, read
-from quintet.data.columns.cells import Cells
-from quintet.data.columns.forms import Form, apply_form, decide_forms
 from quintet.data.prepare import prepare_fetched
-from quintet.data.raw import Raw
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
 from quintet.pipeline.sheet import single
@@ -58,7 +54,7 @@ def test_reads_as_the_clean_file(tmp_path, how, target):
     name, content = WRITTEN[how]
     dataset, about = read(tmp_path, content, name, target=target)
     assert_is_the_frame(dataset)
-    assert about["warnings"] == []
+    assert about.warnings == []
 
 
 @pytest.mark.parametrize("target", ["label", ""])
@@ -75,7 +71,7 @@ def test_reads_as_the_clean_file(tmp_path, how, target):
 def test_what_is_left_out_on_a_guess_draws_a_warning(tmp_path, content, warnings, target):
     dataset, about = read(tmp_path, content, target=target)
     assert_is_the_frame(dataset)
-    assert all(part in text for part, text in zip(warnings, about["warnings"], strict=True))
+    assert all(part in text for part, text in zip(warnings, about.warnings, strict=True))
 
 
 def test_questions_above_answers_in_words_are_no_row(tmp_path):
@@ -98,7 +94,7 @@ def test_without_a_header_columns_are_numbered(tmp_path, name, content, target):
     dataset, about = read(tmp_path, content, name, target=target)
     assert [*dataset.features, dataset.target.name] == [f"column {i}" for i in (1, 2, 3, 4)]
     assert dataset.features["column 2"].tolist() == FRAME["height"].tolist()
-    assert len(about["warnings"]) == (name == "a.csv" and not target)
+    assert len(about.warnings) == (name == "a.csv" and not target)
 
 
 def test_a_data_file_of_words_has_no_header(tmp_path):
@@ -109,7 +105,7 @@ def test_a_data_file_of_words_has_no_header(tmp_path):
 @pytest.mark.parametrize(("header", "target"), [("0,1,2", "2"), ("x,y,spam", "spam")])
 def test_a_header_may_share_the_targets_name_with_a_class(tmp_path, header, target):
     text = f"{header}\n" + f"1,5,{target}\n4,6,0\n" * 3
-    assert read(tmp_path, text, target=target)[1]["rows"] == 6
+    assert read(tmp_path, text, target=target)[1].rows == 6
 
 
 @pytest.mark.parametrize(
@@ -169,10 +165,12 @@ def test_times_and_durations_are_seconds(tmp_path, cells, seconds):
     assert column(tmp_path, cells) == seconds
 
 
-@pytest.mark.parametrize("form", ["2024-{:02}", "2020m{}", "2024-03-{:02} 10:00 XYZ", "{} min"])
+@pytest.mark.parametrize(
+    "form", ["2024-{:02}", "2020m{}", "2024-03-{:02} 10:00 XYZ", "{} min or so"]
+)
 def test_dates_and_times_in_another_form_draw_a_warning(tmp_path, form):
     rows = "".join(f"{form.format(i + 1)},{'ab'[i % 2]}\n" for i in range(12))
-    warning = read(tmp_path, f"x,label\n{rows}")[1]["warnings"][0]
+    warning = read(tmp_path, f"x,label\n{rows}")[1].warnings[0]
     assert "'x' has dates or times that are not all in a known form" in warning
 
 
@@ -181,23 +179,12 @@ def test_an_unclear_duration_is_not_guessed(tmp_path, cells):
     assert column(tmp_path, cells) == cells
 
 
-def test_a_form_decided_on_one_file_applies_to_other_cells():
-    frame = pd.DataFrame({"x": ["1,5"], "day": ["13/01/1970"]})
-    cells = {name: Cells(frame[name]) for name in frame}
-    forms = decide_forms(cells, Raw(frame), Reading(), {})
-    assert forms == {"x": Form("numeric", ","), "day": Form("date", day_first=True)}
-    assert apply_form(Cells(pd.Series(["1,234"])), forms["x"]) == [1.234]
-    assert apply_form(Cells(pd.Series(["02/01/1970"])), forms["day"]) == [1]
-    with pytest.raises(DatasetError, match=r"'x' holds numbers, but line 7 has '1\.5'"):
-        apply_form(Cells(pd.Series(["1.5"], [7], name="x")), forms["x"])
-
-
 def test_formulas_without_stored_values_draw_a_warning(tmp_path):
     book = openpyxl.Workbook()
     for row in (["x", "y", "double", "label"], [1, 1, "=A2*2", "a"], [2, 1, "=A3*2", "b"]):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
-    (warning,) = read(tmp_path, None, "a.xlsx")[1]["warnings"]
+    (warning,) = read(tmp_path, None, "a.xlsx")[1].warnings
     assert warning.startswith("2 formula(s), the first in C2, have no stored value")
     with pytest.raises(DatasetError, match=r"no labels.*formula"):
         read(tmp_path, None, "a.xlsx", target="double")
@@ -209,7 +196,7 @@ def test_a_small_file_reads_in_under_4_gb_of_address_space(tmp_path):
     script = (
         "import resource, pathlib; resource.setrlimit(resource.RLIMIT_AS, (4_096_000_000,) * 2);"
         "from quintet.data.prepare import prepare, Reading;"
-        "print(prepare(pathlib.Path('a.csv'), Reading())[1]['rows'])"
+        "print(prepare(pathlib.Path('a.csv'), Reading())[1].rows)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"30\n"
 
@@ -220,9 +207,9 @@ def test_a_sources_wrong_ignore_and_its_warnings_are_shown(tmp_path):
     receipt |= {"ignore": ["ID", "gone", "label"], "warnings": ["It is deactivated."]}
     dataset, about = prepare_fetched(receipt, Reading())
     assert_is_the_frame(dataset)
-    assert about["ignored"] == ["id"]
-    assert about["warnings"][0] == "It is deactivated."
-    assert "'gone', which is no column" in about["warnings"][1]
+    assert about.ignored == ["id"]
+    assert about.warnings[0] == "It is deactivated."
+    assert "'gone', which is no column" in about.warnings[1]
     with pytest.raises(DatasetError, match="no column 'gone'"):
         prepare_fetched(receipt, Reading(ignore=("gone",)))
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import quintet
 from helpers import SHARED, needs_shared, table
-from models import ask_the_graph, learnt_columns, quick_fit
+from models import ask_the_graph, kinds, learnt_columns, quick_fit
 from quintet.cli import main
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
@@ -52,7 +52,7 @@ def test_leading_zeros_tell_codes_apart_only_where_both_spellings_occur(tmp_path
     assert right_by_every_route(quick_fit(frame), frame, tmp_path) == 1
     assert learnt_columns(frame[["x"]])[0].transform({"x": "005"})["x"].tolist() == ["005"]
     months = pd.DataFrame({"x": [f"{1 + i % 12:02}" for i in range(200)]})
-    assert learnt_columns(months)[0].features == {"x": "numeric"}
+    assert kinds(learnt_columns(months)[0]) == {"x": "numeric"}
 
 
 def read(folder, content, **reading):
@@ -113,7 +113,7 @@ def test_text_is_found_and_read_in_any_script_case_and_composition(tmp_path, lan
 
 def test_free_text_draws_no_advice_and_no_note(tmp_path, capsys):
     frame = TEXTS["french"]
-    assert read(tmp_path, frame.to_csv(index=False))[1]["warnings"] == []
+    assert read(tmp_path, frame.to_csv(index=False))[1].warnings == []
     quick_fit(frame[:300]).save(tmp_path / "m")
     assert main(["predict", str(tmp_path / "m"), str(tmp_path / "a.csv")]) == 0
     assert capsys.readouterr().err == ""
@@ -124,9 +124,9 @@ def test_a_column_listed_as_text_is_read_by_its_letters(tmp_path):
     frame["noise"] = np.arange(400) % 7
     assert quick_fit(frame[:300]).card_["identifiers"] == ["x"]
     assert quick_fit(frame[:300], text="x").score(frame[300:], frame["label"][300:]) == 1
-    assert read(tmp_path, frame.to_csv(), target="label", text=("X,noise",))[0].features.attrs == {
-        "texts": ["x", "noise"]
-    }
+    assert read(tmp_path, frame.to_csv(), target="label", text=("X,noise",))[0].schema.names_of(
+        "text"
+    ) == ["x", "noise"]
 
 
 def test_sentences_are_classed_as_well_as_by_tf_idf_with_logistic_regression():
@@ -168,9 +168,7 @@ def test_a_label_with_a_full_stop_is_the_same_class(tmp_path, capsys):
     frame = table().replace({"label": {"ant": ">50K", "bee": "<=50K", "cat": ">50K"}})
     stopped = frame.assign(label=frame["label"] + np.where(np.arange(90) < 40, ".", ""))
     dataset, about = read(tmp_path, stopped.to_csv(index=False))
-    assert (
-        dataset.target.tolist() == frame["label"].tolist() and "full stop" in about["warnings"][0]
-    )
+    assert dataset.target.tolist() == frame["label"].tolist() and "full stop" in about.warnings[0]
     (model := quick_fit(stopped)).save(tmp_path / "m")
     assert list(model.classes_) == ["<=50K", ">50K"]
     frame.assign(label=frame["label"] + ".").to_csv(tmp_path / "a.csv", index=False)

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import quintet
 from helpers import table
 from models import POOL, learnt_columns, quick_fit
-from quintet.data.checks.privacy import RARE
+from quintet.data.columns.words import RARE
 from quintet.learners.modern import kernel
 from quintet.learners.pools import read_pool
 from quintet.learners.spec import Learner
@@ -74,7 +74,7 @@ def test_no_file_of_a_fitted_model_has_a_rare_word(tmp_path, learner):
     assert_none_is_in(tmp_path, secrets)
     assert model.card_["features"] == {
         **{"x": "numeric", "note": "text", "remark": [RARE, "none"], "town": [RARE, "Leeds"]},
-        "grade": ["fair", "good", "seldom"],
+        "grade": [RARE, "fair", "good"],
     }
     assert model.card_["onnx"]["compiled"] and model.card_["copies_rows"] == []
     assert quintet.load(tmp_path).score(frame[list(model.card_["features"])], frame["label"]) > 0.7
@@ -86,10 +86,11 @@ def test_nor_does_a_studys_model_which_names_the_members_that_copy_rows(tmp_path
     pool.append(
         Learner("xgb", "xgboost.XGBClassifier", params={"enable_categorical": True}, input="raw")
     )
-    card = Study(tmp_path, frame, pool).model(size=3).quintet_card_
+    Study(tmp_path, frame, pool).model(size=3)
+    card = quintet.load(tmp_path).card
     (tmp_path / "report").touch()
     assert_none_is_in(tmp_path, secrets)
-    assert card["copies_rows"] == ["rbf_svm"] and len(card["identifiers"]) == 4
+    assert card.copies_rows == ["rbf_svm"] and len(card.identifiers) == 4
 
 
 def test_measurements_that_all_differ_are_no_identifiers_and_unused_categories_are_dropped():
@@ -97,7 +98,7 @@ def test_measurements_that_all_differ_are_no_identifiers_and_unused_categories_a
     frame = frame.assign(price=np.arange(300) * 7, rank=np.arange(300)[::-1])
     part = frame.astype({"town": "category"})[frame["town"] == "Leeds"]
     columns, features = learnt_columns(part[["price", "rank", "x", "town"]])
-    assert list(columns.features) == ["price", "rank", "x", "town"]
+    assert columns.reader.schema.names == ["price", "rank", "x", "town"]
     assert not any(word.encode() in pickle.dumps(features) for word in secrets)
 
 
@@ -114,11 +115,6 @@ def test_details_among_a_few_usual_values_are_no_levels(name, usual, rare):
     frame = pd.DataFrame({"x": np.arange(300.0), name: [*rare, *usual * 300][:300]})
     columns, features = learnt_columns(frame)
     assert not any(one.encode() in pickle.dumps((columns, features)) for one in rare)
-
-
-def test_a_rare_level_stays_where_the_name_only_resembles_a_persons_role():
-    frame = pd.DataFrame({"home_ownership": ["ANY", *["RENT", "OWN", "MORTGAGE"] * 50]})
-    assert "ANY" in learnt_columns(frame)[0].features["home_ownership"]
 
 
 def test_counts_and_headlines_are_no_identifiers_and_account_numbers_are():

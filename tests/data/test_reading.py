@@ -47,7 +47,7 @@ SAVED = {
 def test_text_as_people_save_it(tmp_path, how, target):
     dataset, about = read(tmp_path, SAVED[how], target=target)
     assert_is_the_frame(dataset)
-    assert (about["missing"], about["unlabelled"]) == (2, 2 * (how == "unlabelled rows"))
+    assert (about.missing, about.unlabelled) == (2, 2 * (how == "unlabelled rows"))
 
 
 def test_other_formats(tmp_path):
@@ -91,7 +91,7 @@ def test_arff_dense_and_sparse_survives_storing(tmp_path):
 def test_the_whole_corpus_loads_as_weka_reads_it():
     for row in pd.read_csv(ROOT / "resources" / "datasets" / "corpus.tsv", sep="\t").itertuples():
         about = prepare(SHARED / "arff" / f"{row.name}.arff", Reading(row.target))[1]
-        assert (about["rows"], about["features"], about["classes"]) == row[5:8], row.name
+        assert (about.rows, about.features, about.classes) == row[5:8], row.name
 
 
 @pytest.mark.parametrize(
@@ -142,16 +142,16 @@ def test_labels(tmp_path, labels, classes):
 def test_a_class_called_na_is_never_lost_silently(tmp_path, x, option, classes, warning):
     dataset, about = read(tmp_path, f"x,label\n{x},EU\n2,AS\n3,NA\n", na_label=option)
     assert dataset.classes == classes
-    assert [warning in text for text in about["warnings"]] == [True] * bool(warning)
+    assert [warning in text for text in about.warnings] == [True] * bool(warning)
 
 
 def test_identifiers_and_copies_draw_a_warning_until_ignored(tmp_path):
     text = FRAME.assign(
         n=range(30), key=[f"k{i}" for i in range(30)], leak=np.arange(30) % 3
     ).to_csv(index=False)
-    assert [w.split("'")[1] for w in read(tmp_path, text)[1]["warnings"]] == ["leak", "key", "n"]
+    assert [w.split("'")[1] for w in read(tmp_path, text)[1].warnings] == ["leak", "key", "n"]
     dataset, about = read(tmp_path, text, ignore=("n", "KEY", "leak"))
-    assert about["warnings"] == []
+    assert about.warnings == []
     assert_is_the_frame(dataset)
 
 
@@ -221,21 +221,21 @@ def test_users_text_stays_text_in_a_spreadsheet():
     ],
 )
 def test_doubtful_readings_draw_a_warning(tmp_path, rows, warning):
-    assert warning in " ".join(read(tmp_path, f"x,label\n{rows}")[1]["warnings"])
+    assert warning in " ".join(read(tmp_path, f"x,label\n{rows}")[1].warnings)
 
 
 @pytest.mark.parametrize("header", ["x,label", "label,x"])
 @pytest.mark.parametrize("word", ["grün", "São", "it’s", "Åre"])
 def test_rows_in_two_encodings_draw_a_warning_and_one_encoding_does_not(tmp_path, header, word):
-    rows = f"{word},a\nplain,b\n"
+    rows = f"{word},a\nplain,b\n{word},b\nplain,a\n" * 2
     start = f"{header}\n{rows}".encode("cp1252")
-    assert read(tmp_path, start + rows.encode("cp1252"))[1]["warnings"] == []
-    assert "two encodings" in read(tmp_path, start + rows.encode())[1]["warnings"][0]
+    assert read(tmp_path, start + rows.encode("cp1252"))[1].warnings == []
+    assert "two encodings" in read(tmp_path, start + rows.encode())[1].warnings[0]
 
 
 def test_many_columns_of_ranks_draw_one_warning(tmp_path):
     ranks = {f"r{i}": np.random.default_rng(i).permutation(30) for i in range(7)}
-    (warning,) = read(tmp_path, FRAME.assign(**ranks).to_csv(index=False))[1]["warnings"]
+    (warning,) = read(tmp_path, FRAME.assign(**ranks).to_csv(index=False))[1].warnings
     assert "and 3 more" in warning
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
-from sklearn.model_selection import KFold, cross_val_score
 
 import quintet
 from helpers import SHARED, needs_shared
@@ -53,28 +52,28 @@ CHANGES = {
         r"from 5\d to \d+ in training.* such as \d{5}",
     ),
     "a smaller unit": ("weight", NEW["weight"] / 1000, "such as 0.0"),
-    "pounds": ("weight", NEW["weight"] * 2.2, "such as 1"),
+    "pounds": ("weight", NEW["weight"] * 2.2, "such as 2"),
     "a code for gaps": (
         "weight",
         NEW["weight"].mask(NEW.index % 10 == 0, -9999),
         "20 such as -9999",
     ),
-    "zero for gaps": ("income", NEW["income"].fillna(0), "such as 0, and no gaps"),
+    "zero for gaps": ("income", NEW["income"].fillna(0), "such as 0"),
     "-1 for gaps": ("weight", NEW["weight"].mask(NEW.index % 4 == 0, -1), "50 such as -1"),
     "counted from zero": ("sex", NEW["sex"] - 1, "from 1 to 2 in training.* such as 0"),
     "all zero": ("spent", 0, "200 such as 0"),
     "seconds for minutes": ("wait_time", NEW["wait_time"] * 12, "200 such as"),
-    "inches": ("height", NEW["height"].str.replace("cm", "in"), "'in' in 200.* 'cm'"),
+    "inches": ("height", NEW["height"].str.replace("cm", "in"), "had 'cm'.* in'. 200"),
     "a stand-in date": ("born", "1970-01-01", "200 such as 1970-01-01"),
     "words for numbers": ("weight", "heavy", "holds numbers, but line . has 'heavy'"),
     "nearly emptied": ("weight", NEW["weight"].mask(NEW.index < 170), "empty in 170 of 200"),
     "emptied": ("weight", np.nan, "empty in 200 of 200 rows"),
-    "a percent sign": ("weight", NEW["weight"].astype(str) + "%", "percent sign in 200"),
+    "a percent sign": ("weight", NEW["weight"].astype(str) + "%", "had no unit.*%'. 200"),
     "no percent sign": ("rate", NEW["rate"].str[:-1].astype(float), "percentages from 0.0"),
-    "another currency": ("price", NEW["price"].str.replace("$", "¥"), r"'¥' in 200.* '\$'"),
-    "no zone": ("zoned", NEW["zoned"].str[:-6], "no time zone in 200"),
-    "no zone in its type": ("zoned", pd.to_datetime(NEW["zoned"].str[:-6]), "no time zone"),
-    "a zone": ("born", NEW["born"] + "T00:00-05:00", "has a time zone"),
+    "another currency": ("price", NEW["price"].str.replace("$", "¥"), r"had '\$'.*¥.* 200"),
+    "no zone": ("zoned", NEW["zoned"].str[:-6], "had a time zone.* 200"),
+    "no zone in its type": ("zoned", pd.to_datetime(NEW["zoned"].str[:-6]), "had a time zone"),
+    "a zone": ("born", NEW["born"] + "T00:00-05:00", "had no time zone"),
     "Excel's days": (
         "born",
         (pd.to_datetime(NEW["born"]) - pd.Timestamp("1899-12-30")).dt.days,
@@ -192,7 +191,7 @@ def test_a_code_that_can_only_be_a_gap_is_one_in_the_bare_graph_too(fitted):
     for one in (loaded, loaded.pipeline):
         with pytest.warns(UserWarning, match=f"{NEW['income'].isna().sum()} value.*read as gaps"):
             assert one.predict_proba(coded) == pytest.approx(expected, abs=1e-5)
-    typed = loaded.reader.read_table(NEW).astype({"plan": str}).fillna({"income": -9999})
+    typed = loaded.reader.read(NEW).features.astype({"plan": str}).fillna({"income": -9999})
     graph = (fitted[1] / "model.onnx").read_bytes()
     assert ask_the_graph(graph, typed)[1] == pytest.approx(expected, abs=1e-5)
 
@@ -207,10 +206,10 @@ def test_a_long_file_is_judged_whole(fitted, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_folds_of_a_sorted_table_are_not_refused(fitted):
-    model = quintet.QuintetClassifier(fitted[0].estimators)
-    scores = cross_val_score(model, *load_iris(return_X_y=True), cv=KFold(3), error_score="raise")
-    assert list(scores) == [0, 0, 0]  # each fold is a class that its model never saw
+def test_a_table_sorted_by_its_label_keeps_its_check_on_units():
+    frame = load_iris(as_frame=True).frame.rename(columns={"target": "label"})
+    with pytest.raises(ShiftError, match="column 'sepal length"):
+        quick_fit(frame).predict(frame * 10)
 
 
 @needs_shared

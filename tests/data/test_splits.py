@@ -103,7 +103,7 @@ def test_recalling_neighbours_scores_only_until_the_setting_is_given(
         stored = trained(tmp_path, dataset, splits_of(dataset, 4), MEMORISERS, validation)
         return (
             recommend(stored, Settings(size=2, model_selector="peak")).iloc[0],
-            about["warnings"],
+            about.warnings,
             dataset,
         )
 
@@ -188,7 +188,7 @@ def test_given_predictions_follow_their_groups(tmp_path):
 
 def test_an_ignored_or_numeric_id_and_copied_rows_draw_a_warning(tmp_path):
     def warned(frame, **reading):
-        return " ".join(read(tmp_path, frame, **reading)[1]["warnings"])
+        return " ".join(read(tmp_path, frame, **reading)[1].warnings)
 
     assert "`group` to 'patient'" in warned(patients(), ignore=("patient",))
     numbered = patients().assign(no=lambda f: f["patient"].str[1:]).drop(columns="patient")
@@ -200,13 +200,13 @@ def test_ordinary_tables_draw_none(tmp_path):
     draw = np.random.default_rng(0)
     age = draw.integers(20, 60, 500)
     coarse = pd.DataFrame(draw.integers(2, size=(500, 4)), columns=list("abcd"))
-    decisive = coarse.assign(age=age, born="1980-01-31", label=age > 40)
+    decisive = coarse.assign(age=age, label=age > 40)
     for frame in (table(), coarse.assign(label=age % 2)):
-        assert read(tmp_path, frame)[1]["warnings"] == []
-    assert read(tmp_path, decisive)[1]["leaks"] == {}
+        assert read(tmp_path, frame)[1].warnings == []
+    assert read(tmp_path, decisive)[1].leaks == {}
 
 
 @needs_shared
 def test_the_shared_case_of_repeated_rows_draws_a_warning():
     about = prepare(SHARED.parent / "cases" / "repeated-rows.csv", Reading("label"))[1]
-    assert "75% of the rows repeat" in about["warnings"][0]
+    assert "75% of the rows repeat" in about.warnings[0]

@@ -111,8 +111,8 @@ def test_a_date_gives_its_weekday():
     days = np.random.default_rng(0).integers(10_000, 20_000, 600).astype(float)
     frame, weekend = pd.DataFrame({"day": days}), pd.to_datetime(days, unit="D").day_of_week > 4
     assert held_out_auc(LightGBM(), frame, weekend) < 0.7
-    frame.attrs["dates"] = ["day"]
-    assert held_out_auc(LightGBM(), frame, weekend) > 0.99
+    (model := LightGBM()).dates = ["day"]
+    assert held_out_auc(model, frame, weekend) > 0.99
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_hundreds_of_categories_and_unseen_sentences_are_used(model):
     words = draw.integers(100, size=(1000, 6))
     notes = pd.Categorical([" ".join(f"w{word}" for word in row) for row in words])
     frame = pd.DataFrame({"note": notes})
-    frame.attrs["texts"] = ["note"]
+    model.texts = ["note"]
     assert held_out_auc(model, frame, (words < 10).any(axis=1)) > 0.95
 
 

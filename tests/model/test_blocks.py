@@ -11,6 +11,7 @@ from helpers import table
 from models import predict_file
 from quintet.cli import main
 from quintet.data.formats import blocks
+from quintet.data.raw import RowsKept
 from quintet.data.spec import Reading
 from quintet.errors import QuintetError
 from study_models import saved
@@ -56,11 +57,12 @@ def test_predictions_lines_and_notes_are_the_same(folder, tmp_path, monkeypatch,
     else:
         with zipfile.ZipFile(path, "w") as archive:
             archive.writestr("rows.csv", TEXT)
-    whole, notes = predict_file(folder[1], path, Reading(), ["id"], True)
+    reading = Reading(decimal="comma" if name in ("windows.csv", "thousands.csv") else "")
+    whole, notes = predict_file(folder[1], path, reading, ["id"], True)
     assert len(whole) % 600 == 0 and f"has {len(whole) // 300} value(s) not seen" in notes[0]
     in_blocks(monkeypatch)
     assert len(list(blocks.read_blocks(path, Reading(), ["width"]))) > 2
-    found, its_notes = predict_file(folder[1], path, Reading(), ["id"], True)
+    found, its_notes = predict_file(folder[1], path, reading, ["id"], True)
     pd.testing.assert_frame_equal(found, whole)
     assert its_notes == notes
 
@@ -69,7 +71,7 @@ def test_blank_lines_of_one_column_stay_rows_wherever_a_block_ends(tmp_path, mon
     (tmp_path / "one.csv").write_text("width\n" + "1\n\n\n" * 200 + "2\n\n")
     for size in (400, 401, 402, 403):
         in_blocks(monkeypatch, size)
-        parts = blocks.read_blocks(tmp_path / "one.csv", Reading(), ["width"])
+        parts = blocks.read_blocks(tmp_path / "one.csv", Reading(), ["width"], RowsKept(empty=True))
         assert list(pd.concat(raw.frame for raw in parts).index) == list(range(2, 603))
 
 
@@ -81,7 +83,7 @@ def test_blank_lines_of_one_column_stay_rows_wherever_a_block_ends(tmp_path, mon
         ('1,1,"red,ant,1,2024-01-13', "broken quoting at line 602"),
         (
             "1,1,red,ant,1,25/01/2024",
-            "order of day and month in 'day' only after .* --dates dayfirst",
+            "'day' is read monthfirst unless you give --dates dayfirst, but line 602",
         ),
     ],
 )
@@ -116,6 +118,6 @@ def test_one_columns_order_of_dates_does_not_hide_that_anothers_changes(tmp_path
     rows = "02/03/2024,25/12/1980\n" * 300 + "20/03/2024,25/12/1980\n"
     (tmp_path / "rows.csv").write_text(f"ordered,born\n{rows}")
     in_blocks(monkeypatch)
-    with pytest.raises(QuintetError, match=r"in 'ordered' only after .* --dates dayfirst"):
+    with pytest.raises(QuintetError, match=r"'ordered' .* --dates dayfirst, but line 302"):
         predict_file(model, tmp_path / "rows.csv", Reading())
     assert len(predict_file(model, tmp_path / "rows.csv", Reading(dates="dayfirst"))[0]) == 301

@@ -1,7 +1,6 @@
 """`model.onnx` answers as the Python model does, whatever the rows and however they are given."""
 
 import datetime
-import pickle
 from dataclasses import replace
 from functools import cache
 
@@ -10,6 +9,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     HistGradientBoostingClassifier,
@@ -32,9 +32,9 @@ from quintet.learners.modern.network import Network
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import ScikitEngine
 from quintet.model.classifier import Answers, EnsembleClassifier
-from quintet.model.compiling.served import compiled, serve
+from quintet.model.compiling.served import compile_and_time, compile_checked
 from quintet.model.compiling.vote import compile_model
-from quintet.model.serving.runtime import Runtime
+from quintet.model.serving.compiled_model import CompiledModel
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 WORDS = ["Late", "naïve", "PAID", "lost", "call_back", "x9", "und", "Größe"]
@@ -54,7 +54,7 @@ VOTE = "weighted_vote"
 
 
 def messy(rows, seed, classes=3):
-    """Gaps, dates, few and many categories, free text, and names that a graph has uses for."""
+    """Gaps, dates, few and many categories, text, tags, and names that a graph has uses for."""
     draw = np.random.default_rng(seed)
     town, day = draw.integers(45 + 5 * seed, size=rows), draw.uniform(-9000, 20_000, rows)
     said = draw.integers(len(WORDS), size=(rows, 3))
@@ -65,7 +65,8 @@ def messy(rows, seed, classes=3):
             "when": pd.to_datetime(day.round(2), unit="D").strftime("%Y-%m-%d %H:%M"),
             "kind": draw.choice(["Red", "grün", "007", "None", "x y", *"abcdef"], rows),
             "town": [f"t{number}" for number in town],
-            "note": [", ".join(WORDS[i] for i in own) for own in said],
+            "note": [" ".join(WORDS[i] for i in own) + "." for own in said],
+            "tags": [";".join(draw.choice([*"pqrs"], draw.integers(4), False)) for _ in said],
             "flag": draw.random(rows) < 0.5,
         }
     )
@@ -75,17 +76,19 @@ def messy(rows, seed, classes=3):
     return frame.mask(gaps), pd.qcut(score, classes, labels=False).to_numpy()
 
 
+def asking(compiled, reader):
+    return lambda X: compiled.answer_plain_row(X) or compiled.answer_rows(reader.read(X))
+
+
 class Fitted:
     def __init__(self, frame, labels, learners=LEARNERS, unseen_classes=0):
         self.columns, self.features = learnt_columns(frame)
         seen = np.unique(labels) + unseen_classes
         self.names, self.labels, self.classes = list(learners), labels, seen.max() + 1
-        self.members = {
-            i: Member(
-                pickle.loads(pickle.dumps(one)).fit(self.features, labels), seen, self.classes
-            )
-            for i, one in enumerate(learners.values())
-        }
+        self.reader, self.members = self.columns.reader, {}
+        for i, one in enumerate(map(clone, learners.values())):
+            one.dates, one.texts = map(self.reader.schema.names_of, ("date", "text"))
+            self.members[i] = Member(one.fit(self.features, labels), seen, self.classes)
 
     def vote(self, *members, **more):
         weights = tuple(range(1, len(members) + 1))
@@ -98,9 +101,9 @@ class Fitted:
         return EnsembleClassifier(ensemble, self.members, labels)
 
     def runtime(self, model):
-        graph = compile_model(self.columns, model, self.names)
-        onnx.checker.check_model(graph.content)
-        return Runtime(graph, self.columns)
+        graph, entry = compile_model(self.reader, model, self.names)
+        onnx.checker.check_model(graph)
+        return asking(CompiledModel(graph, entry, self.reader), self.reader)
 
     def assert_alike(self, model, rows):
         (labels, given), (expected, own) = (
@@ -121,6 +124,7 @@ def new():
     rows = messy(600, 1)[0]
     rows.loc[:5, "note"] = ["late LATE Late!", "", "?!", "GRÖSSE größe", "unheard of", "lAtE"]
     rows.loc[:4, "kind"] = ["RED", "n/a", "7", "never seen", " a "]
+    rows.loc[:3, "tags"] = ["P, q", "['r', 's']", "unheard of;p", ";"]
     rows.loc[:3, "~1"] = [np.inf, -1e35, 1e29, 0]
     return rows
 
@@ -183,7 +187,7 @@ def test_gates_are_in_the_graph_and_answer_the_rows_that_they_are_sure_of(fitted
         assert runtime(new.iloc[row].to_dict())[1][0] == pytest.approx(expected[row], abs=2e-3)
 
 
-@pytest.mark.parametrize("columns", [["label"], ["kind"], ["when"], ["note", "empty"]])
+@pytest.mark.parametrize("columns", [["label"], ["kind"], ["when"], ["note", "empty"], ["tags"]])
 def test_tables_of_one_kind_and_a_class_that_the_members_never_saw(new, columns):
     frame, labels = messy(150, 0, 2)
     fitted = Fitted(frame.assign(empty=np.nan)[columns], labels, unseen_classes=1)
@@ -192,7 +196,7 @@ def test_tables_of_one_kind_and_a_class_that_the_members_never_saw(new, columns)
 
 def test_the_graph_alone_reads_gaps_other_cases_and_unseen_text(fitted, new):
     model, rows = fitted.model(fitted.vote(0, 1)), new.drop(index=[2, 4, 5])
-    session = onnxruntime.InferenceSession(fitted.runtime(model).compiled.content)
+    session = onnxruntime.InferenceSession(compile_model(fitted.reader, model, fitted.names)[0])
     given = rows.assign(
         when=(pd.to_datetime(rows["when"]) - pd.Timestamp(0)) / pd.Timedelta(days=1)
     )
@@ -202,7 +206,7 @@ def test_the_graph_alone_reads_gaps_other_cases_and_unseen_text(fitted, new):
         else given[[one.name]].fillna("").astype(str).to_numpy(object)
         for one in session.get_inputs()
     }
-    assert [one.name for one in session.get_outputs()] == ["label_", "probabilities"]
+    assert [one.name for one in session.get_outputs()] == ["label_", "probabilities", "unusual"]
     expected = model.predict_proba(fitted.columns.transform(rows))
     assert session.run(None, feed)[1] == pytest.approx(expected, abs=2e-3)
 
@@ -275,7 +279,7 @@ def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
             model.predict_proba(fitted.columns.transform(rows))[: len(pd.DataFrame(given))],
             abs=1e-4,
         )
-    runtime = pickle.loads(pickle.dumps(fitted.runtime(model)))
+    runtime = fitted.runtime(model)
     with pytest.raises(ShiftError, match="column 'town' has 594 value"):
         runtime(rows.assign(town="elsewhere"))
     for given in (rows, rows[:1]):
@@ -287,7 +291,7 @@ def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
 
 def served(fitted, *members):
     model = fitted.model(fitted.vote(*members))
-    return serve(fitted.columns, model, fitted.names, fitted.features, fitted.features, 0)
+    return compile_and_time(fitted.reader, model, fitted.names, fitted.features, fitted.features, 0)
 
 
 POOL = read_pool("sklearn").learners
@@ -298,7 +302,11 @@ def on_a_messy_table(classes):
     """With more rare values than a one-hot encoding has columns, free text, gaps and dates."""
     frame, labels = messy(300, 0, classes)
     columns, features = learnt_columns(frame.assign(close=1.7e12 + np.arange(300) * 7 % 300))
-    return columns, features, ScikitEngine(features, labels, classes, 0)
+    return (
+        columns,
+        features,
+        ScikitEngine(features, labels, classes, 0, schema=columns.reader.schema),
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -310,11 +318,14 @@ def test_every_learner_of_the_sklearn_pool_but_one_is_compiled(learner, classes,
     model = EnsembleClassifier(
         Ensemble((0,), (1,), ALONE, classes), {0: member}, np.arange(classes)
     )
-    runtime, record = compiled(columns, model, [learner.name], features)
-    assert record["compiled"] == (learner.name != "overlap_neighbours"), record
+    runtime, record = compile_checked(columns.reader, model, [learner.name], features)
+    assert record.compiled == (learner.name != "overlap_neighbours"), record
     if runtime:
         rows = new[:200].assign(close=1.7e12 + np.arange(200), **{"~1": 1e6})
-        (labels, given), (expected, own) = runtime(rows), model.answer(columns.transform(rows))
+        (labels, given), (expected, own) = (
+            asking(runtime, columns.reader)(rows),
+            model.answer(columns.transform(rows)),
+        )
         assert (labels == expected).mean() >= 0.99
         assert (np.abs(given - own).max(axis=1) < 2e-3).mean() >= 0.99
 
@@ -339,10 +350,10 @@ def test_scikit_learns_own_learners_take_gaps_when_compiled_as_they_do_in_python
     frame = frame.mask((frame > 1) & (draw.random(frame.shape) < 6 * gaps * (name != "linear")))
     fitted, new = Fitted(frame, labels, {name: OTHERS[name]}), new.mask(draw.random((300, 4)) < 0.2)
     found = served(fitted, 0)
-    assert found.record["compiled"] and found.record["same_labels"] == 1, found.record
+    assert found.onnx.compiled and found.onnx.same_labels == 1, found.onnx
     if name == "linear":
         with pytest.raises(QuintetError, match="takes no gaps"):
-            found.runtime(new)
+            asking(found.compiled, fitted.reader)(new)
     else:
         fitted.assert_alike(fitted.model(fitted.vote(0)), new)
 
@@ -350,7 +361,7 @@ def test_scikit_learns_own_learners_take_gaps_when_compiled_as_they_do_in_python
 def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, monkeypatch):
     linear = {"bent": LightGBM(rounds=3, options={"linear_tree": True})}
     found = served(Fitted(*messy(100, 0), linear), 0)
-    assert (found.runtime, found.record["reason"]) == (None, "learner 'bent' has linear trees")
+    assert (found.compiled, found.onnx.reason) == (None, "learner 'bent' has linear trees")
     assert found.latency.one_row_ms > 0
 
     def swapped(columns, model, names):
@@ -360,18 +371,18 @@ def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, m
         return compile_model(columns, wrong, names)
 
     monkeypatch.setattr("quintet.model.compiling.served.compile_model", swapped)
-    assert "the same label for only" in served(fitted, 0).record["reason"]
+    assert "the same label for only" in served(fitted, 0).onnx.reason
 
     def flattened(columns, model, names):
         flat = replace(model.ensemble, calibration=Calibration(0.3))
         return compile_model(columns, EnsembleClassifier(flat, model.members, model.labels), names)
 
     monkeypatch.setattr("quintet.model.compiling.served.compile_model", flattened)
-    assert "gave probabilities up to" in served(fitted, 0).record["reason"]
+    assert "gave probabilities up to" in served(fitted, 0).onnx.reason
 
 
 def test_the_earliest_and_the_latest_date_can_be_learnt_from_and_timed():
     days = pd.DataFrame({"until": ["0001-01-01", "2024-03-01", "9999-12-31", None] * 10})
     fitted = Fitted(days, np.arange(40) % 2, {"logistic": LEARNERS["logistic"]})
     assert list(fitted.features["until"][:3]) == [-719_162, 19_783, 2_932_896]
-    assert served(fitted, 0).record["compiled"]
+    assert served(fitted, 0).onnx.compiled

@@ -80,7 +80,10 @@ def test_an_estimator_pickled_in_format_1_predicts_as_it_did():
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("version", "name"),
-    [(2, "fast"), *product((2, 3, 4, 5), ["fitted", "study", "estimator", "selector"])],
+    [
+        (2, "fast"),
+        *product(range(2, store.FORMAT + 1), ["fitted", "study", "estimator", "selector"]),
+    ],
 )
 def test_stored_models_and_estimators_answer_as_they_did(version, name):
     folder = ROOT / f"tests/format{version}/models"

@@ -35,7 +35,7 @@ def test_the_saved_model_predicts_as_the_evaluated_combiner(tmp_path, combiner):
     expected = fit_ensemble(combiner, [0, 2, 2, 4], stored.out_of_fold, MetaOptions()).predict(
         test
     )[0]
-    assert model.runtime
+    assert model.compiled
     for form in (model, model.pipeline):
         assert list(form.predict(table().iloc[:, ::-1])) == [dataset.classes[i] for i in expected]
 
@@ -63,7 +63,7 @@ def test_predict_takes_messy_files_and_names_a_missing_column(tmp_path, capsys):
         "--keep",
         "id",
     )
-    assert (status, err) == (0, "")
+    assert status == 0 and "can mean only one number" in err
     assert pd.read_csv(io.StringIO(out), dtype="str").to_dict("list") == {
         "Id": list(map(str, range(90))),
         "prediction": list(expected),
@@ -136,7 +136,7 @@ def test_predict_keeps_empty_rows_and_names_empty_columns(tmp_path, name):
     new.loc[1] = None
     (new.to_csv if name.endswith("csv") else new.to_excel)(tmp_path / name, index=False)
     found, notes = predict_file(model, tmp_path / name, Reading())
-    assert list(found["prediction"]) == list(model.predict(new.astype({"height": float})))
+    assert list(found["prediction"].to_numpy(na_value=None)) == list(model.predict(new))
     assert "'height' is empty in every row" in notes[0]
     assert "1 row(s) have no values, the first on line 3" in notes[1]
 
@@ -161,7 +161,7 @@ def test_predict_takes_text_in_a_column_that_was_empty_in_training(tmp_path):
     frame.assign(remark="called back").to_csv(tmp_path / "new.csv", index=False)
     found, (note,) = predict_file(model, tmp_path / "new.csv", Reading())
     assert list(found["prediction"]) == list(model.predict(frame))
-    assert "'remark' were empty in training" in note
+    assert "'remark' was empty in training" in note
 
 
 def test_predict_reads_times_as_the_training_file_did(tmp_path, capsys):

@@ -161,7 +161,7 @@ def test_an_effect_is_the_mean_probability_if_all_rows_had_that_value(fitted):
     effects = influence(model)[1].query("column in ('tenure', 'plan')")[::3]
     for one in effects.itertuples():
         given = model.answer(
-            model.reader.read_table(rows).assign(
+            model.reader.read(rows).features.assign(
                 **{
                     one.column: pd.Series(
                         one.at, rows.index, dtype=float if one.column == "tenure" else "category"
@@ -175,5 +175,5 @@ def test_an_effect_is_the_mean_probability_if_all_rows_had_that_value(fitted):
 
 def test_a_model_of_an_earlier_format_says_what_it_lacks():
     folder = ROOT / "tests/format4/models"
-    with pytest.raises(QuintetError, match=r"of format 4.*Fit the model again"):
+    with pytest.raises(QuintetError, match=r"lacks the `reference`.*Fit the model again"):
         quintet.load(folder / "fitted").reasons(pd.read_csv(folder / "new.csv"))

@@ -15,7 +15,6 @@ from helpers import SHARED, needs_shared, table
 from models import learnt_columns, predict_file
 from quintet import store
 from quintet.cli import main
-from quintet.data.columns.record import Columns
 from quintet.data.prepare import prepare
 from quintet.data.spec import Reading
 from quintet.ensemble.combiners.fitting import fit_ensemble
@@ -27,7 +26,6 @@ from quintet.errors import QuintetError
 from quintet.learners import scikit
 from quintet.learners.preprocessing import preprocessor
 from quintet.learners.spec import Learner
-from quintet.model.files import model_files
 from stored_predictions import POOL
 from study_models import SEED, Study
 
@@ -67,7 +65,7 @@ def test_evaluation_recommendation_export_and_estimator_predict_alike(
     probabilities = ensemble.predict(test).probabilities[:, ::-1]
     assert model.predict_proba(new) == pytest.approx(probabilities, abs=1e-6)
     assert estimator.predict_proba(both[150:]) == pytest.approx(probabilities, abs=1e-6)
-    assert (model.quintet_card_["threshold"] is None) == (metric == "accuracy")
+    assert (quintet.load(study.folder).card.threshold is None) == (metric == "accuracy")
 
 
 def test_predict_writes_probabilities_and_the_card_has_the_estimates(two_classes, capsys):
@@ -160,7 +158,7 @@ def test_the_estimators_own_pool_reads_dates_text_and_nullable_types(coded):
     )
     later = READERS["nullable"](coded[0].path)[60:].assign(flag=pd.NA)
     assert model.set_params(accept_shift=True).score(later, later["label"].astype(bool)) > 0.9
-    assert model.columns_.features == {"day": "date", "flag": ["False", "True"]}
+    assert [column.kind for column in model._reader.schema.columns] == ["date", "category"]
 
 
 def test_one_row_is_a_dict_and_what_is_unclear_names_its_column(coded):
@@ -170,7 +168,7 @@ def test_one_row_is_a_dict_and_what_is_unclear_names_its_column(coded):
         model.predict(row | {"day": "soon"})
     with pytest.raises(QuintetError, match=r"lacks the column\(s\) 'day'"):
         model.predict(awkward().drop(columns="day"))
-    twins = Columns({"code": ["007", "07"]}, {}, [], [])
+    twins = learnt_columns(pd.DataFrame({"code": ["007", "07"] * 10}))[0]
     assert twins.transform({"code": "07"})["code"].tolist() == ["07"]
     with pytest.raises(QuintetError, match="'code' has the number 7, which could be any of"):
         twins.transform({"code": 7})
@@ -187,11 +185,12 @@ def test_a_member_that_takes_raw_categories_gets_those_of_training(tmp_path):
 
 
 def test_a_model_that_fails_when_loaded_is_not_saved(two_classes):
-    model = two_classes.model()
-    for member in model["ensemble"].members.values():
+    two_classes.model()
+    model = quintet.load(two_classes.folder)
+    for member in model.ensemble.members.values():
         member.model.predict = print  # pickles, and gives no labels
     with pytest.raises(QuintetError, match="fails when loaded again"):
-        model_files(model, None)
+        model.save(two_classes.folder / "again", two_classes.folder / "earlier")
 
 
 @pytest.mark.parametrize("labels", [["no", "yes"], [2, 1], [False, True]])

@@ -126,7 +126,7 @@ def test_saving_over_a_model_keeps_it_and_a_failure_changes_nothing(folder, monk
     with pytest.warns(UserWarning, match="is kept in .*model-earlier"):
         model.save(folder)
     (kept,) = folder.with_name("model-earlier").glob("2*")
-    assert files(kept).items() <= before.items() and quintet.load(kept).runtime
+    assert files(kept).items() <= before.items() and quintet.load(kept).compiled
     assert list(quintet.load(folder).predict(NEW)) == list(model.predict(NEW))
 
 

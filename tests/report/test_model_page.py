@@ -9,12 +9,13 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from helpers import table
+from helpers import ROOT, table
 from quintet.cli import main
 from quintet.data.spec import Reading
 from quintet.ensemble.combination import decide
 from quintet.ensemble.diagnosis import Diagnosis, cover
 from quintet.ensemble.metrics import METRICS
+from quintet.model.card import Card, Estimate, LatencyRecord
 from quintet.model.evaluate import evaluate
 from quintet.report.model.charts import charts, gains_and_lift
 from quintet.report.model.latency_chart import latency_charts
@@ -91,8 +92,12 @@ def test_learners_are_drawn_by_their_time_and_their_distance_from_the_model():
         "score": [0.32, 0.54, 0.3],
     }
     board |= {"ensemble_score": [0.3, 0.5, 0.3], "one_row_ms": [1, 0.1, np.nan]}
-    card = {"metric": "log_loss", "estimate": {"log_loss": {"value": 0.3, "commonest": 0.69}}}
-    card |= {"latency": {"one_row_ms": 10, "per_row_us": 5}, "race": {"splits": 5}}
+    card = Card.load(ROOT / "tests/format4/models/fitted/card.json")
+    card = card.updated(
+        estimate={"log_loss": Estimate(value=0.3, commonest=0.69)},
+        latency=LatencyRecord(one_row_ms=10, per_row_us=5),
+        race=card.race.updated(splits=5),
+    )
     chart, _ = latency_charts(card, pd.DataFrame(board).assign(predict_us_per_row=1))
     across, up = (
         {text: place for place, text in ticks} for ticks in (chart.x_ticks, chart.y_ticks)

@@ -14,6 +14,7 @@ from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combination import Prediction, decide
 from quintet.ensemble.estimate import HeldOut, estimate, gain
 from quintet.ensemble.metrics import METRICS
+from quintet.migrations.results import settings_that_made
 from quintet.pipeline.config import resolve
 from quintet.report import advice, words
 from quintet.study.selection.comparison import comparison
@@ -167,7 +168,8 @@ def test_a_learner_without_weight_is_no_member_and_costs_nothing(tmp_path):
     assert set(made["ensembles"]["members"]) == {"m1"}
     row = made["methods"].set_index("method").loc["all/weighted_vote"]
     assert (row["size"], row["cost"]) == pytest.approx((1, SECONDS[1]))
-    stored.format = 4
+    (tmp_path / "study.json").write_text('{"format": 4}')
+    settings = settings_that_made(tmp_path / "study.json", settings.as_config())
     assert tables(stored, settings)["ensembles"]["cost"].mean() == pytest.approx(SECONDS.sum())
 
 

@@ -11,6 +11,7 @@ import quintet
 from helpers import QUICK, Project
 from quintet import store
 from quintet.cli import main
+from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
 from quintet.errors import DatasetError
 from quintet.report.words import drift_finding
@@ -94,7 +95,11 @@ def test_the_board_turns_by_its_angle_in_its_manner(name, turned):
 def test_a_moment_is_not_divided_and_thin_windows_are_refused():
     labels = pd.Series(pd.Categorical(["a", "b"] * 150))
     stream = Dataset(
-        pd.DataFrame(index=range(300)), labels, ["a", "b"], time=pd.Series(np.arange(300) // 70)
+        pd.DataFrame(index=range(300)),
+        labels,
+        ["a", "b"],
+        TableSchema(),
+        time=pd.Series(np.arange(300) // 70),
     )
     rows = lay_windows(stream, Drift(3), 1).query("order == 'in time'")
     assert rows.groupby(rows["row"] // 70)["window"].nunique().eq(1).all()

@@ -142,7 +142,7 @@ def test_a_study_takes_the_modern_learners_and_the_weighted_vote(tmp_path):
         quintet.load(path)
     assert "The least is" in project.run("fit", "--config", "latency_ms=0.0001", ok=False)
     with pytest.warns(UserWarning, match="outdated"):
-        assert quintet.load(path).runtime  # a failed fit loses nothing
+        assert quintet.load(path).compiled  # a failed fit loses nothing
     assert (path / "report.html").exists() and (path / "model.onnx").exists()
     assert "ms for one row" in project.run("model")
     assert {file.name for file in path.iterdir()} == {"card.json", "model.pkl", "model.onnx"}
@@ -183,7 +183,7 @@ def test_the_compiled_file_is_used_only_while_it_is_the_one_that_was_saved(fitte
     project, flags, said, results = fitted
     folder, new = shutil.copytree(results / "models/my", tmp_path / "my"), table(1, 300)
     model, card = quintet.load(folder), store.read_json(folder / "card.json")
-    assert model.runtime and card["onnx"]["checked_rows"] == 150
+    assert model.compiled and card["onnx"]["checked_rows"] == 150
     assert f"{card['latency']['one_row_ms']:g} ms for one row" in " ".join(said.split())
     assert {n: f["bytes"] for n, f in card["files"].items()} == {
         path.name: path.stat().st_size for path in folder.glob("model.*")

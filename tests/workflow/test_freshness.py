@@ -14,6 +14,7 @@ import yaml
 from helpers import ENSEMBLES, QUICK, ROOT, Project, table, use_edited_workflow, write_yaml
 from quintet import store
 from quintet.cli import main
+from quintet.format_version import format_of
 from quintet.learners.pools import read_pool
 
 SMALL = {"validation": "pooled", "selectors": ["accuracy", "df"], "combiners": ["vote"]}
@@ -311,10 +312,6 @@ def released(folder):
     return project
 
 
-def stamps(project):
-    return {p: p.read_bytes() for p in project.folder.glob("results/datasets/*/quick/*")}
-
-
 def test_a_model_of_format_1_predicts_as_it_did(tmp_path, capsys):
     folder = ROOT / "tests" / "format1" / "study" / "models" / "one"
     table().to_csv(tmp_path / "new.csv", index=False)
@@ -323,30 +320,10 @@ def test_a_model_of_format_1_predicts_as_it_did(tmp_path, capsys):
     assert predicted == (folder.parents[2] / "predicted.txt").read_text().split()
 
 
-def test_predictions_of_format_1_are_reused_and_equal_todays(tmp_path):
-    project, fresh = released(tmp_path / "old"), Project(tmp_path / "fresh")
-    before = stamps(project)
-    project.set(sweep={"noise": [0.1]})
-    project.run(ENSEMBLES, "results/datasets/one/sweep-noise.parquet")
-    assert stamps(project) == before
-    assert not (project.folder / "results/tables/sweep_noise.csv").exists()
-    fresh.set(**project.settings)
-    fresh.run(ENSEMBLES)
-    assert fresh.outcome()[1] == project.outcome()[1]
-
-
-@pytest.mark.parametrize("change", ["inner_folds", "pool", "data"])
-def test_predictions_of_format_1_are_not_reused_for_another_study(tmp_path, change):
-    project = released(tmp_path)
-    if change == "inner_folds":
-        project.set(inner_folds=2)
-    elif change == "pool":
-        write_yaml(tmp_path / "quick.yaml", {"learners": QUICK | {"nb": QUICK["tree"]}})
-    else:
-        table(1).to_csv(tmp_path / "one.csv", index=False)
-    nested = "results/datasets/one/quick/nested-0-2.fits.parquet"
+def test_a_study_of_format_1_trains_again_when_it_is_run(tmp_path):
+    project, nested = released(tmp_path), "results/datasets/one/quick/nested-0-2.fits.parquet"
     project.run(nested)
-    assert store.format_of(tmp_path / nested) == store.FORMAT
+    assert format_of(tmp_path / nested) == store.FORMAT
 
 
 def test_a_record_that_is_damaged_or_points_outside_deletes_nothing(study):

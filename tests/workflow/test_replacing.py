@@ -54,7 +54,7 @@ def test_newer_rows_replace_the_model_and_the_one_before_is_kept(project):
     (kept,) = project.folder.glob("results/earlier-models/my/*")
     assert f"kept in {kept.relative_to(project.folder)}." in said
     assert files(project, kept) == before and files(project)["model.onnx"] != before["model.onnx"]
-    assert quintet.load(kept).runtime
+    assert quintet.load(kept).compiled
 
 
 def test_another_table_of_the_same_name_is_refused_until_it_is_named(project):

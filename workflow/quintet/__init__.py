@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from quintet.migrations import find_moved_modules
+from quintet.migrations.pickles import register_moved_modules
 
 if TYPE_CHECKING:
     from quintet.automl.classifier import QuintetClassifier
@@ -52,7 +52,7 @@ _MODULES = {
     "read_results": "quintet.pipeline.results",
     "select": "quintet.ensemble.selectors.api",
 }
-find_moved_modules()
+register_moved_modules()
 
 
 def __getattr__(name: str) -> Any:

@@ -69,35 +69,24 @@ def _init(args: argparse.Namespace) -> int:
     return 0
 
 
-def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
-    """Predictions may replace earlier ones, but not an input or any model's files."""
-    if not output.exists():
-        return
-    if any(path.exists() and output.samefile(path) for path in inputs):
-        raise QuintetError(f"{output}: is an input, and would be lost. Choose another --output.")
-    if output.resolve().suffix in (".pkl", ".onnx") or store.format_of(output):
-        raise QuintetError(
-            f"{output}: belongs to a model or a study, and would be lost. Choose another --output."
-        )
-
-
 def _opened(args: argparse.Namespace, place: Path) -> Any:
     """A model, ready to predict, after any warnings about it."""
     from quintet.model.loading import load
+    from quintet.model.output import refuse_to_overwrite
 
-    folder, given = place if place.is_dir() else place.parent, vars(args)
-    if args.output:
-        _refuse_to_overwrite(args.output, [args.file, place, folder / "report.html"])
+    given = vars(args)
     with warnings.catch_warnings(record=True, action="ignore") as caveats:
         warnings.simplefilter("always", UserWarning)
         rule = {key: given.get(key) for key in RULE_KEYS}
         model = load(place, given.get("accept_shift", False), **rule)
+    if args.output:
+        refuse_to_overwrite(args.output, [args.file], model.card)
     for caveat in caveats:
         print(f"Warning: {caveat.message}", file=sys.stderr)
-    if model.quintet_card_["needs_weka"]:
+    if model.card.needs_weka:
         from quintet.learners import weka
 
-        weka.start(args.weka_jar or model.quintet_card_["weka_jar"])
+        weka.start(args.weka_jar or model.card.weka_jar)
     return model
 
 
@@ -121,13 +110,16 @@ def _print_notes(notes: list[str]) -> None:
 
 def _show(args: argparse.Namespace, notes: list[str], table: Any, page: Any, text: str) -> None:
     """Print the text, and write the `table` or the `page()` if one was asked for."""
+    from quintet.model.output import whole_or_nothing
+
     _print_notes(notes)
-    if args.output and args.output.suffix.lower() == ".csv":
-        store.write_csv(args.output, table)
-    elif args.output:
-        store.write_text(args.output, page())
-    with store.writing("standard output"):
-        print(text, flush=True)
+    if args.output:
+        with whole_or_nothing(args.output) as file:
+            file.write(
+                (store.csv_text(table) if args.output.suffix.lower() == ".csv" else page()).encode()
+            )
+    with whole_or_nothing(None) as file:
+        file.write(f"{text}\n".encode())
 
 
 def _evaluate(args: argparse.Namespace) -> int:
@@ -135,7 +127,7 @@ def _evaluate(args: argparse.Namespace) -> int:
     from quintet.report.model.evaluation import evaluation_page, evaluation_text
 
     model = _opened(args, args.model)
-    result, card = evaluate(model, args.file, None, args.by, _reading(args)), model.quintet_card_
+    result, card = evaluate(model, args.file, None, args.by, _reading(args)), model.card
     page = partial(evaluation_page, args.file.name, card, result)
     table = result.subgroups if args.by else result.scores
     _show(args, result.notes, table, page, evaluation_text(card, result))
@@ -165,6 +157,7 @@ def _compare(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> int:
+    from quintet.model.output import write_predictions
     from quintet.model.predict import predict_blocks
 
     if args.reasons is not None and args.reasons < 1:
@@ -173,7 +166,7 @@ def _predict(args: argparse.Namespace) -> int:
     blocks = predict_blocks(
         model, args.file, _reading(args), keep, args.probabilities, notes, args.reasons or 0
     )
-    if store.stream_csv(args.output, blocks, args.exact):
+    if write_predictions(args.output, blocks, args.exact):
         notes.append(
             "text that a spreadsheet would run has an apostrophe before it. For a program, add "
             "--exact."
@@ -219,7 +212,12 @@ def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     compare.add_argument("new", type=Path, help="that of the model that may replace it")
     for user in (predict, evaluate, check, compare):
         user.add_argument("file", type=Path, help="a table with the columns of training")
-    predict.add_argument("-o", "--output", type=Path, help="a CSV file (default: standard output)")
+    predict.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        help="a .csv, .tsv, .parquet or .xlsx file (default: standard output)",
+    )
     predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
     predict.add_argument("--probabilities", action="store_true", help="add a column per class")
     predict.add_argument("--reasons", type=int, metavar="N", help="add a row's N leading columns")

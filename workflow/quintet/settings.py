@@ -173,6 +173,8 @@ class Settings:
     """The settings of a study or a fit."""
 
     __pydantic_config__ = _STRICT_KEYS
+    # Details of the method that no user sets. Only `verify` varies them, to repeat older results.
+    regularised_fit = accuracy_by_brier = drop_unweighted = positive_by_label = True
 
     results: Annotated[str, AfterValidator(_without_braces)] = "results"
     """The output folder."""
@@ -276,7 +278,7 @@ class Settings:
     """What to select and score by: `accuracy`, `balanced_accuracy`, `f1`, `mcc`, `log_loss`,
     `brier`, `roc_auc`, `average_precision` or your own. The default of `fit` is `log_loss`."""
     positive: Maybe[str] = None
-    """The class of interest, if it is not the rarer of two."""
+    """The class of interest. By default it is 1, true or yes, or else the rarer of two."""
     fit_threshold: Maybe[bool] = None
     """Whether to fit the decision threshold. Unless you set it, the metric decides."""
     metric_shortlist: Annotated[int, Field(ge=1, le=10_000)] = 20

@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import json
 import os
+import pickle
 import re
-import shutil
-import sys
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from quintet.errors import QuintetError, Skipped, brief
+from quintet.format_version import FORMAT, format_of
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-FORMAT = 5
 SCRATCH = ".partial-"  # starts the name of a file still being written
 
 StrPath = str | Path
-# What a spreadsheet would run. Signed numbers and labels such as "+" or "-ve" are left alone.
-_FORMULA = re.compile(r"[=@\t\r]|[+-].*[(|!]", re.DOTALL)
+# What a spreadsheet would run or calculate: any signed text but a plain number or a lone sign.
+_FORMULA = r"[=@\t\r]|[+-](?!([\d.,% ]*([eE][+-]?\d+)?|inf)\Z)"
+_NEEDS_APOSTROPHE, _APOSTROPHE = re.compile(_FORMULA), re.compile(rf"^'(?={_FORMULA})")
 _TEXT_COLUMNS = (
     *("dataset", "learner", "members", "target", "single", "column", "reason", "class", "at"),
     *("commonest_class", "never_predicted", "positive", "member_weights", "selected_weights"),
@@ -101,8 +101,12 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
+def stamped(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {"format": FORMAT, **content}
+
+
 def json_text(content: dict[str, Any]) -> str:
-    return json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False) + "\n"
+    return json.dumps(stamped(content), indent=1, ensure_ascii=False) + "\n"
 
 
 def write_json(path: StrPath, content: dict[str, Any]) -> None:
@@ -115,14 +119,16 @@ def read_json(path: StrPath) -> dict[str, Any]:
 
 
 @contextmanager
-def parquet_writer(path: StrPath, schema: pa.Schema, **header: Any) -> Iterator[pq.ParquetWriter]:
+def parquet_writer(
+    path: StrPath, schema: pa.Schema, /, **header: Any
+) -> Iterator[pq.ParquetWriter]:
     """Write a Parquet file in parts; `header` is kept as JSON in its metadata."""
     import pyarrow.parquet as pq
 
-    stamped = schema.with_metadata({"quintet": json.dumps({"format": FORMAT, **header})})
+    schema = schema.with_metadata({"quintet": json.dumps(stamped(header))})
     with (
         atomic(path) as scratch,
-        pq.ParquetWriter(scratch, stamped, compression="zstd", write_page_checksum=True) as writer,
+        pq.ParquetWriter(scratch, schema, compression="zstd", write_page_checksum=True) as writer,
     ):
         yield writer
 
@@ -136,16 +142,21 @@ def open_parquet(path: StrPath) -> tuple[pq.ParquetFile, dict[str, Any]]:
         return file, _checked(path, json.loads((file.schema_arrow.metadata or {})[b"quintet"]))
 
 
-def format_of(path: StrPath) -> int | None:
-    """The format version of a JSON or Parquet file of Quintet's; None for any other file."""
-    try:
-        if Path(path).suffix == ".parquet":
-            import pyarrow.parquet as pq
+def is_stored(path: StrPath) -> bool:
+    """Say whether a file is one of Quintet's own JSON or Parquet files."""
+    return bool(format_of(path))
 
-            return int(json.loads(pq.read_schema(path).metadata[b"quintet"])["format"])
-        return int(json.loads(Path(path).read_bytes())["format"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+
+def write_pickle(path: StrPath, *parts: Any) -> None:
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        pickle.dump((FORMAT, *parts), file, protocol=5)
+
+
+def read_pickle(path: StrPath) -> list[Any]:
+    with Path(path).open("rb") as file:
+        version, *parts = pickle.load(file)
+    _checked(path, {"format": version})
+    return parts
 
 
 def write_table(path: StrPath, frame: pd.DataFrame, **header: Any) -> None:
@@ -176,68 +187,45 @@ def write_placeholder(path: StrPath, reason: str) -> None:
         write_json(path, {"skipped": reason})
 
 
-def _inert(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
-    """With an apostrophe before text that a spreadsheet would run, and whether there was any."""
+def inert(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """Put an apostrophe before text that a spreadsheet would run, and say if there was any."""
 
     def changes(values: Iterable[Any]) -> dict[str, str]:
-        return {v: f"'{v}" for v in values if isinstance(v, str) and _FORMULA.match(v)}
+        return {v: f"'{v}" for v in values if isinstance(v, str) and _NEEDS_APOSTROPHE.match(v)}
 
     frame, names = frame.copy(deep=False), changes(frame.columns)
     changed = bool(names)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        if own := changes(frame[name].dropna().unique()):
-            frame[name], changed = frame[name].astype(object).replace(own), True
+        text = frame[name].astype("str")
+        if escaped := changes(text.dropna().unique()):
+            frame[name], changed = text.map(escaped).fillna(text), True
     return frame.rename(columns=names), changed
 
 
 def csv_text(frame: pd.DataFrame, exact: bool = False) -> str:
     """A table as CSV. Unless `exact`, text that a spreadsheet would run gets an apostrophe."""
-    return str((frame if exact else _inert(frame)[0]).to_csv(index=False, lineterminator="\n"))
-
-
-@contextmanager
-def _whole_or_nothing(path: StrPath | None) -> Iterator[TextIO]:
-    if path:
-        with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-            yield file
-        return
-    with (
-        writing("standard output"),
-        SpooledTemporaryFile(2**24, "w+", encoding="utf-8", newline="") as spool,
-    ):
-        yield spool  # type: ignore[misc]
-        spool.seek(0)
-        shutil.copyfileobj(spool, sys.stdout)
-        sys.stdout.flush()
-
-
-def stream_csv(path: StrPath | None, parts: Iterable[pd.DataFrame], exact: bool) -> bool:
-    """Write a table's parts as `csv_text` would, to standard output if there is no `path`.
-
-    Nothing appears unless all of it does. Says whether any text got an apostrophe.
-    """
-    changed = False
-    with _whole_or_nothing(path) as file:
-        for number, part in enumerate(parts):
-            part, own = (part, False) if exact else _inert(part)
-            file.write(part.to_csv(index=False, header=not number, lineterminator="\n"))
-            changed |= own
-    return changed
+    return str((frame if exact else inert(frame)[0]).to_csv(index=False, lineterminator="\n"))
 
 
 def write_csv(path: StrPath, frame: pd.DataFrame) -> None:
     write_text(path, csv_text(frame))
 
 
-def read_csv(path: StrPath) -> pd.DataFrame:
-    """One of Quintet's own CSV tables. Names such as `NA` or `007` stay text."""
+def parse_csv(text: str) -> pd.DataFrame:
+    """Undo `csv_text`. Names such as `NA` or `007` stay text."""
     import pandas as pd
 
     names = dict.fromkeys(_TEXT_COLUMNS, "str")
+    table = pd.read_csv(io.StringIO(text), dtype=names, keep_default_na=False, na_values=[""])
+    return table.replace(_APOSTROPHE, "", regex=True) if "'" in text else table
+
+
+def read_csv(path: StrPath) -> pd.DataFrame:
+    """Read one of Quintet's own CSV tables."""
     with reading(path):
-        if not Path(path).read_bytes().endswith(b"\n"):
+        if not (text := Path(path).read_bytes().decode()).endswith("\n"):
             raise EOFError("the last line is cut short")
-        return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+        return parse_csv(text)
 
 
 def read_csvs(paths: Mapping[str, StrPath]) -> dict[str, pd.DataFrame]:

@@ -7,7 +7,7 @@ BY_METRIC = {"metric": STUDY.fit_metric} | STUDY.own_code("metric")
 rule race:
     """Try learners on growing samples and further splits, within the time budget."""
     input:
-        reads("race", data=LAYOUT.of("data.parquet"), about=LAYOUT.of("about.json")),
+        reads("race", data=LAYOUT.of("data.parquet")),
     output:
         folds=LAYOUT.of("fit/folds.parquet"),
         held_out=LAYOUT.of("fit/held_out.parquet"),

@@ -325,7 +325,7 @@ properties:
     - {type: string}
     - {type: 'null'}
     default: null
-    description: The class of interest, if it is not the rarer of two.
+    description: The class of interest. By default it is 1, true or yes, or else the rarer of two.
     title: Positive
   fit_threshold:
     anyOf:

@@ -17,7 +17,7 @@ def main(job: Any) -> None:
         costs = read_costs(Path(path), list(given.models), reading, job.params.cost_time)
     store.write_table(job.output.fits, record(given, costs, job.output.predictions))
     given.folds.save(job.output.folds)
-    store.write_json(job.output.about, given.about)
+    given.summary.save(job.output.about)
 
 
 run(main, globals())

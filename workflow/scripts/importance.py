@@ -7,7 +7,7 @@ from quintet import store
 from quintet.layout import Layout
 from quintet.learners.user_code import make_importable
 from quintet.model.influence import influence
-from quintet.model.loading import open_model
+from quintet.model.model import Model
 from quintet.pipeline.fit_job import budget_start, entrants_of
 from quintet.pipeline.job import run
 
@@ -19,7 +19,7 @@ def main(job: Any) -> None:
     spent = store.read_csv(job.input.race)["cpu_seconds"].sum()
     for learner in entrants_of(job):
         make_importable(learner.folder)
-    model = open_model(Layout(job.config["results"]).model(job.wildcards.dataset))
+    model = Model.load(Layout(job.config["results"]).model(job.wildcards.dataset))
     left = budget_start(spent) + job.params.time_budget - time.monotonic()
     importance, effects = influence(model, max(left, LEAST_SECONDS))
     store.write_csvs(dict(job.output.items()), {"importance": importance, "effects": effects})

@@ -6,7 +6,7 @@ from typing import Any
 from quintet import store
 from quintet.automl.stored import read_choice
 from quintet.layout import Layout
-from quintet.migrations import todays_card
+from quintet.model.card import Card
 from quintet.model.folder import CARD, PAGE
 from quintet.pipeline.job import run
 from quintet.report.model.fit_page import model_page
@@ -16,7 +16,7 @@ def main(job: Any) -> list[Path]:
     name, files = job.wildcards.dataset, dict(job.input.items())
     folder = Layout(job.config["results"]).model(name)
     store.open_parquet(job.input.predictions)  # stops if the fit was skipped, and left no card
-    card = todays_card(store.read_json(folder / CARD))
+    card = Card.load(folder / CARD)
     page, summary = model_page(card, read_choice(job.input.vote).ensemble.decision, files)
     store.write_text(folder / PAGE, page)
     store.write_text(job.output.summary, summary)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from quintet import store
 from quintet.data.prepare import prepare_fetched
 from quintet.data.sources.receipt import checked_receipt
 from quintet.data.spec import Reading, Source
@@ -11,9 +10,9 @@ from quintet.pipeline.job import run
 
 def main(job: Any) -> None:
     receipt = checked_receipt(job.input.source, Source(**job.params.places), job.config)
-    dataset, about = prepare_fetched(receipt, Reading(**job.params.reading))
+    dataset, summary = prepare_fetched(receipt, Reading(**job.params.reading))
     dataset.save(job.output.data)
-    store.write_json(job.output.about, about)
+    summary.save(job.output.about)
 
 
 run(main, globals())

@@ -17,9 +17,7 @@ def main(job: Any) -> None:
     reading = Layout(job.config["results"]).log(f"prepare/{job.wildcards.dataset}")
     dataset = dataset_of(job)
     with racing(job, seconds_in(reading)) as means:
-        race = run_race(
-            dataset, entrants_of(job), settings, means, lambda: profiler_of(job, dataset)
-        )
+        race = run_race(dataset, entrants_of(job), settings, means, lambda: profiler_of(dataset))
         race.splits.save(job.output.folds)
         stored.write_predictions(job.output.held_out, race)
         stored.write_standings(job.output.standings, race)

@@ -6,10 +6,10 @@ from typing import Any
 
 from quintet import store
 from quintet.data.dataset import Dataset
+from quintet.data.summary import TableSummary
 from quintet.layout import Layout
 from quintet.learners.spec import placed_learners
-from quintet.model.files import model_files
-from quintet.model.folder import write_model
+from quintet.model.folder import CARD
 from quintet.pipeline.job import run
 from quintet.settings import Settings
 from quintet.study.selection.export import study_model
@@ -20,18 +20,18 @@ def main(job: Any) -> list[Path]:
     settings = Settings.of(job.params.settings)
     name, layout = job.wildcards.dataset, Layout(job.config["results"])
     dataset = Dataset.load(job.input.data)
-    model, runtime = study_model(
+    model = study_model(
         dataset,
         Stored(name, job.input, settings),
         list(chain(*map(placed_learners, job.params.pools, job.params.places))),
         store.read_table(job.input.recommendation).to_dict("records")[0],
-        store.read_json(job.input.about),
+        TableSummary.load(job.input.about),
         settings,
     )
-    files, card = model_files(model, runtime, dataset.anonymised().features)
-    write_model(layout.model(name), files, layout.earlier_models(name))
+    model.save(layout.model(name), layout.earlier_models(name))
+    card = model.card.to_json()
     store.write_json(job.output[0], {key: card[key] for key in ("members", "combiner", "files")})
-    return [layout.model(name) / file for file in files]
+    return [layout.model(name) / file for file in (*model.card.files, CARD)]
 
 
 run(main, globals())

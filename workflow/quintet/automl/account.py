@@ -1,20 +1,20 @@
-"""What a fit says of itself: its card, its leaderboard and its list of trials."""
+"""What a fit says of itself: its model with a card, its leaderboard and its list of trials."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from quintet import store
 from quintet.automl.fit import Fit
 from quintet.automl.record import RaceRecord
 from quintet.automl.scorecard import Scorecard
-from quintet.data.columns.record import Columns
+from quintet.data.checks.screening import Findings
 from quintet.data.dataset import Dataset
 from quintet.ensemble.metrics import METRICS
-from quintet.model.card import Described, card
+from quintet.model.build import build_model
+from quintet.model.card import CalibrationRecord, GateRecord, RaceSummary, Recipe
+from quintet.model.model import Model
 from quintet.model.serving.latency import Latency
 
 RACE_COLUMNS = ["learner", "split", "rows", "status", "reason", "log_loss", "cpu_seconds"]
@@ -24,54 +24,46 @@ _LEADERBOARD_COLUMNS = [
 ]
 
 
-def _gates(fit: Fit, classes: list[str]) -> list[dict[str, Any]]:
-    """`cuts` are the probabilities from which a gate answers, and `share` its rows held out."""
+def _gates(fit: Fit, classes: list[str]) -> list[GateRecord]:
     return [
-        {
-            "weights": gate.ensemble.named_weights(fit.race.field),
-            "cuts": {name: cut for name, cut in zip(classes, gate.cuts, strict=True) if cut <= 1},
-            "share": share,
-        }
+        GateRecord(
+            weights=gate.ensemble.named_weights(fit.race.field),
+            cuts={name: cut for name, cut in zip(classes, gate.cuts, strict=True) if cut <= 1},
+            share=share,
+        )
         for gate, share in zip(fit.ensemble.gates, fit.shares, strict=False)
     ]
 
 
-def fit_card(
-    fit: Fit, dataset: Dataset, columns: Columns, name: str, about: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The card of any model, and what only a race can say."""
+def fitted_model(fit: Fit, dataset: Dataset, findings: Findings, name: str) -> Model:
     race, settings, calibration = fit.race, fit.settings, fit.ensemble.calibration
-    advice = {
-        "dataset": name,
-        "selector": settings.model_selector,
-        "combiner": fit.ensemble.combiner,
-        "members": ";".join(fit.weights),
-        "single": race.field[int(race.finalists().evidence(settings).merits.argmax())],
-        "exact": fit.selection.exact,
-    }
     rising = 1 if fit.scorecard.rule.positive == 1 else -1
-    own = {
-        "validation": "race",
-        "group_guessed": dataset.group is not None and dataset.group is dataset.likely_group,
-        "monotone": {name: "+" if sign == rising else "-" for name, sign in race.monotone.items()},
-        "weights": fit.weights,
-        "calibration": asdict(calibration) if calibration else None,
-        "gates": _gates(fit, dataset.classes),
-        "prefer": settings.prefer,
-        "latency_ms": settings.latency_ms,
-        "race": {
-            "time_budget": settings.time_budget,
-            "hurried": race.hurried,
-            "ended_early": race.ended_early,
-            "splits": race.depth,
-            "held_out_rows": len(fit.scorecard.diagnosis.truth),
-            "copied_rows": race.schedule.copies,
-            "member_rows": {race.field[i]: rows for i, rows in fit.rows.items()},
-        },
-    }
-    model = Described(columns, fit.classifier, fit.served, race.field)
-    shared = card(model, dataset, about, advice | fit.scorecard.record(), settings)
-    return dict(store.as_json(shared | own))
+    summary = RaceSummary(
+        time_budget=settings.time_budget,
+        hurried=race.hurried,
+        ended_early=race.ended_early,
+        splits=race.depth,
+        held_out_rows=len(fit.scorecard.diagnosis.truth),
+        copied_rows=race.schedule.copies,
+        member_rows={race.field[i]: rows for i, rows in fit.rows.items()},
+    )
+    recipe = Recipe(
+        dataset=name,
+        members=";".join(fit.weights),
+        weights=fit.weights,
+        selector=str(settings.model_selector),
+        combiner=fit.ensemble.combiner,
+        exact=fit.selection.exact,
+        single=race.field[int(race.finalists().evidence(settings).merits.argmax())],
+        validation="race",
+        race=summary,
+        calibration=CalibrationRecord(**asdict(calibration)) if calibration else None,
+        gates=_gates(fit, dataset.classes),
+        monotone={name: "+" if sign == rising else "-" for name, sign in race.monotone.items()},
+        prefer=settings.prefer,
+        latency_ms=settings.latency_ms,
+    )
+    return build_model(fit.served, dataset, findings, recipe, fit.scorecard.performance(), settings)
 
 
 def _costs(race: RaceRecord, name: str) -> dict[str, Any]:

@@ -24,20 +24,18 @@ from quintet.automl.estimator import PoolEstimator, supplied
 from quintet.automl.fit import fit_dataset
 from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import Means
+from quintet.data.checks.screening import Findings
 from quintet.data.columns.frames import as_frame, is_table
-from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.data.spec import NO_COLUMN
 from quintet.ensemble.metrics import METRICS
 from quintet.errors import QuintetError, about_file, suggest
 from quintet.learners.preprocessing import take
-from quintet.migrations import FORMAT_2_ABOUT, todays_card
+from quintet.model.card import Card
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.compiling.served import compiled
-from quintet.model.files import as_pipeline, model_files
-from quintet.model.folder import PAGE, write_model
+from quintet.model.compiling.served import compile_checked
 from quintet.model.influence import influence
-from quintet.model.saved import SavedModel
+from quintet.model.model import Model
 from quintet.plugins import require
 from quintet.report.model import warnings as model_warnings
 from quintet.report.model.fit_page import fit_notebook, fit_page
@@ -62,7 +60,7 @@ class QuintetClassifier(PoolEstimator):
         weight: The column of `X` that says how much each row counts. It is not a feature.
         text: Columns of free text, if they are not detected.
         name: The model's name, on its card and its page.
-        positive: The class of interest. By default it is the rarer of two.
+        positive: The class of interest. By default it is 1, true or yes, or else the rarer of two.
         error_costs: What it costs to get a row of each class wrong, as in `{"yes": 10, "no": 1}`.
         threshold: Answer `positive` from this probability up.
         top: Answer `positive` for this share of the rows, such as 0.1 or "10%".
@@ -180,7 +178,7 @@ class QuintetClassifier(PoolEstimator):
 
     def _dataset(
         self, X: Any, y: Any, ties: dict[str, Any]
-    ) -> tuple[Dataset, dict[str, Any], np.ndarray]:
+    ) -> tuple[Dataset, Findings, np.ndarray]:
         """The table, what reading it found, and for each class its position in `classes_`."""
         table = self._untied(X, ties)
         rows, answers = self._labelled(y, ties["group"], ties["time"])
@@ -197,8 +195,8 @@ class QuintetClassifier(PoolEstimator):
         if len(self.classes_) < 2:
             raise QuintetError("Fitting needs more than one class.")
         names = self.text, self.group, self.time, self.weight
-        dataset, about = inputs.read_table(table, replace(rows, weight=weights), target, *names)
-        return dataset.grouped(), about, answers
+        dataset, findings = inputs.read_table(table, replace(rows, weight=weights), target, *names)
+        return dataset.grouped(), findings, answers
 
     def fit(
         self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None
@@ -211,30 +209,33 @@ class QuintetClassifier(PoolEstimator):
         """
         started, settings = monotonic(), self._settings()
         ties = {"group": groups, "time": time, "weight": sample_weight}
-        dataset, self._about, answers = self._dataset(X, y, ties)
-        self.columns_ = Columns.of(dataset.features, self._about["habits"])
+        dataset, self._findings, answers = self._dataset(X, y, ties)
         alone = self.n_jobs is None or current_process().daemon  # which may have no children
         workers = 0 if alone else effective_n_jobs(self.n_jobs)
         means = Means(started, workers, stream=sys.stderr if self.verbose else None)
         entrants, labels = self._entrants(settings), self.classes_[answers]
         with about_file("X"), threadpool_limits(1):
-            fit = fit_dataset(dataset, entrants, settings, means, self.columns_, labels)
-            self.card_ = account.fit_card(fit, dataset, self.columns_, self.name or "", self._about)
-        self.ensemble_, self._runtime = fit.classifier, fit.served.runtime
+            fit = fit_dataset(dataset, entrants, settings, means, labels)
+            model = account.fitted_model(fit, dataset, self._findings, self.name or "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
         self.selection_, self._finalists = fit.selection, fit.race.field
         self.leaderboard_ = account.leaderboard(fit)
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
         self._fitted_under = settings
-        self._keep(fit.scorecard)
-        for warning in model_warnings.of_table(self.card_, self._about):
+        self._keep(model, fit.scorecard)
+        for warning in model_warnings.of_table(model.card, self._findings):
             warnings.warn(warning, stacklevel=2)
         return self
 
-    def _keep(self, scorecard: Scorecard) -> None:
+    def _keep(self, model: Model, scorecard: Scorecard) -> None:
+        self._model, self._reader, self.ensemble_ = model, model.reader, model.ensemble
         self._scorecard, self.held_out_ = scorecard, scorecard.diagnosis
         self._member_labels = {name: scorecard.answers_of(name).labels for name in self.members_}
         self.estimate_ = self.card_["estimate"]
+
+    @property
+    def card_(self) -> dict[str, Any]:
+        return store.stamped(self.as_model().card.to_json())
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**params)
@@ -243,7 +244,9 @@ class QuintetClassifier(PoolEstimator):
         if hasattr(self, "_scorecard") and params.keys() & RULE_KEYS:
             self._decide()
         elif hasattr(self, "ensemble_") and params.keys() & RULE_KEYS:
-            warnings.warn("This model of an earlier format needs a new fit for that.", stacklevel=2)
+            warnings.warn(
+                "This model kept no held-out answers, so that needs a new fit.", stacklevel=2
+            )
         return self
 
     def _decide(self) -> None:
@@ -251,32 +254,26 @@ class QuintetClassifier(PoolEstimator):
         with about_file("X"):
             rule = {key: getattr(self._settings(), key) for key in RULE_KEYS}
             scorecard = self._scorecard.under(replace(self._fitted_under, **rule))
-        before, made_up = self.ensemble_, self.as_saved().reference.made_up
-        ensemble = before.ensemble.deciding_by(scorecard.decision)
-        self.ensemble_ = EnsembleClassifier(ensemble, before.members, before.labels)
-        self._runtime, onnx = compiled(self.columns_, self.ensemble_, self._finalists, made_up)
-        self.card_ = self.card_ | store.as_json(scorecard.record() | {"onnx": onnx})
+        model, before = self._model, self.ensemble_
+        decided = before.ensemble.deciding_by(scorecard.decision)
+        ensemble = EnsembleClassifier(decided, before.members, before.labels)
+        compiled, onnx = compile_checked(
+            model.reader, ensemble, self._finalists, model.reference.made_up
+        )
+        card = model.card.updated(**dict(scorecard.performance()), onnx=onnx)
         self.leaderboard_ = account.ranked(self.leaderboard_, scorecard)
-        self._keep(scorecard)
+        self._keep(Model(card, compiled.graph if compiled else None, ensemble), scorecard)
 
-    def _pipeline(self, name: str) -> Any:
-        check_is_fitted(self, "ensemble_")
-        card = {"columns": list(self.columns_.features)} | todays_card(self.card_)
-        return as_pipeline(self.columns_, self.ensemble_, card | {"dataset": name})
-
-    def as_saved(self) -> SavedModel:
-        """The model as `quintet.load` would give it after `save`."""
-        pipeline = self._pipeline(self.name or "")
-        graph = self._runtime.compiled.content if self._runtime else None
-        return SavedModel(Path(), pipeline.quintet_card_, graph, self.accept_shift, pipeline)
-
-    def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """By the compiled model, if there is one."""
+    def as_model(self) -> Model:
+        """Give the model as `quintet.load` would after `save`."""
         if not hasattr(self, "ensemble_"):  # the check takes a good part of one row's time
             check_is_fitted(self, "ensemble_")
-        if self._runtime and (isinstance(X, pd.DataFrame) or type(X) is dict):
-            return self._runtime(X, self.accept_shift)
-        return (self._runtime or self.ensemble_).answer(self._features(X))
+        self._model.accept_shift = self.accept_shift
+        return self._model
+
+    def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """An empty row is answered too, since scikit-learn's tools need a class for each."""
+        return self.as_model().ask(X if type(X) is dict else self._table(X), guess=True)
 
     def predict(self, X: Any) -> np.ndarray:
         """The predicted label of each row."""
@@ -288,28 +285,27 @@ class QuintetClassifier(PoolEstimator):
 
     def reasons(self, X: Any) -> pd.DataFrame:
         """What each column adds to each row's probability, as a saved model's `reasons` has it."""
-        return self.as_saved().reasons_of(self._features(X))
+        return self.as_model().reasons(self._table(X))
 
     def _importances(self) -> pd.DataFrame:
-        return self.as_saved().importance
+        return self.as_model().importance
 
     def _summary(self) -> str:
-        return fit_notebook(todays_card(self.card_), self.held_out_, self._found_in_table)
-
-    @property
-    def _found_in_table(self) -> dict[str, Any]:
-        return getattr(self, "_about", FORMAT_2_ABOUT)
+        return fit_notebook(self._model.card, self.held_out_, self._findings)
 
     def save(self, folder: store.StrPath) -> None:
         """Write a model folder with its page, for `quintet.load` and `quintet predict`.
 
         A model that is there already is kept beside it, in `<folder>-earlier`.
         """
-        folder = Path(folder).resolve()
-        files, card = model_files(self._pipeline(self.name or folder.name), self._runtime)
-        columns = influence(self.as_saved()) if card["reference"] else ()
+        folder, model = Path(folder).resolve(), self.as_model()
         held_out = self.held_out_, self._member_labels, self.leaderboard_
-        page, _ = fit_page(card, *held_out, self._found_in_table, *columns)
-        earlier = folder.with_name(f"{folder.name}-earlier")
-        if kept := write_model(folder, files | {PAGE: page.encode()}, earlier):
+        columns = influence(model) if model.card.reference else ()
+
+        def page(card: Card) -> str:
+            return fit_page(card, *held_out, self._findings, *columns)[0]
+
+        named = model.card.updated(dataset=self.name or folder.name)
+        saved = Model(named, model.graph, model.ensemble)
+        if kept := saved.save(folder, folder.with_name(f"{folder.name}-earlier"), page):
             warnings.warn(f"The model that was in {folder} is kept in {kept}.", stacklevel=2)

@@ -9,12 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from quintet import store
 from quintet.automl import inputs
 from quintet.data.columns.frames import as_frame, is_table
-from quintet.data.columns.record import Columns
+from quintet.data.reader import RowReader
 from quintet.data.splits.roles import Splits
 from quintet.errors import QuintetError
 from quintet.learners.spec import Learner, Supplied
+from quintet.migrations.pickles import restore
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.importance import shares_of
 
@@ -31,15 +33,15 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
     estimators: list[tuple[str, Any]] | None
     accept_shift: bool
     classes_: np.ndarray
-    columns_: Columns
     ensemble_: EnsembleClassifier
+    _reader: RowReader
+
+    def __getstate__(self) -> dict[str, Any]:
+        return store.stamped(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """One of an earlier format lacks some parameters, and has another class of reader."""
-        earlier = {"columns_": state["_tidier"]} if "_tidier" in state else {}
-        if hasattr(columns := state.get("columns_"), "features") and type(columns) is not Columns:
-            state = state | {"columns_": Columns(**vars(columns))}
-        super().__setstate__(vars(type(self)()) | earlier | state)
+        super().__setstate__(state)
+        restore(self, {})
 
     @property
     def _named(self) -> dict[str, Any]:
@@ -87,16 +89,12 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         names, answers = inputs.class_names(self.classes_)
         return inputs.unsplit(np.argsort(answers)[places], names, groups, time), answers
 
-    def _features(self, X: Any) -> Any:
-        """Of new rows."""
-        if not self._reads_columns:
-            return self._checked(X, reset=False)
-        if not is_table(X):
-            names = getattr(self, "feature_names_in_", None)
-            X = pd.DataFrame(inputs.dense(self._checked(X, reset=False)), columns=names)
-        if not isinstance(self.columns_, Columns):  # of format 1
-            return self.columns_.transform(as_frame(X))
-        return self.columns_.read_table(X, self.accept_shift)
+    def _table(self, X: Any) -> Any:
+        """Give new rows as a table. An array must be of numbers, and gets the names of training."""
+        if is_table(X):
+            return X
+        names = getattr(self, "feature_names_in_", None)
+        return pd.DataFrame(inputs.dense(self._checked(X, reset=False)), columns=names)
 
     def _importances(self) -> pd.DataFrame:
         raise NotImplementedError
@@ -106,7 +104,9 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         """Each input's share of how far the inputs move the probabilities."""
         check_is_fitted(self, "ensemble_")
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        return shares_of(self._importances(), names)
+        return shares_of(
+            self._importances(), names, self._reader.schema.sources if self._reads_columns else {}
+        )
 
     def _summary(self) -> str:
         raise NotImplementedError

@@ -16,7 +16,7 @@ from quintet.ensemble.procedure import Made, make_ensemble
 from quintet.ensemble.selectors.by_latency import Prices
 from quintet.ensemble.selectors.choice import Selection
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.compiling.served import Served
+from quintet.model.compiling.served import TimedEnsemble
 from quintet.report.phrases import counted
 from quintet.settings import Settings
 
@@ -36,7 +36,7 @@ class Final:
     classifier: EnsembleClassifier
     rows: dict[int, int]
     shares: list[float]
-    served: Served
+    served: TimedEnsemble
     scorecard: Scorecard
 
 

@@ -13,7 +13,6 @@ from quintet.ensemble.procedure import Made, make_ensemble
 from quintet.ensemble.selectors.by_latency import Prices
 from quintet.model.serving.latency import Latency
 from quintet.settings import Settings
-from quintet.store import FORMAT
 
 
 def for_blending(settings: Settings) -> Settings:
@@ -25,15 +24,11 @@ def for_blending(settings: Settings) -> Settings:
 
 @dataclass(frozen=True)
 class Finalists:
-    """`given` has each one's probabilities for the test rows of the `splits`, one after another.
-
-    With an earlier `format`, the choice is made as it was then.
-    """
+    """`given` has each one's probabilities for the test rows of the `splits`, one after another."""
 
     splits: Splits
     given: Mapping[str, np.ndarray]
     latency: Mapping[str, Latency]
-    format: int = FORMAT
 
     def evidence(self, settings: Settings) -> Evidence:
         splits, given = self.splits, list(self.given.values())
@@ -45,10 +40,16 @@ class Finalists:
             given.__getitem__,
             metric=settings.metric,
             sample_weight=splits.weights_of(rows),
-            positive=positive_class(settings.positive, splits.label, splits.classes, splits.weight),
+            positive=positive_class(
+                settings.positive,
+                splits.label,
+                splits.classes,
+                splits.weight,
+                settings.positive_by_label,
+            ),
             fit_threshold=settings.fit_threshold,
-            steady=self.format > 3,
-            format=self.format,
+            steady=settings.regularised_fit,
+            accuracy_by_brier=settings.accuracy_by_brier,
         )
 
     def prices(self, settings: Settings) -> Prices | None:

@@ -13,7 +13,6 @@ from quintet.automl.latest import tried_on_latest
 from quintet.automl.race import run_race
 from quintet.automl.record import RaceRecord
 from quintet.automl.timed_trials import Means, TimedTrials
-from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.ensemble.combination import Ensemble
 from quintet.ensemble.procedure import Made
@@ -46,7 +45,7 @@ def finish(
 ) -> Fit:
     """`made` is the choice among the race's finalists."""
     settings = for_blending(settings)
-    with closing(TimedTrials(race, dataset.features, settings, means)) as trials:
+    with closing(TimedTrials(race, dataset, settings, means)) as trials:
         fits = FinalFits(trials, settings, profiler)
         final = fits.model(made)
         ensemble, ordered_by = final.classifier.ensemble, getattr(dataset.likely_time, "name", "")
@@ -63,10 +62,9 @@ def fit_dataset(
     entrants: Entrants,
     settings: Settings,
     means: Means,
-    columns: Columns,
     labels: np.ndarray,
 ) -> Fit:
-    """All steps in one process. The model will read `columns`, and answer with `labels`."""
-    profiler = LatencyProfiler(columns, dataset.features, labels)
+    """Run all steps of a fit in one process. The model will answer with `labels`."""
+    profiler = LatencyProfiler(dataset, labels)
     race = run_race(dataset, entrants, settings, means, lambda: profiler)
     return finish(race, race.finalists().choose(settings), dataset, settings, means, profiler)

@@ -12,9 +12,10 @@ from scipy import sparse
 from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_array, check_consistent_length
 
-from quintet.data.checks.screening import screen
-from quintet.data.columns import forms, ties
+from quintet.data.checks.screening import Findings, screen
+from quintet.data.columns import ties
 from quintet.data.columns.frames import as_cells, as_frame, declared_cells
+from quintet.data.columns.inference import read_features
 from quintet.data.columns.labels import sorted_classes, with_full_stops
 from quintet.data.dataset import Dataset
 from quintet.data.raw import Raw
@@ -60,7 +61,7 @@ def read_table(
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
-) -> tuple[Dataset, dict[str, Any]]:
+) -> tuple[Dataset, Findings]:
     """Read a frame as its file would be read, with the labels and the ties of its `rows`.
 
     `group`, `time` and `weight` are the names of those. The second part says what reading found.
@@ -70,10 +71,9 @@ def read_table(
         check_consistent_length(raw.frame, rows.label)
         wanted = [text] if isinstance(text, str) else text or []
         reading = Reading(text=require_columns(wanted, list(raw.frame), "text"), group=group or "")
-        kinds = dict.fromkeys(reading.text, "categorical")
-        features = forms.typed(raw, reading, kinds).reset_index(drop=True)
+        schema, features = read_features(raw, reading)
         labels = pd.Series(pd.Categorical.from_codes(rows.label, rows.classes), name=target)
-        dataset = Dataset(features, labels, rows.classes)
+        dataset = Dataset(features.reset_index(drop=True), labels, rows.classes, schema)
         if rows.group is not None:
             dataset = replace(dataset, group=pd.Series(rows.group, name=group or "group"))
         if rows.time is not None:
@@ -82,9 +82,9 @@ def read_table(
             dataset = replace(
                 dataset, weight=pd.Series(rows.weight, name=weight or "sample_weight")
             )
-        dataset, about = screen(dataset, pd.DataFrame(), reading)
-    about["warnings"] += raw.warnings
-    return dataset.anonymised(), about | {"habits": raw.conventions}
+        dataset, findings = screen(dataset, pd.DataFrame(), reading)
+    findings.warnings.extend(raw.warnings)
+    return dataset.anonymised(), findings
 
 
 def class_names(classes: np.ndarray) -> tuple[list[str], np.ndarray]:

@@ -6,13 +6,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns.record import Columns
+from quintet.data.dataset import Dataset
+from quintet.data.reader import RowReader
 from quintet.ensemble.combination import Ensemble
 from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE
 from quintet.errors import DatasetError
 from quintet.learners.member import Member
 from quintet.model.classifier import Answers, EnsembleClassifier
-from quintet.model.compiling.served import Served, answerer, checked_rows, compiled, serve
+from quintet.model.compiling.served import (
+    TimedEnsemble,
+    answerer,
+    checked_rows,
+    compile_and_time,
+    compile_checked,
+)
 from quintet.model.serving.latency import BATCH_ROWS, Answerer, Latency, measure
 
 _SECONDS_A_MODEL = 0.5
@@ -38,10 +45,10 @@ def unbeaten(loss: Mapping[str, float], latency: Mapping[str, Latency]) -> set[s
 class LatencyProfiler:
     """For one table. `labels` are the answers, by class code."""
 
-    def __init__(self, columns: Columns, features: pd.DataFrame, labels: np.ndarray) -> None:
-        self.columns, self.labels = columns, labels
+    def __init__(self, dataset: Dataset, labels: np.ndarray) -> None:
+        self.reader, self.labels = RowReader.learn(dataset.features, dataset.schema), labels
         self._built: dict[str, tuple[Member, Answerer]] = {}
-        self._rows = checked_rows(features)
+        self._rows = checked_rows(dataset.features)
 
     def alone(self, members: Mapping[str, Member], end: float = np.inf) -> dict[str, Latency]:
         """Of those that can be compiled before `end`, by `time.monotonic`."""
@@ -49,10 +56,14 @@ class LatencyProfiler:
             if self._built.get(name, [None])[0] is not member and time.monotonic() < end:
                 ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
                 model = EnsembleClassifier(ensemble, {0: member}, self.labels)
-                runtime = compiled(self.columns, model, [name], None)[0]
-                self._built[name] = member, answerer(self.columns, model, runtime)
+                runtime = compile_checked(self.reader, model, [name], None)[0]
+                self._built[name] = member, answerer(self.reader, model, runtime)
         answerers = {name: self._built[name][1] for name in members if name in self._built}
-        found = measure(list(answerers.values()), self.columns, self._rows, 0) if answerers else []
+        found = (
+            measure(list(answerers.values()), self.reader.schema, self._rows, 0)
+            if answerers
+            else []
+        )
         return dict(zip(answerers, found, strict=True))
 
     def _like_new_rows(self, model: EnsembleClassifier, shares: Sequence[float]) -> pd.DataFrame:
@@ -67,7 +78,7 @@ class LatencyProfiler:
 
     def final(
         self, model: EnsembleClassifier, names: Sequence[str], shares: Sequence[float]
-    ) -> Served:
+    ) -> TimedEnsemble:
         """`shares` of the held-out rows were answered by each gate, and last by the members."""
         timed = self._like_new_rows(model, shares) if model.ensemble.gates else self._rows
-        return serve(self.columns, model, names, timed, self._rows, _SECONDS_A_MODEL)
+        return compile_and_time(self.reader, model, names, timed, self._rows, _SECONDS_A_MODEL)

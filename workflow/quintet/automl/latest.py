@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import in_blocks, scores
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import Metric
-from quintet.model.card import without_nan
+from quintet.model.card import Estimate, LatestRows
 
 _LEAST_FALL = 0.02
 
@@ -29,22 +28,23 @@ class Latest:
         self,
         decision: Decision,
         metrics: Mapping[str, Metric],
-        random_folds: Mapping[str, Mapping[str, Any]],
-    ) -> dict[str, Any]:
+        random_folds: Mapping[str, Estimate],
+    ) -> LatestRows:
         """`worse` lists the scores whose whole interval is worse than that of random folds."""
         found = replace(
             self.found, prediction=decide(self.found.prediction.probabilities, decision)
         )
         estimates, worse = {}, []
         for name, metric in metrics.items():
-            usual, own = random_folds[name], scores(in_blocks(found, metric))
+            usual, own = random_folds[name], Estimate(**scores(in_blocks(found, metric)))
             best, worst = ("high", "low")[:: metric.sign]
-            apart = metric.sign * (usual[worst] - own[best]) > 0
-            if apart and abs(usual["value"] - own["value"]) >= _LEAST_FALL:
+            apart = metric.sign * (getattr(usual, worst) - getattr(own, best)) > 0
+            if apart and abs(usual.value - own.value) >= _LEAST_FALL:
                 worse.append(name)
-            estimates[name] = without_nan(own)
-        rows = len(found.truth)
-        return {"column": self.column, "rows": rows, "estimate": estimates, "worse": worse}
+            estimates[name] = own
+        return LatestRows(
+            column=self.column, rows=len(found.truth), estimate=estimates, worse=worse
+        )
 
 
 def tried_on_latest(

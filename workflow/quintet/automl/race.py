@@ -262,7 +262,7 @@ def run_race(
     settings = Settings.of(settings.for_race(settings.metric))
     schedule = make_schedule(dataset.features, rows, settings.seed, dataset.likely_time)
     record = RaceRecord(schedule, monotone=monotone)
-    with closing(TimedTrials(record, dataset.features, settings, means)) as trials:
+    with closing(TimedTrials(record, dataset, settings, means)) as trials:
         race = Race(trials, settings, profiler() if settings.speed_counts else None)
         try:
             race.run(entrants)

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from quintet import store
 from quintet.automl.finalists import Finalists
 from quintet.automl.schedule import Schedule
 from quintet.automl.trials import Tested, Trial, held_out
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
+from quintet.migrations.pickles import restore
 from quintet.model.serving.latency import Latency
 
 _HELD_OUT_COST = 0.2  # of a held-out row, against a training row
@@ -37,6 +39,11 @@ class RaceRecord:
     hurried: bool = False
     ended_early: bool = False
     monotone: dict[str, int] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return store.stamped(vars(self))
+
+    __setstate__ = restore
 
     @cached_property
     def tested(self) -> list[Tested]:

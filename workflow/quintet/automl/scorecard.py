@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,8 @@ from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import cheapest_class
 from quintet.ensemble.metrics import METRICS, metrics_of_rule
 from quintet.ensemble.selectors.by_latency import Prices
-from quintet.model.card import held_out_answers, without_nan
+from quintet.model.build import held_out_answers
+from quintet.model.card import Estimate, Performance
 from quintet.settings import Settings
 
 Answers = Mapping[int, Prediction]  # by block
@@ -105,21 +105,19 @@ class Scorecard:
             rows.append([name, *(model.scored(*one).value for one in scored)])
         return pd.DataFrame(rows, columns=["learner", "score", "ensemble_score", "accuracy"])
 
-    def record(self) -> dict[str, Any]:
-        """All of a card that the decision rule can change."""
+    def performance(self) -> Performance:
         rule, model, splits = self.rule, self.assessment, self.blocks.splits
         usual = {name: METRICS[name] for name in ("accuracy", "log_loss", self.metric)}
         constant = cheapest_class(splits, rule.error_costs) if rule.error_costs else None
         estimates = {
-            name: model.scores(metric, constant if name == "cost" else None)
+            name: Estimate(**model.scores(metric, constant if name == "cost" else None))
             for name, metric in (usual | metrics_of_rule(rule.positive, rule.error_costs)).items()
         }
-        return {
-            **rule.record(self.decision),
-            **without_nan(model.findings(usual[self.metric])),
-            "accuracy": estimates["accuracy"]["value"],
-            "estimate": {name: without_nan(own) for name, own in estimates.items()},
-            "cheapest_class": None if constant is None else splits.classes[constant],
-            "latest": self.latest and self.latest.record(self.decision, usual, estimates),
-            "held_out": held_out_answers(self.diagnosis),
-        }
+        return Performance(
+            **rule.describe(self.decision)._asdict(),
+            **model.findings(usual[self.metric])._asdict(),
+            estimate=estimates,
+            cheapest_class=None if constant is None else splits.classes[constant],
+            latest=self.latest.record(self.decision, usual, estimates) if self.latest else None,
+            held_out=held_out_answers(self.diagnosis),
+        )

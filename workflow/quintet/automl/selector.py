@@ -12,9 +12,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from quintet.automl import inputs
 from quintet.automl.estimator import PoolEstimator, supplied
-from quintet.data.checks.privacy import text_as_categories
-from quintet.data.columns.record import Columns
 from quintet.data.positive import positive_class
+from quintet.data.reader import RowReader
 from quintet.data.splits.roles import Split, Splits, in_time_order
 from quintet.ensemble.combination import Ensemble, is_soft
 from quintet.ensemble.decision_rule import check_fit_threshold
@@ -58,7 +57,7 @@ class EnsembleSelector(PoolEstimator):
         budget: The most that the ensemble may cost in CPU seconds, for the selector `budget`.
         cost_members: Whether an ensemble costs as much as its "slowest" member, or their "sum".
         random_state: The seed for the splits and the learners.
-        positive: The class of interest. By default it is the rarer of two.
+        positive: The class of interest. By default it is 1, true or yes, or else the rarer of two.
         fit_threshold: Whether to fit the decision threshold. By default the metric decides.
         n_jobs: How many processes train the learners.
         accept_shift: Whether the built-in pool answers rows that plainly do not fit those of
@@ -159,17 +158,23 @@ class EnsembleSelector(PoolEstimator):
             check_fit_threshold(
                 settings, len(names), positive_class(self.positive, rows.label, names)
             )
+        plain, schema = features, None
         if self._reads_columns:
-            dataset, about = inputs.read_table(features, rows)
-            features, self.columns_ = (
-                dataset.features,
-                Columns.of(dataset.features, about["habits"]),
-            )
-            for caveat in about["warnings"]:
+            dataset, findings = inputs.read_table(features, rows)
+            features, plain, schema = dataset.features, dataset.plain_features, dataset.schema
+            self._reader = RowReader.learn(features, schema)
+            for caveat in findings.warnings:
                 warnings.warn(caveat, stacklevel=2)
         splits = inputs.cv_splits(self.cv, rows, used, settings.seed, features, groups)
         engine = ScikitEngine(
-            features, rows.label, len(names), settings.seed, names, weights, rows.constrained
+            features,
+            rows.label,
+            len(names),
+            settings.seed,
+            names,
+            weights,
+            rows.constrained,
+            schema=schema,
         )
         self.left_out_: dict[str, str] = {}
         pool = self._pool(len(used))
@@ -194,7 +199,6 @@ class EnsembleSelector(PoolEstimator):
         self.members_ = [ran[i].name for i in self.selection_.members]
         self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
         self.leaderboard_ = _leaderboard(outcomes, evidence, ensemble)
-        plain = text_as_categories(features) if self._reads_columns else features
         self._mixed_rows = _mixed_rows(plain, settings.seed)
         return self
 
@@ -210,6 +214,11 @@ class EnsembleSelector(PoolEstimator):
         return selector_notebook(
             members, self.combiner, self.metric, getattr(self, "leaderboard_", None)
         )
+
+    def _features(self, X: Any) -> Any:
+        if not self._reads_columns:
+            return self._checked(X, reset=False)
+        return self._reader.read(self._table(X), self.accept_shift).features
 
     def predict(self, X: Any) -> np.ndarray:
         """The predicted label of each row."""

@@ -1,9 +1,7 @@
 """The files that a fit's steps leave for each other, and for an audit."""
 
-import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -75,8 +73,7 @@ def read_finalists(
 
 def write_trials(path: store.StrPath, race: RaceRecord, spent: float) -> None:
     """With the seconds of the budget `spent` so far."""
-    with store.atomic(path) as scratch, scratch.open("wb") as file:
-        pickle.dump((store.FORMAT, race, spent), file, protocol=5)
+    store.write_pickle(path, race, spent)
 
 
 def read_trials(path: store.StrPath, learners: Iterable[Learner]) -> tuple[RaceRecord, float]:
@@ -85,17 +82,13 @@ def read_trials(path: store.StrPath, learners: Iterable[Learner]) -> tuple[RaceR
     for learner in by_name.values():
         make_importable(learner.folder)
     try:
-        with Path(path).open("rb") as file:
-            version, race, *_, spent = pickle.load(file)
-        if version > store.FORMAT:
-            raise ValueError(f"its format {version} is newer than {store.FORMAT}")
+        race, *_, spent = store.read_pickle(path)
     except Exception as error:  # unpickling can raise anything
         raise QuintetError(
             f"{path}: cannot be loaded ({brief(error)}), as may happen after an upgrade. Delete "
             "it, and the learners race again."
         ) from error
     race.learners = {name: by_name[name] for name in race.learners}
-    vars(race).setdefault("monotone", {})  # format 4 had none
     return race, spent
 
 

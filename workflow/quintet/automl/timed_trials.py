@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
-import pandas as pd
 
 from quintet.automl.executor import OUT_OF_TIME, Executor, Journal
 from quintet.automl.progress import Progress
 from quintet.automl.record import RaceRecord
 from quintet.automl.trials import Task, Trial, TrialRunner, held_out
+from quintet.data.dataset import Dataset
 from quintet.learners.log_loss import losses
 from quintet.learners.spec import LearnerFailure
 from quintet.settings import Settings
@@ -51,18 +51,18 @@ class TimedTrials:
     """`end` is when training must be over, by `time.monotonic`. Close it to end its workers."""
 
     def __init__(
-        self, record: RaceRecord, features: pd.DataFrame, settings: Settings, means: Means
+        self, record: RaceRecord, dataset: Dataset, settings: Settings, means: Means
     ) -> None:
         self.record, budget = record, settings.time_budget
         self.end = means.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS
-        self.end -= features.size / _CELLS_READ_A_SECOND
+        self.end -= dataset.features.size / _CELLS_READ_A_SECOND
         self.end -= _GATING_SECONDS * (settings.prefer == "fast")
         self._grace, self._interrupted = 1 + 0.03 * budget, means.interrupted
         self._progress = Progress(means.stream, means.started + budget, means.name)
         journal = Journal(means.journal)
         self.remembers = journal.has
         self._executor = Executor(
-            TrialRunner(features, record.schedule, settings.seed, record.monotone),
+            TrialRunner(dataset, record.schedule, settings.seed, record.monotone),
             means.workers,
             settings.memory_limit_mb,
             journal,

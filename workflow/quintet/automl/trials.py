@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.automl.schedule import ALL_ROWS, Schedule
+from quintet.data.dataset import Dataset
 from quintet.learners.log_loss import losses
 from quintet.learners.member import Member
 from quintet.learners.modern.base import GrowingClassifier
@@ -63,13 +64,13 @@ class TrialRunner:
     """Runs tasks on one table."""
 
     def __init__(
-        self, features: pd.DataFrame, schedule: Schedule, seed: int, monotone: Mapping[str, int]
+        self, dataset: Dataset, schedule: Schedule, seed: int, monotone: Mapping[str, int]
     ) -> None:
-        self._features, self._schedule, self._seed = features, schedule, seed
+        self._features, self._schedule, self._seed = dataset.features, schedule, seed
         rows = schedule.rows
         self._labels, self._classes = rows.label, len(rows.classes)
         self._engine = ScikitEngine(
-            features,
+            dataset.features,
             rows.label,
             self._classes,
             seed,
@@ -77,6 +78,7 @@ class TrialRunner:
             rows.weight,
             one_class_allowed=True,
             monotone=monotone,
+            schema=dataset.schema,
         )
 
     def _traced(self, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:

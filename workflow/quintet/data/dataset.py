@@ -7,7 +7,9 @@ import pandas as pd
 
 from quintet import store
 from quintet.data.checks import privacy
+from quintet.data.columns.schema import TableSchema
 from quintet.errors import DatasetError
+from quintet.migrations.tables import dataset_header
 
 # Stored with a space in front, which no other name has.
 _EXTRAS = ("likely_group", "likely_time", "weight")
@@ -15,7 +17,7 @@ _EXTRAS = ("likely_group", "likely_time", "weight")
 
 @dataclass(frozen=True)
 class Dataset:
-    """Float or categorical features, and a categorical target without gaps.
+    """Typed features, the schema that read them, and a target without gaps.
 
     Categories keep the order, and the unused values, that the file declared, because Weka's
     learners depend on both. `classes` lists the labels that have rows, sorted. `group` and
@@ -27,6 +29,7 @@ class Dataset:
     features: pd.DataFrame
     target: pd.Series
     classes: list[str]
+    schema: TableSchema
     group: pd.Series | None = None
     time: pd.Series | None = None
     likely_group: pd.Series | None = None
@@ -58,22 +61,33 @@ class Dataset:
             )
         return self
 
+    def with_features(self, features: pd.DataFrame) -> "Dataset":
+        return replace(self, features=features, schema=self.schema.restricted_to(features))
+
     def anonymised(self) -> "Dataset":
-        """As a model may learn it, under the privacy rule."""
-        return replace(self, features=privacy.anonymised(self.features))
+        """Apply the privacy rule, which gives the table that a model may learn from."""
+        return self.with_features(privacy.anonymised(self.features, self.schema))
+
+    @property
+    def plain_features(self) -> pd.DataFrame:
+        """The features for a learner that does not read words."""
+        return privacy.text_as_categories(self.features, self.schema)
 
     def grouped(self) -> "Dataset":
         """With its likely group as the group, unless that is the only column to learn from."""
         if self.likely_group is None:
             return self
         features = self.features.drop(columns=self.likely_group.name, errors="ignore")
-        return replace(self, features=features, group=self.likely_group) if features.size else self
+        return (
+            replace(self.with_features(features), group=self.likely_group)
+            if features.size
+            else self
+        )
 
     def save(self, path: store.StrPath) -> None:
         frame = pd.concat([self.features, self.group, self.time, self.target], axis=1)
         extras = {key: values for key in _EXTRAS if (values := getattr(self, key)) is not None}
         frame = frame.assign(**{f" {key}": values for key, values in extras.items()})
-        texts = self.features.attrs.get("texts")
         categories = {
             name: list(column.cat.categories)
             for name, column in frame.select_dtypes("category").items()
@@ -84,19 +98,21 @@ class Dataset:
             target=self.target.name,
             classes=self.classes,
             categories=categories,
-            dates=self.features.attrs.get("dates", []),
+            schema=self.schema.to_json(),
             **{key: getattr(self, key).name for key in self.ties},
             **{key: values.name for key, values in extras.items()},
-            **({"texts": texts} if texts else {}),
         )
 
     @classmethod
     def load(cls, path: store.StrPath) -> "Dataset":
         frame = store.read_table(path)
-        header, frame.attrs = frame.attrs, {}
+        header, frame.attrs = dataset_header(frame.attrs, list(frame)), {}
         frame = frame.astype({n: pd.CategoricalDtype(c) for n, c in header["categories"].items()})
         target = frame.pop(header["target"])
-        ties = {key: frame.pop(header[key]) for key in ("group", "time") if key in header}
+        ties: dict[str, pd.Series] = {
+            key: frame.pop(header[key]) for key in ("group", "time") if key in header
+        }
         ties |= {k: frame.pop(f" {k}").rename(header[k]) for k in _EXTRAS if k in header}
-        frame.attrs = {kind: header[kind] for kind in ("dates", "texts") if header.get(kind)}
-        return cls(frame, target, header["classes"], **ties)
+        return cls(
+            frame, target, header["classes"], TableSchema.from_json(header["schema"]), **ties
+        )

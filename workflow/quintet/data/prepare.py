@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from quintet.data.checks import column_checks
-from quintet.data.checks.screening import screen
-from quintet.data.columns import forms, labels, ties
+from quintet.data.checks.screening import Findings, screen
+from quintet.data.columns import labels, ties
+from quintet.data.columns.inference import read_features
 from quintet.data.dataset import Dataset
 from quintet.data.formats import files
 from quintet.data.raw import Raw
@@ -21,6 +22,7 @@ from quintet.data.spec import (
     require_column,
     require_columns,
 )
+from quintet.data.summary import TableSummary
 from quintet.errors import DatasetError, about_file
 
 
@@ -101,29 +103,27 @@ def with_ties(dataset: Dataset, raw: Raw, reading: Reading, target: pd.Series) -
     )
 
 
-def describe(dataset: Dataset, raw: Raw, ignored: list[str]) -> dict[str, Any]:
-    """The data set's row of `datasets.csv`."""
+def describe(dataset: Dataset, raw: Raw, ignored: list[str], findings: Findings) -> TableSummary:
     features = dataset.features
     numeric = features.select_dtypes("number").shape[1]
-    return {
-        "rows": len(dataset.target),
-        "features": features.shape[1],
-        "numeric": numeric,
-        "categorical": features.shape[1] - numeric,
-        "missing": int(features.isna().to_numpy().sum()),
-        "classes": len(dataset.classes),
-        "target": dataset.target.name,
-        "unlabelled": len(raw.frame) - len(dataset.target),
-        "ignored": ignored,
-        "read_as": raw.how,
-        "warnings": raw.warnings,
-        "habits": raw.conventions,
-    }
+    return TableSummary(
+        rows=len(dataset.target),
+        features=features.shape[1],
+        numeric=numeric,
+        categorical=features.shape[1] - numeric,
+        missing=int(features.isna().to_numpy().sum()),
+        classes=len(dataset.classes),
+        target=str(dataset.target.name),
+        unlabelled=len(raw.frame) - len(dataset.target),
+        ignored=ignored,
+        read_as=raw.how,
+        **vars(replace(findings, warnings=[*raw.warnings, *findings.warnings])),
+    )
 
 
 def prepare(
     path: Path, reading: Reading, ignore_if_present: Sequence[str] = ()
-) -> tuple[Dataset, dict[str, Any]]:
+) -> tuple[Dataset, TableSummary]:
     """Read a labelled table. Raises `DatasetError` naming the file if that is ambiguous.
 
     `ignore_if_present` is what the file's source, and not the user, says to leave out.
@@ -147,23 +147,22 @@ def prepare(
             categorical=require_columns(reading.categorical, names, "categorical"),
             text=require_columns(reading.text, names, "text"),
         )
-        kinds = dict.fromkeys([*reading.categorical, *reading.text], "categorical")
         tied = tie_columns(raw, reading, target)
         cells = labelled_cells(raw, target, [*ignored, *tied.values()])
         if cells.shape[1] == 0:
             raise DatasetError(
                 "has no columns besides the target. Separate columns by commas, semicolons or tabs."
             )
-        features = forms.typed(replace(raw, frame=cells), reading, kinds)
-        dataset = Dataset(features.reset_index(drop=True), target.reset_index(drop=True), classes)
+        schema, features = read_features(replace(raw, frame=cells), reading)
+        features = features.reset_index(drop=True)
+        dataset = Dataset(features, target.reset_index(drop=True), classes, schema)
         dataset = with_ties(replace(dataset, weight=weight), raw, reading, target)
         left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]
         screened, findings = screen(dataset, left_out, reading)
-    raw.warnings.extend(findings.pop("warnings"))
-    return screened, describe(dataset, raw, ignored) | findings
+    return screened, describe(dataset, raw, ignored, findings)
 
 
-def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, dict[str, Any]]:
+def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, TableSummary]:
     """Prepare a fetched file. Its source may add a target, columns to ignore and warnings."""
     target = reading.target or receipt.get("target") or ""
     if not reading.target and "," in target:
@@ -175,6 +174,7 @@ def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset,
         target=target,
         ignore=tuple(n for n in dict.fromkeys(reading.ignore) if n != target),
     )
-    dataset, about = prepare(Path(receipt["path"]), reading, receipt.get("ignore", []))
-    about["warnings"] = [*receipt.get("warnings", []), *about["warnings"]]
-    return dataset, about | {"source": receipt["source"], "sha256": receipt["sha256"]}
+    dataset, summary = prepare(Path(receipt["path"]), reading, receipt.get("ignore", []))
+    warnings = [*receipt.get("warnings", []), *summary.warnings]
+    origin = {"source": receipt["source"], "sha256": receipt["sha256"]}
+    return dataset, replace(summary, warnings=warnings, **origin)

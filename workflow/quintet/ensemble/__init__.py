@@ -2,6 +2,6 @@
 
 from functools import partial
 
-from quintet.migrations import moved
+from quintet.migrations.pickles import class_in
 
-__getattr__ = partial(moved, __name__)
+__getattr__ = partial(class_in, "quintet.ensemble.combination")  # where older pickles look

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,17 @@ class Fold(NamedTuple):
     validation: Evidence
     test: Evidence
     seed: tuple[int, ...] | None = None
+
+
+class Verdict(NamedTuple):
+    """An ensemble's gain over one learner, and the classes that a report names."""
+
+    gain: float
+    gain_low: float
+    gain_high: float
+    commonest_class: str
+    never_predicted: str
+    positive: str | None
 
 
 @dataclass(frozen=True)
@@ -56,21 +67,14 @@ class Assessment:
         own = scores(self.scored(self.ensemble, metric), constant)
         return own | {"single": self.scored(self.single, metric).value}
 
-    def findings(self, metric: Metric) -> dict[str, Any]:
-        """The gain over one learner, and the classes that a verdict names."""
+    def findings(self, metric: Metric) -> Verdict:
         better = gain(self.scored(self.ensemble, metric), self.scored(self.single, metric))
         said = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
         classes = self.splits.classes
-        return {
-            "gain": better.value,
-            "gain_low": better.low,
-            "gain_high": better.high,
-            "commonest_class": classes[commonest_class(self.splits)],
-            "never_predicted": ";".join(
-                classes[i] for i in np.setdiff1d(range(len(classes)), said)
-            ),
-            "positive": "" if self.positive is None else classes[self.positive],
-        }
+        never = ";".join(classes[i] for i in np.setdiff1d(range(len(classes)), said))
+        commonest = classes[commonest_class(self.splits)]
+        positive = None if self.positive is None else classes[self.positive]
+        return Verdict(better.value, better.low, better.high, commonest, never, positive)
 
 
 def assess(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,15 @@ def top_cut(probabilities: np.ndarray, weights: np.ndarray | None, share: float)
     return float((levels[lowest] + np.r_[0, levels][lowest]) / 2)
 
 
+class RuleDescription(NamedTuple):
+    """A decision rule as a model's card has it."""
+
+    rule: Literal["likeliest", "fitted", "threshold", "top", "error_costs"]
+    threshold: float | None
+    top: float | None
+    error_costs: dict[str, float]
+
+
 @dataclass(frozen=True)
 class DecisionRule:
     """The settings of the same names, with classes as positions. At most one is set."""
@@ -65,17 +74,13 @@ class DecisionRule:
         cut = top_cut(held_out[:, positive], weights, self.top) if self.top else cut
         return None if cut is None else Threshold(positive, cut)
 
-    def record(self, decision: Decision) -> dict[str, Any]:
-        """For the card of a model that decides so, whether it was asked to or not."""
+    def describe(self, decision: Decision) -> RuleDescription:
+        """Describe a model that decides so, whether it was asked to or not."""
         cut = decision.cut if isinstance(decision, Threshold) else None
-        unasked = "likeliest" if cut is None else "fitted"
         asked = (key for key in RULE_KEYS if getattr(self, key))
-        return {
-            "rule": next(asked, unasked),
-            "threshold": cut,
-            "top": self.top,
-            "error_costs": dict(zip(self.classes, self.error_costs, strict=False)),
-        }
+        rule: Any = next(asked, "likeliest" if cut is None else "fitted")
+        costs = dict(zip(self.classes, self.error_costs, strict=False))
+        return RuleDescription(rule, cut, self.top, costs)
 
 
 def check_fit_threshold(settings: Settings, classes: int, positive: int | None) -> None:

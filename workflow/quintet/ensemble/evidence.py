@@ -14,7 +14,6 @@ from quintet.ensemble.measures.pairs import Pairs, count_pairs
 from quintet.ensemble.thresholds import best_threshold, searched_threshold, why_no_threshold
 from quintet.errors import QuintetError
 from quintet.settings import Settings
-from quintet.store import FORMAT
 
 METRICS = ("accuracy", "balanced_accuracy")  # those that count hits, and that every table has
 _BASE_WEIGHT = 1000  # of a typical example, where examples differ in weight
@@ -44,7 +43,7 @@ class Evidence:
         steady: Whether a weighted vote is chosen as in a fit, with a guard against luck.
         names: The learners' names, if they have any.
         load_features: Gives the examples' `features`. It is called only when they are needed.
-        format: That of the stored results whose choice is being repeated, if it is an earlier one.
+        accuracy_by_brier: Whether a blend for accuracy is chosen by its Brier score.
     """
 
     labels: np.ndarray
@@ -61,7 +60,7 @@ class Evidence:
     steady: bool = False
     names: Sequence[str] = ()
     load_features: Callable[[], Any] = no_features
-    format: int = FORMAT
+    accuracy_by_brier: bool = True
 
     @cached_property
     def features(self) -> Any:

@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from quintet.data.checks.privacy import text_as_categories
+from quintet.data.columns.schema import TableSchema
 from quintet.learners.class_weights import recoded_weights
 from quintet.learners.member import (
     THREADS,
@@ -119,7 +120,7 @@ class ScikitEngine:
 
     `names` are the classes' labels. With `one_class_allowed`, as splits by group or time need,
     every learner answers the only class that its rows have. `monotone` is for the learners that
-    `can_obey` it.
+    `can_obey` it. A `schema` says which of the features are dates and free text.
     """
 
     def __init__(
@@ -132,12 +133,16 @@ class ScikitEngine:
         sample_weight: np.ndarray | None = None,
         one_class_allowed: bool = False,
         monotone: Mapping[str, int] | None = None,
+        schema: TableSchema | None = None,
     ) -> None:
         self._monotone = monotone
         self.labels, self.classes, self.seed = labels, classes, seed
-        self._texts = features.attrs.get("texts", []) if isinstance(features, pd.DataFrame) else []
+        schema = schema or TableSchema()
+        self._dates, self._texts = schema.names_of("date"), schema.names_of("text")
         self._with_text = Preparer(features)
-        self._plain = Preparer(text_as_categories(features)) if self._texts else self._with_text
+        self._plain = (
+            Preparer(text_as_categories(features, schema)) if self._texts else self._with_text
+        )
         self._names = list(names) or [str(code) for code in range(classes)]
         self._sample_weight, self._one_class_allowed = sample_weight, one_class_allowed
 
@@ -160,6 +165,9 @@ class ScikitEngine:
         model = DummyClassifier() if constant else build(learner, self.seed)
         if changes := recoded_weights(_params(model), self._names, seen):
             model.set_params(**changes)
+        for part in (model, *_params(model).values()):
+            if getattr(part, "reads_text", False):
+                part.dates, part.texts = self._dates, self._texts * (part is model)
         if self._monotone and not constant:
             constrain(model, self._monotone, self._plain.features, inputs)
         weights = self._sample_weight

@@ -29,7 +29,14 @@ class Limits:
 def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.ScikitEngine:
     classes, tied = dataset.classes, bool(dataset.ties)
     return scikit.ScikitEngine(
-        dataset.features, labels, len(classes), seed, classes, dataset.weights, tied
+        dataset.features,
+        labels,
+        len(classes),
+        seed,
+        classes,
+        dataset.weights,
+        tied,
+        schema=dataset.schema,
     )
 
 
@@ -38,7 +45,7 @@ class Trainer:
 
     def __init__(self, dataset: Dataset, labels: np.ndarray, limits: Limits) -> None:
         self._dataset, self._labels, self._limits = dataset, labels, limits
-        features, classes = dataset.features, dataset.classes
+        features, classes = dataset.plain_features, dataset.classes
         declared = list(dataset.target.cat.categories)
         self._engines: dict[str, scikit.ScikitEngine | weka.WekaEngine] = {
             "sklearn": scikit_engine(dataset, labels, limits.seed),

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from quintet.data.checks.privacy import text_as_categories
 from quintet.errors import QuintetError, brief
 from quintet.learners.outcome import Outcome
 from quintet.learners.spec import Learner, LearnerFailure
@@ -105,7 +104,7 @@ def revived(content: bytes, jar: str | None) -> Any:
 def nominal_values(features: pd.DataFrame) -> dict[str, list[str]]:
     """Each categorical column's values in declared order, cut to the most frequent if many."""
     values = {}
-    for name, column in text_as_categories(features).select_dtypes("category").items():
+    for name, column in features.select_dtypes("category").items():
         declared = column.cat.categories
         if len(declared) > MAX_VALUES:
             declared = column.value_counts().index[:MAX_VALUES]

@@ -1,94 +1,262 @@
-"""A model's card: what it is, how good it is, and what it reads."""
+"""A model's card: what it is, how good it is, and what it reads.
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+The manual's table of keys and `card.schema.json` are made from these classes.
+"""
 
-import numpy as np
-import pandas as pd
+import json
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from quintet import store, versions
-from quintet.data.columns.record import Columns
-from quintet.data.dataset import Dataset
-from quintet.ensemble.diagnosis import Diagnosis
-from quintet.model.classifier import EnsembleClassifier
-from quintet.model.compiling.served import Served
-from quintet.model.copies import holds_rows
-from quintet.model.reference import learn_reference, probability_bins
-from quintet.model.sketch import sketch
-from quintet.model.weka import WekaModel
-from quintet.settings import Settings
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, computed_field
 
+from quintet.data.checks.profile import Profile
+from quintet.data.columns.schema import TableSchema
+from quintet.errors import QuintetError, brief
+from quintet.migrations.cards import read_card
 
-class Described(NamedTuple):
-    """A model's parts. `names` are the learners', by position."""
-
-    columns: Columns
-    classifier: EnsembleClassifier
-    served: Served
-    names: Sequence[str]
+# An unknown score is NaN in Python and null in the file, since JSON has no NaN.
+Score = Annotated[
+    float,
+    BeforeValidator(lambda value: math.nan if value is None else value),
+    WithJsonSchema({"type": ["number", "null"]}),
+]
 
 
-def without_nan(scores: Mapping[str, Any]) -> dict[str, Any]:
-    """As a card holds them."""
-    return {key: None if pd.isna(value) else value for key, value in scores.items()}
+def _key(description: str, default: Any = ...) -> Any:
+    return Field(default, description=description)
 
 
-def held_out_answers(found: Diagnosis) -> dict[str, Any]:
-    """How the answers are spread. `percentiles` are of the positive class's probability."""
-    (labels, given), positive = found.prediction, found.positive
-    answers = np.bincount(labels, minlength=len(found.classes)).tolist()
-    percentiles = []
-    if positive is not None:
-        spread: dict[str, Any] = {"method": "inverted_cdf", "weights": found.weights}
-        percentiles = np.quantile(given[:, positive], np.linspace(0, 1, 201), **spread).tolist()
-    return {
-        "answers": dict(zip(found.classes, answers, strict=True)),
-        "probabilities": probability_bins(given, positive).tolist(),
-        "percentiles": [float(f"{value:.6g}") for value in percentiles],
-    }
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def updated(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(json.loads(self.model_dump_json()))
 
 
-def card(
-    model: Described,
-    dataset: Dataset,
-    about: Mapping[str, Any],
-    found: Mapping[str, Any],
-    settings: Settings,
-) -> dict[str, Any]:
-    """Plain data. `classes` are spelt as in the file, in the order of the model's `classes_`.
+class Estimate(_Record):
+    """A score with its 95% interval, and those of the commonest class and of a single learner."""
 
-    `about` has what reading the table found, and `found` how the ensemble was chosen and how it
-    did on held-out rows.
+    value: Score
+    low: Score = math.nan
+    high: Score = math.nan
+    commonest: Score = math.nan
+    single: Score = math.nan
+
+
+class LatestRows(_Record):
+    """The scores on the latest rows by a column. Those that are `worse` clearly fell there."""
+
+    column: str
+    rows: int
+    estimate: dict[str, Estimate]
+    worse: list[str]
+
+
+class HeldOutAnswers(_Record):
+    """Counts of the answers and of their probabilities, and the positive class's percentiles."""
+
+    answers: dict[str, int]
+    probabilities: list[int]
+    percentiles: list[float]
+
+
+class CalibrationRecord(_Record):
+    """Probabilities are raised to the `power`, multiplied by the `factors`, and scaled to one."""
+
+    power: float
+    factors: list[float] | None = None
+
+
+class GateRecord(_Record):
+    """A quick vote that answers from its `cuts` up, which was for a `share` of held-out rows."""
+
+    weights: dict[str, float]
+    cuts: dict[str, float]
+    share: float
+
+
+class RaceSummary(_Record):
+    """How far a fit's race got. `member_rows` are the rows that each member learnt from."""
+
+    time_budget: float
+    hurried: bool
+    ended_early: bool = False
+    splits: int
+    held_out_rows: int
+    copied_rows: int = 0
+    member_rows: dict[str, int] = {}
+
+
+class LatencyRecord(_Record):
+    """Wall time on one thread, for a frame of one row and for each row of a frame of 1,000."""
+
+    one_row_ms: float
+    per_row_us: float
+
+
+class GraphEntry(_Record):
+    """How to run a graph from where its columns are gathered, which is quicker for a few rows.
+
+    The bytes `prefix`, followed by those of the file from `skip` to `end`, are the graph without
+    its front. `inputs` names what that one takes, by role.
     """
-    columns, classifier, served, names = model
-    ensemble, members = classifier.ensemble, classifier.members.values()
-    in_weka = any(isinstance(member.model, WekaModel) for member in members)
-    return {
-        "format": store.FORMAT,
-        **found,
-        "metric": settings.metric,
-        "validation": settings.validation,
-        "group": None if dataset.group is None else dataset.group.name,
-        "time": None if dataset.time is None else dataset.time.name,
-        "weight": None if dataset.weight is None else dataset.weight.name,
-        "seed": settings.seed,
-        "rows": len(dataset.target),
-        "target": dataset.target.name,
-        "classes": [dataset.classes[code] for code in classifier.labels.argsort()],
-        "columns": list(columns.features),
-        "features": columns.features,
-        "identifiers": about.get("identifiers", []),
-        "giveaways": list(about.get("giveaways", [])),
-        "copies_rows": [names[i] for i, one in classifier.members.items() if holds_rows(one.model)],
-        "empty_features": columns.empty,
-        "complete_features": columns.complete,
-        "habits": columns.conventions,
-        "profile": columns.profile,
-        "sketch": sketch(dataset.features),
-        "reference": learn_reference(columns, dataset, (served.runtime or classifier).answer),
-        "latency": served.latency._asdict(),
-        "onnx": served.record,
-        "needs_weka": in_weka or ensemble.combiner in settings.weka_meta_learners,
-        "weka_jar": settings.weka_jar,
-        "versions": versions.packages(),
-    }
+
+    prefix: str
+    skip: int
+    end: int | None = None
+    inputs: dict[str, str]
+
+
+class OnnxRecord(_Record):
+    """Whether the model is compiled, and how well the file agrees with the Python model."""
+
+    compiled: bool
+    reason: str = ""
+    checked_rows: int = 0
+    same_labels: Score = math.nan
+    largest_gap: Score = math.nan
+    entry: GraphEntry | None = None
+
+
+class FileRecord(_Record):
+    bytes: int
+    sha256: str
+
+
+class ColumnReference(_Record):
+    """A column's bins with their `counts`, and its cells in the `made_up` rows.
+
+    The `partner` is the column that goes most with it, and does so in `alike` rows.
+    """
+
+    values: list[float | str]
+    counts: list[int]
+    partner: str | None = None
+    alike: int = 0
+    made_up: str | list[str]
+
+
+class ReferenceRecord(_Record):
+    """The training `rows` that were counted, which hold so many `independent` groups or rows."""
+
+    rows: int
+    independent: int
+    columns: dict[str, ColumnReference]
+
+
+class Recipe(_Record):
+    """The keys of a card that say how its members were chosen."""
+
+    dataset: str = _key("The model's name.")
+    members: str = _key("The chosen learners, separated by semicolons.")
+    weights: dict[str, float] = _key("Each member's share of a fit's vote.", {})
+    selector: str = _key("The method that chose the members.")
+    combiner: str = _key("The method that combines them.")
+    exact: bool = _key("Whether the search proved that no other choice scores better.", True)
+    single: str = _key("The best single learner.")
+    cost: Score = _key("The members' cost in a study, in CPU seconds.", math.nan)
+    single_cost: Score = _key("The same for the best single learner.", math.nan)
+    validation: str = _key("How the members were validated. It is `race` for a fit.")
+    race: RaceSummary | None = _key(
+        "How far a fit's race got. `hurried` says whether the time budget cut anything short.", None
+    )
+    calibration: CalibrationRecord | None = _key("How the vote's probabilities are scaled.", None)
+    gates: list[GateRecord] = _key(
+        "Each gate's `weights`, its cut-offs by class (`cuts`), and the `share` of held-out rows "
+        "that it answered.",
+        [],
+    )
+    monotone: dict[str, str] = _key("The columns that may move the answer only one way.", {})
+    prefer: str = _key("The setting of that name.", "best")
+    latency_ms: float | None = _key("The setting of that name.", None)
+
+
+class Performance(_Record):
+    """The keys of a card that depend on its decision rule."""
+
+    positive: str | None = _key("The class of interest.", None)
+    rule: Literal["likeliest", "fitted", "threshold", "top", "error_costs"] = _key(
+        "How probabilities become answers."
+    )
+    threshold: float | None = _key("The probability from which `positive` is the answer.", None)
+    top: float | None = _key("The setting of that name.", None)
+    error_costs: dict[str, float] = _key("The setting of that name.", {})
+    estimate: dict[str, Estimate] = _key(
+        "The expected scores by metric, as `value`, `low` and `high`, beside those of the "
+        "`commonest` class and of a `single` learner. Accuracy is always included."
+    )
+    gain: Score = _key("The gain in the metric over a single learner.", math.nan)
+    gain_low: Score = _key("The lower end of its 95% interval.", math.nan)
+    gain_high: Score = _key("The upper end.", math.nan)
+    commonest_class: str = _key("The answer of the baseline.", "")
+    cheapest_class: str | None = _key("The answer of the baseline for `cost`.", None)
+    never_predicted: str = _key("The classes that no held-out row was given.", "")
+    latest: LatestRows | None = _key("The scores on the latest rows, if a column has dates.", None)
+    held_out: HeldOutAnswers | None = _key("How the held-out answers were spread.", None)
+
+    @computed_field(description="The expected accuracy.")  # type: ignore[prop-decorator]
+    @property
+    def accuracy(self) -> Score:
+        return self.estimate["accuracy"].value if "accuracy" in self.estimate else math.nan
+
+
+class Card(Performance, Recipe):
+    """The content of `card.json`."""
+
+    target: str = _key("The column of labels.")
+    classes: list[str] = _key("The labels as the file spelt them, in the order of probabilities.")
+    rows: int = _key("The number of training rows.")
+    data_sha256: str = _key("The checksum of the training file.", "")
+    metric: str = _key("The score by which the model was chosen.")
+    seed: int = _key("The setting of that name.")
+    group: str | None = _key("The column by which rows were kept together.", None)
+    group_guessed: bool = _key("Whether Quintet picked that column itself.", False)
+    time: str | None = _key("The column by which rows were split in time.", None)
+    weight: str | None = _key("The column by which rows were weighted.", None)
+    table_schema: TableSchema = _key("All that is needed to read a cell of each column.")
+    profile: Profile = _key("What to expect of each column, such as its `possible` range.")
+    reference: ReferenceRecord | None = _key("What reasons and `check` compare rows with.", None)
+    sketch: str | None = _key("Counters that tell what share of a file was in training.", None)
+    identifiers: list[str] = _key("The columns that were left out because they identify rows.", [])
+    giveaways: list[str] = _key("The columns that seem to give the label away.", [])
+    copies_rows: list[str] = _key("The members that hold training rows.", [])
+    latency: LatencyRecord | None = _key("The measured `one_row_ms` and `per_row_us`.", None)
+    onnx: OnnxRecord = _key(
+        "Whether the model is `compiled`, or the `reason` why not. On a number of `checked_rows`, "
+        "it gives the share with the `same_labels` as in Python, and the `largest_gap` in "
+        "probability."
+    )
+    files: dict[str, FileRecord] = _key("The size and checksum of each of the model's files.", {})
+    needs_weka: bool = _key("Whether the model needs Weka.")
+    weka_jar: str | None = _key("The setting of that name.")
+    versions: dict[str, str] = _key("The versions of the packages that made the model.")
+
+    @computed_field(description="The model's inputs, in order.")  # type: ignore[prop-decorator]
+    @property
+    def columns(self) -> list[str]:
+        return self.table_schema.names
+
+    @computed_field(description="Each input's categories, or else its kind.")  # type: ignore[prop-decorator]
+    @property
+    def features(self) -> dict[str, str | list[str]]:
+        return {
+            column.name: list(column.categories) if column.kind == "category" else column.kind
+            for column in self.table_schema.columns
+        }
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a card of any format."""
+        try:
+            return cls.model_validate(read_card(path))
+        except QuintetError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise QuintetError(
+                f"{path}: is not a model's whole card ({brief(error)}). Copy it again, or fit "
+                "again."
+            ) from None

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.checks.shift import Survey, shown_value
-from quintet.data.columns.frames import as_frame, with_plain_names
-from quintet.data.raw import Raw
+from quintet.data.checks.shift import ShiftChecker, shown_value
+from quintet.data.columns.schema import TypedRows
 from quintet.data.spec import Reading, find_column
 from quintet.errors import DatasetError, ShiftError, about_file
 from quintet.model.labelled import is_file, name_of
+from quintet.model.model import Model
 from quintet.model.movement import Movement, movement, sets_of_bins
 from quintet.model.predict import typed_blocks
 from quintet.model.reference import PROBABILITY_EDGES, probability_bins
-from quintet.model.saved import SavedModel
 
 # The chance of a false alarm that each kind of test may spend. Together they keep under 5%.
 _OF_COLUMNS, _OF_PAIRS, _OF_ANSWERS = 0.03, 0.008, 0.005
@@ -56,12 +55,12 @@ class Check:
 class _Batch:
     """Counts new rows as the card's were counted, block by block."""
 
-    def __init__(self, model: SavedModel) -> None:
-        self._model, self._columns = model, model.reference.record["columns"]
+    def __init__(self, model: Model) -> None:
+        self._model, self._columns = model, model.reference.record.columns
         self.rows, self.groups = 0, set[str]()
         self.counts: dict[Any, np.ndarray] = defaultdict(int)  # type: ignore[arg-type]
 
-    def add(self, raw: Raw, features: pd.DataFrame) -> None:
+    def add(self, cells: pd.DataFrame, features: pd.DataFrame) -> None:
         model, halves = self._model, {}
         self.rows += len(features)
         for name, column in features.items():
@@ -69,52 +68,53 @@ class _Batch:
             self.counts["column", name] += bins.counts(codes := bins.codes(column))
             halves[name] = bins.half(model.reference.counts(name))[codes]
         for name, own in self._columns.items():
-            if "partner" in own:
+            if own.partner:
                 self.counts["pair", name] += np.bincount(
-                    halves[name] != halves[own["partner"]], minlength=2
+                    halves[name] != halves[own.partner], minlength=2
                 )
         labels, given = model.answer(features)
         self.counts["answers"] += (labels[:, None] == model.classes_).sum(axis=0)
         self.counts["probabilities"] += probability_bins(given, model.positive)
-        if group := find_column(model.quintet_card_["group"] or "", list(raw.frame)):
-            self.groups.update(raw.frame[group].astype("str"))
+        if group := find_column(model.card.group or "", list(cells)):
+            self.groups.update(cells[group].astype("str"))
 
     @property
     def cases(self) -> tuple[float, float]:
         """The independent ones in training and here. The rows of a group count as one."""
         record = self._model.reference.record
-        usual = self.rows * record["independent"] / record["rows"]
-        return record["independent"], len(self.groups) or usual
+        usual = self.rows * record.independent / record.rows
+        return record.independent, len(self.groups) or usual
 
 
 def _blocks(
-    model: SavedModel, X: Any, reading: Reading, survey: Survey, notes: list[str]
-) -> Iterator[tuple[Raw, pd.DataFrame]]:
+    model: Model, X: Any, reading: Reading, checker: ShiftChecker, notes: list[str]
+) -> Iterator[tuple[pd.DataFrame, TypedRows]]:
     if is_file(X):
-        yield from typed_blocks(model.reader, Path(X), reading, survey, notes)
-    elif len(frame := as_frame(X)):
-        raw = Raw(with_plain_names(frame), warnings=notes)
-        yield raw, model.reader.read(raw, reading, survey, in_frame=True)
+        yield from (
+            (raw.frame, rows) for raw, rows in typed_blocks(model, Path(X), reading, checker, notes)
+        )
+    elif len(frame := model.reader.named(X).rename(columns=str)):
+        yield frame, model.reader.read_block(frame, checker, range(1, len(frame) + 1))
 
 
-def part_of(model: SavedModel, name: str, bins: np.ndarray) -> str:
+def part_of(model: Model, name: str, bins: np.ndarray) -> str:
     """Some of a column's bins, in words."""
     own, kind, places = (
         model.reference.bins(name),
-        model.reader.features[name],
+        model.reference.kind(name),
         np.flatnonzero(bins),
     )
     if places[0] >= len(own.values):
         return "empty" if bins[-1] else "other values"
     if not own.ordered:
         return f"'{own.values[places[0]]}'"
-    edges = [shown_value(edge, str(kind), 4) for edge in own.edges]
+    edges = [shown_value(edge, kind, 4) for edge in own.edges]
     low, high = ["", *edges][places[0]], [*edges, ""][places[-1]]
     span = f"{low} to {high}" if low and high else f"under {high}" if high else f"{low} or more"
     return (span if low or high else "filled") + " characters" * (kind == "text")
 
 
-def _columns(model: SavedModel, batch: _Batch) -> pd.DataFrame:
+def _columns(model: Model, batch: _Batch) -> pd.DataFrame:
     """Half of the chance of a false alarm is shared out evenly, and half by importance."""
     reference, cases = model.reference, batch.cases
     table = model.importance
@@ -127,11 +127,11 @@ def _columns(model: SavedModel, batch: _Batch) -> pd.DataFrame:
         rows[name] = _row(found, part_of(model, name, found.bins), _OF_COLUMNS * share)
     alone = {name for name, row in rows.items() if row["moved"]}
     for name, share in zip(table["column"], shares, strict=True):
-        own = reference.record["columns"][name]
-        if "partner" in own and alone.isdisjoint({name, own["partner"]}):
-            before = np.array([own["alike"], reference.record["rows"] - own["alike"]])
+        own = reference.record.columns[name]
+        if own.partner and alone.isdisjoint({name, own.partner}):
+            before = np.array([own.alike, reference.record.rows - own.alike])
             found = movement(before, batch.counts["pair", name], np.array([[True, False]]), cases)
-            row = _row(found, f"in step with '{own['partner']}'", _OF_PAIRS * share)
+            row = _row(found, f"in step with '{own.partner}'", _OF_PAIRS * share)
             rows[name] = row if row["moved"] else rows[name]
     table = pd.concat([table.drop(columns="spread"), pd.DataFrame(rows.values())], axis=1)
     table["effect"] = (table["now"] - table["before"]).abs() * worth
@@ -154,7 +154,7 @@ def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float
     return movement(before, now, sets, cases, _ANSWERS_LEEWAY).p < _OF_ANSWERS
 
 
-def check(model: SavedModel, X: Any, reading: Reading | None = None) -> Check:
+def check(model: Model, X: Any, reading: Reading | None = None) -> Check:
     """Say whether new rows have moved from those of training, and which columns matter most.
 
     It cannot see a change in what the inputs mean for the label.
@@ -164,26 +164,28 @@ def check(model: SavedModel, X: Any, reading: Reading | None = None) -> Check:
         X: A table, or the path of a file. It needs no labels.
         reading: How the command was told to read the file.
     """
-    model = model.as_saved()
-    batch, survey, notes, refusal = _Batch(model), Survey(model.reader.expected), list[str](), ""
+    model = model.as_model()
+    reading, notes, refusal = reading or Reading(), list[str](), ""
+    batch, checker = _Batch(model), model.reader.overridden(reading).checker()
     with about_file(name_of(X)):
-        for raw, features in _blocks(model, X, reading or Reading(), survey, notes):
-            batch.add(raw, features)
+        for cells, rows in _blocks(model, X, reading, checker, notes):
+            batch.add(cells[~rows.blank], rows.features[~rows.blank])
         if not batch.rows:
             raise DatasetError("has no rows. Give some.")
     try:
-        notes += survey.notes(accept_shift=False)
+        notes += checker.notes(accept_shift=False)
     except ShiftError as error:
         refusal = str(error)
-    card, columns = model.quintet_card_, _columns(model, batch)
-    held_out, starts = card["held_out"], [0, *PROBABILITY_EDGES]
+    card, columns = model.card, _columns(model, batch)
+    held_out, starts = card.held_out, [0, *PROBABILITY_EDGES]
+    assert held_out
     answers = _shares(
-        [held_out["answers"].get(n, 0) for n in card["classes"]],
+        [held_out.answers.get(n, 0) for n in card.classes],
         batch.counts["answers"],
-        card["classes"],
+        card.classes,
     )
-    probabilities = _shares(held_out["probabilities"], batch.counts["probabilities"], starts)
-    cases = min(sum(held_out["probabilities"]), batch.cases[0]), batch.cases[1]
+    probabilities = _shares(held_out.probabilities, batch.counts["probabilities"], starts)
+    cases = min(sum(held_out.probabilities), batch.cases[0]), batch.cases[1]
     shifted = _answers_moved(answers, False, cases) or _answers_moved(probabilities, True, cases)
     matters = columns["effect"][columns["moved"]].sum() >= _LEAST_EFFECT
     shares = {

@@ -11,9 +11,10 @@ from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import gain, in_blocks
 from quintet.ensemble.metrics import METRICS, Metric
 from quintet.errors import about_file
+from quintet.model.card import Card
 from quintet.model.evaluate import metrics_for
 from quintet.model.labelled import Labelled, as_known, name_of
-from quintet.model.saved import SavedModel
+from quintet.model.model import Model
 from quintet.model.sketch import Seen, seen_share, seen_stretch
 
 SIDES = ("old", "new")
@@ -44,12 +45,12 @@ class Comparison:
     diagnoses: dict[str, Diagnosis]
 
 
-def _deciding_metric(old: dict[str, Any], new: dict[str, Any], positive: int | None) -> str:
+def _deciding_metric(old: Card, new: Card, positive: int | None) -> str:
     """What the new model was made for. Probabilities alone would not show a change of rule."""
-    if new["error_costs"] or old["error_costs"]:
+    if new.error_costs or old.error_costs:
         return "cost"
-    name = new["metric"] if new["metric"] in METRICS else "log_loss"
-    ruled = {old["rule"], new["rule"]} & {"threshold", "top"} and positive is not None
+    name = new.metric if new.metric in METRICS else "log_loss"
+    ruled = {old.rule, new.rule} & {"threshold", "top"} and positive is not None
     return "f1" if ruled and METRICS[name].needs_probabilities else name
 
 
@@ -68,7 +69,7 @@ def _verdict(row: pd.Series, seen: dict[str, Seen | None], rows: int) -> str:
 
 
 def compare(
-    old: SavedModel, new: SavedModel, X: Any, y: Any = None, reading: Reading | None = None
+    old: Model, new: Model, X: Any, y: Any = None, reading: Reading | None = None
 ) -> Comparison:
     """Say which of two models is better on the same labelled rows.
 
@@ -79,17 +80,15 @@ def compare(
         y: The labels, unless `X` has them in the same column as the new model's table had.
         reading: How the command was told to read the file.
     """
-    old, new = old.as_saved(), new.as_saved()
-    cards = {"old": old.quintet_card_, "new": new.quintet_card_}
-    known = cards["new"]["classes"]
-    known = list(dict.fromkeys([*known, *as_known(cards["old"]["classes"], known)]))
+    old, new = old.as_model(), new.as_model()
+    cards = {"old": old.card, "new": new.card}
+    known = new.card.classes
+    known = list(dict.fromkeys([*known, *as_known(old.card.classes, known)]))
     with about_file(name_of(X)):
-        rows = Labelled.read(X, y, reading or Reading(), cards["new"], known)
+        rows = Labelled.read(X, y, reading or Reading(), new.card, known)
         answered = {"old": rows.answered(old), "new": rows.answered(new)}
-        metrics = metrics_for(
-            answered["new"][0], cards["new"]["error_costs"] or cards["old"]["error_costs"]
-        )
-    sketches = {side: card["sketch"] for side, card in cards.items() if card["sketch"]}
+        metrics = metrics_for(answered["new"][0], new.card.error_costs or old.card.error_costs)
+    sketches = {side: card.sketch for side, card in cards.items() if card.sketch}
     kept = np.ones(len(rows.truth), bool)
     for side, stored in sketches.items():
         kept[seen_stretch(stored, answered[side][1])] = False
@@ -99,7 +98,7 @@ def compare(
     }
     found = {side: answered[side][0].part(kept) for side in SIDES}
     scores = pd.DataFrame([_paired(found["old"], found["new"], one) for one in metrics.values()])
-    metric = _deciding_metric(cards["old"], cards["new"], rows.positive)
+    metric = _deciding_metric(old.card, new.card, rows.positive)
     verdict = _verdict(scores.set_index("metric").loc[metric], seen, kept.sum())
     left_out = rows.raw.frame.index[~kept]
     return Comparison(verdict, metric, scores, left_out, seen, rows.raw.warnings, found)

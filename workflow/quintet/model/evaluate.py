@@ -13,8 +13,9 @@ from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import cheapest_class, in_blocks, scores
 from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
 from quintet.errors import about_file
+from quintet.model.card import Card
 from quintet.model.labelled import Labelled, name_of
-from quintet.model.saved import SavedModel
+from quintet.model.model import Model
 from quintet.model.sketch import Seen, seen_share
 from quintet.model.subgroups import by_subgroup, subgroups_of
 
@@ -44,18 +45,18 @@ def metrics_for(found: Diagnosis, error_costs: Mapping[str, float]) -> dict[str,
     return ({"cost": of_rule["cost"]} if error_costs else {}) | dict(METRICS) | of_rule
 
 
-def _scores(found: Diagnosis, card: Mapping[str, Any]) -> pd.DataFrame:
-    rows, costs = [], costs_by_class(card["error_costs"], found.classes)
-    for name, metric in metrics_for(found, card["error_costs"]).items():
+def _scores(found: Diagnosis, card: Card) -> pd.DataFrame:
+    rows, costs = [], costs_by_class(card.error_costs, found.classes)
+    for name, metric in metrics_for(found, card.error_costs).items():
         held_out = in_blocks(found, metric)
         constant = cheapest_class(held_out.splits, costs) if name == "cost" else None
-        expected = card["estimate"].get(name, {}).get("value", np.nan)
+        expected = card.estimate[name].value if name in card.estimate else np.nan
         rows.append({"metric": name, **scores(held_out, constant), "expected": expected})
     return pd.DataFrame(rows).astype({"expected": float})
 
 
 def evaluate(
-    model: SavedModel, X: Any, y: Any = None, by: str | None = None, reading: Reading | None = None
+    model: Model, X: Any, y: Any = None, by: str | None = None, reading: Reading | None = None
 ) -> Evaluation:
     """Score a model on labelled rows.
 
@@ -66,12 +67,12 @@ def evaluate(
         by: A column of `X`, for the errors in each of its subgroups.
         reading: How the command was told to read the file.
     """
-    model = model.as_saved()
-    card = model.quintet_card_
+    model = model.as_model()
+    card = model.card
     with about_file(name_of(X)):
-        rows = Labelled.read(X, y, reading or Reading(), card, card["classes"])
+        rows = Labelled.read(X, y, reading or Reading(), card, card.classes)
         subgroups = subgroups_of(rows, by) if by else None
         found, features = rows.answered(model)
-    seen = seen_share(card["sketch"], features) if card["sketch"] else None
+    seen = seen_share(card.sketch, features) if card.sketch else None
     apart = None if subgroups is None else by_subgroup(found, subgroups)
     return Evaluation(found, _scores(found, card), rows.raw.warnings, seen, apart)

@@ -7,25 +7,24 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from quintet import store
 from quintet.errors import QuintetError, Skipped
+from quintet.model.card import Card, FileRecord
 
 CARD, GRAPH, PICKLE, PAGE = FILES = "card.json", "model.onnx", "model.pkl", "report.html"
 
 
-def file_record(content: bytes) -> dict[str, Any]:
-    return {"bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+def file_record(content: bytes) -> FileRecord:
+    return FileRecord(bytes=len(content), sha256=hashlib.sha256(content).hexdigest())
 
 
-def checked_bytes(path: Path, card: Mapping[str, Any]) -> bytes:
-    """One of a model's files, if it is the one on the card. Early cards list none."""
+def checked_bytes(path: Path, card: Card) -> bytes:
+    """Read one of a model's files, if it is the one on the card."""
     if not path.is_file():
         raise QuintetError(f"{path}: is missing. Copy the model's folder again, or fit again.")
     content = path.read_bytes()
-    listed = "files" in card or card["format"] > 2
-    if listed and card.get("files", {}).get(path.name) != file_record(content):
+    if card.files.get(path.name) != file_record(content):
         raise QuintetError(
             f"{path}: is damaged, or is not the one saved with {CARD}. Copy the model's folder "
             "again, or fit again."

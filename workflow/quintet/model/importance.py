@@ -1,7 +1,7 @@
 """How far each column moves a model's probabilities, when it takes the value of another row."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -48,8 +48,14 @@ def _plain(name: object) -> str:
     return " ".join(str(name).split())
 
 
-def shares_of(table: pd.DataFrame, names: Iterable[object]) -> np.ndarray:
-    """As scikit-learn gives them: for each of the `names`, and summing to one."""
-    known = dict(zip(map(_plain, table["column"]), table["importance"], strict=True))
-    own = np.array([known.get(_plain(name), 0) for name in names])
-    return np.asarray(own / (np.nansum(own) or 1))
+def shares_of(
+    table: pd.DataFrame, names: Iterable[object], sources: Mapping[str, str]
+) -> np.ndarray:
+    """Give the importance of each of the `names` as a share, as scikit-learn does.
+
+    `sources` gives the column that a feature was made from.
+    """
+    columns = [_plain(sources.get(name, name)) for name in table["column"]]
+    totals = table["importance"].groupby(columns).sum(min_count=1)
+    shares = np.array([totals.get(_plain(name), 0) for name in names])
+    return np.asarray(shares / (np.nansum(shares) or 1))

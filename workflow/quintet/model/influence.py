@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from quintet.model.importance import MOST_SECONDS, importances
-from quintet.model.saved import SavedModel
+from quintet.model.model import Model
 
 _LEADING, _MOST_POINTS, _MOST_CATEGORIES, _MOST_CLASSES = 6, 16, 8, 4
 _EFFECT_COLUMNS = ["column", "at", "class", "probability"]
 
 
-def partial_dependence(model: SavedModel, name: str) -> pd.DataFrame:
+def partial_dependence(model: Model, name: str) -> pd.DataFrame:
     """Each class's mean probability over the made-up rows, if all had one usual value."""
     rows, bins = model.reference.made_up, model.reference.bins(name)
     values = bins.values[:_MOST_CATEGORIES]
@@ -20,12 +20,10 @@ def partial_dependence(model: SavedModel, name: str) -> pd.DataFrame:
     table = pd.concat([rows] * len(values), ignore_index=True)
     table[name] = pd.Series(values).repeat(len(rows)).astype(rows[name].dtype).array
     given = model.answer(table)[1].reshape(len(values), len(rows), -1).mean(axis=1)
-    return pd.DataFrame(given, pd.Index(values, name="value"), model.quintet_card_["classes"])
+    return pd.DataFrame(given, pd.Index(values, name="value"), model.card.classes)
 
 
-def influence(
-    model: SavedModel, seconds: float = MOST_SECONDS
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def influence(model: Model, seconds: float = MOST_SECONDS) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The importances, the largest first, and the partial dependence on the leading columns.
 
     That is of the positive class, or without one, of the few classes that they move most.
@@ -35,10 +33,10 @@ def influence(
     tables = {
         name: partial_dependence(model, name)
         for name in importance["column"][importance["importance"] > 0][:_LEADING]
-        if model.reader.features[name] != "text" and len(model.reference.bins(name).values) > 1
+        if model.reference.kind(name) != "text" and len(model.reference.bins(name).values) > 1
     }
     moved = pd.DataFrame([own.max() - own.min() for own in tables.values()]).sum()
-    positive = model.quintet_card_["positive"]
+    positive = model.card.positive
     effects = [
         (name, level, label, given)
         for name, table in tables.items()

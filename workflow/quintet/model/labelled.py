@@ -1,8 +1,7 @@
 """Labelled rows from a file or a frame, and a saved model's answers for them."""
 
 import os
-from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.checks.shift import Survey
 from quintet.data.columns import ties
 from quintet.data.columns.frames import as_frame, declared_cells
 from quintet.data.columns.labels import read_labels
 from quintet.data.columns.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
 from quintet.data.formats import files
 from quintet.data.positive import positive_class
-from quintet.data.raw import Raw
+from quintet.data.raw import Raw, RowsKept
 from quintet.data.spec import MAX_CLASSES, NO_COLUMN, Reading, find_column, require_column
 from quintet.ensemble.combination import Prediction
 from quintet.ensemble.diagnosis import Diagnosis
 from quintet.errors import DatasetError, listed
-from quintet.model.saved import SavedModel
+from quintet.model.card import Card
+from quintet.model.model import Model
 
 
 def is_file(rows: Any) -> bool:
@@ -93,11 +92,14 @@ def _weights(raw: Raw, rows: pd.Index, reading: Reading, trained: str | None) ->
 
 @dataclass(frozen=True)
 class Labelled:
-    """The cells of the rows that have a label and a weight. `truth` is positions in `classes`."""
+    """The cells of the rows that have a label and a weight. `truth` is positions in `classes`.
+
+    `inputs` are the same rows in the types that the user gave.
+    """
 
     raw: Raw
     reading: Reading
-    in_frame: bool
+    inputs: pd.DataFrame
     truth: np.ndarray
     classes: list[str]
     positive: int | None
@@ -105,40 +107,38 @@ class Labelled:
     groups: np.ndarray | None
 
     @classmethod
-    def read(
-        cls, rows: Any, y: Any, reading: Reading, card: Mapping[str, Any], known: list[str]
-    ) -> "Labelled":
+    def read(cls, rows: Any, y: Any, reading: Reading, card: Card, known: list[str]) -> "Labelled":
         """The labels are `y`, or in `reading.target`, or in the column that the `card` names."""
-        wanted = reading.target or card["target"]
+        wanted = reading.target or card.target
         if is_file(rows):
-            raw = files.read(Path(rows), reading, [*card["features"], wanted])
+            keep, frame = RowsKept(subheaders=not card.table_schema.subheaders), None
+            raw = files.read(Path(rows), reading, [*card.columns, wanted], keep)
         else:
-            raw = Raw(declared_cells(as_frame(rows).infer_objects()))
+            frame = as_frame(rows)
+            raw = Raw(declared_cells(frame.infer_objects()))
         if y is not None:
             if len(y) != len(raw.frame):
                 raise DatasetError(f"has {len(raw.frame)} rows, and y {len(y)}. Give one each.")
             raw.frame[wanted] = declared_cells(pd.DataFrame({"y": list(y)}))["y"].array
         labels = _labels(raw, wanted, known)
-        if (weights := _weights(raw, labels.index, reading, card["weight"])) is not None:
+        if (weights := _weights(raw, labels.index, reading, card.weight)) is not None:
             labels, weights = labels[weights > 0], weights[weights > 0].to_numpy()
+        inputs = (raw.frame if frame is None else frame.set_axis(raw.frame.index)).loc[labels.index]
         raw = replace(raw, frame=raw.frame.loc[labels.index])
         truth, classes = _codes(labels, known, raw.warnings)
-        group = card["group"] and find_column(card["group"], list(raw.frame))
+        group = card.group and find_column(card.group, list(raw.frame))
         groups = ties.read_groups(raw.frame[group]).to_numpy() if group else None
-        positive = positive_class(card["positive"] or None, truth, classes)
-        return cls(raw, reading, not is_file(rows), truth, classes, positive, weights, groups)
+        positive = positive_class(card.positive, truth, classes)
+        return cls(raw, reading, inputs, truth, classes, positive, weights, groups)
 
-    def answered(self, model: SavedModel) -> tuple[Diagnosis, pd.DataFrame]:
+    def answered(self, model: Model) -> tuple[Diagnosis, pd.DataFrame]:
         """With the model's columns as it read them."""
-        raw = replace(deepcopy(replace(self.raw, frame=None)), frame=self.raw.frame, warnings=[])
-        survey = Survey(model.reader.expected)
-        features = model.reader.read(raw, self.reading, survey, self.in_frame)
-        notes = [*raw.warnings, *survey.notes(model.accept_shift)]
+        reader = model.reader.overridden(self.reading)
+        features = reader.read_block(self.inputs, checker := reader.checker()).features
+        notes = checker.notes(model.accept_shift)
         self.raw.warnings.extend(note for note in notes if note not in self.raw.warnings)
         labels, given = model.answer(features)
-        codes = pd.Index(self.classes).get_indexer(
-            as_known(model.quintet_card_["classes"], self.classes)
-        )
+        codes = pd.Index(self.classes).get_indexer(as_known(model.card.classes, self.classes))
         said = Prediction(
             codes[pd.Index(model.classes_).get_indexer(labels)],
             given @ np.eye(len(self.classes))[codes],

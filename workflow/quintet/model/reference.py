@@ -7,7 +7,7 @@ training rows, and has only values that five rows share or that stand for a bin 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,8 +16,9 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.privacy import FEWEST_SHARING
-from quintet.data.columns.reader import ColumnReader
+from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
+from quintet.model.card import ColumnReference, ReferenceRecord
 
 Answerer = Callable[[pd.DataFrame], tuple[np.ndarray, np.ndarray]]  # labels and probabilities
 PROBABILITY_EDGES = (0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
@@ -151,12 +152,12 @@ def _pieced_text(column: pd.Series, near: np.ndarray, draw: np.random.Generator)
     return found
 
 
-def learn_reference(reader: ColumnReader, dataset: Dataset, answer: Answerer) -> dict[str, Any]:
-    """`rows` were counted, and they hold as many `independent` groups or distinct rows."""
+def learn_reference(dataset: Dataset, answer: Answerer) -> ReferenceRecord:
+    """Count the bins of a sample of the training rows, and piece the made-up rows together."""
     draw, (count, width) = np.random.default_rng(0), dataset.features.shape
     rows = draw.permutation(count)[: min(_MOST_COUNTED, _MOST_CELLS // width)]
-    sample, kinds = dataset.features.iloc[rows], reader.features
-    bins = {name: Bins.of(own, isinstance(kinds[name], str)) for name, own in sample.items()}
+    sample, kinds = dataset.features.iloc[rows], dataset.schema.features
+    bins = {name: Bins.of(own, kinds[name].kind != "category") for name, own in sample.items()}
     codes = {name: bins[name].codes(own) for name, own in sample.items()}
     counts = {name: bins[name].counts(own) for name, own in codes.items()}
     partners = _partners(pd.DataFrame({n: bins[n].half(counts[n])[codes[n]] for n in bins}))
@@ -164,42 +165,51 @@ def learn_reference(reader: ColumnReader, dataset: Dataset, answer: Answerer) ->
     table = np.column_stack([own[:_MOST_PIECED] for own in codes.values()])
     near, columns = _neighbourhoods(table, ordered, answer(sample)[1]), {}
     for (name, column), own in zip(sample.items(), table.T, strict=True):
-        if known := reader.known(name):
+        if known := getattr(kinds[name], "categories", ()):
             own = pd.Index(known).get_indexer(column.astype(object))
         made_up = (
-            _pieced_text(column, near, draw) if kinds[name] == "text" else _pieced(own, near, draw)
+            _pieced_text(column, near, draw)
+            if kinds[name].kind == "text"
+            else _pieced(own, near, draw)
         )
-        columns[name] = {"values": bins[name].values, "counts": counts[name].tolist()}
-        columns[name] |= partners.get(name, {}) | {"made_up": made_up}
+        columns[name] = ColumnReference(
+            values=bins[name].values,
+            counts=counts[name].tolist(),
+            made_up=made_up,
+            **partners.get(name, {}),
+        )
     groups = None if dataset.group is None else dataset.group.iloc[rows]
     independent = len(rows) if groups is None else groups.nunique()
-    return {"rows": len(rows), "independent": independent, "columns": columns}
+    return ReferenceRecord(rows=len(rows), independent=independent, columns=columns)
 
 
 @dataclass(frozen=True)
 class Reference:
-    """A card's `reference`, with the reader of its model."""
+    """A card's `reference`, with the schema of its model."""
 
-    record: Mapping[str, Any]
-    reader: ColumnReader
+    record: ReferenceRecord
+    schema: TableSchema
+
+    def kind(self, name: str) -> str:
+        return self.schema.features[name].kind
 
     def bins(self, name: str) -> Bins:
-        ordered = isinstance(self.reader.features[name], str)
-        return Bins(self.record["columns"][name]["values"], ordered)
+        return Bins(self.record.columns[name].values, self.kind(name) != "category")
 
     def counts(self, name: str) -> np.ndarray:
-        return np.array(self.record["columns"][name]["counts"])
+        return np.array(self.record.columns[name].counts)
 
     def _made_up(self, name: str) -> Any:
-        own, kind = self.record["columns"][name], self.reader.features[name]
-        if kind == "text":
-            return pd.Series(own["made_up"], dtype="str").replace("", None).astype("category")
-        codes = np.array(own["made_up"].split(), int)
-        if isinstance(kind, str):
-            return np.r_[own["values"], np.nan, np.nan][codes]
-        return pd.Categorical.from_codes(codes.clip(max=len(kind) - 1), pd.Index(kind, dtype="str"))
+        record, column = self.record.columns[name], self.schema.features[name]
+        if isinstance(record.made_up, list):
+            return pd.Series(record.made_up, dtype="str").replace("", None).astype("category")
+        codes = np.array(record.made_up.split(), int)
+        if column.kind != "category":
+            return np.r_[record.values, np.nan, np.nan][codes]
+        known = pd.Index(column.categories, dtype="str")
+        return pd.Categorical.from_codes(codes.clip(max=len(known) - 1), known)
 
     @cached_property
     def made_up(self) -> pd.DataFrame:
-        """As the reader would have read them."""
-        return pd.DataFrame({name: self._made_up(name) for name in self.reader.features})
+        """The made-up rows, as a typed table."""
+        return pd.DataFrame({name: self._made_up(name) for name in self.schema.features})

@@ -15,7 +15,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
     """Saved models name this class and its attributes, so neither may be renamed."""
 
     serialised_: bytes
-    values_: dict[str, list[str]] | None  # None for a meta-learner of format 1
+    values_: dict[str, list[str]] | None  # None if the inputs are other learners' answers
     positions_: np.ndarray
     declared_: list[str]
     fallback_: int
@@ -42,7 +42,10 @@ class WekaModel(ClassifierMixin, BaseEstimator):
     def trained(cls, learner: Learner, dataset: Dataset, jar: str | None) -> "WekaModel":
         weka.start(jar)
         declared = dataset.target.cat.categories
-        labels, values = dataset.target.cat.codes.to_numpy(), weka.nominal_values(dataset.features)
+        labels, values = (
+            dataset.target.cat.codes.to_numpy(),
+            weka.nominal_values(dataset.plain_features),
+        )
         words = [values.get(name, []) for name in dataset.features]
         classifier = weka.build(learner)
         matrix = weka.encode(dataset.features, values)

@@ -37,7 +37,7 @@ _FITTING = {"fetch_dataset", "prepare", *FIT_RULES}
 def _by_fit(card: Path) -> bool:
     """Two rules make models. The one of the target `fit` is known by its other files."""
     with suppress(QuintetError):
-        return "race" in store.read_json(card)
+        return bool(store.read_json(card).get("race"))
     return False
 
 
@@ -45,7 +45,7 @@ def refuse_to_overwrite(provenance: Provenance, step: Step) -> None:
     present = [path for path in step.output if os.path.lexists(path)]
     if not present or provenance.read(provenance.job_name(step)):
         return
-    if Path(step.log[0]).exists() or any(map(store.format_of, present)):
+    if Path(step.log[0]).exists() or any(map(store.is_stored, present)):
         return
     records = filter(None, map(provenance.read, provenance.names()))
     if not any(provenance.name(present[0]) in record["outputs"] for record in records):
@@ -113,7 +113,7 @@ class Cleanup:
         """
         results, reasons = self.provenance.results, {}
         for card in sorted(results.glob("models/*/card.json")):
-            if not (store.format_of(card) and holds_model(card.parent)):
+            if not (store.is_stored(card) and holds_model(card.parent)):
                 continue
             name, fitted = card.parent.name, _by_fit(card)
             if name not in self.study.datasets and (fitted or self._only_fitting):

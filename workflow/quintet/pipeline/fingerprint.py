@@ -15,12 +15,14 @@ from quintet.home import HOME, LIBRARY
 _SCRIPTS = HOME / "workflow" / "scripts"
 # Every stage stands on these, whether it imports them or not.
 _FOUNDATION = {
-    LIBRARY / f"{name}.py" for name in ("errors", "home", "pipeline/job", "store", "versions")
+    LIBRARY / f"{name}.py"
+    for name in ("errors", "format_version", "home", "pipeline/job", "store", "versions")
 }
 # A job's settings are recorded by value. How records and earlier files are kept decides nothing.
 _APART = _FOUNDATION | {
     LIBRARY / f"{name}.py" for name in ("settings", "pipeline/provenance", "pipeline/set_aside")
 }
+_APART |= {*LIBRARY.glob("migrations/*.py")}
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

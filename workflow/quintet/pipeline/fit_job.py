@@ -21,7 +21,6 @@ from quintet.automl.entrants import Entrants
 from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.automl.timed_trials import Means
 from quintet.data.columns.labels import original_labels
-from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.errors import about_file
 from quintet.layout import Layout
@@ -38,9 +37,8 @@ def dataset_of(job: Any) -> Dataset:
     return Dataset.load(job.input.data).anonymised().grouped()
 
 
-def profiler_of(job: Any, dataset: Dataset) -> LatencyProfiler:
-    columns = Columns.of(dataset.features, store.read_json(job.input.about)["habits"])
-    return LatencyProfiler(columns, dataset.features, original_labels(dataset.classes))
+def profiler_of(dataset: Dataset) -> LatencyProfiler:
+    return LatencyProfiler(dataset, original_labels(dataset.classes))
 
 
 def seconds_in(log: store.StrPath) -> float:

@@ -13,6 +13,7 @@ from quintet import store
 from quintet.errors import QuintetError, Skipped
 from quintet.home import LIBRARY
 from quintet.layout import Layout
+from quintet.model.card import Card
 from quintet.model.folder import CARD, PAGE, holds_model
 from quintet.pipeline.job import ERROR_PREFIX
 from quintet.pipeline.provenance import flat
@@ -68,10 +69,10 @@ class Run:
             return [f"No model for {name}: {why}", *stays]
         if not (output.is_file() and holds_model(folder)):  # as after `--touch`
             return []
-        card, lines = store.read_json(folder / CARD), [f"Model: {folder}"]
+        card, lines = Card.load(folder / CARD), [f"Model: {folder}"]
         if fitted:
             lines = [output.read_text("utf-8"), f"Report: {folder / PAGE}", *lines]
-        elif "onnx" in card:
+        elif card.latency:
             lines += [what_it_costs(card), *not_compiled(card), *rows_held(card)]
         kept = layout.earlier_models(name).glob("[0-9]*")
         new = (place for place in kept if place.stat().st_ctime >= self._began)

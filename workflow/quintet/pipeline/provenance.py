@@ -15,7 +15,7 @@ from typing import Any
 from quintet import store
 from quintet.errors import QuintetError
 
-MODELS = "models/"  # a record of format 2 lists the files in there among the outputs
+MODELS = "models/"  # a record may list the files in there among its outputs
 FIT_RULES = ("race", "choose_members", "fit_model", "importance", "model_page")
 ORDER_ONLY = "after"  # the input that a job waits for, but does not read
 _LOCATIONS = "places"  # the param that says where things are
@@ -74,7 +74,6 @@ class Provenance:
         self._folder = self.results / "provenance"
         self._prefix = "" if self.results == Path() else f"{self.results}/"
         self._logs = f"{self._prefix}logs/"
-        self.unsaved: dict[str, dict[str, Any]] = {}  # records that a dry run goes by
 
     def job_name(self, job: Any) -> str:
         """Such as `prepare/iris`."""
@@ -100,8 +99,6 @@ class Provenance:
 
     def read(self, name: str) -> dict[str, Any] | None:
         """A job's record. A damaged one is as good as none: the job runs again."""
-        if name in self.unsaved:
-            return self.unsaved[name]
         try:
             record = store.read_json(self._path(name))
         except QuintetError:

@@ -33,7 +33,6 @@ from quintet.pipeline.set_aside import SetAside
 from quintet.pipeline.shared_imports import shared_imports
 from quintet.pipeline.steps import Step, Steps
 from quintet.pipeline.unused_settings import unused_settings
-from quintet.pipeline.upgrade import adopted_records
 
 
 class Supervisor:
@@ -70,7 +69,7 @@ class Supervisor:
     @cached_property
     def _plan(self) -> Freshness:
         """Of the folder as the run finds it."""
-        how, provenance = self._invocation, self._provenance
+        how = self._invocation
         logging.raiseExceptions = False  # a full disk is reported once, not at every line
         if how.running:
             how.lift_default_rate_limit()
@@ -79,13 +78,6 @@ class Supervisor:
             except QuintetError as error:  # no matter if there turns out to be nothing to do
                 self._unwritable = error
         dates.renew_stamp()
-        settings = self._study.settings
-        adopted = adopted_records(provenance, self._steps.producer, how.any_code, settings)
-        for name, record in adopted.items():
-            if how.running and not self._unwritable:
-                provenance.write(name, record)
-            else:
-                provenance.unsaved[name] = record
         atexit.register(self._at_exit, Path.cwd())
         return self._freshness()
 

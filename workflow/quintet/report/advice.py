@@ -9,6 +9,7 @@ import pandas as pd
 from quintet.ensemble.combination import ALONE
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
+from quintet.model.card import Estimate
 from quintet.plugins import is_path
 from quintet.report import verdict
 from quintet.settings import Settings
@@ -27,15 +28,6 @@ def combiner_words(name: str) -> str:
 def members(joined: str) -> str:
     counts = Counter(joined.split(";"))
     return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in counts.items())
-
-
-def with_values(table: pd.DataFrame) -> pd.DataFrame:
-    """`recommendations.csv` with today's columns, of which format 1 lacks some."""
-    earlier = {"metric": "accuracy", "value": table["accuracy"], "exact": True}
-    earlier |= {"single_value": table["single_accuracy"]}
-    earlier |= dict.fromkeys(["low", "high", "commonest_value", "threshold"], np.nan)
-    earlier |= dict.fromkeys(["commonest_class", "never_predicted", "positive"], "")
-    return table.assign(**{key: value for key, value in earlier.items() if key not in table})
 
 
 def timed_work(settings: Settings) -> str:
@@ -66,10 +58,15 @@ def _advice(row: Any, settings: Settings) -> str:
     return f"use {alone}.{saving} The ensemble would combine {combined}."
 
 
+def _estimate(row: Any) -> Estimate:
+    return Estimate(value=row.value, low=row.low, high=row.high, commonest=row.commonest_value)
+
+
 def _scores(row: Any, settings: Settings) -> str:
     metric, lone = METRICS[settings.metric], row.combiner == ALONE
     kind = "nested" if settings.validation == "nested" else "cross-validated"
-    text = f"The {kind} estimate of the {metric.label} is {verdict.with_interval(metric, row)}"
+    value = verdict.with_interval(metric, _estimate(row))
+    text = f"The {kind} estimate of the {metric.label} is {value}"
     text += "" if lone else " for the ensemble"
     text += "" if lone else f", {metric.shown(row.single_value)} for one learner"
     if not np.isnan(row.commonest_value):
@@ -81,7 +78,7 @@ def _scores(row: Any, settings: Settings) -> str:
 def _caveats(row: Any, settings: Settings) -> list[str]:
     metric = METRICS[settings.metric]
     never = row.never_predicted if isinstance(row.never_predicted, str) else ""
-    caveats = verdict.against_commonest(metric, {**row, "commonest": row.commonest_value})
+    caveats = verdict.against_commonest(metric, _estimate(row))
     caveats += verdict.never_answered(metric, never.split(";") if never else [])
     if not np.isnan(row.threshold):
         caveats.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
@@ -99,8 +96,8 @@ def _caveats(row: Any, settings: Settings) -> list[str]:
 
 def recommendation(row: Any, settings: Settings) -> str:
     """`row` is one of `recommendations.csv`."""
-    row = with_values(pd.DataFrame([row])).iloc[0]
-    compared = [verdict.against_one_learner(METRICS[settings.metric], row)] * (
+    gain = Estimate(value=row.gain, low=row.gain_low, high=row.gain_high)
+    compared = [verdict.against_one_learner(METRICS[settings.metric], gain)] * (
         row.combiner != ALONE
     )
     advice = f"{row.dataset}: {_advice(row, settings)}"
@@ -108,7 +105,6 @@ def recommendation(row: Any, settings: Settings) -> str:
 
 
 def recommendations_in_brief(table: pd.DataFrame) -> str:
-    table = with_values(table)
     metric = METRICS[table["metric"].iloc[0]]
     better, worse = (table["gain_low"] > 0).sum(), (table["gain_high"] < 0).sum()
     ours, single, commonest = table[["value", "single_value", "commonest_value"]].mean()

@@ -7,7 +7,6 @@ import pandas as pd
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.report import advice
-from quintet.report.advice import with_values
 from quintet.report.figures.style import label
 from quintet.report.tables import Format, Table, formatted
 from quintet.settings import Settings
@@ -63,7 +62,6 @@ def times(table4: pd.DataFrame) -> Table:
 
 
 def recommendations(frame: pd.DataFrame) -> Table:
-    frame = with_values(frame)
     shown = METRICS[frame["metric"].iloc[0]].shown
     columns: dict[str, tuple[str, Format]] = {
         "dataset": ("Data set", "{}"),

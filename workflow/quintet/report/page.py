@@ -16,7 +16,6 @@ from quintet.report.advice import (
     combiner_words,
     recommendation,
     recommendations_in_brief,
-    with_values,
 )
 from quintet.report.figures.selection import AXES
 from quintet.report.figures.style import label
@@ -65,7 +64,7 @@ def _recommended(tables: Mapping[str, pd.DataFrame], metric: str) -> tuple[float
     """The mean merit of the way in which the model is picked, and what that way is."""
     if "recommendations" not in tables:
         return None, ""
-    rows = with_values(tables["recommendations"])
+    rows = tables["recommendations"]
     name, combiner = label(rows["selector"].iloc[0]), rows["combiner"].iloc[0]
     name += "" if combiner == ALONE else f" with {combiner_words(combiner)}"
     return METRICS[metric].sign * rows["value"].mean(), f" Recommended is {name}, in every table."

@@ -1,7 +1,6 @@
 """Wording that figures and reports share."""
 
-from collections.abc import Mapping
-from typing import Any
+from quintet.model.card import Card
 
 
 def counted(number: int, noun: str) -> str:
@@ -23,27 +22,28 @@ def _on_disk(size: int) -> str:
     return f"{size / 1e3:.1f} kB" if size < 100_000 else f"{size / 1e6:,.2f} MB"
 
 
-def what_it_costs(card: Mapping[str, Any]) -> str:
+def what_it_costs(card: Card) -> str:
     """Of a saved model, from its card."""
-    latency = card["latency"]
-    sizes = (f"{name} has {_on_disk(file['bytes'])}" for name, file in card["files"].items())
+    latency = card.latency
+    assert latency
+    sizes = (f"{name} has {_on_disk(file.bytes)}" for name, file in card.files.items())
     return (
-        f"Measured from raw columns to the answer, on one core: {latency['one_row_ms']:,g} ms for "
-        f"one row, and {latency['per_row_us']:,g} µs a row in a batch of 1,000. On disk, "
+        f"Measured from raw columns to the answer, on one core: {latency.one_row_ms:,g} ms for "
+        f"one row, and {latency.per_row_us:,g} µs a row in a batch of 1,000. On disk, "
         f"{' and '.join(sizes)}."
     )
 
 
-def not_compiled(card: Mapping[str, Any]) -> list[str]:
-    if card["onnx"]["compiled"]:
+def not_compiled(card: Card) -> list[str]:
+    if card.onnx.compiled:
         return []
-    return [f"There is no model.onnx: {card['onnx']['reason']}. The Python model is used."]
+    return [f"There is no model.onnx: {card.onnx.reason}. The Python model is used."]
 
 
-def rows_held(card: Mapping[str, Any]) -> list[str]:
-    if not card["copies_rows"]:
+def rows_held(card: Card) -> list[str]:
+    if not card.copies_rows:
         return []
     return [
-        f"The model holds training rows, in {', '.join(card['copies_rows'])}. Give it only to "
+        f"The model holds training rows, in {', '.join(card.copies_rows)}. Give it only to "
         "people who may see the data."
     ]

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from quintet.data.columns.schema import TableSchema
+
 _FOLLOWERS = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore")  # of a UTF-8 lead byte
 _GARBLED = re.compile(f"[ÂÃÄÅÐÑ][{_FOLLOWERS}]|â€|\ufffd")
 _MOST_NAMED = 4
@@ -78,10 +80,10 @@ def as_floats(column: pd.Series) -> np.ndarray:
     return np.asarray(cells)
 
 
-def column_warnings(features: pd.DataFrame) -> list[str]:
+def column_warnings(features: pd.DataFrame, schema: TableSchema) -> list[str]:
     """Of an anonymised table, so that no warning quotes a rare value."""
     warnings, unique = [], []
-    others = {*features.attrs.get("dates", []), *features.attrs.get("texts", [])}
+    others = {*schema.names_of("date"), *schema.names_of("text")}
     for name, column in features.items():
         if name in others:
             continue

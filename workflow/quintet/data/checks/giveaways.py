@@ -1,5 +1,7 @@
 """Find columns that alone give the target away, as one filled in after the outcome does."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -73,13 +75,15 @@ def _how(values: np.ndarray, labels: np.ndarray, words: bool) -> str:
     return "by its values" if is_default and _marks_a_class(usual, labels, _BY_USUAL_VALUE) else ""
 
 
-def warnings(features: pd.DataFrame, labels: np.ndarray) -> dict[str, str]:
-    """A sentence for each such column. `labels` are class codes."""
+def warnings(
+    features: pd.DataFrame, labels: np.ndarray, sources: Mapping[str, str]
+) -> dict[str, str]:
+    """Write a sentence for each such column. `sources` names the column of each feature."""
     size = np.clip(_SAMPLED_CELLS // features.shape[1], *_SAMPLED_ROWS)
     sample, found = np.random.default_rng(0).permutation(len(labels))[:size], {}
     drawn = labels[sample]
-    for name, column in features.items():
-        values = as_floats(column)
+    for feature, column in features.items():
+        name, values = sources[feature], as_floats(column)
         if _is_copy(values, labels):
             found[name] = (
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "

@@ -8,20 +8,14 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.column_checks import as_floats
+from quintet.data.checks.privacy import NAMES_AN_ID
+from quintet.data.columns.schema import TableSchema
 
-NAMES_A_GROUP = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|patient|subject|user|customer|speaker|session|participant"
-    r"|person|client|member|account|household|student|employee|device|mrn)"
-    r"([\W_]?(id|no|nr|number|code|name))?$)|[a-z]I[Dd]$"
-)
-_NAMES_A_MEASURE = re.compile(r"(?i)[\W_](as|per|of|since)[\W_]|^(n|num|is|has|years|months|days)_")
-_NOT_WHEN_OBSERVED = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])")
-NAMES_A_TIME = re.compile(r"(?i)(^|[\W_])(step|time(stamp)?|date|day|week|month|year|period)$")
-_NAMES_A_MOMENT = re.compile(r"(?i)(^|[\W_])(date(time)?|timestamp|epoch|created)$|_at$")
 _PERIOD = r"(19|20)\d\d(-[01]\d|-?Q[1-4]|-?W\d\d)"  # which sort as text
-_EARLIEST_MOMENT = 190_000  # as a year and a month, a day or a Unix time
+_LONGEST_STUDY = 20 * 365  # days. Unsorted dates that span more are more like those of birth
+_UNIX_TIMES = 1e9, 2**31  # seconds, from 2001 to 2038
 _FEWEST_GROUPS = 8
-_MANY_GROUPS, _SMALL_GROUP = 60, 20
+_SMALL_GROUP = 20
 _SURPRISE = 15  # minus the log of the chance that so many groups have one label each
 _COPIED_SHARE = 0.2
 _GLANCE = 400  # the first rows, which settle most columns
@@ -95,7 +89,7 @@ def _names_things(values: np.ndarray, others: Sequence[np.ndarray], labels: np.n
     They are if they are many and small, or if their rows are alike beyond being of one class.
     """
     groups = len(pd.unique(values))
-    if groups >= _MANY_GROUPS and len(values) <= _SMALL_GROUP * groups:
+    if len(values) / groups <= min(_SMALL_GROUP, groups / 3):
         return True
     table = pd.DataFrame(dict(enumerate(others[:_GLANCE])), range(len(values)))
     within, of_classes = (table.groupby(key).var().mean() for key in (values, labels))
@@ -136,28 +130,51 @@ class Suspected(NamedTuple):
         return found
 
 
-def _likely_times(table: pd.DataFrame) -> list[str]:
-    """The columns that may say when a row was observed. Sorted ones come first, then dates."""
+def _days_spanned(values: np.ndarray) -> float:
+    """Measure the span of whole numbers that are all Unix times, or all such as 20240301."""
+    low, high = values.min(), values.max()
+    for per_second in (1, 1000):
+        if _UNIX_TIMES[0] <= low / per_second and high / per_second <= _UNIX_TIMES[1]:
+            return float(high - low) / per_second / 86_400
+    for digits in (1, 100):
+        if 1900 <= low // (100 * digits) <= high // (100 * digits) <= 2100:
+            months = values // digits % 100
+            return (
+                365 * (high - low) / 100 / digits
+                if 1 <= months.min() <= months.max() <= 12
+                else np.inf
+            )
+    return np.inf
 
-    def is_time(name: str, column: pd.Series) -> bool:
+
+def _likely_times(table: pd.DataFrame, schema: TableSchema, labels: np.ndarray) -> list[str]:
+    """List the columns that may say when a row was observed: sorted ones first, then dates."""
+    dates, ranks = schema.names_of("date"), {}
+    by_class = np.count_nonzero(np.diff(labels)) < len(pd.unique(labels))
+    for name, column in table.items():
+        values = as_floats(column)
         if column.dtype != float:
-            values = column.dtype.categories
-            return len(values) > 4 and all(re.fullmatch(_PERIOD, str(one)) for one in values)
-        rising = NAMES_A_TIME.search(name) and column.is_monotonic_increasing
-        moment = _NAMES_A_MOMENT.search(name) and column.min() > _EARLIEST_MOMENT
-        return name in dates or (bool(rising or moment) and column.nunique() > 4)
-
-    def is_sorted(column: pd.Series) -> bool:
-        values = pd.Series(as_floats(column)).dropna()
-        return bool(values.is_monotonic_increasing or values.is_monotonic_decreasing)
-
-    dates = table.attrs.get("dates", [])
-    found = [n for n, own in table.items() if is_time(n, own) and not _NOT_WHEN_OBSERVED.search(n)]
-    return sorted(found, key=lambda name: (not is_sorted(table[name]), name not in dates))
+            periods = column.dtype.categories
+            if len(periods) <= 4 or not all(re.fullmatch(_PERIOD, str(one)) for one in periods):
+                continue
+        elif name not in dates and (values[:_GLANCE] % 1 > 0).any():
+            continue
+        if not len(values := values[~np.isnan(values)]):
+            continue
+        steps = np.diff(values)
+        rising, falling = bool((steps >= 0).all()), bool((steps <= 0).all())
+        if name in dates:
+            is_time = rising or falling or np.ptp(values) < _LONGEST_STUDY
+        else:
+            counts_up = rising and not by_class and not NAMES_AN_ID.search(name)
+            is_time = column.dtype != float or counts_up or _days_spanned(values) < _LONGEST_STUDY
+        if is_time and (name in dates or len(pd.unique(values)) > 4):
+            ranks[name] = not (rising or falling), name not in dates
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def suspected(
-    table: pd.DataFrame, ignored: Mapping[str, pd.Series], labels: np.ndarray
+    table: pd.DataFrame, schema: TableSchema, ignored: Mapping[str, pd.Series], labels: np.ndarray
 ) -> Suspected:
     """Of a typed table, and of the columns that were left out of it, as categories.
 
@@ -165,8 +182,8 @@ def suspected(
     """
     features = {name: as_floats(column) for name, column in table.items()}
     columns = {name: as_floats(column) for name, column in ignored.items()} | features
-    named = {n for n in columns if NAMES_A_GROUP.search(n) and not _NAMES_A_MEASURE.search(n)}
-    dates, copies = table.attrs.get("dates", []), unnatural_copies(list(features.values()))
+    named = {n for n in columns if NAMES_AN_ID.search(n)}
+    dates, copies = schema.names_of("date"), unnatural_copies(list(features.values()))
     groups = [
         name
         for name, values in columns.items()
@@ -179,5 +196,5 @@ def suspected(
     group = group or next(iter(groups), None)
     others = [values for name, values in features.items() if name != group]
     is_id = bool(group and (group in named or _names_things(columns[group], others, labels)))
-    time = next(iter(_likely_times(table)), None)
+    time = next(iter(_likely_times(table, schema, labels)), None)
     return Suspected(group, is_id, copies, time, time in dates)

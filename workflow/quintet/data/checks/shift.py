@@ -1,262 +1,282 @@
-"""Check new rows against the training profile: stop where they plainly do not fit, else note it."""
+"""Check a batch against the training profile. The check may stop a batch, but changes no value.
 
-import math
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from operator import gt, lt
-from typing import Any
+Only cells that training makes implausible count towards a stop. So any subset of plausible rows
+passes, however it was filtered.
+"""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from quintet.data.checks.privacy import FEW_VALUES, RARE
-from quintet.data.columns.words import has_letters
-from quintet.data.raw import DAYS, NO_ZONE, ZONE, Strays
+from quintet.data.checks.privacy import FEWEST_SHARING
+from quintet.data.checks.profile import ColumnProfile, Profile
+from quintet.data.columns.kinds import Remark
+from quintet.data.columns.schema import (
+    AnyColumn,
+    Measure,
+    RemarkedCells,
+    Remarks,
+    TableSchema,
+    TypedRows,
+)
+from quintet.data.columns.words import RARE, has_letters
 from quintet.errors import ShiftError, listed
 
-NUMBER_KINDS = ("numeric", "date", "time")
-Coded = tuple[np.ndarray, list[str | None]]  # each row's position in the words; a gap's is last
-_FEWEST_ROWS, _FEWEST_UNCOMMON, _FEWEST_ALIKE = 5, 10, 20
-_CHANCE = 1e-7  # what is less likely than this has not come by chance
-_ANY = (-math.inf, math.inf)
-_SAID = {ZONE: "a time zone", NO_ZONE: "no time zone", "%": "a percent sign"}
+ANY_NUMBER = -sys.float_info.max, sys.float_info.max
+_CHANCE = 1e-5  # for each column, so that a table of hundreds is seldom stopped by chance
+_MOST_COUNTED = 10_000  # distinct cells of one column, which bounds the memory
+_HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
+_UNREAD = (Remark.UNREADABLE, Remark.OTHER_UNIT, Remark.OTHER_ZONE)
+_AMBIGUOUS = (Remark.OTHER_ORDER, Remark.UNCLEAR, Remark.NUMBER_AS_TEXT)
 
 
-def _many(count: int, rows: int) -> bool:
-    """Whether so many cells are more than a few odd ones."""
-    return 2 * count > rows or (count >= _FEWEST_ROWS and count >= rows / 20)
+class Finding(NamedTuple):
+    """What is odd about a column, as the end of a sentence, and whether that stops the batch."""
 
-
-def _vanished(share: float, rows: int) -> bool:
-    """Whether something that had this share cannot be missing from so many rows by chance."""
-    return bool((1 - 0.9 * share) ** rows < _CHANCE)
+    text: str
+    stops: bool = False
 
 
 def shown_value(value: float, kind: str, digits: int = 13) -> str:
-    """With so many `digits`, but all of those before the point."""
+    """Write a typed value with so many `digits`, but with all of those before the point."""
     if kind == "date" and abs(value) < 1e6:
         return str(np.datetime64(round(value), "D"))
     return f"{value:.{max(digits, min(13, len(f'{abs(value):.0f}')))}g}"
 
 
-class Profile:
-    """A card's `profile`, ready for checking. The other arguments are those of its reader."""
+def _surprising(count: int, rows: int, before: int, rows_before: int) -> bool:
+    """Say whether so many odd cells cannot be chance, by Fisher's exact test against training."""
+    if count < FEWEST_SHARING:
+        return False
+    from scipy.stats import hypergeom
 
-    def __init__(
-        self,
-        features: Mapping[str, str | list[str]],
-        columns: Mapping[str, dict[str, Any]],
-        empty: Sequence[str],
-    ) -> None:
-        self.features, self.columns, self.empty = features, columns, empty
-        self.numbers = [name for name, kind in features.items() if kind in NUMBER_KINDS]
-        own = [columns.get(name, {}) for name in self.numbers]
-        self.usual, self.possible = (
-            np.array([one.get(key, _ANY) for one in own]).reshape(-1, 2, 1)
-            for key in ("usual", "possible")
+    return bool(hypergeom.sf(count - 1, rows + rows_before, count + before, rows) < _CHANCE)
+
+
+def _why_unread(column: Any, remark: Remark) -> str:
+    """Say what training had, for a cell that could not be read that way."""
+    if remark is Remark.OTHER_UNIT:
+        return f"had {repr(column.unit) if column.unit else 'no unit'} in training"
+    if remark is Remark.OTHER_ZONE:
+        return f"had {'a' if column.zoned else 'no'} time zone in training"
+    if remark is Remark.OTHER_ORDER:
+        other = "monthfirst" if column.order == "dayfirst" else "dayfirst"
+        return f"is read {column.order} unless you give --dates {other}"
+    if remark is Remark.UNCLEAR and column.kind == "date":
+        return "needs --dates dayfirst or monthfirst, as training showed no order"
+    if remark is Remark.UNCLEAR:
+        return "needs --decimal point or comma, as training showed no mark"
+    return f"holds {_HOLDS[column.kind]}"
+
+
+def is_ordinary(value: Any, remark: Remark | None, profile: ColumnProfile) -> bool:
+    """Say whether a cell that was read so would draw no note in a batch of one row."""
+    if remark in (Remark.UNSEEN, Remark.NEXT_IN_SERIES):
+        return profile.rare >= FEWEST_SHARING
+    low, high = profile.possible or ANY_NUMBER
+    if remark is Remark.BARE_NUMBER:
+        return bool(low <= value <= high and not 0 < abs(value) < profile.smallest)
+    return remark in (None, Remark.BY_MARK) and not (value < low or value > high)
+
+
+class Limits:
+    """The profiles of a schema's numbers, dates and times, as arrays of shape (columns, 1)."""
+
+    def __init__(self, schema: TableSchema, profile: Profile) -> None:
+        columns = [profile.get(column.name, ColumnProfile(0, 0)) for column in schema.measures]
+        ends = np.array([column.possible or ANY_NUMBER for column in columns]).reshape(-1, 2)
+        self.low, self.high = ends[:, :1], ends[:, 1:]
+        self.smallest = np.array([column.smallest for column in columns]).reshape(-1, 1)
+        self.never_zero, self.never_negative = (
+            np.array([sign not in column.signs for column in columns], bool).reshape(-1, 1)
+            for sign in (0, -1)
         )
-        self.small = np.array([one.get("small", 0) for one in own]).reshape(-1, 1)
-        self.never_zero = np.array([one.get("never_zero") for one in own], bool).reshape(-1, 1)
-        self.gap_codes = {i: one["gap_codes"] for i, one in enumerate(own) if one.get("gap_codes")}
-        in_percent = np.array(["%" in one.get("notations", []) for one in own], bool)
-        quiet = np.where(in_percent.reshape(-1, 1, 1), self.usual, self.possible)
-        self._least, self._most = quiet[:, :, 0].T.tolist()
-
-    def is_quiet(self, numbers: Sequence[float]) -> bool:
-        """A quick test of one row, whose numbers then need no `Survey`."""
-        return not (any(map(lt, numbers, self._least)) or any(map(gt, numbers, self._most)))
 
 
-class Survey:
-    """Counts what is unusual in a batch, which may come in blocks."""
+class ShiftChecker:
+    """Counts what is unusual in a batch, which may come in blocks, and then judges it whole."""
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile, self._rows = profile, 0
-        self._counts = np.zeros((5, len(profile.numbers)), int)
-        self._repeated: dict[str, Counter[float]] = {}  # each block's commonest unusual value
-        self._strays: Strays = {}
-        self._wordless: Counter[str] = Counter()
-        self._examples: dict[str, Any] = {}
-        self._values: dict[str, Counter[str | None]] = {}
-        self._notations: dict[str, Counter[str]] = {}
+    def __init__(self, schema: TableSchema, profile: Profile, limits: Limits) -> None:
+        self._schema, self._profile, self._limits = schema, profile, limits
+        self._rows, self._blank, self._first_blank = 0, 0, 0
+        self._remarks: Remarks = {}
+        self._counts = np.zeros((4, len(schema.measures)), int)  # gaps, zeros, outside, tiny
+        self._odd_values: dict[str, Counter[float]] = defaultdict(Counter)
+        self._words: dict[str, Counter[Any]] = defaultdict(Counter)
 
-    def add(self, numbers: np.ndarray, coded: Mapping[str, Coded]) -> None:
-        """`numbers` has the shape (columns, rows). `coded` may lack columns that are as usual."""
-        profile, gaps = self._profile, ~np.isfinite(numbers)
-        self._rows += numbers.shape[1]
-        in_code = np.zeros_like(gaps)
-        for place, codes in profile.gap_codes.items():
-            if (numbers[place] <= codes[0]).any():
-                in_code[place] = np.isin(numbers[place], codes)
-        gaps |= in_code
-        odd, beyond = (
-            ((numbers < ends[:, 0]) | (numbers > ends[:, 1])) & ~gaps
-            for ends in (profile.possible, profile.usual)
-        )
-        telling = ~gaps & ((numbers != 0) | beyond)  # zero is zero in any unit
-        uncommon = beyond | (telling & (np.abs(numbers) < profile.small))
-        counts = np.array([gaps, in_code, odd, uncommon, telling]).sum(axis=2)
-        self._counts += counts
-        unusual = odd | beyond | ((numbers == 0) & profile.never_zero)
-        for place in np.flatnonzero((unusual | uncommon).any(axis=1)).tolist():
-            name, own = profile.numbers[place], numbers[place]
-            first = next(which[place] for which in (odd, uncommon, unusual) if which[place].any())
-            if name not in self._examples or counts[2, place] == self._counts[2, place] > 0:
-                self._examples[name] = own[first][0]
-            commonest = Counter(own[unusual[place]].tolist()).most_common(1)
-            self._repeated.setdefault(name, Counter()).update(dict(commonest))
-        for name, (rows, words) in coded.items():
-            self._add_words(name, words, np.bincount(rows % len(words), minlength=len(words)))
+    def add(self, rows: TypedRows, lines: Any) -> None:
+        if blank := int(rows.blank.sum()):
+            self._first_blank = self._first_blank or lines[int(rows.blank.argmax())]
+        self._rows, self._blank = self._rows + len(rows.index) - blank, self._blank + blank
+        for key, cells in rows.remarks.items():
+            counted = self._remarks.setdefault(key, RemarkedCells(cells.line, Counter())).rows
+            counted.update(cells.rows if len(counted) < _MOST_COUNTED else _lumped(cells, counted))
+        self._add_measures(rows.measures[:, ~rows.blank] if blank else rows.measures)
+        for column in (c for c in self._schema.columns if not isinstance(c, Measure)):
+            codes, values = rows.columns[column.name]
+            counts = np.bincount(codes[~rows.blank] % len(values), minlength=len(values)).tolist()
+            words, common = self._words[column.name], self._expected(column).shares
+            for value, count in zip(values, counts, strict=True):
+                wordless = column.kind == "text" and value and not has_letters(value)
+                if value is None or value in common or wordless:
+                    words[RARE if wordless else value] += count
 
-    def _add_words(self, name: str, words: list[str | None], counts: np.ndarray) -> None:
-        """Memory stays bounded: all of a text counts as one value, as do unseen values."""
-        own, kind = self._values.setdefault(name, Counter()), self._profile.features[name]
-        known = {None, *kind} if isinstance(kind, list) else {None}
-        for word, count in zip(words, counts.tolist(), strict=True):
-            if count:
-                own[word if word in known else RARE] += count
-                if word not in known:
-                    self._examples.setdefault(name, word)
-                if kind == "text" and word and not has_letters(word):
-                    self._wordless[name] += count
+    def _add_measures(self, values: np.ndarray) -> None:
+        limits, zero = self._limits, values == 0
+        outside = (values < limits.low) | (values > limits.high)
+        tiny = (np.abs(values) < limits.smallest) & ~zero & ~outside
+        for counts, cells in zip(
+            self._counts, (np.isnan(values), zero, outside, tiny), strict=True
+        ):
+            counts += np.count_nonzero(cells, axis=1) if cells.any() else 0
+        odd = outside | tiny | (zero & limits.never_zero) | ((values < 0) & limits.never_negative)
+        for place in np.flatnonzero(odd.any(axis=1)).tolist():
+            counted = self._odd_values[self._schema.measures[place].name]
+            counted.update(dict(Counter(values[place, odd[place]].tolist()).most_common(10)))
 
-    def add_table(
-        self, features: pd.DataFrame, notations: Mapping[str, Counter[str]], strays: Strays
-    ) -> None:
-        """The same for a typed table, with what reading it found."""
-        words = features.drop(columns=self._profile.numbers)
-        coded = {
-            n: (c.cat.codes.to_numpy(int), [*c.cat.categories, None]) for n, c in words.items()
-        }
-        self.add(features[self._profile.numbers].to_numpy(float).T, coded)
-        for name, counts in notations.items():
-            self._notations.setdefault(name, Counter()).update(counts)
-        for name, (count, first) in strays.items():
-            earlier, first = self._strays.get(name, (0, first))
-            self._strays[name] = earlier + count, first
+    def _expected(self, column: AnyColumn) -> ColumnProfile:
+        return self._profile.get(column.name) or ColumnProfile(0, 0)
 
-    def _of_notation(self, name: str, filled: int, uncommon: int) -> Iterator[tuple[bool, str]]:
-        own, found = self._profile.columns[name], self._notations.get(name, Counter())
-        before, is_date = own["notations"], self._profile.features[name] == "date"
-        had = " or ".join(_SAID.get(one, f"'{one}'") for one in before)
-        for notation, count in (one for one in found.items() if one[0] != DAYS):
-            fractions = max(map(abs, own.get("range", [0]))) <= 1.5
-            if notation not in before and (before or (notation == "%" and not fractions)):
-                said = _SAID.get(notation, f"'{notation}'")
-                text = f"has {said} in {count:,} value(s), but had {had or 'none'} in training"
-                yield _many(count, filled), text
-        if (DAYS in found or ("%" in before and not found)) and 2 * uncommon > filled:
-            what = "dates" if is_date else "percentages"
-            yield (
-                True,
-                f"had {what} {self._range(name)} in training, but has plain numbers such as "
-                f"{self._examples[name]:.13g}",
+    def _remarked(self, column: AnyColumn, *remarks: Remark) -> int:
+        cells = (self._remarks.get((column.name, remark)) for remark in remarks)
+        return sum(one.rows.total() for one in cells if one)
+
+    def _example(self, column: AnyColumn, remark: Remark) -> str:
+        cells = self._remarks[column.name, remark]
+        return f"line {cells.line} has '{str(next(iter(cells.rows)))[:80]}'"
+
+    def _of_gaps(self, column: AnyColumn, gaps: int) -> Iterator[Finding]:
+        before = self._expected(column)
+        was_complete = before.gaps < FEWEST_SHARING and not getattr(column, "gap", None)
+        if (
+            was_complete
+            and 2 * gaps > self._rows
+            and _surprising(gaps, self._rows, before.gaps, before.rows)
+        ):
+            text = f"is empty in {gaps:,} of {self._rows:,} rows, but was filled in training"
+            yield Finding(text, stops=gaps >= 0.75 * self._rows)
+        elif gaps == self._rows > 1 and 2 * before.gaps <= before.rows and not column.empty:
+            yield Finding("is empty in every row, so the predictions may be poor")
+
+    def _of_reading(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
+        """`filled` counts the cells that had anything in them."""
+        for remark in (*_UNREAD, *_AMBIGUOUS):
+            if count := self._remarked(column, remark):
+                many = 2 * count > filled or (count >= FEWEST_SHARING and count >= filled / 20)
+                text = f"{_why_unread(column, remark)}, but {self._example(column, remark)}"
+                stops = many or remark in _AMBIGUOUS
+                yield Finding(f"{text}. {count:,} such cell(s) count as gaps", stops)
+        if self._remarked(column, Remark.OTHER_MARK):
+            mark = getattr(column, "decimal", None) or "point"
+            other, example = (
+                "comma" if mark == "point" else "point",
+                self._example(column, Remark.OTHER_MARK),
             )
+            text = f"is read with a decimal {mark} unless you give --decimal {other}, but {example}"
+            if any(remark is Remark.BY_MARK for _, remark in self._remarks):
+                yield Finding(f"{text}, beside numbers that rest on the {mark}", stops=True)
+            else:
+                yield Finding(f"{text}. Such cells can mean only one number, and were read so")
+        if count := self._remarked(column, Remark.GAP_CODE):
+            yield Finding(f"has {count:,} value(s) like -9999, which were read as gaps")
 
-    def _range(self, name: str) -> str:
-        kind, ends = str(self._profile.features[name]), self._profile.columns[name]["range"]
-        return "from {} to {}".format(*(shown_value(end, kind) for end in ends))
-
-    def _of_numbers(self, name: str, counts: list[int]) -> Iterator[tuple[bool, str]]:
-        own, (gaps, in_code, odd, uncommon, telling) = self._profile.columns[name], counts
-        kind, filled = str(self._profile.features[name]), self._rows - gaps
-        if notations := list(self._of_notation(name, filled, uncommon)):
-            yield from notations
+    def _of_values(self, column: Measure, filled: int, counts: list[int]) -> Iterator[Finding]:
+        before, (zeros, outside, tiny) = self._expected(column), counts
+        if not (before.range and (odd := self._odd_values.get(column.name))):
             return
-        if in_code:
-            yield False, f"has {in_code:,} value(s) like -9999, which were read as gaps"
-        fewest = _FEWEST_UNCOMMON if own.get("steady") else _FEWEST_ALIKE
-        moved = kind != "date" and uncommon >= max(fewest, 0.8 * telling)
-        for_gaps = bool(own.get("steady")) and not gaps and _vanished(own["gaps"], self._rows)
-        for_gaps = for_gaps and uncommon >= max(_FEWEST_ROWS, own["gaps"] * self._rows / 2)
-        value, times = next(iter(self._repeated.get(name, Counter()).most_common(1)), (0, 0))
-        least, most = own["possible"] if times else _ANY
-        often = max(_FEWEST_UNCOMMON, filled / 5)
-        settled = times and (value < own["range"][0] if kind == "date" else own["steady"])
-        a_code = (times >= max(often, _FEWEST_ALIKE) and settled) or (
-            times > 1 and _many(times, filled) and not least <= value <= most
+        trained, (value, repeats) = before.rows - before.gaps, odd.most_common(1)[0]
+        telling = filled - zeros * (0 in before.signs)  # zero is zero in any unit
+        rescaled = 2 * (count := outside + tiny) >= telling and _surprising(
+            count, filled, 0, trained
         )
-        if odd or moved or for_gaps or a_code:
-            count = uncommon if moved or for_gaps else odd
-            count, value = (times, value) if a_code else (count, self._examples[name])
-            stops = moved or for_gaps or a_code or (odd > 1 and odd >= min(often, filled // 2 + 1))
-            text = f"had values {self._range(name)} in training, but has {count:,} such as "
-            text += shown_value(value, kind)
-            if 0 < value < own["small"]:
-                text += f", where nearly all were above {own['small']:g}"
-            yield bool(stops), text + ", and no gaps" * for_gaps
+        is_code = 10 * repeats >= filled and _surprising(repeats, filled, 0, trained)
+        bare = 2 * min(count, self._remarked(column, Remark.BARE_NUMBER)) > filled
+        if outside or rescaled or is_code or bare:
+            ends = " to ".join(shown_value(end, column.kind) for end in before.range)
+            now = f"{count if rescaled or not is_code else repeats:,} such as "
+            now += shown_value(value, column.kind)
+            had = "percentages" if getattr(column, "unit", "") == "%" else _HOLDS[column.kind]
+            now = f"plain numbers such as {value:.13g}" if bare else now
+            text = f"had {had} from {ends} in training, but has {now}"
+            yield Finding(text, stops=rescaled or is_code or bare)
 
-    def _of_categories(self, name: str, known: list[str]) -> Iterator[tuple[bool, str]]:
-        own, counts = self._profile.columns.get(name, {}), self._values[name]
-        filled, unseen = counts.total() - counts[None], counts[RARE]
-        if not unseen:
+    def _of_unseen(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
+        """Unseen values that each stay rare are no sign of a fault, if training had such."""
+        before, words = self._expected(column), self._words[column.name]
+        if not (count := self._remarked(column, Remark.UNSEEN, Remark.NEXT_IN_SERIES)):
             return
-        shares = dict(sorted(own.get("shares", {}).items()))
-        expected = shares.pop(RARE, 0)
+        cells = self._remarks.get((column.name, Remark.UNSEEN))
+        suspects = cells.rows if cells else Counter()
+        least = FEWEST_SHARING if before.rare >= FEWEST_SHARING else 1
+        suspect = sum(rows for rows in suspects.values() if rows >= least)
+        trained = before.rows - before.gaps
         gone = [
             word
-            for word, share in shares.items()
-            if not counts[word]
-            and _vanished(share, filled)
-            and share / 2 <= unseen / filled <= 2 * share
+            for word, share in before.shares.items()
+            if not words[word] and share / 2 <= suspect / filled <= 2 * share
+            if (1 - share) ** filled < _CHANCE
         ]
-        if expected or len(known) > FEW_VALUES:
-            stops = unseen >= max(_FEWEST_UNCOMMON, 0.95 * filled) and _vanished(
-                1 - expected, filled
-            )
+        first = cells or self._remarks[column.name, Remark.NEXT_IN_SERIES]
+        example = str(first.rows.most_common(1)[0][0])[:80]
+        text = f"has {count:,} value(s) not seen in training, such as '{example}'"
+        if (gone or 2 * suspect >= filled) and _surprising(suspect, filled, before.rare, trained):
+            usual = gone or sorted(before.shares, key=before.shares.__getitem__, reverse=True)[:5]
+            yield Finding(text + f", where it had {listed(usual)}" * bool(usual), stops=True)
+        elif before.rare < FEWEST_SHARING or _surprising(count, filled, before.rare, trained):
+            yield Finding(f"{text}. They count as unknown")
+
+    def _of_text(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
+        before, wordless = self._expected(column), self._words[column.name][RARE]
+        mostly = before.rare < FEWEST_SHARING and 2 * wordless >= filled
+        if mostly and _surprising(wordless, filled, before.rare, before.rows - before.gaps):
+            yield Finding("held words in training, but has numbers or signs alone", stops=True)
+
+    def _findings(self, column: AnyColumn, counts: list[int] | None) -> Iterator[Finding]:
+        """`counts` are those of a column of numbers, dates or times."""
+        gaps = counts[0] if counts else self._words[column.name][None]
+        unread = self._remarked(column, *_UNREAD, *_AMBIGUOUS)
+        if self._remarked(column, Remark.UNUSED):
+            yield Finding("was empty in training, so its values are not used")
+        yield from self._of_gaps(column, gaps - unread)
+        if counts and isinstance(column, Measure):
+            yield from self._of_reading(column, self._rows - gaps + unread)
+            yield from self._of_values(column, self._rows - gaps, counts[1:])
+        elif column.kind == "text":
+            yield from self._of_text(column, self._rows - gaps)
         else:
-            stops = unseen >= max(_FEWEST_ROWS, filled / 2) or bool(gone and unseen >= _FEWEST_ROWS)
-        example = f", such as '{self._examples[name]}'" if name in self._examples else ""
-        text = f"has {unseen:,} value(s) not seen in training{example}"
-        if stops and own.get("steady"):
-            usual = gone or sorted(shares, key=shares.__getitem__, reverse=True)[:5]
-            yield True, f"{text}, where it had {listed(usual)}"
-        elif not expected:
-            yield False, f"{text}. They count as unknown"
-
-    def _of_gaps(self, name: str, gaps: int) -> Iterator[tuple[bool, str]]:
-        own = self._profile.columns.get(name)
-        if own and own["steady_gaps"] and self._rows >= _FEWEST_ROWS:
-            wholly = gaps == self._rows and (own["gaps"] < 0.01 or _vanished(1 - own["gaps"], gaps))
-            many = gaps >= max(_FEWEST_UNCOMMON, self._rows / 2) and own["gaps"] < 0.2
-            if wholly or many:
-                yield (
-                    wholly or gaps >= (0.9 if own["gaps"] else 0.75) * self._rows,
-                    f"is empty in {gaps:,} of {self._rows:,} rows, but was filled in "
-                    f"{1 - own['gaps']:.0%} of the training rows",
-                )
-                return
-        usually_filled = own["gaps"] < 0.5 if own else name not in self._profile.empty
-        if gaps == self._rows > 1 and usually_filled:
-            yield False, "is empty in every row, so the predictions may be poor"
-
-    def _findings(self) -> Iterator[tuple[str, bool, str]]:
-        profile = self._profile
-        some = self._counts[:4].any(axis=0) | bool(self._notations or self._repeated)
-        for place in np.flatnonzero(some).tolist():
-            name, counts = profile.numbers[place], self._counts[:, place].tolist()
-            strays, first = self._strays.get(name, (0, ""))
-            found = list(self._of_gaps(name, counts[0] - strays))
-            if strays:
-                stops = _many(strays, self._rows - counts[0] + strays)
-                found.append((stops, f"{first}. {strays:,} such cell(s) count as gaps"))
-            found += self._of_numbers(name, counts) if name in profile.columns else []
-            yield from ((name, *one) for one in found)
-        for name, values in self._values.items():
-            found, kind = list(self._of_gaps(name, values[None])), profile.features[name]
-            found += self._of_categories(name, kind) if kind and isinstance(kind, list) else []
-            wordless = self._wordless[name] >= max(_FEWEST_UNCOMMON, 0.9 * values[RARE])
-            if wordless and profile.columns.get(name, {}).get("worded"):
-                found.append((True, "held words in training, but has numbers or signs alone"))
-            yield from ((name, *one) for one in found)
+            yield from self._of_unseen(column, self._rows - gaps)
 
     def notes(self, accept_shift: bool) -> list[str]:
-        """Raises `ShiftError` if the rows plainly do not fit, unless that is accepted."""
-        found = [(stops, f"'{name}' {text}.") for name, stops, text in self._findings()]
-        if self._rows and not accept_shift and (causes := [text for stops, text in found if stops]):
+        """List what was odd, or raise `ShiftError` if the rows plainly do not fit."""
+        remarked = {name for name, remark in self._remarks if remark is not Remark.BY_MARK}
+        counts = dict(
+            zip((c.name for c in self._schema.measures), self._counts.T.tolist(), strict=True)
+        )
+        findings = [
+            Finding(f"'{column.name}' {text}.", stops)
+            for column in self._schema.columns
+            if (name := column.name) not in counts
+            or name in remarked
+            or name in self._odd_values
+            or counts[name][0]
+            for text, stops in self._findings(column, counts.get(name))
+        ]
+        if not accept_shift and (causes := [text for text, stops in findings if stops]):
             more = f" {len(causes) - 3} more column(s) do not fit." if causes[3:] else ""
             raise ShiftError(
                 f"column {' Column '.join(causes[:3])}{more} Write the values as in training, or "
                 "go on with --accept-shift (in Python, accept_shift=True)."
             )
-        return [f"Column {text}" for _, text in found if self._rows]
+        blank = f"{self._blank:,} row(s) have no values, the first on line {self._first_blank}."
+        return [f"Column {text}" for text, _ in findings] + [blank] * bool(self._blank)
+
+
+def _lumped(cells: RemarkedCells, counted: Counter[Any]) -> Counter[Any]:
+    """Count cells that are not among those `counted` as one."""
+    lumped = Counter[Any]()
+    for cell, rows in cells.rows.items():
+        lumped[cell if cell in counted else RARE] += rows
+    return lumped

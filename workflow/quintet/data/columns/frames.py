@@ -1,51 +1,98 @@
-"""Tables that come as data frames, brought to the form of a file's cells."""
+"""Tables that come as data frames, dicts or Arrow tables, brought to the form of a file's cells."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from quintet.data.columns.cells import Cells, plain_cell
 from quintet.errors import DatasetError
 
-
-def is_table(given: Any) -> bool:
-    """A frame of pandas or polars, an Arrow table, a dict, or a list of rows as dicts."""
-    if isinstance(given, list | tuple):
-        return bool(given) and isinstance(given[0], Mapping)
-    if isinstance(given, Mapping):
-        return not hasattr(given, "toarray")  # one kind of sparse matrix is a dict
-    return isinstance(given, pd.DataFrame) or (
-        hasattr(given, "to_pandas") and len(given.shape) == 2
-    )
+_CELL_TYPES = {str, float, int, bool, np.float64, np.int64}
+# pandas would make floats of whole numbers with a gap, and round the long ones.
+_WHOLE_NUMBERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
-def as_frame(given: Any) -> pd.DataFrame:
-    """From a frame, an array, a dict of columns, or one row or a list of rows as dicts."""
-    if isinstance(given, Mapping) and not any(map(np.ndim, given.values())):
-        given = [given]
-    frame = given.to_pandas() if hasattr(given, "to_pandas") else pd.DataFrame(given)
+def is_row(rows: Any) -> bool:
+    """Say whether something is a single row: a dict of cells, or a Series indexed by names."""
+    if isinstance(rows, pd.Series):
+        return rows.index.inferred_type == "string"
+    is_dict = isinstance(rows, Mapping) and not hasattr(rows, "toarray")  # as one sparse matrix is
+    return is_dict and not all(map(pd.api.types.is_list_like, rows.values()))
+
+
+def is_table(rows: Any) -> bool:
+    """Say whether something has named columns, as frames, dicts and lists of dicts do."""
+    if isinstance(rows, list | tuple):
+        return bool(rows) and is_row(rows[0])
+    if isinstance(rows, Mapping):
+        return not hasattr(rows, "toarray")
+    is_arrow = hasattr(rows, "to_pandas") and len(rows.shape) == 2
+    return isinstance(rows, pd.DataFrame) or is_arrow or is_row(rows)
+
+
+def from_arrow(table: pa.Table) -> pd.DataFrame:
+    return table.to_pandas(use_threads=False, types_mapper=_WHOLE_NUMBERS.get)
+
+
+def as_frame(rows: Any) -> pd.DataFrame:
+    """Make a frame of any table or array. The cells of dicts and lists keep their own types."""
+    if is_row(rows):
+        rows = [rows]
+    if hasattr(rows, "to_pandas"):
+        frame = from_arrow(rows.to_arrow() if hasattr(rows, "to_arrow") else rows)
+    elif isinstance(rows, list | tuple) and is_table(rows):
+        frame = pd.DataFrame(list(map(dict, rows)), dtype=object)
+    elif isinstance(rows, Mapping) and all(isinstance(one, list | tuple) for one in rows.values()):
+        frame = pd.DataFrame(rows, dtype=object)
+    else:
+        frame = pd.DataFrame(rows)
     return frame.rename(columns=str)
 
 
-def with_plain_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """Names as a file's header gives them, and rows counted from 1."""
-    frame = frame.rename(columns=lambda name: " ".join(str(name).split()))
-    if frame.columns.has_duplicates:
-        name = frame.columns[frame.columns.duplicated()][0]
+def plain_names(names: Any) -> list[str]:
+    """Spell a table's column names as a file's header gives them."""
+    plain = [" ".join(str(name).split()) for name in names]
+    if len(set(plain)) < len(plain):
+        name = next(name for name in plain if plain.count(name) > 1)
         raise DatasetError(f"has more than one column named '{name}'. Rename one.")
-    return frame.set_axis(range(1, len(frame) + 1))
+    return plain
+
+
+def cells_of(frame: pd.DataFrame, lines: Any = None) -> dict[str, Cells]:
+    """Give a frame's columns by name. Its index holds their lines, unless `lines` does.
+
+    This uses a private method of pandas, whose public ways take longer than a model does for a row.
+    """
+    lines, arrays = frame.index if lines is None else lines, frame._iter_column_arrays()
+    return {n: Cells(a, lines) for n, a in zip(plain_names(frame.columns), arrays, strict=True)}
+
+
+def only_row(rows: Any) -> Mapping[Any, Any] | None:
+    """Give the cells by name of a dict that is one row, or of a frame that has only one."""
+    if type(rows) is dict:
+        return rows if any(type(cell) in _CELL_TYPES for cell in rows.values()) else None
+    if isinstance(rows, pd.DataFrame) and len(rows) == 1 and rows.columns.is_unique:
+        return {
+            n: a[0] for n, a in zip(rows.columns.tolist(), rows._iter_column_arrays(), strict=True)
+        }
+    return None
 
 
 def as_cells(column: pd.Series) -> pd.Series:
-    """Numbers, dates and categories stay what they are, and all else becomes text."""
+    """Turn a column into text, unless its type is that of numbers, dates, times or categories."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.rename_categories(str)
-    if column.dtype.kind in "iufM":
+    if column.dtype.kind in "iufMm":
         return column
+    if pd.api.types.infer_dtype(column) in ("mixed", "unknown-array"):  # it may hold lists
+        column = pd.Series(np.array([*map(plain_cell, column)], object), column.index)
     return column.astype("str").str.strip().fillna("")
 
 
 def declared_cells(frame: pd.DataFrame) -> pd.DataFrame:
-    frame = with_plain_names(frame)
+    """Give a frame the names, the cells and the line numbers that its file would have."""
+    frame = frame.set_axis(plain_names(frame), axis=1).set_axis(range(1, len(frame) + 1))
     return pd.DataFrame({name: as_cells(column) for name, column in frame.items()}, frame.index)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns import forms
+from quintet.data.columns.inference import read_features, read_numbers
 from quintet.data.raw import Raw
 from quintet.data.spec import Reading
 from quintet.errors import DatasetError
@@ -22,15 +22,20 @@ def _ranks(column: pd.Series, setting: str) -> pd.Series:
     return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
 
 
-def typed_alone(column: pd.Series, raw: Raw, reading: Reading, kind: str = "") -> pd.Series:
-    """One of a file's columns, read without a mark on the account of that file."""
-    alone = replace(raw, frame=column.to_frame(), how=[], notations={})
-    alone = replace(alone, conventions=dict(raw.conventions))
-    return forms.typed(alone, reading, {column.name: kind} if kind else {})[column.name]
+def typed_alone(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
+    """Read one of a file's columns as floats, or else as categories."""
+    alone = replace(raw, frame=column.to_frame(), how=[])
+    schema, features = read_features(alone, Reading(decimal=reading.decimal, dates=reading.dates))
+    return features[column.name] if schema.measures else as_categories(column)
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    alone = Raw(column.to_frame())
+    return read_features(alone, Reading(categorical=(column.name,)))[1][column.name]
 
 
 def read_weights(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
-    weights = typed_alone(column, raw, reading, "numeric")
+    weights = read_numbers(replace(raw, frame=column.to_frame(), how=[]), reading)[column.name]
     if (wrong := ~(weights >= 0)).any():
         raise DatasetError(
             f"column '{column.name}' (`weight`) is empty or below zero on line {wrong.idxmax()}. "
@@ -43,7 +48,7 @@ def read_weights(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
 
 def read_groups(column: pd.Series) -> pd.Series:
     """A code per row. Names that differ only in letter case are one group, to be safe."""
-    return _ranks(forms.as_categories(column).astype("str").str.casefold(), "group")
+    return _ranks(as_categories(column).astype("str").str.casefold(), "group")
 
 
 def read_times(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
 from string import ascii_lowercase
 from typing import Any
 
@@ -14,11 +15,14 @@ NOT_A_NUMBER = (
     *(f".{letter}" for letter in ascii_lowercase),  # Stata's reasons for a gap
 )
 NO_WORD = frozenset(BLANK + NA_WORDS)
+NO_VALUE = NO_WORD.union(NOT_A_NUMBER)
+RARE = "(rare)"  # stands for every value that too few rows share, and so also for new ones
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def _plain(word: str) -> str:
+def plain_word(word: str) -> str:
+    """Give one spelling to accents and to whole numbers, which programs write differently."""
     whole = _WHOLE_NUMBER.fullmatch(word)
     return whole[1] if whole else unicodedata.normalize("NFC", word)
 
@@ -28,14 +32,14 @@ def has_letters(text: str) -> bool:
 
 
 def one_spelling(words: list[str]) -> list[str]:
-    """For booleans, whole numbers and accents, which programs write differently."""
+    """Respell the words of one column as `plain_word` does, and its booleans as Python does."""
     if all(word.lower() in ("true", "false") for word in words):
         return [word.capitalize() for word in words]
-    return list(map(_plain, words))
+    return list(map(plain_word, words))
 
 
 def _number(word: str) -> float | None:
-    if word.isdecimal():
+    if word.isdecimal() and len(word) < 100:
         return int(word)  # long codes differ in digits that a float drops
     return float(word) if _NUMBER.fullmatch(word) else {"true": 1, "false": 0}.get(word.lower())
 
@@ -51,28 +55,36 @@ class Vocabulary:
     """Finds the known words that a value may stand for, as after a trip through a spreadsheet."""
 
     def __init__(self, known: Sequence[str]) -> None:
-        self._known = set(known)
-        self._alike: dict[Any, list[str]] = {}
-        for word in known:
-            for key in {_plain(word).casefold(), _number(word)} - {None}:
-                self._alike.setdefault(key, []).append(word)
-        self._zeros_count = bool(padded_twins(known))
+        self._words, self._known = known, set(known)
+
+    @cached_property
+    def _alike(self) -> dict[Any, list[str]]:
+        """The known words, by their spelling in lower case and by their value as a number."""
+        alike: dict[Any, list[str]] = {}
+        for word in self._words:
+            for key in {plain_word(word).casefold(), _number(word)} - {None}:
+                alike.setdefault(key, []).append(word)
+        return alike
+
+    @cached_property
+    def _zeros_count(self) -> bool:
+        return bool(padded_twins(self._words))
 
     def matches(self, value: Any) -> list[str]:
-        """Text matches itself, or else what differs only in letter case or leading zeros, unless
-        those tell known words apart.
+        """List the known words that a value matches.
 
-        A number has lost its spelling, so it matches every word of its value.
+        Text matches itself, or else what differs only in letter case or in how a number is written,
+        unless leading zeros tell known words apart. A number has lost its spelling, so it matches
+        every word of its value.
         """
         if not isinstance(value, str):
-            found = self._alike.get(str(value).casefold()) if isinstance(value, bool) else None
-            return found or self._alike.get(value) or self.matches(str(value))
-        word = _plain(value.strip())
-        if exact := [text for text in (value, word) if text in self._known]:
-            return exact[:1]
-        by_value = (
-            self._alike.get(int(word), []) if word.isdecimal() and not self._zeros_count else []
-        )
+            by_name = self._alike.get(str(value).casefold()) if isinstance(value, bool) else None
+            return by_name or self._alike.get(value) or self.matches(str(value))
+        if value in self._known:
+            return [value]
+        if (word := plain_word(value.strip())) in self._known:
+            return [word]
+        by_value = [] if self._zeros_count else self._alike.get(_number(word), [])
         return self._alike.get(word.casefold()) or by_value
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns.times import IN_A_ZONE, with_offsets
+from quintet.data.columns.dates import parse_date, with_offsets
 from quintet.data.spec import check_shape
 from quintet.errors import DatasetError
 
@@ -135,11 +135,9 @@ def _row(
 
 
 def _dates(cells: np.ndarray, form: str) -> pd.Series:
-    text = with_offsets(pd.Series(cells, dtype="str")).str.replace(
-        r"\b(GMT|UTC)\b([+-])", r"\2", regex=True
-    )
-    if "%z" in form:
-        text = text.str.replace(r"\b(GMT|UTC)\b", "+0000", regex=True)
+    text = pd.Series(cells, dtype="str")
+    if "%z" in form or form == "ISO8601":
+        text = text.map(with_offsets, na_action="ignore").astype("str")
     dates = pd.to_datetime(text, format=form, utc=True, errors="coerce")
     if "%y" in form:  # Java puts two digits between 80 years ago and 20 years ahead
         century, latest = (
@@ -150,9 +148,8 @@ def _dates(cells: np.ndarray, form: str) -> pd.Series:
         in_full = pd.to_datetime(text, format=form.replace("%y", "%Y"), utc=True, errors="coerce")
         dates = dates.fillna(in_full)
     dates = dates.mask(dates.isna() & (text == "0"), pd.Timestamp(0, tz="UTC"))
-    return (
-        dates if text.str.contains(IN_A_ZONE).any() or "%z" in form else dates.dt.tz_localize(None)
-    )
+    zones = (getattr(parse_date(cell).dayfirst, "tzinfo", None) for cell in text.dropna().unique())
+    return dates if "%z" in form or any(zones) else dates.dt.tz_localize(None)
 
 
 def _column(cells: np.ndarray, lines: list[int], attribute: _Attribute) -> pd.Series | np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from quintet.data.formats import files, table_detection
-from quintet.data.raw import Raw
+from quintet.data.raw import DATA_ROWS, Raw, RowsKept
 from quintet.data.spec import Reading
 
 BLOCK_BYTES = 2**22
@@ -33,7 +33,7 @@ def _whole_rows(file: TextIO) -> Iterator[str]:
         yield "".join(lines)
 
 
-def _blocks(path: Path, reading: Reading, known: Sequence[str]) -> Iterator[Raw]:
+def _blocks(path: Path, reading: Reading, known: Sequence[str], keep: RowsKept) -> Iterator[Raw]:
     """Nothing for a file that is short, or of a format that can only be read whole."""
     with files.opened(path) as (file, form):
         if len(file.read(BLOCK_BYTES + 1)) <= BLOCK_BYTES and form != ".parquet":
@@ -52,15 +52,17 @@ def _blocks(path: Path, reading: Reading, known: Sequence[str]) -> Iterator[Raw]
                 if text.read(1) != "\ufeff":
                     text.seek(0)
                 rows = _whole_rows(text)
-                yield from files.delimited_blocks(rows, encoding, known, form == ".data", True)
+                yield from files.delimited_blocks(rows, encoding, known, form == ".data", keep)
 
 
-def read_blocks(path: Path, reading: Reading, known: Sequence[str]) -> Iterator[Raw]:
-    """Together they are what `files.read` gives with `keep_empty`, without its limits."""
+def read_blocks(
+    path: Path, reading: Reading, known: Sequence[str], keep: RowsKept = DATA_ROWS
+) -> Iterator[Raw]:
+    """Give in parts what `files.read` gives whole, without its limits."""
     found = False
-    for raw in _blocks(path, reading, known):
+    for raw in _blocks(path, reading, known, keep):
         if not raw.frame.empty:
             found = True
             yield raw
     if not found:
-        yield files.read(path, reading, known, keep_empty=True)
+        yield files.read(path, reading, known, keep)

@@ -15,7 +15,7 @@ import numpy as np
 from quintet.data.formats import delimited, table_detection
 from quintet.data.formats.arff import read_arff
 from quintet.data.formats.worksheets import read_workbook
-from quintet.data.raw import Raw
+from quintet.data.raw import DATA_ROWS, Raw, RowsKept
 from quintet.data.spec import (
     FORMATS,
     MAX_LINE_BYTES,
@@ -113,11 +113,10 @@ def parsing(form: str) -> Iterator[None]:
         ) from None
 
 
-def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bool = False) -> Raw:
-    """Read a table. `known` holds column names to expect, which help to find the header.
-
-    A row of empty cells in text or a worksheet is left out, unless `keep_empty` is set.
-    """
+def read(
+    path: Path, reading: Reading, known: Sequence[str] = (), keep: RowsKept = DATA_ROWS
+) -> Raw:
+    """Read a table. `known` holds column names to expect, which help to find the header."""
     content, form = _unpacked(path)
     with parsing(form):
         if form == ".parquet":
@@ -125,7 +124,7 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
 
             raw = read_parquet(io.BytesIO(content))
         elif form in (".xlsx", ".xls"):
-            raw = read_workbook(content, reading, known, keep_empty)
+            raw = read_workbook(content, reading, known, keep)
         else:
             text, encoding = table_detection.decode(content, reading.encoding)
             del content
@@ -133,14 +132,14 @@ def read(path: Path, reading: Reading, known: Sequence[str] = (), keep_empty: bo
                 frame, weights = read_arff(text)
                 raw = Raw(frame, [f"{encoding} ARFF"], weights=weights)
             else:
-                raw = next(delimited_blocks([text], encoding, known, form == ".data", keep_empty))
+                raw = next(delimited_blocks([text], encoding, known, form == ".data", keep))
     if raw.frame.empty:
         raise DatasetError("has no rows of data. Add rows below the header.")
     return raw
 
 
 def delimited_blocks(
-    texts: Iterable[str], encoding: str, known: Sequence[str], headless: bool, keep_empty: bool
+    texts: Iterable[str], encoding: str, known: Sequence[str], headless: bool, keep: RowsKept
 ) -> Iterator[Raw]:
     """The cells of each of the `texts`, which hold whole rows. The first decides the layout."""
     texts, before = iter(texts), 0
@@ -150,12 +149,14 @@ def delimited_blocks(
     ]
     warnings: list[str] = []
     sample = list(islice(table_detection.split_rows(text, separator), table_detection.SAMPLE))
-    header = table_detection.find_header(sample, known, how, warnings, headless)
+    header = table_detection.find_header(
+        sample, known, how, warnings, headless, not keep.subheaders
+    )
     while True:
         cells = delimited.read_body(
-            text, separator, header, sample, how, warnings, keep_empty, before
+            text, separator, header, sample, how, warnings, keep.empty, before
         )
-        yield Raw(header.naming(cells), how, separator, warnings)
+        yield Raw(header.naming(cells), how, separator, warnings, subheaders=header.subheaders)
         before, how, warnings = before + text.count("\n"), [], []
         if not (text := next(texts, "")):
             return

@@ -1,15 +1,15 @@
 """Read a Parquet file, whose size unpacked is found before any repeated text is written out."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from quintet.data.columns.frames import declared_cells
+from quintet.data.columns.frames import declared_cells, from_arrow
 from quintet.data.raw import Raw
 from quintet.data.spec import check_bytes, check_line, check_shape
 
@@ -44,10 +44,23 @@ def _row_bytes(file: Any) -> Iterator[np.ndarray]:
             yield np.asarray(sizes)
 
 
-def _cells(table: Any) -> Raw:
-    frame = table.to_pandas(use_threads=False)
-    frame = frame.reset_index(drop=not any(frame.index.names))
-    return Raw(declared_cells(frame), ["Parquet"])
+def _cells(table: Any, before: int = 0) -> Raw:
+    """`before` rows of the file came earlier. A named index that only counts is not stored."""
+    metadata = table.schema.pandas_metadata or {}
+    for index in metadata.get("index_columns", []):
+        if isinstance(index, dict) and index["name"]:
+            counted = index["start"] + index["step"] * (before + np.arange(len(table)))
+            table = table.add_column(0, str(index["name"]), pa.array(counted))
+        elif isinstance(index, str):
+            values, table = table[index], table.drop_columns(index)
+            unnamed = index.startswith("__index_level_")
+            table = table if unnamed else table.add_column(0, index, values)
+    table, lines = table.replace_schema_metadata(), range(before + 1, before + len(table) + 1)
+    frame = declared_cells(from_arrow(table)).set_axis(lines)
+    verbatim = table.to_pandas(use_threads=False, types_mapper=pd.ArrowDtype)
+    return Raw(
+        frame, ["Parquet"], verbatim=verbatim.set_axis(frame.columns, axis=1).set_axis(lines)
+    )
 
 
 def read_parquet(file: Any) -> Raw:
@@ -63,11 +76,6 @@ def parquet_blocks(file: Any) -> Iterator[Raw]:
     longest = max((int(sizes.max()) for sizes in _row_bytes(file)), default=0)
     table, before = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
     rows = 1 + min(_BLOCK_CELLS // table.metadata.num_columns, _BLOCK_BYTES // (1 + longest))
-    indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    counted = [one for one in indices if isinstance(one, dict) and one["name"]]  # not stored
     for batch in table.iter_batches(rows, use_threads=False):
-        raw = _cells(pa.Table.from_batches([batch]))
-        for one in counted if len(batch) < table.metadata.num_rows else []:
-            raw.frame[one["name"]] = one["start"] + one["step"] * (before + np.arange(len(batch)))
-        yield replace(raw, frame=raw.frame.set_axis(raw.frame.index + before))
+        yield _cells(pa.Table.from_batches([batch]), before)
         before += len(batch)

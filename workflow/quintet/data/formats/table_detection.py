@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING
 
+from quintet.data.columns.words import NO_VALUE
 from quintet.data.spec import check_shape, fold_name
 from quintet.errors import DatasetError
 
@@ -19,16 +20,19 @@ Row = tuple[int, list[str]]  # line number, cells
 SAMPLE = 100
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
-_GAPS = {"", "?", "NA", "."}
 
 
 @dataclass(frozen=True)
 class Header:
-    """`cells` has a name or nothing for each column. The data begins after line `end`."""
+    """`cells` has a name or nothing for each column. The data begins after line `end`.
+
+    With `subheaders`, rows of units or questions lie between the names and the data.
+    """
 
     cells: list[str]
     end: int
     row_names: bool = False
+    subheaders: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -94,6 +98,10 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
         if any(stripped):
             yield last + 1, stripped
         last = reader.line_num
+
+
+def _is_gap(cell: str) -> bool:
+    return cell.lower() in NO_VALUE
 
 
 def _mostly_numbers(cells: list[str]) -> bool:
@@ -180,7 +188,7 @@ def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) ->
     recurs = _recurring(cells, sample)
     counting = cells in ([str(i + start) for i in range(len(cells))] for start in (0, 1))
     alike = not counting and all(
-        number or again or cell in _GAPS
+        number or again or _is_gap(cell)
         for cell, number, again in zip(cells, numbers, recurs, strict=True)
     )
     if named := [i for i, cell in enumerate(cells) if fold_name(cell) in wanted]:
@@ -202,12 +210,12 @@ def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) ->
 
 def _describes_columns(cells: list[str], body: list[Row]) -> bool:
     """Whether a row holds questions or units: words of its own, above numbers or set answers."""
-    filled = [i for i, cell in enumerate(cells) if cell not in _GAPS]
+    filled = [i for i, cell in enumerate(cells) if not _is_gap(cell)]
     if len(body) < 5 or len(filled) < 2 or any(_NUMBER.fullmatch(cell) for cell in cells):
         return False
-    if any(_recurring([cell if cell not in _GAPS else "" for cell in cells], body)):
+    if any(_recurring([cell if not _is_gap(cell) else "" for cell in cells], body)):
         return False
-    below = [[row[i] for _, row in body if i < len(row) and row[i] not in _GAPS] for i in filled]
+    below = [[row[i] for _, row in body if i < len(row) and not _is_gap(row[i])] for i in filled]
     over_numbers = any(
         column and all(map(_NUMBER.fullmatch, column)) and not re.match(r"\W*\d", cells[i])
         for i, column in zip(filled, below, strict=True)
@@ -231,8 +239,13 @@ def find_header(
     notes: list[str],
     warnings: list[str],
     headless: bool = False,
+    subheaders: bool = True,
 ) -> Header:
-    """The header among a table's first rows. `headless` says that such files seldom have one."""
+    """Find the header among a table's first rows.
+
+    `headless` says that such files seldom have one. Without `subheaders`, all rows below it are
+    data.
+    """
     if not sample:
         raise DatasetError("is empty. It needs a header and rows of data.")
     wanted = set(map(fold_name, known))
@@ -259,14 +272,14 @@ def find_header(
                 "as R writes them, and left out. If it is data, complete the header."
             )
         return Header(["", *cells], line, row_names=True)
-    for count in (2, 1):
+    for count in (2, 1) if subheaders else ():
         extra = [row for row in body[:count] if row[1] != cells]
         if len(extra) == count and all(_describes_columns(r, body[count:]) for _, r in extra):
             warnings.extend(
                 f"Line {number} was left out as a further header row. Correct it if it is data."
                 for number, _ in extra
             )
-            return Header(cells, extra[-1][0])
+            return Header(cells, extra[-1][0], subheaders=True)
     return Header(cells, line)
 
 

@@ -11,7 +11,7 @@ from zipfile import ZipFile, is_zipfile
 import pandas as pd
 
 from quintet.data.formats import table_detection
-from quintet.data.raw import Raw
+from quintet.data.raw import Raw, RowsKept
 from quintet.data.spec import Reading, check_bytes, check_shape, fold_name
 from quintet.errors import DatasetError, suggest
 
@@ -70,13 +70,13 @@ def _without_strays(sheet: Sheet, warnings: list[str]) -> Sheet:
     return {line: row for line, row in sheet.items() if row}
 
 
-def _table(sheet: Sheet, name: str, known: Sequence[str], keep_empty: bool) -> Raw:
+def _table(sheet: Sheet, name: str, known: Sequence[str], keep: RowsKept) -> Raw:
     how, warnings = [f"worksheet '{name}'"], list[str]()
     sheet = _without_strays(sheet, warnings)
     width = 1 + max((at for row in sheet.values() for at in row), default=0)
     check_shape(len(sheet), width)
     lines = list(sheet)
-    for before, line in pairwise(sheet if keep_empty else []):
+    for before, line in pairwise(sheet if keep.empty else []):
         lines += range(before + 1, line) if line - before <= _WIDEST_GAP else []
     if len(lines) * width > _ALWAYS_READ + sum(map(len, sheet.values())) / _LEAST_FILLED:
         raise DatasetError("has cells scattered far apart. Delete those outside the table.")
@@ -87,7 +87,11 @@ def _table(sheet: Sheet, name: str, known: Sequence[str], keep_empty: bool) -> R
             yield line, [_cell_text(row.get(at, "")) for at in range(width)]
 
     header = table_detection.find_header(
-        list(islice(texts(sheet), table_detection.SAMPLE)), known, how, warnings
+        list(islice(texts(sheet), table_detection.SAMPLE)),
+        known,
+        how,
+        warnings,
+        subheaders=not keep.subheaders,
     )
     body = dict(
         table_detection.data_rows(texts(n for n in sorted(lines) if n > header.end), header, how)
@@ -97,7 +101,7 @@ def _table(sheet: Sheet, name: str, known: Sequence[str], keep_empty: bool) -> R
         numbers = pd.Series({n: sheet[n][at] for n in body if at in sheet.get(n, ())})
         if numbers.dtype == float and (numbers % 1).any():
             cells[at] = numbers
-    return Raw(header.naming(cells), how, warnings=warnings)
+    return Raw(header.naming(cells), how, warnings=warnings, subheaders=header.subheaders)
 
 
 def _uncalculated(book: pd.ExcelFile, content: bytes, name: str) -> list[str]:
@@ -123,7 +127,7 @@ def _uncalculated(book: pd.ExcelFile, content: bytes, name: str) -> list[str]:
     return []
 
 
-def read_workbook(content: bytes, reading: Reading, known: Sequence[str], keep_empty: bool) -> Raw:
+def read_workbook(content: bytes, reading: Reading, known: Sequence[str], keep: RowsKept) -> Raw:
     if is_zipfile(io.BytesIO(content)):
         check_bytes(sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
     book = pd.ExcelFile(io.BytesIO(content))
@@ -136,7 +140,7 @@ def read_workbook(content: bytes, reading: Reading, known: Sequence[str], keep_e
     for name in [reading.worksheet] if reading.worksheet else names:
         sheet = _filled(book, name)
         try:
-            tables[name] = _table(sheet, name, known, keep_empty)
+            tables[name] = _table(sheet, name, known, keep)
         except DatasetError as error:
             problems.append(DatasetError(f"worksheet '{name}' {error}"))
             top = (value for row in islice(sheet.values(), 30) for value in row.values())

@@ -1,7 +1,7 @@
 """Which rows each split trains and tests on, and their stored form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
+from quintet.migrations.tables import folds_table
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 Split = tuple[np.ndarray, np.ndarray]  # the rows to fit on, and the rows to predict
@@ -102,12 +103,7 @@ class Splits:
 
     @classmethod
     def load(cls, path: store.StrPath) -> "Splits":
-        frame = store.read_table(path)
-        if "role:0" not in frame:  # format 1
-            plain = cls.of(
-                frame["fold"].to_numpy(), frame["label"].to_numpy(), frame.attrs["classes"]
-            )
-            return replace(plain, truth=frame["truth"].to_numpy())
+        frame = folds_table(store.read_table(path))
         roles = np.ascontiguousarray(frame.filter(like="role:").to_numpy().T)
         names = ("label", "truth", "group", "time", "weight")
         columns: dict[str, Any] = {name: frame[name].to_numpy() for name in names if name in frame}

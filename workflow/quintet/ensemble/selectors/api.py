@@ -128,7 +128,7 @@ def select(
         probabilities: Of shape (learners, examples, classes), with the classes in sorted order.
         seconds: Each learner's cost, for selectors that go by cost.
         metric: The score to select by.
-        positive: The label of interest. By default it is the rarer of two.
+        positive: The label of interest. By default it is 1, true or yes, or else the rarer of two.
         **options: Any of the config keys `alpha`, `k`, `first_combinations`, `search_budget`,
             `seed`, `wad_weight`, `greedy_rounds`, `cost_members`, `budget`, `frugal_tolerance`
             and `metric_shortlist`.
@@ -144,7 +144,8 @@ def select(
     load = no_probabilities if given is None else given.__getitem__
     if given is None and METRICS[metric].needs_probabilities:
         raise QuintetError(f"The metric '{metric}' needs `probabilities`.")
-    wanted = positive_class(None, truths, [""] * classes)
+    names = dict(zip(truths.tolist(), np.asarray(truth, object), strict=True))
+    wanted = positive_class(None, truths, [str(names.get(code, "")) for code in range(classes)])
     if positive is not None:
         if not (rows := np.asarray(truth, object) == positive).any():
             raise QuintetError(f"positive is {positive!r}, which is not among the true labels.")

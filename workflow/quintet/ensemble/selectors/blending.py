@@ -61,7 +61,9 @@ def _one_by_one(evidence: Evidence, solve: Solver, size: int) -> list[Ranked]:
 
 def _by_brier(evidence: Evidence) -> bool:
     """Among many subsets, the most accurate one owes much of its lead to luck."""
-    return evidence.metric == "brier" or (evidence.metric == "accuracy" and evidence.format > 4)
+    return evidence.metric == "brier" or (
+        evidence.metric == "accuracy" and evidence.accuracy_by_brier
+    )
 
 
 def blends(evidence: Evidence, size: int) -> list[Ranked]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Self
@@ -45,13 +45,15 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     `slanted` adds the columns of `Slants`. `searched` adds those of `Arithmetic`, and is its doubt.
     `monotone` has 1 or -1 for the columns with which the second class may only gain or only lose.
-    It is heeded by those that `can_be_monotone`.
+    It is heeded by those that `can_be_monotone`. `dates` and `texts` name such columns.
     """
 
     random_state: int | None
     slanted, searched, reads_text = False, 0.0, True
     arithmetic_: Arithmetic | None = None
     monotone: Mapping[str, int] = MappingProxyType({})
+    dates: Collection[str] = ()
+    texts: Collection[str] = ()
 
     @property
     def can_be_monotone(self) -> bool:
@@ -72,7 +74,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("the training rows have only one class")
         self.encoder_ = Encoder()
-        table = self.encoder_.fit_transform(_frame(X), labels, self._seed, self.monotone)
+        table = self.encoder_.fit_transform(
+            _frame(X), labels, self._seed, self.monotone, self.dates, self.texts
+        )
         self.slants_ = Slants().fit(table, labels) if self.slanted else None
         if self.searched:
             self.arithmetic_ = Arithmetic(self.searched).fit(table, labels, self._seed)

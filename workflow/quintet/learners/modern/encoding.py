@@ -1,14 +1,15 @@
 """Turn a frame into numbers and category codes, making use of dates, rare values and words."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
+from quintet import store
 from quintet.data.checks.privacy import FEW_VALUES, FEWEST_SHARING
 from quintet.learners.modern.text import TextColumn
+from quintet.migrations.pickles import restore
 
 _MOST_CODES = 250  # rarer values share the code of the unknown
 _MOST_TARGETS = 48
@@ -145,44 +146,36 @@ class CategoryColumn:
         ranks = _lookup(self.ranks, values)[positions]
         if not self.many:
             return ranks, []
-        numbers = [np.log1p(self.counts[ranks, None]), self.shares[ranks]]
-        if vocabulary := getattr(self, "vocabulary", None):
-            numbers.append(
-                _format_2_word_scores(values, vocabulary, vars(self)["weights"])[positions]
-            )
-        return self._codes(ranks), numbers
+        return self._codes(ranks), [np.log1p(self.counts[ranks, None]), self.shares[ranks]]
 
     def _codes(self, ranks: np.ndarray) -> np.ndarray:
         return np.where(ranks < self.levels, ranks, 0)
 
 
-def _format_2_word_scores(
-    values: list[str], vocabulary: dict[str, int], weights: np.ndarray
-) -> np.ndarray:
-    """A column that was stored in that format also sums the weights of each value's words."""
-    bags = (set(re.findall(r"\w+", value.lower())) & vocabulary.keys() for value in values)
-    return np.array([weights[[vocabulary[word] for word in bag]].sum(axis=0) for bag in bags])
-
-
 class Encoder:
-    """The frame's `attrs` name its `dates`, which are days since 1970, and its free `texts`."""
+    """Turns a typed table into numbers and codes."""
 
-    def __init__(self) -> None:
-        self.origins = np.zeros(1)
-        self.texts: dict[int, TextColumn] = {}
+    def __getstate__(self) -> dict[str, object]:
+        return store.stamped(vars(self))
 
-    def __setstate__(self, state: dict[str, object]) -> None:
-        """Format 2 had neither."""
-        vars(self).update(vars(Encoder()) | state)
+    __setstate__ = restore
 
     def fit_transform(
-        self, frame: pd.DataFrame, labels: np.ndarray, seed: int, monotone: Mapping[str, int]
+        self,
+        frame: pd.DataFrame,
+        labels: np.ndarray,
+        seed: int,
+        monotone: Mapping[str, int],
+        dates: Collection[str] = (),
+        texts: Collection[str] = (),
     ) -> Encoded:
-        """A `monotone` date gives no weekday or month, which would rise and fall."""
+        """Learn from a table whose `dates` are days since 1970, and whose `texts` are free text.
+
+        A `monotone` date gives no weekday or month, which would rise and fall.
+        """
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
         self.numeric = np.flatnonzero(numeric)
         self.origins = _origins(self._plain(frame))
-        dates, texts = (frame.attrs.get(kind, []) for kind in ("dates", "texts"))
         names = frame.columns[self.numeric]
         self.dates = [i for i, name in enumerate(names) if name in dates and name not in monotone]
         others = [i for i, number in enumerate(numeric) if not number]

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
 
-from quintet.model.serving.runtime import Compiled
+from quintet.model.card import GraphEntry
 
 ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
 OPSETS = {"": 18, ML: 3}
@@ -71,7 +71,7 @@ class Graph:
         return name
 
     def end_front(self) -> None:
-        """The steps so far are those that a caller who comes by the `entry` values leaves out."""
+        """Set the steps so far apart, as those that a caller who comes by an `entry` leaves out."""
         self._front, self._nodes, self._written = self._nodes, [], {}
 
     def entry(self, role: str, value: str, kind: Any, width: int) -> None:
@@ -172,27 +172,39 @@ class Graph:
         return [output.name for output in own.output]
 
     def model(
-        self, outputs: dict[str, tuple[str, Any, list[Any]]], about: dict[str, str]
-    ) -> Compiled:
-        """`outputs` gives each one's value, type and shape."""
-        results = []
+        self, outputs: dict[str, tuple[str, Any, list[Any]]], metadata: dict[str, str]
+    ) -> tuple[bytes, GraphEntry]:
+        """Serialise the graph as one message. `outputs` gives each one's value, type and shape."""
+        results, behind_front = [], []
         for name, (value, kind, shape) in outputs.items():
             while any(name == column.name for column in self._inputs):
                 name += "_"
-            self._nodes.append(helper.make_node("Identity", [value], [name]))
             results.append(helper.make_tensor_value_info(name, _tensor_type(kind), shape))
+            in_front = any(value in node.output for node in self._front)
+            nodes = self._front if in_front else self._nodes
+            nodes.append(helper.make_node("Identity", [value], [name]))
+            behind_front += [] if in_front else results[-1:]
+        opsets = [helper.make_opsetid(*opset) for opset in self._opsets.items()]
+
+        def serialised(graph: onnx.GraphProto) -> bytes:
+            model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+            helper.set_model_props(model, metadata)
+            return bytes(model.SerializeToString())
+
         constants = list(self._constants.values())
-        model = helper.make_model(
-            helper.make_graph(self._nodes, _PRODUCER, [], results, constants),
-            opset_imports=[helper.make_opsetid(*opset) for opset in self._opsets.items()],
-            ir_version=_IR_VERSION,
-        )
-        helper.set_model_props(model, about)
-        front = onnx.GraphProto(node=self._front, input=self._inputs)
-        first = onnx.ModelProto(producer_name=_PRODUCER, graph=front).SerializeToString()
+        whole = [*self._front, *self._nodes], _PRODUCER, self._inputs, results, constants
+        content = serialised(helper.make_graph(*whole))
         used = {name for node in _every_node(self._nodes) for name in node.input}
         entries = {role: one for role, one in self._entries.items() if one.name in used}
-        other = onnx.ModelProto(graph=onnx.GraphProto(input=entries.values()))
-        entry = {"skip": len(first), "prefix": other.SerializeToString().hex()}
-        names = {role: one.name for role, one in entries.items()}
-        return Compiled(first + model.SerializeToString(), entry | {"inputs": names})
+        ends = serialised(onnx.GraphProto(input=entries.values(), output=behind_front))
+        middle = helper.make_graph(self._nodes, _PRODUCER, [], [], constants)
+        body, wrapped = (
+            middle.SerializeToString(),
+            onnx.ModelProto(graph=middle).SerializeToString(),
+        )
+        return content, GraphEntry(
+            prefix=(ends + wrapped.removesuffix(body)).hex(),
+            skip=(skip := content.index(body)),
+            end=skip + len(body),
+            inputs={role: one.name for role, one in entries.items()},
+        )

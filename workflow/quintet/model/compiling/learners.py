@@ -17,7 +17,8 @@ from quintet.learners.modern.forest import PRIOR_VOTES, Forest
 from quintet.learners.modern.linear import Link, Logistic
 from quintet.learners.modern.network import WAVES, Layers, Network
 from quintet.model.compiling import trees
-from quintet.model.compiling.columns import Cells, Table, encode
+from quintet.model.compiling.columns import Table, encode
+from quintet.model.compiling.front import Cells
 from quintet.model.compiling.graph import Graph, Unconvertible
 from quintet.model.compiling.preprocessing import prepared
 from quintet.model.compiling.symmetric_trees import catboost_scores

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.preprocessing import KBinsDiscretizer, MinMaxScaler, OneHotEncoder
 
 from quintet.learners.member import Member
-from quintet.model.compiling.columns import Cells
+from quintet.model.compiling.front import Cells
 from quintet.model.compiling.graph import Graph, Unconvertible
 
 

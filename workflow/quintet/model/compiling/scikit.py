@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from quintet.model.compiling import trees
 from quintet.model.compiling.graph import OPSETS, Graph, Unconvertible
-from quintet.model.serving.runtime import session_of
+from quintet.model.serving.compiled_model import session_of
 
 _NO_CONVERTER = "is of a kind that has no converter"
 _HERMITE_POINTS = 40

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns.record import Columns
+from quintet.data.columns.schema import TableSchema
+from quintet.data.reader import RowReader
 from quintet.errors import brief
+from quintet.model.card import OnnxRecord
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.graph import Unconvertible
 from quintet.model.compiling.vote import compile_model
-from quintet.model.serving.latency import Answerer, Latency, measure
-from quintet.model.serving.runtime import Answer, Runtime, session_of
+from quintet.model.serving.compiled_model import Answer, CompiledModel, session_of
+from quintet.model.serving.latency import Answerer, Latency, as_given, measure
 
 _LEAST_AGREEMENT, _BLOCK_ROWS = 0.999, 500
 _MOST_CHECKED = 20_000
@@ -23,15 +23,23 @@ _GAP_SHARE, _NEW_ROWS, _LEAST_AGREEMENT_ON_NEW = 0.2, 200, 0.98
 
 
 @dataclass(frozen=True)
-class Served:
-    """`runtime` is None if the model stays in Python. `record` says why, or how well they agree."""
+class TimedEnsemble:
+    """An ensemble with its reader, as it will be served. `names` are the learners', by position.
 
-    runtime: Runtime | None
-    record: dict[str, Any]
+    `compiled` is None if it stays in Python. `onnx` says why, or how well the two forms agree.
+    """
+
+    reader: RowReader
+    classifier: EnsembleClassifier
+    names: Sequence[str]
+    compiled: CompiledModel | None
+    onnx: OnnxRecord
     latency: Latency
 
 
-def _new_rows_agree(runtime: Runtime, model: EnsembleClassifier, features: pd.DataFrame) -> bool:
+def _new_rows_agree(
+    runtime: CompiledModel, model: EnsembleClassifier, features: pd.DataFrame
+) -> bool:
     """On rows that are mixed from those of training, and again with gaps, which that may have
     lacked. A model that refuses gaps does so in both forms."""
     draw, rows = np.random.default_rng(0), features[:_NEW_ROWS].copy()
@@ -52,22 +60,25 @@ def checked_rows(features: pd.DataFrame) -> pd.DataFrame:
     return features[:: 1 + (len(features) - 1) // _MOST_CHECKED]
 
 
-def _by_columns(runtime: Runtime, features: pd.DataFrame) -> Answer:
-    """Through the whole file, as another program would ask."""
-    session, answers = session_of(runtime.compiled.content), []
+def _by_columns(graph: bytes, features: pd.DataFrame, schema: TableSchema) -> Answer:
+    """Ask the whole file, as another program would."""
+    session, answers, written = session_of(graph), [], as_given(features, schema)
     columns = {
-        name: (c if c.dtype == float else c.astype(object).fillna("")).to_numpy()[:, None]
-        for name, c in features.items()
+        name: values.astype(object).fillna("").to_numpy()[:, None]
+        for name, values in written.items()
     }
+    columns |= {column.name: features[[column.name]].to_numpy() for column in schema.measures}
     for start in range(0, len(features), _BLOCK_ROWS):
         block = {name: values[start : start + _BLOCK_ROWS] for name, values in columns.items()}
-        answers.append(session.run(None, block))
+        answers.append(session.run(None, block)[:2])
     labels, given = map(np.concatenate, zip(*answers, strict=True))
     return labels, given
 
 
-def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -> dict[str, Any]:
-    (labels, given), (expected, own) = _by_columns(runtime, rows), model.answer(rows)
+def _compared(
+    runtime: CompiledModel, model: EnsembleClassifier, rows: pd.DataFrame, schema: TableSchema
+) -> OnnxRecord:
+    (labels, given), (expected, own) = _by_columns(runtime.graph, rows, schema), model.answer(rows)
     agreement, gap = float((labels == expected).mean()), float(np.abs(given - own).max())
     if agreement < _LEAST_AGREEMENT or np.isnan(gap):
         raise Unconvertible(
@@ -77,42 +88,44 @@ def _compared(runtime: Runtime, model: EnsembleClassifier, rows: pd.DataFrame) -
         raise Unconvertible(f"compiled, it gave probabilities up to {gap:.2g} apart")
     if not _new_rows_agree(runtime, model, rows):
         raise Unconvertible("compiled, it gave other labels for new rows or rows with gaps")
-    found = {"checked_rows": len(rows), "same_labels": agreement, "largest_gap": gap}
-    return found | {"entry": runtime.compiled.entry}
+    return OnnxRecord(compiled=True, checked_rows=len(rows), same_labels=agreement, largest_gap=gap)
 
 
-def compiled(
-    columns: Columns, model: EnsembleClassifier, names: Sequence[str], checked: pd.DataFrame | None
-) -> tuple[Runtime | None, dict[str, Any]]:
-    """The model's runtime and its record. Both forms are compared on the rows `checked`."""
+def compile_checked(
+    reader: RowReader, model: EnsembleClassifier, names: Sequence[str], checked: pd.DataFrame | None
+) -> tuple[CompiledModel | None, OnnxRecord]:
+    """Compile an ensemble, if that answers the typed rows `checked` as the Python model does."""
     try:
-        runtime = Runtime(compile_model(columns, model, names), columns)
-        record = {} if checked is None else _compared(runtime, model, checked)
+        graph, entry = compile_model(reader, model, names)
+        runtime, record = CompiledModel(graph, entry, reader), OnnxRecord(compiled=True)
+        record = record if checked is None else _compared(runtime, model, checked, reader.schema)
     except Unconvertible as why:
-        return None, {"compiled": False, "reason": str(why)}
+        return None, OnnxRecord(compiled=False, reason=str(why))
     except Exception as error:  # the Python model is worth keeping, whatever went wrong here
         used = ", ".join(names[i] for i in model.members)
-        return None, {"compiled": False, "reason": f"compiling {used} failed ({brief(error)})"}
-    return runtime, {"compiled": True} | record
+        return None, OnnxRecord(compiled=False, reason=f"compiling {used} failed ({brief(error)})")
+    return runtime, record.updated(entry=entry)
 
 
-def answerer(columns: Columns, model: EnsembleClassifier, runtime: Runtime | None) -> Answerer:
-    """From rows as a user gives them. They are checked, as in use, but never refused."""
+def answerer(
+    reader: RowReader, model: EnsembleClassifier, runtime: CompiledModel | None
+) -> Answerer:
+    """Make a function of rows as a user gives them. They are checked, but never refused."""
     if runtime:
-        return partial(runtime, accept_shift=True)
-    return lambda rows: model.answer(columns.read_table(rows, accept_shift=True))
+        return lambda X: runtime.answer_plain_row(X) or runtime.answer_rows(reader.read(X, True))
+    return lambda X: model.answer(reader.read(X, True).features)
 
 
-def serve(
-    columns: Columns,
+def compile_and_time(
+    reader: RowReader,
     model: EnsembleClassifier,
     names: Sequence[str],
     timed: pd.DataFrame,
     checked: pd.DataFrame,
     seconds: float,
-) -> Served:
-    """Time the rows `timed` for about `seconds`."""
-    runtime, record = compiled(columns, model, names, checked)
-    answer = answerer(columns, model, runtime)
-    (latency,) = measure([answer], columns, timed, seconds, bool(model.ensemble.gates))
-    return Served(runtime, record, latency)
+) -> TimedEnsemble:
+    """Compile an ensemble, and time it on the rows `timed` for about so many `seconds`."""
+    runtime, record = compile_checked(reader, model, names, checked)
+    answer = answerer(reader, model, runtime)
+    (latency,) = measure([answer], reader.schema, timed, seconds, bool(model.ensemble.gates))
+    return TimedEnsemble(reader, model, names, runtime, record, latency)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quintet import store
-from quintet.data.columns.reader import ColumnReader
+from quintet.data.reader import RowReader
 from quintet.ensemble.combination import ALONE, Decision, Ensemble, ErrorCosts
 from quintet.ensemble.combiners.logistic_stack import LogisticStack
 from quintet.learners.member import Member
+from quintet.model.card import GraphEntry
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.compiling.columns import Cells, read_columns
+from quintet.model.compiling.front import Cells, read_columns
 from quintet.model.compiling.graph import Graph, Unconvertible
 from quintet.model.compiling.learners import member_answers
 from quintet.model.compiling.stacks import stacked
-from quintet.model.serving.runtime import Compiled
 
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}
 
@@ -107,17 +107,17 @@ def _decided(graph: Graph, probabilities: str, decision: Decision, classes: int)
 
 
 def compile_model(
-    reader: ColumnReader, model: EnsembleClassifier, names: Sequence[str]
-) -> Compiled:
-    """The content of `model.onnx`. `names` are the learners', by position."""
-    if "" in reader.features:
+    reader: RowReader, model: EnsembleClassifier, names: Sequence[str]
+) -> tuple[bytes, GraphEntry]:
+    """Give the content of `model.onnx` and its entry. `names` are the learners', by position."""
+    if "" in reader.schema.names:
         raise Unconvertible("a column has no name")
     labels = np.array(model.labels.tolist())
     if not (labels.dtype.kind in "Ubiuf" and model.labels.dtype.kind in "OUbiuf"):
         raise Unconvertible("its labels are neither text, numbers nor booleans")
     labels = labels.astype(_LABEL_TYPES.get(labels.dtype.kind, object))
-    graph, ensemble = Graph(list(reader.features)), model.ensemble
-    cells = read_columns(graph, reader)
+    graph, ensemble = Graph(reader.schema.names), model.ensemble
+    cells, unusual = read_columns(graph, reader)
     answers = _Answers(graph, cells, model.members, names, {}, {})
     given = _gated(graph, ensemble, answers)
     if ensemble.combiner == ALONE and ensemble.decision is None:
@@ -131,6 +131,7 @@ def compile_model(
         {
             "label": (said, labels.dtype, ["rows"]),
             "probabilities": (ordered, np.float32, ["rows", len(labels)]),
+            "unusual": (unusual, np.int64, ["rows"]),
         },
-        {"format": str(store.FORMAT), "classes": json.dumps(np.sort(labels).tolist())},
+        {k: json.dumps(v) for k, v in store.stamped({"classes": np.sort(labels).tolist()}).items()},
     )

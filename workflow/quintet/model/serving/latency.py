@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import compress
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns.reader import ColumnReader
-from quintet.data.raw import ZONE
+from quintet.data.columns.schema import TableSchema
 
 BATCH_ROWS = 1000
 _SINGLE_ROWS = 25
@@ -24,17 +24,24 @@ class Latency(NamedTuple):
     per_row_us: float
 
 
-def as_given(features: pd.DataFrame, reader: ColumnReader) -> pd.DataFrame:
-    """Typed rows as `pandas.read_csv` would give them: categories and dates are text."""
-    rows = features.astype(dict.fromkeys(features.select_dtypes("category"), "str"))
-    for name in (name for name, kind in reader.features.items() if kind == "date"):
-        seconds = (86_400 * rows[name].fillna(0)).round().to_numpy(np.int64)
-        zoned = ZONE in reader.expected.columns.get(name, {}).get("notations", [])
-        text = np.datetime_as_string(
-            seconds.astype("datetime64[s]"), timezone="UTC" if zoned else "naive"
-        )
-        rows[name] = pd.Series(text, rows.index).where(rows[name].notna())
-    return rows.reset_index(drop=True).copy()
+def as_given(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
+    """Write typed rows as `pandas.read_csv` would give them, with all but numbers as text."""
+    rows = {}
+    for column in schema.columns:
+        if column.kind == "tags":
+            flags = features[column.flag_names].to_numpy() > 0
+            rows[column.name] = pd.array(
+                [",".join(compress(column.tags, row)) for row in flags], "str"
+            )
+        elif column.kind == "date":
+            days = features[column.name]
+            moments = (86_400 * days.fillna(0)).round().to_numpy(np.int64).astype("datetime64[s]")
+            text = np.datetime_as_string(moments, timezone="UTC" if column.zoned else "naive")
+            rows[column.name] = pd.Series(text, days.index).where(days.notna()).array
+        else:
+            values = features[column.name]
+            rows[column.name] = (values if values.dtype == float else values.astype("str")).array
+    return pd.DataFrame(rows).copy()
 
 
 def _pass_seconds(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> float:
@@ -48,7 +55,7 @@ def _pass_seconds(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> 
 
 def measure(
     answerers: Sequence[Answerer],
-    reader: ColumnReader,
+    schema: TableSchema,
     features: pd.DataFrame,
     seconds: float,
     rows_differ: bool = False,
@@ -58,7 +65,7 @@ def measure(
     The models take turns, so that a machine whose speed drifts favours none of them.
     """
     spread = ((np.arange(BATCH_ROWS) + 0.5) * len(features) / BATCH_ROWS).astype(int)
-    batch, step = as_given(features.iloc[spread], reader), BATCH_ROWS // _SINGLE_ROWS
+    batch, step = as_given(features.iloc[spread], schema), BATCH_ROWS // _SINGLE_ROWS
     singles = [batch[start : start + 1] for start in range(step // 2, BATCH_ROWS, step)]
     passes: list[list[list[float]]] = []
     with warnings.catch_warnings(action="ignore"):

@@ -14,6 +14,7 @@ import yaml
 from quintet import store
 from quintet.ensemble.selectors.api import needing_features
 from quintet.errors import QuintetError
+from quintet.migrations.results import in_format_of
 from quintet.pipeline.audit.record import Recorded
 
 _DATA = "data.parquet"
@@ -53,7 +54,7 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     heading = f"# Python {packages.pop('python')}, Quintet {packages.pop('quintet')}\n"
     texts = {
         "study.json": store.json_text(
-            record | {"files": files, "data": data, "models": {}, "format": study.format}
+            in_format_of(study.path, record | {"files": files, "data": data, "models": {}})
         ),
         "config.yaml": yaml.safe_dump(study.config, sort_keys=False),
         "requirements.txt": heading

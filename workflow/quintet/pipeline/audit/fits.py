@@ -1,12 +1,12 @@
 """Check that the files of `quintet fit` are as it left them, and repeat its choice."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from quintet import store
 from quintet.automl.stored import read_finalists
 from quintet.ensemble.metrics import METRICS
+from quintet.migrations.results import settings_that_made
 from quintet.model.flag import outdated_note
 from quintet.model.folder import CARD
 from quintet.pipeline.provenance import FIT_RULES, Provenance, digest
@@ -32,7 +32,7 @@ def _choice_differs(provenance: Provenance, name: str) -> bool:
         return False
     files = ("folds.parquet", "predictions.parquet", "leaderboard.csv")
     finalists = read_finalists(*map(folder.joinpath, files))
-    finalists = replace(finalists, format=store.format_of(chosen) or 0)
+    settings = settings_that_made(chosen, record["settings"]["settings"])
     again = finalists.choose(settings).ensemble.named_weights(list(finalists.given))
     saved = store.read_json(chosen)["weights"]
     return any(abs(again.get(one, 0) - saved.get(one, 0)) > _ROUNDING for one in again | saved)

@@ -10,10 +10,10 @@ from quintet import store, versions
 from quintet.errors import QuintetError, Skipped
 from quintet.home import HOME
 from quintet.layout import Layout
+from quintet.migrations.results import settings_that_made
 from quintet.pipeline.fingerprint import fingerprint
 from quintet.pipeline.provenance import Provenance, flat
-from quintet.plugins import define, is_path
-from quintet.settings import Settings
+from quintet.plugins import define
 
 
 def record(
@@ -85,10 +85,8 @@ class Recorded:
             )
         self.record = store.read_json(self.layout.file("study.json"))
         self.config, self.plan = self.record["config"], self.record["plan"]
-        self.format = store.format_of(self.layout.file("study.json")) or store.FORMAT
-        if self.format == 1 or (self.format < 5 and is_path(self.config["metric"])):
-            self.config["fit_threshold"] = False  # as it was then, whatever the config said
-        self.settings = Settings.of(self.config)
+        self.path = self.layout.file("study.json")
+        self.settings = settings_that_made(self.path, self.config)
         define(self.settings.methods)
 
     def files(self, dataset: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`quintet verify`: check every file's checksum, then recompute the tables from predictions."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import store
+from quintet.migrations.results import lacks_columns, tables_not_made
 from quintet.model.flag import outdated_note
 from quintet.pipeline.audit.archive import unpacked
 from quintet.pipeline.audit.fits import verify_fits
@@ -29,7 +29,7 @@ from quintet.study.selection.pairwise import pair_table
 from quintet.study.selection.recommendation import cost_front, recommend
 from quintet.study.selection.selecting import select_all
 from quintet.study.selection.stored import Stored
-from quintet.study.selection.tables import STANDINGS, summary_tables
+from quintet.study.selection.tables import summary_tables
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
 
@@ -62,16 +62,15 @@ def _selection_tables(study: Recorded) -> Expected:
     skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
-        stored = Stored(name, study.files(name), settings, study.format)
+        stored = Stored(name, study.files(name), settings)
         selections = select_all(stored, settings)
         yield layout.of("pairs.parquet", name), pair_table(stored)
         yield layout.of("selections.parquet", name), selections
         own = {
             "learners": evaluate_learners(stored),
             "ensembles": evaluate_ensembles(stored, selections, settings),
+            "commonest": evaluate_commonest(stored),
         }
-        if study.format > 1:
-            own["commonest"] = evaluate_commonest(stored)
         if settings.recommend:
             own |= {
                 "recommendations": recommend(stored, settings),
@@ -84,8 +83,7 @@ def _selection_tables(study: Recorded) -> Expected:
     basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
     ensembles, learners, datasets = basic
     for name, table in summary_tables(ensembles, learners, datasets, settings).items():
-        if study.format >= 5 or name not in STANDINGS:
-            yield layout.table(name), table
+        yield layout.table(name), table
 
 
 def _checkerboard_tables(study: Recorded) -> Expected:
@@ -125,17 +123,17 @@ _TABLES = {
 }
 
 
-def _differs(path: str, expected: pd.DataFrame, older: bool) -> bool:
-    """An `older` format's table has fewer columns. No two runs take the same time."""
+def _differs(path: str, expected: pd.DataFrame, fewer_columns: bool) -> bool:
+    """Compare a stored table with the expected one, apart from times, which no two runs share."""
     found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
     texts = (found if isinstance(found, str) else store.csv_text(found), store.csv_text(expected))
-    stored, again = (pd.read_csv(io.StringIO(text)) for text in texts)
+    stored, again = map(store.parse_csv, texts)
     if Path(path).stem in ("selections", "ensembles"):
         stored, again = (
             own.drop(columns=TIMED_COLUMNS, errors="ignore") for own in (stored, again)
         )
     try:
-        again = again.filter(list(stored)) if older else again
+        again = again.filter(list(stored)) if fewer_columns else again
         pd.testing.assert_frame_equal(stored, again, rtol=1e-6, atol=1e-9)
     except AssertionError:
         return True
@@ -182,8 +180,10 @@ def _verify_study(study: Recorded, run_own_code: bool) -> tuple[list[str], str]:
             )
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):
+            if path in map(study.layout.table, tables_not_made(study.path)):
+                continue
             count += 1
-            if _differs(path, expected, study.format < 5):
+            if _differs(path, expected, lacks_columns(study.path)):
                 problems.append(f"{path}: differs from what the stored predictions give.")
     problems += _outdated(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

@@ -1,12 +1,12 @@
 """What a model's answers find and cost under its decision rule, and what another would."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from quintet.ensemble.diagnosis import Diagnosis
+from quintet.model.card import Card
 from quintet.report.model import tables
 from quintet.report.model.charts import charts, gains_and_lift
 from quintet.report.model.tables import metric_named
@@ -34,28 +34,28 @@ def _of_interest(found: Diagnosis) -> tuple[int, bool]:
     return code, bool(rows[code] < _RARE * rows.mean())
 
 
-def leads(card: Mapping[str, Any], found: Diagnosis) -> bool:
+def leads(card: Card, found: Diagnosis) -> bool:
     """Whether what it finds of one class says more than its accuracy."""
     if found.positive is None:
         return _of_interest(found)[1] and len(found.classes) <= _MOST_WITH_COUNTS
-    return card["rule"] != "likeliest" or _of_interest(found)[1]
+    return card.rule != "likeliest" or _of_interest(found)[1]
 
 
-def own_cut(card: Mapping[str, Any], found: Diagnosis) -> float | None:
+def own_cut(card: Card, found: Diagnosis) -> float | None:
     """None if the answers are not those of a threshold."""
-    by_half = card["rule"] == "likeliest" and len(card["classes"]) == 2
-    return None if found.positive is None else 0.5 if by_half else card["threshold"]
+    by_half = card.rule == "likeliest" and len(card.classes) == 2
+    return None if found.positive is None else 0.5 if by_half else card.threshold
 
 
-def _miss_and_alarm(card: Mapping[str, Any]) -> tuple[float, float] | None:
+def _miss_and_alarm(card: Card) -> tuple[float, float] | None:
     """What each costs, if that is known."""
-    if len(costs := dict(card["error_costs"])) != 2:
+    if len(costs := dict(card.error_costs)) != 2:
         return None
-    return costs.pop(card["positive"]), *costs.values()
+    return costs.pop(str(card.positive)), costs.popitem()[1]
 
 
-def rule(card: Mapping[str, Any], found: Diagnosis) -> str:
-    costs = ", ".join(f"'{name}' {cost:g}" for name, cost in card["error_costs"].items())
+def rule(card: Card, found: Diagnosis) -> str:
+    costs = ", ".join(f"'{name}' {cost:g}" for name, cost in card.error_costs.items())
     if (cut := own_cut(card, found)) is None:
         cheapest = f"of the least expected cost, where a wrong row costs: {costs}"
         return f"The model answers the class {cheapest if costs else 'that it finds likeliest'}."
@@ -63,25 +63,25 @@ def rule(card: Mapping[str, Any], found: Diagnosis) -> str:
         "likeliest": "No threshold was fitted: that is where it becomes the likelier class.",
         "fitted": "That threshold scored best on held-out rows.",
         "threshold": "That is the `threshold` that was asked for.",
-        "top": f"The top {100 * (card['top'] or 0):g}% of the held-out rows reached that.",
+        "top": f"The top {100 * (card.top or 0):g}% of the held-out rows reached that.",
         "error_costs": f"That has the least expected cost, where a wrong row costs: {costs}.",
     }
     name = found.classes[found.positive or 0]
-    return f"The model answers '{name}' from a probability of {cut:.3g}. {why[card['rule']]}"
+    return f"The model answers '{name}' from a probability of {cut:.3g}. {why[card.rule]}"
 
 
-def what_it_costs(card: Mapping[str, Any]) -> list[str]:
-    if not (own := card["estimate"].get("cost")):
+def what_it_costs(card: Card) -> list[str]:
+    if not (own := card.estimate.get("cost")):
         return []
     cost = metric_named("cost")
     return [
         f"On rows that it had not learnt from, its errors cost {with_interval(cost, own)} a row. "
-        f"Always answering '{card['cheapest_class']}', the cheapest without a model, costs "
-        f"{cost.shown(own['commonest'])}."
+        f"Always answering '{card.cheapest_class}', the cheapest without a model, costs "
+        f"{cost.shown(own.commonest)}."
     ]
 
 
-def _another_cut(card: Mapping[str, Any], found: Diagnosis, flagged: float) -> str:
+def _another_cut(card: Card, found: Diagnosis, flagged: float) -> str:
     """At the class's share, its rows count as much as all others. A half is right most often."""
     share = found.per_class["rows"][found.positive] / found.counts.sum()
     table = found.thresholds([float(f"{share:.2g}"), 0.5])
@@ -97,7 +97,7 @@ def _another_cut(card: Mapping[str, Any], found: Diagnosis, flagged: float) -> s
     )
 
 
-def what_it_finds(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
+def what_it_finds(card: Card, found: Diagnosis) -> list[str]:
     code, _ = _of_interest(found)
     rows, right, said = (
         found.confusion[code].sum(),
@@ -113,28 +113,28 @@ def what_it_finds(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     if said:
         flagged, precision = percent(said / found.counts.sum()), percent(right / said)
         text += f" So it flags {flagged} of the rows, and {precision} of those are right."
-    if card["weight"]:
-        text += f" Each row counts here by its '{card['weight']}'."
+    if card.weight:
+        text += f" Each row counts here by its '{card.weight}'."
     if found.positive is None:
         return [f"{text} To find more of that rarest class, give it a higher `error_costs`."]
     if not leads(card, found):
         return [text]
     return [
-        f"{rule(card, found)} {text}" if card["rule"] != "likeliest" else text,
+        f"{rule(card, found)} {text}" if card.rule != "likeliest" else text,
         _another_cut(card, found, said),
     ]
 
 
-def headline(scores: pd.DataFrame, card: Mapping[str, Any], found: Diagnosis) -> list[Figure]:
+def headline(scores: pd.DataFrame, card: Card, found: Diagnosis) -> list[Figure]:
     """`scores` has a row per `metric`. The one that was asked for is always among the figures."""
     of_class = ["recall", "precision"] if leads(card, found) else ["accuracy"]
-    asked = [card["metric"]]
+    asked = [card.metric]
     order = (
         [*of_class, *asked]
-        if card["rule"] in RULE_KEYS or asked == ["log_loss"]
+        if card.rule in RULE_KEYS or asked == ["log_loss"]
         else [*asked, *of_class]
     )
-    labels = {"recall": f"Found of '{card['positive']}'", "precision": "Right when flagged"}
+    labels = {"recall": f"Found of '{card.positive}'", "precision": "Right when flagged"}
     table, figures = scores.set_index("metric").dropna(subset="value"), []
     for name in (name for name in dict.fromkeys(["cost", *order]) if name in table.index):
         metric, own = metric_named(name), table.loc[name]
@@ -151,7 +151,7 @@ def headline(scores: pd.DataFrame, card: Mapping[str, Any], found: Diagnosis) ->
     return figures
 
 
-def _slider(card: Mapping[str, Any], found: Diagnosis) -> dict[str, Any]:
+def _slider(card: Card, found: Diagnosis) -> dict[str, Any]:
     own = own_cut(card, found)
     table = found.thresholds(_SLIDER_CUTS, own)
     rows = table.assign(cut=table["cut"].map("{:.3g}".format))[["cut", "found", "missed", "false"]]
@@ -166,7 +166,7 @@ def _slider(card: Mapping[str, Any], found: Diagnosis) -> dict[str, Any]:
     }
 
 
-def results(found: Diagnosis, card: Mapping[str, Any]) -> dict[str, Any]:
+def results(found: Diagnosis, card: Card) -> dict[str, Any]:
     """What a model's page shows of any labelled rows."""
     count, by_cut = len(found.classes), found.positive is not None
     shares = found.confusion / found.confusion.sum(axis=1, keepdims=True).clip(1e-12)

@@ -1,8 +1,8 @@
 """Small charts as data for the templates, which draw them as SVG or as bars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from quintet.data.checks.shift import shown_value
+from quintet.data.columns.schema import TableSchema
 from quintet.ensemble.diagnosis import Diagnosis
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")
@@ -172,12 +173,12 @@ def _value_axis(values: pd.Series, kind: str) -> tuple[pd.Series, Ticks]:
     return values.map(dict(zip(levels, np.linspace(0, 1, len(levels)), strict=True))), ticks
 
 
-def effect_charts(effects: pd.DataFrame, kinds: Mapping[str, Any]) -> list[Chart]:
-    """All on one scale. `kinds` are the card's `features`."""
+def effect_charts(effects: pd.DataFrame, schema: TableSchema) -> list[Chart]:
+    """Chart how each leading column moves the probabilities, all on one scale."""
     (top, y_ticks), found = _axis(effects["probability"].max() if len(effects) else 1, "{:.0%}"), []
     for name, own in effects.groupby("column", sort=False):
         colours = dict(zip(own["class"].unique(), COLOURS, strict=False))
-        if isinstance(kinds[name], list):
+        if schema.features[name].kind == "category":
             own = own.sort_values("at", kind="stable")
             rows = zip(
                 own["at"].mask(own["at"].duplicated(), ""),
@@ -190,7 +191,7 @@ def effect_charts(effects: pd.DataFrame, kinds: Mapping[str, Any]) -> list[Chart
             ]
             found.append(Chart(name, bars=bars, keys=list(colours.items())))
             continue
-        across, x_ticks = _value_axis(own["at"].astype(float), kinds[name])
+        across, x_ticks = _value_axis(own["at"].astype(float), schema.features[name].kind)
         lines = [
             Line(
                 _points(across[rows.index], rows["probability"] / top), colours[label], label, True

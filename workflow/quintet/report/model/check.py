@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.model.check import Check, part_of
-from quintet.model.saved import SavedModel
+from quintet.model.model import Model
 from quintet.report.model.answers import Figure
 from quintet.report.model.charts import COLOURS, GREY, Bar, Chart
 from quintet.report.phrases import counted
@@ -75,7 +75,7 @@ def _side_by_side(title: str, shares: pd.DataFrame, before: str) -> Chart:
     return Chart(title, bars=bars, keys=[(before, GREY), ("now", COLOURS[0])])
 
 
-def _column_chart(model: SavedModel, name: str, shares: pd.DataFrame) -> Chart:
+def _column_chart(model: Model, name: str, shares: pd.DataFrame) -> Chart:
     """Neighbouring bins of numbers are joined, and of categories those that changed most shown."""
     bins, every = model.reference.bins(name), np.arange(len(shares))
     values = every[:-2]
@@ -93,9 +93,9 @@ def _column_chart(model: SavedModel, name: str, shares: pd.DataFrame) -> Chart:
     return _side_by_side(name, pd.DataFrame(joined).T, "in training")
 
 
-def check_page(source: str, model: SavedModel, result: Check) -> str:
-    card, columns = model.quintet_card_, result.columns
-    of = f"'{card['positive']}'" if card["positive"] else "the likeliest class"
+def check_page(source: str, model: Model, result: Check) -> str:
+    card, columns = model.card, result.columns
+    of = f"'{card.positive}'" if card.positive else "the likeliest class"
     ranges = [
         f"{low:.0%} to {high:.0%}" for low, high in pairwise([*result.probabilities.index, 1])
     ]
@@ -106,8 +106,7 @@ def check_page(source: str, model: SavedModel, result: Check) -> str:
         _column_chart(model, name, result.shares[name]) for name in columns["column"][:_MOST_DRAWN]
     ]
     label = (
-        card["positive"]
-        or (result.answers["now"] - result.answers["before"].fillna(0)).abs().idxmax()
+        card.positive or (result.answers["now"] - result.answers["before"].fillna(0)).abs().idxmax()
     )
     before, now = result.answers.loc[label]
     every = replace(
@@ -115,7 +114,7 @@ def check_page(source: str, model: SavedModel, result: Check) -> str:
     )
     return page(
         "finding",
-        title=f"Has the input of {card['dataset'] or 'the model'} moved in {source}?",
+        title=f"Has the input of {card.dataset or 'the model'} moved in {source}?",
         fine=not result.moved,
         opening=[*_findings(result), _BLIND],
         headline=[

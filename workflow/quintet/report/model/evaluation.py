@@ -1,10 +1,8 @@
 """What `quintet evaluate` prints, and its page."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
+from quintet.model.card import Card
 from quintet.model.evaluate import Evaluation
 from quintet.model.sketch import Seen
 from quintet.report.model import answers, tables
@@ -35,7 +33,7 @@ def _of_training(seen: Seen | None) -> tuple[str, bool]:
     return "These rows are too few to tell what share of them the model has seen.", False
 
 
-def _against_no_model(card: Mapping[str, Any], scores: pd.DataFrame) -> list[str]:
+def _against_no_model(card: Card, scores: pd.DataFrame) -> list[str]:
     """A rule other than the likeliest class gives up accuracy on purpose."""
     table = scores.set_index("metric")
     if "cost" in table.index and (cost := table.loc["cost"])["value"] > cost["commonest"]:
@@ -44,7 +42,7 @@ def _against_no_model(card: Mapping[str, Any], scores: pd.DataFrame) -> list[str
             f"cheapest answer ({cost['commonest']:.3f})."
         ]
     right = table.loc["accuracy"]
-    if card["rule"] != "likeliest" or right["value"] >= right["commonest"]:
+    if card.rule != "likeliest" or right["value"] >= right["commonest"]:
         return []
     return [
         f"It is right for {right['value']:.1%} of these rows, which is worse than always "
@@ -67,34 +65,34 @@ def _differences(subgroups: pd.DataFrame) -> list[str]:
     return lines or [f"No subgroup of '{column}' differs from the others by more than chance."]
 
 
-def evaluation_page(source: str, card: Mapping[str, Any], result: Evaluation) -> str:
+def evaluation_page(source: str, card: Card, result: Evaluation) -> str:
     found, (training, flatters), apart = (
         result.diagnosis,
         _of_training(result.seen),
         result.subgroups,
     )
     rows = counted(len(found.truth), "labelled row")
-    opening = [f"These are the model's predictions of '{card['target']}' for {rows} of {source}."]
+    opening = [f"These are the model's predictions of '{card.target}' for {rows} of {source}."]
     caveats = [*_against_no_model(card, result.scores), *result.notes]
     (caveats if flatters else opening).append(training)
     return page(
         "model",
-        title=f"The model of {card.get('dataset', 'a table')} on labelled rows",
+        title=f"The model of {card.dataset or 'a table'} on labelled rows",
         headline=answers.headline(result.scores, card, found),
         caveats=caveats,
         opening=opening,
-        scores=tables.scores(result.scores, card["metric"]),
+        scores=tables.scores(result.scores, card.metric),
         subgroups=apart is not None and tables.subgroups(apart),
         differences=apart is not None and _differences(apart),
         **answers.results(found, card),
     )
 
 
-def evaluation_text(card: Mapping[str, Any], result: Evaluation) -> str:
+def evaluation_text(card: Card, result: Evaluation) -> str:
     found, scores = result.diagnosis, result.scores
     heading = [counted(len(found.truth), "labelled row"), _of_training(result.seen)[0]]
     heading += [f"Warning: {text}" for text in _against_no_model(card, scores)]
-    shown = [tables.scores(scores, card["metric"]), tables.per_class(found), tables.mistakes(found)]
+    shown = [tables.scores(scores, card.metric), tables.per_class(found), tables.mistakes(found)]
     parts = [paragraphs(heading).strip(), *(one.as_text() for one in shown if one.rows)]
     if (apart := result.subgroups) is not None:
         parts += [tables.subgroups(apart).as_text(), paragraphs(_differences(apart)).strip()]

@@ -1,18 +1,20 @@
 """A fitted model's `report.html`, the summary that ends its run, and the one in a notebook."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from quintet import store
+from quintet.data.checks.screening import Findings
 from quintet.data.columns.words import label_position
 from quintet.data.splits.roles import Splits
+from quintet.data.summary import TableSummary
 from quintet.ensemble.combination import Decision, Prediction, decide
 from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.metrics import METRICS
 from quintet.learners.predictions import ENSEMBLE, PredictionFile
+from quintet.model.card import Card
 from quintet.report.model import answers, charts, tables, warnings, words
 from quintet.report.model.latency_chart import latency_charts
 from quintet.report.phrases import counted
@@ -28,52 +30,52 @@ _CALLS = {
 
 
 def _held_out(
-    card: Mapping[str, Any], decision: Decision, folds: store.StrPath, predictions: store.StrPath
+    card: Card, decision: Decision, folds: store.StrPath, predictions: store.StrPath
 ) -> tuple[Diagnosis, dict[str, np.ndarray]]:
     """The stored cross-fitted predictions, and each member's labels under the model's rule."""
     splits, file = Splits.load(folds), PredictionFile(predictions)
     rows = np.concatenate([file.rows(fold) for fold in file.folds])
     (said,) = np.hstack([file.labels(fold, [ENSEMBLE]) for fold in file.folds])
     prediction = Prediction(said, file.all_probabilities(ENSEMBLE))
-    positive = label_position(card["positive"], splits.classes) if card["positive"] else None
+    positive = label_position(card.positive, splits.classes) if card.positive else None
     found = Diagnosis(
         splits.truth[rows], prediction, splits.classes, positive, splits.weights_of(rows)
     )
-    return found, {n: decide(file.all_probabilities(n), decision).labels for n in card["weights"]}
+    return found, {n: decide(file.all_probabilities(n), decision).labels for n in card.weights}
 
 
-def _reading(about: Mapping[str, Any]) -> list[str]:
-    rows, gaps = counted(about["rows"], "labelled row"), counted(about["missing"], "empty cell")
+def _reading(about: TableSummary) -> list[str]:
+    rows, gaps = counted(about.rows, "labelled row"), counted(about.missing, "empty cell")
     size = f"It has {rows}, and {gaps}."
-    size += f" {counted(about['unlabelled'], 'row')} had no label." if about["unlabelled"] else ""
-    size += f" Left out: {', '.join(about['ignored'])}." if about["ignored"] else ""
-    file = about["source"].partition("?")[0].rpartition("/")[2]  # the page goes with the model
-    return [f"The file is {file}: {'; '.join(about['read_as'])}.", size]
+    size += f" {counted(about.unlabelled, 'row')} had no label." if about.unlabelled else ""
+    size += f" Left out: {', '.join(about.ignored)}." if about.ignored else ""
+    file = about.source.partition("?")[0].rpartition("/")[2]  # the page goes with the model
+    return [f"The file is {file}: {'; '.join(about.read_as)}.", size]
 
 
-def _estimates(card: Mapping[str, Any]) -> pd.DataFrame:
-    table = pd.DataFrame(card["estimate"], dtype=float).T.reset_index(names="metric")
-    return table if len(card["weights"]) > 1 else table.drop(columns="single")
+def _estimates(card: Card) -> pd.DataFrame:
+    table = pd.DataFrame(
+        [{"metric": name, **dict(scores)} for name, scores in card.estimate.items()]
+    )
+    return table if len(card.weights) > 1 else table.drop(columns="single")
 
 
-def model_page(
-    card: Mapping[str, Any], decision: Decision, paths: Mapping[str, str]
-) -> tuple[str, str]:
+def model_page(card: Card, decision: Decision, paths: Mapping[str, str]) -> tuple[str, str]:
     """The page and the summary of a fit, from the files that it left."""
     held_out = _held_out(card, decision, paths["folds"], paths["predictions"])
     leaderboard, importance = (store.read_csv(paths[key]) for key in ("leaderboard", "importance"))
     effects = store.read_csv(paths["effects"])
     return fit_page(
-        card, *held_out, leaderboard, store.read_json(paths["about"]), importance, effects
+        card, *held_out, leaderboard, TableSummary.load(paths["about"]), importance, effects
     )
 
 
 def fit_page(
-    card: Mapping[str, Any],
+    card: Card,
     found: Diagnosis,
     labels: Mapping[str, np.ndarray],
     leaderboard: pd.DataFrame,
-    about: Mapping[str, Any],
+    about: Findings,
     importance: pd.DataFrame | None = None,
     effects: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
@@ -88,23 +90,23 @@ def fit_page(
         columns = {
             "importance": tables.importance(importance),
             "importance_bars": charts.importance_bars(importance),
-            "effects": charts.effect_charts(effects, card["features"]),
+            "effects": charts.effect_charts(effects, card.table_schema),
         }
     html = page(
         "model",
-        title=f"The model of {card['dataset']}",
+        title=f"The model of {card.dataset}",
         headline=answers.headline(estimates, card, found),
         caveats=[*first, *caveats],
         opening=opening,
-        scores=tables.scores(estimates, card["metric"]),
+        scores=tables.scores(estimates, card.metric),
         tested=words.how_tested(card),
         members=tables.members(card, found, labels),
         leaderboard=tables.leaderboard(leaderboard, card),
         serving=serving,
         latency_charts=latency_charts(card, leaderboard),
-        metric=METRICS[card["metric"]].label,
+        metric=METRICS[card.metric].label,
         calls=_CALLS,
-        reading=_reading(about) if "source" in about else [],
+        reading=_reading(about) if isinstance(about, TableSummary) else [],
         features=tables.features(card),
         **answers.results(found, card),
         **columns,
@@ -113,11 +115,11 @@ def fit_page(
     return html, paragraphs([*first, *opening, *serving, *caveats])
 
 
-def fit_notebook(card: Mapping[str, Any], found: Diagnosis, about: Mapping[str, Any]) -> str:
+def fit_notebook(card: Card, found: Diagnosis, about: Findings) -> str:
     return page(
         "notebook",
         opening=[*words.how_good(card, found), words.built(card)],
-        tables=[tables.scores(_estimates(card), card["metric"])],
+        tables=[tables.scores(_estimates(card), card.metric)],
         caveats=[*warnings.first_of_all(card, about), *warnings.caveats(card, found, about, None)],
     )
 

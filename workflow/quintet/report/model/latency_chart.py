@@ -1,6 +1,5 @@
 """Held-out score against measured time, as data for the model page's template."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.ensemble.metrics import METRICS
+from quintet.model.card import Card
 
 MODEL = "the model"
 _MOST_POINTS = 14
@@ -37,19 +37,20 @@ class Scatter:
     broken: bool
 
 
-def _scores(card: Mapping[str, Any], leaderboard: pd.DataFrame) -> pd.DataFrame:
+def _scores(card: Card, leaderboard: pd.DataFrame) -> pd.DataFrame:
     """Best first. A learner is placed by its distance from the model on the rows that both saw."""
-    own, latency = card["estimate"][card["metric"]]["value"], card["latency"]
+    own, latency = card.estimate[card.metric].value, card.latency
+    assert latency and card.race
     members_first = leaderboard.sort_values("weight", ascending=False, kind="stable")
     table = members_first.dropna(subset=["one_row_ms", "score"])[: _MOST_POINTS - 1]
     table = table.assign(
         score=own + table["score"] - table["ensemble_score"],
-        kind=np.where(table["splits"] < card["race"]["splits"], "left", "tested"),
+        kind=np.where(table["splits"] < card.race.splits, "left", "tested"),
         per_row_us=table["predict_us_per_row"],
     )
-    model = pd.DataFrame([{"learner": MODEL, "score": own, "kind": "model", **latency}])
+    model = pd.DataFrame([{"learner": MODEL, "score": own, "kind": "model", **dict(latency)}])
     table = pd.concat([model, table[list(model)]]).dropna()
-    ascending = not METRICS[card["metric"]].higher_is_better
+    ascending = not METRICS[card.metric].higher_is_better
     return table.sort_values("score", ascending=ascending, kind="stable")
 
 
@@ -70,12 +71,12 @@ def _time_axis(times: np.ndarray) -> tuple[np.ndarray, list[tuple[float, str]]]:
     return 50 + 100 * (logs - middle) / span, ticks
 
 
-def latency_charts(card: Mapping[str, Any], leaderboard: pd.DataFrame) -> list[Scatter]:
+def latency_charts(card: Card, leaderboard: pd.DataFrame) -> list[Scatter]:
     """For one row and for a batch. Better is always up."""
-    metric, estimate = METRICS[card["metric"]], card["estimate"][card["metric"]]
-    if estimate["value"] is None or estimate["commonest"] is None:
+    metric, estimate = METRICS[card.metric], card.estimate[card.metric]
+    if np.isnan(estimate.value + estimate.commonest):
         return []
-    table, floor = _scores(card, leaderboard), metric.sign * estimate["commonest"]
+    table, floor = _scores(card, leaderboard), metric.sign * estimate.commonest
     merits = metric.sign * table["score"].to_numpy(float)
     broken = merits.min() - floor > np.ptp(merits) > 0
     ends = merits if broken else np.append(merits, floor)
@@ -87,7 +88,7 @@ def latency_charts(card: Mapping[str, Any], leaderboard: pd.DataFrame) -> list[S
     y_ticks = [
         (height(m), metric.shown(metric.sign * m)) for m in np.linspace(best, best - span, 4)
     ]
-    commonest = _APART if broken else height(floor), metric.shown(estimate["commonest"])
+    commonest = _APART if broken else height(floor), metric.shown(estimate.commonest)
     charts = []
     for column, title, unit in (
         ("one_row_ms", "One row at a time", "Milliseconds"),

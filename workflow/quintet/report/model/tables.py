@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from quintet.data.checks.privacy import RARE
+from quintet.data.columns.schema import AnyColumn
+from quintet.data.columns.words import RARE
 from quintet.ensemble.diagnosis import Diagnosis, cover
 from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
 from quintet.errors import listed
+from quintet.model.card import Card
 from quintet.report.model.latency_chart import MODEL
 from quintet.report.phrases import capitalised, percent
 from quintet.report.tables import Columns, Table, formatted
@@ -16,6 +18,12 @@ from quintet.report.tables import Columns, Table, formatted
 ONE_LEARNER = "One learner, picked alike"
 _SHARE, _COUNT = "{:.1%}", "{:,.0f}"
 _CUTS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_KINDS = {
+    "numeric": "numbers",
+    "date": "dates",
+    "time": "times of day or durations",
+    "text": "free text, by the words and runs of letters that five rows share",
+}
 _MOST_SHOWN = 12  # rows of a long table before it is folded
 
 
@@ -89,11 +97,11 @@ def thresholds(found: Diagnosis, own: float | None, costs: tuple[float, float] |
     return formatted(title, table, columns, note, folded=True, stressed=table["own"])
 
 
-def members(card: Mapping[str, Any], found: Diagnosis, labels: Mapping[str, Any]) -> Table:
+def members(card: Card, found: Diagnosis, labels: Mapping[str, Any]) -> Table:
     """`labels` are each member's held-out answers, under the model's own rule."""
     names, answers = list(labels), {**labels, MODEL: found.prediction.labels}
     shares = cover(found, answers)
-    table = pd.DataFrame({"name": list(answers), "weight": [*map(card["weights"].get, names), 1.0]})
+    table = pd.DataFrame({"name": list(answers), "weight": [*map(card.weights.get, names), 1.0]})
     table["errors"] = [(own != found.truth) @ found.counts for own in answers.values()]
     columns: Columns = {"name": ("Member", "{}"), "weight": ("Weight", percent)}
     columns["errors"] = "Errors", _COUNT
@@ -106,12 +114,12 @@ def members(card: Mapping[str, Any], found: Diagnosis, labels: Mapping[str, Any]
     return formatted("Members", table, columns, note, stressed=table["name"] == MODEL)
 
 
-def leaderboard(table: pd.DataFrame, card: Mapping[str, Any]) -> list[Table]:
+def leaderboard(table: pd.DataFrame, card: Card) -> list[Table]:
     """The finalists with the model among them, those that left early, and why each is left out."""
-    metric, own = METRICS[card["metric"]], card["estimate"][card["metric"]]
+    metric, own = METRICS[card.metric], card.estimate[card.metric]
     columns: Columns = {
         "learner": ("Learner", "{}"),
-        "score": (metric_heading(card["metric"]), metric.shown),
+        "score": (metric_heading(card.metric), metric.shown),
         "weight": ("Weight", percent),
         "fit_seconds": ("Fit, seconds", "{:.2f}"),
         "one_row_ms": ("One row, ms", "{:,.2f}"),
@@ -120,18 +128,19 @@ def leaderboard(table: pd.DataFrame, card: Mapping[str, Any]) -> list[Table]:
     tried = table.dropna(subset="fit_seconds").assign(
         weight=table["weight"].where(table["weight"] > 0)
     )
-    through, latency = tried["splits"] == card["race"]["splits"], card["latency"]
+    assert card.race and card.latency
+    through, latency = tried["splits"] == card.race.splits, card.latency
     ours = [
         {
             "learner": MODEL,
-            "score": own["value"],
-            "predict_us_per_row": latency["per_row_us"],
-            **latency,
+            "score": own.value,
+            "predict_us_per_row": latency.per_row_us,
+            **dict(latency),
         }
     ]
     note = "Times are of one processor core, and from raw columns on."
-    if len(card["weights"]) > 1:
-        ours.append({"learner": ONE_LEARNER.lower(), "score": own["single"]})
+    if len(card.weights) > 1:
+        ours.append({"learner": ONE_LEARNER.lower(), "score": own.single})
         note = (
             "The top learner is partly the luckiest. So the model is compared with one that is "
             f"picked as the model was, without the rows that score it. {note}"
@@ -181,20 +190,22 @@ def subgroups(table: pd.DataFrame) -> Table:
     return formatted("Errors by subgroup", by_kind, columns, note, stressed=by_kind["differs"])
 
 
-def features(card: Mapping[str, Any]) -> Table:
-    kinds = {"numeric": "numbers", "date": "dates", "time": "times of day or durations"}
-    kinds["text"] = "free text, by the words and runs of letters that five rows share"
+def _read_as(column: AnyColumn) -> str:
+    if column.empty:
+        return "empty, so not used"
+    if column.kind != "category" and column.kind != "tags":
+        return _KINDS[column.kind]
+    known, noun = (
+        (column.tags, "tags") if column.kind == "tags" else (column.categories, "categories")
+    )
+    values = [word[:30] for word in known if word != RARE]
+    rare = ", and one for all that under five rows share" if RARE in known else ""
+    return f"{len(values):,} {noun}, such as {', '.join(values[:3])}{rare}"
 
-    def read_as(kind: Any) -> str:
-        if isinstance(kind, str):
-            return kinds[kind]
-        values = [word[:30] for word in kind if word != RARE]
-        rare = ", and one for all that under five rows share" if RARE in kind else ""
-        return f"{len(values):,} categories, such as {', '.join(values[:3])}{rare}"
 
-    read = {name: read_as(kind) for name, kind in card["features"].items()}
-    read |= dict.fromkeys(card["empty_features"], "empty, so not used")
-    read |= dict.fromkeys(card["identifiers"], "identifies rows, so left out")
+def features(card: Card) -> Table:
+    read = {column.name: _read_as(column) for column in card.table_schema.columns}
+    read |= dict.fromkeys(card.identifiers, "identifies rows, so left out")
     table = pd.DataFrame({"column": list(read), "kind": list(read.values())})
     columns: Columns = {"column": ("Column", "{}"), "kind": ("Read as", "{}")}
     return formatted("The columns", table, columns, folded=len(table) > _MOST_SHOWN)

@@ -1,13 +1,13 @@
 """What to distrust about a fitted model, in plain sentences."""
 
-from collections.abc import Mapping
-from typing import Any
-
+import numpy as np
 import pandas as pd
 
+from quintet.data.checks.screening import Findings
 from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.metrics import METRICS
 from quintet.errors import listed
+from quintet.model.card import Card
 from quintet.report import verdict
 from quintet.report.model.words import of_group, of_latest
 from quintet.report.phrases import rows_held
@@ -18,24 +18,20 @@ _MOST_FIRST = 3
 _ENDED_EARLY = "The race was ended early, so a whole one may give a better model."
 
 
-def first_of_all(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str]:
+def first_of_all(card: Card, about: Findings) -> list[str]:
     """What makes the usual scores misleading. `about` has what reading the table found."""
-    lines = list(about["giveaways"].values())[:_MOST_FIRST]
-    return [*lines, of_latest(card)] if card["latest"] and card["latest"]["worse"] else lines
+    lines = list(about.giveaways.values())[:_MOST_FIRST]
+    return [*lines, of_latest(card, card.latest)] if card.latest and card.latest.worse else lines
 
 
-def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
-    metric, tested = METRICS[card["metric"]], found.per_class.query("rows > 0")
-    by_accuracy = metric.averages_rows and card["rule"] == "likeliest"  # others trade it, by design
+def _of_scores(card: Card, found: Diagnosis) -> list[str]:
+    metric, tested = METRICS[card.metric], found.per_class.query("rows > 0")
+    by_accuracy = metric.averages_rows and card.rule == "likeliest"  # others trade it, by design
     caveats = []
-    for name in dict.fromkeys([card["metric"], *["accuracy"] * by_accuracy]):
-        caveats += verdict.against_commonest(METRICS[name], card["estimate"][name])
-    if (cost := card["estimate"].get("cost")) and (cost["high"] or cost["value"]) >= cost[
-        "commonest"
-    ]:
-        caveats.append(
-            f"It is not clearly cheaper than always answering '{card['cheapest_class']}'."
-        )
+    for name in dict.fromkeys([card.metric, *["accuracy"] * by_accuracy]):
+        caveats += verdict.against_commonest(METRICS[name], card.estimate[name])
+    if (cost := card.estimate.get("cost")) and np.fmax(cost.high, cost.value) >= cost.commonest:
+        caveats.append(f"It is not clearly cheaper than always answering '{card.cheapest_class}'.")
     caveats += verdict.never_answered(metric, list(tested["class"][tested["precision"].isna()]))
     if untested := len(found.classes) - len(tested):
         caveats.append(
@@ -53,11 +49,11 @@ def _of_scores(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
     return caveats
 
 
-def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame | None) -> list[str]:
-    if importance is None or card["giveaways"]:
+def _of_columns(card: Card, importance: pd.DataFrame | None) -> list[str]:
+    if importance is None or card.giveaways:
         return []
     worth = importance["importance"].dropna().clip(lower=0)
-    if len(worth) < 2 or card["estimate"]["accuracy"]["value"] < _SUSPICIOUSLY_RIGHT:
+    if len(worth) < 2 or card.estimate["accuracy"].value < _SUSPICIOUSLY_RIGHT:
         return []
     if worth.max() <= 0.8 * worth.sum():
         return []
@@ -68,43 +64,43 @@ def _of_columns(card: Mapping[str, Any], importance: pd.DataFrame | None) -> lis
     ]
 
 
-def _open(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str]:
+def _open(card: Card, about: Findings) -> list[str]:
     """Those of reading the table, less those that come first or that the fit has dealt with."""
     dealt_with = {
-        "group": card["group"],
-        "copies": card["race"]["copied_rows"],
-        "time": card["latest"],
+        "group": card.group,
+        "copies": card.race and card.race.copied_rows,
+        "time": card.latest,
     }
-    said = [text for key, text in about["leaks"].items() if dealt_with[key]]
-    said += list(about["giveaways"].values())[:_MOST_FIRST]
-    return [text for text in about["warnings"] if text not in said]
+    said = [text for key, text in about.leaks.items() if dealt_with[key]]
+    said += list(about.giveaways.values())[:_MOST_FIRST]
+    return [text for text in about.warnings if text not in said]
 
 
 def caveats(
-    card: Mapping[str, Any],
+    card: Card,
     found: Diagnosis,
-    about: Mapping[str, Any],
+    about: Findings,
     importance: pd.DataFrame | None,
 ) -> list[str]:
-    race, lines = card["race"], [*rows_held(card), *_of_scores(card, found)]
+    race, lines = card.race, [*rows_held(card), *_of_scores(card, found)]
     lines += [*_of_columns(card, importance), *_open(card, about)]
-    if race.get("ended_early"):
+    if race and race.ended_early:
         lines.append(_ENDED_EARLY)
-    elif race["hurried"]:
-        partial = [name for name, rows in race["member_rows"].items() if rows < card["rows"]]
+    elif race and race.hurried:
+        partial = [name for name, rows in race.member_rows.items() if rows < card.rows]
         lines.append(
-            f"The time budget of {race['time_budget']:g} s cut the search short"
+            f"The time budget of {race.time_budget:g} s cut the search short"
             + (f", and {listed(partial)} learnt from only some of the rows" if partial else "")
             + ". More time may give a better model, and the same time another."
         )
     return lines
 
 
-def of_table(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str]:
+def of_table(card: Card, about: Findings) -> list[str]:
     """Those that the estimator gives as Python warnings, which leave the scores aside."""
     lines = [*first_of_all(card, about), *rows_held(card)]
-    if card["group_guessed"]:
+    if card.group_guessed:
         lines.append(of_group(card))
-    if card["race"]["ended_early"]:
+    if card.race and card.race.ended_early:
         lines.append(_ENDED_EARLY)
     return [*lines, *_open(card, about)]

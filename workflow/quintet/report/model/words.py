@@ -1,153 +1,155 @@
 """What a fitted model is and how good it is, in plain sentences."""
 
-from collections.abc import Mapping
-from typing import Any
+import numpy as np
 
 from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.metrics import METRICS
+from quintet.model.card import Card, Estimate, LatestRows
 from quintet.report import verdict
 from quintet.report.model import answers
 from quintet.report.phrases import counted, not_compiled, percent, what_it_costs
 from quintet.report.verdict import with_interval
-from quintet.settings import DEFAULT_FIT_METRIC, Settings
+from quintet.settings import DEFAULT_FIT_METRIC
 
 
-def _monotone(card: Mapping[str, Any]) -> str:
+def _monotone(card: Card) -> str:
     verbs = {"+": "never falls", "-": "never rises"}
-    parts = [f"{verbs[sign]} with '{name}'" for name, sign in card["monotone"].items()]
-    return f" The probability of '{card['positive']}' {', and '.join(parts)}." if parts else ""
+    parts = [f"{verbs[sign]} with '{name}'" for name, sign in card.monotone.items()]
+    return f" The probability of '{card.positive}' {', and '.join(parts)}." if parts else ""
 
 
-def built(card: Mapping[str, Any]) -> str:
-    weights = card["weights"]
+def built(card: Card) -> str:
+    weights = card.weights
     what = f"one learner, {next(iter(weights))}"
     if len(weights) > 1:
         shares = ", ".join(f"{name} ({percent(weight)})" for name, weight in weights.items())
         what = f"a weighted vote of {len(weights)} learners: {shares}"
-    if gated := [name for gate in card["gates"] for name in gate["weights"]]:
+    if gated := [name for gate in card.gates for name in gate.weights]:
         what += f", with early answers from {', '.join(dict.fromkeys(gated))}"
     return (
-        f"The model predicts '{card['target']}' ({len(card['classes'])} classes) from "
-        f"{counted(len(card['features']), 'column')} of {counted(card['rows'], 'row')}. It is "
+        f"The model predicts '{card.target}' ({len(card.classes)} classes) from "
+        f"{counted(len(card.columns), 'column')} of {counted(card.rows, 'row')}. It is "
         f"{what}.{_monotone(card)}"
     )
 
 
-def of_latest(card: Mapping[str, Any]) -> str:
+def of_latest(card: Card, latest: LatestRows) -> str:
     """The score on the latest rows: by accuracy, unless only another fell."""
-    latest, worse = card["latest"], card["latest"]["worse"]
+    worse = latest.worse
     name = "accuracy" if "accuracy" in worse or not worse else worse[-1]
-    metric, column = METRICS[name], latest["column"]
+    metric, column = METRICS[name], latest.column
     text = (
         f"Trained on the earlier rows by '{column}', its {metric.label} on the latest "
-        f"{latest['rows']:,} was {with_interval(metric, latest['estimate'][name])}"
+        f"{latest.rows:,} was {with_interval(metric, latest.estimate[name])}"
     )
     if not worse:
         return f"{text}, which is not clearly worse than on random folds."
     return (
         f"{text}. Expect that of future rows, and not the "
-        f"{metric.shown(card['estimate'][name]['value'])} of random folds. To choose the model for "
+        f"{metric.shown(card.estimate[name].value)} of random folds. To choose the model for "
         f"later rows, set `time` to '{column}'."
     )
 
 
-def of_group(card: Mapping[str, Any]) -> str:
+def of_group(card: Card) -> str:
     return (
-        f"The values of '{card['group']}' repeat, each with one label, so it was taken as the "
+        f"The values of '{card.group}' repeat, each with one label, so it was taken as the "
         "`group`: it is not learnt from, and the scores are for new groups. To undo that, set "
         "`group` to none."
     )
 
 
-def _accuracy(card: Mapping[str, Any]) -> str:
-    accuracy, right = METRICS["accuracy"], card["estimate"]["accuracy"]
-    which = " in random folds" if card["latest"] and card["latest"]["worse"] else ""
+def _accuracy(card: Card) -> str:
+    accuracy, right = METRICS["accuracy"], card.estimate["accuracy"]
+    which = " in random folds" if card.latest and card.latest.worse else ""
     return (
         f"On rows that it had not learnt from{which}, it was right for "
-        f"{with_interval(accuracy, right)}. Always answering '{card['commonest_class']}' is right "
-        f"for {accuracy.shown(right['commonest'])}."
+        f"{with_interval(accuracy, right)}. Always answering '{card.commonest_class}' is right "
+        f"for {accuracy.shown(right.commonest)}."
     )
 
 
-def _chosen_by(card: Mapping[str, Any]) -> str:
-    metric, own = METRICS[card["metric"]], card["estimate"][card["metric"]]
-    if card["metric"] == "accuracy" or own["value"] is None:
+def _chosen_by(card: Card) -> str:
+    metric, own = METRICS[card.metric], card.estimate[card.metric]
+    if card.metric == "accuracy" or np.isnan(own.value):
         return ""
     return (
         f"It was chosen by its {metric.label}, where "
         f"{'higher' if metric.higher_is_better else 'lower'} is better: "
-        f"{with_interval(metric, own)}, against {metric.shown(own['commonest'])} without a model."
+        f"{with_interval(metric, own)}, against {metric.shown(own.commonest)} without a model."
     )
 
 
-def _against_one_learner(card: Mapping[str, Any]) -> str:
-    metric, single = METRICS[card["metric"]], card["estimate"][card["metric"]]["single"]
-    if len(card["weights"]) == 1 or single is None:
+def _against_one_learner(card: Card) -> str:
+    metric, single = METRICS[card.metric], card.estimate[card.metric].single
+    if len(card.weights) == 1 or np.isnan(single):
         return ""
     text = f"One learner, picked in the same way, has {metric.shown(single)} in {metric.label}. "
-    text += verdict.against_one_learner(metric, card)
-    if verdict.loses_to_one_learner(card) and not Settings.of(card).speed_counts:
-        text += f" To get {card['single']} alone, set `max_members` to 1."
+    text += verdict.against_one_learner(
+        metric, Estimate(value=card.gain, low=card.gain_low, high=card.gain_high)
+    )
+    if card.gain_high < 0 and card.prefer != "fast" and not card.latency_ms:
+        text += f" To get {card.single} alone, set `max_members` to 1."
     return text
 
 
-def how_good(card: Mapping[str, Any], found: Diagnosis) -> list[str]:
+def how_good(card: Card, found: Diagnosis) -> list[str]:
     """What was asked for comes first. Accuracy says little of a rare class, or of a user's rule."""
     finds, usual = answers.what_it_finds(card, found), [_accuracy(card), _chosen_by(card)]
-    usual = usual if card["metric"] == DEFAULT_FIT_METRIC else usual[::-1]
+    usual = usual if card.metric == DEFAULT_FIT_METRIC else usual[::-1]
     lines = [*finds, *usual] if answers.leads(card, found) else [*usual, *finds]
     lines = [*answers.what_it_costs(card), *lines, _against_one_learner(card)]
-    if card["latest"] and not card["latest"]["worse"]:
-        lines.append(of_latest(card))
-    if card["group_guessed"]:
+    if card.latest and not card.latest.worse:
+        lines.append(of_latest(card, card.latest))
+    if card.group_guessed:
         lines.append(of_group(card))
     return list(filter(None, lines))
 
 
-def serving(card: Mapping[str, Any]) -> list[str]:
+def serving(card: Card) -> list[str]:
     """What the saved model costs, who answers first, and whether it is compiled."""
-    lines, onnx = [what_it_costs(card)], card["onnx"]
-    if limit := card["latency_ms"]:
+    lines, onnx = [what_it_costs(card)], card.onnx
+    if limit := card.latency_ms:
         lines[0] += f" The limit was {limit:g} ms."
-    if card["prefer"] == "fast":
+    if card.prefer == "fast":
         lines[0] += " It is the cheapest that the held-out rows could not tell from the best."
-    if card["gates"]:
+    if card.gates:
         said = (
-            f"{' with '.join(gate['weights'])} answered {percent(gate['share'])}"
-            for gate in card["gates"]
+            f"{' with '.join(gate.weights)} answered {percent(gate.share)}" for gate in card.gates
         )
         lines.append(
             f"Of the held-out rows, {', then '.join(said)}. Only the rest reach the whole vote, "
             "and take longer than that mean."
         )
-    if not onnx["compiled"]:
+    if not onnx.compiled:
         return [*lines, *not_compiled(card)]
     return [
         *lines,
-        f"model.onnx gave the Python model's label for {100 * onnx['same_labels']:.5g}% of "
-        f"{counted(onnx['checked_rows'], 'training row')}, and probabilities at most "
-        f"{onnx['largest_gap']:.2g} apart.",
+        f"model.onnx gave the Python model's label for {100 * onnx.same_labels:.5g}% of "
+        f"{counted(onnx.checked_rows, 'training row')}, and probabilities at most "
+        f"{onnx.largest_gap:.2g} apart.",
     ]
 
 
-def how_tested(card: Mapping[str, Any]) -> str:
-    race = card["race"]
+def how_tested(card: Card) -> str:
+    race = card.race
+    assert race
     fitted = (
-        "learners, weights and a threshold" if card["rule"] == "fitted" else "learners and weights"
+        "learners, weights and a threshold" if card.rule == "fitted" else "learners and weights"
     )
     text = (
-        f"The scores are of {counted(race['held_out_rows'], 'row')}, each predicted by {fitted} "
+        f"The scores are of {counted(race.held_out_rows, 'row')}, each predicted by {fitted} "
         "that were fitted without it. "
     )
-    if card["weight"]:
-        text += f"Each row counts by its '{card['weight']}'. "
-    if card["time"]:
-        text += f"Learners saw only rows that are earlier by '{card['time']}'. "
-    if card["group"]:
-        text += f"Rows with the same '{card['group']}' were kept together. "
-    if race["copied_rows"]:
-        text += f"The {race['copied_rows']:,} copies of other rows were kept with those. "
-    if not (card["time"] or card["group"]):
+    if card.weight:
+        text += f"Each row counts by its '{card.weight}'. "
+    if card.time:
+        text += f"Learners saw only rows that are earlier by '{card.time}'. "
+    if card.group:
+        text += f"Rows with the same '{card.group}' were kept together. "
+    if race.copied_rows:
+        text += f"The {race.copied_rows:,} copies of other rows were kept with those. "
+    if not (card.time or card.group):
         text += (
             "Rows were split at random, which flatters the scores if several are of one person or "
             "thing, or if the model is to predict later ones. In that case, set `group` or `time`."

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
 from quintet.errors import DatasetError
 from quintet.learners.spec import Learner, LearnerFailure
@@ -29,8 +30,8 @@ def board(points: int, side: float, angle: Any, noise: float, seed: int) -> pd.D
 
 
 def board_dataset(points: pd.DataFrame) -> Dataset:
-    target = points["label"].astype("str").astype("category")
-    return Dataset(points[["x", "y"]], target, list(target.cat.categories))
+    features, target = points[["x", "y"]], points["label"].astype("str").astype("category")
+    return Dataset(features, target, list(target.cat.categories), TableSchema.of_typed(features))
 
 
 def partition(

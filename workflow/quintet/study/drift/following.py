@@ -52,7 +52,12 @@ class Stream:
             load,
             np.array(list(self._header["seconds"].values())),
             settings.metric,
-            positive=positive_class(settings.positive, self._rows["truth"].to_numpy(), classes),
+            positive=positive_class(
+                settings.positive,
+                self._rows["truth"].to_numpy(),
+                classes,
+                by_label=settings.positive_by_label,
+            ),
             fit_threshold=settings.fit_threshold,
             names=self.learners,
         )

@@ -27,7 +27,7 @@ class Choice(NamedTuple):
 
     @classmethod
     def of(cls, row: dict[str, str]) -> "Choice":
-        """From a row of `selections.parquet`. Earlier formats have no weights."""
+        """From a row of `selections.parquet`. It may have no weights."""
         dynamic = row["selector"] in SELECTORS and SELECTORS[row["selector"]].by_row
         return cls(
             row["combiner"],

@@ -123,7 +123,7 @@ def evaluate_ensembles(
         for choice, rows in alike.items():
             members, began = answers.positions(choice), process_time()
             prediction, shares = answers(choice)
-            if 0 in shares and stored.format > 4:
+            if 0 in shares and settings.drop_unweighted:
                 members, shares = list(compress(members, shares)), list(filter(None, shares))
             found: dict[str, Any] = {
                 "members": ";".join(stored.learners[i] for i in members),

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from quintet.data.checks.screening import Findings
 from quintet.data.columns.labels import original_labels
-from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
+from quintet.data.reader import RowReader
 from quintet.data.splits.roles import in_time_order
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.decision_rule import DecisionRule
@@ -20,11 +21,11 @@ from quintet.errors import DatasetError, brief
 from quintet.learners.member import Member
 from quintet.learners.spec import Learner
 from quintet.learners.trainer import scikit_engine
-from quintet.model.card import Described, card, held_out_answers, without_nan
+from quintet.model.build import build_model, held_out_answers
+from quintet.model.card import Estimate, Performance, Recipe
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.compiling.served import checked_rows, serve
-from quintet.model.files import as_pipeline
-from quintet.model.serving.runtime import Runtime
+from quintet.model.compiling.served import checked_rows, compile_and_time
+from quintet.model.model import Model
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
 from quintet.study.selection.answering import parted
@@ -52,15 +53,18 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
         ) from error
 
 
-def _estimates(advice: Mapping[str, Any]) -> dict[str, Any]:
-    """From a row of `recommendations.csv`. One of format 1 has none."""
-    if "value" not in advice:
-        return {}
-    ends = ("low", "high")
-    accuracy = {"value": advice["plain_accuracy"], "commonest": advice["commonest_accuracy"]}
-    accuracy |= {end: advice[f"plain_accuracy_{end}"] for end in ends}
-    own = {"value": advice["value"], "commonest": advice["commonest_value"]}
-    return {"accuracy": accuracy, advice["metric"]: own | {end: advice[end] for end in ends}}
+def _estimates(row: Mapping[str, Any]) -> dict[str, Estimate]:
+    """Take the estimates from a row of `recommendations.csv`."""
+    ends = {end: row[f"plain_accuracy_{end}"] for end in ("low", "high")}
+    accuracy = Estimate(value=row["plain_accuracy"], commonest=row["commonest_accuracy"], **ends)
+    chosen = Estimate(
+        value=row["value"],
+        low=row["low"],
+        high=row["high"],
+        commonest=row["commonest_value"],
+        single=row["single_value"],
+    )
+    return {"accuracy": accuracy, row["metric"]: chosen}
 
 
 def study_model(
@@ -68,27 +72,22 @@ def study_model(
     stored: Stored,
     pool: list[Learner],
     recommendation: dict[str, Any],
-    about: dict[str, Any],
+    findings: Findings,
     settings: Settings,
-) -> tuple[Any, Runtime | None]:
-    """The recommended ensemble as a pipeline, and its compiled form if it has one.
-
-    The pipeline takes a frame with the features in any order, and gives original labels. `about`
-    says how the training file was read.
-    """
+) -> Model:
+    """Refit the ensemble of a row of `recommendations.csv` on all rows."""
     settings, names = replace(settings, metric=stored.metric), stored.learners
     dataset = dataset.anonymised()
     chosen = [names.index(name) for name in recommendation["members"].split(";")]
     evidence, meta = stored.out_of_fold, meta_options(settings)
-    weights = parted(recommendation.get("selected_weights", ""))
+    weights = parted(recommendation["selected_weights"])
     ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta, weights)
     learners = {learner.name: learner for learner in pool}
     members = {i: refit(learners[names[i]], dataset, settings) for i in ensemble.members}
-    columns, rows = Columns.of(dataset.features, about["habits"]), checked_rows(dataset.features)
+    reader, rows = RowReader.learn(dataset.features, dataset.schema), checked_rows(dataset.features)
     classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        served = serve(columns, classifier, names, rows, rows, _TIMING_SECONDS)
-    model = Described(columns, classifier, served, names)
+        timed = compile_and_time(reader, classifier, names, rows, rows, _TIMING_SECONDS)
     held_out = Diagnosis(
         evidence.truth,
         ensemble.predict(evidence),
@@ -96,10 +95,12 @@ def study_model(
         stored.positive,
         evidence.sample_weight,
     )
-    found = without_nan(recommendation) | {
-        **DecisionRule(dataset.classes, stored.positive).record(ensemble.decision),
-        "estimate": {name: without_nan(own) for name, own in _estimates(recommendation).items()},
-        "held_out": held_out_answers(held_out),
-    }
-    its_card = card(model, dataset, about, found, settings)
-    return as_pipeline(columns, classifier, its_card), served.runtime
+    rule = DecisionRule(dataset.classes, stored.positive).describe(ensemble.decision)
+    performance = Performance.model_validate(
+        recommendation
+        | rule._asdict()
+        | {"estimate": _estimates(recommendation), "held_out": held_out_answers(held_out)}
+        | {"positive": recommendation["positive"] or None}
+    )
+    recipe = Recipe(**recommendation, validation=settings.validation)
+    return build_model(timed, dataset, findings, recipe, performance, settings)

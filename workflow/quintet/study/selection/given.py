@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from quintet import store
 from quintet.data.checks.column_checks import FEWEST_ROWS
-from quintet.data.columns import forms
+from quintet.data.checks.screening import Findings
 from quintet.data.columns.cells import plain_words
+from quintet.data.columns.inference import read_numbers
 from quintet.data.columns.labels import sorted_classes
+from quintet.data.columns.schema import TableSchema
 from quintet.data.columns.words import BLANK
 from quintet.data.dataset import Dataset
 from quintet.data.formats import files
@@ -26,6 +27,7 @@ from quintet.data.raw import Raw
 from quintet.data.spec import Reading, find_column, require_column
 from quintet.data.splits.roles import Splits
 from quintet.data.splits.splitting import make_splits
+from quintet.data.summary import TableSummary
 from quintet.errors import DatasetError, about_file
 from quintet.learners.outcome import Outcome
 from quintet.learners.predictions import prediction_writer
@@ -37,7 +39,7 @@ class Given:
 
     folds: Splits
     models: dict[str, tuple[np.ndarray, np.ndarray | None]]
-    about: dict[str, Any]
+    summary: TableSummary
 
 
 def _words(column: pd.Series) -> pd.Series:
@@ -70,7 +72,7 @@ def _probabilities(raw: Raw, names: list[str], reading: Reading) -> np.ndarray:
     if len(names) > 2 and (absent := [name for name in names if name not in given]):
         raise DatasetError(f"has no column '{absent[0]}'. Give a probability for every class.")
     cells = replace(raw, frame=raw.frame[given])
-    probabilities = forms.typed(cells, reading, dict.fromkeys(given, "numeric"))
+    probabilities = read_numbers(cells, reading)
     values = np.column_stack(
         [probabilities.get(name, 1 - probabilities[given[0]]) for name in names]
     )
@@ -135,7 +137,9 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in reading.ignore]
         cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, reading, target).values()])
-        dataset = Dataset(pd.DataFrame(index=target.index), target, classes, weight=weight)
+        dataset = Dataset(
+            pd.DataFrame(index=target.index), target, classes, TableSchema(), weight=weight
+        )
         dataset = with_ties(dataset, raw, reading, target)
         if fold_column := find_column("fold", list(cells)):
             dealt = _own_folds(cells.pop(fold_column), dataset, repeats)
@@ -153,9 +157,9 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
         for name, (labels, _) in models.items()
         if len(labels) >= FEWEST_ROWS and (labels == dealt.truth).all()
     )
-    about = describe(dataset, raw, ignored)
+    summary = describe(dataset, raw, ignored, Findings())
     dealt = replace(dealt, weight=dataset.weights)
-    return Given(dealt, models, about | {"source": str(path), "sha256": store.sha256(path)})
+    return Given(dealt, models, replace(summary, source=str(path), sha256=store.sha256(path)))
 
 
 def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) -> pd.DataFrame:
@@ -173,7 +177,7 @@ def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) 
             )
         found = found or {"fit_seconds": require_column("seconds", names, "costs")}
         cells = replace(raw, frame=raw.frame[list(found.values())])
-        costs = forms.typed(cells, reading, dict.fromkeys(names, "numeric"))
+        costs = read_numbers(cells, reading)
         costs = (
             costs.set_axis(list(found), axis=1)
             .set_axis(listed)

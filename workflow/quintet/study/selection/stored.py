@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.data.checks.privacy import text_as_categories
 from quintet.data.dataset import Dataset
 from quintet.data.positive import positive_class
 from quintet.data.splits.roles import TRAIN, Splits
@@ -28,14 +27,11 @@ class Stored:
     """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
 
     Only the fits of the test part give times. A learner that failed on any fold is left out, so
-    that every fold has the same pool. With an earlier `format`, the results are made as they were
-    then.
+    that every fold has the same pool.
     """
 
-    def __init__(
-        self, name: str, files: Mapping[str, Any], settings: Settings, format: int = store.FORMAT
-    ) -> None:
-        self.name, self._settings, self.format = name, settings, format
+    def __init__(self, name: str, files: Mapping[str, Any], settings: Settings) -> None:
+        self.name, self._settings = name, settings
         self.metric, self.folds = self._settings.metric, Splits.load(files["folds"])
         self._test = [PredictionFile(path) for path in files["test"]]
         self._validation = [PredictionFile(path) for path in files.get("validation", [])]
@@ -52,7 +48,11 @@ class Stored:
         with about_file(name):
             truth, classes = self.folds.truth, self.folds.classes
             self.positive = positive_class(
-                self._settings.positive, truth, classes, self.folds.weight
+                self._settings.positive,
+                truth,
+                classes,
+                self.folds.weight,
+                settings.positive_by_label,
             )
 
     def as_pooled(self) -> "Stored":
@@ -133,7 +133,7 @@ class Stored:
             positive=self.positive,
             fit_threshold=self._settings.fit_threshold,
             names=self.learners,
-            format=self.format,
+            accuracy_by_brier=self._settings.accuracy_by_brier,
             load_features=lambda: self._features.iloc[rows],
         )
 
@@ -142,7 +142,7 @@ class Stored:
         """As the learners got them."""
         if not (self._data and Path(self._data).is_file()):
             no_features()
-        return text_as_categories(Dataset.load(str(self._data)).anonymised().features)
+        return Dataset.load(str(self._data)).anonymised().plain_features
 
     def test(self, fold: int) -> Evidence:
         labels, load = (

@@ -1,0 +1,251 @@
+"""The kinds of column. Each holds all that is needed to read one cell, and sees no other cell."""
+
+import math
+import re
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, Literal
+
+from quintet.data.columns.cells import Cell
+from quintet.data.columns.dates import (
+    MONTH,
+    WEEKDAY,
+    DateOrder,
+    WrittenDate,
+    days_since_1970,
+    in_century,
+    parse_date,
+)
+from quintet.data.columns.durations import parse_duration
+from quintet.data.columns.numbers import DecimalMark, WrittenNumber, parse_number
+from quintet.data.columns.tags import split_tags
+from quintet.data.columns.words import NO_VALUE, NO_WORD, RARE, Vocabulary, plain_word
+from quintet.errors import DatasetError, listed
+
+_BOOLEANS = {"true": 1.0, "false": 0.0}
+_COUNTED = re.compile(rf"(?i)(\d+)|(?<![a-z])(?:({MONTH})|{WEEKDAY})(?![a-z])")
+
+
+class Remark(Enum):
+    """What reading a cell has to tell the check on its batch."""
+
+    UNREADABLE = auto()  # a gap, as are the next eight
+    OTHER_UNIT = auto()
+    OTHER_ZONE = auto()
+    OTHER_ORDER = auto()  # a date only if its day and month are swapped
+    UNCLEAR = auto()  # two meanings, between which training did not decide
+    NUMBER_AS_TEXT = auto()  # among dates or times
+    GAP_CODE = auto()
+    INFINITE = auto()
+    UNUSED = auto()  # a value in a column that was empty in training
+    OTHER_MARK = auto()  # a number only under the other decimal mark
+    BY_MARK = auto()  # a number that rests on the decimal mark of training
+    BARE_NUMBER = auto()  # taken as a fraction among percentages, or as days among dates
+    UNSEEN = auto()  # a category or tag that the model does not know
+    NEXT_IN_SERIES = auto()  # the same, but such as `2024-07` after `2024-06`
+
+
+Number = tuple[float, Remark | None]
+_GAP: Number = math.nan, None
+
+
+@dataclass(frozen=True)
+class ColumnSchema:
+    """What every kind of column has. One that was `empty` in training is all gaps ever after."""
+
+    name: str
+    empty: bool = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def read(self, cell: Cell) -> tuple[Any, Remark | None]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class NumberSchema(ColumnSchema):
+    """Numbers. `decimal` is None if training showed no mark, and `gap_codes` mean a gap."""
+
+    kind: Literal["numeric"] = "numeric"
+    decimal: DecimalMark | None = None
+    unit: str = ""
+    gap_codes: tuple[float, ...] = ()
+
+    def _of_text(self, number: WrittenNumber) -> Number:
+        """A number that has one possible meaning keeps it, whichever mark it is written with."""
+        value, other = number[:2][:: -1 if self.decimal == "comma" else 1]
+        if value is None and other is None:
+            return math.nan, Remark.UNREADABLE
+        if number.unit not in ("", self.unit):
+            return math.nan, Remark.OTHER_UNIT
+        if value is None:
+            return float(other or 0), Remark.OTHER_MARK
+        if self.decimal is None and other is not None and abs(value) > abs(other):
+            return math.nan, Remark.UNCLEAR
+        if self.unit == "%" and not number.unit:
+            return value, Remark.BARE_NUMBER
+        return value, None if value == other else Remark.BY_MARK
+
+    def read(self, cell: Cell) -> Number:
+        if isinstance(cell, str):
+            if (word := cell.strip().lower()) in NO_VALUE:
+                return _GAP
+            if word in _BOOLEANS:
+                return _BOOLEANS[word], None
+            value, remark = self._of_text(parse_number(cell.strip()))
+        elif isinstance(cell, int | float):
+            value = float(cell) if abs(cell) < 2**1023 else math.inf
+            remark = Remark.BARE_NUMBER if self.unit == "%" else None
+        else:
+            return math.nan, None if cell is None else Remark.UNREADABLE
+        if value in self.gap_codes:
+            return math.nan, Remark.GAP_CODE
+        return (math.nan, Remark.INFINITE) if math.isinf(value) else (value, remark)
+
+
+def _not_of_the_kind(cell: Cell) -> Number:
+    """Read a cell that is no date or time in a column of those. A number is the typed value."""
+    if isinstance(cell, str):
+        if cell.strip().lower() in NO_VALUE:
+            return _GAP
+        is_number = parse_number(cell.strip())[:2] != (None, None)
+        return math.nan, Remark.NUMBER_AS_TEXT if is_number else Remark.UNREADABLE
+    if type(cell) is int or type(cell) is float:
+        return (float(cell), Remark.BARE_NUMBER) if abs(cell) < 2**1023 else _GAP
+    return math.nan, None if cell is None else Remark.UNREADABLE
+
+
+@dataclass(frozen=True)
+class DateSchema(ColumnSchema):
+    """Dates, as days since 1970.
+
+    `order` is None if training did not show it, and `zoned` if it had dates both with and without
+    a time zone. A year of two digits lies in the hundred from `first_year` on.
+    """
+
+    kind: Literal["date"] = "date"
+    order: DateOrder | None = None
+    zoned: bool | None = None
+    first_year: int = 1970
+
+    def read(self, cell: Cell) -> Number:
+        written = parse_date(cell.strip()) if isinstance(cell, str) else WrittenDate(None, None)
+        if isinstance(cell, datetime):
+            written = WrittenDate(cell, cell)
+        moment, other = written[:2][:: -1 if self.order == "monthfirst" else 1]
+        if self.order is None and moment and other and moment != other:
+            return math.nan, Remark.UNCLEAR
+        if self.order and other and not moment:
+            return math.nan, Remark.OTHER_ORDER
+        if (moment := moment or other) and written.short_year:
+            moment = in_century(moment, self.first_year)
+        if not moment:
+            return _not_of_the_kind(cell)
+        if self.zoned == (moment.tzinfo is None):
+            return math.nan, Remark.OTHER_ZONE
+        return days_since_1970(moment), None
+
+
+@dataclass(frozen=True)
+class TimeSchema(ColumnSchema):
+    """Times of day and durations, as seconds."""
+
+    kind: Literal["time"] = "time"
+
+    def read(self, cell: Cell) -> Number:
+        if isinstance(cell, timedelta):
+            return cell / timedelta(seconds=1), None
+        seconds = parse_duration(cell.strip()) if isinstance(cell, str) else None
+        return _not_of_the_kind(cell) if seconds is None else (seconds, None)
+
+
+def _series_of(word: str) -> str:
+    """Blank out what counts up in a word: its numbers, and the names of months and weekdays."""
+    return _COUNTED.sub(lambda part: "\0" if part[1] else "\1" if part[2] else "\2", word).lower()
+
+
+@dataclass(frozen=True)
+class CategorySchema(ColumnSchema):
+    """Categories. An unseen value stays as it is, or becomes `RARE` if that is one of them.
+
+    `gap` is the category that a gap stands for, since pandas reads the word `None` as one.
+    """
+
+    kind: Literal["category"] = "category"
+    categories: tuple[str, ...] = ()
+    gap: str | None = None
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.categories)
+
+    @cached_property
+    def _series(self) -> set[str]:
+        return set(map(_series_of, self.categories))
+
+    @cached_property
+    def has_rare(self) -> bool:
+        return RARE in self.categories
+
+    def _continues_series(self, word: str) -> bool:
+        """Bare codes, which may have been renumbered, must be higher than any before."""
+        if word.isdecimal():
+            codes = [(len(code), code) for code in self.categories if code.isdecimal()]
+            return bool(codes) and (len(word), word) > max(codes)
+        return _series_of(word) in self._series
+
+    def read(self, cell: Cell) -> tuple[str | None, Remark | None]:
+        if cell is None:
+            return None, None
+        matches = self._vocabulary.matches(cell)
+        if len(matches) == 1:
+            return matches[0], None
+        if matches and not isinstance(cell, str):
+            raise DatasetError(
+                f"column '{self.name}' has the number {cell}, which could be any of "
+                f"{listed(matches)}. Read that column as text."
+            )
+        if (word := plain_word(str(cell).strip())).lower() in NO_WORD:
+            return None, None
+        remark = Remark.NEXT_IN_SERIES if self._continues_series(word) else Remark.UNSEEN
+        return RARE if self.has_rare else word, remark
+
+
+@dataclass(frozen=True)
+class TextSchema(ColumnSchema):
+    """Free text, which the learners read by its words."""
+
+    kind: Literal["text"] = "text"
+
+    def read(self, cell: Cell) -> tuple[str | None, None]:
+        text = "" if cell is None else plain_word(str(cell).strip())
+        return None if text.lower() in NO_WORD else text, None
+
+
+@dataclass(frozen=True)
+class TagsSchema(ColumnSchema):
+    """Lists of tags, which become a flag for each. `RARE` may be the flag for all other tags."""
+
+    kind: Literal["tags"] = "tags"
+    tags: tuple[str, ...] = ()
+
+    @cached_property
+    def as_category(self) -> CategorySchema:
+        """How each single tag is read."""
+        return CategorySchema(self.name, categories=self.tags)
+
+    @property
+    def flag_names(self) -> list[str]:
+        return [f"{self.name}: {tag}" for tag in self.tags]
+
+    def read(self, cell: Cell) -> tuple[tuple[float, ...] | None, Remark | None]:
+        """Give the cell's flags, or None if it has no tag."""
+        tags = dict(map(self.as_category.read, split_tags("" if cell is None else str(cell))))
+        if not tags.keys() - {None}:
+            return None, None
+        return tuple(float(tag in tags) for tag in self.tags), next(
+            filter(None, tags.values()), None
+        )

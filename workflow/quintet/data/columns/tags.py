@@ -1,0 +1,29 @@
+"""Lists of tags in one cell, such as `Action,Drama` or `["Action", "Drama"]`."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+_EDGE = r"""[^,;|\[\]{}'" \t\r\n]"""
+TAG = rf"{_EDGE}(?:[^,;|]*{_EDGE})?"  # ONNX Runtime splits a cell by the same expression
+split_tags = re.compile(TAG).findall
+
+
+def count_tags(cells: Mapping[str, int]) -> Counter[str]:
+    """Count the rows that have each tag, given the rows that have each distinct cell."""
+    rows = Counter[str]()
+    for cell, count in cells.items():
+        for tag in set(split_tags(cell)):
+            rows[tag] += count
+    return rows
+
+
+def are_tag_lists(cells: Mapping[str, int]) -> bool:
+    """Say whether a column's cells are combinations of fewer tags, in no fixed places.
+
+    That tells a list from `Smith, John` or `Leeds, England`, whose second part never comes first.
+    """
+    lists = {cell: split_tags(cell) for cell in cells}
+    first = {tags[0] for tags in lists.values() if tags}
+    later = [tag for tags in lists.values() for tag in tags[1:]]
+    return len(first.union(later)) < len(cells) and 2 * sum(t in first for t in later) > len(later)

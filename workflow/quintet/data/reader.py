@@ -1,0 +1,144 @@
+"""Read new rows by a model's schema, and check them against its profile."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from quintet.data.checks.profile import ColumnProfile, Profile, learn_profile
+from quintet.data.checks.shift import ANY_NUMBER, Limits, ShiftChecker, is_ordinary
+from quintet.data.columns.cells import plain_cell
+from quintet.data.columns.frames import as_frame, cells_of, only_row
+from quintet.data.columns.schema import AnyColumn, TableSchema, TypedRows
+from quintet.data.formats.blocks import read_blocks
+from quintet.data.raw import Raw, RowsKept
+from quintet.data.spec import Reading
+from quintet.errors import DatasetError, about_file
+
+_NUMBER_TYPES = {float, int, np.float64, np.int64}
+
+
+@dataclass(frozen=True)
+class RowReader:
+    """A schema with its profile. Every route from a user's rows to a model goes through it."""
+
+    schema: TableSchema
+    profile: Profile
+
+    @classmethod
+    def learn(cls, features: pd.DataFrame, schema: TableSchema) -> "RowReader":
+        """Make the reader of an anonymised training table."""
+        return cls(schema, learn_profile(features, schema))
+
+    @staticmethod
+    def from_json(content: Any) -> "RowReader":
+        """Make a reader of a card's `table_schema` and `profile`."""
+        profile = TypeAdapter(Profile).validate_python(content["profile"])
+        return RowReader(TableSchema.from_json(content["table_schema"]), profile)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"schema": self.schema, "profile": self.profile}
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self.schema, self.profile)
+
+    def checker(self) -> ShiftChecker:
+        return ShiftChecker(self.schema, self.profile, self.limits)
+
+    def overridden(self, reading: Reading) -> "RowReader":
+        schema = self.schema.overridden(reading)
+        return self if schema is self.schema else replace(self, schema=schema)
+
+    def read_block(
+        self, frame: pd.DataFrame, checker: ShiftChecker, lines: Any = None
+    ) -> TypedRows:
+        """Read a part of a batch. Its index holds the rows' lines, unless `lines` does."""
+        lines = frame.index if lines is None else lines
+        rows = self.schema.apply(cells_of(frame, lines), frame.index)
+        checker.add(rows, lines)
+        return rows
+
+    def read_file(
+        self, path: Path, reading: Reading, checker: ShiftChecker
+    ) -> Iterator[tuple[Raw, TypedRows]]:
+        """Read a file in blocks, with a row for each of its own."""
+        keep = RowsKept(empty=True, subheaders=not self.schema.subheaders)
+        for raw in read_blocks(path, reading, self.schema.names, keep):
+            yield raw, self.read_block(raw.frame, checker)
+
+    def named(self, X: Any) -> pd.DataFrame:
+        """Make a frame of any table. Columns go by their order if either side has no names."""
+        frame, names = X if isinstance(X, pd.DataFrame) else as_frame(X), self.schema.names
+        if frame.shape[1] == len(names) and "0" in (names[0], str(frame.columns[0])):
+            given, numbered = list(map(str, frame)), list(map(str, range(len(names))))
+            if numbered in (given, names) and set(given) != set(names):
+                return frame.set_axis(names, axis=1)
+        return frame
+
+    def read(self, X: Any, accept_shift: bool = False) -> TypedRows:
+        """Read and check a table or a row that is in memory. Notes come as Python warnings."""
+        frame, checker = self.named(X), self.checker()
+        with about_file("X"):
+            rows = self.read_block(frame, checker, range(1, len(frame) + 1))
+            notes = checker.notes(accept_shift)
+        for name in self._with_none if len(frame) > 1 else []:
+            codes, words = rows.columns[name]
+            if "None" not in words and (codes < 0).any():
+                notes.append(
+                    f"Column '{name}' has gaps but no 'None', which was a category in training. "
+                    "If pandas read the file, give it keep_default_na=False."
+                )
+        for note in notes:
+            warnings.warn(note, stacklevel=4)
+        return rows
+
+    @cached_property
+    def _plain_values(self) -> list[tuple[str, float, float, AnyColumn, ColumnProfile]]:
+        """Each column, with the range in which a number is its own value and draws no note."""
+        columns = []
+        for column in self.schema.columns:
+            profile, (low, high) = self.profile.get(column.name, ColumnProfile(0, 0)), (1.0, 0.0)
+            if column.kind == "numeric" and column.unit != "%" and not column.empty:
+                low, high = profile.possible or ANY_NUMBER
+                low = max([low, *(code + 1 for code in column.gap_codes)])
+            columns.append((column.name, low, high, column, profile))
+        return columns
+
+    def read_plain_row(self, X: Any) -> dict[str, Any] | None:
+        """Give the typed values of a dict or a frame of one row, if there is nothing to note.
+
+        This reads each cell as `read` does, without the cost of arrays.
+        """
+        row = only_row(X)
+        if row is None:
+            return None
+        values, filled = {}, False
+        for name, low, high, column, profile in self._plain_values:
+            value = row.get(name, row)
+            if type(value) in _NUMBER_TYPES and low <= value <= high:
+                values[name], filled = value, True
+                continue
+            if value is row or (column.empty and plain_cell(value) is not None):
+                return None
+            try:
+                value, remark = column.read(plain_cell(value))
+            except DatasetError:
+                return None
+            if (remark or type(value) is float) and not is_ordinary(value, remark, profile):
+                return None
+            filled = filled or (value is not None and value == value)
+            values[name] = getattr(column, "gap", None) if value is None else value
+        return values if filled else None
+
+    @cached_property
+    def _with_none(self) -> list[str]:
+        """The columns in which pandas would confuse the category `None` with true gaps."""
+        columns = (column for column in self.schema.columns if column.kind == "category")
+        return [column.name for column in columns if "None" in column.categories and not column.gap]

@@ -1,0 +1,32 @@
+"""The account of how a table was read, which is stored as `about.json`."""
+
+from dataclasses import asdict, dataclass, fields
+
+from quintet import store
+from quintet.data.checks.screening import Findings
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSummary(Findings):
+    """A table's size, its origin and what was decided about it: a row of `datasets.csv`."""
+
+    rows: int
+    features: int
+    numeric: int
+    categorical: int
+    missing: int
+    classes: int
+    target: str
+    unlabelled: int
+    ignored: list[str]
+    read_as: list[str]
+    source: str = ""
+    sha256: str = ""
+
+    def save(self, path: store.StrPath) -> None:
+        store.write_json(path, asdict(self))
+
+    @classmethod
+    def load(cls, path: store.StrPath) -> "TableSummary":
+        content = store.read_json(path)
+        return cls(**{one.name: content[one.name] for one in fields(cls) if one.name in content})

@@ -1,0 +1,1 @@
+"""Turn what an earlier format stored into today's types, at the moment of reading."""

@@ -1,0 +1,51 @@
+"""Describe how the results in a folder of an earlier format were made, so that they verify."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from quintet import store
+from quintet.format_version import FORMAT, format_of
+from quintet.plugins import is_path
+from quintet.settings import Settings
+
+_FIRST_MADE_IN = {"commonest": 2, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}
+
+
+@dataclass(frozen=True)
+class _EarlierSettings(Settings):
+    """Settings in which the details of the method that are fixed today can differ."""
+
+    regularised_fit: bool = True
+    accuracy_by_brier: bool = True
+    drop_unweighted: bool = True
+    positive_by_label: bool = True
+
+
+def settings_that_made(path: store.StrPath, config: Mapping[str, Any]) -> Settings:
+    """Give the settings that repeat a stored file, which was made with this `config`."""
+    settings, version = Settings.of(config), format_of(path) or FORMAT
+    if version == 1 or (version < 5 and is_path(settings.metric)):  # whatever the config said
+        settings = replace(settings, fit_threshold=False)
+    return _EarlierSettings(
+        **vars(settings),
+        regularised_fit=version > 3,
+        accuracy_by_brier=version > 4,
+        drop_unweighted=version > 4,
+        positive_by_label=version > 5,
+    )
+
+
+def tables_not_made(record: store.StrPath) -> set[str]:
+    """List the tables that a study did not make yet, given the path of its `study.json`."""
+    return {name for name, first in _FIRST_MADE_IN.items() if (format_of(record) or FORMAT) < first}
+
+
+def lacks_columns(record: store.StrPath) -> bool:
+    """Say whether a study's tables have fewer columns than today's."""
+    return (format_of(record) or FORMAT) < 5
+
+
+def in_format_of(path: store.StrPath, content: dict[str, Any]) -> dict[str, Any]:
+    """Mark a changed copy of a JSON file as being of that file's format."""
+    return content | {"format": format_of(path)}

@@ -1,0 +1,73 @@
+"""The one road from a chosen ensemble to a model, for a fit, the estimator and a study."""
+
+import numpy as np
+
+from quintet import versions
+from quintet.data.checks.screening import Findings
+from quintet.data.dataset import Dataset
+from quintet.data.summary import TableSummary
+from quintet.ensemble.diagnosis import Diagnosis
+from quintet.model.card import Card, HeldOutAnswers, LatencyRecord, Performance, Recipe
+from quintet.model.compiling.served import TimedEnsemble
+from quintet.model.copies import holds_rows
+from quintet.model.model import Model
+from quintet.model.reference import learn_reference, probability_bins
+from quintet.model.sketch import sketch
+from quintet.model.weka import WekaModel
+from quintet.settings import Settings
+
+
+def held_out_answers(held_out: Diagnosis) -> HeldOutAnswers:
+    """Count how a model's answers and probabilities were spread over the held-out rows."""
+    (labels, probabilities), positive = held_out.prediction, held_out.positive
+    answers, percentiles = np.bincount(labels, minlength=len(held_out.classes)).tolist(), []
+    if positive is not None:
+        steps, weights = np.linspace(0, 1, 201), held_out.weights
+        percentiles = np.quantile(
+            probabilities[:, positive], steps, method="inverted_cdf", weights=weights
+        ).tolist()
+    return HeldOutAnswers(
+        answers=dict(zip(held_out.classes, answers, strict=True)),
+        probabilities=probability_bins(probabilities, positive).tolist(),
+        percentiles=[float(f"{value:.6g}") for value in percentiles],
+    )
+
+
+def build_model(
+    timed: TimedEnsemble,
+    dataset: Dataset,
+    findings: Findings,
+    recipe: Recipe,
+    performance: Performance,
+    settings: Settings,
+) -> Model:
+    """Make a model with its card, of an ensemble that was fitted on the anonymised `dataset`."""
+    classifier, members, compiled = timed.classifier, timed.classifier.members, timed.compiled
+    in_weka = any(isinstance(member.model, WekaModel) for member in members.values())
+    card = Card(
+        **dict(recipe),
+        **dict(performance),
+        target=str(dataset.target.name),
+        classes=[dataset.classes[code] for code in classifier.labels.argsort()],
+        rows=len(dataset.target),
+        data_sha256=findings.sha256 if isinstance(findings, TableSummary) else "",
+        metric=settings.metric,
+        seed=settings.seed,
+        group=getattr(dataset.group, "name", None),
+        group_guessed=dataset.group is not None and dataset.group is dataset.likely_group,
+        time=getattr(dataset.time, "name", None),
+        weight=getattr(dataset.weight, "name", None),
+        table_schema=timed.reader.schema,
+        profile=timed.reader.profile,
+        reference=learn_reference(dataset, (compiled or classifier).answer),
+        sketch=sketch(dataset.features),
+        identifiers=findings.identifiers,
+        giveaways=list(findings.giveaways),
+        copies_rows=[timed.names[i] for i, member in members.items() if holds_rows(member.model)],
+        latency=LatencyRecord(**timed.latency._asdict()),
+        onnx=timed.onnx,
+        needs_weka=in_weka or classifier.ensemble.combiner in settings.weka_meta_learners,
+        weka_jar=settings.weka_jar,
+        versions=versions.packages(),
+    )
+    return Model(card, compiled.graph if compiled else None, classifier)

@@ -1,0 +1,245 @@
+"""The model: its schema, its card, and what answers."""
+
+import pickle
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from quintet import store
+from quintet.data.columns.schema import TypedRows
+from quintet.data.reader import RowReader
+from quintet.data.spec import Reading
+from quintet.ensemble.combination import Decision, decide
+from quintet.ensemble.decision_rule import DecisionRule
+from quintet.errors import QuintetError, brief
+from quintet.migrations.cards import upgraded_card
+from quintet.migrations.pickles import ensemble_in
+from quintet.model.card import Card
+from quintet.model.folder import CARD, GRAPH, PAGE, PICKLE, checked_bytes, file_record, write_model
+from quintet.model.importance import importances, shares_of
+from quintet.model.reasons import BASE, shapley_values
+from quintet.model.reference import Reference
+from quintet.model.serving.compiled_model import Answer, CompiledModel
+from quintet.settings import Settings
+from quintet.versions import mismatch
+
+_OF_PROBABILITIES = ("log_loss", "brier", "roc_auc", "average_precision")
+
+
+class Model:
+    """What `quintet.load` returns.
+
+    Its methods take a pandas or polars frame, a list of dicts, or one row as a dict. A row with no
+    values gets None as its label and NaN as its probabilities.
+    """
+
+    accept_shift: bool = False
+    decision: Decision = None  # in place of the one that was saved
+
+    def __init__(
+        self, card: Card, graph: bytes | None, ensemble: Any = None, folder: Path | None = None
+    ) -> None:
+        """The `graph` answers if there is one. Without an `ensemble`, that is in the `folder`."""
+        self.card, self.graph, self._ensemble = card, graph, ensemble
+        self.folder = folder and folder.absolute()
+        self.reader = RowReader(card.table_schema, card.profile)
+        entry = card.onnx.entry
+        self.compiled = CompiledModel(graph, entry, self.reader) if graph and entry else None
+        self.classes_ = (self.compiled or self.ensemble).classes_
+        self.feature_names_in_ = np.array(card.columns, object)
+        self.n_features_in_ = len(card.columns)
+
+    def __getstate__(self) -> dict[str, Any]:
+        parts = self.graph, self._ensemble, self.folder
+        choices = {"accept_shift": self.accept_shift, "decision": self.decision}
+        return {"card": store.stamped(self.card.to_json()), "parts": parts, "choices": choices}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Model.__init__(self, Card(**upgraded_card(state["card"])), *state["parts"])
+        vars(self).update(state["choices"])
+
+    @classmethod
+    def load(cls, place: store.StrPath, reading: Reading | None = None) -> Self:
+        """Open a model's folder. `reading` may override its decimal mark and its order of dates."""
+        folder = Path(place)
+        folder = folder.parent if folder.name in (CARD, GRAPH, PICKLE) else folder
+        if not (folder / CARD).is_file():
+            raise QuintetError(
+                f"{place}: no such model. Give the folder with its {CARD}, or build one with "
+                "`quintet fit`."
+            )
+        if not store.is_stored(folder / CARD):
+            raise QuintetError(
+                f"{folder / CARD}: is not a model's card. Copy it again, or fit again."
+            )
+        card, graph = Card.load(folder / CARD), None
+        if GRAPH in card.files:
+            if (folder / GRAPH).exists() or not (folder / PICKLE).exists():
+                graph = checked_bytes(folder / GRAPH, card)
+            else:
+                warnings.warn(f"{folder / GRAPH} is missing, so {PICKLE} is used.", stacklevel=3)
+        schema = card.table_schema.overridden(reading or Reading())
+        return cls(card.updated(table_schema=schema), graph, folder=folder)
+
+    def _pickled(self) -> bytes:
+        """Pickle the pipeline, and make sure that it loads again and answers alike."""
+        try:
+            content = pickle.dumps(self.pipeline, protocol=5)
+            loaded = pickle.loads(content)["ensemble"]
+            if self.card.reference:
+                rows = self.reference.made_up
+                if not np.allclose(
+                    loaded.answer(rows)[1], self.ensemble.answer(rows)[1], atol=1e-5
+                ):
+                    raise ValueError("its predictions changed")
+        except Exception as error:  # a member can raise anything
+            raise QuintetError(
+                f"The model was not saved, because it fails when loaded again ({brief(error)}). "
+                f"One of its members ({self.card.members}) is the cause: take it out of its pool."
+            ) from error
+        return content
+
+    def save(
+        self, folder: Path, earlier: Path, page: Callable[[Card], str] | None = None
+    ) -> Path | None:
+        """Write the model's files, and return where in `earlier` any model before it is kept."""
+        files = {PICKLE: self._pickled()} | ({GRAPH: self.graph} if self.graph else {})
+        self.card = self.card.updated(files={name: file_record(files[name]) for name in files})
+        files[CARD] = store.json_text(self.card.to_json()).encode()
+        files |= {PAGE: page(self.card).encode()} if page else {}
+        return write_model(folder, files, earlier)
+
+    @property
+    def ensemble(self) -> Any:
+        """The Python model of typed rows. Opening it runs the code in `model.pkl`."""
+        if self._ensemble is None:
+            from sklearn.exceptions import InconsistentVersionWarning
+
+            content = checked_bytes(path := Path(self.folder or "") / PICKLE, self.card)
+            try:
+                with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+                    self._ensemble = ensemble_in(pickle.loads(content))
+            except Exception as error:  # unpickling can raise anything
+                raise QuintetError(
+                    f"{path}: is not a model that loads here ({brief(error)}). Install the "
+                    "versions in its card.json and any learners of your own, or build it again."
+                ) from None
+            if other_versions := mismatch(self.card.versions):
+                warnings.warn(other_versions, stacklevel=3)
+        return self._ensemble
+
+    @cached_property
+    def pipeline(self) -> Any:
+        """The model as a scikit-learn pipeline. Opening it runs the code in `model.pkl`."""
+        from quintet.model.pipeline import as_pipeline
+
+        return as_pipeline(self.reader, self.ensemble, self.accept_shift)
+
+    @property
+    def positive(self) -> int | None:
+        """The position of the class of interest in `classes_`."""
+        return self.card.classes.index(self.card.positive) if self.card.positive else None
+
+    def _lacking(self, key: str) -> QuintetError:
+        return QuintetError(
+            f"{self.folder or 'The model'}: its card lacks the `{key}` that this needs. Fit the "
+            "model again."
+        )
+
+    def decide_by(self, settings: Settings) -> None:
+        """Answer by another rule. The card loses the scores that were of the saved rule."""
+        card, held_out = self.card, self.card.held_out
+        rule = DecisionRule.of(settings, card.classes, self.positive)
+        if rule.top and not held_out:
+            raise self._lacking("held_out")
+        spread = np.outer(held_out.percentiles if held_out else [], np.ones(len(card.classes)))
+        self.decision = rule.decision(spread)
+        self.card = card.updated(
+            **rule.describe(self.decision)._asdict(),
+            estimate={
+                name: card.estimate[name] for name in _OF_PROBABILITIES if name in card.estimate
+            },
+            held_out=held_out and held_out.updated(answers={}),
+        )
+
+    @cached_property
+    def reference(self) -> Reference:
+        if not self.card.reference:
+            raise self._lacking("reference")
+        return Reference(self.card.reference, self.card.table_schema)
+
+    def _decided(self, answer: Answer) -> Answer:
+        if self.decision is None:
+            return answer
+        return self.classes_[decide(answer[1], self.decision).labels], answer[1]
+
+    def answer(self, features: pd.DataFrame) -> Answer:
+        """Give the labels and the probabilities of a typed table."""
+        return self._decided((self.compiled or self.ensemble).answer(features))
+
+    def answer_rows(self, rows: TypedRows, probabilities: bool = True) -> Answer:
+        """Answer rows that were read. Without `probabilities`, a vote may ask fewer members."""
+        if self.compiled:
+            return self._decided(self.compiled.answer_rows(rows))
+        if probabilities or self.decision:
+            return self.answer(rows.features)
+        return self.ensemble.predict(rows.features), np.empty((len(rows.index), 0))
+
+    def ask(self, X: Any, probabilities: bool = True, guess: bool = False) -> Answer:
+        """Read, check and answer a user's rows. With `guess`, even empty rows are answered."""
+        if self.compiled and (answer := self.compiled.answer_plain_row(X)):
+            return self._decided(answer)
+        rows = self.reader.read(X, self.accept_shift)
+        labels, given = self.answer_rows(rows, probabilities)
+        if guess or not rows.blank.any():
+            return labels, given
+        return np.where(rows.blank, None, labels), np.where(rows.blank[:, None], np.nan, given)  # type: ignore[call-overload]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The predicted label of each row."""
+        return self.ask(X, probabilities=False)[0]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        return self.ask(X)[1]
+
+    def reasons_of(self, rows: TypedRows) -> pd.DataFrame:
+        """Explain rows that were read. The flags of a list of tags count together."""
+        features, schema = rows.features, self.card.table_schema
+        codes = np.full(len(features), self.positive or 0)
+        if self.positive is None:
+            codes = pd.Index(self.classes_).get_indexer(self.answer(features)[0])
+        values = shapley_values(self.answer, features, self.reference.made_up, codes)
+        if schema.tag_lists:
+            values = values.T.groupby(schema.sources | {BASE: BASE}).sum().T[[*schema.names, BASE]]
+        return values.mask(np.broadcast_to(rows.blank[:, None], values.shape))
+
+    def reasons(self, X: Any) -> pd.DataFrame:
+        """What each column adds to each row's probability, as Shapley values.
+
+        The frame has a column for each input, and `(base)` for the probability of a usual row. A
+        row sums to the probability of `positive`, or without such a class, to that of the answer.
+        """
+        return self.reasons_of(self.reader.read(X, self.accept_shift))
+
+    def as_model(self) -> "Model":
+        """Return the model itself. A fitted `QuintetClassifier` has this method too."""
+        return self
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        return importances(self.answer, self.reference.made_up)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each input's share of how far the inputs move the probabilities."""
+        return shares_of(self.importance, self.card.columns, self.card.table_schema.sources)
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of rows whose predicted label is the one in `y`."""
+        return float(np.mean(self.predict(X) == np.asarray(y)))
