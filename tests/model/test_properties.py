@@ -220,9 +220,11 @@ def test_new_rows_are_answered_however_they_were_filtered(table, data):
     reader, (cells, values) = reader_of(table.training()), table.rows(1000, 1)
     name = data.draw(st.sampled_from(list(table.columns)))
     column, size = values[name], data.draw(st.integers(1, 300))
+    schema = reader.schema.columns[reader.schema.names.index(name)]
     ranks = column.dropna().sort_values().index
     for rows in (column.isna(), cells[name] == cells[name][0], ranks[:size], ranks[-size:]):
-        assert not stops(reader, cells.loc[rows])
+        unknown = not set(column[rows].dropna()) <= {*getattr(schema, "categories", column)}
+        assert not stops(reader, cells.loc[rows]) or (unknown and reader.profile[name].rare < 5)
 
 
 @given(

@@ -4,6 +4,7 @@ Only cells that training makes implausible count towards a stop. So any subset o
 passes, however it was filtered.
 """
 
+import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -70,6 +71,11 @@ def _why_unread(column: Any, remark: Remark) -> str:
     if remark is Remark.UNCLEAR:
         return "needs --decimal point or comma, as training showed no mark"
     return f"holds {_HOLDS[column.kind]}"
+
+
+def _form(cell: Any) -> str:
+    """Reduce a value to its runs of letters and digits, as `a-0` for `AB-12`."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", str(cell).strip()))
 
 
 def is_ordinary(value: Any, remark: Remark | None, profile: ColumnProfile) -> bool:
@@ -204,21 +210,30 @@ class ShiftChecker:
             yield Finding(text, stops=rescaled or is_code or bare)
 
     def _of_unseen(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
-        """Unseen values that each stay rare are no sign of a fault, if training had such."""
+        """Judge the values that training did not have.
+
+        If training had rare values, a batch may be filtered to those. New values then show a fault
+        only if one has taken a common value's place, or if they are frequent and of another form.
+        """
         before, words = self._expected(column), self._words[column.name]
         if not (count := self._remarked(column, Remark.UNSEEN, Remark.NEXT_IN_SERIES)):
             return
         cells = self._remarks.get((column.name, Remark.UNSEEN))
-        suspects = cells.rows if cells else Counter()
-        least = FEWEST_SHARING if before.rare >= FEWEST_SHARING else 1
-        suspect = sum(rows for rows in suspects.values() if rows >= least)
-        trained = before.rows - before.gaps
+        unseen, trained = cells.rows if cells else Counter(), before.rows - before.gaps
+        most, suspect = max(unseen.values(), default=0), unseen.total()
         gone = [
             word
             for word, share in before.shares.items()
-            if not words[word] and share / 2 <= suspect / filled <= 2 * share
+            if not words[word] and share / 2 <= most / filled <= 2 * share
             if (1 - share) ** filled < _CHANCE
         ]
+        if before.rare >= FEWEST_SHARING:
+            forms = set(map(_form, getattr(column, "categories", getattr(column, "tags", ()))))
+            frequent = (cell for cell, rows in unseen.items() if rows >= FEWEST_SHARING)
+            suspect = sum(unseen[cell] for cell in frequent if _form(cell) not in forms)
+            others = (word for word in before.shares if word not in gone)
+            gone = gone if any(words[word] for word in others) else []
+            suspect = max(suspect, most * bool(gone))
         first = cells or self._remarks[column.name, Remark.NEXT_IN_SERIES]
         example = str(first.rows.most_common(1)[0][0])[:80]
         text = f"has {count:,} value(s) not seen in training, such as '{example}'"
