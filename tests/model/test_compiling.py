@@ -49,6 +49,8 @@ LEARNERS = {
     "searched_lightgbm": LightGBM(rounds=15, slanted=True, searched=0.1),
     "forest": Forest(trees=10, slanted=True),
     "kernel": KernelMachine(passes=1),
+    "lightgbm_forest": LightGBM(rounds=15, options={"boosting": "rf"}),
+    "lightgbm_dart": LightGBM(rounds=15, options={"boosting": "dart", "skip_drop": 0}),
 }
 VOTE = "weighted_vote"
 
@@ -368,6 +370,11 @@ def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, m
 
     monkeypatch.setattr("quintet.model.compiling.served.compile_model", flattened)
     assert "gave probabilities up to" in served(fitted, 0).record["reason"]
+
+
+def test_a_lightgbm_whose_scores_are_no_log_odds_stays_in_python():
+    learners = {"each": LightGBM(rounds=3, options={"objective": "multiclassova"})}
+    assert "has an objective" in served(Fitted(*messy(100, 0), learners), 0).record["reason"]
 
 
 def test_the_earliest_and_the_latest_date_can_be_learnt_from_and_timed():

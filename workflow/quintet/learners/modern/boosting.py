@@ -1,5 +1,6 @@
 """Gradient-boosted trees, by LightGBM and by CatBoost."""
 
+import re
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.privacy import FEW_VALUES
-from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
+from quintet.learners.modern.base import GrowingClassifier, Watch
 from quintet.learners.modern.encoding import Encoded
 
 _SMALL_TABLE = 10_000
@@ -19,10 +20,29 @@ def _scale(rows: int) -> float:
     return float(max(1, rows / _SMALL_TABLE) ** 0.3)
 
 
+def _class_columns(predicted: np.ndarray) -> np.ndarray:
+    """LightGBM's predictions become (rows, classes). Of two classes it gives only the second."""
+    columns = np.column_stack([1 - predicted, predicted]) if predicted.ndim == 1 else predicted
+    columns = columns.clip(0)
+    return columns / columns.sum(axis=1, keepdims=True)
+
+
+def _held_out_probabilities(booster: Any) -> np.ndarray:
+    """LightGBM keeps its validation set's predictions up to date, and shows them to a metric."""
+    shown = []
+
+    def metric(predicted: np.ndarray, _: Any) -> list[Any]:
+        shown.append(_class_columns(predicted))
+        return []
+
+    booster.eval_valid(metric)
+    return shown[0]
+
+
 class LightGBM(GrowingClassifier):
     """`learning_rate` and `leaves` are for small tables, and grow with the rows.
 
-    `options` are further parameters of LightGBM's own.
+    `options` are LightGBM's own parameters, under any of their names. They win over the others.
     """
 
     def __init__(
@@ -55,59 +75,68 @@ class LightGBM(GrowingClassifier):
     def can_be_monotone(self) -> bool:
         return not (self.slanted or self.searched)
 
-    def _parameters(self, rows: int) -> dict[str, Any]:
-        classes, scale = len(self.classes_), _scale(rows)
-        return {
-            "objective": "binary" if classes == 2 else "multiclass",
-            "num_class": 1 if classes == 2 else classes,
-            "learning_rate": self.learning_rate * scale**0.5,
-            "num_leaves": round(self.leaves * scale**1.5),
-            "min_data_in_leaf": round(self.min_leaf * scale**1.5),
-            "feature_fraction_bynode": self.feature_share,
-            "extra_trees": self.extra_trees,
-            "bagging_fraction": 0.8,
-            "bagging_freq": int(rows < 10 * _SMALL_TABLE),
-            "lambda_l2": 1.0,
-            "max_bin": 127 if rows < _SMALL_TABLE else 255,
+    def _parameters(self, rows: int, rounds: int) -> dict[str, Any]:
+        """Each default goes by the last of its aliases, to which LightGBM prefers any other."""
+        classes, scale, options = len(self.classes_), _scale(rows), self.options or {}
+        modes = {str(value).lower() for value in options.values()}
+        bagging = rows < 10 * _SMALL_TABLE or bool(modes & {"rf", "random_forest"})
+        by_row = options.get("force_row_wise", rows >= _SMALL_TABLE)
+        by_column = options.get("force_col_wise", not by_row)
+        defaults = {
+            "objective_type": "binary" if classes == 2 else "multiclass",
+            "num_classes": 1 if classes == 2 else classes,
+            "num_boost_round": rounds,
+            "shrinkage_rate": self.learning_rate * scale**0.5,
+            "max_leaf_nodes": round(self.leaves * scale**1.5),
+            "min_data_per_leaf": round(self.min_leaf * scale**1.5),
+            "sub_feature_bynode": self.feature_share,
+            "extra_tree": self.extra_trees,
+            "subsample": 0.8,
+            "subsample_freq": int(bagging and "goss" not in modes),
+            "l2_regularization": 1.0,
+            "max_bins": 127 if rows < _SMALL_TABLE else 255,
             "max_cat_to_onehot": 8,
             "min_data_per_group": 30,
             "cat_smooth": 20,
-            "num_threads": 1,
-            "force_col_wise": rows < _SMALL_TABLE,
-            "force_row_wise": rows >= _SMALL_TABLE,
-            "seed": self._seed,
-            "metric": "none",
-            "verbosity": -1,
-        } | (self.options or {})
+            "force_col_wise": by_column,
+            "force_row_wise": not by_column,
+            "random_state": self._seed,
+            "metric_types": "none",
+            "verbose": -1,
+        }
+        return defaults | options | {"num_threads": 1}
 
     def _grow(
         self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
     ) -> None:
         import lightgbm
 
-        parameters, inputs = self._parameters(len(labels)), table.side_by_side()
+        parameters = self._parameters(len(labels), watch.checkpoints[-1])
+        inputs = table.side_by_side()
         categories = list(range(table.numbers.shape[1], inputs.shape[1]))
         if table.directions:
             parameters["monotone_constraints"] = table.signs(inputs.shape[1])
         data = lightgbm.Dataset(
             inputs, labels, weight=table.weights, categorical_feature=categories, params=parameters
         )
-        self.booster_ = lightgbm.Booster(parameters, data)
-        unseen, scores, scored = None if held_out is None else held_out.side_by_side(), 0.0, 0
+        booster, best = lightgbm.Booster(parameters, data), ""
+        if held_out is not None:
+            booster.add_valid(data.create_valid(held_out.side_by_side(), params=parameters), "out")
+        in_use = dict(re.findall(r"^\[(\w+): (.*)\]$", booster.model_to_string(), re.MULTILINE))
         for done in count(1):
-            self.booster_.update()
-            if watch.due(done):
-                if unseen is not None and (grown := self.booster_.current_iteration()) > scored:
-                    scores, scored = scores + self._scores(unseen, scored), grown
-                if not watch.goes_on(done, None if unseen is None else softmax(np.array(scores))):
+            booster.update()
+            last = done >= int(in_use["num_iterations"])
+            if watch.due(done) or last:
+                given = None if held_out is None else _held_out_probabilities(booster)
+                goes_on = watch.goes_on(done, given)
+                if in_use["boosting"] == "dart" and watch.best == done:
+                    best = booster.model_to_string()  # later rounds rescale these trees
+                if last or not goes_on:
                     break
-        self.booster_ = lightgbm.Booster(model_str=self.booster_.model_to_string(watch.best))
-
-    def _scores(self, inputs: np.ndarray, start: int = 0) -> Any:
-        return self.booster_.predict(inputs, start, raw_score=True, num_threads=1)
+        self.booster_ = lightgbm.Booster(model_str=best or booster.model_to_string(watch.best))
 
     def _probabilities(self, table: Encoded) -> np.ndarray:
-        return softmax(self._scores(table.side_by_side()))
+        return _class_columns(self.booster_.predict(table.side_by_side(), num_threads=1))
 
 
 class _Stopper:

@@ -4,6 +4,7 @@ They are written from arrays, because a fit compiles every learner in order to t
 converters take longer than the training did.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from quintet.model.compiling.graph import ML, Graph, Unconvertible
 _MODES = np.array(["LEAF", "BRANCH_LEQ", "BRANCH_EQ"], object)
 _LEAF, _AT_MOST, _EQUAL = range(3)
 _CATEGORICAL, _GAP_GOES_LEFT, _GAP_IS_ZERO, _GAP_IS_NAN = 1, 2, 4, 8  # LightGBM's `decision_type`
+_LOG_ODDS = re.compile(r"\nobjective=(binary sigmoid:1|cross_entropy|multiclass num_class:\d+)\n")
 
 
 class Tree(NamedTuple):
@@ -118,6 +120,11 @@ def _lightgbm_tree(text: str, target: int) -> Tree:
 
 
 def lightgbm_trees(booster: Any) -> list[Tree]:
-    texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
+    """The trees' sums are log odds. Those of a random forest are scaled to give their mean."""
+    head, *texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")
+    if not _LOG_ODDS.search(head):
+        raise Unconvertible("has an objective that has no converter")
     scores = booster.num_model_per_iteration()
-    return [_lightgbm_tree(text, number % scores) for number, text in enumerate(texts)]
+    divisor = booster.current_iteration() if "average_output" in head.splitlines() else 1
+    own = [_lightgbm_tree(text, number % scores) for number, text in enumerate(texts)]
+    return [tree._replace(values=tree.values / divisor) for tree in own]
