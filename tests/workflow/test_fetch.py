@@ -9,20 +9,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.model_selection import KFold
 
 from helpers import SHARED, Project, needs_shared, table
 from quintet import store
 from quintet.data.prepare import prepare_fetched
-from quintet.data.sources.fetch import fetch
+from quintet.data.sources.fetch import fetch, suite_sheet
 from quintet.data.sources.transfer import Network
-from quintet.data.spec import Reading, Source
+from quintet.data.spec import MAX_ROWS, Reading, Source
 from quintet.data.splits.roles import Splits
 from quintet.errors import DatasetError
 
 BODY = b"x,label\n1,a\n2,b\n"
 DIGEST = hashlib.sha256(BODY).hexdigest()
-UNKNOWN = b"""<oml:error xmlns:oml="http://openml.org/openml">
-<oml:code>111</oml:code><oml:message>Unknown dataset</oml:message></oml:error>"""
+
+
+def refusal(code):
+    fields = f"<oml:code>{code}</oml:code><oml:message>No</oml:message>"
+    return 412, f'<oml:error xmlns:oml="http://openml.org/openml">{fields}</oml:error>'.encode()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -139,7 +143,7 @@ def test_openml_bad_checksum(server, tmp_path):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        ((412, UNKNOWN), "no public data set"),
+        (refusal(111), "no public data set"),
         ((500, b"oops"), "`mirror`"),
         (("stall", b""), "timed out"),
     ],
@@ -234,9 +238,33 @@ def test_parquet_is_used_when_there_is_no_arff(server, url):
     assert (Path(receipt["path"]).name, about["rows"], about["features"]) == ("set.parquet", 90, 3)
 
 
-def test_an_arff_that_is_briefly_unavailable_is_not_swapped_for_parquet(server):
+@pytest.mark.parametrize(
+    "reply", [(503, b""), (403, b""), (200, PAGE), (200, ARFF[:-1]), ("cut", ARFF), refusal(107)]
+)
+def test_an_arff_that_fails_every_attempt_gives_way_to_parquet(server, reply):
     serve_set(server, parquet_url=f"{server.url}/set.pq")
-    server.replies["/file"].insert(0, (503, b""))
+    whole = table().to_parquet()
+    server.replies |= {"/file": [reply], "/set.pq": [(503, b""), (200, whole)]}
+    receipt = server.get("openml:7", retries=1)
+    assert Path(receipt["path"]).read_bytes() == whole
+    assert server.asked[1:] == ["/file", "/file", "/set.pq", "/set.pq"]
+    assert "has no checksum" in receipt["warnings"][0]
+
+
+def test_the_sheets_checksum_picks_the_format_and_hides_no_failure(server):
+    serve_set(server, parquet_url=f"{server.url}/set.pq")
+    server.replies["/set.pq"] = [(200, whole := table().to_parquet())]
+    receipt = server.get("openml:7", hashlib.sha256(whole).hexdigest())
+    assert receipt["path"].endswith("set.parquet") and "warnings" not in receipt
+    server.replies["/file"] = [(503, b"")]
+    with pytest.raises(DatasetError, match=r"could not be downloaded.*503"):
+        server.get("openml:7", hashlib.sha256(ARFF).hexdigest())
+
+
+@pytest.mark.parametrize("reply", [(503, b""), refusal(107)])
+def test_an_arff_that_is_briefly_unavailable_is_not_swapped_for_parquet(server, reply):
+    serve_set(server, parquet_url=f"{server.url}/set.pq")
+    server.replies["/file"].insert(0, reply)
     assert server.get("openml:7", retries=1)["path"].endswith("set.arff")
     assert "/set.pq" not in server.asked
 
@@ -308,8 +336,7 @@ def serve_suite(server, procedure="crossvalidation"):
         "task",
         task + "".join(f'<input name="{k}">{v}</input>' for k, v in inputs.items()),
     )
-    feature = fields(index=0, name="kind", data_type="nominal", nominal_value="a")
-    reply("data/features/7", "data_features", fields(feature=feature))
+    server.replies["/api/v1/xml/data/features/7"] = [refusal(274)]  # but the file is sound
     about = fields(id=5, main_entity_type="task", name="s", description="d", status="active")
     reply("study/5", "study", about + fields(creation_date=0, creator=1, tasks=fields(task_id=31)))
     listed = fields(task=task + fields(did=7, name="../my set", status="active"))
@@ -341,3 +368,48 @@ def test_a_task_that_is_no_cross_validation_is_refused(server):
     serve_suite(server, "holdout")
     with pytest.raises(DatasetError, match="Use openml:7"):
         server.get("openml-task:31")
+
+
+TASK = "/api/v1/xml/task/31"
+
+
+@pytest.mark.parametrize("address", [TASK, DESCRIPTION, "/splits", "/file"])
+def test_an_error_code_means_the_same_at_every_step(server, address):
+    serve_suite(server)
+    server.replies[address][:0] = [refusal(112), refusal(107)]
+    with pytest.raises(DatasetError, match=r"denies access.*`apikey`"):
+        server.get("openml-task:31", retries=1)
+    assert server.asked.count(address) == 1
+    assert server.get("openml-task:31", retries=1)["target"] == "kind"
+
+
+def test_an_unknown_task_and_a_hidden_suite_are_not_asked_for_again(server, tmp_path):
+    server.replies |= {TASK: [refusal(151)], "/api/v1/xml/study/5": [refusal(602)]}
+    with pytest.raises(DatasetError, match="no public task"):
+        server.get("openml-task:31", retries=1)
+    with pytest.raises(DatasetError, match="denies access to this suite"):
+        suite_sheet("openml-suite:5", tmp_path, None, Network(f"{server.url}/api/v1/xml", 10, 1))
+    assert len(server.asked) == 2
+
+
+@pytest.mark.parametrize("address", [TASK, "/splits"])
+@pytest.mark.parametrize("share", [0, 0.1, 0.2, 0.9])
+def test_a_task_or_splits_that_break_off_are_not_kept(server, address, share):
+    serve_suite(server)
+    whole = server.replies[address][0][1]
+    server.replies[address] = [(200, whole[: int(share * len(whole))])]
+    with pytest.raises(DatasetError, match="openml-task:31: could not be downloaded"):
+        server.get("openml-task:31")
+
+
+def test_a_file_of_splits_may_have_more_lines_than_a_table_may_have_rows(server):
+    serve_suite(server)
+    expected = np.empty(MAX_ROWS // 9, int)
+    lines = ["% splits", "@RELATION s", "", "@ATTRIBUTE type {TRAIN,TEST}"]
+    lines += [*(f"@ATTRIBUTE '{name}' NUMERIC" for name in ("fold", "rowid", "repeat")), "@DATA"]
+    for fold, (train, test) in enumerate(KFold(10, shuffle=True, random_state=0).split(expected)):
+        expected[test] = fold
+        lines += [f"TRAIN,{fold},{row},0" for row in train.tolist()]
+        lines += [f"TEST,{fold},{row},0" for row in test.tolist()]
+    server.replies["/splits"] = [(200, "\r\n".join(lines).encode())]
+    assert np.array_equal(server.get("openml-task:31")["official_folds"], [expected])

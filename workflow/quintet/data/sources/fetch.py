@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from quintet import store
@@ -15,8 +14,10 @@ from quintet.data.spec import FORMATS, Source, extension
 from quintet.errors import DatasetError
 from quintet.layout import safe_name
 
+Result = TypeVar("Result")
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
 SUITE = "openml-suite:"
+_UNCHECKED = "The ARFF download failed, so OpenML's Parquet file is used, which has no checksum."
 
 
 def in_folder(folder: str | Path | None, name: str) -> list[Path]:
@@ -101,13 +102,10 @@ def fetch(source: Source, downloads: Path, mirror: str | None, network: Network)
         recorded = note.get("sha256") if note.get("source") == source.source else None
         if store.sha256(path) == (source.sha256 or recorded):
             return _receipt(source, path)
-    download = partial(_download, source, downloads, network)
-    return _receipt(
-        source, _retried(download, source.source, source.name + _usual_ending(source), network)
-    )
+    return _receipt(source, _download(source, downloads, network))
 
 
-def _retried(attempt: Callable[[], Path], source: str, file: str, network: Network) -> Path:
+def _retried(attempt: Callable[[], Result], source: str, file: str, network: Network) -> Result:
     for number in range(network.retries + 1):
         time.sleep(2**number / 4 if number else 0)
         try:
@@ -144,10 +142,13 @@ def _usual_ending(source: Source) -> str:
 
 
 def _download(source: Source, downloads: Path, network: Network) -> Path:
+    """Each of OpenML's formats gets all its attempts before the next is tried."""
+    file = source.name + _usual_ending(source)
+
     def keep(ending: str, write: Callable[[Path], dict[str, Any] | None]) -> Path:
         path = downloads / (source.name + ending)
         with store.atomic(path) as scratch:
-            note = write(scratch) or {}
+            note = _retried(partial(write, scratch), source.source, file, network) or {}
             digest = _verified(source, scratch, source.source)
         store.write_json(_note(path), note | {"source": source.source, "sha256": digest})
         return path
@@ -157,11 +158,17 @@ def _download(source: Source, downloads: Path, network: Network) -> Path:
     if source.kind == "url":
         save = partial(transfer.save, source.source, timeout=network.timeout)
         return keep(_usual_ending(source), save)
-    description = openml.describe(source.source, network)
-    for ending in description.urls:
-        with suppress(openml.NoSuchFile):
-            return keep(ending, partial(openml.download, description, ending, network))
-    raise transfer.Unreachable("OpenML has it neither as ARFF nor as Parquet")
+    found = _retried(partial(openml.describe, source.source, network), source.source, file, network)
+    failures = []
+    for ending in found.urls:
+        try:
+            return keep(ending, partial(openml.download, source.source, found, ending, network))
+        except DatasetError as failure:
+            failures.append(failure)
+            if not source.sha256:
+                found.note.setdefault("warnings", []).append(_UNCHECKED)
+    failures.append(DatasetError(f"{source.source}: OpenML has it neither as ARFF nor as Parquet."))
+    raise failures[0]
 
 
 def _bundled(source: str, path: Path) -> dict[str, Any]:

@@ -6,28 +6,27 @@ a cache of its own, and files are downloaded by `transfer`.
 
 import hashlib
 import logging
+import re
 import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 from quintet.data.sources.transfer import Network, Refused, Unreachable, save
-from quintet.data.spec import Reading
-from quintet.errors import DatasetError, brief
+from quintet.data.spec import check_shape
+from quintet.errors import DatasetError, about_file, brief
 
 Answer = TypeVar("Answer")
-_REFUSALS = (111, 112, 151, 601)  # unknown data set, no access, unknown task, unknown suite
-_ABSENT = (404, 410, 412)  # OpenML answers 412 for what it does not have
+# OpenML's error codes that another attempt will not cure. Others, such as 107 for "busy", may pass.
+_UNKNOWN, _DENIED = (111, 151, 601), (102, 103, 112, 602)
+_SPLIT_LINES = 1_000_000  # read at a time
 _NOUNS = {"openml": "data set", "openml-task": "task", "openml-suite": "suite"}
-
-
-class NoSuchFile(Exception):
-    """The server does not have the data set in this format."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,25 @@ class Description:
     note: dict[str, Any]
 
 
+def _raise_if_refused(source: str, code: int | None) -> None:
+    noun = _NOUNS[source.partition(":")[0]]
+    if code in _UNKNOWN:
+        raise DatasetError(
+            f"{source}: OpenML has no public {noun} with this id. Check the id."
+        ) from None
+    if code in _DENIED:
+        raise DatasetError(
+            f"{source}: OpenML denies access to this {noun}. Set `apikey` in "
+            "~/.config/openml/config to the key of an account that may see it."
+        ) from None
+
+
 def _ask(source: str, network: Network, question: Callable[[Any, int], Answer]) -> Answer:
     """`question` gets the package, and the id in `source`."""
     import openml
+    from openml import exceptions as errors
 
-    kind, _, number = source.partition(":")
+    number = source.partition(":")[2]
     answer: Future[Answer] = Future()
 
     def work() -> None:
@@ -64,11 +77,9 @@ def _ask(source: str, network: Network, question: Callable[[Any, int], Answer]) 
         except TimeoutError:
             raise Unreachable("the request timed out") from None
         except Exception as error:
-            if getattr(error, "code", None) in _REFUSALS:
-                noun = _NOUNS[kind]
-                raise DatasetError(
-                    f"{source}: OpenML has no public {noun} with this id. Check the id."
-                ) from None
+            denied = errors.OpenMLPrivateDatasetError | errors.OpenMLNotAuthorizedError  # no `code`
+            code = _DENIED[0] if isinstance(error, denied) else getattr(error, "code", None)
+            _raise_if_refused(source, code)
             unread = isinstance(error, KeyError)
             cause = "the reply is a web page, or lacks a part" if unread else brief(error)
             key = openml.config.apikey
@@ -83,6 +94,17 @@ def _api_key(url: str, network: Network) -> str:
 
     domain = (urlsplit(network.openml_server).hostname or "").removeprefix("www.")
     return str(openml.config.apikey) * f".{urlsplit(url).hostname}".endswith(f".{domain}")
+
+
+def _save(source: str, url: str, network: Network, path: Path) -> None:
+    """OpenML gives all its errors the same HTTP status, so the code in the reply decides."""
+    try:
+        save(url, path, network.timeout, _api_key(url, network))
+    except Refused as refusal:
+        code = re.search(rb"<oml:code>(\d+)<", refusal.body)
+        _raise_if_refused(source, int(code[1]) if code else None)
+        answer = f"with OpenML's error {int(code[1])}" if code else refusal.status
+        raise Unreachable(f"{url} answered {answer}") from None
 
 
 def _data_set(openml: Any, number: int) -> Description:
@@ -104,33 +126,59 @@ def _data_set(openml: Any, number: int) -> Description:
     return Description(offered, main_url, found.md5_checksum or "", note)
 
 
-def _official_folds(url: str, network: Network) -> list[list[int]]:
-    """For each repeat, the fold in which each row is tested."""
-    from quintet.data.formats import files
+def _official_folds(path: Path) -> list[list[int]]:
+    """A task's file of splits gives, for each repeat, the fold in which each row is tested.
 
-    with tempfile.TemporaryDirectory() as folder:
-        save(url, path := Path(folder, "splits.arff"), network.timeout, _api_key(url, network))
-        rows = files.read(path, Reading(), []).frame
-    tested = rows.loc[rows["type"] == "TEST", ["repeat", "rowid", "fold"]].astype(int)
-    whole = len(tested) == tested["repeat"].nunique() * (tested["rowid"].max() + 1)
+    The file has a line for each row, fold and repeat, so it is read in blocks.
+    """
+    import pandas as pd
+
+    with path.open(encoding="latin-1") as file:
+        header = takewhile(lambda line: not line.startswith("@data"), map(str.lower, file))
+        names = re.findall(r"(?m)^@attribute\s+\W?(\w+)", "".join(header))
+        blocks = pd.read_csv(file, names=names, comment="%", chunksize=_SPLIT_LINES)
+        tested = pd.concat(
+            block.loc[block["type"].str.contains("TEST"), ["repeat", "rowid", "fold"]].astype(int)
+            for block in blocks
+        )
+    check_shape(rows := tested["rowid"].max() + 1, 0)
+    whole = len(tested) == tested["repeat"].nunique() * rows
     if not whole or tested.duplicated(["repeat", "rowid"]).any():
         raise Unreachable("its splits do not test each row once")
     return list(tested.pivot(index="repeat", columns="rowid", values="fold").to_numpy().tolist())
+
+
+def _task(source: str, network: Network, scratch: Path) -> Description:
+    """The package's `get_task` is not used, as it fails if the server has no list of features."""
+    number = int(source.partition(":")[2])
+    _save(source, f"{network.openml_server.rstrip('/')}/task/{number}", network, scratch)
+    task = ElementTree.fromstring(scratch.read_bytes().strip())
+
+    def field(*names: str) -> str:
+        return task.findtext(".//" + "/".join("{*}" + name for name in names), "").strip()
+
+    data_set = f"openml:{int(field('data_set_id'))}"
+    kind = field("task_type"), field("estimation_procedure", "type")
+    if kind != ("Supervised Classification", "crossvalidation"):
+        raise DatasetError(f"{source}: is no cross-validation of a classifier. Use {data_set}.")
+    found = describe(data_set, network)
+    _save(source, field("data_splits_url"), network, scratch)
+    with about_file(source):
+        own = {"target": field("target_feature"), "official_folds": _official_folds(scratch)}
+    return replace(found, note=found.note | own)
 
 
 def describe(source: str, network: Network) -> Description:
     """Of a data set, or of a task's data set with the task's target and `official_folds`."""
     if source.startswith("openml:"):
         return _ask(source, network, _data_set)
-    task = _ask(source, network, lambda openml, number: openml.tasks.get_task(number))
-    procedure = task.estimation_procedure
-    if (task.task_type, procedure["type"]) != ("Supervised Classification", "crossvalidation"):
-        raise DatasetError(
-            f"{source}: is no cross-validation of a classifier. Use openml:{task.dataset_id}."
-        )
-    found = describe(f"openml:{task.dataset_id}", network)
-    folds = _official_folds(procedure["data_splits_url"], network)
-    return replace(found, note=found.note | {"target": task.target_name, "official_folds": folds})
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return _task(source, network, Path(folder, "reply"))
+        except DatasetError:
+            raise
+        except (ElementTree.ParseError, AttributeError, KeyError, ValueError) as error:
+            raise Unreachable(f"the task or its splits cannot be read: {brief(error)}") from None
 
 
 def suite_tasks(source: str, network: Network) -> dict[int, str]:
@@ -144,15 +192,11 @@ def suite_tasks(source: str, network: Network) -> dict[int, str]:
     return _ask(source, network, listed)
 
 
-def download(found: Description, ending: str, network: Network, path: Path) -> dict[str, Any]:
+def download(
+    source: str, found: Description, ending: str, network: Network, path: Path
+) -> dict[str, Any]:
     """Write the checked file to `path`, and return the note to keep beside it."""
-    url = found.urls[ending]
-    try:
-        save(url, path, network.timeout, _api_key(url, network))
-    except Refused as refusal:
-        if refusal.status in _ABSENT:
-            raise NoSuchFile from None
-        raise Unreachable(f"{url} answered {refusal.status}") from None
+    _save(source, url := found.urls[ending], network, path)
     if url == found.main_url and found.md5:
         with path.open("rb") as file:
             md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
