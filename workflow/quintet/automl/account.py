@@ -14,6 +14,7 @@ from quintet.automl.scorecard import Scorecard
 from quintet.data.columns.record import Columns
 from quintet.data.dataset import Dataset
 from quintet.ensemble.metrics import METRICS
+from quintet.learners.spec import UNAVAILABLE
 from quintet.model.card import Described, card
 from quintet.model.serving.latency import Latency
 
@@ -63,6 +64,7 @@ def fit_card(
             "time_budget": settings.time_budget,
             "hurried": race.hurried,
             "ended_early": race.ended_early,
+            "unavailable": {n: why for n, (how, why) in race.out.items() if how == UNAVAILABLE},
             "splits": race.depth,
             "held_out_rows": len(fit.scorecard.diagnosis.truth),
             "copied_rows": race.schedule.copies,

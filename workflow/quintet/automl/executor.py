@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 
 from quintet import store
 from quintet.automl.trials import Task, Trial, TrialRunner
-from quintet.errors import brief
 from quintet.learners.spec import LearnerFailure
 from quintet.learners.worker import Worker
 
@@ -100,7 +99,7 @@ class Executor:
                 try:
                     yield task, self._runner(_ending_by(task, end))
                 except Exception as error:  # a learner can raise anything
-                    yield task, LearnerFailure("failed", brief(error))
+                    yield task, LearnerFailure.of(error)
                 self._tick()
 
     def _supervised(self, waiting: list[Task], end: float, grace: float) -> Iterator[Result]:

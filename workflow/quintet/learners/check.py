@@ -2,7 +2,7 @@
 
 from quintet.errors import QuintetError, brief
 from quintet.learners import scikit, weka
-from quintet.learners.spec import Learner
+from quintet.learners.spec import UNAVAILABLE, Learner, LearnerFailure
 
 
 def check_pool(path: str, learners: list[Learner], weka_jar: str | None) -> None:
@@ -16,6 +16,9 @@ def check_pool(path: str, learners: list[Learner], weka_jar: str | None) -> None
             elif not hasattr(scikit.build(learner, 0), "fit"):
                 raise TypeError("it has no fit method")
         except Exception as error:
+            failure = LearnerFailure.of(error)
+            if failure.status == UNAVAILABLE and not isinstance(error, ModuleNotFoundError):
+                raise QuintetError(f"{path}: learner '{learner.name}': {failure.reason}.") from None
             raise QuintetError(
                 f"{path}: learner '{learner.name}' cannot be built ({brief(error)}). "
                 "Correct its class or parameters, or install its package."

@@ -8,10 +8,9 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from quintet.data.splits.roles import Split
-from quintet.errors import brief
 from quintet.learners.outcome import Outcome
 from quintet.learners.scikit import ScikitEngine
-from quintet.learners.spec import Learner
+from quintet.learners.spec import Learner, LearnerFailure
 
 
 def _run_all(
@@ -25,7 +24,7 @@ def _run_all(
                 try:
                     outcomes[learner.name].append(engine.run(learner, train, test))
                 except Exception as error:  # a learner can raise anything
-                    failures[learner.name] = brief(error)
+                    failures[learner.name] = LearnerFailure.of(error).reason
                     del outcomes[learner.name]
     return outcomes, failures
 

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
+from traceback import walk_tb
 from typing import Any
+
+from quintet.errors import brief
+
+UNAVAILABLE = "unavailable"
 
 
 @dataclass(frozen=True)
@@ -50,3 +56,16 @@ class LearnerFailure(Exception):
     def __init__(self, status: str, reason: str) -> None:
         super().__init__(status, reason)
         self.status, self.reason = status, reason
+
+    @classmethod
+    def of(cls, error: Exception) -> LearnerFailure:
+        """An error that is raised while a module is imported is a fault of the installation."""
+        if isinstance(error, MemoryError):
+            return cls("memory", brief(error))
+        importing = any(at.f_code.co_name == "<module>" for at, _ in walk_tb(error.__traceback__))
+        if not (importing or isinstance(error, ImportError)):
+            return cls("failed", brief(error))
+        fix = "Install or repair that package"
+        if re.search(r"\blibg?omp\b", str(error)):
+            fix = "Install OpenMP, as with `apt install libgomp1` or `brew install libomp`"
+        return cls(UNAVAILABLE, f"a package cannot be loaded ({brief(error)}). {fix}")

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 from threadpoolctl import threadpool_limits
 
-from quintet.errors import QuintetError, brief
+from quintet.errors import QuintetError
 from quintet.learners.spec import LearnerFailure
 
 _TICK = 0.05
@@ -45,10 +45,8 @@ def _serve(handler: Callable[..., Any], pipe: Connection) -> None:
             reply = handler(*request)
         except (LearnerFailure, QuintetError) as error:
             reply = error
-        except MemoryError as error:
-            reply = LearnerFailure("memory", brief(error))
         except Exception as error:
-            reply = LearnerFailure("failed", brief(error))
+            reply = LearnerFailure.of(error)
         pipe.send(reply)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from quintet.errors import listed
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -38,6 +40,12 @@ def not_compiled(card: Mapping[str, Any]) -> list[str]:
     if card["onnx"]["compiled"]:
         return []
     return [f"There is no model.onnx: {card['onnx']['reason']}. The Python model is used."]
+
+
+def not_loaded(reasons: Mapping[str, str]) -> list[str]:
+    """Learners that could not be loaded are named in one sentence for each cause."""
+    alike = {why: [name for name in reasons if reasons[name] == why] for why in reasons.values()}
+    return [f"{listed(names)} could not run, as {why}." for why, names in alike.items()]
 
 
 def rows_held(card: Mapping[str, Any]) -> list[str]:

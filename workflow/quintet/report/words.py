@@ -7,13 +7,14 @@ import pandas as pd
 
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.registry import SELECTORS
+from quintet.learners.spec import UNAVAILABLE
 from quintet.report.advice import (
     combiner_words,
     seconds,
     timed_members,
     timed_work,
 )
-from quintet.report.phrases import counted
+from quintet.report.phrases import counted, not_loaded
 from quintet.settings import Settings
 from quintet.study.selection.summary import OWN_COMBINER, headline
 
@@ -155,6 +156,9 @@ def drift_finding(summary: pd.DataFrame, warned: pd.DataFrame) -> list[str]:
 def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """What is missing or doubtful, most serious first."""
     lines = []
+    if "left_out" in tables:
+        unloaded = tables["left_out"][tables["left_out"]["status"] == UNAVAILABLE]
+        lines += not_loaded(dict(zip(unloaded["learner"], unloaded["reason"], strict=True)))
     for key in (key for key in tables if "skipped" in key):
         scope = {"skipped": "every table", "growth/skipped": "the growth study"}.get(key)
         scope = "the drift study" if key == "drift/skipped" else scope

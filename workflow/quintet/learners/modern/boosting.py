@@ -20,7 +20,7 @@ def _scale(rows: int) -> float:
     return float(max(1, rows / _SMALL_TABLE) ** 0.3)
 
 
-def _class_columns(predicted: np.ndarray) -> np.ndarray:
+def _class_columns(predicted: Any) -> np.ndarray:
     """LightGBM's predictions become (rows, classes). Of two classes it gives only the second."""
     columns = np.column_stack([1 - predicted, predicted]) if predicted.ndim == 1 else predicted
     columns = columns.clip(0)

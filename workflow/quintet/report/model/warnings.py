@@ -10,7 +10,7 @@ from quintet.ensemble.metrics import METRICS
 from quintet.errors import listed
 from quintet.report import verdict
 from quintet.report.model.words import of_group, of_latest
-from quintet.report.phrases import rows_held
+from quintet.report.phrases import not_loaded, rows_held
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99
@@ -88,6 +88,7 @@ def caveats(
 ) -> list[str]:
     race, lines = card["race"], [*rows_held(card), *_of_scores(card, found)]
     lines += [*_of_columns(card, importance), *_open(card, about)]
+    lines += not_loaded(race.get("unavailable", {}))
     if race.get("ended_early"):
         lines.append(_ENDED_EARLY)
     elif race["hurried"]:
@@ -103,6 +104,7 @@ def caveats(
 def of_table(card: Mapping[str, Any], about: Mapping[str, Any]) -> list[str]:
     """Those that the estimator gives as Python warnings, which leave the scores aside."""
     lines = [*first_of_all(card, about), *rows_held(card)]
+    lines += not_loaded(card["race"]["unavailable"])
     if card["group_guessed"]:
         lines.append(of_group(card))
     if card["race"]["ended_early"]:
