@@ -11,6 +11,7 @@ import os
 import runpy
 import signal
 import sys
+import warnings
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -50,7 +51,10 @@ def _next_job() -> str:
     with requests, answers, suppress(BrokenPipeError):
         for script in map(json.loads, requests):
             _import_for(script)
-            if not (job := os.fork()):
+            # Python warns of other threads, but those of OpenBLAS and jemalloc prepare for a fork.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                job = os.fork()
+            if not job:
                 return str(script)
             answers.write(b"%d\n" % job)
             answers.write(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]))
