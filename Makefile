@@ -1,9 +1,12 @@
 PYTHON ?= python3
 CORES ?= all
+# CatBoost has no wheel for a later Python.
+NEWEST_PYTHON ?= 3.14
 BIN := .venv/bin
+UV_INSTALL = $(BIN)/uv pip install -q --system-certs --compile-bytecode --python .venv/$@/bin/python
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test oldest quick settings lint manual benchmark install
+.PHONY: run test oldest newest lowest quick settings lint manual benchmark install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -25,6 +28,22 @@ settings: install
 oldest: install
 	$(BIN)/pip install -q --upgrade --no-deps --target .venv/oldest -r envs/oldest-snakemake.txt
 	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -n 2 --dist loadfile $(OLDEST)
+
+newest: install
+	rm -rf .venv/newest
+	micromamba create -q -y -p $(CURDIR)/.venv/newest --override-channels -c conda-forge python=$(NEWEST_PYTHON)
+	$(call check_installed,highest)
+
+lowest: install
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/lowest
+	$(call check_installed,lowest-direct)
+
+# Installs Quintet without pins into the target's own environment, and runs its commands there.
+define check_installed
+$(UV_INSTALL) --resolution $(1) --requirements pyproject.toml .
+$(UV_INSTALL) pytest pytest-timeout
+.venv/$@/bin/python -m pytest --noconftest tests/installed.py
+endef
 
 quick: install
 	$(BIN)/pytest -n 2 --ignore tests/workflow
