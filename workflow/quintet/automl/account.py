@@ -12,6 +12,7 @@ from quintet.automl.scorecard import Scorecard
 from quintet.data.checks.screening import Findings
 from quintet.data.dataset import Dataset
 from quintet.ensemble.metrics import METRICS
+from quintet.learners.spec import UNAVAILABLE
 from quintet.model.build import build_model
 from quintet.model.card import CalibrationRecord, GateRecord, RaceSummary, Recipe
 from quintet.model.model import Model
@@ -42,6 +43,9 @@ def fitted_model(fit: Fit, dataset: Dataset, findings: Findings, name: str) -> M
         time_budget=settings.time_budget,
         hurried=race.hurried,
         ended_early=race.ended_early,
+        unavailable={
+            name: why for name, (status, why) in race.out.items() if status == UNAVAILABLE
+        },
         splits=race.depth,
         held_out_rows=len(fit.scorecard.diagnosis.truth),
         copied_rows=race.schedule.copies,

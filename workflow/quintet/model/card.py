@@ -85,6 +85,7 @@ class RaceSummary(_Record):
     time_budget: float
     hurried: bool
     ended_early: bool = False
+    unavailable: dict[str, str] = {}
     splits: int
     held_out_rows: int
     copied_rows: int = 0

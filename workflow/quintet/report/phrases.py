@@ -1,5 +1,8 @@
 """Wording that figures and reports share."""
 
+from collections.abc import Mapping
+
+from quintet.errors import listed
 from quintet.model.card import Card
 
 
@@ -38,6 +41,12 @@ def not_compiled(card: Card) -> list[str]:
     if card.onnx.compiled:
         return []
     return [f"There is no model.onnx: {card.onnx.reason}. The Python model is used."]
+
+
+def not_loaded(reasons: Mapping[str, str]) -> list[str]:
+    """Name the learners that could not be loaded, in one sentence for each cause."""
+    alike = {why: [name for name in reasons if reasons[name] == why] for why in reasons.values()}
+    return [f"{listed(names)} could not run, as {why}." for why, names in alike.items()]
 
 
 def rows_held(card: Card) -> list[str]:

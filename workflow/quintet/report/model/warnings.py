@@ -10,7 +10,7 @@ from quintet.errors import listed
 from quintet.model.card import Card
 from quintet.report import verdict
 from quintet.report.model.words import of_group, of_latest
-from quintet.report.phrases import rows_held
+from quintet.report.phrases import not_loaded, rows_held
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
 _SUSPICIOUSLY_RIGHT = 0.99
@@ -84,6 +84,7 @@ def caveats(
 ) -> list[str]:
     race, lines = card.race, [*rows_held(card), *_of_scores(card, found)]
     lines += [*_of_columns(card, importance), *_open(card, about)]
+    lines += not_loaded(race.unavailable if race else {})
     if race and race.ended_early:
         lines.append(_ENDED_EARLY)
     elif race and race.hurried:
@@ -99,6 +100,7 @@ def caveats(
 def of_table(card: Card, about: Findings) -> list[str]:
     """Those that the estimator gives as Python warnings, which leave the scores aside."""
     lines = [*first_of_all(card, about), *rows_held(card)]
+    lines += not_loaded(card.race.unavailable if card.race else {})
     if card.group_guessed:
         lines.append(of_group(card))
     if card.race and card.race.ended_early:
