@@ -1,11 +1,14 @@
-"""Write the config's schema and its tables of keys from the model of the settings."""
+"""Write the schemas of the config and of a model's card, and their tables of keys."""
 
+import json
 import re
+from collections import defaultdict
 from typing import Any
 
 import yaml
 
 from quintet.home import HOME
+from quintet.model.card import Card
 from quintet.settings import Settings, choices, config_schema, meaning, topics
 
 _HEADER = "| Key | Default | Meaning |\n"
@@ -27,6 +30,17 @@ def _row(key: str) -> str:
     return f"| `{key}` | {_shown(Settings().as_config()[key])} | {text} |\n"
 
 
+def _card_files() -> dict[str, str]:
+    schema, alike = Card.model_json_schema(mode="serialization"), defaultdict(list)
+    for key, rules in schema["properties"].items():
+        alike[rules["description"]].append(f"`{key}`")
+    rows = "".join(f"| {', '.join(keys)} | {text} |\n" for text, keys in alike.items())
+    page = (HOME / "docs/model.md").read_text("utf-8")
+    page = re.sub(r"(\| Key \| Holds \|\n)(\|.*\n)*", lambda m: f"{m[1]}|---|---|\n{rows}", page)
+    text = json.dumps(schema, indent=1).replace("NaN", "null") + "\n"
+    return {"docs/model.md": page, "workflow/schemas/card.schema.json": text}
+
+
 def generated() -> dict[str, str]:
     """Each file's text, by its path in the repository."""
     page = (HOME / "config/README.md").read_text("utf-8")
@@ -37,7 +51,8 @@ def generated() -> dict[str, str]:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | config_schema()
     rules = yaml.safe_dump(schema, sort_keys=False, default_flow_style=None, width=100)
     note = "# Made from quintet/settings.py by `make settings`.\n"
-    return {"config/README.md": page, "workflow/schemas/config.schema.yaml": note + rules}
+    config = {"config/README.md": page, "workflow/schemas/config.schema.yaml": note + rules}
+    return config | _card_files()
 
 
 if __name__ == "__main__":

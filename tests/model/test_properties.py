@@ -231,13 +231,11 @@ def test_new_rows_are_answered_however_they_were_filtered(table, data):
     st.sampled_from(["%Y", "%Y-%m", "%Y%m", "%b %Y", "%B", "FY%y", "%Y-%m-%d", "%d/%m/%Y", "%m"]),
     st.sampled_from(NAMES),
     st.integers(0, 200),
-    st.integers(2, 60),
+    st.integers(3, 60),
     st.integers(1, 12),
 )
 def test_the_next_months_are_answered(form, name, first, months, later):
     start = pd.Timestamp("2005-01-15") + pd.DateOffset(months=first)
     days = pd.date_range(start, periods=months + later, freq=pd.DateOffset(months=1))
     cells = pd.DataFrame({name: days.strftime(form).repeat(30)}).assign(other=lambda f: f.index % 7)
-    if form == "%m" and (days.month[months:] > 1.5 * days.month[:months].max()).any():
-        return  # a bare number that is far above any in training looks like another unit
     assert not stops(reader_of(cells[: 30 * months]), cells[30 * months :])

@@ -23,6 +23,10 @@ Score = Annotated[
 ]
 
 
+_GAIN = "The gain in the metric over a single learner, with its 95% interval."
+_COST = "In a study, the CPU seconds of the members and of the best single learner."
+
+
 def _key(description: str, default: Any = ...) -> Any:
     return Field(default, description=description)
 
@@ -159,8 +163,8 @@ class Recipe(_Record):
     combiner: str = _key("The method that combines them.")
     exact: bool = _key("Whether the search proved that no other choice scores better.", True)
     single: str = _key("The best single learner.")
-    cost: Score = _key("The members' cost in a study, in CPU seconds.", math.nan)
-    single_cost: Score = _key("The same for the best single learner.", math.nan)
+    cost: Score = _key(_COST, math.nan)
+    single_cost: Score = _key(_COST, math.nan)
     validation: str = _key("How the members were validated. It is `race` for a fit.")
     race: RaceSummary | None = _key(
         "How far a fit's race got. `hurried` says whether the time budget cut anything short.", None
@@ -172,8 +176,8 @@ class Recipe(_Record):
         [],
     )
     monotone: dict[str, str] = _key("The columns that may move the answer only one way.", {})
-    prefer: str = _key("The setting of that name.", "best")
-    latency_ms: float | None = _key("The setting of that name.", None)
+    prefer: str = _key("The settings of these names.", "best")
+    latency_ms: float | None = _key("The settings of these names.", None)
 
 
 class Performance(_Record):
@@ -184,15 +188,15 @@ class Performance(_Record):
         "How probabilities become answers."
     )
     threshold: float | None = _key("The probability from which `positive` is the answer.", None)
-    top: float | None = _key("The setting of that name.", None)
-    error_costs: dict[str, float] = _key("The setting of that name.", {})
+    top: float | None = _key("The settings of these names.", None)
+    error_costs: dict[str, float] = _key("The settings of these names.", {})
     estimate: dict[str, Estimate] = _key(
         "The expected scores by metric, as `value`, `low` and `high`, beside those of the "
         "`commonest` class and of a `single` learner. Accuracy is always included."
     )
-    gain: Score = _key("The gain in the metric over a single learner.", math.nan)
-    gain_low: Score = _key("The lower end of its 95% interval.", math.nan)
-    gain_high: Score = _key("The upper end.", math.nan)
+    gain: Score = _key(_GAIN, math.nan)
+    gain_low: Score = _key(_GAIN, math.nan)
+    gain_high: Score = _key(_GAIN, math.nan)
     commonest_class: str = _key("The answer of the baseline.", "")
     cheapest_class: str | None = _key("The answer of the baseline for `cost`.", None)
     never_predicted: str = _key("The classes that no held-out row was given.", "")
@@ -213,11 +217,11 @@ class Card(Performance, Recipe):
     rows: int = _key("The number of training rows.")
     data_sha256: str = _key("The checksum of the training file.", "")
     metric: str = _key("The score by which the model was chosen.")
-    seed: int = _key("The setting of that name.")
-    group: str | None = _key("The column by which rows were kept together.", None)
-    group_guessed: bool = _key("Whether Quintet picked that column itself.", False)
-    time: str | None = _key("The column by which rows were split in time.", None)
-    weight: str | None = _key("The column by which rows were weighted.", None)
+    seed: int = _key("The settings of these names.")
+    group: str | None = _key("The settings of these names.", None)
+    group_guessed: bool = _key("Whether Quintet picked the `group` itself.", False)
+    time: str | None = _key("The settings of these names.", None)
+    weight: str | None = _key("The settings of these names.", None)
     table_schema: TableSchema = _key("All that is needed to read a cell of each column.")
     profile: Profile = _key("What to expect of each column, such as its `possible` range.")
     reference: ReferenceRecord | None = _key("What reasons and `check` compare rows with.", None)
@@ -233,7 +237,7 @@ class Card(Performance, Recipe):
     )
     files: dict[str, FileRecord] = _key("The size and checksum of each of the model's files.", {})
     needs_weka: bool = _key("Whether the model needs Weka.")
-    weka_jar: str | None = _key("The setting of that name.")
+    weka_jar: str | None = _key("The settings of these names.")
     versions: dict[str, str] = _key("The versions of the packages that made the model.")
 
     @computed_field(description="The model's inputs, in order.")  # type: ignore[prop-decorator]

@@ -14,6 +14,7 @@ from quintet.data.columns.words import RARE, has_letters
 # A value may exceed training's by half. That lets the next year or month through, and stops the
 # smallest usual changes of unit, such as kilograms to pounds (2.2) and inches to centimetres.
 _GROWTH = 1.5
+_MONTHS, _WEEKS = 12, 53  # in a year
 _DECADE = 3653  # days
 _COMMON = 0.02  # of the rows. The loss of a rarer category is no sign that it was renamed
 
@@ -63,6 +64,13 @@ def _with_limits(profile: ColumnProfile, values: np.ndarray, kind: str) -> Colum
         return replace(
             profile, range=usual, possible=_rounded_outwards(low - margin, high + margin)
         )
+    if (
+        low >= 1
+        and 2 <= high - low < high <= _WEEKS
+        and set(range(int(low), int(high) + 1)) == {*values}
+    ):
+        values = np.r_[1, values, _MONTHS]  # it may count months, days or weeks, and start again
+        low, high = 1, max(high, _MONTHS)
     margin, sizes = (high - low) / 4, np.abs(values[values != 0])
     least = min(low * _GROWTH, low / _GROWTH, low - margin)
     most = max(high * _GROWTH, high / _GROWTH, high + margin)
