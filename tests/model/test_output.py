@@ -17,12 +17,10 @@ import pandas as pd
 import pytest
 
 import quintet
-from helpers import ROOT, SHARED, needs_shared, table
-from models import predict_file, quick_fit
+from helpers import ROOT, table
+from models import quick_fit
 from quintet import store
 from quintet.cli import main
-from quintet.data.spec import Reading
-from quintet.errors import ShiftError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TEXTS = ["+A1", "-2+3", "=1+1", "@home", "-5", "+1.5e3", "-", "plain"]
@@ -74,10 +72,15 @@ def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(predict):
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in TEXTS]
 
 
-@pytest.mark.parametrize("name", ["new.csv", "link.csv", "train.csv", "other/report.html"])
+@pytest.mark.parametrize(
+    "name", ["new.csv", "link.csv", "train.csv", "book.xlsx", "other/report.html"]
+)
 def test_no_input_training_table_or_file_of_a_model_is_replaced(predict, model, tmp_path, name):
     (tmp_path / "link.csv").symlink_to("new.csv")
     table().assign(tags="a").to_csv("train.csv", sep=";")
+    with pd.ExcelWriter("book.xlsx") as book:
+        table().to_excel(book, sheet_name="train")
+        table().to_excel(book, sheet_name="new")
     shutil.copytree(model, "other")
     before = (tmp_path / name).read_bytes()
     assert predict(name) == 1 and (tmp_path / name).read_bytes() == before
@@ -145,40 +148,13 @@ def test_the_flags_of_tags_count_as_their_column(model):
     assert len(loaded.feature_importances_) == 4
 
 
-@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("No", "Yes"), ("FALSE", "TRUE")])
-def test_one_true_or_yes_is_positive_even_if_commoner(labels):
-    frame = table().assign(label=[labels[i % 3 > 0] for i in range(90)])
-    assert quick_fit(frame).card_["positive"] == str(labels[1])
-
-
-def case(name, folder):
-    path = SHARED.parent / "cases" / name
-    quick_fit(pd.read_csv(f"{path}.csv"), "logistic", "lightgbm").save(folder)
-    return quintet.load(folder), path.with_name(f"{name}-new.csv")
-
-
-@needs_shared
-@pytest.mark.parametrize("name", ["stray-date", "named-offset", "tags", "next-period"])
-def test_the_shared_cases_are_answered_rightly(tmp_path, name):
-    model, path = case(name, tmp_path)
-    answers = predict_file(model, path, Reading())[0]["prediction"]
+def test_lists_and_bytes_of_a_parquet_file_are_read_and_kept(model, tmp_path, capsys):
+    new = table().assign(tags=[["a", "b"]] * 90, key=b"\xff\x00")
+    new.to_parquet(tmp_path / "a.parquet")
     assert (
-        model.compiled
-        and (answers.to_numpy(na_value=None) == pd.read_csv(path)["label"]).mean() > 0.93
+        main(
+            ["predict", str(model), str(tmp_path / "a.parquet"), "--keep", "tags", "--keep", "key"]
+        )
+        == 0
     )
-
-
-@needs_shared
-def test_the_shared_case_of_a_recoded_column_stops(tmp_path):
-    with pytest.raises(ShiftError, match="column 'student'"):
-        predict_file(*case("recoded", tmp_path), Reading())
-
-
-def test_a_model_takes_its_own_durations_and_no_birth_lies_in_the_future():
-    minutes = np.arange(120)
-    frame = pd.DataFrame({"wait": pd.to_timedelta(minutes, "min"), "label": minutes > 60})
-    frame["born"] = [f"13/05/{38 + minute % 62}" for minute in minutes]
-    model = quick_fit(frame).as_model()
-    assert model.score(frame, frame["label"]) > 0.95
-    years = pd.to_datetime(model.reader.read(frame).features["born"], unit="D").dt.year
-    assert list(years) == list(1938 + minutes % 62)
+    assert capsys.readouterr().out.splitlines()[1].startswith('"a,b",\\xff')

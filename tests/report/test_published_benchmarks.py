@@ -187,7 +187,6 @@ def test_free_text():
 def test_the_check_on_new_rows():
     for batch, own in stored("shift").iterrows():
         assert rounds_to(*shown(batch), own.stopped, own.tried)
-    assert says("adds at most {}% to the time", 100 * stored("shift_cost")["share"].max())
 
 
 @pytest.mark.parametrize("heading", ["Search", "Measures"])

@@ -23,7 +23,8 @@ class Raw:
     Columns whose type the file declares are numbers, categories, dates or times; the rest are text.
     Each step of reading adds to `how` and `warnings`. `weights` are those that an ARFF file gives
     its rows. `subheaders` says whether rows of units or questions were left out under the header.
-    `verbatim` has the columns of a Parquet file in their own types.
+    `verbatim` has the columns of a Parquet file in their own types. `native` is a worksheet whose
+    numbers are still numbers, if some of them share a column with text.
     """
 
     frame: pd.DataFrame
@@ -33,3 +34,9 @@ class Raw:
     weights: pd.Series | None = None
     subheaders: bool = False
     verbatim: pd.DataFrame | None = None
+    native: pd.DataFrame | None = None
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """The cells for a schema to read."""
+        return self.frame if self.native is None else self.native

@@ -71,7 +71,7 @@ class RowReader:
         """Read a file in blocks, with a row for each of its own."""
         keep = RowsKept(empty=True, subheaders=not self.schema.subheaders)
         for raw in read_blocks(path, reading, self.schema.names, keep):
-            yield raw, self.read_block(raw.frame, checker)
+            yield raw, self.read_block(raw.inputs, checker)
 
     def named(self, X: Any) -> pd.DataFrame:
         """Make a frame of any table. Columns go by their order if either side has no names."""

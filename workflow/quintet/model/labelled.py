@@ -123,7 +123,9 @@ class Labelled:
         labels = _labels(raw, wanted, known)
         if (weights := _weights(raw, labels.index, reading, card.weight)) is not None:
             labels, weights = labels[weights > 0], weights[weights > 0].to_numpy()
-        inputs = (raw.frame if frame is None else frame.set_axis(raw.frame.index)).loc[labels.index]
+        inputs = (raw.inputs if frame is None else frame.set_axis(raw.frame.index)).loc[
+            labels.index
+        ]
         raw = replace(raw, frame=raw.frame.loc[labels.index])
         truth, classes = _codes(labels, known, raw.warnings)
         group = card.group and find_column(card.group, list(raw.frame))

@@ -49,5 +49,5 @@ def movement(
     had, has = np.where(new < old, [first - had, second - has], [had, has])
     p = 2 * scipy.stats.hypergeom.sf(has - 1, first + second, had + has, second)
     best = np.lexsort((-np.abs(new - old), p.clip(1e-12)))[0]
-    tried = np.count_nonzero(old + new)
+    tried = max(1, int(np.count_nonzero(old + new)))
     return Movement(sets[best], old[best], new[best], min(1, p[best] * tried))

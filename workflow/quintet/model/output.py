@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
+from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
 
 from quintet import store
+from quintet.data.columns.frames import as_cells
 from quintet.data.formats.blocks import read_blocks
 from quintet.data.spec import Reading, find_column
 from quintet.errors import QuintetError
@@ -37,6 +39,13 @@ def _is_training_table(path: Path, card: Card) -> bool:
     return False
 
 
+def _has_several_sheets(path: Path) -> bool:
+    if path.suffix.lower() != ".xlsx" or not is_zipfile(path):
+        return False
+    with ZipFile(path) as book:
+        return sum(name.startswith("xl/worksheets/sheet") for name in book.namelist()) > 1
+
+
 def refuse_to_overwrite(output: Path, inputs: Sequence[Path], card: Card) -> None:
     """Let an output replace earlier ones, but not an input, training data or a model's files."""
     if not output.is_file():
@@ -49,9 +58,18 @@ def refuse_to_overwrite(output: Path, inputs: Sequence[Path], card: Card) -> Non
         cause = "belongs to a model or a study"
     elif _is_training_table(file, card):
         cause = "holds the model's training data"
+    elif _has_several_sheets(file):
+        cause = "has several worksheets"
     else:
         return
     raise QuintetError(f"{output}: {cause}, and would be lost. Choose another --output.")
+
+
+def _as_text(part: pd.DataFrame) -> pd.DataFrame:
+    """Write a Parquet file's lists and bytes as they would be read again."""
+    kinds = {name: getattr(kind, "type", None) for name, kind in part.dtypes.items()}
+    nested = [name for name, kind in kinds.items() if kind in (list, bytes)]
+    return part.assign(**{name: as_cells(part[name].astype(object)) for name in nested})
 
 
 def _write_text(separator: str, file: IO[bytes] | gzip.GzipFile, parts: Parts) -> None:
@@ -140,7 +158,9 @@ def whole_or_nothing(path: Path | None) -> Iterator[IO[bytes]]:
         spool.seek(0)
         try:
             if path:
-                with path.open("wb") as file:
+                # Opened afresh, `/dev/stdout` would lose what it was to be added to.
+                mode = "ab" if path.parent in (Path("/dev"), Path("/dev/fd")) else "wb"
+                with path.open(mode) as file:
                     shutil.copyfileobj(spool, file)
             else:
                 shutil.copyfileobj(io.TextIOWrapper(spool, "utf-8", newline=""), sys.stdout)
@@ -160,5 +180,6 @@ def write_predictions(path: Path | None, parts: Parts, exact: bool) -> bool:
         return part
 
     with whole_or_nothing(path) as file:
+        parts = map(_as_text, parts) if as_text else parts
         write(file, map(inert, parts) if as_text and not exact else parts)
     return any(escaped)

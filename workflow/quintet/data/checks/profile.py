@@ -14,7 +14,7 @@ from quintet.data.columns.words import RARE, has_letters
 # A value may exceed training's by half. That lets the next year or month through, and stops the
 # smallest usual changes of unit, such as kilograms to pounds (2.2) and inches to centimetres.
 _GROWTH = 1.5
-_MONTHS, _WEEKS = 12, 53  # in a year
+_CYCLES = (12, 31, 53)  # months, days of a month, and weeks
 _DECADE = 3653  # days
 _COMMON = 0.02  # of the rows. The loss of a rarer category is no sign that it was renamed
 
@@ -53,6 +53,14 @@ def _is_counter(levels: np.ndarray, rows: int) -> bool:
     return len(levels) >= 0.95 * max(rows, np.ptp(levels)) and not (levels % 1).any()
 
 
+def _calendar_cycle(values: np.ndarray) -> int | None:
+    """Give the length of the cycle that sorted values may be a part of, as 7 to 9 are of months."""
+    low, high = values[0], values[-1]
+    if low < 1 or not 3 <= high <= _CYCLES[-1] or {*values} != {*range(int(low), int(high) + 1)}:
+        return None
+    return next(cycle for cycle in _CYCLES if high <= cycle)
+
+
 def _with_limits(profile: ColumnProfile, values: np.ndarray, kind: str) -> ColumnProfile:
     values = np.sort(values[np.abs(values) < 1e100])
     if len(values) < 2 * FEWEST_SHARING or _is_counter(pd.unique(values), len(values)):
@@ -64,13 +72,8 @@ def _with_limits(profile: ColumnProfile, values: np.ndarray, kind: str) -> Colum
         return replace(
             profile, range=usual, possible=_rounded_outwards(low - margin, high + margin)
         )
-    if (
-        low >= 1
-        and 2 <= high - low < high <= _WEEKS
-        and set(range(int(low), int(high) + 1)) == {*values}
-    ):
-        values = np.r_[1, values, _MONTHS]  # it may count months, days or weeks, and start again
-        low, high = 1, max(high, _MONTHS)
+    if cycle := _calendar_cycle(values):
+        values, low, high = np.r_[1, values, cycle], 1, cycle
     margin, sizes = (high - low) / 4, np.abs(values[values != 0])
     least = min(low * _GROWTH, low / _GROWTH, low - margin)
     most = max(high * _GROWTH, high / _GROWTH, high + margin)

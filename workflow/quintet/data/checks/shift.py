@@ -31,7 +31,7 @@ _CHANCE = 1e-5  # for each column, so that a table of hundreds is seldom stopped
 _MOST_COUNTED = 10_000  # distinct cells of one column, which bounds the memory
 _HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
 _UNREAD = (Remark.UNREADABLE, Remark.OTHER_UNIT, Remark.OTHER_ZONE)
-_AMBIGUOUS = (Remark.OTHER_ORDER, Remark.UNCLEAR, Remark.NUMBER_AS_TEXT)
+_AMBIGUOUS = (Remark.OTHER_ORDER, Remark.UNCLEAR, Remark.NUMBER_FOR_TIME)
 
 
 class Finding(NamedTuple):
@@ -212,8 +212,9 @@ class ShiftChecker:
     def _of_unseen(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
         """Judge the values that training did not have.
 
-        If training had rare values, a batch may be filtered to those. New values then show a fault
-        only if one has taken a common value's place, or if they are frequent and of another form.
+        They show a fault if one has taken a common value's place, or if they fill half of the batch
+        and look like a recoding. A few of the usual form are rather a new season or branch, and
+        many may be a batch that was filtered to rare values.
         """
         before, words = self._expected(column), self._words[column.name]
         if not (count := self._remarked(column, Remark.UNSEEN, Remark.NEXT_IN_SERIES)):
@@ -227,12 +228,11 @@ class ShiftChecker:
             if not words[word] and share / 2 <= most / filled <= 2 * share
             if (1 - share) ** filled < _CHANCE
         ]
-        if before.rare >= FEWEST_SHARING:
+        gone = gone if any(words[word] for word in before.shares) else []
+        if before.rare >= FEWEST_SHARING or 2 * len(unseen) <= len(before.shares):
             forms = set(map(_form, getattr(column, "categories", getattr(column, "tags", ()))))
             frequent = (cell for cell, rows in unseen.items() if rows >= FEWEST_SHARING)
             suspect = sum(unseen[cell] for cell in frequent if _form(cell) not in forms)
-            others = (word for word in before.shares if word not in gone)
-            gone = gone if any(words[word] for word in others) else []
             suspect = max(suspect, most * bool(gone))
         first = cells or self._remarks[column.name, Remark.NEXT_IN_SERIES]
         example = str(first.rows.most_common(1)[0][0])[:80]

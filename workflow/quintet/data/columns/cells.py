@@ -41,7 +41,7 @@ def plain_cell(value: Any) -> Cell:
         return value
     if isinstance(value, date):
         return datetime.combine(value, time())
-    return str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _as_text(values: Any) -> pa.Array:

@@ -137,3 +137,12 @@ def century_of(full_years: Collection[int], short_years: Collection[int]) -> int
     runs = zip([years[0], *(year - 100 for year in years[1:])], [years[-1], *years], strict=False)
     first, last = min(runs, key=lambda run: (run[1] - run[0], abs(run[1] - this_year)))
     return (first + last + 1) // 2 - 50
+
+
+def may_start_with_year(cells: Collection[str]) -> bool:
+    """Say whether dates such as `24-03-15` lie closer together if the year is their first part."""
+    matches = [re.match(r"(\d\d)[-/.]\d\d[-/.]([0-2]\d|3[01])\b", cell) for cell in cells]
+    if not (parts := [(int(m[1]), int(m[2])) for m in matches if m]) or len(parts) < len(cells):
+        return False
+    first, last = (max(part) - min(part) for part in zip(*parts, strict=True))
+    return first < last and len({part[1] for part in parts}) > 2 * len({part[0] for part in parts})

@@ -84,10 +84,12 @@ def only_row(rows: Any) -> Mapping[Any, Any] | None:
 def as_cells(column: pd.Series) -> pd.Series:
     """Turn a column into text, unless its type is that of numbers, dates, times or categories."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.rename_categories(str)
+        if column.dtype.categories.dtype.kind not in "Mm":
+            return column.cat.rename_categories(str)
+        column = column.astype(column.dtype.categories.dtype)
     if column.dtype.kind in "iufMm":
         return column
-    if pd.api.types.infer_dtype(column) in ("mixed", "unknown-array"):  # it may hold lists
+    if pd.api.types.infer_dtype(column) in ("mixed", "unknown-array", "bytes"):  # as lists are
         column = pd.Series(np.array([*map(plain_cell, column)], object), column.index)
     return column.astype("str").str.strip().fillna("")
 

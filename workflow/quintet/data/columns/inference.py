@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from quintet.data.checks import privacy
 from quintet.data.columns.cells import Cells
-from quintet.data.columns.dates import MONTH, century_of, parse_date
+from quintet.data.columns.dates import MONTH, century_of, may_start_with_year, parse_date
 from quintet.data.columns.durations import are_durations
 from quintet.data.columns.frames import cells_of
 from quintet.data.columns.kinds import (
@@ -68,7 +68,7 @@ def _has_padded_codes(cells: Cells) -> bool:
     """Say whether leading zeros tell values apart, as in `0117` beside `117`."""
     if not (plain := cells.plain_numbers) or not pc.any(pc.starts_with(plain.text, "0")).as_py():
         return False
-    if plain.mark and (plain.values[:16] % 1 > 0).any():
+    if not pc.any(pc.match_substring_regex(plain.text, r"^0\d")).as_py():
         return False
     filled = cells.filled()
     padded = sum(filled[word] for word in padded_twins(list(filled)))
@@ -133,6 +133,11 @@ class _Inference:
         orders = [o for o in ("dayfirst", "monthfirst") if all(getattr(d, o) for d in dates)]
         if not (orders := [order for order in orders if self._reading.dates in ("", order)]):
             raise self._unclear_order(name)
+        if not self._reading.dates and may_start_with_year(filled):
+            raise DatasetError(
+                f"column '{name}' has dates such as '{next(iter(filled))}', which may start with "
+                "the year. Write years with four digits, or set `dates` if the year comes last."
+            )
         years: tuple[set[int], set[int]] = set(), set()
         zoned = set()
         for date in dates:
@@ -246,6 +251,8 @@ class _Inference:
     def with_decimal_mark(self, column: NumberSchema, shown: set[str]) -> NumberSchema:
         """Give a column the one mark that other columns have `shown`, or stop if it needs one."""
         cells = self._table[column.name]
+        if cells.values.dtype.kind == "f" and not self._reading.decimal:
+            return column  # a frame's floats are written with a point, whatever its text has
         if len(shown) == 1:
             return replace(column, decimal=next(iter(shown)))  # type: ignore[arg-type]
         has_marks = cells.values.dtype.kind == "O" and getattr(cells.plain_numbers, "mark", True)

@@ -36,7 +36,7 @@ class Remark(Enum):
     OTHER_ZONE = auto()
     OTHER_ORDER = auto()  # a date only if its day and month are swapped
     UNCLEAR = auto()  # two meanings, between which training did not decide
-    NUMBER_AS_TEXT = auto()  # among dates or times
+    NUMBER_FOR_TIME = auto()  # among dates or times
     GAP_CODE = auto()
     INFINITE = auto()
     UNUSED = auto()  # a value in a column that was empty in training
@@ -107,12 +107,12 @@ class NumberSchema(ColumnSchema):
 
 
 def _not_of_the_kind(cell: Cell) -> Number:
-    """Read a cell that is no date or time in a column of those. A number is the typed value."""
+    """Read a cell that is no date or time in a column of those. A number counts as days."""
     if isinstance(cell, str):
         if cell.strip().lower() in NO_VALUE:
             return _GAP
         is_number = parse_number(cell.strip())[:2] != (None, None)
-        return math.nan, Remark.NUMBER_AS_TEXT if is_number else Remark.UNREADABLE
+        return math.nan, Remark.NUMBER_FOR_TIME if is_number else Remark.UNREADABLE
     if type(cell) is int or type(cell) is float:
         return (float(cell), Remark.BARE_NUMBER) if abs(cell) < 2**1023 else _GAP
     return math.nan, None if cell is None else Remark.UNREADABLE
@@ -158,6 +158,8 @@ class TimeSchema(ColumnSchema):
     def read(self, cell: Cell) -> Number:
         if isinstance(cell, timedelta):
             return cell / timedelta(seconds=1), None
+        if type(cell) is int or type(cell) is float:  # it could be in any unit
+            return math.nan, Remark.NUMBER_FOR_TIME
         seconds = parse_duration(cell.strip()) if isinstance(cell, str) else None
         return _not_of_the_kind(cell) if seconds is None else (seconds, None)
 
@@ -191,10 +193,11 @@ class CategorySchema(ColumnSchema):
         return RARE in self.categories
 
     def _continues_series(self, word: str) -> bool:
-        """Bare codes, which may have been renumbered, must be higher than any before."""
+        """Bare codes, which may have been renumbered, must go on upwards or start a new year."""
         if word.isdecimal():
             codes = [(len(code), code) for code in self.categories if code.isdecimal()]
-            return bool(codes) and (len(word), word) > max(codes)
+            new_year = int(word[:9]) == 1 and max(codes, default=()) == (2, "12")
+            return new_year or (bool(codes) and (len(word), word) > max(codes))
         return _series_of(word) in self._series
 
     def read(self, cell: Cell) -> tuple[str | None, Remark | None]:

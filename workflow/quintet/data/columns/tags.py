@@ -21,9 +21,9 @@ def count_tags(cells: Mapping[str, int]) -> Counter[str]:
 def are_tag_lists(cells: Mapping[str, int]) -> bool:
     """Say whether a column's cells are combinations of fewer tags, in no fixed places.
 
-    That tells a list from `Smith, John` or `Leeds, England`, whose second part never comes first.
+    That tells a list from `Smith, John` or `Leeds, England`, whose parts keep their places.
     """
-    lists = {cell: split_tags(cell) for cell in cells}
-    first = {tags[0] for tags in lists.values() if tags}
-    later = [tag for tags in lists.values() for tag in tags[1:]]
-    return len(first.union(later)) < len(cells) and 2 * sum(t in first for t in later) > len(later)
+    places = [(tag, place) for cell in cells for place, tag in enumerate(split_tags(cell))]
+    moving = Counter(tag for tag, _ in set(places))
+    later = [moving[tag] > 1 for tag, place in places if place]
+    return len(moving) < len(cells) and 2 * sum(later) > len(later)

@@ -10,6 +10,7 @@ from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
 
+from quintet.data.columns.words import NO_VALUE
 from quintet.data.formats import table_detection
 from quintet.data.raw import Raw, RowsKept
 from quintet.data.spec import Reading, check_bytes, check_shape, fold_name
@@ -97,11 +98,18 @@ def _table(sheet: Sheet, name: str, known: Sequence[str], keep: RowsKept) -> Raw
         table_detection.data_rows(texts(n for n in sorted(lines) if n > header.end), header, how)
     )
     cells = pd.DataFrame(body.values(), list(body), range(len(header.cells)), dtype="str")
+    mixed = {}
     for at in cells if body else []:  # fractions held as numbers have no decimal mark
-        numbers = pd.Series({n: sheet[n][at] for n in body if at in sheet.get(n, ())})
-        if numbers.dtype == float and (numbers % 1).any():
-            cells[at] = numbers
-    return Raw(header.naming(cells), how, warnings=warnings, subheaders=header.subheaders)
+        values = {n: value for n in body if type(value := sheet.get(n, {}).get(at)) in (int, float)}
+        if ((numbers := pd.Series(values, dtype=float)) % 1).any():
+            if cells[at].drop(numbers.index).str.lower().isin(NO_VALUE).all():
+                cells[at] = numbers
+            else:
+                mixed[at] = numbers.astype(object).combine_first(cells[at].astype(object))
+    native = header.naming(pd.DataFrame(dict(cells.items()) | mixed)) if mixed else None
+    return Raw(
+        header.naming(cells), how, warnings=warnings, subheaders=header.subheaders, native=native
+    )
 
 
 def _uncalculated(book: pd.ExcelFile, content: bytes, name: str) -> list[str]:

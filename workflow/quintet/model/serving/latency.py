@@ -38,6 +38,8 @@ def as_given(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
             moments = (86_400 * days.fillna(0)).round().to_numpy(np.int64).astype("datetime64[s]")
             text = np.datetime_as_string(moments, timezone="UTC" if column.zoned else "naive")
             rows[column.name] = pd.Series(text, days.index).where(days.notna()).array
+        elif column.kind == "time":
+            rows[column.name] = features[column.name].map("{:f} s".format, na_action="ignore").array
         else:
             values = features[column.name]
             rows[column.name] = (values if values.dtype == float else values.astype("str")).array
