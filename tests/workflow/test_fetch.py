@@ -124,7 +124,7 @@ def test_openml_loads_and_its_download_serves_as_a_mirror(server, tmp_path):
     server.get("openml:2")
     server.replies.clear()
     about = prepare_fetched(server.get("openml:2", mirror=tmp_path / "kept"), Reading())[1]
-    assert [about[key] for key in ("rows", "features", "classes", "target")] == [
+    assert [getattr(about, key) for key in ("rows", "features", "classes", "target")] == [
         898,
         38,
         5,
@@ -221,7 +221,7 @@ def test_a_mirrored_set_keeps_its_target_or_says_that_it_cannot(server, tmp_path
     mirror = (tmp_path / "kept").rename(tmp_path / "mirror")
     (mirror / "set.csv").write_bytes(BODY)  # left from when the name meant another source
     about = prepare_fetched(server.get("openml:7", mirror=mirror), Reading())[1]
-    assert (about["target"], about["ignored"]) == ("label", ["id"])
+    assert (about.target, about.ignored) == ("label", ["id"])
     (mirror / "set.csv").unlink()
     assert "from openml:7, not from" in server.get("openml:8", mirror=mirror)["warnings"][0]
     (mirror / "set.arff.source.json").unlink()
@@ -235,7 +235,7 @@ def test_parquet_is_used_when_there_is_no_arff(server, url):
     server.replies["/set.pq"] = [(200, whole[:-20]), (200, whole)]
     receipt = server.get("openml:7", retries=1)
     about = prepare_fetched(receipt, Reading())[1]
-    assert (Path(receipt["path"]).name, about["rows"], about["features"]) == ("set.parquet", 90, 3)
+    assert (Path(receipt["path"]).name, about.rows, about.features) == ("set.parquet", 90, 3)
 
 
 @pytest.mark.parametrize(

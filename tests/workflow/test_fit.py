@@ -220,7 +220,7 @@ import numpy, onnxruntime
 session, rows = onnxruntime.InferenceSession(sys.argv[2]), json.load(sys.stdin)
 kinds = {one.name: float if "double" in one.type else object for one in session.get_inputs()}
 feed = {name: numpy.array([[row[name]] for row in rows], kind) for name, kind in kinds.items()}
-label, probabilities = session.run(None, feed)
+label, probabilities = session.run(["label", "probabilities"], feed)
 print(json.dumps([label.tolist(), probabilities.ravel().tolist()]))
 """
 IN_NODE = """

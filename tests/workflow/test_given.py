@@ -100,7 +100,7 @@ def test_half_a_cost_is_refused(tmp_path, header, cost_time):
 
 def test_a_copy_of_the_truth_draws_a_warning(tmp_path):
     predictions().assign(y=lambda frame: frame["truth"]).to_csv(tmp_path / "p.csv", index=False)
-    (warning,) = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).about["warnings"]
+    (warning,) = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).summary.warnings
     assert warning.startswith("'y' is right on every row")
 
 
