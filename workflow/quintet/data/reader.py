@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,17 @@ from quintet.data.spec import Reading
 from quintet.errors import DatasetError, about_file
 
 _NUMBER_TYPES = {float, int, np.float64, np.int64}
+
+
+class _PlainColumn(NamedTuple):
+    """A column, with the range of numbers and the words that read as themselves without a note."""
+
+    name: str
+    low: float
+    high: float
+    words: set[str]
+    schema: AnyColumn
+    profile: ColumnProfile
 
 
 @dataclass(frozen=True)
@@ -100,15 +111,16 @@ class RowReader:
         return rows
 
     @cached_property
-    def _plain_values(self) -> list[tuple[str, float, float, AnyColumn, ColumnProfile]]:
-        """Each column, with the range in which a number is its own value and draws no note."""
+    def _plain_columns(self) -> list[_PlainColumn]:
         columns = []
         for column in self.schema.columns:
             profile, (low, high) = self.profile.get(column.name, ColumnProfile(0, 0)), (1.0, 0.0)
             if column.kind == "numeric" and column.unit != "%" and not column.empty:
                 low, high = profile.possible or ANY_NUMBER
                 low = max([low, *(code + 1 for code in column.gap_codes)])
-            columns.append((column.name, low, high, column, profile))
+            known = column.categories if column.kind == "category" and not column.empty else ()
+            words = {word for word in known if column.read(word) == (word, None)}
+            columns.append(_PlainColumn(column.name, low, high, words, column, profile))
         return columns
 
     def read_plain_row(self, X: Any) -> dict[str, Any] | None:
@@ -120,9 +132,10 @@ class RowReader:
         if row is None:
             return None
         values, filled = {}, False
-        for name, low, high, column, profile in self._plain_values:
+        for name, low, high, words, column, profile in self._plain_columns:
             value = row.get(name, row)
-            if type(value) in _NUMBER_TYPES and low <= value <= high:
+            kind = type(value)
+            if (kind in _NUMBER_TYPES and low <= value <= high) or (kind is str and value in words):
                 values[name], filled = value, True
                 continue
             if value is row or (column.empty and plain_cell(value) is not None):
