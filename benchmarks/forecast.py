@@ -17,7 +17,7 @@ from common import Row, save
 from quintet import store
 from quintet.pipeline.config import resolve
 from quintet.pipeline.fit_job import seconds_in
-from quintet.pipeline.forecast import LAWS, Law, Shape, Training, needs
+from quintet.pipeline.forecast import LAWS, FitTimeModel, TableShape, TrainingJob, needs
 
 USUAL_POWERS = np.array([1.1, 0.7, 0.5])  # towards which a learner's are drawn
 PULL = np.array([0.3, 0.3, 2, 2, 2])  # on each number of a law, so that few timings settle it
@@ -33,15 +33,15 @@ def timings(results: Path) -> Iterator[dict[str, object]]:
             late = (fits["status"] == "timeout").any()
             seconds = 2 * config["time_limit"] if late else fits["spent_seconds"].mean()
             if seconds > 0:
-                shape = Shape(rows, about["features"], about["classes"])
+                shape = TableShape(rows, about["features"], about["classes"])
                 yield {"pool": pool, "learner": learner, "shape": shape, "seconds": seconds}
 
 
-def fitted(shapes: list[Shape], seconds: np.ndarray) -> Law:
+def fitted(shapes: list[TableShape], seconds: np.ndarray) -> FitTimeModel:
     """By least squares on logarithms, then scaled so that it is right in the mean."""
 
-    def law(values: np.ndarray, scale: float = 1) -> Law:
-        return Law(*(scale * np.exp(values[:2])), *values[2:])
+    def law(values: np.ndarray, scale: float = 1) -> FitTimeModel:
+        return FitTimeModel(*(scale * np.exp(values[:2])), *values[2:])
 
     def errors(values: np.ndarray) -> np.ndarray:
         return np.log(np.array([law(values)(shape) for shape in shapes]) / seconds)
@@ -65,9 +65,11 @@ def fit(folders: list[Path]) -> None:
 def check(results: Path) -> Row:
     study = resolve(store.read_json(results / "study.json")["config"])
     parts = {"test", study.settings.validation} - {"pooled"}
-    jobs = [Training(*job) for job in product(study.datasets, study.pools, parts, study.batches)]
+    jobs = [TrainingJob(*job) for job in product(study.datasets, study.pools, parts, study.batches)]
     abouts = {name: results / "datasets" / name / "about.json" for name in study.datasets}
-    shapes = {name: s for name, path in abouts.items() if (s := Shape.of(store.read_json(path)))}
+    shapes = {
+        name: s for name, path in abouts.items() if (s := TableShape.of(store.read_json(path)))
+    }
     seconds, stored = needs(study, jobs, shapes)
     took = sum(map(seconds_in, results.glob("logs/**/*.log")))
     size = sum(path.stat().st_size for path in results.glob("**/*") if path.is_file())

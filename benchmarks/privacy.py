@@ -18,7 +18,7 @@ from common import Row, save
 from quintet.data.checks.privacy import FEW_VALUES, FEWEST_SHARING
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.home import HOME
 from quintet.learners.modern.boosting import LightGBM
 from quintet.learners.modern.linear import Logistic
@@ -54,7 +54,7 @@ def accuracy(features: pd.DataFrame, labels: np.ndarray) -> float:
 def costs(folder: Path) -> Iterator[Row]:
     sheet = pd.read_csv(HOME / "resources/datasets/corpus.tsv", sep="\t", index_col="name")
     for name, target in sheet["target"].items():
-        dataset = prepare(folder / f"{name}.arff", Reading(target))[0]
+        dataset = prepare(folder / f"{name}.arff", ReadOptions(target))[0]
         if columns := columns_with_rare_values(dataset):
             merged = dataset.anonymised().features
             kept = merged.assign(**dataset.features[columns])

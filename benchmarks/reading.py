@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from common import Row, save, seconds
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 
 TARGET = 3  # times pandas's time, at most
 
@@ -36,7 +36,7 @@ def measured(path: Path) -> Iterator[Row]:
     for (rows, columns), mixed in product([(1_000_000, 20), (1_000, 5_000)], [False, True]):
         write_table(path, rows, columns, mixed)
         theirs = seconds(partial(pd.read_csv, path), 3)
-        ours = seconds(partial(prepare, path, Reading("label")), 3)
+        ours = seconds(partial(prepare, path, ReadOptions("label")), 3)
         yield {
             "table": f"{rows:,} × {columns:,}, {'mixed' if mixed else 'numbers'}",
             "pandas_seconds": theirs,

@@ -13,7 +13,7 @@ import quintet
 from common import Row, peak_megabytes, save, seconds, simulated_pool, speed_up
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors import paper
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 
 LEARNERS, SIZE, EXAMPLES, SAMPLE = 48, 5, 1000, 5000
 
@@ -61,7 +61,7 @@ def exactly(work: partial[list[Selection]]) -> float:
 
 def measured() -> Iterator[Row]:
     pools = {c: Evidence(*simulated_pool(LEARNERS, EXAMPLES, c), c) for c in (2, 10)}
-    e, options = pools[10], Options(SIZE)
+    e, options = pools[10], SelectorOptions(SIZE)
     df, cod = (e.pairs.count(name).tolist() for name in ("df", "cod"))
     imports = peak_megabytes()
     loop = seconds(lambda: itertools_best(df))
@@ -84,12 +84,12 @@ def measured() -> Iterator[Row]:
     yield speed_up("all pairwise tables", per_pair, ours, 200)
     hundred = Evidence(*simulated_pool(100, EXAMPLES, 10), 10)
     for name in ("df", "cod"):
-        ours = exactly(partial(paper.pairwise, name, hundred, Options(7)))
+        ours = exactly(partial(paper.pairwise, name, hundred, SelectorOptions(7)))
         yield speed_up(f"7 of 100, {name}, against the loop for 5 of 48", loop, ours, 1)
     huge = Evidence(*simulated_pool(300, EXAMPLES, 10), 10)
     yield {
         "work": "15 of 300 by comp_cod, until the default budget ends",
-        "seconds": seconds(lambda: paper.composite("cod", huge, Options(15))),
+        "seconds": seconds(lambda: paper.composite("cod", huge, SelectorOptions(15))),
         "megabytes": peak_megabytes() - imports,
     }
 

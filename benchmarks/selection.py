@@ -63,7 +63,7 @@ def evidence_of(case: Case) -> tuple[Evidence, Evidence]:
 
 
 def answer(name: str, sides: tuple[Evidence, Evidence], case: Case) -> np.ndarray:
-    regions = dynamic.Regions(*sides, case["known"], case["asked"])
+    regions = dynamic.CompetenceRegions(*sides, case["known"], case["asked"])
     return dynamic.vote_by_row(getattr(dynamic, name), regions, soft=False)[0]
 
 

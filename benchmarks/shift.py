@@ -19,7 +19,7 @@ from common import save
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.reader import RowReader
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import ShiftError
 from quintet.home import HOME
 from quintet.model.serving.latency import as_given
@@ -113,7 +113,7 @@ def main() -> None:
     for path in sorted([*data.glob("*/*.csv.gz"), *data.glob("arff/*.arff")]):
         folder = path.parent.name
         target = {"arff": targets.get(path.stem, ""), "arena": "target"}.get(folder, "label")
-        dataset = prepare(path, Reading(target, ("fold",) * (folder == "arena")))[0]
+        dataset = prepare(path, ReadOptions(target, ("fold",) * (folder == "arena")))[0]
         batches = in_order(dataset, folder == "ordered" or path.name == "bank.csv.gz", draw)
         for kind, reader, rows in (
             *batches,

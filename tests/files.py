@@ -4,7 +4,7 @@ import pandas as pd
 
 from helpers import table
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 
 FRAME = table(rows=30)
 
@@ -16,7 +16,7 @@ def read(tmp_path, content, name="data.csv", **options):
     path = tmp_path / name
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return prepare(path, Reading(**{"target": "label"} | options))
+    return prepare(path, ReadOptions(**{"target": "label"} | options))
 
 
 def assert_is_the_frame(dataset):

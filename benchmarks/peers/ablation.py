@@ -21,11 +21,11 @@ from quintet.automl.inputs import read_table, unsplit
 from quintet.data.reader import RowReader
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
+from quintet.learners.learner import Learner
 from quintet.learners.log_loss import losses
 from quintet.learners.modern.base import GrowingClassifier
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
-from quintet.learners.spec import Learner
 from quintet.settings import Settings
 
 BLEND = Settings(model_selector="blend", model_combiner="weighted_vote")

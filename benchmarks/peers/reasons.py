@@ -86,7 +86,7 @@ def measured(table: pd.DataFrame) -> dict[str, Any]:
         as_numbers(own, model)
         for own in (
             *(model.reader.read(part).features for part in (new, table[:TRUE_BACKGROUND])),
-            model.reference.made_up,
+            model.reference.background,
         )
     )
     same, real = (shap.maskers.Independent(own, len(own)) for own in (made_up, training))

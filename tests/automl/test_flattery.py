@@ -14,7 +14,7 @@ from models import quick_fit
 from quintet.data.checks.giveaways import explained
 from quintet.data.checks.leaks import suspected
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -142,7 +142,7 @@ def test_what_a_column_explains_is_its_mutual_information_unless_that_is_by_chan
 @needs_shared
 @pytest.mark.parametrize("path", sorted(SHARED.glob("tables/*.gz")), ids=lambda path: path.name)
 def test_the_everyday_tables_have_no_giveaway_identifier_or_group(path):
-    dataset, about = prepare(path, Reading("label"))
+    dataset, about = prepare(path, ReadOptions("label"))
     assert (about.giveaways, about.identifiers, dataset.likely_group) == ({}, [], None)
     for rows in (slice(500), slice(2000), slice(-2000, None)):
         assert (

@@ -20,11 +20,11 @@ from quintet.ensemble.combiners.gating import gate_cuts
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
-from quintet.ensemble.selectors.by_latency import Prices
+from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.errors import QuintetError
 from quintet.learners import scikit
+from quintet.learners.learner import SuppliedLearner
 from quintet.learners.member import Member
-from quintet.learners.spec import Supplied
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.serving import latency
 from quintet.settings import Settings
@@ -176,7 +176,7 @@ def test_within_a_limit_the_choice_is_as_good_as_by_trying_every_subset(seed):
     given = scores / scores.sum(axis=2, keepdims=True)
     evidence = Evidence(given.argmax(axis=2), truth, 3, given.__getitem__, metric="brier")
     times = np.r_[1e-9, draw.uniform(1, 3, 5)]
-    prices = Prices(np.column_stack([times, times]), 4)
+    prices = LatencyBudget(np.column_stack([times, times]), 4)
     chosen = make_ensemble(evidence, replace(SETTINGS, metric="brier"), prices=prices).ensemble
     subsets = (s for size in range(1, 6) for s in combinations(range(6), size))
     votes = [
@@ -223,7 +223,7 @@ def test_the_costliest_voter_sees_only_the_rows_on_which_the_others_differ():
 
 def test_a_studys_cost_includes_probabilities_only_where_the_combiner_uses_them(tmp_path, clock):
     X, y = rows(100, 0)
-    learner = Supplied("one", "", input="raw", template=Costly(ms=50))
+    learner = SuppliedLearner("one", "", input="raw", template=Costly(ms=50))
     outcome = scikit.ScikitEngine(X, y, 2, 0).run(learner, np.arange(99), np.arange(99, 100))
     assert outcome.probability_seconds - outcome.predict_seconds == pytest.approx(0.05, rel=0.01)
     stored = trained(tmp_path, *prepared(tmp_path, table()))

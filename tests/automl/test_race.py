@@ -23,15 +23,15 @@ from quintet.automl import account
 from quintet.automl.entrants import Entrants
 from quintet.automl.fit import fit_dataset
 from quintet.automl.schedule import make_schedule
-from quintet.automl.timed_trials import Means
-from quintet.automl.trials import Tested as Rows
-from quintet.automl.trials import Trial, held_out
+from quintet.automl.timed_trials import FitResources
+from quintet.automl.trial import HeldOutTargets as Rows
+from quintet.automl.trial import Trial, held_out
 from quintet.cli import main
 from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.errors import QuintetError
-from quintet.learners.spec import Supplied
+from quintet.learners.learner import SuppliedLearner
 from quintet.settings import Settings
 
 SETTINGS = Settings(metric="log_loss")
@@ -70,11 +70,11 @@ def dataset(frame, labels):
 
 
 def pool(named, family="misc"):
-    return [Supplied(name, "", family=family, input="raw", template=m) for name, m in named]
+    return [SuppliedLearner(name, "", family=family, input="raw", template=m) for name, m in named]
 
 
 def raced(data, *pools, settings=SETTINGS, **means):
-    means = Means(**{"started": time.monotonic()} | means)
+    means = FitResources(**{"started": time.monotonic()} | means)
     return fit_dataset(data, Entrants.of([], *pools), settings, means, np.arange(2))
 
 

@@ -11,7 +11,7 @@ import quintet
 from models import POOL, quick_fit
 from quintet import QuintetClassifier
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError
 from quintet.learners.scikit import build
 from samples import customers
@@ -104,18 +104,18 @@ def test_files_give_weights_by_a_column_or_as_arff_does(tmp_path):
         "@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n1,a,{2.5}\n2,b\n3,a,{0}\n"
     )
     (tmp_path / "a.csv").write_text("x;W;c\n1;2,5;a\n2;1;b\n3;0;a\n")
-    for name, reading in (("a.arff", Reading()), ("a.csv", Reading(weight="w"))):
+    for name, reading in (("a.arff", ReadOptions()), ("a.csv", ReadOptions(weight="w"))):
         dataset = prepare(tmp_path / name, reading)[0]
         dataset.save(tmp_path / "data.parquet")
         dataset = type(dataset).load(tmp_path / "data.parquet")
         assert list(dataset.weights) == [2.5, 1] and dataset.features.to_dict("list") == {
             "x": [1, 2]
         }
-    assert prepare(tmp_path / "a.arff", Reading(weight="none"))[0].weights is None
+    assert prepare(tmp_path / "a.arff", ReadOptions(weight="none"))[0].weights is None
     for cell in ("-1", ""):
         (tmp_path / "a.csv").write_text(f"x,w,c\n1,2,a\n2,{cell},b\n")
         with pytest.raises(QuintetError, match=r"a\.csv: column 'w' .* on line 3"):
-            prepare(tmp_path / "a.csv", Reading(weight="w"))
+            prepare(tmp_path / "a.csv", ReadOptions(weight="w"))
 
 
 def test_rows_of_no_weight_leave_the_columns_their_names():

@@ -11,7 +11,7 @@ import pytest
 
 from files import CLEAN, FRAME, assert_is_the_frame, column, read
 from quintet.data.prepare import prepare_fetched
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
 from quintet.pipeline.sheet import single
 
@@ -205,13 +205,13 @@ def test_a_sources_wrong_ignore_and_its_warnings_are_shown(tmp_path):
     FRAME.assign(id=np.arange(30)).to_csv(tmp_path / "a.csv", index=False)
     receipt = {"path": tmp_path / "a.csv", "source": "openml:1", "sha256": "", "target": "label"}
     receipt |= {"ignore": ["ID", "gone", "label"], "warnings": ["It is deactivated."]}
-    dataset, about = prepare_fetched(receipt, Reading())
+    dataset, about = prepare_fetched(receipt, ReadOptions())
     assert_is_the_frame(dataset)
     assert about.ignored == ["id"]
     assert about.warnings[0] == "It is deactivated."
     assert "'gone', which is no column" in about.warnings[1]
     with pytest.raises(DatasetError, match="no column 'gone'"):
-        prepare_fetched(receipt, Reading(ignore=("gone",)))
+        prepare_fetched(receipt, ReadOptions(ignore=("gone",)))
 
 
 def test_files_named_in_other_scripts_get_names_of_their_own():

@@ -16,7 +16,7 @@ from helpers import table
 from models import quick_fit
 from quintet.data.formats import files
 from quintet.data.formats.blocks import read_blocks
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -26,10 +26,10 @@ HEADER = gzip.compress(b"x,label\n")
 @pytest.mark.parametrize("cell", ["A1048576", "XFD1048576", "XFD2", "ZZ1", "B900"])
 def test_a_stray_cell_in_a_workbook_is_named_and_left_out(tmp_path, cell):
     table().to_excel(path := tmp_path / "a.xlsx", index=False)
-    clean, book = files.read(path, Reading()).frame, openpyxl.load_workbook(path)
+    clean, book = files.read(path, ReadOptions()).frame, openpyxl.load_workbook(path)
     book.active[cell] = "x"
     book.save(path)
-    (raw,) = read_blocks(path, Reading(), ["width"])
+    (raw,) = read_blocks(path, ReadOptions(), ["width"])
     assert raw.frame.equals(clean) and cell in raw.warnings[0]
 
 
@@ -97,11 +97,11 @@ for name in {list(REFUSED)}:
 
 def test_a_file_in_blocks_has_small_ones_and_no_endless_line(tmp_path):
     repeated_text(tmp_path / "a.parquet", 1500, 10**5)
-    sizes = [len(raw.frame) for raw in read_blocks(tmp_path / "a.parquet", Reading(), ["x"])]
+    sizes = [len(raw.frame) for raw in read_blocks(tmp_path / "a.parquet", ReadOptions(), ["x"])]
     assert sum(sizes) == 1500 and max(sizes) < 400
     REFUSED["line.csv.gz"][0](tmp_path / "a.csv.gz")
     with pytest.raises(DatasetError, match="a row of over"):
-        next(read_blocks(tmp_path / "a.csv.gz", Reading(), ["x"]))
+        next(read_blocks(tmp_path / "a.csv.gz", ReadOptions(), ["x"]))
 
 
 def test_many_classes_make_no_large_model_and_one_long_text_no_large_batch(tmp_path):

@@ -16,7 +16,7 @@ from helpers import SHARED, needs_shared, table
 from models import ask_the_graph, kinds, learnt_columns, quick_fit
 from quintet.cli import main
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError, QuintetError
 from quintet.learners.modern import text
 
@@ -57,7 +57,7 @@ def test_leading_zeros_tell_codes_apart_only_where_both_spellings_occur(tmp_path
 
 def read(folder, content, **reading):
     (folder / "a.csv").write_text(content)
-    return prepare(folder / "a.csv", Reading(**reading))
+    return prepare(folder / "a.csv", ReadOptions(**reading))
 
 
 @pytest.mark.parametrize(

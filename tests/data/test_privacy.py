@@ -13,16 +13,16 @@ import quintet
 from helpers import table
 from models import POOL, learnt_columns, quick_fit
 from quintet.data.columns.words import RARE
+from quintet.learners.learner import Learner
 from quintet.learners.modern import kernel
 from quintet.learners.pools import read_pool
-from quintet.learners.spec import Learner
 from quintet.model.sketch import seen_share, sketch
 from study_models import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def made_up(draw, count):
+def background(draw, count):
     syllables = np.array([a + b for a in "bdfgklmnprstvz" for b in "aeiou"])
     return ["".join(word) for word in draw.choice(syllables, (count, 5))]
 

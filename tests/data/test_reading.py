@@ -11,7 +11,7 @@ from helpers import ROOT, SHARED, needs_shared
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.data.splits.folds import stratified
 from quintet.errors import DatasetError
 
@@ -90,7 +90,7 @@ def test_arff_dense_and_sparse_survives_storing(tmp_path):
 @needs_shared
 def test_the_whole_corpus_loads_as_weka_reads_it():
     for row in pd.read_csv(ROOT / "resources" / "datasets" / "corpus.tsv", sep="\t").itertuples():
-        about = prepare(SHARED / "arff" / f"{row.name}.arff", Reading(row.target))[1]
+        about = prepare(SHARED / "arff" / f"{row.name}.arff", ReadOptions(row.target))[1]
         assert (about.rows, about.features, about.classes) == row[5:8], row.name
 
 

@@ -8,14 +8,14 @@ from sklearn.model_selection import TimeSeriesSplit
 from helpers import SHARED, needs_shared, table
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.data.splits.folds import stratified
 from quintet.data.splits.roles import Splits, load_inner, save_inner
 from quintet.data.splits.splitting import all_inner_splits, make_splits
 from quintet.errors import DatasetError, QuintetError
 from quintet.pipeline.config import resolve
 from quintet.settings import Settings
-from quintet.study.selection.given import read_given
+from quintet.study.selection.imported import read_given
 from quintet.study.selection.recommendation import recommend
 from samples import patients
 from stored_predictions import POOL, trained
@@ -25,11 +25,13 @@ MEMORISERS = [learner for learner in POOL if learner.name in ("tree", "knn", "nb
 
 def read(folder, frame, **reading):
     frame.to_csv(folder / "data.csv", index=False)
-    return prepare(folder / "data.csv", Reading("label", **reading))
+    return prepare(folder / "data.csv", ReadOptions("label", **reading))
 
 
 def splits_of(dataset, folds=3, repeats=1):
-    return make_splits("data", dataset.codes, dataset.classes, folds, 1, repeats, **dataset.ties)
+    return make_splits(
+        "data", dataset.codes, dataset.classes, folds, 1, repeats, **dataset.row_metadata
+    )
 
 
 def series(rows=400):
@@ -178,12 +180,12 @@ def test_settings_that_would_ignore_the_ties_are_refused(config, message):
 def test_given_predictions_follow_their_groups(tmp_path):
     frame = patients()[["patient", "label"]].assign(first="ill", second="well")
     frame.to_csv(tmp_path / "p.csv", index=False)
-    given = read_given(tmp_path / "p.csv", Reading("label", group="patient"), 3, 1)
+    given = read_given(tmp_path / "p.csv", ReadOptions("label", group="patient"), 3, 1)
     assert list(given.models) == ["first", "second"]
     assert frame.assign(fold=given.folds.fold).groupby("patient")["fold"].nunique().max() == 1
     frame.assign(fold=frame.index % 2).to_csv(tmp_path / "p.csv", index=False)
     with pytest.raises(DatasetError, match="more than one fold"):
-        read_given(tmp_path / "p.csv", Reading("label", group="patient"), 3, 1)
+        read_given(tmp_path / "p.csv", ReadOptions("label", group="patient"), 3, 1)
 
 
 def test_an_ignored_or_numeric_id_and_copied_rows_draw_a_warning(tmp_path):
@@ -208,5 +210,5 @@ def test_ordinary_tables_draw_none(tmp_path):
 
 @needs_shared
 def test_the_shared_case_of_repeated_rows_draws_a_warning():
-    about = prepare(SHARED.parent / "cases" / "repeated-rows.csv", Reading("label"))[1]
+    about = prepare(SHARED.parent / "cases" / "repeated-rows.csv", ReadOptions("label"))[1]
     assert "75% of the rows repeat" in about.warnings[0]

@@ -36,7 +36,9 @@ def shares(selector, size=3, **options):
 @pytest.mark.parametrize("name", ["ola", "knora_e", "knora_u", "meta_des"])
 def test_dynamic_selection_answers_as_deslib_did(name):
     test = evidence(PEERS["test"], np.zeros(len(PEERS["asked"]), int))
-    regions = dynamic.Regions(evidence(GIVEN, TRUTH), test, PEERS["known"], PEERS["asked"])
+    regions = dynamic.CompetenceRegions(
+        evidence(GIVEN, TRUTH), test, PEERS["known"], PEERS["asked"]
+    )
     assert (
         dynamic.vote_by_row(getattr(dynamic, name), regions, soft=False)[0] == PEERS[name]
     ).all()

@@ -102,7 +102,7 @@ def test_accuracy_gets_the_vote_of_least_brier_score_but_in_earlier_formats():
 def test_in_a_fit_a_ranking_gets_the_vote_of_least_log_loss(metric):
     given, truth = pool(2)
     ours, expected = (
-        blends(replace(evidence_of(given, truth, one), steady=True), 3)[0].blend
+        blends(replace(evidence_of(given, truth, one), regularised=True), 3)[0].blend
         for one in (metric, "log_loss")
     )
     assert ours == expected != blends(evidence_of(given, truth, metric), 3)[0].blend
@@ -128,7 +128,7 @@ def test_shrunk_weights_minimise_the_loss_with_its_penalty(metric):
 
     whole = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
     expected = minimize(penalised, [0.25] * 4, bounds=[(0, 1)] * 4, constraints=whole, tol=1e-13).x
-    found = solver_for(replace(plain, steady=True))((0, 1, 2, 3))
+    found = solver_for(replace(plain, regularised=True))((0, 1, 2, 3))
     assert found.weights == pytest.approx(expected, abs=1e-3)
     assert max(found.weights) < max(solver_for(plain)((0, 1, 2, 3)).weights)
 

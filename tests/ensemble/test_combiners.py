@@ -9,7 +9,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.tree import ExtraTreeClassifier
 
-from quintet.data.splits.splitting import deal
+from quintet.data.splits.splitting import assign_folds
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
 from quintet.ensemble.evidence import Evidence
@@ -87,7 +87,7 @@ def test_stacked_composites_that_share_evidence_equal_brute_force():
     for seed, selector in product((1, 2), diversity):
         settings = Settings(seed=seed, size=3, shortlist=10, alpha=0.75)
         options = options_from(settings, keep=10)
-        folds = PredefinedSplit(deal(truth, 3, seed, None))
+        folds = PredefinedSplit(assign_folds(truth, 3, seed, None))
         found = for_combiners(selector, ["stack_tree", "stack_bayes"], evidence, options, settings)
         expected = {}
         for members in combinations(range(5), 3):

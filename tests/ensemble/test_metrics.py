@@ -14,7 +14,7 @@ from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors import by_cost
-from quintet.ensemble.selectors.choice import Options
+from quintet.ensemble.selectors.choice import SelectorOptions
 from quintet.ensemble.thresholds import best_threshold
 from samples import by_scikit_learn, pool
 
@@ -113,7 +113,7 @@ def test_the_front_of_a_loss_equals_brute_force():
     }
     ranked = sorted(losses, key=losses.get)
     front = [m for i, m in enumerate(ranked) if all(max(m) < max(better) for better in ranked[:i])]
-    assert [point.members for point in by_cost.front(evidence, Options(2))] == front
+    assert [point.members for point in by_cost.front(evidence, SelectorOptions(2))] == front
 
 
 def test_select_names_what_a_metric_lacks():

@@ -15,7 +15,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from threadpoolctl import threadpool_limits
 
 from helpers import table
-from quintet.learners.modern import arithmetic, kernel, linear, network
+from quintet.learners.modern import crosses, kernel, linear, network
 from quintet.learners.modern.base import softmax
 from quintet.learners.modern.boosting import CatBoost, LightGBM
 from quintet.learners.modern.encoding import Encoder, calendar
@@ -189,5 +189,5 @@ def test_an_intervals_gain_is_that_of_trying_every_interval():
         (a, b): worth(order[a:b]) + worth(np.delete(order, range(a, b))) - worth(order)
         for a, b in combinations(range(0, 49, 2), 2)
     }
-    (gain,), (ends,) = arithmetic.Residuals(scores, labels).best_intervals(order[None])
+    (gain,), (ends,) = crosses.Residuals(scores, labels).best_intervals(order[None])
     assert gain == pytest.approx(max(gains.values()), rel=1e-4) == gains[tuple(ends)]

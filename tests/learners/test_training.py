@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from helpers import table
 from quintet.data.perturb import perturb
 from quintet.learners import preprocessing, scikit
+from quintet.learners.learner import Learner
 from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import Preparer, preprocessor
-from quintet.learners.spec import Learner
-from quintet.learners.trainer import Limits
+from quintet.learners.trainer import TrainingLimits
 from quintet.learners.worker import Worker
 from quintet.settings import Settings
 from quintet.study.selection.selecting import select_all
@@ -63,7 +63,7 @@ def test_misbehaving_learners_are_recorded_and_the_rest_go_on(tmp_path):
     unruly = [Learner(name, f"unruly.{name}") for name in [*expected, "Scribbles"]]
     too_big = replace(POOL[0], name="quadratic", max_rows=50)
     data = prepared(tmp_path, table())
-    stored = trained(tmp_path, *data, [*unruly, too_big, POOL[0]], limits=Limits(1, 1))
+    stored = trained(tmp_path, *data, [*unruly, too_big, POOL[0]], limits=TrainingLimits(1, 1))
     assert stored.failures["status"].to_dict() == expected | {"quadratic": "skipped"}
     assert "no <b>luck" in stored.failures["reason"]["Raises"]
     alone = trained(tmp_path / "alone", *data, POOL[:1])
@@ -72,7 +72,7 @@ def test_misbehaving_learners_are_recorded_and_the_rest_go_on(tmp_path):
 
 def test_a_learner_that_hoards_memory_is_stopped(tmp_path):
     """With time enough, since touching new memory is slow on some virtual machines."""
-    pool, limits = [Learner("hoards", "unruly.Hoards"), POOL[0]], Limits(1, 60, 100)
+    pool, limits = [Learner("hoards", "unruly.Hoards"), POOL[0]], TrainingLimits(1, 60, 100)
     stored = trained(tmp_path, *prepared(tmp_path, table()), pool, limits=limits)
     assert stored.failures["status"].to_dict() == {"hoards": "memory"}
 

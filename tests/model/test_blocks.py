@@ -11,8 +11,8 @@ from helpers import table
 from models import predict_file
 from quintet.cli import main
 from quintet.data.formats import blocks
-from quintet.data.raw import RowsKept
-from quintet.data.spec import Reading
+from quintet.data.raw import KeptRows
+from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError
 from study_models import saved
 
@@ -57,11 +57,11 @@ def test_predictions_lines_and_notes_are_the_same(folder, tmp_path, monkeypatch,
     else:
         with zipfile.ZipFile(path, "w") as archive:
             archive.writestr("rows.csv", TEXT)
-    reading = Reading(decimal="comma" if name in ("windows.csv", "thousands.csv") else "")
+    reading = ReadOptions(decimal="comma" if name in ("windows.csv", "thousands.csv") else "")
     whole, notes = predict_file(folder[1], path, reading, ["id"], True)
     assert len(whole) % 600 == 0 and f"has {len(whole) // 300} value(s) not seen" in notes[0]
     in_blocks(monkeypatch)
-    assert len(list(blocks.read_blocks(path, Reading(), ["width"]))) > 2
+    assert len(list(blocks.read_blocks(path, ReadOptions(), ["width"]))) > 2
     found, its_notes = predict_file(folder[1], path, reading, ["id"], True)
     pd.testing.assert_frame_equal(found, whole)
     assert its_notes == notes
@@ -71,7 +71,9 @@ def test_blank_lines_of_one_column_stay_rows_wherever_a_block_ends(tmp_path, mon
     (tmp_path / "one.csv").write_text("width\n" + "1\n\n\n" * 200 + "2\n\n")
     for size in (400, 401, 402, 403):
         in_blocks(monkeypatch, size)
-        parts = blocks.read_blocks(tmp_path / "one.csv", Reading(), ["width"], RowsKept(empty=True))
+        parts = blocks.read_blocks(
+            tmp_path / "one.csv", ReadOptions(), ["width"], KeptRows(empty=True)
+        )
         assert list(pd.concat(raw.frame for raw in parts).index) == list(range(2, 603))
 
 
@@ -94,7 +96,7 @@ def test_a_late_fault_is_named_and_nothing_is_written(
     path.write_text(TEXT.replace("2024-01-13", "02/01/2024") + row + "\n", "utf-8")
     in_blocks(monkeypatch)
     with pytest.raises(QuintetError, match=cause):
-        predict_file(folder[1], path, Reading())
+        predict_file(folder[1], path, ReadOptions())
     out.write_text("earlier")
     for flags in ([], ["-o", str(out)]):
         assert main(["predict", str(folder[0]), str(path), *flags]) == 1
@@ -119,5 +121,5 @@ def test_one_columns_order_of_dates_does_not_hide_that_anothers_changes(tmp_path
     (tmp_path / "rows.csv").write_text(f"ordered,born\n{rows}")
     in_blocks(monkeypatch)
     with pytest.raises(QuintetError, match=r"'ordered' .* --dates dayfirst, but line 302"):
-        predict_file(model, tmp_path / "rows.csv", Reading())
-    assert len(predict_file(model, tmp_path / "rows.csv", Reading(dates="dayfirst"))[0]) == 301
+        predict_file(model, tmp_path / "rows.csv", ReadOptions())
+    assert len(predict_file(model, tmp_path / "rows.csv", ReadOptions(dates="dayfirst"))[0]) == 301

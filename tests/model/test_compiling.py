@@ -31,7 +31,7 @@ from quintet.learners.modern.linear import Logistic
 from quintet.learners.modern.network import Network
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import ScikitEngine
-from quintet.model.classifier import Answers, EnsembleClassifier
+from quintet.model.classifier import EnsembleClassifier, MemberPredictions
 from quintet.model.compiling.served import compile_and_time, compile_checked
 from quintet.model.compiling.vote import compile_model
 from quintet.model.serving.compiled_model import CompiledModel
@@ -164,7 +164,7 @@ def test_gates_are_in_the_graph_and_answer_the_rows_that_they_are_sure_of(fitted
         Gate(fitted.vote(0, 1), (0.6,) * fitted.classes),
     )
     model = fitted.model(fitted.vote(1, 3, 6, gates=(first, second)), np.arange(fitted.classes))
-    answers = Answers(fitted.members, features := fitted.columns.transform(new))
+    answers = MemberPredictions(fitted.members, features := fitted.columns.transform(new))
     votes = [
         v.probabilities(answers) for v in (first.ensemble, second.ensemble, fitted.vote(1, 3, 6))
     ]

@@ -18,8 +18,8 @@ from quintet.data.dataset import Dataset
 from quintet.pipeline.config import resolve
 from quintet.study.selection.evaluation import TIMED_COLUMNS, evaluate_ensembles, evaluate_learners
 from quintet.study.selection.pairwise import pair_table
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.selecting import select_all
-from quintet.study.selection.stored import Stored
 
 SETTINGS = {
     "size": 3,
@@ -47,7 +47,7 @@ def test_stored_files_open_and_give_the_stored_results(version):
         "fits": [folder / f"quick/{part}-0-2.fits.parquet" for part in ("test", "nested")],
     }
     settings = resolve(SETTINGS).settings
-    stored = Stored("one", files, settings)
+    stored = PredictionStore("one", files, settings)
     selections = select_all(stored, settings, store.read_table(folder / "pairs.parquet"))
     again = {
         "pairs": pair_table(stored),

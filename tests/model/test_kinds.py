@@ -7,7 +7,7 @@ import pytest
 import quintet
 from helpers import SHARED, needs_shared, table
 from models import learnt_columns, predict_file, quick_fit
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError, ShiftError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -29,7 +29,7 @@ def case(name, folder):
 @pytest.mark.parametrize("name", ["stray-date", "named-offset", "tags", "next-period"])
 def test_the_shared_cases_are_answered_rightly(tmp_path, name):
     model, path = case(name, tmp_path)
-    answers = predict_file(model, path, Reading())[0]["prediction"]
+    answers = predict_file(model, path, ReadOptions())[0]["prediction"]
     assert (
         model.compiled
         and (answers.to_numpy(na_value=None) == pd.read_csv(path)["label"]).mean() > 0.93
@@ -39,7 +39,7 @@ def test_the_shared_cases_are_answered_rightly(tmp_path, name):
 @needs_shared
 def test_the_shared_case_of_a_recoded_column_stops(tmp_path):
     with pytest.raises(ShiftError, match="column 'student'"):
-        predict_file(*case("recoded", tmp_path), Reading())
+        predict_file(*case("recoded", tmp_path), ReadOptions())
 
 
 def test_a_model_takes_its_own_durations_and_no_birth_lies_in_the_future():
@@ -62,7 +62,7 @@ def test_a_worksheets_numbers_keep_their_value_beside_text(tmp_path):
         pd.DataFrame({"x": [2.125, 2900.5, "2900,5", stray]}).to_excel(
             tmp_path / "a.xlsx", index=False
         )
-        answers = predict_file(model, tmp_path / "a.xlsx", Reading())[0]["prediction"]
+        answers = predict_file(model, tmp_path / "a.xlsx", ReadOptions())[0]["prediction"]
         assert list(answers[:3]) == ["False", "True", "True"]
 
 

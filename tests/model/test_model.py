@@ -12,7 +12,7 @@ import quintet
 from helpers import table
 from models import predict_file
 from quintet.cli import main
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.combiners.stacking import MetaOptions
@@ -135,7 +135,7 @@ def test_predict_keeps_empty_rows_and_names_empty_columns(tmp_path, name):
     model, new = saved(tmp_path, table())[0], table()[:3].drop(columns="label").assign(height=None)
     new.loc[1] = None
     (new.to_csv if name.endswith("csv") else new.to_excel)(tmp_path / name, index=False)
-    found, notes = predict_file(model, tmp_path / name, Reading())
+    found, notes = predict_file(model, tmp_path / name, ReadOptions())
     assert list(found["prediction"].to_numpy(na_value=None)) == list(model.predict(new))
     assert "'height' is empty in every row" in notes[0]
     assert "1 row(s) have no values, the first on line 3" in notes[1]
@@ -152,14 +152,14 @@ def test_predict_keeps_empty_rows_and_names_empty_columns(tmp_path, name):
 def test_a_blank_line_is_a_row_only_within_a_single_column(tmp_path, features, text, lines):
     model = saved(tmp_path, table()[[*features, "label"]])[0]
     (tmp_path / "new.csv").write_text(text)
-    assert list(predict_file(model, tmp_path / "new.csv", Reading())[0].index) == lines
+    assert list(predict_file(model, tmp_path / "new.csv", ReadOptions())[0].index) == lines
 
 
 def test_predict_takes_text_in_a_column_that_was_empty_in_training(tmp_path):
     frame = table().assign(remark=np.nan)
     model = saved(tmp_path, frame)[0]
     frame.assign(remark="called back").to_csv(tmp_path / "new.csv", index=False)
-    found, (note,) = predict_file(model, tmp_path / "new.csv", Reading())
+    found, (note,) = predict_file(model, tmp_path / "new.csv", ReadOptions())
     assert list(found["prediction"]) == list(model.predict(frame))
     assert "'remark' was empty in training" in note
 

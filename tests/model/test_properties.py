@@ -22,7 +22,7 @@ from quintet.cli import main
 from quintet.data.columns.words import RARE
 from quintet.data.prepare import prepare
 from quintet.data.reader import RowReader
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import ShiftError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -108,7 +108,7 @@ def test_flags_given_in_training_decide_every_later_batch(order, mark, data):
             f"{1 + i % 12:02}/{1 + i // 12:02}/2024;{i + 1}.096;{'ab'[i % 2]}" for i in range(60)
         ]
         (file := Path(folder, "a.csv")).write_text("\n".join(["day;amount;label", *lines]))
-        dataset = prepare(file, Reading("label", decimal=mark, dates=order))[0]
+        dataset = prepare(file, ReadOptions("label", decimal=mark, dates=order))[0]
     reader = RowReader.learn(dataset.features, dataset.schema)
     cell = f"{day}/{month}/2024" if order == "dayfirst" else f"{month}/{day}/2024"
     batch = pd.DataFrame({"day": [cell] * 2, "amount": [f"{units}.096"] * 2})

@@ -16,7 +16,7 @@ from models import learnt_columns, predict_file
 from quintet import store
 from quintet.cli import main
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.evidence import Evidence
@@ -24,8 +24,8 @@ from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import QuintetError
 from quintet.learners import scikit
+from quintet.learners.learner import Learner
 from quintet.learners.preprocessing import preprocessor
-from quintet.learners.spec import Learner
 from stored_predictions import POOL
 from study_models import SEED, Study
 
@@ -125,7 +125,7 @@ READERS = {
 
 @pytest.fixture(scope="module")
 def coded(tmp_path_factory):
-    reading = Reading("label", categorical=("code",))
+    reading = ReadOptions("label", categorical=("code",))
     study = Study(tmp_path_factory.mktemp("coded"), awkward(), reading=reading)
     return study, study.model()
 
@@ -137,7 +137,7 @@ def test_every_reader_gives_the_table_and_the_predictions_of_the_command(coded, 
     pd.testing.assert_frame_equal(
         model["columns"].transform(frame), study.dataset.features, check_categorical=False
     )
-    written = predict_file(quintet.load(study.folder), study.path, Reading())[0]["prediction"]
+    written = predict_file(quintet.load(study.folder), study.path, ReadOptions())[0]["prediction"]
     assert list(written) == list(awkward()["label"])
     assert model.predict(frame).tolist() == list(written == "TRUE")
 
@@ -145,7 +145,7 @@ def test_every_reader_gives_the_table_and_the_predictions_of_the_command(coded, 
 @pytest.mark.parametrize("reader", ["text", "nullable", "arrow", "polars", "polars with dates"])
 def test_a_frame_is_learnt_as_its_file_is(coded, reader):
     path = coded[0].path
-    expected = prepare(path, Reading("label"))[0].features.drop(columns="word")
+    expected = prepare(path, ReadOptions("label"))[0].features.drop(columns="word")
     pd.testing.assert_frame_equal(
         learnt_columns(READERS[reader](path))[1][list(expected)], expected
     )
@@ -210,16 +210,16 @@ def test_class_weights_go_by_the_users_labels(tmp_path, labels):
 @pytest.mark.parametrize(
     ("name", "reading"),
     [
-        ("booleans.csv", Reading("label")),
-        ("leading-zeros.csv", Reading("label", categorical=("branch",))),
-        ("messy.csv", Reading("<b>label", ("id",), ("zip", "grade"))),
+        ("booleans.csv", ReadOptions("label")),
+        ("leading-zeros.csv", ReadOptions("label", categorical=("branch",))),
+        ("messy.csv", ReadOptions("<b>label", ("id",), ("zip", "grade"))),
     ],
 )
 def test_the_shared_cases_predict_alike_from_a_file_and_a_frame(tmp_path, name, reading):
     path = SHARED.parent / "cases" / name
     model = Study(tmp_path, path, reading=reading).model()
     written = (
-        predict_file(quintet.load(tmp_path), path, Reading())[0]["prediction"]
+        predict_file(quintet.load(tmp_path), path, ReadOptions())[0]["prediction"]
         .astype(str)
         .str.upper()
     )

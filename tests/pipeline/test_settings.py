@@ -11,8 +11,8 @@ import yaml
 from helpers import QUICK, ROOT, write_yaml
 from quintet.errors import QuintetError
 from quintet.learners.check import check_pool
+from quintet.learners.learner import Learner
 from quintet.learners.modern.forest import Forest
-from quintet.learners.spec import Learner
 from quintet.pipeline import resources
 from quintet.pipeline.config import resolve
 from quintet.pipeline.fingerprint import modules

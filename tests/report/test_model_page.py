@@ -11,9 +11,9 @@ from sklearn.calibration import calibration_curve
 
 from helpers import ROOT, table
 from quintet.cli import main
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.ensemble.combination import decide
-from quintet.ensemble.diagnosis import Diagnosis, cover
+from quintet.ensemble.labelled_predictions import LabelledPredictions, cover
 from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Card, Estimate, LatencyRecord
 from quintet.model.evaluate import evaluate
@@ -28,7 +28,7 @@ CLASSES = ["<b>a", "b", "c"]
 
 def test_the_results_of_each_class_equal_scikit_learns():
     truth, (p, *_) = pool(0, 3)
-    found, said = Diagnosis(truth, decide(p), CLASSES, None), p.argmax(axis=1)
+    found, said = LabelledPredictions(truth, decide(p), CLASSES, None), p.argmax(axis=1)
     assert (found.confusion == metrics.confusion_matrix(truth, said)).all()
     expected = metrics.precision_recall_fscore_support(truth, said)
     assert found.per_class[["precision", "recall", "f1", "rows"]].T.to_numpy() == pytest.approx(
@@ -48,7 +48,9 @@ def test_curves_thresholds_and_calibration_equal_scikit_learns():
     draw = np.random.default_rng(0)
     chance = draw.random(400) * 0.92
     truth = (draw.random(400) < chance).astype(int)
-    found = Diagnosis(truth, decide(np.column_stack([1 - chance, chance])), ["no", "yes"], 1)
+    found = LabelledPredictions(
+        truth, decide(np.column_stack([1 - chance, chance])), ["no", "yes"], 1
+    )
     false, true, _ = metrics.roc_curve(truth, chance, drop_intermediate=False)
     assert found.curve(1)[["false_alarms", "recall"]].to_numpy() == pytest.approx(
         np.column_stack([false, true])[1:]
@@ -78,7 +80,7 @@ def test_curves_thresholds_and_calibration_equal_scikit_learns():
 
 def test_cover_is_the_share_of_one_members_errors_that_another_gets_right():
     shares = cover(
-        Diagnosis(np.zeros(4), None, [], None),
+        LabelledPredictions(np.zeros(4), None, [], None),
         {"a": np.array([1, 1, 1, 0]), "b": np.array([1, 0, 0, 0])},
     )
     assert shares.to_numpy() == pytest.approx(np.array([[0, 2 / 3], [0, 0]]))
@@ -149,7 +151,7 @@ def test_evaluate_counts_an_unseen_label_as_an_error_and_refuses_foreign_ones(fo
     assert main(["evaluate", str(folder[0]), str(path), "-o", str(tmp_path / "page.html")]) == 0
     assert "Confusion matrix" in (tmp_path / "page.html").read_text("utf-8")
     with pytest.raises(ValueError, match=r"new\.csv: column 'colour' has labels such as"):
-        evaluate(folder[1], path, reading=Reading("colour"))
+        evaluate(folder[1], path, reading=ReadOptions("colour"))
 
 
 def test_a_few_rows_are_not_called_none_nor_most_of_them_all():

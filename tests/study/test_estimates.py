@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss
 from quintet import store
 from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combination import Prediction, decide
-from quintet.ensemble.estimate import HeldOut, estimate, gain
+from quintet.ensemble.estimate import FoldScores, estimate, gain
 from quintet.ensemble.metrics import METRICS
 from quintet.migrations.results import settings_that_made
 from quintet.pipeline.config import resolve
@@ -23,10 +23,10 @@ from quintet.study.selection.evaluation import (
     evaluate_ensembles,
     evaluate_learners,
 )
-from quintet.study.selection.given import Given, record
+from quintet.study.selection.imported import ImportedPredictions, record
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.recommendation import cost_front, recommend
 from quintet.study.selection.selecting import select_all
-from quintet.study.selection.stored import Stored
 from quintet.study.selection.tables import summary_tables
 from samples import pool
 
@@ -42,11 +42,13 @@ def study(folder, truth, p, folds=4, **config):
     }
     costs = pd.DataFrame({"fit_seconds": SECONDS, "predict_seconds": SECONDS[::-1] / 100}, names)
     files = {"folds": folder / "folds", "test": [folder / "test"], "fits": [folder / "fits"]}
-    store.write_table(folder / "fits", record(Given(splits, models, {}), costs, folder / "test"))
+    store.write_table(
+        folder / "fits", record(ImportedPredictions(splits, models, {}), costs, folder / "test")
+    )
     splits.save(folder / "folds")
     base = {"size": 2, "validation": "pooled", "cost_time": "fit", "combiners": ["soft_vote"]}
     settings = resolve(base | {"selectors": ["accuracy", "df"]} | config).settings
-    return Stored("d", files, settings), settings
+    return PredictionStore("d", files, settings), settings
 
 
 def tables(stored, settings):
@@ -231,7 +233,7 @@ def test_the_interval_covers_the_final_models_true_score(metric, rows, share, ga
     for seed in range(100):
         x, truth, group = simulated(draw, rows, share, gap, visits)
         splits = make_splits("d", truth, ["a", "b"], 10, seed, group=group)
-        held_out = HeldOut(splits, METRICS[metric], 1)
+        held_out = FoldScores(splits, METRICS[metric], 1)
         for fold, train in enumerate(map(splits.train, range(10))):
             held_out.add(fold, nearest_mean(x[train], truth[train], x[splits.test(fold)]))
         found, true = estimate(held_out), METRICS[metric](new_truth, nearest_mean(x, truth, new), 1)
@@ -248,7 +250,7 @@ def test_repeating_the_same_rows_does_not_narrow_an_interval():
     widths = []
     for repeats in (1, 10):
         splits = make_splits("d", truth, ["a", "b"], 10, 1, repeats)
-        methods = [HeldOut(splits, METRICS["accuracy"]) for _ in said]
+        methods = [FoldScores(splits, METRICS["accuracy"]) for _ in said]
         for held_out, labels in zip(methods, said, strict=True):
             for fold in range(splits.count):
                 held_out.add(fold, Prediction(labels[splits.test(fold)], None))

@@ -15,8 +15,8 @@ from helpers import SHARED, Project, needs_shared, table
 from quintet import store
 from quintet.data.prepare import prepare_fetched
 from quintet.data.sources.fetch import fetch, suite_sheet
-from quintet.data.sources.transfer import Network
-from quintet.data.spec import MAX_ROWS, Reading, Source
+from quintet.data.sources.transfer import NetworkOptions
+from quintet.data.spec import MAX_ROWS, ReadOptions, Source
 from quintet.data.splits.roles import Splits
 from quintet.errors import DatasetError
 
@@ -57,7 +57,7 @@ def server(tmp_path, monkeypatch):
         server.url = f"http://127.0.0.1:{server.server_port}"
 
         def get(source, sha256="", mirror=None, retries=0, timeout=10):
-            network = Network(f"{server.url}/api/v1/xml", timeout, retries)
+            network = NetworkOptions(f"{server.url}/api/v1/xml", timeout, retries)
             source = server.url + source if source.startswith("/") else source
             return fetch(Source("set", source, sha256), tmp_path / "kept", mirror, network)
 
@@ -123,7 +123,7 @@ def test_openml_loads_and_its_download_serves_as_a_mirror(server, tmp_path):
     serve_anneal(server)
     server.get("openml:2")
     server.replies.clear()
-    about = prepare_fetched(server.get("openml:2", mirror=tmp_path / "kept"), Reading())[1]
+    about = prepare_fetched(server.get("openml:2", mirror=tmp_path / "kept"), ReadOptions())[1]
     assert [getattr(about, key) for key in ("rows", "features", "classes", "target")] == [
         898,
         38,
@@ -220,7 +220,7 @@ def test_a_mirrored_set_keeps_its_target_or_says_that_it_cannot(server, tmp_path
     server.get("openml:7")
     mirror = (tmp_path / "kept").rename(tmp_path / "mirror")
     (mirror / "set.csv").write_bytes(BODY)  # left from when the name meant another source
-    about = prepare_fetched(server.get("openml:7", mirror=mirror), Reading())[1]
+    about = prepare_fetched(server.get("openml:7", mirror=mirror), ReadOptions())[1]
     assert (about.target, about.ignored) == ("label", ["id"])
     (mirror / "set.csv").unlink()
     assert "from openml:7, not from" in server.get("openml:8", mirror=mirror)["warnings"][0]
@@ -234,7 +234,7 @@ def test_parquet_is_used_when_there_is_no_arff(server, url):
     whole = table().assign(id=1).to_parquet()
     server.replies["/set.pq"] = [(200, whole[:-20]), (200, whole)]
     receipt = server.get("openml:7", retries=1)
-    about = prepare_fetched(receipt, Reading())[1]
+    about = prepare_fetched(receipt, ReadOptions())[1]
     assert (Path(receipt["path"]).name, about.rows, about.features) == ("set.parquet", 90, 3)
 
 
@@ -388,7 +388,9 @@ def test_an_unknown_task_and_a_hidden_suite_are_not_asked_for_again(server, tmp_
     with pytest.raises(DatasetError, match="no public task"):
         server.get("openml-task:31", retries=1)
     with pytest.raises(DatasetError, match="denies access to this suite"):
-        suite_sheet("openml-suite:5", tmp_path, None, Network(f"{server.url}/api/v1/xml", 10, 1))
+        suite_sheet(
+            "openml-suite:5", tmp_path, None, NetworkOptions(f"{server.url}/api/v1/xml", 10, 1)
+        )
     assert len(server.asked) == 2
 
 

@@ -7,7 +7,7 @@ from helpers import QUICK, Project, table, write_yaml
 from quintet.learners.pools import read_pool
 from quintet.pipeline import forecast
 from quintet.pipeline.config import resolve
-from quintet.pipeline.forecast import Law, Shape, Training, announcement, needs
+from quintet.pipeline.forecast import FitTimeModel, TableShape, TrainingJob, announcement, needs
 
 
 @pytest.mark.parametrize("pool", ["sklearn", "weka", "modern"])
@@ -18,7 +18,7 @@ def test_every_learner_of_a_selection_pool_has_a_law_that_grows_with_rows(pool):
 
 
 def test_training_time_and_disk_are_those_worked_out_by_hand(tmp_path, monkeypatch):
-    laws = {"nb": Law(0.5, 2, 1, 2, 0), "tree": Law(0, 1000, 1, 0, 1)}
+    laws = {"nb": FitTimeModel(0.5, 2, 1, 2, 0), "tree": FitTimeModel(0, 1000, 1, 0, 1)}
     monkeypatch.setattr(forecast, "_laws", lambda: {"two": laws, "sklearn": laws})
     monkeypatch.setattr(forecast, "_START_SECONDS", {"sklearn": 3})
     monkeypatch.setattr(forecast, "_BYTES_A_JOB", 100)
@@ -27,8 +27,8 @@ def test_training_time_and_disk_are_those_worked_out_by_hand(tmp_path, monkeypat
     write_yaml(tmp_path / "two.yaml", {"learners": {name: QUICK[name] for name in laws}})
     settings = {"folds": 5, "inner_folds": 4, "time_limit": 60, "size": 2, "pools": ["two.yaml"]}
     study = resolve({"data": "sklearn:iris", **settings})
-    jobs = [Training("iris", "two", part, "0-4") for part in ("test", "nested")]
-    seconds, stored = needs(study, jobs, {"iris": Shape(10_000, 40, 3)})
+    jobs = [TrainingJob("iris", "two", part, "0-4") for part in ("test", "nested")]
+    seconds, stored = needs(study, jobs, {"iris": TableShape(10_000, 40, 3)})
     # `nb` makes 5 fits on 8,000 rows, which pass the limit, or 20 on 6,000. `tree` passes it.
     assert seconds[:2] == pytest.approx([3 + 63 + 63, 3 + 20 * (0.5 + 2 * 6 * 4) + 63])
     assert stored == pytest.approx(2 * 100 + 2 * (10_000 + 40_000) * 2 * 3 + 4 * 10_000 * 40)
@@ -48,8 +48,8 @@ def test_the_announcement_rounds_and_knows_the_cores(seconds, cores, words):
 
 @pytest.mark.parametrize("features", ["", "0", "many", "-3"])
 def test_a_sheet_that_states_no_count_states_no_shape(features):
-    assert Shape.of({"rows": "9", "features": features, "classes": "2"}) is None
-    assert Shape.of({"rows": "9", "features": 4, "classes": "2"}) == (9, 4, 2)
+    assert TableShape.of({"rows": "9", "features": features, "classes": "2"}) is None
+    assert TableShape.of({"rows": "9", "features": 4, "classes": "2"}) == (9, 4, 2)
 
 
 def test_a_short_study_is_not_announced():

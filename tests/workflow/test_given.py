@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from helpers import Project
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
-from quintet.study.selection.given import read_costs, read_given
+from quintet.study.selection.imported import read_costs, read_given
 
 
 def predictions():
@@ -71,14 +71,14 @@ def test_a_table_of_predictions_gets_a_report_without_training(tmp_path, costs):
 def test_bad_predictions(tmp_path, change, cause):
     change(predictions()).to_csv(tmp_path / "p.csv", index=False)
     with pytest.raises(DatasetError, match=f"p.csv: .*{cause}"):
-        read_given(tmp_path / "p.csv", Reading("truth"), 3, 1)
+        read_given(tmp_path / "p.csv", ReadOptions("truth"), 3, 1)
 
 
 @pytest.mark.parametrize("left_out", ["<net>:no", "<net>:yes"])
 def test_one_probability_is_enough_for_two_classes(tmp_path, left_out):
     frame = predictions()
     frame.drop(columns=left_out).to_csv(tmp_path / "p.csv", index=False)
-    labels, chances = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).models["<net>"]
+    labels, chances = read_given(tmp_path / "p.csv", ReadOptions("truth"), 3, 1).models["<net>"]
     np.testing.assert_allclose(chances, frame[["<net>:no", "<net>:yes"]], atol=1e-6)
     assert (labels == (frame["<net>:yes"] > 0.5)).all()
 
@@ -86,7 +86,7 @@ def test_one_probability_is_enough_for_two_classes(tmp_path, left_out):
 def test_a_model_without_a_cost_is_named(tmp_path):
     (tmp_path / "c.csv").write_text("model,seconds\na,1\n")
     with pytest.raises(DatasetError, match=r"c\.csv: needs exactly one row for 'b'"):
-        read_costs(tmp_path / "c.csv", ["a", "b"], Reading(), "both")
+        read_costs(tmp_path / "c.csv", ["a", "b"], ReadOptions(), "both")
 
 
 @pytest.mark.parametrize(
@@ -95,12 +95,12 @@ def test_a_model_without_a_cost_is_named(tmp_path):
 def test_half_a_cost_is_refused(tmp_path, header, cost_time):
     (tmp_path / "c.csv").write_text(f"model,{header}\na,100,1\n")
     with pytest.raises(DatasetError, match="needs both"):
-        read_costs(tmp_path / "c.csv", ["a"], Reading(), cost_time)
+        read_costs(tmp_path / "c.csv", ["a"], ReadOptions(), cost_time)
 
 
 def test_a_copy_of_the_truth_draws_a_warning(tmp_path):
     predictions().assign(y=lambda frame: frame["truth"]).to_csv(tmp_path / "p.csv", index=False)
-    (warning,) = read_given(tmp_path / "p.csv", Reading("truth"), 3, 1).summary.warnings
+    (warning,) = read_given(tmp_path / "p.csv", ReadOptions("truth"), 3, 1).summary.warnings
     assert warning.startswith("'y' is right on every row")
 
 

@@ -10,12 +10,12 @@ import pytest
 
 from helpers import ENSEMBLES, QUICK, Project, table
 from quintet.data.prepare import prepare
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError
 from quintet.learners import weka
+from quintet.learners.learner import Learner, LearnerFailure
 from quintet.learners.pools import read_pool
-from quintet.learners.spec import Learner, LearnerFailure
-from quintet.learners.trainer import Limits, Trainer
+from quintet.learners.trainer import Trainer, TrainingLimits
 
 POOL = read_pool("weka").learners
 
@@ -42,7 +42,7 @@ def arff_files(folder, kind):
         (folder / f"{name}.arff").write_text(
             head + "@data\n" + rows.to_csv(header=False, index=False, na_rep="?")
         )
-    return prepare(folder / "all.arff", Reading("label"))[0]
+    return prepare(folder / "all.arff", ReadOptions("label"))[0]
 
 
 def command_line(jar, folder, learner):
@@ -63,7 +63,7 @@ def test_all_48_learners_predict_as_wekas_command_line_does(tmp_path, weka_jar):
     assert len(waiting) == 48
     for kind in ("mixed", "nominal", "counts"):
         dataset = arff_files(tmp_path, kind)
-        with Trainer(dataset, dataset.codes, Limits(1)) as trainer:
+        with Trainer(dataset, dataset.codes, TrainingLimits(1)) as trainer:
             for learner in list(waiting):
                 try:
                     outcome = trainer.run(learner, np.arange(60), np.arange(60, 90))
@@ -85,7 +85,7 @@ def test_the_time_limit_holds_and_the_next_learner_gets_a_new_jvm(tmp_path, weka
     slow = Learner(
         "slow", "weka.classifiers.functions.MultilayerPerceptron", "weka", options="-N 99999999"
     )
-    with Trainer(dataset, dataset.codes, Limits(1, time_limit=2)) as trainer:
+    with Trainer(dataset, dataset.codes, TrainingLimits(1, time_limit=2)) as trainer:
         with pytest.raises(LearnerFailure, match="timeout"):
             trainer.run(slow, rows, rows)
         assert len(trainer.run(POOL[-1], rows, rows).labels) == 90

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from quintet.model.evaluate import evaluate
     from quintet.model.loading import load
     from quintet.pipeline.results import read_results
-    from quintet.plugins import measure, metric
+    from quintet.plugin import measure, metric
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,8 +47,8 @@ _MODULES = {
     "compare": "quintet.model.compare",
     "evaluate": "quintet.model.evaluate",
     "load": "quintet.model.loading",
-    "measure": "quintet.plugins",
-    "metric": "quintet.plugins",
+    "measure": "quintet.plugin",
+    "metric": "quintet.plugin",
     "read_results": "quintet.pipeline.results",
     "select": "quintet.ensemble.selectors.api",
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from quintet import __version__, store
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError
 from quintet.home import HOME
 from quintet.settings import RULE_KEYS, Settings, choices, keys_of, meaning, topics
@@ -90,11 +90,11 @@ def _opened(args: argparse.Namespace, place: Path) -> Any:
     return model
 
 
-def _reading(args: argparse.Namespace) -> Reading:
+def _reading(args: argparse.Namespace) -> ReadOptions:
     keys = ("target", "weight", *_OF_FILES)
     given: dict[str, Any] = {key: vars(args).get(key) or "" for key in keys}
     Settings.checked(given, where="")
-    return Reading(**given)
+    return ReadOptions(**given)
 
 
 def _report_path(text: str) -> Path:

@@ -17,7 +17,7 @@ class ShiftError(DatasetError):
     """New rows plainly do not fit those that a model was trained on."""
 
 
-class Skipped(DatasetError):
+class SkippedDatasetError(DatasetError):
     """The file read is a placeholder for a data set that an earlier stage gave up on."""
 
 

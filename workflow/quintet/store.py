@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from quintet.errors import QuintetError, Skipped, brief
+from quintet.errors import QuintetError, SkippedDatasetError, brief
 from quintet.format_version import FORMAT, format_of
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _checked(path: StrPath, header: dict[str, Any]) -> dict[str, Any]:
     if version > FORMAT:
         raise QuintetError(f"{path}: has format {version}, newer than {FORMAT}. Upgrade Quintet.")
     if "skipped" in header:
-        raise Skipped(header["skipped"])
+        raise SkippedDatasetError(header["skipped"])
     return header
 
 
@@ -177,7 +177,7 @@ def read_table(path: StrPath) -> pd.DataFrame:
 
 
 def write_placeholder(path: StrPath, reason: str) -> None:
-    """Stand in for an output of a skipped data set. Reading it raises `Skipped`."""
+    """Stand in for an output of a skipped data set. Reading it raises `SkippedDatasetError`."""
     if Path(path).suffix == ".parquet":
         import pyarrow as pa
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from quintet import store
 from quintet.learners.check import check_pool
-from quintet.learners.spec import placed_learners
+from quintet.learners.learner import placed_learners
 from quintet.pipeline.job import run
 
 

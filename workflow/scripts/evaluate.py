@@ -10,12 +10,12 @@ from quintet.study.selection.evaluation import (
     evaluate_ensembles,
     evaluate_learners,
 )
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.prediction_store import PredictionStore
 
 
 def main(job: Any) -> None:
     selections, settings = store.read_table(job.input.selections), Settings.of(job.params.settings)
-    stored = Stored(job.wildcards.dataset, job.input, settings)
+    stored = PredictionStore(job.wildcards.dataset, job.input, settings)
     store.write_table(job.output.ensembles, evaluate_ensembles(stored, selections, settings))
     store.write_table(job.output.learners, evaluate_learners(stored))
     store.write_table(job.output.commonest, evaluate_commonest(stored))

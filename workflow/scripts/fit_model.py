@@ -7,7 +7,7 @@ from quintet import store
 from quintet.automl import account, stored
 from quintet.automl.fit import finish
 from quintet.data.summary import TableSummary
-from quintet.ensemble.procedure import Made
+from quintet.ensemble.procedure import SelectionResult
 from quintet.layout import Layout
 from quintet.model.folder import CARD
 from quintet.pipeline.fit_job import dataset_of, entrants_of, finishing, profiler_of
@@ -23,7 +23,9 @@ def main(job: Any) -> list[Path]:
     with finishing(job, spent) as means:
         fit = finish(race, made, dataset, settings, means, profiler_of(dataset))
         model = account.fitted_model(fit, dataset, summary, name)
-        stored.write_choice(job.output.vote, Made(fit.selection, fit.ensemble), race.field)
+        stored.write_choice(
+            job.output.vote, SelectionResult(fit.selection, fit.ensemble), race.active_learners
+        )
         stored.write_predictions(job.output.predictions, race, fit.scorecard.diagnosis.prediction)
         store.write_csv(job.output.leaderboard, account.leaderboard(fit))
         store.write_csv(job.output.race, account.race_table(fit))

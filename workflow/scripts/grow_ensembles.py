@@ -4,8 +4,8 @@ from typing import Any
 
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.learners.spec import placed_learners
-from quintet.learners.trainer import Limits
+from quintet.learners.learner import placed_learners
+from quintet.learners.trainer import TrainingLimits
 from quintet.pipeline.job import run
 from quintet.study.coverage.growth import growth_study
 
@@ -13,7 +13,7 @@ from quintet.study.coverage.growth import growth_study
 def main(job: Any) -> None:
     dataset = Dataset.load(job.input.data).unweighted("growth")
     learners = placed_learners(job.params.pool, job.params.places)
-    limits = Limits(**job.params.limits)
+    limits = TrainingLimits(**job.params.limits)
     runs = growth_study(job.wildcards.dataset, dataset, learners, limits, **job.params.design)
     store.write_table(job.output[0], runs)
 

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.pipeline.job import run
-from quintet.study.selection.given import read_costs, read_given, record
+from quintet.study.selection.imported import read_costs, read_given, record
 
 
 def main(job: Any) -> None:
-    reading = Reading(**job.params.reading)
+    reading = ReadOptions(**job.params.reading)
     given = read_given(Path(job.params.files["predictions"]), reading, **job.params.settings)
     costs = None
     if path := job.params.files["costs"]:

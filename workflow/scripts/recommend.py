@@ -5,13 +5,13 @@ from typing import Any
 from quintet import store
 from quintet.pipeline.job import run
 from quintet.settings import Settings
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.recommendation import cost_front, recommend
-from quintet.study.selection.stored import Stored
 
 
 def main(job: Any) -> None:
     settings = Settings.of(job.params.settings)
-    stored = Stored(job.wildcards.dataset, job.input, settings)
+    stored = PredictionStore(job.wildcards.dataset, job.input, settings)
     store.write_table(job.output.recommendation, recommend(stored, settings))
     store.write_table(job.output.front, cost_front(stored, settings))
 

@@ -8,12 +8,12 @@ from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.summary import TableSummary
 from quintet.layout import Layout
-from quintet.learners.spec import placed_learners
+from quintet.learners.learner import placed_learners
 from quintet.model.folder import CARD
 from quintet.pipeline.job import run
 from quintet.settings import Settings
 from quintet.study.selection.export import study_model
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.prediction_store import PredictionStore
 
 
 def main(job: Any) -> list[Path]:
@@ -22,7 +22,7 @@ def main(job: Any) -> list[Path]:
     dataset = Dataset.load(job.input.data)
     model = study_model(
         dataset,
-        Stored(name, job.input, settings),
+        PredictionStore(name, job.input, settings),
         list(chain(*map(placed_learners, job.params.pools, job.params.places))),
         store.read_table(job.input.recommendation).to_dict("records")[0],
         TableSummary.load(job.input.about),

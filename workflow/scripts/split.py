@@ -12,7 +12,7 @@ from quintet.pipeline.job import run
 
 def main(job: Any) -> None:
     dataset = Dataset.load(job.input.data)
-    name, design = job.wildcards.dataset, job.params.settings | dataset.ties
+    name, design = job.wildcards.dataset, job.params.settings | dataset.row_metadata
     if job.config["on_failure"] == "stop":  # a misspelt class is told before training, not after
         with about_file(name):
             positive_class(job.config["positive"], dataset.codes, dataset.classes)

@@ -5,7 +5,7 @@ from typing import Any
 from quintet import store
 from quintet.pipeline.job import run
 from quintet.settings import Settings
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.sweeps import sweep_dataset
 
 
@@ -13,7 +13,8 @@ def main(job: Any) -> None:
     methods = {"selectors": job.params.selectors, "combiners": job.params.combiners}
     settings = Settings.of(job.params.settings | methods)
     stored = {
-        value: Stored(job.wildcards.dataset, files, settings) for value, files in job.params.places
+        value: PredictionStore(job.wildcards.dataset, files, settings)
+        for value, files in job.params.places
     }
     store.write_table(job.output[0], sweep_dataset(stored, job.wildcards.parameter, settings))
 

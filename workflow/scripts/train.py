@@ -5,20 +5,20 @@ from typing import Any
 from quintet import store, versions
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits
+from quintet.learners.learner import placed_learners
 from quintet.learners.reuse import EarlierFits, recipe_of
-from quintet.learners.spec import placed_learners
-from quintet.learners.trainer import Limits
+from quintet.learners.trainer import TrainingLimits
 from quintet.learners.training import train
 from quintet.pipeline.job import run
 from quintet.pipeline.provenance import Provenance
-from quintet.pipeline.set_aside import SetAside
+from quintet.pipeline.set_aside import SetAsideOutputs
 
 
 def main(job: Any) -> None:
     learners, packages = placed_learners(job.params.pool, job.params.places), versions.packages()
     common = [job.params.code, job.params.limits, packages, store.sha256(job.input.data)]
     earlier = EarlierFits(
-        SetAside(Provenance(job.config["results"])).earlier(job),
+        SetAsideOutputs(Provenance(job.config["results"])).earlier(job),
         {learner.name: [recipe_of(learner), *common] for learner in learners},
     )
     fits = train(
@@ -28,7 +28,7 @@ def main(job: Any) -> None:
         job.wildcards.part,
         job.params.folds,
         job.input.get("inner") or 0,
-        Limits(**job.params.limits),
+        TrainingLimits(**job.params.limits),
         job.output.predictions,
         earlier,
     )

@@ -4,8 +4,8 @@ from typing import Any
 
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.learners.spec import placed_learners
-from quintet.learners.trainer import Limits
+from quintet.learners.learner import placed_learners
+from quintet.learners.trainer import TrainingLimits
 from quintet.pipeline.job import run
 from quintet.study.coverage.checkerboard import train_classifiers
 
@@ -15,7 +15,7 @@ def main(job: Any) -> None:
     dataset = Dataset.load(job.input.data).unweighted("checkerboard")
     learners = placed_learners(job.params.pool, job.params.places)
     table = train_classifiers(
-        dataset, learners, range(first, last + 1), Limits(**job.params.limits)
+        dataset, learners, range(first, last + 1), TrainingLimits(**job.params.limits)
     )
     store.write_table(job.output[0], table, classes=dataset.classes)
 

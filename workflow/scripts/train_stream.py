@@ -5,15 +5,19 @@ from typing import Any
 
 from quintet.data.dataset import Dataset
 from quintet.errors import about_file
-from quintet.learners.spec import placed_learners
-from quintet.learners.trainer import Limits
+from quintet.learners.learner import placed_learners
+from quintet.learners.trainer import TrainingLimits
 from quintet.pipeline.job import run
 from quintet.settings import Drift
 from quintet.study.drift.streams import train_stream, turning_board
 
 
 def main(job: Any) -> None:
-    design, limits, name = Drift(**job.params.design), Limits(**job.params.limits), job.wildcards[0]
+    design, limits, name = (
+        Drift(**job.params.design),
+        TrainingLimits(**job.params.limits),
+        job.wildcards[0],
+    )
     real = job.input.get("data")
     dataset = Dataset.load(real) if real else turning_board(name, design, limits.seed)
     dataset = dataset.unweighted("drift")

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.automl.fit import Fit
+from quintet.automl.fit import FitResult
 from quintet.automl.record import RaceRecord
 from quintet.automl.scorecard import Scorecard
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 from quintet.data.dataset import Dataset
 from quintet.ensemble.metrics import METRICS
-from quintet.learners.spec import UNAVAILABLE
+from quintet.learners.learner import UNAVAILABLE
 from quintet.model.build import build_model
 from quintet.model.card import CalibrationRecord, GateRecord, RaceSummary, Recipe
 from quintet.model.model import Model
@@ -25,10 +25,10 @@ _LEADERBOARD_COLUMNS = [
 ]
 
 
-def _gates(fit: Fit, classes: list[str]) -> list[GateRecord]:
+def _gates(fit: FitResult, classes: list[str]) -> list[GateRecord]:
     return [
         GateRecord(
-            weights=gate.ensemble.named_weights(fit.race.field),
+            weights=gate.ensemble.named_weights(fit.race.active_learners),
             cuts={name: cut for name, cut in zip(classes, gate.cuts, strict=True) if cut <= 1},
             share=share,
         )
@@ -36,7 +36,7 @@ def _gates(fit: Fit, classes: list[str]) -> list[GateRecord]:
     ]
 
 
-def fitted_model(fit: Fit, dataset: Dataset, findings: Findings, name: str) -> Model:
+def fitted_model(fit: FitResult, dataset: Dataset, findings: TableFindings, name: str) -> Model:
     race, settings, calibration = fit.race, fit.settings, fit.ensemble.calibration
     rising = 1 if fit.scorecard.rule.positive == 1 else -1
     summary = RaceSummary(
@@ -49,7 +49,7 @@ def fitted_model(fit: Fit, dataset: Dataset, findings: Findings, name: str) -> M
         splits=race.depth,
         held_out_rows=len(fit.scorecard.diagnosis.truth),
         copied_rows=race.schedule.copies,
-        member_rows={race.field[i]: rows for i, rows in fit.rows.items()},
+        member_rows={race.active_learners[i]: rows for i, rows in fit.rows.items()},
     )
     recipe = Recipe(
         dataset=name,
@@ -58,7 +58,7 @@ def fitted_model(fit: Fit, dataset: Dataset, findings: Findings, name: str) -> M
         selector=str(settings.model_selector),
         combiner=fit.ensemble.combiner,
         exact=fit.selection.exact,
-        single=race.field[int(race.finalists().evidence(settings).merits.argmax())],
+        single=race.active_learners[int(race.finalists().evidence(settings).merits.argmax())],
         validation="race",
         race=summary,
         calibration=CalibrationRecord(**asdict(calibration)) if calibration else None,
@@ -81,9 +81,9 @@ def _costs(race: RaceRecord, name: str) -> dict[str, Any]:
     }
 
 
-def leaderboard(fit: Fit) -> pd.DataFrame:
+def leaderboard(fit: FitResult) -> pd.DataFrame:
     race, weights, rows = fit.race, fit.weights, []
-    used = [race.field[i] for i in fit.ensemble.learners]
+    used = [race.active_learners[i] for i in fit.ensemble.learners]
     for name, learner in race.learners.items():
         status, reason = race.out.get(name, ("member" if name in used else "finalist", ""))
         row = {"learner": name, "family": learner.family, "weight": weights.get(name, 0.0)}
@@ -101,6 +101,6 @@ def ranked(learners: pd.DataFrame, scorecard: Scorecard) -> pd.DataFrame:
     return table[_LEADERBOARD_COLUMNS]
 
 
-def race_table(fit: Fit) -> pd.DataFrame:
+def race_table(fit: FitResult) -> pd.DataFrame:
     """Every fit in order. Split -1 is the final one, on all rows, and -2 tests on the latest."""
     return pd.DataFrame(fit.race.log, columns=RACE_COLUMNS)

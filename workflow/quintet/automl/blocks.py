@@ -7,7 +7,7 @@ import numpy as np
 
 from quintet.automl.schedule import FOLDS
 from quintet.data.splits.roles import Splits, roles_of
-from quintet.data.splits.splitting import deal
+from quintet.data.splits.splitting import assign_folds
 from quintet.ensemble.assessment import Fold
 from quintet.ensemble.combination import Prediction
 from quintet.ensemble.evidence import Evidence
@@ -52,7 +52,7 @@ def blocks_of(rows: Splits, seed: int) -> Blocks:
             piece = moment * pieces // (moment.max() + 1)
         else:
             groups = None if rows.group is None else rows.group[test]
-            piece = deal(rows.label[test], pieces, seed, groups)
+            piece = assign_folds(rows.label[test], pieces, seed, groups)
         for own in (np.flatnonzero(piece == number) for number in np.unique(piece)):
             places.append(start + own)
             parts.append((train, test[own]))

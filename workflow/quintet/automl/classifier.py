@@ -23,8 +23,8 @@ from quintet.automl.entrants import Entrants, fit_pools
 from quintet.automl.estimator import PoolEstimator, supplied
 from quintet.automl.fit import fit_dataset
 from quintet.automl.scorecard import Scorecard
-from quintet.automl.timed_trials import Means
-from quintet.data.checks.screening import Findings
+from quintet.automl.timed_trials import FitResources
+from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.frames import as_frame, is_table
 from quintet.data.dataset import Dataset
 from quintet.data.spec import NO_COLUMN
@@ -36,7 +36,7 @@ from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.served import compile_checked
 from quintet.model.influence import influence
 from quintet.model.model import Model
-from quintet.plugins import require
+from quintet.plugin import require
 from quintet.report.model import warnings as model_warnings
 from quintet.report.model.fit_page import fit_notebook, fit_page
 from quintet.settings import DEFAULT_FIT_METRIC, RULE_KEYS, Settings
@@ -178,7 +178,7 @@ class QuintetClassifier(PoolEstimator):
 
     def _dataset(
         self, X: Any, y: Any, ties: dict[str, Any]
-    ) -> tuple[Dataset, Findings, np.ndarray]:
+    ) -> tuple[Dataset, TableFindings, np.ndarray]:
         """The table, what reading it found, and for each class its position in `classes_`."""
         table = self._untied(X, ties)
         rows, answers = self._labelled(y, ties["group"], ties["time"])
@@ -212,13 +212,13 @@ class QuintetClassifier(PoolEstimator):
         dataset, self._findings, answers = self._dataset(X, y, ties)
         alone = self.n_jobs is None or current_process().daemon  # which may have no children
         workers = 0 if alone else effective_n_jobs(self.n_jobs)
-        means = Means(started, workers, stream=sys.stderr if self.verbose else None)
+        means = FitResources(started, workers, stream=sys.stderr if self.verbose else None)
         entrants, labels = self._entrants(settings), self.classes_[answers]
         with about_file("X"), threadpool_limits(1):
             fit = fit_dataset(dataset, entrants, settings, means, labels)
             model = account.fitted_model(fit, dataset, self._findings, self.name or "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
-        self.selection_, self._finalists = fit.selection, fit.race.field
+        self.selection_, self._finalists = fit.selection, fit.race.active_learners
         self.leaderboard_ = account.leaderboard(fit)
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
         self._fitted_under = settings
@@ -258,7 +258,7 @@ class QuintetClassifier(PoolEstimator):
         decided = before.ensemble.deciding_by(scorecard.decision)
         ensemble = EnsembleClassifier(decided, before.members, before.labels)
         compiled, onnx = compile_checked(
-            model.reader, ensemble, self._finalists, model.reference.made_up
+            model.reader, ensemble, self._finalists, model.reference.background
         )
         card = model.card.updated(**dict(scorecard.performance()), onnx=onnx)
         self.leaderboard_ = account.ranked(self.leaderboard_, scorecard)

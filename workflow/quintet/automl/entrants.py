@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from quintet.errors import QuintetError
+from quintet.learners.learner import Learner
 from quintet.learners.pools import Pool, added_pool, read_pools
-from quintet.learners.spec import Learner
 from quintet.settings import Settings
 
 

@@ -15,7 +15,7 @@ from quintet.data.columns.frames import as_frame, is_table
 from quintet.data.reader import RowReader
 from quintet.data.splits.roles import Splits
 from quintet.errors import QuintetError
-from quintet.learners.spec import Learner, Supplied
+from quintet.learners.learner import Learner, SuppliedLearner
 from quintet.migrations.pickles import restore
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.importance import shares_of
@@ -24,7 +24,7 @@ from quintet.model.importance import shares_of
 def supplied(named: Sequence[tuple[str, Any]]) -> list[Learner]:
     if len(dict(named)) < len(named):
         raise QuintetError("Two estimators have the same name. Rename one.")
-    return [Supplied(name, "", input="raw", template=model) for name, model in named]
+    return [SuppliedLearner(name, "", input="raw", template=model) for name, model in named]
 
 
 class PoolEstimator(ClassifierMixin, BaseEstimator):

@@ -11,8 +11,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from quintet import store
-from quintet.automl.trials import Task, Trial, TrialRunner
-from quintet.learners.spec import LearnerFailure
+from quintet.automl.trial import Task, Trial
+from quintet.automl.trial_runner import TrialRunner
+from quintet.learners.learner import LearnerFailure
 from quintet.learners.worker import Worker
 
 OUT_OF_TIME = "out of time"

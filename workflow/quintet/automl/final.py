@@ -11,9 +11,9 @@ from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit
 from quintet.automl.schedule import ALL_ROWS, LATEST
 from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import TimedTrials
-from quintet.automl.trials import Task, Trial, final_rounds
-from quintet.ensemble.procedure import Made, make_ensemble
-from quintet.ensemble.selectors.by_latency import Prices
+from quintet.automl.trial import Task, Trial, final_rounds
+from quintet.ensemble.procedure import SelectionResult, make_ensemble
+from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.ensemble.selectors.choice import Selection
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.served import TimedEnsemble
@@ -25,7 +25,7 @@ _LATEST_GRACE = 2.0  # seconds that the test on the latest rows may take beyond 
 
 
 @dataclass(frozen=True)
-class Final:
+class RefitResult:
     """An ensemble with its final members, as it is served.
 
     `rows` gives the number that each member learnt from. `shares` of the held-out rows were
@@ -40,7 +40,7 @@ class Final:
     scorecard: Scorecard
 
 
-class FinalFits:
+class Refitter:
     """Trains the chosen learners again."""
 
     def __init__(self, trials: TimedTrials, settings: Settings, profiler: LatencyProfiler) -> None:
@@ -73,8 +73,8 @@ class FinalFits:
             if isinstance(one, Trial) and not one.cut_short
         }
 
-    def _served(self, made: Made, prices: Prices | None) -> Final:
-        names, ensemble = self._record.field, made.ensemble
+    def _served(self, made: SelectionResult, prices: LatencyBudget | None) -> RefitResult:
+        names, ensemble = self._record.active_learners, made.ensemble
         self._train([names[i] for i in ensemble.learners if names[i] not in self._final])
         trials = {i: self._final[names[i]] for i in ensemble.learners}
         members = {i: trial.member for i, trial in trials.items() if trial.member}
@@ -85,9 +85,9 @@ class FinalFits:
         shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
         served = self._profiler.final(model, names, shares)
         rows = {i: trial.rows for i, trial in trials.items()}
-        return Final(made.selection, model, rows, shares, served, scorecard)
+        return RefitResult(made.selection, model, rows, shares, served, scorecard)
 
-    def model(self, made: Made) -> Final:
+    def model(self, made: SelectionResult) -> RefitResult:
         """Of the vote that was `made`, or of a quicker one if that turns out over its limit."""
         settings = self._settings
         limit, prices = settings.latency_ms or np.inf, self._record.finalists().prices(settings)
@@ -95,7 +95,9 @@ class FinalFits:
             assert prices
             ensemble, alone = made.ensemble, prices.alone[:, 0]
             if prices.limit <= alone.min() or ensemble.learners == (alone.argmin(),):
-                raise over_the_limit(limit, self._record.field[ensemble.members[0]], measured)
+                raise over_the_limit(
+                    limit, self._record.active_learners[ensemble.members[0]], measured
+                )
             reckoned = min(prices.limit, prices.of(replace(ensemble, gates=()))[0])
             prices = replace(prices, limit=reckoned * min(_TIGHTER, limit / measured))
             made = make_ensemble(self._evidence, settings, prices=prices)

@@ -9,8 +9,8 @@ from quintet.data.positive import positive_class
 from quintet.data.splits.roles import Splits
 from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.procedure import Made, make_ensemble
-from quintet.ensemble.selectors.by_latency import Prices
+from quintet.ensemble.procedure import SelectionResult, make_ensemble
+from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.model.serving.latency import Latency
 from quintet.settings import Settings
 
@@ -48,16 +48,16 @@ class Finalists:
                 settings.positive_by_label,
             ),
             fit_threshold=settings.fit_threshold,
-            steady=settings.regularised_fit,
+            regularised=settings.regularised_fit,
             accuracy_by_brier=settings.accuracy_by_brier,
         )
 
-    def prices(self, settings: Settings) -> Prices | None:
+    def prices(self, settings: Settings) -> LatencyBudget | None:
         if not settings.speed_counts:
             return None
         alone = np.array([self.latency[name] for name in self.given])
-        return Prices(alone, settings.latency_ms or np.inf, gated=not settings.monotone)
+        return LatencyBudget(alone, settings.latency_ms or np.inf, gated=not settings.monotone)
 
-    def choose(self, settings: Settings) -> Made:
+    def choose(self, settings: Settings) -> SelectionResult:
         evidence, prices = self.evidence(settings), self.prices(settings)
         return make_ensemble(evidence, for_blending(settings), prices=prices)

@@ -12,14 +12,14 @@ from scipy import sparse
 from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_array, check_consistent_length
 
-from quintet.data.checks.screening import Findings, screen
-from quintet.data.columns import ties
+from quintet.data.checks.screening import TableFindings, screen
+from quintet.data.columns import row_metadata
 from quintet.data.columns.frames import as_cells, as_frame, declared_cells
 from quintet.data.columns.inference import read_features
 from quintet.data.columns.labels import sorted_classes, with_full_stops
 from quintet.data.dataset import Dataset
-from quintet.data.raw import Raw
-from quintet.data.spec import Reading, require_columns
+from quintet.data.raw import RawTable
+from quintet.data.spec import ReadOptions, require_columns
 from quintet.data.splits.roles import Split, Splits, in_time_order, roles_of
 from quintet.data.splits.splitting import split_rows
 from quintet.errors import QuintetError, about_file
@@ -61,16 +61,18 @@ def read_table(
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
-) -> tuple[Dataset, Findings]:
+) -> tuple[Dataset, TableFindings]:
     """Read a frame as its file would be read, with the labels and the ties of its `rows`.
 
     `group`, `time` and `weight` are the names of those. The second part says what reading found.
     """
     with about_file("X"):
-        raw = Raw(declared_cells(as_frame(dense(table)).infer_objects()))
+        raw = RawTable(declared_cells(as_frame(dense(table)).infer_objects()))
         check_consistent_length(raw.frame, rows.label)
         wanted = [text] if isinstance(text, str) else text or []
-        reading = Reading(text=require_columns(wanted, list(raw.frame), "text"), group=group or "")
+        reading = ReadOptions(
+            text=require_columns(wanted, list(raw.frame), "text"), group=group or ""
+        )
         schema, features = read_features(raw, reading)
         labels = pd.Series(pd.Categorical.from_codes(rows.label, rows.classes), name=target)
         dataset = Dataset(features.reset_index(drop=True), labels, rows.classes, schema)
@@ -112,9 +114,11 @@ def unsplit(codes: np.ndarray, names: list[str], groups: Any, time: Any) -> Spli
     """The rows with what ties them, and no splits yet."""
     check_consistent_length(codes, groups, time)
     if groups is not None:
-        groups = ties.read_groups(_column(groups, "groups")).to_numpy()
+        groups = row_metadata.read_groups(_column(groups, "groups")).to_numpy()
     if time is not None:
-        time = ties.read_times(_column(time, "time"), Raw(pd.DataFrame()), Reading()).to_numpy()
+        time = row_metadata.read_times(
+            _column(time, "time"), RawTable(pd.DataFrame()), ReadOptions()
+        ).to_numpy()
     return Splits(roles_of([], len(codes)), codes, codes, names, groups, time)
 
 

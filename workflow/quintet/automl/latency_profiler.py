@@ -12,7 +12,7 @@ from quintet.ensemble.combination import Ensemble
 from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE
 from quintet.errors import DatasetError
 from quintet.learners.member import Member
-from quintet.model.classifier import Answers, EnsembleClassifier
+from quintet.model.classifier import EnsembleClassifier, MemberPredictions
 from quintet.model.compiling.served import (
     TimedEnsemble,
     answerer,
@@ -68,7 +68,9 @@ class LatencyProfiler:
 
     def _like_new_rows(self, model: EnsembleClassifier, shares: Sequence[float]) -> pd.DataFrame:
         """A gate is surer of its training rows, so each stage gets its held-out share of them."""
-        stages = model.ensemble.stages(Answers(model.members, self._rows), len(self._rows))
+        stages = model.ensemble.stages(
+            MemberPredictions(model.members, self._rows), len(self._rows)
+        )
         chosen = []
         for stage, share in enumerate(shares):
             nearest = np.abs(stages - stage - 0.1)

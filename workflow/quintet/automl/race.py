@@ -14,16 +14,16 @@ from quintet.automl.executor import OUT_OF_TIME
 from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit, unbeaten
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import make_schedule
-from quintet.automl.standing import Standing, crowded_out, hopeless, outgrown, standing
-from quintet.automl.timed_trials import Means, TimedTrials, makespan
-from quintet.automl.trials import Task, Trial
+from quintet.automl.standing import RaceStanding, crowded_out, hopeless, outgrown, standing
+from quintet.automl.timed_trials import FitResources, TimedTrials, makespan
+from quintet.automl.trial import Task, Trial
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits, roles_of
 from quintet.ensemble.decision_rule import checked_rule
 from quintet.errors import DatasetError
+from quintet.learners.learner import Learner, LearnerFailure
 from quintet.learners.monotone import can_obey, directions
 from quintet.learners.scikit import build
-from quintet.learners.spec import Learner, LearnerFailure
 from quintet.report.phrases import counted
 from quintet.settings import Settings
 
@@ -44,30 +44,32 @@ class Race:
         self._trials, self._settings, self._profiler = trials, settings, profiler
         self._record, self._schedule = trials.record, trials.record.schedule
 
-    def _standing(self) -> Standing:
+    def _standing(self) -> RaceStanding:
         record = self._record
         evidence = record.finalists().evidence(self._settings)
-        return standing(record.field, evidence, self._settings.max_members)
+        return standing(record.active_learners, evidence, self._settings.max_members)
 
-    def _bargains(self, now: Standing) -> set[str]:
+    def _bargains(self, now: RaceStanding) -> set[str]:
         """Where speed counts, those that are quicker than all better ones stay in the race."""
         return unbeaten(now.loss, self._record.latency) if self._profiler else set()
 
-    def _thin(self, now: Standing, reasons: Mapping[str, str], status: str = "dropped") -> None:
+    def _thin(self, now: RaceStanding, reasons: Mapping[str, str], status: str = "dropped") -> None:
         kept = self._bargains(now)
         self._record.drop({name: why for name, why in reasons.items() if name not in kept}, status)
 
     def _drop_the_slow(self, profiler: LatencyProfiler) -> None:
         record, limit = self._record, self._settings.latency_ms
-        record.latency |= profiler.alone({n: record.first_members[n] for n in record.field})
-        times = {name: record.latency[name].one_row_ms for name in record.field}
+        record.latency |= profiler.alone(
+            {n: record.first_members[n] for n in record.active_learners}
+        )
+        times = {name: record.latency[name].one_row_ms for name in record.active_learners}
         if limit and times:
             if times[quickest := min(times, key=times.__getitem__)] > limit:
                 raise over_the_limit(limit, quickest, times[quickest])
             slow = {name: own for name, own in times.items() if own > limit}
             record.drop({n: f"alone it takes {own:.3g} ms for one row" for n, own in slow.items()})
 
-    def _reserve(self, now: Standing, rows: int) -> float:
+    def _reserve(self, now: RaceStanding, rows: int) -> float:
         """Seconds to set aside for the final fit, if the leaders reach `rows` before it."""
         total = len(self._schedule.rows.label)
         if rows >= _NEARLY_ALL * total and self._schedule.rows.time is None:
@@ -110,11 +112,11 @@ class Race:
         self._first_split(
             [Task(one, 0, rows, each) for one in learners], time.monotonic() + seconds
         )
-        if not record.field:
+        if not record.active_learners:
             reasons = "; ".join(f"{name}: {reason}" for name, (_, reason) in record.out.items())
             raise DatasetError(f"no learner could be fitted ({reasons}).")
 
-    def _grow(self, now: Standing, rows: int) -> None:
+    def _grow(self, now: RaceStanding, rows: int) -> None:
         """A leader for each worker goes on if it possibly can, and others if they fit beside.
 
         One that grows in rounds can be stopped, so it needs only the time of its last trial twice.
@@ -130,7 +132,11 @@ class Race:
             if trials.can_afford([*costs.values(), cost], seconds) or leads:
                 costs[name] = cost
         if costs:
-            behind = [name for name in record.field if name not in costs and not now.weight[name]]
+            behind = [
+                name
+                for name in record.active_learners
+                if name not in costs and not now.weight[name]
+            ]
             self._thin(
                 now, dict.fromkeys(behind, f"no time to try it on {rows:,} rows"), OUT_OF_TIME
             )
@@ -156,13 +162,15 @@ class Race:
         waiting = list(challengers[:allowed])
         if len(self._schedule.samples) > 2:  # a large table has shown which families suit it
             beaten = {record.learners[name].family for name in record.tried}
-            beaten -= {record.learners[name].family for name in record.field}
+            beaten -= {record.learners[name].family for name in record.active_learners}
             behind = [one.name for one in waiting if one.family in beaten]
             record.drop(dict.fromkeys(behind, "all others of its family were dropped"), NOT_TRIED)
             waiting = [learner for learner in waiting if learner.family not in beaten]
         while waiting:
             now, entering = self._standing(), []
-            costs = [record.cost(n, rows) for n in record.field if now.weight[n]] * (splits - 1)
+            costs = [record.cost(n, rows) for n in record.active_learners if now.weight[n]] * (
+                splits - 1
+            )
             seconds = trials.left - self._reserve(now, rows)
             for learner in waiting:
                 costs += [self._expected_cost(learner, rows)] * splits
@@ -182,7 +190,7 @@ class Race:
         record, trials = self._record, self._trials
         now, split, whole = self._standing(), record.depth, self._schedule.samples[-1]
         available = len(self._schedule.splits[split][0])
-        rows = {name: record.trials[name][0].rows for name in record.field}
+        rows = {name: record.trials[name][0].rows for name in record.active_learners}
         rows = {
             name: available if own == whole else min(own, available) for name, own in rows.items()
         }
@@ -224,7 +232,7 @@ class Race:
         record.drop(dict.fromkeys(untried, "the race was ended early"), OUT_OF_TIME)
         if self._profiler:
             self._drop_the_slow(self._profiler)
-        return bool(record.field)
+        return bool(record.active_learners)
 
     def run(self, entrants: Entrants) -> None:
         quick = [one for one in entrants.challengers if one.family == _QUICK]
@@ -250,11 +258,15 @@ def run_race(
     dataset: Dataset,
     entrants: Entrants,
     settings: Settings,
-    means: Means,
+    means: FitResources,
     profiler: Callable[[], LatencyProfiler],
 ) -> RaceRecord:
     """A `KeyboardInterrupt` ends the race early, once some learner has been fitted."""
-    codes, group, time = dataset.codes, dataset.ties.get("group"), dataset.ties.get("time")
+    codes, group, time = (
+        dataset.codes,
+        dataset.row_metadata.get("group"),
+        dataset.row_metadata.get("time"),
+    )
     classes, weights = dataset.classes, dataset.weights
     rows = Splits(roles_of([], len(codes)), codes, codes, classes, group, time, weight=weights)
     positive = checked_rule(settings, rows).positive  # now, and not when the race is over

@@ -10,10 +10,10 @@ import numpy as np
 from quintet import store
 from quintet.automl.finalists import Finalists
 from quintet.automl.schedule import Schedule
-from quintet.automl.trials import Tested, Trial, held_out
+from quintet.automl.trial import HeldOutTargets, Trial, held_out
 from quintet.data.splits.roles import Splits, roles_of
+from quintet.learners.learner import Learner
 from quintet.learners.member import Member
-from quintet.learners.spec import Learner
 from quintet.migrations.pickles import restore
 from quintet.model.serving.latency import Latency
 
@@ -46,10 +46,13 @@ class RaceRecord:
     __setstate__ = restore
 
     @cached_property
-    def tested(self) -> list[Tested]:
+    def tested(self) -> list[HeldOutTargets]:
         """By split."""
         rows = self.schedule.rows
-        return [Tested(rows.label[test], rows.weights_of(test)) for _, test in self.schedule.splits]
+        return [
+            HeldOutTargets(rows.label[test], rows.weights_of(test))
+            for _, test in self.schedule.splits
+        ]
 
     @property
     def tried(self) -> list[str]:
@@ -57,7 +60,7 @@ class RaceRecord:
         return [name for name in self.learners if name in self.trials]
 
     @property
-    def field(self) -> list[str]:
+    def active_learners(self) -> list[str]:
         """The learners still in the race, which all have a trial on the first `depth` splits."""
         return [name for name in self.tried if name not in self.out]
 
@@ -77,7 +80,9 @@ class RaceRecord:
         return held_out(trials, self.tested[: len(trials)])
 
     def finalists(self) -> Finalists:
-        return Finalists(self.splits, {n: self.held_out(n) for n in self.field}, self.latency)
+        return Finalists(
+            self.splits, {n: self.held_out(n) for n in self.active_learners}, self.latency
+        )
 
     def cost(self, name: str, rows: int) -> float:
         """The seconds that a fit on so many rows should take."""

@@ -9,17 +9,17 @@ import pandas as pd
 
 from quintet.automl.blocks import Blocks, blocks_of
 from quintet.automl.finalists import Finalists
-from quintet.automl.latest import Latest
+from quintet.automl.latest_rows import LatestRowsTrial
 from quintet.automl.record import RaceRecord
 from quintet.ensemble.assessment import Assessment, assess
 from quintet.ensemble.combination import ALONE, Decision, Prediction, Threshold, decide
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.decision_rule import DecisionRule, checked_rule
-from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import cheapest_class
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, metrics_of_rule
-from quintet.ensemble.selectors.by_latency import Prices
+from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.model.build import held_out_answers
 from quintet.model.card import Estimate, Performance
 from quintet.settings import Settings
@@ -48,11 +48,15 @@ class Scorecard:
     learners: Mapping[str, Answers]
     fitted: Threshold | None
     rule: DecisionRule
-    latest: Latest | None = None
+    latest: LatestRowsTrial | None = None
 
     @classmethod
     def of(
-        cls, race: RaceRecord, settings: Settings, prices: Prices | None, fitted: Threshold | None
+        cls,
+        race: RaceRecord,
+        settings: Settings,
+        prices: LatencyBudget | None,
+        fitted: Threshold | None,
     ) -> "Scorecard":
         evidence, blocks = (
             race.finalists().evidence(settings),
@@ -85,10 +89,10 @@ class Scorecard:
         return self.chosen.deciding_by(self._asked) if self._asked else self.chosen
 
     @cached_property
-    def diagnosis(self) -> Diagnosis:
+    def diagnosis(self) -> LabelledPredictions:
         splits, said = self.blocks.splits, self.blocks.joined(self.assessment.ensemble)
         truth, weights = splits.truth[self._rows], splits.weights_of(self._rows)
-        return Diagnosis(truth, said, splits.classes, self.rule.positive, weights)
+        return LabelledPredictions(truth, said, splits.classes, self.rule.positive, weights)
 
     def answers_of(self, name: str) -> Prediction:
         """A finalist's, under the model's own rule."""

@@ -25,14 +25,14 @@ from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError, about_file
 from quintet.learners.in_process import cross_validate
-from quintet.learners.outcome import Outcome
+from quintet.learners.learner import Learner
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import take
 from quintet.learners.scikit import ScikitEngine
-from quintet.learners.spec import Learner
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.importance import importances
-from quintet.plugins import require
+from quintet.plugin import require
 from quintet.report.model.fit_page import selector_notebook
 from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
 
@@ -243,7 +243,7 @@ def _mixed_rows(features: Any, seed: int) -> pd.DataFrame:
 
 
 def _evidence(
-    outcomes: list[list[Outcome]],
+    outcomes: list[list[FitOutcome]],
     rows: Splits,
     splits: list[Split],
     weights: np.ndarray | None,
@@ -275,7 +275,7 @@ def _evidence(
 
 
 def _leaderboard(
-    outcomes: dict[str, list[Outcome]], evidence: Evidence, ensemble: Ensemble
+    outcomes: dict[str, list[FitOutcome]], evidence: Evidence, ensemble: Ensemble
 ) -> pd.DataFrame:
     """Best first. Times are medians over the splits, and `weight` is the share of the votes."""
     times = {

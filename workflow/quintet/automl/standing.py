@@ -15,7 +15,7 @@ _DOUBT = 3.0  # standard errors. So sure a verdict does not hang on the rows tha
 
 
 @dataclass(frozen=True)
-class Standing:
+class RaceStanding:
     """By learner: its own log loss, its `weight` in the best blend so far, and the `harm` to that
     blend's log loss if it were given a quarter of the vote, with that figure's standard `error`.
 
@@ -36,7 +36,7 @@ class Standing:
         )
 
 
-def standing(names: list[str], evidence: Evidence, size: int) -> Standing:
+def standing(names: list[str], evidence: Evidence, size: int) -> RaceStanding:
     blend = best_blend(solver_for(evidence), len(names), size, budget=0)[0]
     rows = np.arange(len(evidence.truth))
     of_truth = np.array(
@@ -49,17 +49,17 @@ def standing(names: list[str], evidence: Evidence, size: int) -> Standing:
     mean = harm @ shares
     error = np.sqrt((harm - mean[:, None]) ** 2 @ shares**2)
     columns = (-np.log(of_truth) @ shares, weights, mean, error)
-    return Standing(
+    return RaceStanding(
         names[evidence.merits.argmax()],
         *(dict(zip(names, column.tolist(), strict=True)) for column in columns),
     )
 
 
-def crowded_out(now: Standing, most: int) -> dict[str, str]:
+def crowded_out(now: RaceStanding, most: int) -> dict[str, str]:
     return dict.fromkeys(now.order[most:], f"{most} others add more to the ensemble")
 
 
-def hopeless(now: Standing) -> dict[str, str]:
+def hopeless(now: RaceStanding) -> dict[str, str]:
     """Why each should go, once learners have seen all their rows."""
     reasons = {}
     for name, harm in now.harm.items():
@@ -71,7 +71,7 @@ def hopeless(now: Standing) -> dict[str, str]:
     return reasons
 
 
-def outgrown(now: Standing, earlier: Mapping[str, float]) -> dict[str, str]:
+def outgrown(now: RaceStanding, earlier: Mapping[str, float]) -> dict[str, str]:
     """Why each should go after a sample: it has no place, and would not lead even if its log loss
     fell once more by as much as it did since the `earlier` sample, or at first by a tenth."""
     least = min(now.loss.values())

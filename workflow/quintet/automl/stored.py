@@ -20,12 +20,12 @@ from quintet.ensemble.combination import (
     Threshold,
     decide,
 )
-from quintet.ensemble.procedure import Made
+from quintet.ensemble.procedure import SelectionResult
 from quintet.ensemble.selectors.choice import Selection
 from quintet.errors import QuintetError, brief
-from quintet.learners.outcome import Outcome
+from quintet.learners.learner import Learner
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import ENSEMBLE, PredictionFile, prediction_writer
-from quintet.learners.spec import Learner
 from quintet.learners.user_code import make_importable
 from quintet.model.serving.latency import Latency
 
@@ -43,7 +43,7 @@ def write_predictions(
         for split, test in enumerate(map(splits.test, range(splits.count))):
             own, start = slice(start, start + len(test)), start + len(test)
             outcomes = {
-                name: [Outcome(labels[own], probabilities[own].astype(np.float32), 0, 0, 0)]
+                name: [FitOutcome(labels[own], probabilities[own].astype(np.float32), 0, 0, 0)]
                 for name, (labels, probabilities) in given.items()
                 if len(labels) >= start
             }
@@ -92,7 +92,7 @@ def read_trials(path: store.StrPath, learners: Iterable[Learner]) -> tuple[RaceR
     return race, spent
 
 
-def write_choice(path: store.StrPath, made: Made, names: Sequence[str]) -> None:
+def write_choice(path: store.StrPath, made: SelectionResult, names: Sequence[str]) -> None:
     """Members are positions among the `finalists`. `weights` repeats them by name, for a reader."""
     content = {"weights": made.ensemble.named_weights(names), "finalists": list(names)}
     parts = {"selection": asdict(made.selection), "ensemble": asdict(made.ensemble)}
@@ -116,6 +116,6 @@ def _vote(fields: Mapping[str, Any]) -> Ensemble:
     return Ensemble(**_tuples({**fields, **parts}))
 
 
-def read_choice(path: store.StrPath) -> Made:
+def read_choice(path: store.StrPath) -> SelectionResult:
     content = store.read_json(path)
-    return Made(Selection(**_tuples(content["selection"])), _vote(content["ensemble"]))
+    return SelectionResult(Selection(**_tuples(content["selection"])), _vote(content["ensemble"]))

@@ -11,10 +11,11 @@ import numpy as np
 from quintet.automl.executor import OUT_OF_TIME, Executor, Journal
 from quintet.automl.progress import Progress
 from quintet.automl.record import RaceRecord
-from quintet.automl.trials import Task, Trial, TrialRunner, held_out
+from quintet.automl.trial import Task, Trial, held_out
+from quintet.automl.trial_runner import TrialRunner
 from quintet.data.dataset import Dataset
+from quintet.learners.learner import LearnerFailure
 from quintet.learners.log_loss import losses
-from quintet.learners.spec import LearnerFailure
 from quintet.settings import Settings
 
 _FINISHING_SHARE = 0.04  # of the budget: for the estimate, the importances and saving
@@ -24,7 +25,7 @@ Result = Trial | LearnerFailure
 
 
 @dataclass(frozen=True)
-class Means:
+class FitResources:
     """What a fit may use. `started` is when its budget began, by `time.monotonic`.
 
     With no `workers`, learners run in this process. `journal` is a folder for finished trials.
@@ -51,7 +52,7 @@ class TimedTrials:
     """`end` is when training must be over, by `time.monotonic`. Close it to end its workers."""
 
     def __init__(
-        self, record: RaceRecord, dataset: Dataset, settings: Settings, means: Means
+        self, record: RaceRecord, dataset: Dataset, settings: Settings, means: FitResources
     ) -> None:
         self.record, budget = record, settings.time_budget
         self.end = means.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS

@@ -43,7 +43,7 @@ class Dataset:
         return np.asarray(positions[self.target.cat.codes], np.int16)
 
     @property
-    def ties(self) -> dict[str, np.ndarray]:
+    def row_metadata(self) -> dict[str, np.ndarray]:
         """`group` and `time`, where they are set."""
         columns = {"group": self.group, "time": self.time}
         return {key: column.to_numpy() for key, column in columns.items() if column is not None}
@@ -99,7 +99,7 @@ class Dataset:
             classes=self.classes,
             categories=categories,
             schema=self.schema.to_json(),
-            **{key: getattr(self, key).name for key in self.ties},
+            **{key: getattr(self, key).name for key in self.row_metadata},
             **{key: values.name for key, values in extras.items()},
         )
 

@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from quintet.data.checks import column_checks
-from quintet.data.checks.screening import Findings, screen
-from quintet.data.columns import labels, ties
+from quintet.data.checks.screening import TableFindings, screen
+from quintet.data.columns import labels, row_metadata
 from quintet.data.columns.inference import read_features
 from quintet.data.dataset import Dataset
 from quintet.data.formats import files
-from quintet.data.raw import Raw
+from quintet.data.raw import RawTable
 from quintet.data.spec import (
     NO_COLUMN,
-    Reading,
+    ReadOptions,
     check_shape,
     find_column,
     require_column,
@@ -26,7 +26,7 @@ from quintet.data.summary import TableSummary
 from quintet.errors import DatasetError, about_file
 
 
-def read_target(raw: Raw, reading: Reading) -> tuple[pd.Series, list[str]]:
+def read_target(raw: RawTable, reading: ReadOptions) -> tuple[pd.Series, list[str]]:
     """The labels of the rows that have one, and the sorted classes."""
     names = list(raw.frame)
     check_shape(*raw.frame.shape)
@@ -55,13 +55,13 @@ def read_target(raw: Raw, reading: Reading) -> tuple[pd.Series, list[str]]:
     return found.dropna(), classes
 
 
-def labelled_cells(raw: Raw, target: pd.Series, ignored: list[str]) -> pd.DataFrame:
+def labelled_cells(raw: RawTable, target: pd.Series, ignored: list[str]) -> pd.DataFrame:
     """The rows that have a label, without the target and the ignored columns."""
     cells = raw.frame.drop(columns=[target.name, *ignored])
     return cells if len(target) == len(cells) else cells.loc[target.index]
 
 
-def tie_columns(raw: Raw, reading: Reading, target: pd.Series) -> dict[str, str]:
+def tie_columns(raw: RawTable, reading: ReadOptions, target: pd.Series) -> dict[str, str]:
     """The columns that `group`, `time` and `weight` name, by setting."""
     wanted = {"group": reading.group, "time": reading.time, "weight": reading.weight}
     found = {
@@ -76,13 +76,13 @@ def tie_columns(raw: Raw, reading: Reading, target: pd.Series) -> dict[str, str]
 
 
 def read_weighted_target(
-    raw: Raw, reading: Reading
+    raw: RawTable, reading: ReadOptions
 ) -> tuple[pd.Series, list[str], pd.Series | None]:
     """As `read_target`, with the rows' weights. A row of no weight is as good as absent."""
     target, classes = read_target(raw, reading)
     weights = None if reading.weight or raw.weights is None else raw.weights[target.index]
     if name := tie_columns(raw, reading, target).get("weight"):
-        weights = ties.read_weights(raw.frame.loc[target.index, name], raw, reading)
+        weights = row_metadata.read_weights(raw.frame.loc[target.index, name], raw, reading)
     if weights is None:
         return target, classes, None
     raw.how.append(f"rows weighted by '{weights.name}'")
@@ -92,18 +92,20 @@ def read_weighted_target(
     return target[kept], classes, weights[kept].reset_index(drop=True)
 
 
-def with_ties(dataset: Dataset, raw: Raw, reading: Reading, target: pd.Series) -> Dataset:
+def with_ties(dataset: Dataset, raw: RawTable, reading: ReadOptions, target: pd.Series) -> Dataset:
     named = {key: n for key, n in tie_columns(raw, reading, target).items() if key != "weight"}
     cells = {key: raw.frame.loc[target.index, name] for key, name in named.items()}
     raw.how.extend(f"split by the {key} in '{name}'" for key, name in named.items())
     return replace(
         dataset,
-        group=ties.read_groups(cells["group"]) if "group" in cells else None,
-        time=ties.read_times(cells["time"], raw, reading) if "time" in cells else None,
+        group=row_metadata.read_groups(cells["group"]) if "group" in cells else None,
+        time=row_metadata.read_times(cells["time"], raw, reading) if "time" in cells else None,
     )
 
 
-def describe(dataset: Dataset, raw: Raw, ignored: list[str], findings: Findings) -> TableSummary:
+def describe(
+    dataset: Dataset, raw: RawTable, ignored: list[str], findings: TableFindings
+) -> TableSummary:
     features = dataset.features
     numeric = features.select_dtypes("number").shape[1]
     return TableSummary(
@@ -122,7 +124,7 @@ def describe(dataset: Dataset, raw: Raw, ignored: list[str], findings: Findings)
 
 
 def prepare(
-    path: Path, reading: Reading, ignore_if_present: Sequence[str] = ()
+    path: Path, reading: ReadOptions, ignore_if_present: Sequence[str] = ()
 ) -> tuple[Dataset, TableSummary]:
     """Read a labelled table. Raises `DatasetError` naming the file if that is ambiguous.
 
@@ -162,7 +164,7 @@ def prepare(
     return screened, describe(dataset, raw, ignored, findings)
 
 
-def prepare_fetched(receipt: dict[str, Any], reading: Reading) -> tuple[Dataset, TableSummary]:
+def prepare_fetched(receipt: dict[str, Any], reading: ReadOptions) -> tuple[Dataset, TableSummary]:
     """Prepare a fetched file. Its source may add a target, columns to ignore and warnings."""
     target = reading.target or receipt.get("target") or ""
     if not reading.target and "," in target:

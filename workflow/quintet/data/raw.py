@@ -6,18 +6,18 @@ import pandas as pd
 
 
 @dataclass(frozen=True)
-class RowsKept:
+class KeptRows:
     """Which doubtful rows count as data: `empty` ones, and ones that look like `subheaders`."""
 
     empty: bool = False
     subheaders: bool = False
 
 
-DATA_ROWS = RowsKept()
+DATA_ROWS = KeptRows()
 
 
 @dataclass(frozen=True)
-class Raw:
+class RawTable:
     """A file's cells, indexed by line or row number.
 
     Columns whose type the file declares are numbers, categories, dates or times; the rest are text.

@@ -12,13 +12,13 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from quintet.data.checks.profile import ColumnProfile, Profile, learn_profile
-from quintet.data.checks.shift import ANY_NUMBER, Limits, ShiftChecker, is_ordinary
+from quintet.data.checks.shift import ANY_NUMBER, NumericRanges, ShiftChecker, is_ordinary
 from quintet.data.columns.cells import plain_cell
 from quintet.data.columns.frames import as_frame, cells_of, only_row
 from quintet.data.columns.schema import AnyColumn, TableSchema, TypedRows
 from quintet.data.formats.blocks import read_blocks
-from quintet.data.raw import Raw, RowsKept
-from quintet.data.spec import Reading
+from quintet.data.raw import KeptRows, RawTable
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError, about_file
 
 _NUMBER_TYPES = {float, int, np.float64, np.int64}
@@ -57,13 +57,13 @@ class RowReader:
         return {"schema": self.schema, "profile": self.profile}
 
     @cached_property
-    def limits(self) -> Limits:
-        return Limits(self.schema, self.profile)
+    def limits(self) -> NumericRanges:
+        return NumericRanges(self.schema, self.profile)
 
     def checker(self) -> ShiftChecker:
         return ShiftChecker(self.schema, self.profile, self.limits)
 
-    def overridden(self, reading: Reading) -> "RowReader":
+    def overridden(self, reading: ReadOptions) -> "RowReader":
         schema = self.schema.overridden(reading)
         return self if schema is self.schema else replace(self, schema=schema)
 
@@ -77,10 +77,10 @@ class RowReader:
         return rows
 
     def read_file(
-        self, path: Path, reading: Reading, checker: ShiftChecker
-    ) -> Iterator[tuple[Raw, TypedRows]]:
+        self, path: Path, reading: ReadOptions, checker: ShiftChecker
+    ) -> Iterator[tuple[RawTable, TypedRows]]:
         """Read a file in blocks, with a row for each of its own."""
-        keep = RowsKept(empty=True, subheaders=not self.schema.subheaders)
+        keep = KeptRows(empty=True, subheaders=not self.schema.subheaders)
         for raw in read_blocks(path, reading, self.schema.names, keep):
             yield raw, self.read_block(raw.inputs, checker)
 

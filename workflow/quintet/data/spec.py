@@ -38,7 +38,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read a file. Empty values mean "work it out, and stop if it is ambiguous"."""
 
     target: str = ""

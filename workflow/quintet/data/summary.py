@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass, fields
 
 from quintet import store
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableSummary(Findings):
+class TableSummary(TableFindings):
     """A table's size, its origin and what was decided about it: a row of `datasets.csv`."""
 
     rows: int

@@ -8,11 +8,11 @@ import numpy as np
 
 from quintet.data.splits.roles import Splits
 from quintet.ensemble.combination import Decision, Prediction, decide
-from quintet.ensemble.estimate import HeldOut, commonest_class, gain, scores
+from quintet.ensemble.estimate import FoldScores, commonest_class, gain, scores
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import Metric
 from quintet.ensemble.procedure import make_ensemble
-from quintet.ensemble.selectors.by_latency import Prices
+from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.settings import Settings
 
 
@@ -25,7 +25,7 @@ class Fold(NamedTuple):
     seed: tuple[int, ...] | None = None
 
 
-class Verdict(NamedTuple):
+class GainSummary(NamedTuple):
     """An ensemble's gain over one learner, and the classes that a report names."""
 
     gain: float
@@ -45,8 +45,8 @@ class Assessment:
     ensemble: Mapping[int, Prediction]
     single: Mapping[int, Prediction]
 
-    def scored(self, answers: Mapping[int, Prediction], metric: Metric) -> HeldOut:
-        held_out = HeldOut(self.splits, metric, self.positive)
+    def scored(self, answers: Mapping[int, Prediction], metric: Metric) -> FoldScores:
+        held_out = FoldScores(self.splits, metric, self.positive)
         for fold, prediction in answers.items():
             held_out.add(fold, prediction)
         return held_out
@@ -67,18 +67,18 @@ class Assessment:
         own = scores(self.scored(self.ensemble, metric), constant)
         return own | {"single": self.scored(self.single, metric).value}
 
-    def findings(self, metric: Metric) -> Verdict:
+    def findings(self, metric: Metric) -> GainSummary:
         better = gain(self.scored(self.ensemble, metric), self.scored(self.single, metric))
         said = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
         classes = self.splits.classes
         never = ";".join(classes[i] for i in np.setdiff1d(range(len(classes)), said))
         commonest = classes[commonest_class(self.splits)]
         positive = None if self.positive is None else classes[self.positive]
-        return Verdict(better.value, better.low, better.high, commonest, never, positive)
+        return GainSummary(better.value, better.low, better.high, commonest, never, positive)
 
 
 def assess(
-    splits: Splits, folds: Iterable[Fold], settings: Settings, prices: Prices | None = None
+    splits: Splits, folds: Iterable[Fold], settings: Settings, prices: LatencyBudget | None = None
 ) -> Assessment:
     """Run the whole procedure afresh in each fold."""
     ours, single, positive = {}, {}, None

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from quintet.plugins import is_own
+from quintet.plugin import is_plugin
 
 ALONE = "alone"  # the combiner of one learner, which keeps its own labels
 _SOFT = ("soft_vote", "weighted_vote", "stack_probabilities", "stack_features")
@@ -17,7 +17,7 @@ _SOFT = ("soft_vote", "weighted_vote", "stack_probabilities", "stack_features")
 
 def is_soft(combiner: str) -> bool:
     """Whether it asks its members for probabilities, as a user's own does."""
-    return combiner in _SOFT or is_own(combiner)
+    return combiner in _SOFT or is_plugin(combiner)
 
 
 class Prediction(NamedTuple):

@@ -8,7 +8,7 @@ import scipy
 
 from quintet.data.splits.roles import Splits, roles_of, splits_of
 from quintet.ensemble.combination import Prediction
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 
 _FOLD_MEANS_NEED_EVERY_CLASS = ("balanced_accuracy", "roc_auc")
@@ -16,7 +16,7 @@ _BLOCKS = 20
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     """A value with its 95% interval, from `units` independent cases."""
 
     value: float
@@ -40,7 +40,7 @@ def needs_pooling(metric: Metric, splits: Splits) -> bool:
     return min(present) < len(np.unique(splits.truth))
 
 
-class HeldOut:
+class FoldScores:
     """Collects one method's test predictions, fold by fold, and scores them by one metric.
 
     With `one_model`, the folds are only blocks of the rows that a finished model predicted.
@@ -121,7 +121,7 @@ def effective_count(weights: np.ndarray) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0
 
 
-def _cases(held_out: HeldOut, folds_agree: bool) -> float:
+def _cases(held_out: FoldScores, folds_agree: bool) -> float:
     """As how many independent cases the tested rows count at most.
 
     Rare classes count for less where the metric leans on them. If the folds all agree, nothing
@@ -143,7 +143,7 @@ def _cases(held_out: HeldOut, folds_agree: bool) -> float:
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
-def estimate(held_out: HeldOut) -> Estimate:
+def estimate(held_out: FoldScores) -> Interval:
     """Few errors make folds agree by luck, so a share's interval is at least Wilson's."""
     metric, value, repeats = held_out.metric, held_out.value, held_out.repeats
     margin = _margin(held_out.over, repeats, not held_out.one_model)
@@ -156,10 +156,10 @@ def estimate(held_out: HeldOut) -> Estimate:
             np.fmax(high, metric.least + span * ends[1]),
         )
     low, high = np.clip([low, high], metric.least, metric.most)
-    return Estimate(value, float(low), float(high), len(repeats[0]))
+    return Interval(value, float(low), float(high), len(repeats[0]))
 
 
-def gain(better: HeldOut, other: HeldOut) -> Estimate:
+def gain(better: FoldScores, other: FoldScores) -> Interval:
     """How much better the first is on the same folds. For a loss, that is how much lower."""
 
     def difference(folds: list[int]) -> float:
@@ -168,14 +168,16 @@ def gain(better: HeldOut, other: HeldOut) -> Estimate:
 
     value = float(np.mean(list(map(difference, better.repeats))))
     margin = _margin(difference, better.repeats, not better.one_model)
-    return Estimate(value, value - margin, value + margin, len(better.repeats[0]))
+    return Interval(value, value - margin, value + margin, len(better.repeats[0]))
 
 
 def commonest_class(splits: Splits) -> int:
     return int(np.bincount(splits.truth, splits.weight).argmax())
 
 
-def commonest_held_out(empty: HeldOut, folds: Iterable[int], code: int | None = None) -> HeldOut:
+def commonest_held_out(
+    empty: FoldScores, folds: Iterable[int], code: int | None = None
+) -> FoldScores:
     """Add the answers of always saying that class, with the classes' shares as probabilities.
 
     `code` is a class to say in its place.
@@ -195,25 +197,25 @@ def cheapest_class(splits: Splits, error_costs: Sequence[float]) -> int:
     return int((counts[: len(error_costs)] * error_costs).argmax())
 
 
-def scores(held_out: HeldOut, constant: int | None = None) -> dict[str, float]:
+def scores(held_out: FoldScores, constant: int | None = None) -> dict[str, float]:
     """Its `value`, `low` and `high`, and the score of always saying the `commonest` class.
 
     `constant` is a class to say in its place.
     """
     found = estimate(held_out)
-    empty = HeldOut(held_out.splits, held_out.metric, held_out.positive, held_out.one_model)
+    empty = FoldScores(held_out.splits, held_out.metric, held_out.positive, held_out.one_model)
     baseline = commonest_held_out(empty, held_out.scores, constant).value
     return {"value": found.value, "low": found.low, "high": found.high, "commonest": baseline}
 
 
-def in_blocks(found: Diagnosis, metric: Metric) -> HeldOut:
+def in_blocks(found: LabelledPredictions, metric: Metric) -> FoldScores:
     """A finished model's answers, in blocks of whole groups, for a jackknife."""
     truth, groups = found.truth, found.groups
     units = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
     block_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _BLOCKS
     roles = roles_of(splits_of(block_of), len(truth))
     blocks = Splits(roles, truth, truth, found.classes, groups, weight=found.weights)
-    held_out = HeldOut(blocks, metric, found.positive, one_model=True)
+    held_out = FoldScores(blocks, metric, found.positive, one_model=True)
     for block in range(blocks.count):
         held_out.add(block, Prediction(*(part[blocks.test(block)] for part in found.prediction)))
     return held_out

@@ -9,7 +9,7 @@ import numpy as np
 
 from quintet.ensemble import metrics
 from quintet.ensemble.combination import ALONE, Ensemble, Prediction, Threshold, decide
-from quintet.ensemble.measures.bits import Ballots, pack
+from quintet.ensemble.measures.bits import PackedLabels, pack
 from quintet.ensemble.measures.pairs import Pairs, count_pairs
 from quintet.ensemble.thresholds import best_threshold, searched_threshold, why_no_threshold
 from quintet.errors import QuintetError
@@ -40,7 +40,7 @@ class Evidence:
         stored_pairs: The counts for `pairs`, if they have been made already.
         groups: Each example's group. The examples of one group are not independent.
         positive: The position of the class of interest.
-        steady: Whether a weighted vote is chosen as in a fit, with a guard against luck.
+        regularised: Whether a weighted vote is chosen as in a fit, with a guard against luck.
         names: The learners' names, if they have any.
         load_features: Gives the examples' `features`. It is called only when they are needed.
         accuracy_by_brier: Whether a blend for accuracy is chosen by its Brier score.
@@ -57,7 +57,7 @@ class Evidence:
     sample_weight: np.ndarray | None = None
     positive: int | None = None
     fit_threshold: bool | None = Settings.fit_threshold
-    steady: bool = False
+    regularised: bool = False
     names: Sequence[str] = ()
     load_features: Callable[[], Any] = no_features
     accuracy_by_brier: bool = True
@@ -94,7 +94,7 @@ class Evidence:
         return np.array([self.weights @ (row == self.truth) for row in self.labels])
 
     @cached_property
-    def ballots(self) -> Ballots:
+    def ballots(self) -> PackedLabels:
         return pack(self.labels, self.truth, self.weights)
 
     @cached_property

@@ -7,23 +7,23 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from quintet.ensemble.estimate import Estimate
+from quintet.ensemble.estimate import Interval
 
 FEWEST_UNITS = 5  # with fewer, no interval is given and every claim is undecided
 _RESAMPLES = 2000
 
 
-def mean_interval(values: pd.Series | np.ndarray) -> Estimate:
+def mean_interval(values: pd.Series | np.ndarray) -> Interval:
     """Student's interval for a mean."""
     sample = np.asarray(values, float)
     mean = float(sample.mean()) if len(sample) else np.nan
     if len(sample) < FEWEST_UNITS:
-        return Estimate(mean, np.nan, np.nan, len(sample))
+        return Interval(mean, np.nan, np.nan, len(sample))
     margin = scipy.stats.t.ppf(0.975, len(sample) - 1) * scipy.stats.sem(sample)
-    return Estimate(mean, mean - margin, mean + margin, len(sample))
+    return Interval(mean, mean - margin, mean + margin, len(sample))
 
 
-def bootstrap_means(table: pd.DataFrame, statistic: Callable[[np.ndarray], np.ndarray]) -> Estimate:
+def bootstrap_means(table: pd.DataFrame, statistic: Callable[[np.ndarray], np.ndarray]) -> Interval:
     """A percentile interval for a function of column means, resampling the table's rows.
 
     `statistic` takes means of shape (samples, columns) and gives a value per sample.
@@ -32,13 +32,13 @@ def bootstrap_means(table: pd.DataFrame, statistic: Callable[[np.ndarray], np.nd
     with np.errstate(invalid="ignore", divide="ignore"):
         value = float(statistic(values.mean(axis=0)[None])[0])
         if units < FEWEST_UNITS:
-            return Estimate(value, np.nan, np.nan, units)
+            return Interval(value, np.nan, np.nan, units)
         counts = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), _RESAMPLES)
         low, high = np.percentile(statistic(counts @ values / units), [2.5, 97.5])
-    return Estimate(value, low, high, units)
+    return Interval(value, low, high, units)
 
 
-def ratio_of_means(top: pd.Series, bottom: pd.Series) -> Estimate:
+def ratio_of_means(top: pd.Series, bottom: pd.Series) -> Interval:
     return bootstrap_means(
         pd.concat([top, bottom], axis=1), lambda means: means[:, 0] / means[:, 1]
     )
@@ -65,7 +65,7 @@ def judge(
     claim: str,
     statistic: str,
     published: str,
-    estimate: Estimate,
+    estimate: Interval,
     bar: float = 0,
     above: bool = True,
 ) -> Claim:
@@ -78,7 +78,7 @@ def judge(
 
 
 def judge_between(
-    topic: str, claim: str, statistic: str, estimate: Estimate, least: float, most: float
+    topic: str, claim: str, statistic: str, estimate: Interval, least: float, most: float
 ) -> Claim:
     holds = least < estimate.low and estimate.high < most
     fails = estimate.high < least or estimate.low > most

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quintet.ensemble.combination import Prediction
-from quintet.plugins import Own, Registry, read_only
+from quintet.plugin import Plugin, Registry, read_only
 
 _FromCounts = Callable[[np.ndarray, int | None], np.ndarray]
 _FromProbabilities = Callable[[np.ndarray, np.ndarray, np.ndarray, int | None], float]
@@ -115,7 +115,7 @@ class Metric:
     averages_rows: bool = False
     least: float = 0
     most: float = 1
-    own: Own | None = None
+    own: Plugin | None = None
     share_of: int | None = None
 
     def shortfall(self, merit: float) -> float:
@@ -219,7 +219,7 @@ def metrics_of_rule(positive: int | None, error_costs: Sequence[float]) -> dict[
     return {metric.name: metric for metric in found}
 
 
-def _adopted(own: Own) -> Metric:
+def _adopted(own: Plugin) -> Metric:
     own.require("metric", "truth", "labels", "probabilities")
     return Metric(own.name, own.name, None, None, own.sign > 0, least=-np.inf, most=np.inf, own=own)
 

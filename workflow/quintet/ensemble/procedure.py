@@ -9,13 +9,13 @@ from typing import NamedTuple
 from quintet.ensemble.combination import ALONE, Ensemble
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.by_latency import Prices, best_within, fastest_as_good
+from quintet.ensemble.selectors.by_latency import LatencyBudget, best_within, fastest_as_good
 from quintet.ensemble.selectors.choice import Selection
 from quintet.ensemble.selectors.procedure import for_combiners, meta_options, options_from
 from quintet.settings import Settings
 
 
-class Made(NamedTuple):
+class SelectionResult(NamedTuple):
     selection: Selection
     ensemble: Ensemble
 
@@ -24,8 +24,8 @@ def make_ensemble(
     evidence: Evidence,
     settings: Settings,
     seed: tuple[int, ...] | None = None,
-    prices: Prices | None = None,
-) -> Made:
+    prices: LatencyBudget | None = None,
+) -> SelectionResult:
     """Select by `model_selector` and fit `model_combiner`. `seed` is for the selector `random`.
 
     With `prices`, a weighted vote gives way to one within their limit, and to what `prefer` asks.
@@ -37,10 +37,10 @@ def make_ensemble(
     meta = meta_options(settings)
     ensemble = fit_ensemble(combiner, selection.members, evidence, meta, selection.weights)
     if prices is None:
-        return Made(selection, ensemble)
+        return SelectionResult(selection, ensemble)
     chosen = best_within(evidence, ensemble, prices, settings.size)
     if settings.prefer == "fast":
         chosen = fastest_as_good(evidence, chosen, prices, settings.size)
     if chosen is not ensemble:
         selection = Selection(chosen.members, evidence.merit(chosen.predict(evidence)), False)
-    return Made(selection, chosen)
+    return SelectionResult(selection, chosen)

@@ -2,7 +2,7 @@
 
 from quintet.errors import QuintetError, brief
 from quintet.learners import scikit, weka
-from quintet.learners.spec import UNAVAILABLE, Learner, LearnerFailure
+from quintet.learners.learner import UNAVAILABLE, Learner, LearnerFailure
 
 
 def check_pool(path: str, learners: list[Learner], weka_jar: str | None) -> None:

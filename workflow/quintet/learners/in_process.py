@@ -8,15 +8,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from quintet.data.splits.roles import Split
-from quintet.learners.outcome import Outcome
+from quintet.learners.learner import Learner, LearnerFailure
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.scikit import ScikitEngine
-from quintet.learners.spec import Learner, LearnerFailure
 
 
 def _run_all(
     engine: ScikitEngine, learners: Sequence[Learner], splits: Sequence[Split]
-) -> tuple[dict[str, list[Outcome]], dict[str, str]]:
-    outcomes: dict[str, list[Outcome]] = {learner.name: [] for learner in learners}
+) -> tuple[dict[str, list[FitOutcome]], dict[str, str]]:
+    outcomes: dict[str, list[FitOutcome]] = {learner.name: [] for learner in learners}
     failures = {}
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         for train, test in splits:  # outermost, so that learners share the preprocessing
@@ -31,7 +31,7 @@ def _run_all(
 
 def cross_validate(
     engine: ScikitEngine, learners: Sequence[Learner], splits: Sequence[Split], n_jobs: int | None
-) -> tuple[dict[str, list[Outcome]], dict[str, str]]:
+) -> tuple[dict[str, list[FitOutcome]], dict[str, str]]:
     """In pool order, an outcome per split for each learner that ran, and why the others did not."""
     jobs = effective_n_jobs(n_jobs)
     shares = [learners[first::jobs] for first in range(jobs)]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from quintet.data.spec import require_column
 from quintet.errors import DatasetError
-from quintet.learners.spec import Learner
+from quintet.learners.learner import Learner
 
 _PARAMETER = "monotonic_cst"  # of scikit-learn's trees, forests and boosting
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitOutcome:
     """Predicted class codes (rows,) and probabilities (rows, all classes), with CPU seconds.
 
     `fit_seconds` and `predict_seconds` include preprocessing, as the learner would cost alone.

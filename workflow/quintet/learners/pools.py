@@ -9,10 +9,10 @@ from quintet import store
 from quintet.errors import QuintetError, suggest
 from quintet.home import HOME, locate
 from quintet.layout import safe_name
+from quintet.learners.learner import Learner
 from quintet.learners.spaces import expanded
-from quintet.learners.spec import Learner
 from quintet.learners.user_code import classes_named, own_modules
-from quintet.plugins import Own, is_path
+from quintet.plugin import Plugin, is_path
 from quintet.schema import read_yaml, validate
 
 BUILT_IN = HOME / "resources" / "pools"
@@ -60,7 +60,7 @@ def added_pool(entries: Sequence[str]) -> Pool:
     """Of the setting `add_learners`. A class is named after itself, and has its defaults."""
     classes = [entry for entry in entries if is_path(entry) and not entry.endswith(_YAML)]
     for entry in classes:
-        if not hasattr(Own.load("learner", entry).function, "fit"):
+        if not hasattr(Plugin.load("learner", entry).function, "fit"):
             raise QuintetError(f"`add_learners`: '{entry}' is no classifier. Name its class.")
     named = _pool(Path("added"), {one.rpartition(".")[2]: {"class": one} for one in classes})
     pools = [named, *(read_pool(entry) for entry in entries if entry not in classes)]

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from quintet import store
-from quintet.learners.outcome import Outcome
+from quintet.learners.outcome import FitOutcome
 
 ENSEMBLE = "(ensemble)"  # a fit stores it among its learners, none of which can be so named
-WriteFold = Callable[[int, np.ndarray, Mapping[str, Sequence[Outcome]]], None]
+WriteFold = Callable[[int, np.ndarray, Mapping[str, Sequence[FitOutcome]]], None]
 _PROBABILITIES = pa.list_(pa.float32())
 
 
@@ -29,7 +29,7 @@ def prediction_writer(
     fields += [(f"p:{name}", _PROBABILITIES) for name in learners]
     schema = pa.schema(fields)
 
-    def write(fold: int, rows: np.ndarray, outcomes: Mapping[str, Sequence[Outcome]]) -> None:
+    def write(fold: int, rows: np.ndarray, outcomes: Mapping[str, Sequence[FitOutcome]]) -> None:
         order = np.argsort(rows)
         columns = {name: pa.nulls(len(rows), kind) for name, kind in fields}
         columns |= {"fold": np.full(len(rows), fold), "row": rows[order]}

@@ -72,7 +72,7 @@ def take(features: Any, rows: np.ndarray) -> Any:
     return features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
 
 
-class Prepared(NamedTuple):
+class PreparedSplit(NamedTuple):
     train: Any
     test: Any
     fit_seconds: float
@@ -88,7 +88,7 @@ class Preparer:
 
     def __init__(self, features: pd.DataFrame) -> None:
         self.features, self._split = features, b""
-        self._prepared: dict[str, Prepared] = {}
+        self._prepared: dict[str, PreparedSplit] = {}
 
     @cached_property
     def _arrays(self) -> list[np.ndarray]:
@@ -98,7 +98,7 @@ class Preparer:
             for steps, columns in branches
         ]
 
-    def prepare(self, kind: str, train: np.ndarray, test: np.ndarray) -> Prepared:
+    def prepare(self, kind: str, train: np.ndarray, test: np.ndarray) -> PreparedSplit:
         split = train.tobytes() + b"|" + test.tobytes()
         if split != self._split:
             self._split, self._prepared = split, {}
@@ -106,9 +106,9 @@ class Preparer:
             self._prepared[kind] = self._fit(kind, train, test)
         return self._prepared[kind]
 
-    def _fit(self, kind: str, train: np.ndarray, test: np.ndarray) -> Prepared:
+    def _fit(self, kind: str, train: np.ndarray, test: np.ndarray) -> PreparedSplit:
         if kind == "raw":
-            return Prepared(take(self.features, train), take(self.features, test), 0.0, 0.0)
+            return PreparedSplit(take(self.features, train), take(self.features, test), 0.0, 0.0)
         branches = zip(self._arrays, _learning_steps(kind), strict=True)
         used = [(array, make_pipeline(*steps)) for array, steps in branches if array.shape[1]]
         start = process_time()
@@ -116,4 +116,4 @@ class Preparer:
         fitted = np.hstack([steps.fit_transform(np.asfortranarray(a[train])) for a, steps in used])
         middle = process_time()
         held_out = np.hstack([steps.transform(np.asfortranarray(a[test])) for a, steps in used])
-        return Prepared(fitted, held_out, middle - start, process_time() - middle)
+        return PreparedSplit(fitted, held_out, middle - start, process_time() - middle)

@@ -14,9 +14,9 @@ import numpy as np
 
 from quintet import store
 from quintet.data.splits.roles import Split
-from quintet.learners.outcome import Outcome
+from quintet.learners.learner import Learner
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import PredictionFile
-from quintet.learners.spec import Learner
 from quintet.learners.user_code import classes_named, own_modules
 
 
@@ -43,7 +43,7 @@ class EarlierFits:
 
     def of_fold(
         self, fold: int, parts: Sequence[Split], labels: np.ndarray
-    ) -> dict[str, tuple[Outcome, dict[str, Any]]]:
+    ) -> dict[str, tuple[FitOutcome, dict[str, Any]]]:
         """By learner, its answers for the predicted rows of these splits, and its record."""
         of_rows, found = hashlib.sha256(labels.tobytes()), {}
         for rows in (rows for part in parts for rows in part):
@@ -58,7 +58,7 @@ class EarlierFits:
                     file.labels(record["fold"], [name]),
                     file.probabilities(record["fold"], name),
                 )
-                outcome = Outcome(
+                outcome = FitOutcome(
                     said[0, order], None if shares is None else shares[order], 0, 0, 0
                 )
                 found[name] = outcome, record | {"fold": fold}

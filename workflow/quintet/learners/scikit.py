@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from quintet.data.checks.privacy import text_as_categories
 from quintet.data.columns.schema import TableSchema
 from quintet.learners.class_weights import recoded_weights
+from quintet.learners.learner import Learner, SuppliedLearner
 from quintet.learners.member import (
     THREADS,
     Member,
@@ -24,9 +25,8 @@ from quintet.learners.member import (
     one_thread_for,
 )
 from quintet.learners.monotone import constrain
-from quintet.learners.outcome import Outcome
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.preprocessing import Preparer, preprocessor, take
-from quintet.learners.spec import Learner, Supplied
 from quintet.learners.user_code import make_importable
 
 Fit = Callable[..., None]  # takes the place of a model's own `fit`, and is given the model first
@@ -94,7 +94,7 @@ def _current_params(learner: Learner) -> dict[str, Any]:
 
 def build(learner: Learner, seed: int) -> Any:
     """The unfitted learner, without its preprocessing."""
-    if isinstance(learner, Supplied):
+    if isinstance(learner, SuppliedLearner):
         return seeded(clone(learner.template), seed)
     make_importable(learner.folder)
     model = _construct({"class": learner.path, "params": _current_params(learner)})
@@ -176,7 +176,7 @@ class ScikitEngine:
         fit(model, inputs, codes, **weighting)
         return Member(model, seen, self.classes), process_time() - start
 
-    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
+    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> FitOutcome:
         began = process_time()
         prepared = self._preparer(learner).prepare(learner.input, train, test)
         fitted, held_out, to_fit, to_apply = prepared
@@ -191,7 +191,7 @@ class ScikitEngine:
         end = process_time()
         times = fitting + to_fit, predicting + to_apply, end - began
         weighing = None if probabilities is None else end - start + to_apply
-        return Outcome(labels, probabilities, *times, probability_seconds=weighing)
+        return FitOutcome(labels, probabilities, *times, probability_seconds=weighing)
 
     def member(self, learner: Learner, rows: np.ndarray, fit: Fit = plain_fit) -> Member:
         """The learner fitted on these rows, with all that it needs to predict new ones."""

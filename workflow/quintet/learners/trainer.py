@@ -7,8 +7,8 @@ import numpy as np
 
 from quintet.data.dataset import Dataset
 from quintet.learners import scikit, weka
-from quintet.learners.outcome import Outcome
-from quintet.learners.spec import Learner, LearnerFailure
+from quintet.learners.learner import Learner, LearnerFailure
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.worker import Worker
 from quintet.settings import Settings
 
@@ -17,7 +17,7 @@ _START_UP_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Limits:
+class TrainingLimits:
     """What one fit with its predictions may use, and what else training depends on."""
 
     seed: int
@@ -27,7 +27,7 @@ class Limits:
 
 
 def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.ScikitEngine:
-    classes, tied = dataset.classes, bool(dataset.ties)
+    classes, tied = dataset.classes, bool(dataset.row_metadata)
     return scikit.ScikitEngine(
         dataset.features,
         labels,
@@ -43,7 +43,7 @@ def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.Sci
 class Trainer:
     """A context manager that owns the worker process. `labels` are positions in the classes."""
 
-    def __init__(self, dataset: Dataset, labels: np.ndarray, limits: Limits) -> None:
+    def __init__(self, dataset: Dataset, labels: np.ndarray, limits: TrainingLimits) -> None:
         self._dataset, self._labels, self._limits = dataset, labels, limits
         features, classes = dataset.plain_features, dataset.classes
         declared = list(dataset.target.cat.categories)
@@ -62,7 +62,7 @@ class Trainer:
     ) -> None:
         self._worker.close()
 
-    def _handle(self, learner: Learner, *split: np.ndarray) -> Outcome | None:
+    def _handle(self, learner: Learner, *split: np.ndarray) -> FitOutcome | None:
         """In the worker: with no split, only load the learner's code."""
         if split:
             return self._engines[learner.engine].run(learner, *split)
@@ -99,8 +99,10 @@ class Trainer:
                 failures[learner.name] = failure
         return failures
 
-    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
+    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> FitOutcome:
         """Fit on `train` and predict `test`. Raises `LearnerFailure` with the reason if not."""
         self.warm_up(learner, train)
-        outcome: Outcome = self._worker.call(learner, train, test, seconds=self._limits.time_limit)
+        outcome: FitOutcome = self._worker.call(
+            learner, train, test, seconds=self._limits.time_limit
+        )
         return outcome

@@ -16,11 +16,11 @@ from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Split, Splits, load_inner
 from quintet.data.splits.splitting import inner_splits
-from quintet.learners.outcome import Outcome
+from quintet.learners.learner import Learner, LearnerFailure
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import prediction_writer
 from quintet.learners.reuse import EarlierFits
-from quintet.learners.spec import Learner, LearnerFailure
-from quintet.learners.trainer import Limits, Trainer
+from quintet.learners.trainer import Trainer, TrainingLimits
 
 _TIMES = ("fit_seconds", "predict_seconds", "spent_seconds")
 
@@ -48,7 +48,7 @@ def splits(
 
 
 def _record(
-    fold: int, learner: Learner, done: Sequence[Outcome], failed: LearnerFailure | None
+    fold: int, learner: Learner, done: Sequence[FitOutcome], failed: LearnerFailure | None
 ) -> dict[str, Any]:
     weighing = sum(fit.answering_seconds(probabilities=True) for fit in done)
     return {
@@ -71,7 +71,7 @@ def train(
     part: str,
     batch: Sequence[int],
     inner_folds: int | store.StrPath,
-    limits: Limits,
+    limits: TrainingLimits,
     path: store.StrPath,
     earlier: EarlierFits | None = None,
 ) -> pd.DataFrame:

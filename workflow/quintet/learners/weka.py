@@ -15,8 +15,8 @@ import pandas as pd
 import psutil
 
 from quintet.errors import QuintetError, brief
-from quintet.learners.outcome import Outcome
-from quintet.learners.spec import Learner, LearnerFailure
+from quintet.learners.learner import Learner, LearnerFailure
+from quintet.learners.outcome import FitOutcome
 
 DEBIAN_JAR = "/usr/share/java/weka.jar"
 MAX_VALUES = 256  # of a nominal attribute; the rarest beyond that are read as missing
@@ -194,7 +194,7 @@ class WekaEngine:
         self._split = b""
         self._tables: tuple[Any, Any] = (None, None)
 
-    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> Outcome:
+    def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> FitOutcome:
         split = train.tobytes() + b"|" + test.tobytes()
         if split != self._split:
             values = nominal_values(self.features.iloc[train])
@@ -222,4 +222,6 @@ class WekaEngine:
             reason = str(error.getMessage()).rpartition(": ")[2]
             raise LearnerFailure("unsupported", reason) from None
         labels, probabilities = restricted(found, self.positions)
-        return Outcome(labels, probabilities, middle - began, end - middle, end - began, abstained)
+        return FitOutcome(
+            labels, probabilities, middle - began, end - middle, end - began, abstained
+        )

@@ -15,7 +15,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from quintet.errors import QuintetError
-from quintet.learners.spec import LearnerFailure
+from quintet.learners.learner import LearnerFailure
 
 _TICK = 0.05
 # A call that waits rather than computes is stopped after this many times its limit.

@@ -6,7 +6,7 @@ from typing import Any
 
 from quintet import store
 from quintet.format_version import FORMAT, format_of
-from quintet.plugins import is_path
+from quintet.plugin import is_path
 from quintet.settings import Settings
 
 _FIRST_MADE_IN = {"commonest": 2, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from quintet.automl.classifier import QuintetClassifier
 from quintet.automl.estimator import PoolEstimator
 from quintet.automl.record import RaceRecord
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.frames import as_frame
 from quintet.data.reader import RowReader
 from quintet.learners.modern.encoding import CategoryColumn, Encoder
@@ -124,8 +124,8 @@ def _upgrade_estimator(estimator: Any) -> None:
         card = Card(**upgraded_card(state.pop("card_") | {"columns": reader.schema.names}))
         about = state.pop("_about", {})
         state["_model"] = Model(card, state.pop("_runtime"), state["ensemble_"])
-        state["_findings"] = Findings(
-            **{f.name: about[f.name] for f in fields(Findings) if f.name in about}
+        state["_findings"] = TableFindings(
+            **{f.name: about[f.name] for f in fields(TableFindings) if f.name in about}
         )
         if "_fitted_under" in state:
             state["_fitted_under"] = replace(state["_fitted_under"], positive=card.positive)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from quintet import versions
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 from quintet.data.dataset import Dataset
 from quintet.data.summary import TableSummary
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.model.card import Card, HeldOutAnswers, LatencyRecord, Performance, Recipe
 from quintet.model.compiling.served import TimedEnsemble
 from quintet.model.copies import holds_rows
@@ -17,7 +17,7 @@ from quintet.model.weka import WekaModel
 from quintet.settings import Settings
 
 
-def held_out_answers(held_out: Diagnosis) -> HeldOutAnswers:
+def held_out_answers(held_out: LabelledPredictions) -> HeldOutAnswers:
     """Count how a model's answers and probabilities were spread over the held-out rows."""
     (labels, probabilities), positive = held_out.prediction, held_out.positive
     answers, percentiles = np.bincount(labels, minlength=len(held_out.classes)).tolist(), []
@@ -36,7 +36,7 @@ def held_out_answers(held_out: Diagnosis) -> HeldOutAnswers:
 def build_model(
     timed: TimedEnsemble,
     dataset: Dataset,
-    findings: Findings,
+    findings: TableFindings,
     recipe: Recipe,
     performance: Performance,
     settings: Settings,

@@ -11,11 +11,11 @@ import pandas as pd
 
 from quintet.data.checks.shift import ShiftChecker, shown_value
 from quintet.data.columns.schema import TypedRows
-from quintet.data.spec import Reading, find_column
+from quintet.data.spec import ReadOptions, find_column
 from quintet.errors import DatasetError, ShiftError, about_file
 from quintet.model.labelled import is_file, name_of
 from quintet.model.model import Model
-from quintet.model.movement import Movement, movement, sets_of_bins
+from quintet.model.movement import BinShift, movement, sets_of_bins
 from quintet.model.predict import typed_blocks
 from quintet.model.reference import PROBABILITY_EDGES, probability_bins
 
@@ -87,7 +87,7 @@ class _Batch:
 
 
 def _blocks(
-    model: Model, X: Any, reading: Reading, checker: ShiftChecker, notes: list[str]
+    model: Model, X: Any, reading: ReadOptions, checker: ShiftChecker, notes: list[str]
 ) -> Iterator[tuple[pd.DataFrame, TypedRows]]:
     if is_file(X):
         yield from (
@@ -138,7 +138,7 @@ def _columns(model: Model, batch: _Batch) -> pd.DataFrame:
     return table.sort_values(["moved", "effect"], ascending=False, ignore_index=True)
 
 
-def _row(found: Movement, part: str, level: float) -> dict[str, Any]:
+def _row(found: BinShift, part: str, level: float) -> dict[str, Any]:
     return {"part": part, "before": found.before, "now": found.now, "moved": found.p < level}
 
 
@@ -154,7 +154,7 @@ def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float
     return movement(before, now, sets, cases, _ANSWERS_LEEWAY).p < _OF_ANSWERS
 
 
-def check(model: Model, X: Any, reading: Reading | None = None) -> Check:
+def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
     """Say whether new rows have moved from those of training, and which columns matter most.
 
     It cannot see a change in what the inputs mean for the label.
@@ -165,7 +165,7 @@ def check(model: Model, X: Any, reading: Reading | None = None) -> Check:
         reading: How the command was told to read the file.
     """
     model = model.as_model()
-    reading, notes, refusal = reading or Reading(), list[str](), ""
+    reading, notes, refusal = reading or ReadOptions(), list[str](), ""
     batch, checker = _Batch(model), model.reader.overridden(reading).checker()
     with about_file(name_of(X)):
         for cells, rows in _blocks(model, X, reading, checker, notes):

@@ -11,7 +11,7 @@ from quintet.ensemble.combination import Ensemble
 from quintet.learners.member import Member
 
 
-class Answers:
+class MemberPredictions:
     """What fitted members say of some rows. Each is asked once, and only for what is needed."""
 
     def __init__(self, members: dict[int, Member], features: Any) -> None:
@@ -30,8 +30,8 @@ class Answers:
             )
         return self._probabilities[learner]
 
-    def part(self, rows: np.ndarray) -> "Answers":
-        part = Answers(self._members, _safe_indexing(self._features, rows))
+    def part(self, rows: np.ndarray) -> "MemberPredictions":
+        part = MemberPredictions(self._members, _safe_indexing(self._features, rows))
         part._probabilities = {
             learner: given[rows] for learner, given in self._probabilities.items()
         }
@@ -59,11 +59,11 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
 
     def answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Labels, and probabilities in the order of `classes_`."""
-        codes, probabilities = self.ensemble.predict(Answers(self.members, X))
+        codes, probabilities = self.ensemble.predict(MemberPredictions(self.members, X))
         return self.labels[codes], probabilities[:, np.argsort(self.labels)]
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.asarray(self.labels[self.ensemble.labels(Answers(self.members, X))])
+        return np.asarray(self.labels[self.ensemble.labels(MemberPredictions(self.members, X))])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.answer(X)[1]

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.spec import Reading
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.data.spec import ReadOptions
 from quintet.ensemble.estimate import gain, in_blocks
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, Metric
 from quintet.errors import about_file
 from quintet.model.card import Card
 from quintet.model.evaluate import metrics_for
-from quintet.model.labelled import Labelled, as_known, name_of
+from quintet.model.labelled import LabelledRows, as_known, name_of
 from quintet.model.model import Model
-from quintet.model.sketch import Seen, seen_share, seen_stretch
+from quintet.model.sketch import TrainingOverlap, seen_share, seen_stretch
 
 SIDES = ("old", "new")
 _FEWEST_ROWS = 20
@@ -40,9 +40,9 @@ class Comparison:
     metric: str
     scores: pd.DataFrame
     left_out: pd.Index
-    seen: dict[str, Seen | None]
+    seen: dict[str, TrainingOverlap | None]
     notes: list[str]
-    diagnoses: dict[str, Diagnosis]
+    diagnoses: dict[str, LabelledPredictions]
 
 
 def _deciding_metric(old: Card, new: Card, positive: int | None) -> str:
@@ -54,14 +54,14 @@ def _deciding_metric(old: Card, new: Card, positive: int | None) -> str:
     return "f1" if ruled and METRICS[name].needs_probabilities else name
 
 
-def _paired(old: Diagnosis, new: Diagnosis, metric: Metric) -> dict[str, Any]:
+def _paired(old: LabelledPredictions, new: LabelledPredictions, metric: Metric) -> dict[str, Any]:
     before, after = in_blocks(old, metric), in_blocks(new, metric)
     better = gain(after, before)
     values = {"metric": metric.name, "old": before.value, "new": after.value}
     return values | {"gain": better.value, "low": better.low, "high": better.high}
 
 
-def _verdict(row: pd.Series, seen: dict[str, Seen | None], rows: int) -> str:
+def _verdict(row: pd.Series, seen: dict[str, TrainingOverlap | None], rows: int) -> str:
     flattered = {side for side, own in seen.items() if own and own.low > 0}
     winner = "new" if row["low"] > 0 else "old" if row["high"] < 0 else "undecided"
     winner = winner if rows >= _FEWEST_ROWS else "undecided"
@@ -69,7 +69,7 @@ def _verdict(row: pd.Series, seen: dict[str, Seen | None], rows: int) -> str:
 
 
 def compare(
-    old: Model, new: Model, X: Any, y: Any = None, reading: Reading | None = None
+    old: Model, new: Model, X: Any, y: Any = None, reading: ReadOptions | None = None
 ) -> Comparison:
     """Say which of two models is better on the same labelled rows.
 
@@ -85,7 +85,7 @@ def compare(
     known = new.card.classes
     known = list(dict.fromkeys([*known, *as_known(old.card.classes, known)]))
     with about_file(name_of(X)):
-        rows = Labelled.read(X, y, reading or Reading(), new.card, known)
+        rows = LabelledRows.read(X, y, reading or ReadOptions(), new.card, known)
         answered = {"old": rows.answered(old), "new": rows.answered(new)}
         metrics = metrics_for(answered["new"][0], new.card.error_costs or old.card.error_costs)
     sketches = {side: card.sketch for side, card in cards.items() if card.sketch}

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.ensemble.decision_rule import costs_by_class
-from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import cheapest_class, in_blocks, scores
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
 from quintet.errors import about_file
 from quintet.model.card import Card
-from quintet.model.labelled import Labelled, name_of
+from quintet.model.labelled import LabelledRows, name_of
 from quintet.model.model import Model
-from quintet.model.sketch import Seen, seen_share
+from quintet.model.sketch import TrainingOverlap, seen_share
 from quintet.model.subgroups import by_subgroup, subgroups_of
 
 
@@ -32,20 +32,20 @@ class Evaluation:
         notes: What was odd about the rows.
     """
 
-    diagnosis: Diagnosis
+    diagnosis: LabelledPredictions
     scores: pd.DataFrame
     notes: list[str]
-    seen: Seen | None
+    seen: TrainingOverlap | None
     subgroups: pd.DataFrame | None = None
 
 
-def metrics_for(found: Diagnosis, error_costs: Mapping[str, float]) -> dict[str, Metric]:
+def metrics_for(found: LabelledPredictions, error_costs: Mapping[str, float]) -> dict[str, Metric]:
     """Every built-in one, after the cost if there is one."""
     of_rule = metrics_of_rule(found.positive, costs_by_class(error_costs, found.classes))
     return ({"cost": of_rule["cost"]} if error_costs else {}) | dict(METRICS) | of_rule
 
 
-def _scores(found: Diagnosis, card: Card) -> pd.DataFrame:
+def _scores(found: LabelledPredictions, card: Card) -> pd.DataFrame:
     rows, costs = [], costs_by_class(card.error_costs, found.classes)
     for name, metric in metrics_for(found, card.error_costs).items():
         held_out = in_blocks(found, metric)
@@ -56,7 +56,7 @@ def _scores(found: Diagnosis, card: Card) -> pd.DataFrame:
 
 
 def evaluate(
-    model: Model, X: Any, y: Any = None, by: str | None = None, reading: Reading | None = None
+    model: Model, X: Any, y: Any = None, by: str | None = None, reading: ReadOptions | None = None
 ) -> Evaluation:
     """Score a model on labelled rows.
 
@@ -70,7 +70,7 @@ def evaluate(
     model = model.as_model()
     card = model.card
     with about_file(name_of(X)):
-        rows = Labelled.read(X, y, reading or Reading(), card, card.classes)
+        rows = LabelledRows.read(X, y, reading or ReadOptions(), card, card.classes)
         subgroups = subgroups_of(rows, by) if by else None
         found, features = rows.answered(model)
     seen = seen_share(card.sketch, features) if card.sketch else None

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from quintet import store
-from quintet.errors import QuintetError, Skipped
+from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.model.card import Card, FileRecord
 
 CARD, GRAPH, PICKLE, PAGE = FILES = "card.json", "model.onnx", "model.pkl", "report.html"
@@ -37,7 +37,7 @@ def holds_model(folder: Path) -> bool:
     with suppress(QuintetError):
         try:
             store.read_json(folder / CARD)
-        except Skipped:
+        except SkippedDatasetError:
             return False
     return any((folder / name).is_file() for name in (CARD, GRAPH, PICKLE))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from quintet.model.mixtures import Mixtures
+from quintet.model.mixtures import RowMixtures
 from quintet.model.reference import Answerer
 
 _ASKED_ROWS, _MOST_SWAPS = 30_000, 16
@@ -25,7 +25,7 @@ def importances(
     deadline = time.monotonic() + seconds
     (count, width), draw = rows.shape, np.random.default_rng(0)
     swaps = int(np.clip(_ASKED_ROWS // rows.size, 1, _MOST_SWAPS))
-    ours, mixtures = np.tile(np.arange(count), swaps), Mixtures(answer, rows, rows)
+    ours, mixtures = np.tile(np.arange(count), swaps), RowMixtures(answer, rows, rows)
     theirs = np.concatenate([draw.permutation(count) for _ in range(swaps)])
     differ, usual = mixtures.differ(ours, theirs), answer(rows)[1]
     moved = np.full((len(ours), width), np.nan)

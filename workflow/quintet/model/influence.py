@@ -12,7 +12,7 @@ _EFFECT_COLUMNS = ["column", "at", "class", "probability"]
 
 def partial_dependence(model: Model, name: str) -> pd.DataFrame:
     """Each class's mean probability over the made-up rows, if all had one usual value."""
-    rows, bins = model.reference.made_up, model.reference.bins(name)
+    rows, bins = model.reference.background, model.reference.bins(name)
     values = bins.values[:_MOST_CATEGORIES]
     if bins.ordered:
         places = np.linspace(0, len(bins.values) - 1, min(len(bins.values), _MOST_POINTS))
@@ -28,7 +28,7 @@ def influence(model: Model, seconds: float = MOST_SECONDS) -> tuple[pd.DataFrame
 
     That is of the positive class, or without one, of the few classes that they move most.
     """
-    importance = importances(model.answer, model.reference.made_up, seconds)
+    importance = importances(model.answer, model.reference.background, seconds)
     importance = importance.sort_values("importance", ascending=False, kind="stable")
     tables = {
         name: partial_dependence(model, name)

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns import ties
+from quintet.data.columns import row_metadata
 from quintet.data.columns.frames import as_frame, declared_cells
 from quintet.data.columns.labels import read_labels
 from quintet.data.columns.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
 from quintet.data.formats import files
 from quintet.data.positive import positive_class
-from quintet.data.raw import Raw, RowsKept
-from quintet.data.spec import MAX_CLASSES, NO_COLUMN, Reading, find_column, require_column
+from quintet.data.raw import KeptRows, RawTable
+from quintet.data.spec import MAX_CLASSES, NO_COLUMN, ReadOptions, find_column, require_column
 from quintet.ensemble.combination import Prediction
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.errors import DatasetError, listed
 from quintet.model.card import Card
 from quintet.model.model import Model
@@ -60,7 +60,7 @@ def _codes(labels: pd.Series, known: list[str], notes: list[str]) -> tuple[np.nd
     return codes, classes
 
 
-def _labels(raw: Raw, wanted: str, known: list[str]) -> pd.Series:
+def _labels(raw: RawTable, wanted: str, known: list[str]) -> pd.Series:
     """A word such as `NA` is a class if training took it for one."""
     column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
     words = {name.lower() for name in known} & {*NA_WORDS, *NOT_A_NUMBER}
@@ -73,14 +73,16 @@ def _labels(raw: Raw, wanted: str, known: list[str]) -> pd.Series:
     return labels
 
 
-def _weights(raw: Raw, rows: pd.Index, reading: Reading, trained: str | None) -> pd.Series | None:
+def _weights(
+    raw: RawTable, rows: pd.Index, reading: ReadOptions, trained: str | None
+) -> pd.Series | None:
     """From the column that is named, or else the one of training, or else an ARFF file's own."""
     names, weights = list(raw.frame), raw.weights
     if reading.weight == NO_COLUMN and NO_COLUMN not in names:
         return None
     name = require_column(reading.weight, names, "weight") if reading.weight else None
     if name := name or (trained and find_column(trained, names)):
-        weights = ties.read_weights(raw.frame.loc[rows, name], raw, reading)
+        weights = row_metadata.read_weights(raw.frame.loc[rows, name], raw, reading)
     if weights is not None:
         raw.warnings.append(
             f"Rows count by '{weights.name}', in the scores and in each class's rows."
@@ -91,14 +93,14 @@ def _weights(raw: Raw, rows: pd.Index, reading: Reading, trained: str | None) ->
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRows:
     """The cells of the rows that have a label and a weight. `truth` is positions in `classes`.
 
     `inputs` are the same rows in the types that the user gave.
     """
 
-    raw: Raw
-    reading: Reading
+    raw: RawTable
+    reading: ReadOptions
     inputs: pd.DataFrame
     truth: np.ndarray
     classes: list[str]
@@ -107,15 +109,17 @@ class Labelled:
     groups: np.ndarray | None
 
     @classmethod
-    def read(cls, rows: Any, y: Any, reading: Reading, card: Card, known: list[str]) -> "Labelled":
+    def read(
+        cls, rows: Any, y: Any, reading: ReadOptions, card: Card, known: list[str]
+    ) -> "LabelledRows":
         """The labels are `y`, or in `reading.target`, or in the column that the `card` names."""
         wanted = reading.target or card.target
         if is_file(rows):
-            keep, frame = RowsKept(subheaders=not card.table_schema.subheaders), None
+            keep, frame = KeptRows(subheaders=not card.table_schema.subheaders), None
             raw = files.read(Path(rows), reading, [*card.columns, wanted], keep)
         else:
             frame = as_frame(rows)
-            raw = Raw(declared_cells(frame.infer_objects()))
+            raw = RawTable(declared_cells(frame.infer_objects()))
         if y is not None:
             if len(y) != len(raw.frame):
                 raise DatasetError(f"has {len(raw.frame)} rows, and y {len(y)}. Give one each.")
@@ -129,11 +133,11 @@ class Labelled:
         raw = replace(raw, frame=raw.frame.loc[labels.index])
         truth, classes = _codes(labels, known, raw.warnings)
         group = card.group and find_column(card.group, list(raw.frame))
-        groups = ties.read_groups(raw.frame[group]).to_numpy() if group else None
+        groups = row_metadata.read_groups(raw.frame[group]).to_numpy() if group else None
         positive = positive_class(card.positive, truth, classes)
         return cls(raw, reading, inputs, truth, classes, positive, weights, groups)
 
-    def answered(self, model: Model) -> tuple[Diagnosis, pd.DataFrame]:
+    def answered(self, model: Model) -> tuple[LabelledPredictions, pd.DataFrame]:
         """With the model's columns as it read them."""
         reader = model.reader.overridden(self.reading)
         features = reader.read_block(self.inputs, checker := reader.checker()).features
@@ -145,5 +149,7 @@ class Labelled:
             codes[pd.Index(model.classes_).get_indexer(labels)],
             given @ np.eye(len(self.classes))[codes],
         )
-        found = Diagnosis(self.truth, said, self.classes, self.positive, self.weights, self.groups)
+        found = LabelledPredictions(
+            self.truth, said, self.classes, self.positive, self.weights, self.groups
+        )
         return found, features

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import about_file
 from quintet.model.flag import outdated_note
 from quintet.model.model import Model
@@ -40,7 +40,7 @@ def load(
     rule = {"error_costs": error_costs, "threshold": threshold, "top": top}
     notation = {"decimal": decimal or "", "dates": dates or ""}
     settings = Settings.checked(rule | notation, where="")
-    model = Model.load(folder, Reading(decimal=decimal or "", dates=dates or ""))
+    model = Model.load(folder, ReadOptions(decimal=decimal or "", dates=dates or ""))
     model.accept_shift = accept_shift
     if note := outdated_note(Path(model.folder or "")):
         warnings.warn(note, stacklevel=2)

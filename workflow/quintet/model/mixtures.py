@@ -17,7 +17,7 @@ def _joined(ours: pd.Series, theirs: pd.Series) -> pd.api.extensions.ExtensionAr
     return pd.concat([ours, theirs]).array
 
 
-class Mixtures:
+class RowMixtures:
     """Of the rows of two tables with the same columns, `ours` and `theirs`."""
 
     def __init__(self, answer: Answerer, ours: pd.DataFrame, theirs: pd.DataFrame) -> None:

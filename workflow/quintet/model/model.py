@@ -13,7 +13,7 @@ import pandas as pd
 from quintet import store
 from quintet.data.columns.schema import TypedRows
 from quintet.data.reader import RowReader
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.ensemble.combination import Decision, decide
 from quintet.ensemble.decision_rule import DecisionRule
 from quintet.errors import QuintetError, brief
@@ -64,7 +64,7 @@ class Model:
         vars(self).update(state["choices"])
 
     @classmethod
-    def load(cls, place: store.StrPath, reading: Reading | None = None) -> Self:
+    def load(cls, place: store.StrPath, reading: ReadOptions | None = None) -> Self:
         """Open a model's folder. `reading` may override its decimal mark and its order of dates."""
         folder = Path(place)
         folder = folder.parent if folder.name in (CARD, GRAPH, PICKLE) else folder
@@ -83,7 +83,7 @@ class Model:
                 graph = checked_bytes(folder / GRAPH, card)
             else:
                 warnings.warn(f"{folder / GRAPH} is missing, so {PICKLE} is used.", stacklevel=3)
-        schema = card.table_schema.overridden(reading or Reading())
+        schema = card.table_schema.overridden(reading or ReadOptions())
         return cls(card.updated(table_schema=schema), graph, folder=folder)
 
     def _pickled(self) -> bytes:
@@ -92,7 +92,7 @@ class Model:
             content = pickle.dumps(self.pipeline, protocol=5)
             loaded = pickle.loads(content)["ensemble"]
             if self.card.reference:
-                rows = self.reference.made_up
+                rows = self.reference.background
                 if not np.allclose(
                     loaded.answer(rows)[1], self.ensemble.answer(rows)[1], atol=1e-5
                 ):
@@ -214,7 +214,7 @@ class Model:
         codes = np.full(len(features), self.positive or 0)
         if self.positive is None:
             codes = pd.Index(self.classes_).get_indexer(self.answer(features)[0])
-        values = shapley_values(self.answer, features, self.reference.made_up, codes)
+        values = shapley_values(self.answer, features, self.reference.background, codes)
         if schema.tag_lists:
             values = values.T.groupby(schema.sources | {BASE: BASE}).sum().T[[*schema.names, BASE]]
         return values.mask(np.broadcast_to(rows.blank[:, None], values.shape))
@@ -233,7 +233,7 @@ class Model:
 
     @cached_property
     def importance(self) -> pd.DataFrame:
-        return importances(self.answer, self.reference.made_up)
+        return importances(self.answer, self.reference.background)
 
     @property
     def feature_importances_(self) -> np.ndarray:

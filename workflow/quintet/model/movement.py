@@ -10,7 +10,7 @@ _MOST_CASES = 5000  # with more, differences that are too small to matter would 
 _CUTS = 8
 
 
-class Movement(NamedTuple):
+class BinShift(NamedTuple):
     """The set of `bins` whose share of the rows changed most clearly.
 
     `p` is the chance of so clear a change in any of the sets that were tried, at most.
@@ -36,7 +36,7 @@ def sets_of_bins(values: int, further: int, ordered: bool) -> np.ndarray:
 
 def movement(
     before: np.ndarray, now: np.ndarray, sets: np.ndarray, cases: Sequence[float], leeway: float = 0
-) -> Movement:
+) -> BinShift:
     """From counts by bin, which stand for so many independent `cases`, before and now.
 
     Each set gets Fisher's exact test, which holds for a batch of any size, on as much of its
@@ -50,4 +50,4 @@ def movement(
     p = 2 * scipy.stats.hypergeom.sf(has - 1, first + second, had + has, second)
     best = np.lexsort((-np.abs(new - old), p.clip(1e-12)))[0]
     tried = max(1, int(np.count_nonzero(old + new)))
-    return Movement(sets[best], old[best], new[best], min(1, p[best] * tried))
+    return BinShift(sets[best], old[best], new[best], min(1, p[best] * tried))

@@ -18,7 +18,7 @@ import pandas as pd
 from quintet import store
 from quintet.data.columns.frames import as_cells
 from quintet.data.formats.blocks import read_blocks
-from quintet.data.spec import Reading, find_column
+from quintet.data.spec import ReadOptions, find_column
 from quintet.errors import QuintetError
 from quintet.model.card import Card
 from quintet.model.folder import FILES, holds_model
@@ -33,7 +33,7 @@ def _is_training_table(path: Path, card: Card) -> bool:
     if store.sha256(path) == card.data_sha256:
         return True
     with suppress(QuintetError):
-        names = list(next(read_blocks(path, Reading(), card.columns)).frame)
+        names = list(next(read_blocks(path, ReadOptions(), card.columns)).frame)
         wanted = [*card.columns, card.target]
         return "prediction" not in names and all(find_column(name, names) for name in wanted)
     return False

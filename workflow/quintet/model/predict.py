@@ -8,8 +8,8 @@ import pandas as pd
 
 from quintet.data.checks.shift import ShiftChecker
 from quintet.data.columns.schema import TypedRows
-from quintet.data.raw import Raw
-from quintet.data.spec import Reading, require_column
+from quintet.data.raw import RawTable
+from quintet.data.spec import ReadOptions, require_column
 from quintet.errors import about_file
 from quintet.model.model import Model
 from quintet.model.reasons import leading
@@ -27,8 +27,8 @@ def answers_for(model: Model, rows: TypedRows, probabilities: bool) -> pd.DataFr
 
 
 def typed_blocks(
-    model: Model, path: Path, reading: Reading, checker: ShiftChecker, notes: list[str]
-) -> Iterator[tuple[Raw, TypedRows]]:
+    model: Model, path: Path, reading: ReadOptions, checker: ShiftChecker, notes: list[str]
+) -> Iterator[tuple[RawTable, TypedRows]]:
     """Read a file in parts, each as its cells and as typed rows. Doubts go to the `notes`."""
     for raw, rows in model.reader.overridden(reading).read_file(path, reading, checker):
         notes += [one for one in raw.warnings if one not in notes][: _MOST_NOTES - len(notes)]
@@ -38,7 +38,7 @@ def typed_blocks(
 def predict_blocks(
     model: Model,
     path: Path,
-    reading: Reading,
+    reading: ReadOptions,
     keep: Sequence[str],
     probabilities: bool,
     notes: list[str],

@@ -10,7 +10,7 @@ values sum to the answer exactly.
 import numpy as np
 import pandas as pd
 
-from quintet.model.mixtures import Mixtures
+from quintet.model.mixtures import RowMixtures
 from quintet.model.reference import Answerer
 
 BASE = "(base)"
@@ -24,7 +24,7 @@ def _orders(count: int, width: int) -> np.ndarray:
 
 
 def _contributions(
-    mixtures: Mixtures, orders: np.ndarray, start: np.ndarray, end: np.ndarray, code: np.ndarray
+    mixtures: RowMixtures, orders: np.ndarray, start: np.ndarray, end: np.ndarray, code: np.ndarray
 ) -> np.ndarray:
     """`start` has the made-up rows' probabilities, `end` the rows' own of their class `code`."""
     (passes, width), ranks = orders.shape, orders.argsort(axis=1)
@@ -46,15 +46,17 @@ def _contributions(
 
 
 def shapley_values(
-    answer: Answerer, rows: pd.DataFrame, made_up: pd.DataFrame, codes: np.ndarray
+    answer: Answerer, rows: pd.DataFrame, background: pd.DataFrame, codes: np.ndarray
 ) -> pd.DataFrame:
     """A column for each of the `rows`' own, and `BASE`. `codes` are the classes to explain."""
-    orders, start = _orders(*made_up.shape), answer(made_up)[1].astype(float)
+    orders, start = _orders(*background.shape), answer(background)[1].astype(float)
     size, parts = max(1, _STEPS_AT_ONCE // orders.size), [np.empty((0, rows.shape[1]))]
     for first in range(0, len(rows), size):
         block, code = rows[first : first + size], codes[first : first + size]
         end = answer(block)[1][np.arange(len(block)), code].astype(float)
-        parts.append(_contributions(Mixtures(answer, block, made_up), orders, start, end, code))
+        parts.append(
+            _contributions(RowMixtures(answer, block, background), orders, start, end, code)
+        )
     values = np.column_stack([np.vstack(parts), start.mean(axis=0)[codes]])
     return pd.DataFrame(values, rows.index, [*rows, BASE])
 

@@ -199,7 +199,7 @@ class Reference:
     def counts(self, name: str) -> np.ndarray:
         return np.array(self.record.columns[name].counts)
 
-    def _made_up(self, name: str) -> Any:
+    def _background_column(self, name: str) -> Any:
         record, column = self.record.columns[name], self.schema.features[name]
         if isinstance(record.made_up, list):
             return pd.Series(record.made_up, dtype="str").replace("", None).astype("category")
@@ -210,6 +210,6 @@ class Reference:
         return pd.Categorical.from_codes(codes.clip(max=len(known) - 1), known)
 
     @cached_property
-    def made_up(self) -> pd.DataFrame:
+    def background(self) -> pd.DataFrame:
         """The made-up rows, as a typed table."""
-        return pd.DataFrame({name: self._made_up(name) for name in self.schema.features})
+        return pd.DataFrame({name: self._background_column(name) for name in self.schema.features})

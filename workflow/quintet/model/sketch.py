@@ -18,7 +18,7 @@ _DROPPED_BITS = 12  # of a number, in which two programs' readings of it may dif
 _DOUBT = 6.0  # in log likelihood
 
 
-class Seen(NamedTuple):
+class TrainingOverlap(NamedTuple):
     """The share of some distinct rows that were in training, with its 95% interval."""
 
     share: float
@@ -68,15 +68,15 @@ def sketch(features: pd.DataFrame) -> str:
     return base64.b64encode(counters.clip(-127, 127).astype(np.int8).tobytes()).decode()
 
 
-def seen_share(stored: str, features: pd.DataFrame) -> Seen:
+def seen_share(stored: str, features: pd.DataFrame) -> TrainingOverlap:
     """The slope of the stored counters on those of these rows."""
     theirs = _decoded(stored)
     ours = _counters(features, len(theirs))
     if len(theirs) < 4 or not (size := ours @ ours):
-        return Seen(0.5, 0, 1)
+        return TrainingOverlap(0.5, 0, 1)
     share = theirs @ ours / size
     margin = 2 * np.sqrt(((theirs - share * ours) ** 2).sum() / (len(theirs) - 1) / size)
-    return Seen(*np.clip([share, share - margin, share + margin], 0, 1).tolist())
+    return TrainingOverlap(*np.clip([share, share - margin, share + margin], 0, 1).tolist())
 
 
 def seen_stretch(stored: str, features: pd.DataFrame) -> slice:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from quintet.data.columns import ties
+from quintet.data.columns import row_metadata
 from quintet.data.spec import require_column
-from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import effective_count, wilson
-from quintet.model.labelled import Labelled
+from quintet.ensemble.labelled_predictions import LabelledPredictions
+from quintet.model.labelled import LabelledRows
 
 _MOST_SUBGROUPS, _MOST_NUMBERS, _QUANTILES = 30, 12, 4
 _LEVEL = 0.05
@@ -23,10 +23,10 @@ def _ranges(values: pd.Series, written: pd.Series) -> pd.Series:
     return quarter.map(names).mask(values.isna())
 
 
-def subgroups_of(rows: Labelled, by: str) -> pd.Series:
+def subgroups_of(rows: LabelledRows, by: str) -> pd.Series:
     """Each row's, in the order in which to show them. Letter case makes no difference."""
     written = rows.raw.frame[require_column(by, list(rows.raw.frame), "--by")]
-    values = ties.typed_alone(written, rows.raw, rows.reading)
+    values = row_metadata.typed_alone(written, rows.raw, rows.reading)
     if values.dtype == float and values.nunique() > _MOST_NUMBERS:
         names = _ranges(values, written)
     else:
@@ -39,7 +39,7 @@ def subgroups_of(rows: Labelled, by: str) -> pd.Series:
     return names.astype(pd.CategoricalDtype(names[order].unique())).rename(written.name)
 
 
-def _rate(wrong: np.ndarray, found: Diagnosis, rows: np.ndarray) -> tuple[float, float]:
+def _rate(wrong: np.ndarray, found: LabelledPredictions, rows: np.ndarray) -> tuple[float, float]:
     """Among some rows, and as how many independent cases those count."""
     weights, wrong = found.counts[rows], wrong[rows]
     rate, cases = float(np.average(wrong, weights=weights)), effective_count(weights)
@@ -52,7 +52,7 @@ def _rate(wrong: np.ndarray, found: Diagnosis, rows: np.ndarray) -> tuple[float,
 
 
 def _against_the_rest(
-    wrong: np.ndarray, found: Diagnosis, inside: np.ndarray, outside: np.ndarray
+    wrong: np.ndarray, found: LabelledPredictions, inside: np.ndarray, outside: np.ndarray
 ) -> tuple[float, ...]:
     rate, cases = _rate(wrong, found, inside)
     if not outside.any():
@@ -62,7 +62,7 @@ def _against_the_rest(
     return rate, *wilson(rate, cases), others, scipy.stats.fisher_exact(counts.astype(int)).pvalue
 
 
-def by_subgroup(found: Diagnosis, subgroups: pd.Series) -> pd.DataFrame:
+def by_subgroup(found: LabelledPredictions, subgroups: pd.Series) -> pd.DataFrame:
     """The `rate` of each `measure` of error, with Wilson's interval, and that of all `others`.
 
     `p` is of Fisher's exact test, with Holm's correction for all the tests in the table.

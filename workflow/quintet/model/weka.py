@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from quintet.data.dataset import Dataset
 from quintet.learners import weka
-from quintet.learners.spec import Learner
+from quintet.learners.learner import Learner
 
 
 class WekaModel(ClassifierMixin, BaseEstimator):

@@ -9,7 +9,7 @@ from threading import Thread
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.pipeline.config import Study
-from quintet.pipeline.forecast import Shape, Training, announcement, needs
+from quintet.pipeline.forecast import TableShape, TrainingJob, announcement, needs
 from quintet.pipeline.steps import Step
 
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -20,17 +20,17 @@ class Announcer:
 
     def __init__(self, study: Study, pending: Sequence[Step], cores: int | None) -> None:
         self._study, self._cores = study, cores
-        self._jobs = [Training(**step.wildcards) for step in pending if step.rule == "train"]
+        self._jobs = [TrainingJob(**step.wildcards) for step in pending if step.rule == "train"]
         reading = {step.wildcards.dataset: step for step in pending if step.rule == "prepare"}
-        self._stated = {name: Shape.of(study.datasets[name].stated) for name in reading}
+        self._stated = {name: TableShape.of(study.datasets[name].stated) for name in reading}
         self._unread = [step for name, step in reading.items() if not self._stated[name]]
 
-    def _shape(self, dataset: str) -> Shape | None:
+    def _shape(self, dataset: str) -> TableShape | None:
         """None for a data set that is skipped."""
         name = dataset.partition("~")[0]  # a damaged copy has its original's shape
         with suppress(QuintetError):
             about = self._study.layout.of("about.json", name)
-            return self._stated.get(name) or Shape.of(store.read_json(about))
+            return self._stated.get(name) or TableShape.of(store.read_json(about))
         return None
 
     def speak(self) -> None:

@@ -20,7 +20,7 @@ from quintet.layout import Layout, batches
 from quintet.learners.pools import Pool, read_pool, read_pools
 from quintet.learners.user_code import checksums_of, files_of
 from quintet.pipeline import sheet
-from quintet.plugins import define, is_own, own_methods, path_of, require
+from quintet.plugin import define, is_plugin, path_of, plugin_names, require
 from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, METHOD_KEYS, Settings
 
 MOST_SPLITS = 1000
@@ -39,7 +39,7 @@ def _named(value: str | list[str]) -> list[str]:
 @dataclass(frozen=True)
 class Study:
     config: dict[str, Any]
-    datasets: dict[str, sheet.Entry]
+    datasets: dict[str, sheet.SheetEntry]
     pools: dict[str, Pool]
     coverage_pool: Pool
     fit_metric: str = DEFAULT_FIT_METRIC  # `metric` if that was given
@@ -105,7 +105,7 @@ class Study:
 
     def own_code(self, *keys: str) -> dict[str, Any]:
         """Checksums of the user's files that hold the methods which these settings name, if any."""
-        names = own_methods(self.config, keys)
+        names = plugin_names(self.config, keys)
         found: dict[str, Any] = {"own_code": checksums_of(map(path_of, names))}
         found["methods"] = {
             n: self.config["methods"][n] for n in names if n in self.config["methods"]
@@ -115,7 +115,7 @@ class Study:
     @property
     def own_files(self) -> dict[str, Path]:
         """Those that hold the study's own methods, by their path from where they are imported."""
-        return files_of(map(path_of, own_methods(self.config)))
+        return files_of(map(path_of, plugin_names(self.config)))
 
 
 def _refuse(key: str, problem: str) -> None:
@@ -130,7 +130,7 @@ def _check_methods(config: dict[str, Any]) -> None:
     for key in METHOD_KEYS:
         kind = key.removeprefix("model_").removesuffix("s")
         for name in _named(config[key]):
-            if not is_own(name) and name not in kinds[kind]:
+            if not is_plugin(name) and name not in kinds[kind]:
                 _refuse(key, f"'{name}' is not a {kind}. {suggest(name, kinds[kind])}")
             try:
                 require(kind, name, kinds[kind])
@@ -196,14 +196,14 @@ def _check_splits(study: Study) -> None:
             )
 
 
-def _one_table_of_predictions(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+def _one_table_of_predictions(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     if not config["target"]:
         _refuse("target", "name the column of true labels in the `predictions`.")
     entries = sheet.single(config["predictions"], config).items()
     return {name: replace(one, predicted=True, costs=config["costs"]) for name, one in entries}
 
 
-def _take_as_given(config: dict[str, Any], datasets: dict[str, sheet.Entry]) -> None:
+def _take_as_given(config: dict[str, Any], datasets: dict[str, sheet.SheetEntry]) -> None:
     """With a sheet of predictions, `predictions` comes to name that sheet."""
     if (
         config["data"]
@@ -227,7 +227,7 @@ def _take_as_given(config: dict[str, Any], datasets: dict[str, sheet.Entry]) -> 
     )
 
 
-def _datasets(config: dict[str, Any]) -> dict[str, sheet.Entry]:
+def _datasets(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     if config["costs"]:
         _refuse("costs", "it goes with `predictions`. Learners trained here are timed.")
     if config["mirror"] and not Path(config["mirror"]).is_dir():

@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 from quintet import store
 from quintet.automl.entrants import Entrants
 from quintet.automl.latency_profiler import LatencyProfiler
-from quintet.automl.timed_trials import Means
+from quintet.automl.timed_trials import FitResources
 from quintet.data.columns.labels import original_labels
 from quintet.data.dataset import Dataset
 from quintet.errors import about_file
 from quintet.layout import Layout
-from quintet.learners.spec import placed_learners
+from quintet.learners.learner import placed_learners
 from quintet.pipeline.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
 from quintet.pipeline.provenance import Provenance, digest
 
@@ -67,13 +67,13 @@ def _journal(folder: Path, recipe: Any) -> Path:
 
 
 @contextmanager
-def _means(job: Any, spent: float, journal: Path) -> Iterator[Means]:
+def _means(job: Any, spent: float, journal: Path) -> Iterator[FitResources]:
     with about_file(name := job.wildcards.dataset), threadpool_limits(1):
-        yield Means(budget_start(spent), job.threads, journal, sys.__stderr__, name)
+        yield FitResources(budget_start(spent), job.threads, journal, sys.__stderr__, name)
 
 
 @contextmanager
-def racing(job: Any, spent: float) -> Iterator[Means]:
+def racing(job: Any, spent: float) -> Iterator[FitResources]:
     """The journal is deleted when the race has done all its work."""
     layout = Layout(job.config["results"])
     end = layout.end_of_race(job.wildcards.dataset)
@@ -87,7 +87,7 @@ def racing(job: Any, spent: float) -> Iterator[Means]:
         shutil.rmtree(end.parent, ignore_errors=True)
 
 
-def finishing(job: Any, spent: float) -> AbstractContextManager[Means]:
+def finishing(job: Any, spent: float) -> AbstractContextManager[FitResources]:
     """The journal lasts as long as the race, so another decision rule trains no member again."""
     folder = Layout(job.config["results"]).members(job.wildcards.dataset)
     return _means(job, spent, _journal(folder, [digest(job.input.trials), job.params.code]))

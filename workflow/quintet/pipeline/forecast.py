@@ -21,20 +21,20 @@ _BYTES_A_PROBABILITY = 3.0
 _BYTES_A_JOB = 150_000
 
 
-class Shape(NamedTuple):
+class TableShape(NamedTuple):
     rows: float
     features: int
     classes: int
 
     @classmethod
-    def of(cls, about: Mapping[str, Any]) -> "Shape | None":
+    def of(cls, about: Mapping[str, Any]) -> "TableShape | None":
         """From a data set's `about.json` or its row in a sheet, if that has all three."""
         found = [str(about.get(name, "")) for name in cls._fields]
         counts = [int(text) if text.isdecimal() else 0 for text in found]
         return cls(*counts) if all(counts) else None
 
 
-class Law(NamedTuple):
+class FitTimeModel(NamedTuple):
     """CPU seconds of one fit with its predictions: `least`, and `seconds` more for 1,000 rows, 20
     features and two classes. The other three are the powers by which those seconds grow."""
 
@@ -44,28 +44,32 @@ class Law(NamedTuple):
     features: float
     classes: float
 
-    def __call__(self, shape: Shape) -> float:
+    def __call__(self, shape: TableShape) -> float:
         growth = (shape.rows / 1000) ** self.rows * (shape.features / 20) ** self.features
         return float(self.least + self.seconds * growth * (shape.classes / 2) ** self.classes)
 
 
 @cache
-def _laws() -> dict[str, dict[str, Law]]:
+def _laws() -> dict[str, dict[str, FitTimeModel]]:
     """By pool and learner."""
-    laws: dict[str, dict[str, Law]] = defaultdict(dict)
+    laws: dict[str, dict[str, FitTimeModel]] = defaultdict(dict)
     with LAWS.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            laws[row["pool"]][row["learner"]] = Law(*(float(row[name]) for name in Law._fields))
+            laws[row["pool"]][row["learner"]] = FitTimeModel(
+                *(float(row[name]) for name in FitTimeModel._fields)
+            )
     return dict(laws)
 
 
-def _fit_seconds(pool: str, learner: str, shape: Shape) -> float:
+def _fit_seconds(pool: str, learner: str, shape: TableShape) -> float:
     """A learner of the user's own is taken to be an average one of the default pool."""
     law = _laws().get(pool, {}).get(learner)
     return law(shape) if law else fmean(law(shape) for law in _laws()["sklearn"].values())
 
 
-def _training_seconds(pool: Pool, shape: Shape, share: float, fits: int, limit: float) -> float:
+def _training_seconds(
+    pool: Pool, shape: TableShape, share: float, fits: int, limit: float
+) -> float:
     """CPU seconds of one job, which fits each learner `fits` times on a `share` of the rows."""
     tried = [each for each in pool.learners if not each.refusal(int(shape.rows), shape.classes)]
     total = max((_START_SECONDS[learner.engine] for learner in tried), default=0)
@@ -75,7 +79,7 @@ def _training_seconds(pool: Pool, shape: Shape, share: float, fits: int, limit: 
     return total
 
 
-class Training(NamedTuple):
+class TrainingJob(NamedTuple):
     """The wildcards of a training job."""
 
     dataset: str
@@ -85,7 +89,7 @@ class Training(NamedTuple):
 
 
 def needs(
-    study: Study, jobs: Collection[Training], shapes: Mapping[str, Shape]
+    study: Study, jobs: Collection[TrainingJob], shapes: Mapping[str, TableShape]
 ) -> tuple[list[float], float]:
     """The CPU seconds of each job and of each data set's analysis, and the bytes they write."""
     settings, seconds, stored = study.settings, [], 0.0

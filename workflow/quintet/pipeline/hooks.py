@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from quintet import store
-from quintet.errors import QuintetError, Skipped
+from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.home import LIBRARY
 from quintet.layout import Layout
 from quintet.model.card import Card
@@ -96,7 +96,7 @@ def _skipped(path: Path) -> str:
     with suppress(QuintetError):
         try:
             store.read_json(path)
-        except Skipped as why:
+        except SkippedDatasetError as why:
             return str(why)
     return ""
 

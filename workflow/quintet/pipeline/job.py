@@ -15,10 +15,10 @@ from typing import Any
 import psutil
 
 from quintet import store
-from quintet.errors import DatasetError, QuintetError, Skipped, brief
-from quintet.pipeline.provenance import ORDER_ONLY, Named, Provenance
-from quintet.pipeline.set_aside import SetAside
-from quintet.plugins import define
+from quintet.errors import DatasetError, QuintetError, SkippedDatasetError, brief
+from quintet.pipeline.provenance import ORDER_ONLY, NamedValues, Provenance
+from quintet.pipeline.set_aside import SetAsideOutputs
+from quintet.plugin import define
 
 ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
@@ -39,7 +39,7 @@ def _end_with(host: int) -> None:
 def _work(main: Main, job: Any) -> None:
     provenance = Provenance(job.config["results"])
     define(job.config["methods"])
-    if SetAside(provenance).take_back(job):
+    if SetAsideOutputs(provenance).take_back(job):
         print("Nothing that this job uses has changed, so its files are kept.")
         return
     recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used
@@ -63,7 +63,7 @@ def _logged(main: Main, job: Any) -> bool:
     try:
         _work(main, job)
     except QuintetError as error:
-        hint = " Or set `on_failure: skip`." if isinstance(error, Skipped) else ""
+        hint = " Or set `on_failure: skip`." if isinstance(error, SkippedDatasetError) else ""
         print(f"{ERROR_PREFIX}{error}{hint}")
     except Exception as error:
         traceback.print_exc()
@@ -76,7 +76,9 @@ def _logged(main: Main, job: Any) -> bool:
 def run(main: Main, namespace: dict[str, Any]) -> None:
     """Call `main` with the job description that Snakemake put in a script's globals."""
     job = namespace["snakemake"]
-    job.input = Named({role: files for role, files in job.input.items() if role != ORDER_ONLY})
+    job.input = NamedValues(
+        {role: files for role, files in job.input.items() if role != ORDER_ONLY}
+    )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
     if host := os.environ.get(HOST_VARIABLE):
         threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()

@@ -21,7 +21,7 @@ ORDER_ONLY = "after"  # the input that a job waits for, but does not read
 _LOCATIONS = "places"  # the param that says where things are
 
 
-class Named(dict[str, Any]):
+class NamedValues(dict[str, Any]):
     """A job's inputs, params or wildcards, which are also reached as attributes."""
 
     def __getattr__(self, name: str) -> Any:

@@ -11,10 +11,10 @@ from quintet import store
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import QuintetError
-from quintet.pipeline.audit.record import Recorded
-from quintet.plugins import require
-from quintet.study.selection.answering import Choice, FoldAnswers
-from quintet.study.selection.stored import Stored
+from quintet.pipeline.audit.record import FinishedStudy
+from quintet.plugin import require
+from quintet.study.selection.answering import EnsembleChoice, FoldAnswers
+from quintet.study.selection.prediction_store import PredictionStore
 
 
 class _Tables(Mapping[str, pd.DataFrame]):
@@ -42,7 +42,7 @@ class Results:
     """
 
     def __init__(self, folder: store.StrPath) -> None:
-        self._study, self._folder = Recorded(str(folder)), Path(folder)
+        self._study, self._folder = FinishedStudy(str(folder)), Path(folder)
         self.config, self.datasets = self._study.config, list(self._study.plan["datasets"])
         files = [file for file in self._study.record["files"] if file.startswith("tables/")]
         self._require_recorded(*(self._folder / file for file in files))
@@ -55,12 +55,12 @@ class Results:
             if not path.is_file() or store.sha256(path) != recorded:
                 raise QuintetError(f"{path}: is missing or has changed. Run the study again.")
 
-    def _open(self, dataset: str) -> Stored:
+    def _open(self, dataset: str) -> PredictionStore:
         require("data set", dataset, self.datasets)
         files = self._study.files(dataset)
         self._require_recorded(files["folds"], *files["test"], *files["validation"], *files["fits"])
         self._require_recorded(*([] if self._study.settings.predictions else [files["data"]]))
-        return Stored(dataset, files, self._study.settings)
+        return PredictionStore(dataset, files, self._study.settings)
 
     def learners(self, dataset: str) -> list[str]:
         """The learners' names, in the order in which the evidence has them."""
@@ -101,7 +101,7 @@ class Results:
         for row in chosen.to_dict("records"):
             fold, meta = row["fold"], meta_options(self._study.settings)
             answers = FoldAnswers(stored.validation(fold), stored.test(fold), meta)
-            (labels, given), _ = answers(Choice.of(row))
+            (labels, given), _ = answers(EnsembleChoice.of(row))
             columns = {"fold": fold, "row": stored.folds.test(fold)}
             columns |= {
                 "truth": np.take(classes, answers.test.truth),

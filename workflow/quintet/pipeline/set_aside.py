@@ -28,7 +28,7 @@ def _link(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
-class SetAside:
+class SetAsideOutputs:
     """The outputs of one run of a job share a folder, which is named after their content."""
 
     def __init__(self, provenance: Provenance) -> None:

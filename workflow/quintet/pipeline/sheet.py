@@ -7,26 +7,26 @@ from typing import Any
 
 from quintet.data.formats import table_detection
 from quintet.data.sources.fetch import BUNDLED
-from quintet.data.spec import Reading, Source, extension
+from quintet.data.spec import ReadOptions, Source, extension
 from quintet.errors import QuintetError, suggest
 from quintet.layout import safe_name
 from quintet.schema import validate
 
-READING_KEYS = [option.name for option in fields(Reading)]
+READING_KEYS = [option.name for option in fields(ReadOptions)]
 
 
 @dataclass(frozen=True)
-class Entry:
+class SheetEntry:
     """The source of one that is `predicted` is a table of predictions, which may have `costs`."""
 
     source: Source
-    reading: Reading
+    reading: ReadOptions
     stated: dict[str, Any] = field(default_factory=dict, compare=False)  # its row in the sheet
     predicted: bool = False
     costs: str | None = None
 
 
-def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
+def _entry(row: dict[str, Any], folder: Path, where: str) -> SheetEntry:
     if "predictions" in row and "source" in row:
         raise QuintetError(f"{where}: has both a `source` and `predictions`. Keep one.")
     text = row.get("predictions", row.get("source"))
@@ -49,10 +49,10 @@ def _entry(row: dict[str, Any], folder: Path, where: str) -> Entry:
     }
     source = Source(row["name"], text, row.get("sha256", "").lower())
     costs = str(folder / Path(row["costs"]).expanduser()) if "costs" in row else None
-    return Entry(source, Reading(**options), row, "predictions" in row, costs)
+    return SheetEntry(source, ReadOptions(**options), row, "predictions" in row, costs)
 
 
-def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
+def single(source: str, config: dict[str, Any]) -> dict[str, SheetEntry]:
     """One data set, named after its file unless the config has a `name`, and read as that says."""
     last = source.partition("?")[0].rstrip("/").rpartition("/")[2]
     stem = last[:-4] if extension(last) == ".zip" else last  # as in `sales.csv.zip`
@@ -62,7 +62,7 @@ def single(source: str, config: dict[str, Any]) -> dict[str, Entry]:
     return {name: _entry({"name": name, "source": source, **options}, Path(), "config")}
 
 
-def read_sheet(path: Path) -> dict[str, Entry]:
+def read_sheet(path: Path) -> dict[str, SheetEntry]:
     if not path.is_file():
         raise QuintetError(f"{path}: no such sheet. Set `datasets` to a TSV file, or set `data`.")
     try:
@@ -72,7 +72,7 @@ def read_sheet(path: Path) -> dict[str, Entry]:
         lines = list(body)
     except QuintetError as error:
         raise QuintetError(f"{path}: {error}") from None
-    entries: dict[str, Entry] = {}
+    entries: dict[str, SheetEntry] = {}
     taken = set()
     for line, cells in lines:
         row: dict[str, Any] = {k.lower(): v for k, v in zip(header, cells, strict=True) if v}

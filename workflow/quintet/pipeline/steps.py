@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from quintet.pipeline.provenance import ORDER_ONLY, Named, flat
+from quintet.pipeline.provenance import ORDER_ONLY, NamedValues, flat
 
 WILDCARDS = {
     **dict.fromkeys(("dataset", "pool", "board"), r"[^/]+"),
@@ -22,12 +22,12 @@ class Step:
     """One job, in the words in which a script is told of its own. It only waits for `after`."""
 
     rule: str
-    wildcards: Named
-    input: Named
+    wildcards: NamedValues
+    input: NamedValues
     after: list[str]
     output: list[str]
     log: list[str]
-    params: Named
+    params: NamedValues
 
 
 def _regex(pattern: str) -> re.Pattern[str]:
@@ -37,11 +37,11 @@ def _regex(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(parts))
 
 
-def _filled(patterns: Iterable[str], wildcards: Named) -> list[str]:
+def _filled(patterns: Iterable[str], wildcards: NamedValues) -> list[str]:
     return [str(pattern).format_map(wildcards) for pattern in patterns]
 
 
-def _files(declared: Any, wildcards: Named) -> Any:
+def _files(declared: Any, wildcards: NamedValues) -> Any:
     if callable(declared):
         return declared(wildcards)
     if isinstance(declared, str):
@@ -58,17 +58,21 @@ class Steps:
         self._known: dict[tuple[str, ...], Step] = {}
         self._outputs: list[tuple[re.Pattern[str], str]] = []
 
-    def files(self, rule: str, wildcards: Mapping[str, str]) -> Named:
-        given = Named(wildcards)
-        return Named({role: _files(files, given) for role, files in self.inputs[rule].items()})
+    def files(self, rule: str, wildcards: Mapping[str, str]) -> NamedValues:
+        given = NamedValues(wildcards)
+        return NamedValues(
+            {role: _files(files, given) for role, files in self.inputs[rule].items()}
+        )
 
     def of(self, rule: str, wildcards: Mapping[str, str]) -> Step:
         key = (rule, *(wildcards[name] for name in sorted(wildcards)))
         if key not in self._known:
-            declared, given = getattr(self._rules, rule), Named(wildcards)
+            declared, given = getattr(self._rules, rule), NamedValues(wildcards)
             files = self.files(rule, given)
             after = flat([files.pop(ORDER_ONLY, [])])
-            params = Named({k: v(given) if callable(v) else v for k, v in declared.params.items()})
+            params = NamedValues(
+                {k: v(given) if callable(v) else v for k, v in declared.params.items()}
+            )
             output, log = _filled(declared.output, given), _filled(declared.log, given)
             self._known[key] = Step(rule, given, files, after, output, log, params)
         return self._known[key]

@@ -29,7 +29,7 @@ from quintet.pipeline.invocation import Invocation
 from quintet.pipeline.job import ERROR_PREFIX, HOST_VARIABLE
 from quintet.pipeline.origins import refuse_another_table
 from quintet.pipeline.provenance import Provenance, flat
-from quintet.pipeline.set_aside import SetAside
+from quintet.pipeline.set_aside import SetAsideOutputs
 from quintet.pipeline.shared_imports import shared_imports
 from quintet.pipeline.steps import Step, Steps
 from quintet.pipeline.unused_settings import unused_settings
@@ -41,7 +41,7 @@ class Supervisor:
     def __init__(self, invocation: Invocation, study: Study, as_module: bool) -> None:
         self._invocation, self._study, self._as_module = invocation, study, as_module
         self._steps, self._provenance = Steps(invocation.rules), Provenance(study.settings.results)
-        self._run, self._set_aside = Run(study.settings.results), SetAside(self._provenance)
+        self._run, self._set_aside = Run(study.settings.results), SetAsideOutputs(self._provenance)
         self._wanted: dict[Step, str] = {}  # each with its reason to run, if it has one
         self._unwritable: QuintetError | None = None
         self._prepared = self._ended = False

@@ -10,7 +10,7 @@ from quintet.ensemble.combination import ALONE
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Estimate
-from quintet.plugins import is_path
+from quintet.plugin import is_path
 from quintet.report import verdict
 from quintet.settings import Settings
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.registry import SELECTORS
-from quintet.learners.spec import UNAVAILABLE
+from quintet.learners.learner import UNAVAILABLE
 from quintet.report.advice import (
     combiner_words,
     seconds,

@@ -96,7 +96,7 @@ def _names_things(values: np.ndarray, others: Sequence[np.ndarray], labels: np.n
     return bool((within < of_classes / 2).mean() >= 0.5)
 
 
-class Suspected(NamedTuple):
+class SuspectedDependence(NamedTuple):
     """What seems to tie a table's rows together.
 
     A `group` that `is_id` is surely no feature. `time` says when a row was observed.
@@ -175,7 +175,7 @@ def _likely_times(table: pd.DataFrame, schema: TableSchema, labels: np.ndarray) 
 
 def suspected(
     table: pd.DataFrame, schema: TableSchema, ignored: Mapping[str, pd.Series], labels: np.ndarray
-) -> Suspected:
+) -> SuspectedDependence:
     """Of a typed table, and of the columns that were left out of it, as categories.
 
     Of ids that lie within each other, as sessions do within users, the coarser is the group.
@@ -197,4 +197,4 @@ def suspected(
     others = [values for name, values in features.items() if name != group]
     is_id = bool(group and (group in named or _names_things(columns[group], others, labels)))
     time = next(iter(_likely_times(table, schema, labels)), None)
-    return Suspected(group, is_id, copies, time, time in dates)
+    return SuspectedDependence(group, is_id, copies, time, time in dates)

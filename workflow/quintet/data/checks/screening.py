@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from quintet.data.checks import column_checks, giveaways, leaks, privacy
-from quintet.data.columns.ties import as_categories
+from quintet.data.columns.row_metadata import as_categories
 from quintet.data.dataset import Dataset
-from quintet.data.spec import Reading
+from quintet.data.spec import ReadOptions
 from quintet.errors import listed
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
+class TableFindings:
     """What a user should know of a table. `warnings` has all of it as sentences.
 
     `giveaways` and `leaks` have some of those again, by column and by the setting that would answer
@@ -32,7 +32,9 @@ def _codes(column: pd.Series) -> pd.Series:
     return pd.Series(codes + gaps.sum(), name=column.name, dtype="int32")
 
 
-def screen(dataset: Dataset, ignored: pd.DataFrame, reading: Reading) -> tuple[Dataset, Findings]:
+def screen(
+    dataset: Dataset, ignored: pd.DataFrame, reading: ReadOptions
+) -> tuple[Dataset, TableFindings]:
     """Give the data set the group and the time that it seems to have, and say what was found."""
     table, schema, labels = dataset.features, dataset.schema, dataset.codes
     features, identifiers = privacy.anonymised(table, schema), privacy.identifiers(table, schema)
@@ -49,7 +51,7 @@ def screen(dataset: Dataset, ignored: pd.DataFrame, reading: Reading) -> tuple[D
         likely_group=_codes(unused.get(group, table.get(group))) if group else None,
         likely_time=_codes(table[time]) if time else None,
     )
-    found = {} if dataset.ties else suspected.warnings()
+    found = {} if dataset.row_metadata else suspected.warnings()
     given_away = giveaways.warnings(features, labels, schema.sources)
     warnings = [*given_away.values(), *found.values()]
     for name, column in table.select_dtypes("category").items():
@@ -60,7 +62,7 @@ def screen(dataset: Dataset, ignored: pd.DataFrame, reading: Reading) -> tuple[D
             "text, list it under `text`."
         )
     warnings += column_checks.column_warnings(features, schema)
-    findings = Findings(
+    findings = TableFindings(
         warnings=warnings, identifiers=identifiers, giveaways=given_away, leaks=found
     )
     return dataset, findings

@@ -34,7 +34,7 @@ _UNREAD = (Remark.UNREADABLE, Remark.OTHER_UNIT, Remark.OTHER_ZONE)
 _AMBIGUOUS = (Remark.OTHER_ORDER, Remark.UNCLEAR, Remark.NUMBER_FOR_TIME)
 
 
-class Finding(NamedTuple):
+class ColumnFinding(NamedTuple):
     """What is odd about a column, as the end of a sentence, and whether that stops the batch."""
 
     text: str
@@ -88,7 +88,7 @@ def is_ordinary(value: Any, remark: Remark | None, profile: ColumnProfile) -> bo
     return remark in (None, Remark.BY_MARK) and not (value < low or value > high)
 
 
-class Limits:
+class NumericRanges:
     """The profiles of a schema's numbers, dates and times, as arrays of shape (columns, 1)."""
 
     def __init__(self, schema: TableSchema, profile: Profile) -> None:
@@ -105,7 +105,7 @@ class Limits:
 class ShiftChecker:
     """Counts what is unusual in a batch, which may come in blocks, and then judges it whole."""
 
-    def __init__(self, schema: TableSchema, profile: Profile, limits: Limits) -> None:
+    def __init__(self, schema: TableSchema, profile: Profile, limits: NumericRanges) -> None:
         self._schema, self._profile, self._limits = schema, profile, limits
         self._rows, self._blank, self._first_blank = 0, 0, 0
         self._remarks: Remarks = {}
@@ -154,7 +154,7 @@ class ShiftChecker:
         cells = self._remarks[column.name, remark]
         return f"line {cells.line} has '{str(next(iter(cells.rows)))[:80]}'"
 
-    def _of_gaps(self, column: AnyColumn, gaps: int) -> Iterator[Finding]:
+    def _of_gaps(self, column: AnyColumn, gaps: int) -> Iterator[ColumnFinding]:
         before = self._expected(column)
         was_complete = before.gaps < FEWEST_SHARING and not getattr(column, "gap", None)
         if (
@@ -163,18 +163,18 @@ class ShiftChecker:
             and _surprising(gaps, self._rows, before.gaps, before.rows)
         ):
             text = f"is empty in {gaps:,} of {self._rows:,} rows, but was filled in training"
-            yield Finding(text, stops=gaps >= 0.75 * self._rows)
+            yield ColumnFinding(text, stops=gaps >= 0.75 * self._rows)
         elif gaps == self._rows > 1 and 2 * before.gaps <= before.rows and not column.empty:
-            yield Finding("is empty in every row, so the predictions may be poor")
+            yield ColumnFinding("is empty in every row, so the predictions may be poor")
 
-    def _of_reading(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
+    def _of_reading(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
         """`filled` counts the cells that had anything in them."""
         for remark in (*_UNREAD, *_AMBIGUOUS):
             if count := self._remarked(column, remark):
                 many = 2 * count > filled or (count >= FEWEST_SHARING and count >= filled / 20)
                 text = f"{_why_unread(column, remark)}, but {self._example(column, remark)}"
                 stops = many or remark in _AMBIGUOUS
-                yield Finding(f"{text}. {count:,} such cell(s) count as gaps", stops)
+                yield ColumnFinding(f"{text}. {count:,} such cell(s) count as gaps", stops)
         if self._remarked(column, Remark.OTHER_MARK):
             mark = getattr(column, "decimal", None) or "point"
             other, example = (
@@ -183,13 +183,17 @@ class ShiftChecker:
             )
             text = f"is read with a decimal {mark} unless you give --decimal {other}, but {example}"
             if any(remark is Remark.BY_MARK for _, remark in self._remarks):
-                yield Finding(f"{text}, beside numbers that rest on the {mark}", stops=True)
+                yield ColumnFinding(f"{text}, beside numbers that rest on the {mark}", stops=True)
             else:
-                yield Finding(f"{text}. Such cells can mean only one number, and were read so")
+                yield ColumnFinding(
+                    f"{text}. Such cells can mean only one number, and were read so"
+                )
         if count := self._remarked(column, Remark.GAP_CODE):
-            yield Finding(f"has {count:,} value(s) like -9999, which were read as gaps")
+            yield ColumnFinding(f"has {count:,} value(s) like -9999, which were read as gaps")
 
-    def _of_values(self, column: Measure, filled: int, counts: list[int]) -> Iterator[Finding]:
+    def _of_values(
+        self, column: Measure, filled: int, counts: list[int]
+    ) -> Iterator[ColumnFinding]:
         before, (zeros, outside, tiny) = self._expected(column), counts
         if not (before.range and (odd := self._odd_values.get(column.name))):
             return
@@ -207,9 +211,9 @@ class ShiftChecker:
             had = "percentages" if getattr(column, "unit", "") == "%" else _HOLDS[column.kind]
             now = f"plain numbers such as {value:.13g}" if bare else now
             text = f"had {had} from {ends} in training, but has {now}"
-            yield Finding(text, stops=rescaled or is_code or bare)
+            yield ColumnFinding(text, stops=rescaled or is_code or bare)
 
-    def _of_unseen(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
+    def _of_unseen(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
         """Judge the values that training did not have.
 
         They show a fault if one has taken a common value's place, or if they fill half of the batch
@@ -239,22 +243,24 @@ class ShiftChecker:
         text = f"has {count:,} value(s) not seen in training, such as '{example}'"
         if (gone or 2 * suspect >= filled) and _surprising(suspect, filled, before.rare, trained):
             usual = gone or sorted(before.shares, key=before.shares.__getitem__, reverse=True)[:5]
-            yield Finding(text + f", where it had {listed(usual)}" * bool(usual), stops=True)
+            yield ColumnFinding(text + f", where it had {listed(usual)}" * bool(usual), stops=True)
         elif before.rare < FEWEST_SHARING or _surprising(count, filled, before.rare, trained):
-            yield Finding(f"{text}. They count as unknown")
+            yield ColumnFinding(f"{text}. They count as unknown")
 
-    def _of_text(self, column: AnyColumn, filled: int) -> Iterator[Finding]:
+    def _of_text(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
         before, wordless = self._expected(column), self._words[column.name][RARE]
         mostly = before.rare < FEWEST_SHARING and 2 * wordless >= filled
         if mostly and _surprising(wordless, filled, before.rare, before.rows - before.gaps):
-            yield Finding("held words in training, but has numbers or signs alone", stops=True)
+            yield ColumnFinding(
+                "held words in training, but has numbers or signs alone", stops=True
+            )
 
-    def _findings(self, column: AnyColumn, counts: list[int] | None) -> Iterator[Finding]:
+    def _findings(self, column: AnyColumn, counts: list[int] | None) -> Iterator[ColumnFinding]:
         """`counts` are those of a column of numbers, dates or times."""
         gaps = counts[0] if counts else self._words[column.name][None]
         unread = self._remarked(column, *_UNREAD, *_AMBIGUOUS)
         if self._remarked(column, Remark.UNUSED):
-            yield Finding("was empty in training, so its values are not used")
+            yield ColumnFinding("was empty in training, so its values are not used")
         yield from self._of_gaps(column, gaps - unread)
         if counts and isinstance(column, Measure):
             yield from self._of_reading(column, self._rows - gaps + unread)
@@ -271,7 +277,7 @@ class ShiftChecker:
             zip((c.name for c in self._schema.measures), self._counts.T.tolist(), strict=True)
         )
         findings = [
-            Finding(f"'{column.name}' {text}.", stops)
+            ColumnFinding(f"'{column.name}' {text}.", stops)
             for column in self._schema.columns
             if (name := column.name) not in counts
             or name in remarked

@@ -27,8 +27,8 @@ from quintet.data.columns.numbers import parse_number
 from quintet.data.columns.schema import AnyColumn, TableSchema, TypedRows
 from quintet.data.columns.tags import are_tag_lists, count_tags
 from quintet.data.columns.words import NO_WORD, RARE, one_spelling, padded_twins, plain_word
-from quintet.data.raw import Raw
-from quintet.data.spec import Reading
+from quintet.data.raw import RawTable
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
 
 _GAP_CODES = (-999.0, -9999.0, -99999.0, -999999.0)
@@ -112,7 +112,7 @@ def _as_tags(name: str, lists: Mapping[str, int]) -> TagsSchema | None:
 class _Inference:
     """Decides on a table's columns. Its doubts and decisions go into the account that `raw` has."""
 
-    def __init__(self, table: Mapping[str, Cells], raw: Raw, reading: Reading) -> None:
+    def __init__(self, table: Mapping[str, Cells], raw: RawTable, reading: ReadOptions) -> None:
         self._table, self._raw, self._reading = table, raw, reading
 
     def _as_numbers(self, name: str, cells: Cells) -> NumberSchema | None:
@@ -288,7 +288,7 @@ class _Inference:
         return tuple(columns)
 
 
-def _describe(rows: TypedRows, raw: Raw) -> None:
+def _describe(rows: TypedRows, raw: RawTable) -> None:
     schema = rows.schema
     kinds = {"date": "dates", "time": "times, in seconds", "tags": "lists of tags"}
     raw.how.extend(f"'{n}' read as {kinds[k]}" for k in kinds for n in schema.names_of(k))
@@ -299,7 +299,7 @@ def _describe(rows: TypedRows, raw: Raw) -> None:
         raw.how.append(f"{count} infinite value(s) read as missing")
 
 
-def read_features(raw: Raw, reading: Reading) -> tuple[TableSchema, pd.DataFrame]:
+def read_features(raw: RawTable, reading: ReadOptions) -> tuple[TableSchema, pd.DataFrame]:
     """Infer the schema of a training table, and give the typed table that it makes of it.
 
     The columns that `reading` lists must be spelt as in the table.
@@ -318,7 +318,7 @@ def read_features(raw: Raw, reading: Reading) -> tuple[TableSchema, pd.DataFrame
     return replace(schema, columns=tuple(columns)), rows.features
 
 
-def read_numbers(raw: Raw, reading: Reading) -> pd.DataFrame:
+def read_numbers(raw: RawTable, reading: ReadOptions) -> pd.DataFrame:
     """Read a table whose columns must all hold numbers."""
     text = raw.frame.astype(dict.fromkeys(raw.frame.select_dtypes(exclude="number"), "str"))
     for name, cells in cells_of(text.select_dtypes("str")).items():
@@ -329,4 +329,4 @@ def read_numbers(raw: Raw, reading: Reading) -> pd.DataFrame:
                 f"column '{name}' holds numbers, but line {_line_of(cells, cell)} has '{cell}'. "
                 "Correct or empty that cell."
             )
-    return read_features(replace(raw, frame=text), Reading(decimal=reading.decimal))[1]
+    return read_features(replace(raw, frame=text), ReadOptions(decimal=reading.decimal))[1]

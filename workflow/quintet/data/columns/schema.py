@@ -21,7 +21,7 @@ from quintet.data.columns.kinds import (
     TimeSchema,
 )
 from quintet.data.columns.words import NO_VALUE
-from quintet.data.spec import Reading, find_column
+from quintet.data.spec import ReadOptions, find_column
 from quintet.errors import DatasetError, listed
 
 Measure = NumberSchema | DateSchema | TimeSchema
@@ -168,7 +168,7 @@ class TableSchema:
                 columns[place] = replace(column, categories=tuple(sorted(categories)), gap=gap)
         return replace(self, columns=tuple(columns))
 
-    def overridden(self, reading: Reading) -> "TableSchema":
+    def overridden(self, reading: ReadOptions) -> "TableSchema":
         """Take the decimal mark and the order of dates from the user, where they gave one."""
         columns = list(self.columns)
         for place, column in enumerate(columns):

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from quintet.data.formats import files, table_detection
-from quintet.data.raw import DATA_ROWS, Raw, RowsKept
-from quintet.data.spec import Reading
+from quintet.data.raw import DATA_ROWS, KeptRows, RawTable
+from quintet.data.spec import ReadOptions
 
 BLOCK_BYTES = 2**22
 _TEXT = (".csv", ".tsv", ".txt", ".data")
@@ -33,7 +33,9 @@ def _whole_rows(file: TextIO) -> Iterator[str]:
         yield "".join(lines)
 
 
-def _blocks(path: Path, reading: Reading, known: Sequence[str], keep: RowsKept) -> Iterator[Raw]:
+def _blocks(
+    path: Path, reading: ReadOptions, known: Sequence[str], keep: KeptRows
+) -> Iterator[RawTable]:
     """Nothing for a file that is short, or of a format that can only be read whole."""
     with files.opened(path) as (file, form):
         if len(file.read(BLOCK_BYTES + 1)) <= BLOCK_BYTES and form != ".parquet":
@@ -56,8 +58,8 @@ def _blocks(path: Path, reading: Reading, known: Sequence[str], keep: RowsKept) 
 
 
 def read_blocks(
-    path: Path, reading: Reading, known: Sequence[str], keep: RowsKept = DATA_ROWS
-) -> Iterator[Raw]:
+    path: Path, reading: ReadOptions, known: Sequence[str], keep: KeptRows = DATA_ROWS
+) -> Iterator[RawTable]:
     """Give in parts what `files.read` gives whole, without its limits."""
     found = False
     for raw in _blocks(path, reading, known, keep):

@@ -15,11 +15,11 @@ import numpy as np
 from quintet.data.formats import delimited, table_detection
 from quintet.data.formats.arff import read_arff
 from quintet.data.formats.worksheets import read_workbook
-from quintet.data.raw import DATA_ROWS, Raw, RowsKept
+from quintet.data.raw import DATA_ROWS, KeptRows, RawTable
 from quintet.data.spec import (
     FORMATS,
     MAX_LINE_BYTES,
-    Reading,
+    ReadOptions,
     check_bytes,
     check_line,
     check_shape,
@@ -114,8 +114,8 @@ def parsing(form: str) -> Iterator[None]:
 
 
 def read(
-    path: Path, reading: Reading, known: Sequence[str] = (), keep: RowsKept = DATA_ROWS
-) -> Raw:
+    path: Path, reading: ReadOptions, known: Sequence[str] = (), keep: KeptRows = DATA_ROWS
+) -> RawTable:
     """Read a table. `known` holds column names to expect, which help to find the header."""
     content, form = _unpacked(path)
     with parsing(form):
@@ -130,7 +130,7 @@ def read(
             del content
             if form == ".arff":
                 frame, weights = read_arff(text)
-                raw = Raw(frame, [f"{encoding} ARFF"], weights=weights)
+                raw = RawTable(frame, [f"{encoding} ARFF"], weights=weights)
             else:
                 raw = next(delimited_blocks([text], encoding, known, form == ".data", keep))
     if raw.frame.empty:
@@ -139,8 +139,8 @@ def read(
 
 
 def delimited_blocks(
-    texts: Iterable[str], encoding: str, known: Sequence[str], headless: bool, keep: RowsKept
-) -> Iterator[Raw]:
+    texts: Iterable[str], encoding: str, known: Sequence[str], headless: bool, keep: KeptRows
+) -> Iterator[RawTable]:
     """The cells of each of the `texts`, which hold whole rows. The first decides the layout."""
     texts, before = iter(texts), 0
     text, separator = table_detection.tidy_text(next(texts), known)
@@ -156,7 +156,7 @@ def delimited_blocks(
         cells = delimited.read_body(
             text, separator, header, sample, how, warnings, keep.empty, before
         )
-        yield Raw(header.naming(cells), how, separator, warnings, subheaders=header.subheaders)
+        yield RawTable(header.naming(cells), how, separator, warnings, subheaders=header.subheaders)
         before, how, warnings = before + text.count("\n"), [], []
         if not (text := next(texts, "")):
             return

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from quintet.data.columns.frames import declared_cells, from_arrow
-from quintet.data.raw import Raw
+from quintet.data.raw import RawTable
 from quintet.data.spec import check_bytes, check_line, check_shape
 
 _BLOCK_CELLS, _BLOCK_BYTES = 2**19, 2**25
@@ -44,7 +44,7 @@ def _row_bytes(file: Any) -> Iterator[np.ndarray]:
             yield np.asarray(sizes)
 
 
-def _cells(table: Any, before: int = 0) -> Raw:
+def _cells(table: Any, before: int = 0) -> RawTable:
     """`before` rows of the file came earlier. A named index that only counts is not stored."""
     metadata = table.schema.pandas_metadata or {}
     for index in metadata.get("index_columns", []):
@@ -58,12 +58,12 @@ def _cells(table: Any, before: int = 0) -> Raw:
     table, lines = table.replace_schema_metadata(), range(before + 1, before + len(table) + 1)
     frame = declared_cells(from_arrow(table)).set_axis(lines)
     verbatim = table.to_pandas(use_threads=False, types_mapper=pd.ArrowDtype)
-    return Raw(
+    return RawTable(
         frame, ["Parquet"], verbatim=verbatim.set_axis(frame.columns, axis=1).set_axis(lines)
     )
 
 
-def read_parquet(file: Any) -> Raw:
+def read_parquet(file: Any) -> RawTable:
     metadata = pq.read_metadata(file)
     check_shape(metadata.num_rows, metadata.num_columns)
     check_bytes(sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)))
@@ -71,7 +71,7 @@ def read_parquet(file: Any) -> Raw:
     return _cells(pq.ParquetFile(file).read(use_threads=False))
 
 
-def parquet_blocks(file: Any) -> Iterator[Raw]:
+def parquet_blocks(file: Any) -> Iterator[RawTable]:
     """Of a bounded size, however long the file is."""
     longest = max((int(sizes.max()) for sizes in _row_bytes(file)), default=0)
     table, before = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0

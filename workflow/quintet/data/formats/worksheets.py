@@ -12,8 +12,8 @@ import pandas as pd
 
 from quintet.data.columns.words import NO_VALUE
 from quintet.data.formats import table_detection
-from quintet.data.raw import Raw, RowsKept
-from quintet.data.spec import Reading, check_bytes, check_shape, fold_name
+from quintet.data.raw import KeptRows, RawTable
+from quintet.data.spec import ReadOptions, check_bytes, check_shape, fold_name
 from quintet.errors import DatasetError, suggest
 
 Sheet = dict[int, dict[int, Any]]  # the filled cells, by line from 1 and by column from 0
@@ -71,7 +71,7 @@ def _without_strays(sheet: Sheet, warnings: list[str]) -> Sheet:
     return {line: row for line, row in sheet.items() if row}
 
 
-def _table(sheet: Sheet, name: str, known: Sequence[str], keep: RowsKept) -> Raw:
+def _table(sheet: Sheet, name: str, known: Sequence[str], keep: KeptRows) -> RawTable:
     how, warnings = [f"worksheet '{name}'"], list[str]()
     sheet = _without_strays(sheet, warnings)
     width = 1 + max((at for row in sheet.values() for at in row), default=0)
@@ -107,7 +107,7 @@ def _table(sheet: Sheet, name: str, known: Sequence[str], keep: RowsKept) -> Raw
             else:
                 mixed[at] = numbers.astype(object).combine_first(cells[at].astype(object))
     native = header.naming(pd.DataFrame(dict(cells.items()) | mixed)) if mixed else None
-    return Raw(
+    return RawTable(
         header.naming(cells), how, warnings=warnings, subheaders=header.subheaders, native=native
     )
 
@@ -135,7 +135,9 @@ def _uncalculated(book: pd.ExcelFile, content: bytes, name: str) -> list[str]:
     return []
 
 
-def read_workbook(content: bytes, reading: Reading, known: Sequence[str], keep: RowsKept) -> Raw:
+def read_workbook(
+    content: bytes, reading: ReadOptions, known: Sequence[str], keep: KeptRows
+) -> RawTable:
     if is_zipfile(io.BytesIO(content)):
         check_bytes(sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
     book = pd.ExcelFile(io.BytesIO(content))

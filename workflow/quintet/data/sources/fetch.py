@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from quintet import store
 from quintet.data.sources import openml, transfer
-from quintet.data.sources.transfer import Network
+from quintet.data.sources.transfer import NetworkOptions
 from quintet.data.spec import FORMATS, Source, extension
 from quintet.errors import DatasetError
 from quintet.layout import safe_name
@@ -85,7 +85,9 @@ def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
     return _receipt(source, path, *warnings)
 
 
-def fetch(source: Source, downloads: Path, mirror: str | None, network: Network) -> dict[str, Any]:
+def fetch(
+    source: Source, downloads: Path, mirror: str | None, network: NetworkOptions
+) -> dict[str, Any]:
     """A receipt for the data set's file: from its own path, the mirror, a kept copy or the net.
 
     It has `path`, `sha256` and `source`, and may have `target`, `ignore`, `official_folds` and
@@ -105,12 +107,14 @@ def fetch(source: Source, downloads: Path, mirror: str | None, network: Network)
     return _receipt(source, _download(source, downloads, network))
 
 
-def _retried(attempt: Callable[[], Result], source: str, file: str, network: Network) -> Result:
+def _retried(
+    attempt: Callable[[], Result], source: str, file: str, network: NetworkOptions
+) -> Result:
     for number in range(network.retries + 1):
         time.sleep(2**number / 4 if number else 0)
         try:
             return attempt()
-        except transfer.Unreachable as error:
+        except transfer.TransientError as error:
             cause = error
     raise DatasetError(
         f"{source}: could not be downloaded ({cause}). Without a network, put the file in "
@@ -119,7 +123,7 @@ def _retried(attempt: Callable[[], Result], source: str, file: str, network: Net
     )
 
 
-def suite_sheet(suite: str, downloads: Path, mirror: str | None, network: Network) -> Path:
+def suite_sheet(suite: str, downloads: Path, mirror: str | None, network: NetworkOptions) -> Path:
     """A sheet of an OpenML suite's tasks. It is asked for once, and kept with the downloads."""
     if not (number := suite.removeprefix(SUITE).strip()).isdecimal():
         raise DatasetError(f"'{suite}' needs a numeric id, as in {SUITE}99.")
@@ -141,7 +145,7 @@ def _usual_ending(source: Source) -> str:
     return ".arff" if source.kind == "openml" else extension(urlsplit(source.source).path) or ".csv"
 
 
-def _download(source: Source, downloads: Path, network: Network) -> Path:
+def _download(source: Source, downloads: Path, network: NetworkOptions) -> Path:
     """Each of OpenML's formats gets all its attempts before the next is tried."""
     file = source.name + _usual_ending(source)
 

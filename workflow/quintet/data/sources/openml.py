@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
-from quintet.data.sources.transfer import Network, Refused, Unreachable, save
+from quintet.data.sources.transfer import BadRequestError, NetworkOptions, TransientError, save
 from quintet.data.spec import check_shape
 from quintet.errors import DatasetError, about_file, brief
 
@@ -30,7 +30,7 @@ _NOUNS = {"openml": "data set", "openml-task": "task", "openml-suite": "suite"}
 
 
 @dataclass(frozen=True)
-class Description:
+class DatasetDescription:
     """`urls` maps file endings to addresses, the preferred first. `md5` is that of `main_url`."""
 
     urls: dict[str, str]
@@ -52,7 +52,7 @@ def _raise_if_refused(source: str, code: int | None) -> None:
         ) from None
 
 
-def _ask(source: str, network: Network, question: Callable[[Any, int], Answer]) -> Answer:
+def _ask(source: str, network: NetworkOptions, question: Callable[[Any, int], Answer]) -> Answer:
     """`question` gets the package, and the id in `source`."""
     import openml
     from openml import exceptions as errors
@@ -75,7 +75,7 @@ def _ask(source: str, network: Network, question: Callable[[Any, int], Answer]) 
         try:
             return answer.result(network.timeout)
         except TimeoutError:
-            raise Unreachable("the request timed out") from None
+            raise TransientError("the request timed out") from None
         except Exception as error:
             denied = errors.OpenMLPrivateDatasetError | errors.OpenMLNotAuthorizedError  # no `code`
             code = _DENIED[0] if isinstance(error, denied) else getattr(error, "code", None)
@@ -83,12 +83,12 @@ def _ask(source: str, network: Network, question: Callable[[Any, int], Answer]) 
             unread = isinstance(error, KeyError)
             cause = "the reply is a web page, or lacks a part" if unread else brief(error)
             key = openml.config.apikey
-            raise Unreachable(cause.replace(key, "...") if key else cause) from None
+            raise TransientError(cause.replace(key, "...") if key else cause) from None
         finally:
             logging.disable(logging.NOTSET)
 
 
-def _api_key(url: str, network: Network) -> str:
+def _api_key(url: str, network: NetworkOptions) -> str:
     """That of the package's settings, for the server's domain only."""
     import openml
 
@@ -96,18 +96,18 @@ def _api_key(url: str, network: Network) -> str:
     return str(openml.config.apikey) * f".{urlsplit(url).hostname}".endswith(f".{domain}")
 
 
-def _save(source: str, url: str, network: Network, path: Path) -> None:
+def _save(source: str, url: str, network: NetworkOptions, path: Path) -> None:
     """OpenML gives all its errors the same HTTP status, so the code in the reply decides."""
     try:
         save(url, path, network.timeout, _api_key(url, network))
-    except Refused as refusal:
+    except BadRequestError as refusal:
         code = re.search(rb"<oml:code>(\d+)<", refusal.body)
         _raise_if_refused(source, int(code[1]) if code else None)
         answer = f"with OpenML's error {int(code[1])}" if code else refusal.status
-        raise Unreachable(f"{url} answered {answer}") from None
+        raise TransientError(f"{url} answered {answer}") from None
 
 
-def _data_set(openml: Any, number: int) -> Description:
+def _data_set(openml: Any, number: int) -> DatasetDescription:
     found = openml.datasets.get_dataset(number)
     cached = Path(openml.config.get_cache_directory(), "datasets", str(number), "description.xml")
     reply = ElementTree.fromstring(cached.read_text("utf-8").strip())  # two fields are only there
@@ -123,7 +123,7 @@ def _data_set(openml: Any, number: int) -> Description:
     ending = ".parquet" if main_url.endswith((".pq", ".parquet")) else ".arff"
     urls = {".arff": "", ".parquet": reply.findtext("{*}parquet_url"), ending: main_url}
     offered = {ending: address for ending, address in urls.items() if address}
-    return Description(offered, main_url, found.md5_checksum or "", note)
+    return DatasetDescription(offered, main_url, found.md5_checksum or "", note)
 
 
 def _official_folds(path: Path) -> list[list[int]]:
@@ -144,11 +144,11 @@ def _official_folds(path: Path) -> list[list[int]]:
     check_shape(rows := tested["rowid"].max() + 1, 0)
     whole = len(tested) == tested["repeat"].nunique() * rows
     if not whole or tested.duplicated(["repeat", "rowid"]).any():
-        raise Unreachable("its splits do not test each row once")
+        raise TransientError("its splits do not test each row once")
     return list(tested.pivot(index="repeat", columns="rowid", values="fold").to_numpy().tolist())
 
 
-def _task(source: str, network: Network, scratch: Path) -> Description:
+def _task(source: str, network: NetworkOptions, scratch: Path) -> DatasetDescription:
     """The package's `get_task` is not used, as it fails if the server has no list of features."""
     number = int(source.partition(":")[2])
     _save(source, f"{network.openml_server.rstrip('/')}/task/{number}", network, scratch)
@@ -168,7 +168,7 @@ def _task(source: str, network: Network, scratch: Path) -> Description:
     return replace(found, note=found.note | own)
 
 
-def describe(source: str, network: Network) -> Description:
+def describe(source: str, network: NetworkOptions) -> DatasetDescription:
     """Of a data set, or of a task's data set with the task's target and `official_folds`."""
     if source.startswith("openml:"):
         return _ask(source, network, _data_set)
@@ -178,10 +178,10 @@ def describe(source: str, network: Network) -> Description:
         except DatasetError:
             raise
         except (ElementTree.ParseError, AttributeError, KeyError, ValueError) as error:
-            raise Unreachable(f"the task or its splits cannot be read: {brief(error)}") from None
+            raise TransientError(f"the task or its splits cannot be read: {brief(error)}") from None
 
 
-def suite_tasks(source: str, network: Network) -> dict[int, str]:
+def suite_tasks(source: str, network: NetworkOptions) -> dict[int, str]:
     """Each task's id, with the name of its data set."""
 
     def listed(openml: Any, number: int) -> dict[int, str]:
@@ -193,7 +193,7 @@ def suite_tasks(source: str, network: Network) -> dict[int, str]:
 
 
 def download(
-    source: str, found: Description, ending: str, network: Network, path: Path
+    source: str, found: DatasetDescription, ending: str, network: NetworkOptions, path: Path
 ) -> dict[str, Any]:
     """Write the checked file to `path`, and return the note to keep beside it."""
     _save(source, url := found.urls[ending], network, path)
@@ -201,12 +201,12 @@ def download(
         with path.open("rb") as file:
             md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
         if md5 != found.md5.lower():
-            raise Unreachable(f"its checksum is {md5}, but OpenML says {found.md5}")
+            raise TransientError(f"its checksum is {md5}, but OpenML says {found.md5}")
     elif ending == ".parquet":  # it has no checksum, but its footer shows that it is whole
         import pyarrow.parquet as pq
 
         try:
             pq.read_metadata(path)
         except (OSError, ValueError) as error:
-            raise Unreachable(brief(error)) from None
+            raise TransientError(brief(error)) from None
     return found.note

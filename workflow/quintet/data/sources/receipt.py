@@ -6,14 +6,14 @@ from typing import Any
 
 from quintet import store
 from quintet.data.sources.fetch import fetch
-from quintet.data.sources.transfer import Network
+from quintet.data.sources.transfer import NetworkOptions
 from quintet.data.spec import Source
 from quintet.errors import QuintetError
 
 
-def places_of(config: Mapping[str, Any]) -> tuple[Path, str | None, Network]:
+def places_of(config: Mapping[str, Any]) -> tuple[Path, str | None, NetworkOptions]:
     """Where files are looked for: among the downloads, in the mirror, and on the network."""
-    network = Network(
+    network = NetworkOptions(
         config["openml_server"], config["download_timeout"], config["download_retries"]
     )
     return Path(config["downloads"]), config["mirror"], network

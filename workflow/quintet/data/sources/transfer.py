@@ -14,7 +14,7 @@ _WEB_PAGE = re.compile(
 
 
 @dataclass(frozen=True)
-class Network:
+class NetworkOptions:
     """`timeout` is the seconds a server may stay silent; `retries` follow the first attempt."""
 
     openml_server: str
@@ -22,11 +22,11 @@ class Network:
     retries: int
 
 
-class Unreachable(Exception):
+class TransientError(Exception):
     """A failure that another attempt may not meet."""
 
 
-class Refused(DatasetError):
+class BadRequestError(DatasetError):
     """The server says that the request itself is wrong. `body` is the start of its reply."""
 
     def __init__(self, message: str, status: int = 0, body: bytes = b"") -> None:
@@ -44,7 +44,7 @@ def save(url: str, path: Path, timeout: float, api_key: str = "") -> None:
             status, length = reply.status_code, reply.headers.get("Content-Length", "")
             if 400 <= status < 500 and status not in (408, 429):
                 message = f"{url}: the server answered {status} {reply.reason}. Check the address."
-                raise Refused(message, status, next(reply.iter_content(2**16), b""))
+                raise BadRequestError(message, status, next(reply.iter_content(2**16), b""))
             reply.raise_for_status()
             with path.open("wb") as file:
                 for block in reply.iter_content(2**20):
@@ -54,7 +54,7 @@ def save(url: str, path: Path, timeout: float, api_key: str = "") -> None:
                             f"{url}: is over the {MAX_BYTES // 2**30} GiB limit. Use a sample."
                         )
     except requests.RequestException as error:
-        raise Unreachable(re.sub(r"api_key=[^\s&]*", "api_key=...", brief(error))) from None
+        raise TransientError(re.sub(r"api_key=[^\s&]*", "api_key=...", brief(error))) from None
     with path.open("rb") as file:
         if _WEB_PAGE.match(file.read(4096)):
-            raise Unreachable("the server sent a web page in place of the file")
+            raise TransientError("the server sent a web page in place of the file")

@@ -38,7 +38,9 @@ def _grouped(packed: bytes, count: int, state: int) -> np.ndarray:
     return fold
 
 
-def deal(labels: np.ndarray, count: int, seed: Seed, groups: np.ndarray | None) -> np.ndarray:
+def assign_folds(
+    labels: np.ndarray, count: int, seed: Seed, groups: np.ndarray | None
+) -> np.ndarray:
     """A fold number per row, with classes spread evenly and no group divided."""
     if groups is None:
         return stratified(labels, count, seed)
@@ -76,7 +78,7 @@ def split_rows(splits: Splits, rows: np.ndarray, count: int, seed: Seed) -> list
     """Up to `count` splits of some rows, none with an empty side."""
     groups = None if splits.group is None else splits.group[rows]
     if splits.time is None:
-        found = splits_of(deal(splits.label[rows], count, seed, groups))
+        found = splits_of(assign_folds(splits.label[rows], count, seed, groups))
     else:
         found, draw = _forward(splits.time[rows], count), np.random.default_rng(seed)
         found = found if groups is None else [_parted(split, groups, draw) for split in found]

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from quintet.ensemble.combination import ALONE, Ensemble, is_soft
 from quintet.ensemble.combiners.logistic_stack import STACK_PROBABILITIES, LogisticStack
-from quintet.ensemble.combiners.plugins import OwnRule
+from quintet.ensemble.combiners.plugin_rule import PluginRule
 from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, fit_stack
 from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE, solver_for, weighted_vote
 from quintet.ensemble.evidence import Evidence
-from quintet.plugins import is_own
+from quintet.plugin import is_plugin
 
 VOTES = ("vote", "soft_vote")  # the combiners that take a selector's weights
 
@@ -43,8 +43,8 @@ def fit_ensemble(
         ensemble = replace(
             ensemble, rule=LogisticStack.fitted(ensemble.stacked(validation), validation)
         )
-    if is_own(combiner):
-        rule = OwnRule.fitted(combiner, ensemble.stacked(validation), validation.truth)
+    if is_plugin(combiner):
+        rule = PluginRule.fitted(combiner, ensemble.stacked(validation), validation.truth)
         ensemble = replace(ensemble, rule=rule)
     if not validation.wants_threshold(soft=is_soft(combiner) or combiner == ALONE):
         return ensemble

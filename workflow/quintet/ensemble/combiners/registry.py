@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from quintet.ensemble.combiners.logistic_stack import STACK_FEATURES, STACK_PROBABILITIES
-from quintet.ensemble.combiners.plugins import check_combiner
-from quintet.plugins import Own, Registry
+from quintet.ensemble.combiners.plugin_rule import check_combiner
+from quintet.plugin import Plugin, Registry
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ _BUILT_IN = {
 }
 
 
-def _adopted(combiner: Own) -> Combiner:
+def _adopted(combiner: Plugin) -> Combiner:
     check_combiner(combiner)
     return Combiner(combiner.name)
 

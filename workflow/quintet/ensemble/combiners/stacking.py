@@ -138,10 +138,10 @@ def cross_validated(
     combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
 ) -> np.ndarray:
     """The meta-learner's probabilities for each example when it is held out, with its group."""
-    from quintet.data.splits.splitting import deal
+    from quintet.data.splits.splitting import assign_folds
 
     table, truth, weights = evidence.labels[members].T, evidence.truth, evidence.weights
-    fold = deal(truth, _CROSS_VALIDATION_FOLDS, options.seed, evidence.groups)
+    fold = assign_folds(truth, _CROSS_VALIDATION_FOLDS, options.seed, evidence.groups)
     probabilities = np.zeros((len(truth), evidence.classes))
     for number in np.unique(fold):
         out = fold == number

@@ -18,12 +18,12 @@ _POWERS = (0.5, 2.0)
 def by_log_loss(evidence: Evidence) -> bool:
     """A ranking is too noisy to choose by: the vote of least log loss ranks new rows better."""
     ranks = evidence.metric in ("roc_auc", "average_precision")
-    return evidence.metric == "log_loss" or (ranks and evidence.steady)
+    return evidence.metric == "log_loss" or (ranks and evidence.regularised)
 
 
 def solver_for(evidence: Evidence) -> Solver:
     """Weights minimise the log loss or the Brier score. Steady ones are drawn towards equal."""
-    pull = evidence.steady * SHRINKAGE / len(evidence.truth)
+    pull = evidence.regularised * SHRINKAGE / len(evidence.truth)
     if not by_log_loss(evidence):
         return brier_solver(evidence.brier, pull)
     return log_loss_solver(evidence.probabilities_of_truth(), evidence.weights, pull)

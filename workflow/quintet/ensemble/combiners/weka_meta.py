@@ -6,7 +6,7 @@ import numpy as np
 
 from quintet.ensemble.combination import MetaModel
 from quintet.learners import weka
-from quintet.learners.spec import Learner
+from quintet.learners.learner import Learner
 
 
 class WekaMeta(MetaModel):

@@ -7,9 +7,9 @@ from quintet.ensemble.measures.bits import pack
 from quintet.ensemble.measures.pairs import count_pairs
 from quintet.ensemble.measures.plugins import value_of
 from quintet.ensemble.measures.registry import MEASURES
-from quintet.ensemble.measures.tally import ROW_SETS, Census, Tally
+from quintet.ensemble.measures.tally import ROW_SETS, SubsetCounts, VoteCounts
 from quintet.errors import QuintetError
-from quintet.plugins import Own, is_path, require
+from quintet.plugin import Plugin, is_path, require
 
 
 def _positions(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +65,7 @@ def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str 
     if len(labels) < 2:
         raise QuintetError("Diversity needs the predictions of at least two learners.")
     if own:
-        return value_of(Own.load("measure", measure), labels, truths)
+        return value_of(Plugin.load("measure", measure), labels, truths)
     ballots = pack(labels, truths)
-    census = Census(ballots, count_pairs(ballots), np.arange(len(labels))[None])
-    return float(MEASURES[measure](Tally(census, rows))[0])
+    census = VoteCounts(ballots, count_pairs(ballots), np.arange(len(labels))[None])
+    return float(MEASURES[measure](SubsetCounts(census, rows))[0])

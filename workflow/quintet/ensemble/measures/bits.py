@@ -77,7 +77,7 @@ def _popcount(context: Any, word: Any) -> Any:
 popcount: Any = _Deferred(_popcount, _as_intrinsic)
 
 
-class Ballots(NamedTuple):
+class PackedLabels(NamedTuple):
     """Examples are grouped by weight, and each group is padded to whole words.
 
     On a padding bit every learner is right and the truth is class 0, so no vote is lost there.
@@ -91,7 +91,7 @@ class Ballots(NamedTuple):
     padding: int
 
 
-def pack(labels: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> Ballots:
+def pack(labels: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> PackedLabels:
     """Pack class codes of shape (learners, examples). `weights` are whole numbers."""
     weights = np.ones(len(truth), np.int64) if weights is None else weights
     values, counts = np.unique(weights, return_counts=True)
@@ -112,6 +112,6 @@ def pack(labels: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = Non
     planes = np.stack([bits(votes & (1 << bit) != 0) for bit in range(depth)], axis=1)
     weight = values.repeat(words).astype(np.int64)
     padding = len(truths) - len(truth)
-    return Ballots(
+    return PackedLabels(
         bits(votes == truths), planes, bits(votes < truths), bits(truths == 0), weight, padding
     )

@@ -2,87 +2,87 @@
 
 import numpy as np
 
-from quintet.ensemble.measures.tally import Tally
+from quintet.ensemble.measures.tally import SubsetCounts
 
 
-def df(t: Tally) -> np.ndarray:
+def df(t: SubsetCounts) -> np.ndarray:
     return t.mean(t.wrong * (t.wrong - 1)) / (t.size * (t.size - 1))
 
 
-def dm(t: Tally) -> np.ndarray:
+def dm(t: SubsetCounts) -> np.ndarray:
     return t.mean(2 * t.right * t.wrong) / (t.size * (t.size - 1))
 
 
-def h(t: Tally) -> np.ndarray:
+def h(t: SubsetCounts) -> np.ndarray:
     return 1 - 2 * dm(t)
 
 
-def cod(t: Tally) -> np.ndarray:
+def cod(t: SubsetCounts) -> np.ndarray:
     return dm(t) + t.different_errors
 
 
-def q(t: Tally) -> np.ndarray:
+def q(t: SubsetCounts) -> np.ndarray:
     return t.association[0]
 
 
-def rho(t: Tally) -> np.ndarray:
+def rho(t: SubsetCounts) -> np.ndarray:
     return t.association[1]
 
 
-def r(t: Tally) -> np.ndarray:
+def r(t: SubsetCounts) -> np.ndarray:
     return (dm(t) + 1 - df(t)) / 2
 
 
-def entropy(t: Tally) -> np.ndarray:
+def entropy(t: SubsetCounts) -> np.ndarray:
     return t.mean(np.minimum(t.right, t.wrong)) / (t.size // 2)
 
 
-def kw(t: Tally) -> np.ndarray:
+def kw(t: SubsetCounts) -> np.ndarray:
     return t.mean(t.right * t.wrong) / t.size**2
 
 
-def kappa(t: Tally) -> np.ndarray:
+def kappa(t: SubsetCounts) -> np.ndarray:
     p = t.mean(t.right) / t.size
     return 1 - t.size * kw(t) / ((t.size - 1) * p * (1 - p))
 
 
-def difficulty(t: Tally) -> np.ndarray:
+def difficulty(t: SubsetCounts) -> np.ndarray:
     return np.maximum(t.mean(t.right**2) - t.mean(t.right) ** 2, 0) / t.size**2
 
 
-def gd(t: Tally) -> np.ndarray:
+def gd(t: SubsetCounts) -> np.ndarray:
     return 1 - df(t) / (t.mean(t.wrong) / t.size)
 
 
-def cfd(t: Tally) -> np.ndarray:
+def cfd(t: SubsetCounts) -> np.ndarray:
     return t.mean(t.right * (t.wrong > 0)) / (t.size - 1) / t.mean(t.wrong > 0)
 
 
-def cop(t: Tally) -> np.ndarray:
+def cop(t: SubsetCounts) -> np.ndarray:
     return (t.census.covered / np.maximum(t.errors, 1)).mean(axis=1)
 
 
-def sim_best(t: Tally) -> np.ndarray:
+def sim_best(t: SubsetCounts) -> np.ndarray:
     return 1 - t.distance_to_best
 
 
-def sim_prom(t: Tally) -> np.ndarray:
+def sim_prom(t: SubsetCounts) -> np.ndarray:
     return 1 - good(t) - bad(t)
 
 
-def good(t: Tally) -> np.ndarray:
+def good(t: SubsetCounts) -> np.ndarray:
     return t.mean(t.wrong * (t.right > t.wrong)) / t.size
 
 
-def bad(t: Tally) -> np.ndarray:
+def bad(t: SubsetCounts) -> np.ndarray:
     return t.mean(t.right * (t.right <= t.wrong)) / t.size
 
 
-def majority_accuracy(t: Tally) -> np.ndarray:
+def majority_accuracy(t: SubsetCounts) -> np.ndarray:
     return t.mean(t.right > t.wrong)
 
 
-def shares(t: Tally) -> dict[str, np.ndarray]:
+def shares(t: SubsetCounts) -> dict[str, np.ndarray]:
     """The coverage paper's sets: A, all members wrong; B, some of each; C, all right."""
     a, c = t.mean(t.right == 0), t.mean(t.wrong == 0)
     return {"share_a": a, "share_b": 1 - a - c, "share_c": c}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import Ballots, kernel, popcount
+from quintet.ensemble.measures.bits import PackedLabels, kernel, popcount
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _agreements(right: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, np.n
     return both_right, same_label
 
 
-def count_pairs(ballots: Ballots) -> Pairs:
+def count_pairs(ballots: PackedLabels) -> Pairs:
     n11, same = (table - ballots.padding for table in _agreements(ballots.right, ballots.planes))
     n10 = n11.diagonal()[:, None] - n11
     return Pairs(n11, n10, same - n11, same[0, 0] - same - n10 - n10.T)

@@ -4,22 +4,22 @@ from itertools import combinations
 
 import numpy as np
 
-from quintet.plugins import Own, read_only
+from quintet.plugin import Plugin, read_only
 
 
-def is_pairwise(measure: Own) -> bool:
+def is_pairwise(measure: Plugin) -> bool:
     pairwise = not measure.takes(2)
     measure.require("measure", *(("a", "b") if pairwise else ("labels",)), "truth")
     return pairwise
 
 
-def _finite(measure: Own, *arrays: np.ndarray) -> float:
+def _finite(measure: Plugin, *arrays: np.ndarray) -> float:
     if not np.isfinite(value := measure.number(*map(read_only, arrays))):
         raise measure.fault(f"returned {value}. Give a finite value for that case too.")
     return value
 
 
-def pair_values(measure: Own, labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def pair_values(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """A table (learners, learners). Each pair is given once, the earlier learner first."""
     table = np.zeros((len(labels), len(labels)))
     for a, b in combinations(range(len(labels)), 2):
@@ -27,7 +27,7 @@ def pair_values(measure: Own, labels: np.ndarray, truth: np.ndarray) -> np.ndarr
     return table
 
 
-def value_of(measure: Own, labels: np.ndarray, truth: np.ndarray) -> float:
+def value_of(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> float:
     """For the ensemble of all these learners. A pairwise measure gives its mean over the pairs."""
     if not is_pairwise(measure):
         return _finite(measure, labels, truth)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quintet.ensemble.measures import formulas as f
-from quintet.ensemble.measures.tally import Tally
+from quintet.ensemble.measures.tally import SubsetCounts
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Measure:
     """`prefer` is +1 if a selector seeks high values and -1 if low ones."""
 
     label: str
-    formula: Callable[[Tally], np.ndarray]
+    formula: Callable[[SubsetCounts], np.ndarray]
     prefer: int
     range: tuple[float, float]
     definition: str
@@ -27,7 +27,7 @@ class Measure:
         """The value for 0/0 or no rows: the least preferred, so it never wins a search."""
         return self.range[self.prefer < 0]
 
-    def __call__(self, tally: Tally) -> np.ndarray:
+    def __call__(self, tally: SubsetCounts) -> np.ndarray:
         with np.errstate(invalid="ignore", divide="ignore"):
             values = self.formula(tally)
         return np.where(np.isfinite(values) & (tally.examples > 0), values, self.undefined)

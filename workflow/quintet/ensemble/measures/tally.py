@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import Ballots, kernel, popcount
+from quintet.ensemble.measures.bits import PackedLabels, kernel, popcount
 from quintet.ensemble.measures.pairs import Pairs, pair_sums
 
 ROW_SETS = ("full", "mr", "mrp")
@@ -86,10 +86,10 @@ def _association(
     return q / pairs, rho / pairs
 
 
-class Census:
+class VoteCounts:
     """Counts over all examples. `ensembles` has shape (ensembles, size)."""
 
-    def __init__(self, ballots: Ballots, pairs: Pairs, ensembles: np.ndarray) -> None:
+    def __init__(self, ballots: PackedLabels, pairs: Pairs, ensembles: np.ndarray) -> None:
         self.ballots, self.pairs = ballots, pairs
         self.ensembles = np.ascontiguousarray(ensembles, np.int64)
         self.votes, self.covered = _count_votes(ballots.right, self.ensembles)
@@ -101,10 +101,10 @@ class Census:
 
 
 @dataclass(frozen=True)
-class Tally:
+class SubsetCounts:
     """A census seen through one row set. Every result has one entry per ensemble."""
 
-    census: Census
+    census: VoteCounts
     rows: str = "full"
 
     @property

@@ -5,10 +5,18 @@ from math import comb
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import Ballots, pack
+from quintet.ensemble.measures.bits import PackedLabels, pack
 from quintet.ensemble.measures.pairs import pair_sums
 from quintet.ensemble.search import kernels, local
-from quintet.ensemble.search.kernels import FAR, Costs, Hits, Prices, Problem, Score, later_sums
+from quintet.ensemble.search.kernels import (
+    FAR,
+    CostTerms,
+    HitBounds,
+    PriceBounds,
+    Problem,
+    Score,
+    later_sums,
+)
 from quintet.ensemble.search.ranking import Ranking, merge, rank
 from quintet.settings import Settings
 
@@ -16,7 +24,7 @@ DEFAULT_BUDGET = Settings.search_budget
 _FEW_ENSEMBLES = 2_000_000  # without votes, improving the first bound costs more than it saves
 
 
-def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
+def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
     return np.asarray(kernels.vote_errors(ballots, np.ascontiguousarray(ensembles, np.int64)))
 
 
@@ -31,7 +39,7 @@ class Objective:
     hits: np.ndarray
     unary: np.ndarray | None = None
     pair: np.ndarray | None = None
-    ballots: Ballots | None = None
+    ballots: PackedLabels | None = None
     per_error: int = 0
     price: np.ndarray | None = None
     cap: int = 0
@@ -75,9 +83,9 @@ def _problem(objective: Objective, size: int) -> Problem:
         size,
     )
     return Problem(
-        Costs(unary, pair, later_sums(pair, size), int(objective.per_error)),
-        Hits(hits, -_least_after(-hits, size)),
-        Prices(price, least_price, int(objective.cap)),
+        CostTerms(unary, pair, later_sums(pair, size), int(objective.per_error)),
+        HitBounds(hits, -_least_after(-hits, size)),
+        PriceBounds(price, least_price, int(objective.cap)),
         objective.ballots or pack(zeros[:, None], zeros[:1]),
     )
 

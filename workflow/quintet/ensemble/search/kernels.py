@@ -15,24 +15,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import Ballots, kernel, popcount, step
+from quintet.ensemble.measures.bits import PackedLabels, kernel, popcount, step
 
 FAR = 2**61  # above any cost, with room to add one
 
 
-class Costs(NamedTuple):
+class CostTerms(NamedTuple):
     unary: np.ndarray  # (learners,)
     pair: np.ndarray  # (learners, learners)
     least_pairs: np.ndarray  # [count, learner]: the least its pairs with so many later ones add
     per_error: int
 
 
-class Hits(NamedTuple):
+class HitBounds(NamedTuple):
     each: np.ndarray  # (learners,)
     most_after: np.ndarray  # [count, learner]: the most that so many later learners add
 
 
-class Prices(NamedTuple):
+class PriceBounds(NamedTuple):
     each: np.ndarray  # (learners,)
     least_after: np.ndarray  # [count, learner]: the least that so many later learners add
     cap: int
@@ -41,10 +41,10 @@ class Prices(NamedTuple):
 class Problem(NamedTuple):
     """The least cost within the cap on prices is best, and more hits break a tie."""
 
-    costs: Costs
-    hits: Hits
-    prices: Prices
-    ballots: Ballots
+    costs: CostTerms
+    hits: HitBounds
+    prices: PriceBounds
+    ballots: PackedLabels
 
 
 class Score(NamedTuple):
@@ -77,12 +77,12 @@ def _after(learner: int, end: int) -> range:
 
 
 @step
-def _is_binary(ballots: Ballots) -> bool:
+def _is_binary(ballots: PackedLabels) -> bool:
     return ballots.planes.shape[1] == 1
 
 
 @step
-def _is_unweighted(ballots: Ballots) -> bool:
+def _is_unweighted(ballots: PackedLabels) -> bool:
     return ballots.weight[-1] == 1  # the heaviest examples come last
 
 
@@ -101,7 +101,7 @@ def _blank_votes(first: np.ndarray, size: int, binary: bool) -> _Votes:
 
 
 @step
-def _add_plural(votes: _Votes, ballots: Ballots, members: np.ndarray, depth: int) -> None:
+def _add_plural(votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int) -> None:
     """Fill the next level with the votes of `members[depth]` added."""
     truths, rivals, right, planes = votes.truths, votes.rivals, ballots.right, ballots.planes
     newcomer, words, spare = members[depth], right.shape[1], len(rivals) - 1
@@ -149,7 +149,7 @@ def _weigh(examples: np.ndarray, weight: np.ndarray) -> int:
 
 
 @kernel
-def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
+def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
     """The weight of the examples on which each ensemble's plurality vote is wrong."""
     count, size = ensembles.shape
     votes, errors = _blank_votes(ballots.first, size, np.bool_(False)), np.zeros(count, np.int64)
@@ -165,7 +165,7 @@ def vote_errors(ballots: Ballots, ensembles: np.ndarray) -> np.ndarray:
 
 
 @step
-def _undecided_missed(votes: _Votes, ballots: Ballots, learner: int) -> int:
+def _undecided_missed(votes: _Votes, ballots: PackedLabels, learner: int) -> int:
     """The weight of the undecided examples that the learner gets wrong."""
     undecided, right, weight = votes.undecided, ballots.right[learner], ballots.weight
     missed = 0
@@ -180,7 +180,7 @@ def _undecided_missed(votes: _Votes, ballots: Ballots, learner: int) -> int:
 
 @step
 def _vote_plural(
-    votes: _Votes, ballots: Ballots, members: np.ndarray, depth: int
+    votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int
 ) -> tuple[int, int]:
     """Add `members[depth]`. Return the weight of the doomed examples, and the work done."""
     _add_plural(votes, ballots, members, depth)
@@ -199,7 +199,7 @@ def _mark_undecided(votes: _Votes, depth: int) -> None:
 
 @step
 def _vote_binary(
-    votes: _Votes, ballots: Ballots, learner: int, depth: int, size: int
+    votes: _Votes, ballots: PackedLabels, learner: int, depth: int, size: int
 ) -> tuple[int, int]:
     """As `_vote_plural`, keeping only the counts that can still decide a vote of two classes."""
     truths, right, words = votes.truths, ballots.right, ballots.right.shape[1]
@@ -218,7 +218,7 @@ def _vote_binary(
 
 @step
 def _vote_binary_last_but_one(
-    votes: _Votes, ballots: Ballots, learner: int, size: int
+    votes: _Votes, ballots: PackedLabels, learner: int, size: int
 ) -> tuple[int, int]:
     """As `_vote_binary`, but no deeper level is needed: one pass marks the undecided."""
     truths, right, needed = votes.truths[size - 2], ballots.right[learner], size // 2 + 1

@@ -14,10 +14,10 @@ from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.evidence import Evidence, no_probabilities
 from quintet.ensemble.measures.api import encode
 from quintet.ensemble.metrics import METRICS
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError
-from quintet.plugins import require
+from quintet.plugin import require
 from quintet.settings import Settings
 
 __all__ = ["Selection", "choose", "select"]
@@ -35,7 +35,7 @@ _WHOLE_NUMBERS = {
 _SUM_TOLERANCE = 0.02  # for probabilities that were rounded
 
 
-def _check_options(options: Options) -> None:
+def _check_options(options: SelectorOptions) -> None:
     require("cost_members", options.cost_members, ("slowest", "sum"))
     for name, (least, most) in _WHOLE_NUMBERS.items():
         value: Any = getattr(options, name)
@@ -73,7 +73,7 @@ def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     return found
 
 
-def choose(selector: str, evidence: Evidence, options: Options) -> list[Selection]:
+def choose(selector: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
     require("selector", selector, SELECTORS)
     takes_fewer = not SELECTORS[selector].sized
@@ -151,4 +151,4 @@ def select(
             raise QuintetError(f"positive is {positive!r}, which is not among the true labels.")
         wanted = int(truths[rows][0])
     evidence = Evidence(labels, truths, classes, load, costs, metric, positive=wanted)
-    return choose(selector, evidence, Options(size, **options))[0]
+    return choose(selector, evidence, SelectorOptions(size, **options))[0]

@@ -18,7 +18,7 @@ import numpy as np
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.exact import Objective, search
 from quintet.ensemble.selectors.as_good import cheapest_as_good, standard_error
-from quintet.ensemble.selectors.choice import Options, Selection, selections
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 from quintet.ensemble.selectors.rescoring import rescored
 from quintet.errors import QuintetError
 
@@ -31,16 +31,16 @@ def _prices(evidence: Evidence) -> np.ndarray:
     return np.rint(np.asarray(evidence.seconds) * _SCALE).astype(np.int64)
 
 
-def price_of(evidence: Evidence, options: Options, members: Sequence[int]) -> int:
+def price_of(evidence: Evidence, options: SelectorOptions, members: Sequence[int]) -> int:
     prices = _prices(evidence)[list(members)]
     return int(prices.max() if options.cost_members == "slowest" else prices.sum())
 
 
-def _least_price(evidence: Evidence, options: Options) -> int:
+def _least_price(evidence: Evidence, options: SelectorOptions) -> int:
     return price_of(evidence, options, np.argsort(_prices(evidence))[: options.size].tolist())
 
 
-def within(evidence: Evidence, options: Options, cap: int | None) -> list[Selection]:
+def within(evidence: Evidence, options: SelectorOptions, cap: int | None) -> list[Selection]:
     """The best ensembles whose price is at most `cap`, which must allow at least one."""
     pool, price = np.arange(len(evidence.hits)), None
     if cap is not None and options.cost_members == "slowest":
@@ -60,7 +60,7 @@ def within(evidence: Evidence, options: Options, cap: int | None) -> list[Select
     return ranked if counted else rescored(ranked, evidence.soft_merit, options.keep, exact)
 
 
-def _descent(evidence: Evidence, options: Options) -> Iterator[Selection]:
+def _descent(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
     options, least = replace(options, keep=1), _least_price(evidence, options)
     current = within(evidence, options, None)[0]
     while (price := price_of(evidence, options, current.members)) > least:
@@ -71,7 +71,7 @@ def _descent(evidence: Evidence, options: Options) -> Iterator[Selection]:
     yield current
 
 
-def front(evidence: Evidence, options: Options) -> Iterator[Selection]:
+def front(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
     """Every ensemble that nothing cheaper equals, from the best down to the cheapest."""
     if evidence.scorer.counts_hits:
         return _descent(evidence, options)
@@ -79,11 +79,11 @@ def front(evidence: Evidence, options: Options) -> Iterator[Selection]:
     return (p for i, p in enumerate(points) if all(p.score > q.score for q in points[i + 1 :]))
 
 
-def peak(evidence: Evidence, options: Options) -> list[Selection]:
+def peak(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     return within(evidence, options, None)
 
 
-def budget(evidence: Evidence, options: Options) -> list[Selection]:
+def budget(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     least = _least_price(evidence, options)
     if options.budget is None or round(options.budget * _SCALE) < least:
         enough = np.ceil(least / _SCALE * 1e6) / 1e6
@@ -96,7 +96,7 @@ def budget(evidence: Evidence, options: Options) -> list[Selection]:
     )
 
 
-def frugal(evidence: Evidence, options: Options) -> list[Selection]:
+def frugal(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The cheapest ensemble within a standard error of the best score, if the saving matters.
 
     On a small table that error is several points and the saving a few milliseconds, so among

@@ -26,7 +26,7 @@ _GATE_OVERHEAD, _LEAST_SAVING = 0.15, 0.9
 
 
 @dataclass(frozen=True)
-class Prices:
+class LatencyBudget:
     """`alone` (learners, 2) has each one's measured time for one row, and per row of a batch.
 
     `limit` is on the first. A vote's times are estimated from these. `gated` says whether gates
@@ -52,7 +52,7 @@ class Prices:
 
 
 def _front(
-    evidence: Evidence, prices: Prices, size: int, cost: Callable[[np.ndarray], float]
+    evidence: Evidence, prices: LatencyBudget, size: int, cost: Callable[[np.ndarray], float]
 ) -> list[Ensemble]:
     """Votes within the limit that no cheaper one matches in Brier score, the cheapest first.
 
@@ -82,7 +82,7 @@ def _priced_loss(ensemble: Ensemble, evidence: Evidence) -> float:
     return distance + abs(distance) * MEMBER_PRICE * (len(ensemble.members) - 1)
 
 
-def best_within(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
+def best_within(evidence: Evidence, best: Ensemble, prices: LatencyBudget, size: int) -> Ensemble:
     """`best` is the vote to take if there were no limit."""
     if prices.of(best)[0] <= prices.limit:
         return best
@@ -96,7 +96,11 @@ def _cost(times: np.ndarray) -> float:
 
 
 def _with_gates(
-    vote: Ensemble, cheap: dict[Ensemble, np.ndarray], evidence: Evidence, prices: Prices, size: int
+    vote: Ensemble,
+    cheap: dict[Ensemble, np.ndarray],
+    evidence: Evidence,
+    prices: LatencyBudget,
+    size: int,
 ) -> Iterator[tuple[float, Ensemble]]:
     """At each price, add the gate that saves most for as long as one saves enough.
 
@@ -125,7 +129,9 @@ def _with_gates(
             yield cost, gated
 
 
-def fastest_as_good(evidence: Evidence, best: Ensemble, prices: Prices, size: int) -> Ensemble:
+def fastest_as_good(
+    evidence: Evidence, best: Ensemble, prices: LatencyBudget, size: int
+) -> Ensemble:
     """Among the votes of the front, and the better of them behind gates."""
     front, aim = [*_front(evidence, prices, size, _cost), best], best.predict(evidence)
 

@@ -9,7 +9,7 @@ from quintet.settings import Settings
 
 
 @dataclass(frozen=True)
-class Options:
+class SelectorOptions:
     """The config keys of the same names. `keep` is the winner plus its runners-up."""
 
     size: int = Settings.size

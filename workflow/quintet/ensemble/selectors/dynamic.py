@@ -55,7 +55,7 @@ def _stacked(evidence: Evidence) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Regions:
+class CompetenceRegions:
     """The `known` and the `asked` points are the `validation` and the `test` rows' features."""
 
     validation: Evidence
@@ -77,19 +77,19 @@ class Regions:
         return _stacked(self.test)
 
 
-def ola(regions: Regions) -> np.ndarray:
+def ola(regions: CompetenceRegions) -> np.ndarray:
     """The one learner that is right most often nearby."""
     hits = regions.right[regions.near].sum(axis=1)
     return np.asarray(np.arange(hits.shape[1]) == hits.argmax(axis=1)[:, None])
 
 
-def knora_e(regions: Regions) -> np.ndarray:
+def knora_e(regions: CompetenceRegions) -> np.ndarray:
     """Those that are right on the longest run of the nearest rows."""
     run = np.logical_and.accumulate(regions.right[regions.near], axis=1).sum(axis=1)
     return np.asarray(run == run.max(axis=1, keepdims=True))
 
 
-def knora_u(regions: Regions) -> np.ndarray:
+def knora_u(regions: CompetenceRegions) -> np.ndarray:
     """A vote for each nearby row that a learner gets right."""
     return np.asarray(regions.right[regions.near].sum(axis=1))
 
@@ -105,7 +105,7 @@ def _meta_features(
     return np.hstack([*parts, right[alike] * np.uint8(len(_LEVELS)), sureness[:, None]])
 
 
-def meta_des(regions: Regions) -> np.ndarray:
+def meta_des(regions: CompetenceRegions) -> np.ndarray:
     """Those that multinomial naive Bayes expects to be right, from how they did on nearby rows and
     on rows that the pool answered alike."""
     right, given, truth = regions.right, _stacked(regions.validation), regions.validation.truth
@@ -128,7 +128,7 @@ def meta_des(regions: Regions) -> np.ndarray:
 
 
 def vote_by_row(
-    choose: Callable[[Regions], np.ndarray], regions: Regions, soft: bool
+    choose: Callable[[CompetenceRegions], np.ndarray], regions: CompetenceRegions, soft: bool
 ) -> Prediction:
     """`choose` gives each row's weights of the learners. If it gives none, all have a vote."""
     weights, test = choose(regions).astype(np.float32), regions.test

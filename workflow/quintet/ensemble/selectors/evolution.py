@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 
 _STEP = 0.2  # the first of CMA-ES
 _CELLS, _BATCH = (7, 7), 40  # of the archive, and of a generation
@@ -32,7 +32,7 @@ def whole_shares(scores: np.ndarray, total: int) -> np.ndarray:
     return np.asarray(counts)
 
 
-def cma_es(evidence: Evidence, options: Options) -> list[Selection]:
+def cma_es(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """Their CMA-ES-ExplicitGES. It starts from the best learner, which stays unless beaten."""
     with warnings.catch_warnings(action="ignore"):  # of what it would need for plotting
         import cma
@@ -63,7 +63,7 @@ def _child(parents: np.ndarray, most: int, draw: np.random.Generator) -> np.ndar
     return np.asarray(child)
 
 
-def qdo(evidence: Evidence, options: Options) -> list[Selection]:
+def qdo(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """Their QDO-ES, which keeps the best vote of each kind, and breeds from those.
 
     A vote's kind is its members' mean correlation of losses, and their number. The number stands

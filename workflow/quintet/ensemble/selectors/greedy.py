@@ -4,7 +4,7 @@ import numpy as np
 
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.bits import kernel
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 
 
 @kernel
@@ -38,7 +38,7 @@ def _shortfall(
     return -merit, round(brier / evidence.total, 10)
 
 
-def greedy(evidence: Evidence, options: Options) -> list[Selection]:
+def greedy(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """Add, round by round, the learner that most raises the soft vote's metric.
 
     The Brier score breaks ties, within a round and in choosing the best round to stop at.

@@ -6,10 +6,10 @@ import numpy as np
 
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.registry import MEASURES
-from quintet.ensemble.measures.tally import Census, Tally
+from quintet.ensemble.measures.tally import SubsetCounts, VoteCounts
 from quintet.ensemble.search import exhaustive
 from quintet.ensemble.search.exact import vote_errors
-from quintet.ensemble.selectors.choice import Options, Selection, selections
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 
 _SCALE = 10**12  # values closer than one part in this are a tie
 
@@ -22,7 +22,7 @@ def maximise(
     value: Callable[[np.ndarray], np.ndarray],
     sign: int,
     evidence: Evidence,
-    options: Options,
+    options: SelectorOptions,
     work: int = 0,
     whole: Callable[[np.ndarray], np.ndarray] = _in_steps,
 ) -> list[Selection]:
@@ -38,19 +38,25 @@ def maximise(
     return selections(best, value(best.ensembles))
 
 
-def by_measure(name: str, rows: str, evidence: Evidence, options: Options) -> list[Selection]:
+def by_measure(
+    name: str, rows: str, evidence: Evidence, options: SelectorOptions
+) -> list[Selection]:
     def value(ensembles: np.ndarray) -> np.ndarray:
-        return MEASURES[name](Tally(Census(evidence.ballots, evidence.pairs, ensembles), rows))
+        return MEASURES[name](
+            SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles), rows)
+        )
 
     return maximise(value, MEASURES[name].prefer, evidence, options)
 
 
-def wad(rows: str, evidence: Evidence, options: Options) -> list[Selection]:
+def wad(rows: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The weighted harmonic mean of the vote's accuracy and the disagreement; 0 if either is."""
 
     def value(ensembles: np.ndarray) -> np.ndarray:
         accuracy = 1 - vote_errors(evidence.ballots, ensembles) / evidence.total
-        dm = MEASURES["dm"](Tally(Census(evidence.ballots, evidence.pairs, ensembles), rows))
+        dm = MEASURES["dm"](
+            SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles), rows)
+        )
         mixed = options.wad_weight * dm + (1 - options.wad_weight) * accuracy
         return np.divide(accuracy * dm, mixed, out=np.zeros(len(dm)), where=mixed > 0)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 
 
 def _selection(members: list[int], evidence: Evidence) -> list[Selection]:
@@ -31,19 +31,19 @@ def _signatures(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     return np.where(evidence.labels == evidence.truth, 1.0, -1.0), evidence.weights / evidence.total
 
 
-def whole_pool(evidence: Evidence, options: Options) -> list[Selection]:
+def whole_pool(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     everyone = tuple(range(len(evidence.labels)))
     return [Selection(everyone, evidence.merit(evidence.voted(everyone)), True)]
 
 
-def reduced_error(evidence: Evidence, options: Options) -> list[Selection]:
+def reduced_error(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """Margineantu and Dietterich (1997), without their backfitting."""
     return _grown(
         evidence, options.size, lambda some: -evidence.merit(evidence.voted(some, "vote"))
     )
 
 
-def margin_distance(evidence: Evidence, options: Options) -> list[Selection]:
+def margin_distance(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The summed signatures of u members aim at a margin of 2 √(2u) on every example."""
     signatures, shares = _signatures(evidence)
 
@@ -53,7 +53,7 @@ def margin_distance(evidence: Evidence, options: Options) -> list[Selection]:
     return _grown(evidence, options.size, distance)
 
 
-def orientation(evidence: Evidence, options: Options) -> list[Selection]:
+def orientation(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """By the angle to the part of a perfect signature that the pool's mean one lacks.
 
     That is Martínez-Muñoz and Suárez (2006). Signatures are equally long, so a product ranks them.

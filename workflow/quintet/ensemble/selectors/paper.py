@@ -15,13 +15,13 @@ from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.search import exhaustive
 from quintet.ensemble.search.exact import Objective, search
 from quintet.ensemble.search.ranking import Ranking, rank
-from quintet.ensemble.selectors.choice import Options, Selection, selections
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 from quintet.ensemble.selectors.rescoring import rescored
 
 _SCALE = 10**9  # a metric that is no count is searched as whole numbers of this many parts
 
 
-def accuracy(evidence: Evidence, options: Options) -> list[Selection]:
+def accuracy(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The members that are best alone, by any metric."""
     each, scale = evidence.hits, evidence.total
     if not evidence.scorer.counts_hits:
@@ -31,19 +31,19 @@ def accuracy(evidence: Evidence, options: Options) -> list[Selection]:
     return selections(best, -best.costs / (options.size * scale))
 
 
-def single(evidence: Evidence, options: Options) -> list[Selection]:
+def single(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The paper's baseline of one learner, as it can be picked on validation."""
     best = np.argsort(-evidence.merits, kind="stable")[: options.keep].tolist()
     return [Selection((i,), float(evidence.merits[i]), True) for i in best]
 
 
-def random(evidence: Evidence, options: Options) -> list[Selection]:
+def random(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     drawn = np.random.default_rng(options.seed).permutation(len(evidence.hits))
     members = np.sort(drawn[: options.size])
     return [Selection(tuple(members.tolist()), float(evidence.merits[members].mean()), True)]
 
 
-def pairwise(measure: str, evidence: Evidence, options: Options) -> list[Selection]:
+def pairwise(measure: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The best mean DF, DM, H or COD over pairs."""
     sign = -MEASURES[measure].prefer
     objective = Objective(evidence.hits, pair=sign * evidence.pairs.count(measure))
@@ -51,7 +51,7 @@ def pairwise(measure: str, evidence: Evidence, options: Options) -> list[Selecti
     return selections(best, sign * best.costs / (options.pairs * evidence.pairs.n))
 
 
-def _search_or_shortcut(objective: Objective, options: Options, keep: int) -> Ranking:
+def _search_or_shortcut(objective: Objective, options: SelectorOptions, keep: int) -> Ranking:
     if options.first_combinations:
         return exhaustive.scan(
             objective, objective.hits, options.size, keep, options.first_combinations
@@ -59,7 +59,7 @@ def _search_or_shortcut(objective: Objective, options: Options, keep: int) -> Ra
     return search(objective, options.size, keep, options.search_budget)
 
 
-def sorted_(evidence: Evidence, options: Options) -> list[Selection]:
+def sorted_(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The highest COD among the k ensembles of lowest DF."""
     k = min(int(options.k), comb(len(evidence.hits), options.size))
     top = _search_or_shortcut(Objective(evidence.hits, pair=evidence.pairs.count("df")), options, k)
@@ -69,7 +69,7 @@ def sorted_(evidence: Evidence, options: Options) -> list[Selection]:
 
 
 def _composite_objective(
-    measure: str, evidence: Evidence, options: Options
+    measure: str, evidence: Evidence, options: SelectorOptions
 ) -> tuple[Objective, int]:
     """Whole-number costs with score = 1 - cost / scale, and that scale."""
     alpha = Fraction(options.alpha).limit_denominator(10_000)
@@ -95,7 +95,7 @@ def _by_metric(
     shortlist: list[Selection],
     predict: Callable[[list[int]], Prediction],
     evidence: Evidence,
-    options: Options,
+    options: SelectorOptions,
 ) -> list[Selection]:
     """A composite's short list, with the metric in the place of accuracy."""
     shares = evidence.pairs.count(measure) / evidence.pairs.n
@@ -109,7 +109,7 @@ def _by_metric(
     return rescored(shortlist, score, options.keep, exact=False)
 
 
-def composite(measure: str, evidence: Evidence, options: Options) -> list[Selection]:
+def composite(measure: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The best alpha * vote accuracy + (1 - alpha) * diversity, which is 1 - DF or COD."""
     objective, scale = _composite_objective(measure, evidence, options)
     counted = evidence.scorer.counts_hits
@@ -125,7 +125,7 @@ def restack(
     shortlist: list[Selection],
     combiner: str,
     evidence: Evidence,
-    options: Options,
+    options: SelectorOptions,
     meta: MetaOptions,
 ) -> list[Selection]:
     """Score a composite's best voting ensembles again, by the meta-learner's accuracy."""

@@ -11,9 +11,9 @@ import numpy as np
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.plugins import pair_values, value_of
 from quintet.ensemble.search.exact import Objective, search
-from quintet.ensemble.selectors.choice import Options, Selection, selections
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 from quintet.ensemble.selectors.measured import maximise
-from quintet.plugins import Own, read_only
+from quintet.plugin import Plugin, read_only
 
 _STEPS = 10**12  # of the largest value: closer ones are a tie
 _WORK_OF_A_CALL = 100_000  # in units of the search budget, which by default allows 30,000 calls
@@ -23,7 +23,7 @@ def _position(one: Any, names: Sequence[str]) -> int:
     return names.index(one) if isinstance(one, str) else -1 if isinstance(one, bool) else index(one)
 
 
-def by_selector(selector: Own, evidence: Evidence, options: Options) -> list[Selection]:
+def by_selector(selector: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """The score is the members' mean merit. A member that is named twice votes twice."""
     guarded = replace(
         evidence,
@@ -56,7 +56,7 @@ def by_selector(selector: Own, evidence: Evidence, options: Options) -> list[Sel
     return [Selection.weighted(np.bincount(members, weights, learners), score)]
 
 
-def by_pairs(measure: Own, evidence: Evidence, options: Options) -> list[Selection]:
+def by_pairs(measure: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     table = pair_values(measure, evidence.labels, evidence.truth)
     costs = np.rint(-measure.sign * _STEPS * table / (np.abs(table).max() or 1)).astype(np.int64)
     objective = Objective(evidence.hits, pair=costs)
@@ -65,7 +65,7 @@ def by_pairs(measure: Own, evidence: Evidence, options: Options) -> list[Selecti
     return selections(best, sums / (2 * options.pairs))
 
 
-def by_ensembles(measure: Own, evidence: Evidence, options: Options) -> list[Selection]:
+def by_ensembles(measure: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     def value(ensembles: np.ndarray) -> np.ndarray:
         return np.array([value_of(measure, evidence.labels[m], evidence.truth) for m in ensembles])
 

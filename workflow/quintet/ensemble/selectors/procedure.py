@@ -8,14 +8,16 @@ from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors import paper
 from quintet.ensemble.selectors.api import choose
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.settings import Settings
 
 
-def options_from(settings: Settings, **changes: Any) -> Options:
+def options_from(settings: Settings, **changes: Any) -> SelectorOptions:
     given = vars(settings)
-    return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given} | changes)
+    return SelectorOptions(
+        **{f.name: given[f.name] for f in fields(SelectorOptions) if f.name in given} | changes
+    )
 
 
 def meta_options(settings: Settings) -> MetaOptions:
@@ -26,7 +28,7 @@ def for_combiners(
     selector: str,
     combiners: Sequence[str],
     evidence: Evidence,
-    options: Options,
+    options: SelectorOptions,
     settings: Settings,
 ) -> dict[str, list[Selection]]:
     """Ranked selections per combiner. Only a composite depends on the combiner."""

@@ -21,8 +21,8 @@ from quintet.ensemble.selectors import (
     paper,
     plugins,
 )
-from quintet.ensemble.selectors.choice import Options, Selection
-from quintet.plugins import Own, Registry
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
+from quintet.plugin import Plugin, Registry
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Selector:
     """
 
     label: str
-    rank: Callable[[Evidence, Options], list[Selection]]
+    rank: Callable[[Evidence, SelectorOptions], list[Selection]]
     criterion: str
     composite: str = ""
     needs_cost: bool = False
     sized: bool = True
-    by_row: Callable[[dynamic.Regions], np.ndarray] | None = None
+    by_row: Callable[[dynamic.CompetenceRegions], np.ndarray] | None = None
 
 
 def _measured() -> dict[str, Selector]:
@@ -61,7 +61,9 @@ def _measured() -> dict[str, Selector]:
     return selectors
 
 
-def _dynamic(label: str, by_row: Callable[[dynamic.Regions], np.ndarray], whom: str) -> Selector:
+def _dynamic(
+    label: str, by_row: Callable[[dynamic.CompetenceRegions], np.ndarray], whom: str
+) -> Selector:
     criterion = f"for each row, {whom} (the score is the whole pool's)"
     return Selector(label, ordering.whole_pool, criterion, sized=False, by_row=by_row)
 
@@ -136,7 +138,7 @@ _BUILT_IN = {
 }
 
 
-def _adopted(method: Own) -> Selector:
+def _adopted(method: Plugin) -> Selector:
     if method.kind != "measure":
         method.require("selector", "evidence", "size")
         criterion = f"your function {method.name} (the score is its members' mean)"

@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from quintet.learners.log_loss import losses
-from quintet.learners.modern.arithmetic import Arithmetic
-from quintet.learners.modern.encoding import Encoded, Encoder
-from quintet.learners.modern.scaling import Slants
+from quintet.learners.modern.crosses import FeatureCrosses
+from quintet.learners.modern.discriminants import DiscriminantFeatures
+from quintet.learners.modern.encoding import EncodedTable, Encoder
 
 _MEAN_WEIGHTS = (1, 4)
 _GROWTH = 1.2  # from one checkpoint to the next
@@ -41,16 +41,16 @@ def _moderate(weights: Any) -> np.ndarray | None:
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier of frames, or of arrays of numbers. Subclasses see only `Encoded` tables.
+    """A classifier of frames, or of arrays of numbers. Subclasses see only `EncodedTable` tables.
 
-    `slanted` adds the columns of `Slants`. `searched` adds those of `Arithmetic`, and is its doubt.
+    `slanted` adds the columns of `DiscriminantFeatures`. `searched` adds those of `FeatureCrosses`, and is its doubt.
     `monotone` has 1 or -1 for the columns with which the second class may only gain or only lose.
     It is heeded by those that `can_be_monotone`. `dates` and `texts` name such columns.
     """
 
     random_state: int | None
     slanted, searched, reads_text = False, 0.0, True
-    arithmetic_: Arithmetic | None = None
+    arithmetic_: FeatureCrosses | None = None
     monotone: Mapping[str, int] = MappingProxyType({})
     dates: Collection[str] = ()
     texts: Collection[str] = ()
@@ -59,17 +59,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def can_be_monotone(self) -> bool:
         return False
 
-    def _learn(self, table: Encoded, labels: np.ndarray) -> None:
+    def _learn(self, table: EncodedTable, labels: np.ndarray) -> None:
         raise NotImplementedError
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         raise NotImplementedError
 
     @property
     def _seed(self) -> int:
         return (self.random_state or 0) % 2**31
 
-    def _encode(self, X: Any, y: Any, weights: Any) -> tuple[Encoded, np.ndarray]:
+    def _encode(self, X: Any, y: Any, weights: Any) -> tuple[EncodedTable, np.ndarray]:
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("the training rows have only one class")
@@ -77,17 +77,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         table = self.encoder_.fit_transform(
             _frame(X), labels, self._seed, self.monotone, self.dates, self.texts
         )
-        self.slants_ = Slants().fit(table, labels) if self.slanted else None
+        self.slants_ = DiscriminantFeatures().fit(table, labels) if self.slanted else None
         if self.searched:
-            self.arithmetic_ = Arithmetic(self.searched).fit(table, labels, self._seed)
+            self.arithmetic_ = FeatureCrosses(self.searched).fit(table, labels, self._seed)
         return replace(self._widened(table), weights=_moderate(weights)), labels
 
-    def _widened(self, table: Encoded) -> Encoded:
+    def _widened(self, table: EncodedTable) -> EncodedTable:
         blocks = [one.columns(table) for one in (self.slants_, self.arithmetic_) if one]
         numbers = np.hstack([table.numbers, *blocks], dtype=np.float32) if blocks else table.numbers
         return replace(table, numbers=numbers)
 
-    def _read(self, X: Any) -> Encoded:
+    def _read(self, X: Any) -> EncodedTable:
         return self._widened(self.encoder_.transform(_frame(X)))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -120,7 +120,7 @@ class Trace:
     probabilities: np.ndarray
 
 
-class Watch:
+class EarlyStopping:
     """Tells a growing learner when to look at the held-out rows, and when to stop."""
 
     def __init__(
@@ -172,7 +172,11 @@ class GrowingClassifier(TableClassifier):
     _patience = 2
 
     def _grow(
-        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+        self,
+        table: EncodedTable,
+        labels: np.ndarray,
+        held_out: EncodedTable | None,
+        watch: EarlyStopping,
     ) -> None:
         raise NotImplementedError
 
@@ -200,7 +204,7 @@ class GrowingClassifier(TableClassifier):
         table, labels = self._encode(X, y, sample_weight)
         checkpoints = list(self._checkpoints(self.rounds or self.max_rounds))
         truth = pd.Index(self.classes_).get_indexer(np.asarray(y_out))
-        watch = Watch(checkpoints, self._patience, truth, deadline, _moderate(weight_out))
+        watch = EarlyStopping(checkpoints, self._patience, truth, deadline, _moderate(weight_out))
         self._grow(table, labels, self._read(X_out), watch)
         self.rounds_, self.cut_short_ = watch.best, watch.cut_short
         return Trace(watch.rounds, np.array(watch.seen))
@@ -222,7 +226,7 @@ class GrowingClassifier(TableClassifier):
         rounds = self.rounds or self._rounds_by_trial(
             _frame(X), np.asarray(y), sample_weight, deadline
         )
-        watch = Watch([rounds], self._patience, None, deadline)
+        watch = EarlyStopping([rounds], self._patience, None, deadline)
         self._grow(*self._encode(X, y, sample_weight), None, watch)
         self.rounds_, self.cut_short_ = watch.best, watch.cut_short
         return self

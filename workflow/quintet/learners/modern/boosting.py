@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.privacy import FEW_VALUES
-from quintet.learners.modern.base import GrowingClassifier, Watch
-from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.base import EarlyStopping, GrowingClassifier
+from quintet.learners.modern.encoding import EncodedTable
 
 _SMALL_TABLE = 10_000
 
@@ -107,7 +107,11 @@ class LightGBM(GrowingClassifier):
         return defaults | options | {"num_threads": 1}
 
     def _grow(
-        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+        self,
+        table: EncodedTable,
+        labels: np.ndarray,
+        held_out: EncodedTable | None,
+        watch: EarlyStopping,
     ) -> None:
         import lightgbm
 
@@ -135,14 +139,14 @@ class LightGBM(GrowingClassifier):
                     break
         self.booster_ = lightgbm.Booster(model_str=best or booster.model_to_string(watch.best))
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         return _class_columns(self.booster_.predict(table.side_by_side(), num_threads=1))
 
 
 class _Stopper:
     """The callback by which CatBoost keeps to the deadline."""
 
-    def __init__(self, watch: Watch) -> None:
+    def __init__(self, watch: EarlyStopping) -> None:
         self.watch = watch
 
     def after_iteration(self, info: Any) -> bool:
@@ -179,7 +183,7 @@ class CatBoost(GrowingClassifier):
     def own_categories(levels: tuple[int, ...]) -> np.ndarray:
         return np.flatnonzero(np.array(levels, int) > FEW_VALUES + 1)
 
-    def pool(self, table: Encoded, labels: np.ndarray | None = None) -> Any:
+    def pool(self, table: EncodedTable, labels: np.ndarray | None = None) -> Any:
         from catboost import Pool
 
         inputs = np.hstack([table.numbers, table.indicators()])
@@ -191,7 +195,11 @@ class CatBoost(GrowingClassifier):
         return Pool(frame, labels, categories, weight=table.weights, thread_count=1)
 
     def _grow(
-        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+        self,
+        table: EncodedTable,
+        labels: np.ndarray,
+        held_out: EncodedTable | None,
+        watch: EarlyStopping,
     ) -> None:
         from catboost import CatBoostClassifier
 
@@ -232,5 +240,5 @@ class CatBoost(GrowingClassifier):
             watch.goes_on(done, self.model_.predict_proba(unseen, ntree_end=done, thread_count=1))
         self.model_.shrink(watch.best)
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         return np.asarray(self.model_.predict_proba(self.pool(table), thread_count=1))

@@ -25,7 +25,7 @@ def indicator_count(levels: int) -> int:
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedTable:
     """`numbers` (rows, columns) is float32 and may hold NaN. `codes` (rows, columns) count from 1,
     with 0 for a value that training did not have. `levels` is the number of codes of each column.
 
@@ -39,7 +39,7 @@ class Encoded:
     weights: np.ndarray | None = None
     directions: Mapping[int, int] = field(default_factory=dict)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Encoded":
+    def __getitem__(self, rows: np.ndarray | slice) -> "EncodedTable":
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], weights=weights)
 
@@ -168,7 +168,7 @@ class Encoder:
         monotone: Mapping[str, int],
         dates: Collection[str] = (),
         texts: Collection[str] = (),
-    ) -> Encoded:
+    ) -> EncodedTable:
         """Learn from a table whose `dates` are days since 1970, and whose `texts` are free text.
 
         A `monotone` date gives no weekday or month, which would rise and fall.
@@ -190,7 +190,7 @@ class Encoder:
         )
         return replace(table, directions={names.get_loc(n): sign for n, sign in monotone.items()})
 
-    def transform(self, frame: pd.DataFrame) -> Encoded:
+    def transform(self, frame: pd.DataFrame) -> EncodedTable:
         return self._joined(
             frame,
             [one.transform(frame.iloc[:, i]) for i, one in self.categories.items()],
@@ -206,7 +206,7 @@ class Encoder:
         frame: pd.DataFrame,
         columns: list[tuple[np.ndarray, list[np.ndarray]]],
         texts: list[np.ndarray],
-    ) -> Encoded:
+    ) -> EncodedTable:
         plain = self._plain(frame)
         blocks = [plain - self.origins if self.origins.any() else plain]
         blocks += [calendar(plain[:, date]) for date in self.dates]
@@ -217,4 +217,4 @@ class Encoder:
             numbers = np.hstack(blocks, dtype=np.float32)
         numbers[np.abs(numbers) > LARGEST] = np.nan
         codes = np.array([codes for codes, _ in columns], np.int32).reshape(-1, len(frame)).T
-        return Encoded(numbers, codes, tuple(c.levels for c in self.categories.values()))
+        return EncodedTable(numbers, codes, tuple(c.levels for c in self.categories.values()))

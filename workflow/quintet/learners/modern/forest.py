@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from quintet.learners.modern.base import TableClassifier
-from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.encoding import EncodedTable
 from quintet.learners.modern.linear import Link
 
 _ROW_SHARE = 0.8
@@ -33,11 +33,11 @@ class Forest(TableClassifier):
         self.random_state = random_state
         self.searched = searched
 
-    def _inputs(self, table: Encoded) -> np.ndarray:
+    def _inputs(self, table: EncodedTable) -> np.ndarray:
         numbers = np.where(np.isnan(table.numbers), self.fill_, table.numbers)
         return np.ascontiguousarray(np.hstack([numbers, table.indicators()]), np.float32)
 
-    def _learn(self, table: Encoded, labels: np.ndarray) -> None:
+    def _learn(self, table: EncodedTable, labels: np.ndarray) -> None:
         known = np.nan_to_num(table.numbers)
         self.fill_ = known.min(axis=0) - 0.1 * np.ptp(known, axis=0)  # a gap is below any value
         inputs, draw = self._inputs(table), np.random.default_rng(self._seed)
@@ -63,7 +63,7 @@ class Forest(TableClassifier):
     def _scores(self, shares: np.ndarray) -> np.ndarray:
         return np.asarray(np.log(shares + PRIOR_VOTES * self.prior_))
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         inputs = self._inputs(table)
         votes = sum(tree.tree_.predict(inputs) for tree in self.trees_)
         return self.link_.probabilities(self._scores(np.asarray(votes) / len(self.trees_)))

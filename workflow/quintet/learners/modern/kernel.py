@@ -5,9 +5,9 @@ from scipy.linalg import lapack, solve_triangular
 
 from quintet.data.checks.privacy import FEWEST_SHARING
 from quintet.learners.modern.base import TableClassifier
-from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.encoding import EncodedTable
 from quintet.learners.modern.linear import Link
-from quintet.learners.modern.scaling import Scaler
+from quintet.learners.modern.scaler import Scaler
 
 _TRIAL_ROWS = 900
 _RIDGES: tuple[float, ...] = (0.01, 0.1, 0.5, 2.0)
@@ -122,7 +122,7 @@ class KernelMachine(TableClassifier):
         self.max_centres = max_centres
         self.random_state = random_state
 
-    def _learn(self, table: Encoded, labels: np.ndarray) -> None:
+    def _learn(self, table: EncodedTable, labels: np.ndarray) -> None:
         rows = np.random.default_rng(self._seed).permutation(len(labels))[: self.max_centres]
         table, labels = table[rows], labels[rows]
         self.scaler_ = Scaler(whiten=self.whiten).fit(table)
@@ -164,7 +164,7 @@ class KernelMachine(TableClassifier):
                 stretch = axes * np.sqrt(values.clip(0))
         return min(tried, key=lambda attempt: attempt[0])[1:]
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         points = (self.scaler_.transform(table) - self.mean_) @ self.stretch_
         blocks = np.split(points, range(_BLOCK_ROWS, len(points), _BLOCK_ROWS))
         scores = [laplace(block, self.centres_) @ self.coefficients_ for block in blocks]

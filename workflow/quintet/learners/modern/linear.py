@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
-from quintet.learners.modern.encoding import Encoded
-from quintet.learners.modern.scaling import Scaler
+from quintet.learners.modern.base import EarlyStopping, GrowingClassifier, softmax
+from quintet.learners.modern.encoding import EncodedTable
+from quintet.learners.modern.scaler import Scaler
 
 _MOST_INPUTS = 600  # of ramps
 _STRONGEST_PENALTY, _PENALTY_STEP = 300.0, 3.0
@@ -86,7 +86,11 @@ class Logistic(GrowingClassifier):
         return not (self.whiten or self.searched)
 
     def _grow(
-        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+        self,
+        table: EncodedTable,
+        labels: np.ndarray,
+        held_out: EncodedTable | None,
+        watch: EarlyStopping,
     ) -> None:
         pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
@@ -109,7 +113,7 @@ class Logistic(GrowingClassifier):
                 if not goes_on:
                     break
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         return logistic(self.scaler_.transform(table) - self.mean_, self.weights_)
 
 

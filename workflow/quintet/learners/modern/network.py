@@ -5,9 +5,9 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from quintet.learners.modern.base import GrowingClassifier, Watch, softmax
-from quintet.learners.modern.encoding import Encoded, varied
-from quintet.learners.modern.scaling import Scaler
+from quintet.learners.modern.base import EarlyStopping, GrowingClassifier, softmax
+from quintet.learners.modern.encoding import EncodedTable, varied
+from quintet.learners.modern.scaler import Scaler
 
 _ROUND_STEPS, _SMALL_TABLE = 10, 10_000
 _HUGE_TABLE = 300_000  # beyond it, the inputs are held in half precision, to save memory
@@ -87,7 +87,7 @@ def backpropagate(
         into.frequencies[:] = of_angles @ inputs.T[layers.waved, :, None]
 
 
-def _epoch(table: Encoded, draw: np.random.Generator) -> np.ndarray:
+def _epoch(table: EncodedTable, draw: np.random.Generator) -> np.ndarray:
     """The rows of one pass: each as often as its weight, with chance deciding the fraction."""
     rows = np.arange(len(table.numbers))
     if table.weights is None:
@@ -144,7 +144,11 @@ class Network(GrowingClassifier):
         return places if len(places) <= _MOST_WAVED else places[:0]
 
     def _grow(
-        self, table: Encoded, labels: np.ndarray, held_out: Encoded | None, watch: Watch
+        self,
+        table: EncodedTable,
+        labels: np.ndarray,
+        held_out: EncodedTable | None,
+        watch: EarlyStopping,
     ) -> None:
         pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
@@ -198,5 +202,5 @@ class Network(GrowingClassifier):
                 if not goes_on:
                     break
 
-    def _probabilities(self, table: Encoded) -> np.ndarray:
+    def _probabilities(self, table: EncodedTable) -> np.ndarray:
         return softmax(self.layers_.scores(self.scaler_.transform(table)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from quintet.learners.modern import encoding
 from quintet.learners.modern.encoding import Encoder
-from quintet.model.compiling.front import Cells
+from quintet.model.compiling.front import InputNodes
 from quintet.model.compiling.graph import Graph
 from quintet.model.compiling.text import text_scores
 
@@ -14,8 +14,8 @@ _CALENDAR_CYCLE = 146_097  # days, after which dates and weekdays repeat
 
 
 @dataclass(frozen=True)
-class Table:
-    """An `Encoded` table in a graph. `numbers` has `width` columns, and `codes` are floats."""
+class TableNodes:
+    """An `EncodedTable` table in a graph. `numbers` has `width` columns, and `codes` are floats."""
 
     numbers: str | None
     width: int
@@ -44,7 +44,7 @@ def _calendar(graph: Graph, days: str) -> str:
     return graph("Where", known, parts, np.float64("nan"))
 
 
-def encode(graph: Graph, cells: Cells, encoder: Encoder) -> Table:
+def encode(graph: Graph, cells: InputNodes, encoder: Encoder) -> TableNodes:
     """What the encoder makes of a category is asked of it for every value, and stored."""
     plain, width = cells.numbers, len(encoder.numeric) + 4 * len(encoder.dates)
     doubles = [graph("Sub", plain, encoder.origins) if encoder.origins.any() else plain]
@@ -70,4 +70,4 @@ def encode(graph: Graph, cells: Cells, encoder: Encoder) -> Table:
         huge = graph("Greater", graph("Abs", matrix), encoding.LARGEST)
         matrix = graph("Where", huge, np.nan, matrix)
     coded = cells.ids and graph("Gather", np.concatenate(codes), cells.ids)
-    return Table(matrix, width, coded, tuple(column.levels for column in columns))
+    return TableNodes(matrix, width, coded, tuple(column.levels for column in columns))

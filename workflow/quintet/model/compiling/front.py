@@ -32,7 +32,7 @@ def _cases(text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Cells:
+class InputNodes:
     """Some rows in a graph. Each part is None or empty if there are no such columns.
 
     `numbers` are doubles. `ids` number the values of all `values` through: for each column first
@@ -46,9 +46,9 @@ class Cells:
     values: dict[str, pd.Series]
     rows: tuple[str, ...] = ()
 
-    def of_rows(self, graph: Graph, rows: str) -> "Cells":
+    def of_rows(self, graph: Graph, rows: str) -> "InputNodes":
         numbers, ids = (part and graph("Gather", part, rows) for part in (self.numbers, self.ids))
-        return Cells(numbers, ids, self.texts, self.values, (*self.rows, rows))
+        return InputNodes(numbers, ids, self.texts, self.values, (*self.rows, rows))
 
     def text(self, graph: Graph, name: str) -> str:
         return reduce(partial(graph, "Gather"), self.rows, self.texts[name])
@@ -111,7 +111,7 @@ def _without_unused(graph: Graph, matrix: str, reader: RowReader) -> str:
     return graph("Where", unused, np.float64("nan"), matrix)
 
 
-def read_columns(graph: Graph, reader: RowReader) -> tuple[Cells, str]:
+def read_columns(graph: Graph, reader: RowReader) -> tuple[InputNodes, str]:
     """Declare the inputs. Give their cells, and each row's count of unknown or outlying cells."""
     schema, limits, firsts = reader.schema, reader.limits, first_ids(reader.schema)
     for column in schema.columns:
@@ -142,4 +142,6 @@ def read_columns(graph: Graph, reader: RowReader) -> tuple[Cells, str]:
     values = {c.name: pd.Series(["\0", None, *c.categories], dtype=object) for c in firsts}
     total = graph("ReduceSum", counts, np.array([1]), keepdims=0)
     graph.end_front()
-    return Cells(numbers and _without_unused(graph, numbers, reader), ids, texts, values), total
+    return InputNodes(
+        numbers and _without_unused(graph, numbers, reader), ids, texts, values
+    ), total

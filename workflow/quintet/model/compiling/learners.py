@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from quintet.learners.member import Member
-from quintet.learners.modern import kernel, scaling
-from quintet.learners.modern.arithmetic import OPERATIONS
+from quintet.learners.modern import kernel, scaler
 from quintet.learners.modern.base import TableClassifier
 from quintet.learners.modern.boosting import CatBoost, LightGBM
-from quintet.learners.modern.encoding import LARGEST, Encoded, indicator_count
+from quintet.learners.modern.crosses import OPERATIONS
+from quintet.learners.modern.discriminants import DiscriminantFeatures
+from quintet.learners.modern.encoding import LARGEST, EncodedTable, indicator_count
 from quintet.learners.modern.forest import PRIOR_VOTES, Forest
 from quintet.learners.modern.linear import Link, Logistic
 from quintet.learners.modern.network import WAVES, Layers, Network
 from quintet.model.compiling import trees
-from quintet.model.compiling.columns import Table, encode
-from quintet.model.compiling.front import Cells
+from quintet.model.compiling.columns import TableNodes, encode
+from quintet.model.compiling.front import InputNodes
 from quintet.model.compiling.graph import Graph, Unconvertible
 from quintet.model.compiling.preprocessing import prepared
 from quintet.model.compiling.symmetric_trees import catboost_scores
@@ -39,17 +40,17 @@ def _linked(graph: Graph, scores: str, link: Link) -> str:
     return graph("Softmax", graph("Add", sloped, link.biases.astype(np.float32)))
 
 
-def _standardised(graph: Graph, numbers: str, scaler: scaling.Scaler) -> str:
+def _standardised(graph: Graph, numbers: str, scaler: scaler.Scaler) -> str:
     scaled = graph("Div", graph("Sub", numbers, scaler.centre), scaler.spread)
     return graph("Where", graph("IsNaN", numbers), 0, graph.clip(scaled, scaler.least, scaler.most))
 
 
 def _bent(graph: Graph, values: str) -> str:
-    squares = graph("Mul", graph("Mul", values, values), scaling.CLIP**-2)
+    squares = graph("Mul", graph("Mul", values, values), scaler.CLIP**-2)
     return graph("Div", values, graph("Sqrt", graph("Add", squares, 1)))
 
 
-def _scaled(graph: Graph, table: Table, scaler: scaling.Scaler) -> str:
+def _scaled(graph: Graph, table: TableNodes, scaler: scaler.Scaler) -> str:
     blocks = []
     if table.numbers:
         scaled = _standardised(graph, table.numbers, scaler)
@@ -68,7 +69,7 @@ def _scaled(graph: Graph, table: Table, scaler: scaling.Scaler) -> str:
     return graph.side_by_side(*blocks, table.indicators(graph))
 
 
-def _slants(graph: Graph, numbers: str, slants: scaling.Slants) -> str:
+def _slants(graph: Graph, numbers: str, slants: DiscriminantFeatures) -> str:
     scaled = graph.cast(_standardised(graph, numbers, slants.scaler), float)
     return graph.cast(graph("MatMul", scaled, slants.directions.astype(float)), np.float32)
 
@@ -84,7 +85,7 @@ def _calculated(graph: Graph, numbers: str, terms: np.ndarray) -> str:
     return graph("Where", graph("LessOrEqual", graph("Abs", values), LARGEST), values, np.nan)
 
 
-def _widened(graph: Graph, table: Table, model: TableClassifier) -> Table:
+def _widened(graph: Graph, table: TableNodes, model: TableClassifier) -> TableNodes:
     if not table.numbers:
         return table
     blocks, width = [table.numbers], table.width
@@ -99,12 +100,12 @@ def _widened(graph: Graph, table: Table, model: TableClassifier) -> Table:
 
 
 @singledispatch
-def _probabilities(model: TableClassifier, graph: Graph, table: Table) -> str:
+def _probabilities(model: TableClassifier, graph: Graph, table: TableNodes) -> str:
     raise Unconvertible("is of a kind that has no converter")
 
 
 @_probabilities.register
-def _logistic(model: Logistic, graph: Graph, table: Table) -> str:
+def _logistic(model: Logistic, graph: Graph, table: TableNodes) -> str:
     slopes, biases = model.weights_[:, :-1].T, model.weights_[:, -1]
     inputs = _scaled(graph, table, model.scaler_)
     return graph("Softmax", _linear(graph, inputs, slopes, biases - model.mean_ @ slopes))
@@ -124,7 +125,7 @@ def _with_waves(
 
 
 @_probabilities.register
-def _network(model: Network, graph: Graph, table: Table) -> str:
+def _network(model: Network, graph: Graph, table: TableNodes) -> str:
     layers, values = model.layers_, _scaled(graph, table, model.scaler_)
     first = layers.gates[:, None] * layers.weights[0]
     if len(layers.waved):
@@ -136,7 +137,7 @@ def _network(model: Network, graph: Graph, table: Table) -> str:
 
 
 @_probabilities.register
-def _kernel(model: kernel.KernelMachine, graph: Graph, table: Table) -> str:
+def _kernel(model: kernel.KernelMachine, graph: Graph, table: TableNodes) -> str:
     inputs, centres = _scaled(graph, table, model.scaler_), model.centres_
     points = _linear(graph, inputs, model.stretch_, -model.mean_ @ model.stretch_)
     with_length = graph.side_by_side(points, graph.row_sums(graph("Mul", points, points)))
@@ -148,7 +149,7 @@ def _kernel(model: kernel.KernelMachine, graph: Graph, table: Table) -> str:
 
 
 @_probabilities.register
-def _forest(model: Forest, graph: Graph, table: Table) -> str:
+def _forest(model: Forest, graph: Graph, table: TableNodes) -> str:
     filled = table.numbers and graph(
         "Where", graph("IsNaN", table.numbers), model.fill_.astype(np.float32), table.numbers
     )
@@ -160,7 +161,7 @@ def _forest(model: Forest, graph: Graph, table: Table) -> str:
 
 
 @_probabilities.register
-def _lightgbm(model: LightGBM, graph: Graph, table: Table) -> str:
+def _lightgbm(model: LightGBM, graph: Graph, table: TableNodes) -> str:
     inputs, own = (
         graph.side_by_side(table.numbers, table.codes),
         trees.lightgbm_trees(model.booster_),
@@ -175,13 +176,15 @@ class _CategoryTests:
     Each test is of one column, so it is found by putting every code of that column to the model.
     """
 
-    def __init__(self, model: CatBoost, table: Table) -> None:
+    def __init__(self, model: CatBoost, table: TableNodes) -> None:
         self._first = table.width + sum(map(indicator_count, table.levels))
         self._leaves: dict[int, np.ndarray] = {}
         for place in model.own_categories(table.levels):
             codes = np.zeros((table.levels[place], len(table.levels)), np.int32)
             codes[:, place] = range(len(codes))
-            probe = Encoded(np.zeros((len(codes), table.width), np.float32), codes, table.levels)
+            probe = EncodedTable(
+                np.zeros((len(codes), table.width), np.float32), codes, table.levels
+            )
             self._leaves[place] = model.model_.calc_leaf_indexes(model.pool(probe), thread_count=1)
         self._found: dict[tuple[int, tuple[int, ...]], int] = {}
 
@@ -204,7 +207,7 @@ class _CategoryTests:
 
 
 @_probabilities.register
-def _catboost(model: CatBoost, graph: Graph, table: Table) -> str:
+def _catboost(model: CatBoost, graph: Graph, table: TableNodes) -> str:
     tests = _CategoryTests(model, table)
 
     def inputs() -> str:
@@ -214,7 +217,9 @@ def _catboost(model: CatBoost, graph: Graph, table: Table) -> str:
     return _softmax(graph, *catboost_scores(graph, model.model_, tests, inputs))
 
 
-def member_answers(member: Member, graph: Graph, cells: Cells) -> tuple[Callable[[], str], str]:
+def member_answers(
+    member: Member, graph: Graph, cells: InputNodes
+) -> tuple[Callable[[], str], str]:
     """A way to its class codes, and its probabilities of all classes, also those it never saw."""
     model, labels, given = member.model, None, None
     if not isinstance(model, TableClassifier):
@@ -225,7 +230,7 @@ def member_answers(member: Member, graph: Graph, cells: Cells) -> tuple[Callable
         )
     else:
         if member.prepare is not None:
-            cells = Cells(prepared(member, graph, cells), None, {}, {})
+            cells = InputNodes(prepared(member, graph, cells), None, {}, {})
         table = _widened(graph, encode(graph, cells, model.encoder_), model)
         given = _probabilities(model, graph, table)
 

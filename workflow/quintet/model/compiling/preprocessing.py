@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.preprocessing import KBinsDiscretizer, MinMaxScaler, OneHotEncoder
 
 from quintet.learners.member import Member
-from quintet.model.compiling.front import Cells
+from quintet.model.compiling.front import InputNodes
 from quintet.model.compiling.graph import Graph, Unconvertible
 
 
@@ -41,7 +41,7 @@ def _categories(graph: Graph, columns: dict[str, tuple[str, pd.Series]], steps: 
     ]
 
 
-def _coded(graph: Graph, cells: Cells, member: Member, name: str) -> tuple[str, pd.Series]:
+def _coded(graph: Graph, cells: InputNodes, member: Member, name: str) -> tuple[str, pd.Series]:
     if name in cells.values:
         return cells.own_ids(graph, list(cells.values).index(name)), cells.values[name]
     shared = (member.categories or {})[name]
@@ -49,7 +49,7 @@ def _coded(graph: Graph, cells: Cells, member: Member, name: str) -> tuple[str, 
     return ids, pd.Series([None, *shared], dtype=object)
 
 
-def prepared(member: Member, graph: Graph, cells: Cells) -> str:
+def prepared(member: Member, graph: Graph, cells: InputNodes) -> str:
     """What the member's model is given."""
     if member.prepare is None:
         if words := [*cells.values, *cells.texts]:

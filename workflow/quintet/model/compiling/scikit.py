@@ -32,7 +32,7 @@ _NO_CONVERTER = "is of a kind that has no converter"
 _HERMITE_POINTS = 40
 
 
-class Said(NamedTuple):
+class ClassifierOutputs(NamedTuple):
     """Positions among a classifier's own classes (rows,), and its probabilities if it has any."""
 
     labels: str
@@ -160,33 +160,33 @@ def _leaves(step: RandomTreesEmbedding, graph: Graph, inputs: str) -> str:
     )
 
 
-def _likeliest(graph: Graph, probabilities: str) -> Said:
-    return Said(graph("ArgMax", probabilities, axis=1, keepdims=0), probabilities)
+def _likeliest(graph: Graph, probabilities: str) -> ClassifierOutputs:
+    return ClassifierOutputs(graph("ArgMax", probabilities, axis=1, keepdims=0), probabilities)
 
 
 @singledispatch
-def _said(model: Any, graph: Graph, inputs: str) -> Said:
+def _said(model: Any, graph: Graph, inputs: str) -> ClassifierOutputs:
     labels, *others = _by_skl2onnx(model, graph, inputs)
     labels = graph("Reshape", graph.cast(labels, np.int64), np.array([-1]))
-    return Said(labels, others[0] if hasattr(model, "predict_proba") else None)
+    return ClassifierOutputs(labels, others[0] if hasattr(model, "predict_proba") else None)
 
 
 @_said.register
-def _pipeline(model: Pipeline, graph: Graph, inputs: str) -> Said:
+def _pipeline(model: Pipeline, graph: Graph, inputs: str) -> ClassifierOutputs:
     for _, step in model.steps[:-1]:
         inputs = inputs if step in (None, "passthrough") else _transformed(step, graph, inputs)
     return _said(model[-1], graph, inputs)
 
 
 @_said.register(DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier)
-def _forest(model: Any, graph: Graph, inputs: str) -> Said:
+def _forest(model: Any, graph: Graph, inputs: str) -> ClassifierOutputs:
     own = [trees.scikit_tree(tree.tree_) for tree in getattr(model, "estimators_", [model])]
     total = trees.summed(graph, graph.cast(inputs, np.float32), own, len(model.classes_))
     return _likeliest(graph, graph("Div", total, len(own)))
 
 
 @_said.register
-def _neighbours(model: KNeighborsClassifier, graph: Graph, inputs: str) -> Said:
+def _neighbours(model: KNeighborsClassifier, graph: Graph, inputs: str) -> ClassifierOutputs:
     """The converter knows only the Euclidean distance well. The rows have no public name."""
     points, codes = np.asarray(model._fit_X, float), model._y
 
@@ -209,7 +209,9 @@ def _neighbours(model: KNeighborsClassifier, graph: Graph, inputs: str) -> Said:
 
 
 @_said.register
-def _discriminant(model: LinearDiscriminantAnalysis, graph: Graph, inputs: str) -> Said:
+def _discriminant(
+    model: LinearDiscriminantAnalysis, graph: Graph, inputs: str
+) -> ClassifierOutputs:
     scores = _affine(graph, inputs, model.decision_function, model.n_features_in_)
     if len(model.classes_) == 2:
         scores = graph("Pad", scores, np.array([0, 1, 0, 0]))
@@ -217,21 +219,23 @@ def _discriminant(model: LinearDiscriminantAnalysis, graph: Graph, inputs: str) 
 
 
 @_said.register
-def _prior(model: DummyClassifier, graph: Graph, inputs: str) -> Said:
+def _prior(model: DummyClassifier, graph: Graph, inputs: str) -> ClassifierOutputs:
     first = graph.cast(graph("IsNaN", graph.columns(inputs, [0])), float)
     constant = model.predict_proba(np.zeros((1, 1))).astype(float)
     return _likeliest(graph, graph("Gemm", first, 0 * constant, constant[0]))
 
 
 @_said.register
-def _centroids(model: NearestCentroid, graph: Graph, inputs: str) -> Said:
+def _centroids(model: NearestCentroid, graph: Graph, inputs: str) -> ClassifierOutputs:
     """Its label is the nearest centroid's, while its probabilities go by scaled distances."""
     nearest = graph(
         "ArgMin", _squared_distances(graph, inputs, model.centroids_), axis=1, keepdims=0
     )
     spread = np.where(model.within_class_std_dev_ == 0, 1, model.within_class_std_dev_)
     squares = _squared_distances(graph, graph("Div", inputs, spread), model.centroids_ / spread)
-    return Said(nearest, graph("Softmax", graph("Sub", 2 * np.log(model.class_prior_), squares)))
+    return ClassifierOutputs(
+        nearest, graph("Softmax", graph("Sub", 2 * np.log(model.class_prior_), squares))
+    )
 
 
 def _laplace_posterior(model: Any, graph: Graph, inputs: str) -> str:
@@ -253,7 +257,9 @@ def _laplace_posterior(model: Any, graph: Graph, inputs: str) -> str:
 
 
 @_said.register
-def _gaussian_process(model: GaussianProcessClassifier, graph: Graph, inputs: str) -> Said:
+def _gaussian_process(
+    model: GaussianProcessClassifier, graph: Graph, inputs: str
+) -> ClassifierOutputs:
     binary = getattr(model.base_estimator_, "estimators_", [model.base_estimator_])
     given = [_laplace_posterior(one, graph, inputs) for one in binary]
     given = given if len(given) > 1 else [graph("Sub", np.float64(1), given[0]), *given]
@@ -270,7 +276,7 @@ def _refuses_gaps(model: Any) -> bool:
     return False
 
 
-def said_by(model: Any, graph: Graph, inputs: str, may_have_gaps: bool) -> Said:
+def said_by(model: Any, graph: Graph, inputs: str, may_have_gaps: bool) -> ClassifierOutputs:
     """If the model refuses a gap, the graph does too: by a position that is out of range."""
     if not hasattr(model, "n_features_in_"):
         raise Unconvertible(_NO_CONVERTER)
@@ -278,4 +284,4 @@ def said_by(model: Any, graph: Graph, inputs: str, may_have_gaps: bool) -> Said:
         gaps = graph.cast(graph("IsNaN", inputs), np.int64)
         inputs = graph("Add", inputs, graph("Gather", np.zeros(1), gaps))
     labels, probabilities = _said(model, graph, inputs)
-    return Said(labels, probabilities and graph.cast(probabilities, np.float32))
+    return ClassifierOutputs(labels, probabilities and graph.cast(probabilities, np.float32))

@@ -13,7 +13,7 @@ from quintet.ensemble.combiners.logistic_stack import LogisticStack
 from quintet.learners.member import Member
 from quintet.model.card import GraphEntry
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.compiling.front import Cells, read_columns
+from quintet.model.compiling.front import InputNodes, read_columns
 from quintet.model.compiling.graph import Graph, Unconvertible
 from quintet.model.compiling.learners import member_answers
 from quintet.model.compiling.stacks import stacked
@@ -26,7 +26,7 @@ class _Answers:
     """What the members say of some rows. `known` has those that were asked already."""
 
     graph: Graph
-    cells: Cells
+    cells: InputNodes
     members: Mapping[int, Member]
     names: Sequence[str]
     known: dict[int, str]

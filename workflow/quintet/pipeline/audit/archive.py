@@ -15,7 +15,7 @@ from quintet import store
 from quintet.ensemble.selectors.api import needing_features
 from quintet.errors import QuintetError
 from quintet.migrations.results import in_format_of
-from quintet.pipeline.audit.record import Recorded
+from quintet.pipeline.audit.record import FinishedStudy
 
 _DATA = "data.parquet"
 
@@ -25,7 +25,7 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     from rocrate.model import ContextEntity
     from rocrate.rocrate import ROCrate
 
-    study = Recorded(results)
+    study = FinishedStudy(results)
     record = study.record
     if output.suffix.lower() != ".zip" or output.exists():
         raise QuintetError(f"{output}: must be a new .zip file. Choose another --output.")

@@ -7,7 +7,7 @@ import pandas as pd
 from quintet import store
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError, suggest
-from quintet.pipeline.audit.record import Recorded
+from quintet.pipeline.audit.record import FinishedStudy
 from quintet.study.selection.answering import parted
 
 
@@ -24,7 +24,7 @@ def _shown(table: pd.DataFrame) -> str:
 
 
 def explain(results: str, dataset: str, fold: int, selector: str, combiner: str | None) -> str:
-    study = Recorded(results)
+    study = FinishedStudy(results)
     if dataset not in study.plan["datasets"]:
         raise QuintetError(
             f"{results}: has no data set '{dataset}'. {suggest(dataset, study.plan['datasets'])}"

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from quintet import store, versions
-from quintet.errors import QuintetError, Skipped
+from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.home import HOME
 from quintet.layout import Layout
 from quintet.migrations.results import settings_that_made
 from quintet.pipeline.fingerprint import fingerprint
 from quintet.pipeline.provenance import Provenance, flat
-from quintet.plugins import define
+from quintet.plugin import define
 
 
 def record(
@@ -23,7 +23,7 @@ def record(
     layout, data, trained_with = Layout(config["results"]), {}, []
     paths = sorted(set(files))
     for path in (path for path in paths if path.endswith("/about.json")):
-        with suppress(Skipped):
+        with suppress(SkippedDatasetError):
             about = store.read_json(path)
             data[Path(path).parent.name] = {key: about[key] for key in ("source", "sha256")}
             if Path(about["source"]).is_file():  # for `verify`, from whichever folder it is run
@@ -31,7 +31,7 @@ def record(
                     about["source"], layout.results
                 )
     for path in (path for path in paths if path.endswith(".fits.parquet")):
-        with suppress(Skipped):
+        with suppress(SkippedDatasetError):
             used = store.open_parquet(path)[1].get("packages")
             trained_with += [used] if used and used not in trained_with else []
     scripts = sorted((HOME / "workflow" / "scripts").glob("*.py"))
@@ -74,7 +74,7 @@ def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list
         provenance.write("record_study", made | {"outputs": provenance.digests([path])})
 
 
-class Recorded:
+class FinishedStudy:
     """A finished study, wherever its folder has been moved to."""
 
     def __init__(self, results: str) -> None:

@@ -12,9 +12,9 @@ from quintet.migrations.results import lacks_columns, tables_not_made
 from quintet.model.flag import outdated_note
 from quintet.pipeline.audit.archive import unpacked
 from quintet.pipeline.audit.fits import verify_fits
-from quintet.pipeline.audit.record import Recorded
+from quintet.pipeline.audit.record import FinishedStudy
 from quintet.pipeline.provenance import Provenance
-from quintet.plugins import own_methods
+from quintet.plugin import plugin_names
 from quintet.report.phrases import counted
 from quintet.study.coverage import checkerboard, growth, statistics
 from quintet.study.drift.following import follow
@@ -26,15 +26,15 @@ from quintet.study.selection.evaluation import (
     evaluate_learners,
 )
 from quintet.study.selection.pairwise import pair_table
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.recommendation import cost_front, recommend
 from quintet.study.selection.selecting import select_all
-from quintet.study.selection.stored import Stored
 from quintet.study.selection.tables import summary_tables
 
 Expected = Iterator[tuple[str, pd.DataFrame]]
 
 
-def _changed_files(study: Recorded) -> Iterator[str]:
+def _changed_files(study: FinishedStudy) -> Iterator[str]:
     files = dict(study.record["files"])
     for model in study.record.get("models", {}).values():
         files |= model["files"]
@@ -46,7 +46,7 @@ def _changed_files(study: Recorded) -> Iterator[str]:
             yield f"{path}: has changed since the study ended."
 
 
-def _outdated(study: Recorded) -> Iterator[str]:
+def _outdated(study: FinishedStudy) -> Iterator[str]:
     """Data files that are still there but have changed, and models that the study has left."""
     for data in study.record["data"].values():
         path = os.path.normpath(study.layout.file(data.get("path", "")))
@@ -57,12 +57,12 @@ def _outdated(study: Recorded) -> Iterator[str]:
             yield f"{folder}: {note}"
 
 
-def _selection_tables(study: Recorded) -> Expected:
+def _selection_tables(study: FinishedStudy) -> Expected:
     layout, settings = study.layout, study.settings
     skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
-        stored = Stored(name, study.files(name), settings)
+        stored = PredictionStore(name, study.files(name), settings)
         selections = select_all(stored, settings)
         yield layout.of("pairs.parquet", name), pair_table(stored)
         yield layout.of("selections.parquet", name), selections
@@ -86,7 +86,7 @@ def _selection_tables(study: Recorded) -> Expected:
         yield layout.table(name), table
 
 
-def _checkerboard_tables(study: Recorded) -> Expected:
+def _checkerboard_tables(study: FinishedStudy) -> Expected:
     layout, config = study.layout, study.config
     paths = [
         layout.file(name) for name in study.record["files"] if "checkerboard/classifiers" in name
@@ -97,12 +97,12 @@ def _checkerboard_tables(study: Recorded) -> Expected:
         yield layout.table(f"checkerboard/{name}"), table
 
 
-def _growth_tables(study: Recorded) -> Expected:
+def _growth_tables(study: FinishedStudy) -> Expected:
     runs = store.read_csv(study.layout.table("growth/runs"))
     yield study.layout.table("growth/gains"), growth.gains(runs)
 
 
-def _drift_tables(study: Recorded) -> Expected:
+def _drift_tables(study: FinishedStudy) -> Expected:
     layout, settings = study.layout, study.settings
     windows = store.read_csv(layout.table("drift/windows"))
     again = []
@@ -150,7 +150,7 @@ def verify(results: str, run_own_code: bool = False) -> tuple[list[str], str]:
     of_fits = f"the checksums of {counted(fits, 'fit')}"
     if fits and not Path(results, "study.json").exists():
         return problems, of_fits
-    found, checked = _verify_study(Recorded(results), run_own_code)
+    found, checked = _verify_study(FinishedStudy(results), run_own_code)
     return list(dict.fromkeys(found + problems)), checked + (f", and {of_fits}" if fits else "")
 
 
@@ -158,7 +158,7 @@ def vouched_for(results: str) -> list[str]:
     """A sentence for each job whose files a person declared current."""
     if Path(results).is_file():
         with unpacked(Path(results), "study.json") as folder:
-            vouched = Recorded(folder).record.get("vouched", {})
+            vouched = FinishedStudy(folder).record.get("vouched", {})
     else:
         vouched = Provenance(results).vouched()
     return [
@@ -167,9 +167,9 @@ def vouched_for(results: str) -> list[str]:
     ]
 
 
-def _verify_study(study: Recorded, run_own_code: bool) -> tuple[list[str], str]:
+def _verify_study(study: FinishedStudy, run_own_code: bool) -> tuple[list[str], str]:
     problems, count = list(_changed_files(study)), 0
-    if own := own_methods(study.config):
+    if own := plugin_names(study.config):
         copy = Path(study.layout.file("own_code"))
         if run_own_code:
             sys.dont_write_bytecode, sys.path = True, [str(copy), *sys.path]

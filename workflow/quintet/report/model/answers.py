@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.model.card import Card
 from quintet.report.model import tables
 from quintet.report.model.charts import charts, gains_and_lift
@@ -19,7 +19,7 @@ _MOST_WITH_COUNTS, _MOST_IN_PICTURE = 10, 100  # classes of a confusion matrix
 _SLIDER_CUTS = (0.001, 0.002, 0.005, *(step / 100 for step in range(1, 100)), 0.995, 0.999)
 
 
-class Figure(NamedTuple):
+class KeyFigure(NamedTuple):
     """A large number at the top of a page, with some small `lines` under it."""
 
     label: str
@@ -27,21 +27,21 @@ class Figure(NamedTuple):
     lines: tuple[str, ...] = ()
 
 
-def _of_interest(found: Diagnosis) -> tuple[int, bool]:
+def _of_interest(found: LabelledPredictions) -> tuple[int, bool]:
     """The positive class, or else the rarest that was tested; and whether it is rare."""
     rows = found.per_class["rows"]
     code = int(rows[rows > 0].idxmin()) if found.positive is None else found.positive
     return code, bool(rows[code] < _RARE * rows.mean())
 
 
-def leads(card: Card, found: Diagnosis) -> bool:
+def leads(card: Card, found: LabelledPredictions) -> bool:
     """Whether what it finds of one class says more than its accuracy."""
     if found.positive is None:
         return _of_interest(found)[1] and len(found.classes) <= _MOST_WITH_COUNTS
     return card.rule != "likeliest" or _of_interest(found)[1]
 
 
-def own_cut(card: Card, found: Diagnosis) -> float | None:
+def own_cut(card: Card, found: LabelledPredictions) -> float | None:
     """None if the answers are not those of a threshold."""
     by_half = card.rule == "likeliest" and len(card.classes) == 2
     return None if found.positive is None else 0.5 if by_half else card.threshold
@@ -54,7 +54,7 @@ def _miss_and_alarm(card: Card) -> tuple[float, float] | None:
     return costs.pop(str(card.positive)), costs.popitem()[1]
 
 
-def rule(card: Card, found: Diagnosis) -> str:
+def rule(card: Card, found: LabelledPredictions) -> str:
     costs = ", ".join(f"'{name}' {cost:g}" for name, cost in card.error_costs.items())
     if (cut := own_cut(card, found)) is None:
         cheapest = f"of the least expected cost, where a wrong row costs: {costs}"
@@ -81,7 +81,7 @@ def what_it_costs(card: Card) -> list[str]:
     ]
 
 
-def _another_cut(card: Card, found: Diagnosis, flagged: float) -> str:
+def _another_cut(card: Card, found: LabelledPredictions, flagged: float) -> str:
     """At the class's share, its rows count as much as all others. A half is right most often."""
     share = found.per_class["rows"][found.positive] / found.counts.sum()
     table = found.thresholds([float(f"{share:.2g}"), 0.5])
@@ -97,7 +97,7 @@ def _another_cut(card: Card, found: Diagnosis, flagged: float) -> str:
     )
 
 
-def what_it_finds(card: Card, found: Diagnosis) -> list[str]:
+def what_it_finds(card: Card, found: LabelledPredictions) -> list[str]:
     code, _ = _of_interest(found)
     rows, right, said = (
         found.confusion[code].sum(),
@@ -125,7 +125,7 @@ def what_it_finds(card: Card, found: Diagnosis) -> list[str]:
     ]
 
 
-def headline(scores: pd.DataFrame, card: Card, found: Diagnosis) -> list[Figure]:
+def headline(scores: pd.DataFrame, card: Card, found: LabelledPredictions) -> list[KeyFigure]:
     """`scores` has a row per `metric`. The one that was asked for is always among the figures."""
     of_class = ["recall", "precision"] if leads(card, found) else ["accuracy"]
     asked = [card.metric]
@@ -147,11 +147,11 @@ def headline(scores: pd.DataFrame, card: Card, found: Diagnosis) -> list[Figure]
         label = labels.get(name, capitalised(metric.label)) + " (lower is better)" * (
             metric.sign < 0
         )
-        figures.append(Figure(label, metric.shown(own["value"]), tuple(lines)))
+        figures.append(KeyFigure(label, metric.shown(own["value"]), tuple(lines)))
     return figures
 
 
-def _slider(card: Card, found: Diagnosis) -> dict[str, Any]:
+def _slider(card: Card, found: LabelledPredictions) -> dict[str, Any]:
     own = own_cut(card, found)
     table = found.thresholds(_SLIDER_CUTS, own)
     rows = table.assign(cut=table["cut"].map("{:.3g}".format))[["cut", "found", "missed", "false"]]
@@ -166,7 +166,7 @@ def _slider(card: Card, found: Diagnosis) -> dict[str, Any]:
     }
 
 
-def results(found: Diagnosis, card: Card) -> dict[str, Any]:
+def results(found: LabelledPredictions, card: Card) -> dict[str, Any]:
     """What a model's page shows of any labelled rows."""
     count, by_cut = len(found.classes), found.positive is not None
     shares = found.confusion / found.confusion.sum(axis=1, keepdims=True).clip(1e-12)

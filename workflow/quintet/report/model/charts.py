@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from quintet.data.checks.shift import shown_value
 from quintet.data.columns.schema import TableSchema
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")
 GREY = "#c4c4c4"
@@ -73,7 +73,7 @@ def _axis(most: float, form: str) -> tuple[float, Ticks]:
     return marks[-1], [(100 * mark / marks[-1], form.format(mark)) for mark in marks]
 
 
-def _curves(found: Diagnosis) -> tuple[list[tuple[pd.DataFrame, str, str]], str]:
+def _curves(found: LabelledPredictions) -> tuple[list[tuple[pd.DataFrame, str, str]], str]:
     """Each class to draw with its colour and name, in the order of drawing, and what they mean."""
     areas, meaning = found.per_class["roc_auc"].dropna().sort_values(ascending=False), ""
     colours = {code: COLOURS[0] for code in areas.index if code == found.positive}
@@ -88,7 +88,7 @@ def _curves(found: Diagnosis) -> tuple[list[tuple[pd.DataFrame, str, str]], str]
     return [(found.curve(code), colour, names[code]) for code, colour in colours.items()], meaning
 
 
-def gains_and_lift(found: Diagnosis) -> list[Chart]:
+def gains_and_lift(found: LabelledPredictions) -> list[Chart]:
     (curves, meaning), gains, lifts = _curves(found), [], []
     for curve, colour, name in curves:
         gains.append(
@@ -117,7 +117,7 @@ def gains_and_lift(found: Diagnosis) -> list[Chart]:
     ]
 
 
-def charts(found: Diagnosis) -> list[Chart]:
+def charts(found: LabelledPredictions) -> list[Chart]:
     (curves, meaning), roc, precision = _curves(found), [], []
     for curve, colour, name in curves:
         roc.append(

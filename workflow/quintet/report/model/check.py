@@ -9,7 +9,7 @@ import pandas as pd
 
 from quintet.model.check import Check, part_of
 from quintet.model.model import Model
-from quintet.report.model.answers import Figure
+from quintet.report.model.answers import KeyFigure
 from quintet.report.model.charts import COLOURS, GREY, Bar, Chart
 from quintet.report.phrases import counted
 from quintet.report.tables import Columns, Table, formatted, page, paragraphs
@@ -118,8 +118,10 @@ def check_page(source: str, model: Model, result: Check) -> str:
         fine=not result.moved,
         opening=[*_findings(result), _BLIND],
         headline=[
-            Figure("Columns that moved", f"{columns['moved'].sum():,}", (f"of {len(columns):,}",)),
-            Figure(
+            KeyFigure(
+                "Columns that moved", f"{columns['moved'].sum():,}", (f"of {len(columns):,}",)
+            ),
+            KeyFigure(
                 f"Answered '{label}'",
                 f"{now:.1%}",
                 (f"on held-out rows: {before:.1%}",) * bool(before >= 0),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.model.compare import SIDES, Comparison
-from quintet.report.model.answers import Figure
+from quintet.report.model.answers import KeyFigure
 from quintet.report.model.tables import metric_heading, metric_named
 from quintet.report.phrases import capitalised, counted
 from quintet.report.tables import Columns, Table, formatted, page, paragraphs
@@ -114,9 +114,9 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
         fine=result.verdict == "new",
         opening=_findings(result),
         headline=[
-            Figure(f"{label} of the old model", old, (names[0],)),
-            Figure(f"{label} of the new model", new, (names[1],)),
-            Figure("Gain of the new one", gain, (f"95%: {low} to {high}",) * bool(low)),
+            KeyFigure(f"{label} of the old model", old, (names[0],)),
+            KeyFigure(f"{label} of the new model", new, (names[1],)),
+            KeyFigure("Gain of the new one", gain, (f"95%: {low} to {high}",) * bool(low)),
         ],
         notes=result.notes,
         sections={

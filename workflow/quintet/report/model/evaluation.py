@@ -4,7 +4,7 @@ import pandas as pd
 
 from quintet.model.card import Card
 from quintet.model.evaluate import Evaluation
-from quintet.model.sketch import Seen
+from quintet.model.sketch import TrainingOverlap
 from quintet.report.model import answers, tables
 from quintet.report.phrases import counted
 from quintet.report.tables import page, paragraphs
@@ -13,7 +13,7 @@ _KINDS = {"errors": "It is wrong for", "missed": "It misses", "false alarms": "I
 _MOST_DIFFERENCES = 6
 
 
-def _of_training(seen: Seen | None) -> tuple[str, bool]:
+def _of_training(seen: TrainingOverlap | None) -> tuple[str, bool]:
     """With whether that flatters the scores."""
     if seen is None:
         return (

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from quintet import store
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.words import label_position
 from quintet.data.splits.roles import Splits
 from quintet.data.summary import TableSummary
 from quintet.ensemble.combination import Decision, Prediction, decide
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS
 from quintet.learners.predictions import ENSEMBLE, PredictionFile
 from quintet.model.card import Card
@@ -31,14 +31,14 @@ _CALLS = {
 
 def _held_out(
     card: Card, decision: Decision, folds: store.StrPath, predictions: store.StrPath
-) -> tuple[Diagnosis, dict[str, np.ndarray]]:
+) -> tuple[LabelledPredictions, dict[str, np.ndarray]]:
     """The stored cross-fitted predictions, and each member's labels under the model's rule."""
     splits, file = Splits.load(folds), PredictionFile(predictions)
     rows = np.concatenate([file.rows(fold) for fold in file.folds])
     (said,) = np.hstack([file.labels(fold, [ENSEMBLE]) for fold in file.folds])
     prediction = Prediction(said, file.all_probabilities(ENSEMBLE))
     positive = label_position(card.positive, splits.classes) if card.positive else None
-    found = Diagnosis(
+    found = LabelledPredictions(
         splits.truth[rows], prediction, splits.classes, positive, splits.weights_of(rows)
     )
     return found, {n: decide(file.all_probabilities(n), decision).labels for n in card.weights}
@@ -72,10 +72,10 @@ def model_page(card: Card, decision: Decision, paths: Mapping[str, str]) -> tupl
 
 def fit_page(
     card: Card,
-    found: Diagnosis,
+    found: LabelledPredictions,
     labels: Mapping[str, np.ndarray],
     leaderboard: pd.DataFrame,
-    about: Findings,
+    about: TableFindings,
     importance: pd.DataFrame | None = None,
     effects: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
@@ -115,7 +115,7 @@ def fit_page(
     return html, paragraphs([*first, *opening, *serving, *caveats])
 
 
-def fit_notebook(card: Card, found: Diagnosis, about: Findings) -> str:
+def fit_notebook(card: Card, found: LabelledPredictions, about: TableFindings) -> str:
     return page(
         "notebook",
         opening=[*words.how_good(card, found), words.built(card)],

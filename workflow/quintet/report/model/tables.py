@@ -7,7 +7,7 @@ import pandas as pd
 
 from quintet.data.columns.schema import AnyColumn
 from quintet.data.columns.words import RARE
-from quintet.ensemble.diagnosis import Diagnosis, cover
+from quintet.ensemble.labelled_predictions import LabelledPredictions, cover
 from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
 from quintet.errors import listed
 from quintet.model.card import Card
@@ -61,7 +61,7 @@ def scores(table: pd.DataFrame, chosen: str) -> Table:
     return Table("Scores", header, rows, numeric, note, stressed=stressed)
 
 
-def per_class(found: Diagnosis) -> Table:
+def per_class(found: LabelledPredictions) -> Table:
     columns: Columns = {"class": ("Class", "{}"), "rows": ("Rows", _COUNT)}
     columns |= {"recall": ("Found", _SHARE), "precision": ("Right when said", _SHARE)}
     columns |= {"f1": ("F1", "{:.3f}"), "roc_auc": ("ROC area", "{:.3f}")}
@@ -76,13 +76,15 @@ def per_class(found: Diagnosis) -> Table:
     return formatted(title, table, columns, note, folded=many)
 
 
-def mistakes(found: Diagnosis) -> Table:
+def mistakes(found: LabelledPredictions) -> Table:
     columns: Columns = {"class": ("True class", "{}"), "answer": ("Answer", "{}")}
     columns |= {"rows": ("Rows", _COUNT), "share": ("Of the class", _SHARE)}
     return formatted("The commonest mistakes", found.mistakes()[:_MOST_SHOWN], columns)
 
 
-def thresholds(found: Diagnosis, own: float | None, costs: tuple[float, float] | None) -> Table:
+def thresholds(
+    found: LabelledPredictions, own: float | None, costs: tuple[float, float] | None
+) -> Table:
     """`costs` are those of a missed row and of a false alarm."""
     table = found.thresholds(_CUTS, own)
     table["cut"] = [f"{cut:.3g}{' (used)' if cut == own else ''}" for cut in table["cut"]]
@@ -97,7 +99,7 @@ def thresholds(found: Diagnosis, own: float | None, costs: tuple[float, float] |
     return formatted(title, table, columns, note, folded=True, stressed=table["own"])
 
 
-def members(card: Card, found: Diagnosis, labels: Mapping[str, Any]) -> Table:
+def members(card: Card, found: LabelledPredictions, labels: Mapping[str, Any]) -> Table:
     """`labels` are each member's held-out answers, under the model's own rule."""
     names, answers = list(labels), {**labels, MODEL: found.prediction.labels}
     shares = cover(found, answers)

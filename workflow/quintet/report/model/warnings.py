@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from quintet.data.checks.screening import Findings
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.data.checks.screening import TableFindings
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS
 from quintet.errors import listed
 from quintet.model.card import Card
@@ -18,13 +18,13 @@ _MOST_FIRST = 3
 _ENDED_EARLY = "The race was ended early, so a whole one may give a better model."
 
 
-def first_of_all(card: Card, about: Findings) -> list[str]:
+def first_of_all(card: Card, about: TableFindings) -> list[str]:
     """What makes the usual scores misleading. `about` has what reading the table found."""
     lines = list(about.giveaways.values())[:_MOST_FIRST]
     return [*lines, of_latest(card, card.latest)] if card.latest and card.latest.worse else lines
 
 
-def _of_scores(card: Card, found: Diagnosis) -> list[str]:
+def _of_scores(card: Card, found: LabelledPredictions) -> list[str]:
     metric, tested = METRICS[card.metric], found.per_class.query("rows > 0")
     by_accuracy = metric.averages_rows and card.rule == "likeliest"  # others trade it, by design
     caveats = []
@@ -64,7 +64,7 @@ def _of_columns(card: Card, importance: pd.DataFrame | None) -> list[str]:
     ]
 
 
-def _open(card: Card, about: Findings) -> list[str]:
+def _open(card: Card, about: TableFindings) -> list[str]:
     """Those of reading the table, less those that come first or that the fit has dealt with."""
     dealt_with = {
         "group": card.group,
@@ -78,8 +78,8 @@ def _open(card: Card, about: Findings) -> list[str]:
 
 def caveats(
     card: Card,
-    found: Diagnosis,
-    about: Findings,
+    found: LabelledPredictions,
+    about: TableFindings,
     importance: pd.DataFrame | None,
 ) -> list[str]:
     race, lines = card.race, [*rows_held(card), *_of_scores(card, found)]
@@ -97,7 +97,7 @@ def caveats(
     return lines
 
 
-def of_table(card: Card, about: Findings) -> list[str]:
+def of_table(card: Card, about: TableFindings) -> list[str]:
     """Those that the estimator gives as Python warnings, which leave the scores aside."""
     lines = [*first_of_all(card, about), *rows_held(card)]
     lines += not_loaded(card.race.unavailable if card.race else {})

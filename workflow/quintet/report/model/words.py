@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Card, Estimate, LatestRows
 from quintet.report import verdict
@@ -93,7 +93,7 @@ def _against_one_learner(card: Card) -> str:
     return text
 
 
-def how_good(card: Card, found: Diagnosis) -> list[str]:
+def how_good(card: Card, found: LabelledPredictions) -> list[str]:
     """What was asked for comes first. Accuracy says little of a rare class, or of a user's rule."""
     finds, usual = answers.what_it_finds(card, found), [_accuracy(card), _chosen_by(card)]
     usual = usual if card.metric == DEFAULT_FIT_METRIC else usual[::-1]

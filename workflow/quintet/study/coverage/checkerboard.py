@@ -13,9 +13,9 @@ from quintet.ensemble.measures import formulas
 from quintet.ensemble.measures.bits import pack
 from quintet.ensemble.measures.pairs import count_pairs
 from quintet.ensemble.measures.registry import MEASURES
-from quintet.ensemble.measures.tally import ROW_SETS, Census, Tally
-from quintet.learners.spec import Learner
-from quintet.learners.trainer import Limits, Trainer
+from quintet.ensemble.measures.tally import ROW_SETS, SubsetCounts, VoteCounts
+from quintet.learners.learner import Learner
+from quintet.learners.trainer import Trainer, TrainingLimits
 from quintet.study.coverage.population import Bootstrap, partition
 
 TRAINING_SHARE = 0.66
@@ -26,7 +26,7 @@ def column(measure: str, rows: str) -> str:
 
 
 def train_classifiers(
-    dataset: Dataset, learners: list[Learner], numbers: range, limits: Limits
+    dataset: Dataset, learners: list[Learner], numbers: range, limits: TrainingLimits
 ) -> pd.DataFrame:
     """A row per validation example: `truth`, and `<number>:<learner>` for each classifier."""
     codes, draw = dataset.codes, np.random.default_rng(limits.seed)
@@ -57,8 +57,8 @@ def score_ensembles(
     ballots, classes = pack(labels, truth), int(max(labels.max(), truth.max())) + 1
     pairs, parts = count_pairs(ballots), []
     for ensembles in groups:
-        census = Census(ballots, pairs, ensembles)
-        tallies = {rows: Tally(census, rows) for rows in ROW_SETS}
+        census = VoteCounts(ballots, pairs, ensembles)
+        tallies = {rows: SubsetCounts(census, rows) for rows in ROW_SETS}
         if classes == 2 and ensembles.shape[1] % 2:
             accuracy = formulas.majority_accuracy(tallies["full"])
         else:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from quintet.ensemble.estimate import Estimate, wilson
+from quintet.ensemble.estimate import Interval, wilson
 from quintet.ensemble.intervals import FEWEST_UNITS, Claim, judge, judge_between, mean_interval
 from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.measures.tally import ROW_SETS
@@ -47,10 +47,10 @@ def _correlation_samples(scores: pd.DataFrame, names: list[str]) -> np.ndarray:
     return np.nan_to_num(np.swapaxes(per_size, 0, 1))
 
 
-def _estimate(values: np.ndarray, scores: pd.DataFrame) -> Estimate:
+def _estimate(values: np.ndarray, scores: pd.DataFrame) -> Interval:
     """From the real sample's value, followed by the resamples'."""
     low, high = np.percentile(values[1:], [2.5, 97.5])
-    return Estimate(values[0], low, high, len(scores))
+    return Interval(values[0], low, high, len(scores))
 
 
 def _following(scores: pd.DataFrame, r: Correlations) -> Iterator[Claim]:
@@ -129,7 +129,7 @@ def growth_claims(gains: pd.DataFrame) -> list[Claim]:
         text = f"Selection by {criterion} beats random choice on most data sets"
         claims.append(
             judge(
-                "growth", text, "share of the data sets", "most", Estimate(share, *ends, count), 0.5
+                "growth", text, "share of the data sets", "most", Interval(share, *ends, count), 0.5
             )
         )
     return claims

@@ -7,10 +7,10 @@ from quintet.data.dataset import Dataset
 from quintet.ensemble.combiners.voting import plurality
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.registry import MEASURES
-from quintet.ensemble.measures.tally import Census, Tally
+from quintet.ensemble.measures.tally import SubsetCounts, VoteCounts
 from quintet.errors import DatasetError
-from quintet.learners.spec import Learner
-from quintet.learners.trainer import Limits, Trainer
+from quintet.learners.learner import Learner
+from quintet.learners.trainer import Trainer, TrainingLimits
 from quintet.study.coverage.population import Bootstrap, partition
 
 CRITERIA = ("cop", "sim_best", "sim_prom", "df")
@@ -20,7 +20,9 @@ SAMPLE_SHARE = 0.85
 
 def _diversity(criterion: str, evidence: Evidence, ensembles: np.ndarray) -> np.ndarray:
     """Turned so that the criterion seeks high values: DF becomes 1 - DF."""
-    values = MEASURES[criterion](Tally(Census(evidence.ballots, evidence.pairs, ensembles)))
+    values = MEASURES[criterion](
+        SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles))
+    )
     return values if MEASURES[criterion].prefer > 0 else 1 - values
 
 
@@ -38,7 +40,7 @@ def growth_study(
     name: str,
     dataset: Dataset,
     learners: list[Learner],
-    limits: Limits,
+    limits: TrainingLimits,
     classifiers: int,
     size: int,
     repeats: int,

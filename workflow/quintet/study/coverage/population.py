@@ -9,7 +9,7 @@ import pandas as pd
 from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
 from quintet.errors import DatasetError
-from quintet.learners.spec import Learner, LearnerFailure
+from quintet.learners.learner import Learner, LearnerFailure
 from quintet.learners.trainer import Trainer
 
 _ATTEMPTS = 20

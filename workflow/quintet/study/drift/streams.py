@@ -8,10 +8,10 @@ import pandas as pd
 from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.errors import DatasetError
-from quintet.learners.outcome import Outcome
+from quintet.learners.learner import Learner, LearnerFailure
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import prediction_writer
-from quintet.learners.spec import Learner, LearnerFailure
-from quintet.learners.trainer import Limits, Trainer
+from quintet.learners.trainer import Trainer, TrainingLimits
 from quintet.settings import Checkerboard, Drift
 from quintet.study.coverage.population import board, board_dataset, partition
 
@@ -41,7 +41,7 @@ def lay_windows(dataset: Dataset, design: Drift, seed: int) -> pd.DataFrame:
     Without a `time` column the file's order counts. No moment is divided between windows.
     """
     codes, draw = dataset.codes, np.random.default_rng(seed)
-    time = dataset.ties.get("time", np.arange(len(codes)))
+    time = dataset.row_metadata.get("time", np.arange(len(codes)))
     in_time = np.searchsorted(np.sort(time), time) * design.windows // len(codes)
     if (fewest := np.bincount(in_time, minlength=design.windows).min()) < _FEWEST_ROWS:
         raise DatasetError(
@@ -73,7 +73,7 @@ def predicted_rows(rows: pd.DataFrame, window: int) -> pd.DataFrame:
 def train_stream(
     dataset: Dataset,
     learners: list[Learner],
-    limits: Limits,
+    limits: TrainingLimits,
     design: Drift,
     paths: tuple[store.StrPath, store.StrPath],
 ) -> None:
@@ -90,7 +90,7 @@ def train_stream(
             for window in range(design.windows - 1):
                 train = rows.query("window == @window and role == 'train'")["row"].to_numpy()
                 test = predicted_rows(rows, window)["row"].to_numpy()
-                outcomes: dict[str, list[Outcome]] = {}
+                outcomes: dict[str, list[FitOutcome]] = {}
                 for learner in (one for one in learners if one.name not in failures):
                     try:
                         outcomes[learner.name] = [outcome := trainer.run(learner, train, test)]

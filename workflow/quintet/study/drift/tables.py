@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.ensemble.intervals import Claim, claims_table, judge, mean_interval
-from quintet.plugins import is_path
+from quintet.plugin import is_path
 
 _CASE = ["kind", "dataset", "order", "selector", "way"]
 _DIVERSE = ("df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")

@@ -13,11 +13,11 @@ from quintet.ensemble.combiners.logistic_stack import STACK_FEATURES, LogisticSt
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.combiners.weighting import WEIGHTED_VOTE
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.dynamic import Regions, vote_by_row
+from quintet.ensemble.selectors.dynamic import CompetenceRegions, vote_by_row
 from quintet.ensemble.selectors.registry import SELECTORS
 
 
-class Choice(NamedTuple):
+class EnsembleChoice(NamedTuple):
     """All that decides the answers. `by_row` names a dynamic selector, if it is one."""
 
     combiner: str
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     by_row: str
 
     @classmethod
-    def of(cls, row: dict[str, str]) -> "Choice":
+    def of(cls, row: dict[str, str]) -> "EnsembleChoice":
         """From a row of `selections.parquet`. It may have no weights."""
         dynamic = row["selector"] in SELECTORS and SELECTORS[row["selector"]].by_row
         return cls(
@@ -52,15 +52,17 @@ class FoldAnswers:
     meta: MetaOptions
 
     @cached_property
-    def _regions(self) -> Regions:
+    def _regions(self) -> CompetenceRegions:
         """The features are filled, scaled and encoded as the validation rows suggest."""
         from quintet.learners.preprocessing import preprocessor
 
         known, asked = self.validation.features, self.test.features
         scaler = preprocessor("scaled", known).fit(known)
-        return Regions(self.validation, self.test, scaler.transform(known), scaler.transform(asked))
+        return CompetenceRegions(
+            self.validation, self.test, scaler.transform(known), scaler.transform(asked)
+        )
 
-    def positions(self, choice: Choice) -> list[int]:
+    def positions(self, choice: EnsembleChoice) -> list[int]:
         return list(map(self.validation.names.index, choice.members.split(";")))
 
     def _with_features(self, members: list[int]) -> Prediction:
@@ -73,7 +75,7 @@ class FoldAnswers:
             threshold = validation.threshold(stack(known, regions.known))
         return decide(stack(asked, regions.asked), threshold)
 
-    def __call__(self, choice: Choice) -> tuple[Prediction, list[float]]:
+    def __call__(self, choice: EnsembleChoice) -> tuple[Prediction, list[float]]:
         """With the share of the vote that each of its `members` has, if it is one vote."""
         members, combiner = self.positions(choice), choice.combiner
         if choice.by_row and (choose := SELECTORS[choice.by_row].by_row):

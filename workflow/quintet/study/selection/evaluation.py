@@ -16,15 +16,15 @@ import pandas as pd
 from quintet.ensemble.combination import ALONE, Prediction
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
-from quintet.ensemble.estimate import HeldOut, commonest_class, commonest_held_out, needs_pooling
+from quintet.ensemble.estimate import FoldScores, commonest_class, commonest_held_out, needs_pooling
 from quintet.ensemble.evidence import METRICS as ACCURACIES
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.settings import Settings
-from quintet.study.selection.answering import Choice, FoldAnswers, joined
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.answering import EnsembleChoice, FoldAnswers, joined
+from quintet.study.selection.prediction_store import PredictionStore
 
 TIMED_COLUMNS = ["select_seconds", "combine_seconds"]  # these differ each time they are made
 LEARNER_COLUMNS = [
@@ -38,18 +38,20 @@ ENSEMBLE_COLUMNS = [
 ]
 
 
-def held_out_for(stored: Stored, metric: str | None = None) -> HeldOut:
-    return HeldOut(stored.folds, METRICS[metric or stored.metric], stored.positive)
+def held_out_for(stored: PredictionStore, metric: str | None = None) -> FoldScores:
+    return FoldScores(stored.folds, METRICS[metric or stored.metric], stored.positive)
 
 
-def _pooled(held_out: HeldOut) -> dict[int, float]:
+def _pooled(held_out: FoldScores) -> dict[int, float]:
     """By fold, the score of its repeat."""
     return {
         f: value for folds in held_out.repeats for value in [held_out.over(folds)] for f in folds
     }
 
 
-def _further_columns(held_out: Mapping[Any, HeldOut], methods: Any, folds: Any) -> dict[str, Any]:
+def _further_columns(
+    held_out: Mapping[Any, FoldScores], methods: Any, folds: Any
+) -> dict[str, Any]:
     """The configured metric's own columns, for rows of these methods and folds."""
     some, rows = next(iter(held_out.values())), list(zip(methods, folds, strict=True))
     columns = {}
@@ -68,9 +70,9 @@ def _alone(learner: int, validation: Evidence, test: Evidence) -> Prediction:
     return fit_ensemble(ALONE, [learner], validation, MetaOptions()).predict(test)
 
 
-def _learner_scores(stored: Stored) -> pd.DataFrame:
+def _learner_scores(stored: PredictionStore) -> pd.DataFrame:
     scores, seconds, metric = [], stored.seconds("both"), METRICS[stored.metric]
-    held_out: dict[str, HeldOut] = defaultdict(lambda: held_out_for(stored))
+    held_out: dict[str, FoldScores] = defaultdict(lambda: held_out_for(stored))
     best, further = (
         held_out_for(stored),
         needs_pooling(metric, stored.folds) or not metric.counts_hits,
@@ -91,7 +93,7 @@ def _learner_scores(stored: Stored) -> pd.DataFrame:
     return table.assign(pooled_best=table["fold"].map(_pooled(best))) if best.pooled else table
 
 
-def evaluate_learners(stored: Stored) -> pd.DataFrame:
+def evaluate_learners(stored: PredictionStore) -> pd.DataFrame:
     """A row per fold and learner. One that was left out has its status and reason on every fold.
 
     `pooled_best` is `pooled` for taking, in each fold, the learner that is best on validation.
@@ -107,19 +109,19 @@ def evaluate_learners(stored: Stored) -> pd.DataFrame:
 
 
 def evaluate_ensembles(
-    stored: Stored, selections: pd.DataFrame, settings: Settings
+    stored: PredictionStore, selections: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
     """A row per fold, selector and combiner. `seconds` is the slowest member's fit and predict.
 
     A learner that was selected and then got no weight is no member, and costs nothing.
     """
     seconds, records = stored.seconds("both"), []
-    held_out: dict[tuple[str, str], HeldOut] = defaultdict(lambda: held_out_for(stored))
+    held_out: dict[tuple[str, str], FoldScores] = defaultdict(lambda: held_out_for(stored))
     for fold, chosen in selections[selections["rank"] == 1].groupby("fold"):
         answers = FoldAnswers(stored.validation(fold), stored.test(fold), meta_options(settings))
         alike = defaultdict(list)  # selectors often agree, so each ensemble is fitted once
         for place, row in chosen.to_dict("index").items():
-            alike[Choice.of(row)].append(row | {"place": place})
+            alike[EnsembleChoice.of(row)].append(row | {"place": place})
         for choice, rows in alike.items():
             members, began = answers.positions(choice), process_time()
             prediction, shares = answers(choice)
@@ -142,7 +144,7 @@ def evaluate_ensembles(
     return table.assign(dataset=stored.name)[ENSEMBLE_COLUMNS].assign(**further)
 
 
-def evaluate_commonest(stored: Stored) -> pd.DataFrame:
+def evaluate_commonest(stored: PredictionStore) -> pd.DataFrame:
     """One row: the accuracy, and the metric's `value`, of always answering the commonest class."""
     accuracy, value = (
         commonest_held_out(held_out_for(stored, metric), stored.evaluated).value

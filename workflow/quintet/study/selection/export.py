@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.labels import original_labels
 from quintet.data.dataset import Dataset
 from quintet.data.reader import RowReader
 from quintet.data.splits.roles import in_time_order
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.decision_rule import DecisionRule
-from quintet.ensemble.diagnosis import Diagnosis
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import DatasetError, brief
+from quintet.learners.learner import Learner
 from quintet.learners.member import Member
-from quintet.learners.spec import Learner
 from quintet.learners.trainer import scikit_engine
 from quintet.model.build import build_model, held_out_answers
 from quintet.model.card import Estimate, Performance, Recipe
@@ -29,7 +29,7 @@ from quintet.model.model import Model
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
 from quintet.study.selection.answering import parted
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.prediction_store import PredictionStore
 
 _TIMING_SECONDS = 0.2
 
@@ -42,7 +42,7 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
             len(dataset.classes),
         )
         return Member(model, np.arange(classes), classes)
-    rows = in_time_order(np.arange(len(dataset.target)), dataset.ties.get("time"))
+    rows = in_time_order(np.arange(len(dataset.target)), dataset.row_metadata.get("time"))
     try:
         with warnings.catch_warnings(action="ignore"):
             engine = scikit_engine(dataset, dataset.codes, settings.seed)
@@ -69,10 +69,10 @@ def _estimates(row: Mapping[str, Any]) -> dict[str, Estimate]:
 
 def study_model(
     dataset: Dataset,
-    stored: Stored,
+    stored: PredictionStore,
     pool: list[Learner],
     recommendation: dict[str, Any],
-    findings: Findings,
+    findings: TableFindings,
     settings: Settings,
 ) -> Model:
     """Refit the ensemble of a row of `recommendations.csv` on all rows."""
@@ -88,7 +88,7 @@ def study_model(
     classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         timed = compile_and_time(reader, classifier, names, rows, rows, _TIMING_SECONDS)
-    held_out = Diagnosis(
+    held_out = LabelledPredictions(
         evidence.truth,
         ensemble.predict(evidence),
         dataset.classes,

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from quintet import store
-from quintet.errors import QuintetError, Skipped
+from quintet.errors import QuintetError, SkippedDatasetError
 
 _COUNTS = ["rows", "features", "numeric", "categorical", "missing", "classes", "unlabelled"]
 _TEXTS = ["target", "ignored", "read_as", "warnings", "reason", "source", "sha256"]
@@ -18,7 +18,7 @@ def dataset_table(paths: Mapping[str, str], on_failure: str) -> pd.DataFrame:
     for name, path in paths.items():
         try:
             about = store.read_json(path) | {"status": "ok"}
-        except Skipped as why:
+        except SkippedDatasetError as why:
             if on_failure != "skip":
                 raise
             about = {"status": "skipped", "reason": str(why)}
@@ -40,7 +40,7 @@ def gather(
     for i, name in enumerate(names):
         try:
             found = {kind: store.read_table(files[i]) for kind, files in paths.items()}
-        except Skipped as why:
+        except SkippedDatasetError as why:
             if on_failure != "skip":
                 raise
             skipped.append({"dataset": name, "reason": str(why)})

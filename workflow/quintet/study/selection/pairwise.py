@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from quintet.ensemble.measures.pairs import Pairs
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.prediction_store import PredictionStore
 
 COUNTS = ("n11", "n10", "n01", "n00_same", "n00_different")
 
 
-def pair_table(stored: Stored) -> pd.DataFrame:
+def pair_table(stored: PredictionStore) -> pd.DataFrame:
     """Each learner is also paired with itself, which gives its right and wrong counts."""
     stored.require(2)
     names = np.array(stored.learners)

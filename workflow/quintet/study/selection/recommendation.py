@@ -15,18 +15,18 @@ from quintet.ensemble.selectors.procedure import meta_options, options_from
 from quintet.settings import Settings
 from quintet.study.selection.answering import joined
 from quintet.study.selection.evaluation import evaluate_commonest, held_out_for
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.selecting import fold_seed, naming_dataset
-from quintet.study.selection.stored import Stored
 
 FRONT_COLUMNS = ["dataset", "members", "cost", "score", "held_out", "exact", "commonest"]
 
 
-def _like_the_final_pick(stored: Stored, settings: Settings) -> Stored:
+def _like_the_final_pick(stored: PredictionStore, settings: Settings) -> PredictionStore:
     """The final pick uses held-out predictions, so its estimate must not use training rows."""
     return stored.as_pooled() if settings.validation == "resubstitution" else stored
 
 
-def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
+def recommend(stored: PredictionStore, settings: Settings) -> pd.DataFrame:
     """One row: the ensemble picked on all rows, and the held-out score of picking that way.
 
     The same is given for the best single learner, and for the difference.
@@ -78,7 +78,7 @@ def recommend(stored: Stored, settings: Settings) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def cost_front(stored: Stored, settings: Settings) -> pd.DataFrame:
+def cost_front(stored: PredictionStore, settings: Settings) -> pd.DataFrame:
     """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold.
 
     Scores are merits: a loss is negated.

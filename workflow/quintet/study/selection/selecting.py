@@ -11,14 +11,14 @@ import pandas as pd
 from quintet.ensemble.combination import is_soft
 from quintet.ensemble.combiners.fitting import VOTES
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.choice import Options, Selection
+from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 from quintet.ensemble.selectors.procedure import for_combiners, options_from
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import DatasetError, QuintetError
 from quintet.settings import Settings
 from quintet.study.selection.answering import joined
 from quintet.study.selection.pairwise import fold_pairs
-from quintet.study.selection.stored import Stored
+from quintet.study.selection.prediction_store import PredictionStore
 
 RUNNERS_UP = 3
 
@@ -32,13 +32,17 @@ def naming_dataset(name: str) -> Iterator[None]:
         raise DatasetError(f"{name}: {error}") from None
 
 
-def fold_seed(stored: Stored, settings: Settings, fold: int) -> tuple[int, ...]:
+def fold_seed(stored: PredictionStore, settings: Settings, fold: int) -> tuple[int, ...]:
     """For the selector `random`. A data set's damaged copies draw alike."""
     return settings.seed, zlib.crc32(stored.name.partition("~")[0].encode()), fold
 
 
 def _ranked(
-    selector: str, stored: Stored, evidence: Evidence, options: Options, settings: Settings
+    selector: str,
+    stored: PredictionStore,
+    evidence: Evidence,
+    options: SelectorOptions,
+    settings: Settings,
 ) -> dict[str, list[Selection]]:
     """A selector that goes by cost chooses apart for the combiners that use probabilities."""
     if not SELECTORS[selector].needs_cost:
@@ -55,7 +59,7 @@ def _ranked(
 
 
 def select_all(
-    stored: Stored, settings: Settings, pairs: pd.DataFrame | None = None
+    stored: PredictionStore, settings: Settings, pairs: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Rank 1 is the ensemble chosen. Nothing here reads a test fold's predictions or labels."""
     stored.require(settings.size)

@@ -8,12 +8,14 @@ import pandas as pd
 from quintet.ensemble.intervals import mean_interval
 from quintet.settings import Settings
 from quintet.study.selection.evaluation import evaluate_ensembles
+from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.selecting import select_all
-from quintet.study.selection.stored import Stored
 from quintet.study.selection.summary import by_dataset, with_merits
 
 
-def sweep_dataset(stored: Mapping[Any, Stored], parameter: str, settings: Settings) -> pd.DataFrame:
+def sweep_dataset(
+    stored: Mapping[Any, PredictionStore], parameter: str, settings: Settings
+) -> pd.DataFrame:
     """The ensembles of each value, given the predictions that go with it, on the same folds."""
     parts, folds = [], set.intersection(*(set(own.evaluated) for own in stored.values()))
     for value, predictions in stored.items():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from quintet.plugins import is_own
+from quintet.plugin import is_plugin
 from quintet.study.selection.summary import CASE, by_case, voting
 
 SHOWN = ("accuracy", "df", "cod")
@@ -47,7 +47,7 @@ def trends(
     accuracy = by_case(voting(ensembles), "selector", metric)
     seconds = by_case(voting(ensembles), "selector", "seconds")
     shown = [name for name in SHOWN if name in accuracy] or list(accuracy)[:3]
-    shown += [name for name in accuracy if is_own(name) and name not in shown]
+    shown += [name for name in accuracy if is_plugin(name) and name not in shown]
     bounds = ["best", *({"random"} & set(accuracy) - set(shown))]
     accuracy["best"] = accuracy.max(axis=1)
     about = datasets.set_index("dataset").loc[accuracy.index.get_level_values("dataset")]

@@ -8,9 +8,9 @@ import numpy as np
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import LATEST
 from quintet.ensemble.combination import Decision, Ensemble, decide
-from quintet.ensemble.diagnosis import Diagnosis
 from quintet.ensemble.estimate import in_blocks, scores
 from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 from quintet.model.card import Estimate, LatestRows
 
@@ -18,11 +18,11 @@ _LEAST_FALL = 0.02
 
 
 @dataclass(frozen=True)
-class Latest:
+class LatestRowsTrial:
     """`column` orders the rows."""
 
     column: str
-    found: Diagnosis
+    found: LabelledPredictions
 
     def record(
         self,
@@ -53,14 +53,14 @@ def tried_on_latest(
     ensemble: Ensemble,
     column: str,
     positive: int | None,
-) -> Latest | None:
+) -> LatestRowsTrial | None:
     """`given` has the members' probabilities, unless there are no such rows or time ran out."""
-    names, rows = race.field, race.schedule.rows
+    names, rows = race.active_learners, race.schedule.rows
     if not given:
         return None
     tested = race.schedule.rows_of(LATEST)[1]
     truth, weights = rows.label[tested], rows.weights_of(tested)
     unused = np.zeros((len(names), len(truth)), int)  # a weighted vote asks for no labels
     evidence = Evidence(unused, truth, len(rows.classes), lambda i: given[names[i]])
-    found = Diagnosis(truth, ensemble.predict(evidence), rows.classes, positive, weights)
-    return Latest(column, found)
+    found = LabelledPredictions(truth, ensemble.predict(evidence), rows.classes, positive, weights)
+    return LatestRowsTrial(column, found)

@@ -19,7 +19,7 @@ def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class LabelledPredictions:
     """`truth` and `positive` are positions in `classes`. Rows may have `weights` and `groups`."""
 
     truth: np.ndarray
@@ -29,12 +29,14 @@ class Diagnosis:
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
 
-    def part(self, rows: np.ndarray) -> "Diagnosis":
+    def part(self, rows: np.ndarray) -> "LabelledPredictions":
         weights, groups = (
             None if one is None else one[rows] for one in (self.weights, self.groups)
         )
         prediction = Prediction(*(part[rows] for part in self.prediction))
-        return Diagnosis(self.truth[rows], prediction, self.classes, self.positive, weights, groups)
+        return LabelledPredictions(
+            self.truth[rows], prediction, self.classes, self.positive, weights, groups
+        )
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -116,7 +118,7 @@ class Diagnosis:
         return sums.div(sums["rows"], axis=0).assign(rows=sums["rows"])
 
 
-def cover(found: Diagnosis, labels: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def cover(found: LabelledPredictions, labels: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """At [a, b], the share of a's errors that b gets right. NaN if a makes none."""
     wrong = np.array([own != found.truth for own in labels.values()], float)
     shares = _share((wrong * found.counts) @ (1 - wrong).T, (wrong @ found.counts)[:, None])

@@ -10,7 +10,7 @@ from itertools import combinations, product
 import numpy as np
 from scipy.special import softmax
 
-from quintet.learners.modern.encoding import LARGEST, Encoded, varied
+from quintet.learners.modern.encoding import LARGEST, EncodedTable, varied
 
 OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
 _FEWEST_ROWS, _MOST_ROWS = 100, 12_000
@@ -37,7 +37,9 @@ def calculated(columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
     return values
 
 
-def _first_booster(table: Encoded, labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _first_booster(
+    table: EncodedTable, labels: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's scores from a booster that has not seen it, and what each number is worth."""
     import lightgbm
 
@@ -124,7 +126,7 @@ def _useful_terms(
     return np.unique(shortlist[kept], axis=0)
 
 
-class Arithmetic:
+class FeatureCrosses:
     """`stages` has the terms that were found. A later one may use the columns of an earlier.
 
     A term is kept if it gains `doubt` times as much as the best of so many useless ones would.
@@ -134,7 +136,7 @@ class Arithmetic:
         self.doubt = doubt
         self.stages: list[np.ndarray] = []
 
-    def fit(self, table: Encoded, labels: np.ndarray, seed: int) -> "Arithmetic":
+    def fit(self, table: EncodedTable, labels: np.ndarray, seed: int) -> "FeatureCrosses":
         rows = np.random.default_rng(seed).permutation(len(labels))[:_MOST_ROWS]
         table, labels = table[rows], np.unique(labels[rows], return_inverse=True)[1]
         columns = np.ascontiguousarray(table.numbers.T)
@@ -157,7 +159,7 @@ class Arithmetic:
             columns = np.vstack([columns, calculated(columns, terms)])
         return self
 
-    def columns(self, table: Encoded) -> np.ndarray:
+    def columns(self, table: EncodedTable) -> np.ndarray:
         numbers = table.numbers
         for terms in self.stages:
             numbers = np.hstack([numbers, calculated(numbers.T, terms).T])

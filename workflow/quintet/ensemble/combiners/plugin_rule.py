@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from quintet.plugins import Own, read_only
+from quintet.plugin import Plugin, read_only
 
 
-def check_combiner(combiner: Own) -> None:
+def check_combiner(combiner: Plugin) -> None:
     """A function combines. A class first learns how, and then its instance combines."""
     learns = inspect.isclass(combiner.function)
     combiner.require("combiner", "probabilities", *["truth"] * learns)
 
 
 @dataclass(frozen=True)
-class OwnRule:
+class PluginRule:
     """From the members' probabilities (members, rows, classes) to the ensemble's."""
 
-    combiner: Own  # first, because loading it lets pickle find the class of what was `learnt`
+    combiner: Plugin  # first, because loading it lets pickle find the class of what was `learnt`
     learnt: Any = None
 
     @classmethod
-    def fitted(cls, name: str, probabilities: np.ndarray, truth: np.ndarray) -> "OwnRule":
-        check_combiner(combiner := Own.load("combiner", name))
+    def fitted(cls, name: str, probabilities: np.ndarray, truth: np.ndarray) -> "PluginRule":
+        check_combiner(combiner := Plugin.load("combiner", name))
         learns = inspect.isclass(combiner.function)
         return cls(combiner, combiner(probabilities, read_only(truth)) if learns else None)
 

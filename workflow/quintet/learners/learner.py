@@ -38,7 +38,7 @@ class Learner:
 
 
 @dataclass(frozen=True)
-class Supplied(Learner):
+class SuppliedLearner(Learner):
     """A learner that is given as an unfitted classifier, and takes the table as it is."""
 
     template: Any = None

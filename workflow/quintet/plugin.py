@@ -64,11 +64,11 @@ def define(methods: Mapping[str, Mapping[str, Any]]) -> None:
     _DEFINED.update(methods)
 
 
-def is_own(name: object) -> bool:
+def is_plugin(name: object) -> bool:
     return is_path(name) or name in _DEFINED
 
 
-def own_methods(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -> list[str]:
+def plugin_names(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -> list[str]:
     """Those that these settings name."""
     values = (config.get(key) for key in keys if key in METHOD_KEYS)
     names = (
@@ -82,7 +82,7 @@ def path_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Own:
+class Plugin:
     """A user's function. Whatever goes wrong with it is an error that names it."""
 
     kind: str
@@ -91,7 +91,7 @@ class Own:
     definition: Mapping[str, Any] | None = None  # among a config's `methods`
 
     @classmethod
-    def load(cls, kind: str, name: str, definition: Mapping[str, Any] | None = None) -> "Own":
+    def load(cls, kind: str, name: str, definition: Mapping[str, Any] | None = None) -> "Plugin":
         """From an installed module, or one in the working folder."""
         definition = definition or _DEFINED.get(name)
         if (folder := str(Path.cwd())) not in sys.path:
@@ -107,7 +107,7 @@ class Own:
         return cls(getattr(function, _MARK, [kind])[0], name, function, definition)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Own.load, (self.kind, self.name, self.definition)
+        return Plugin.load, (self.kind, self.name, self.definition)
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -168,20 +168,20 @@ class Registry(dict[str, Entry]):
     """The built-in methods of one kind. An import path gives what `adopt` makes of the function."""
 
     def __init__(
-        self, kind: str, entries: Mapping[str, Entry], adopt: Callable[[Own], Entry]
+        self, kind: str, entries: Mapping[str, Entry], adopt: Callable[[Plugin], Entry]
     ) -> None:
         super().__init__(entries)
         self._kind, self._adopt = kind, adopt
 
     def __missing__(self, name: str) -> Entry:
-        if not is_own(name):
+        if not is_plugin(name):
             raise KeyError(name)
-        return self._adopt(Own.load(self._kind, name))
+        return self._adopt(Plugin.load(self._kind, name))
 
 
 def require(kind: str, name: str, choices: Any) -> None:
     """A user's own method is imported and checked."""
-    if isinstance(choices, Registry) and is_own(name):
+    if isinstance(choices, Registry) and is_plugin(name):
         choices[name]
     elif name not in choices:
         raise QuintetError(f"Unknown {kind} '{name}'. {suggest(name, choices)}")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.columns.inference import read_features, read_numbers
-from quintet.data.raw import Raw
-from quintet.data.spec import Reading
+from quintet.data.raw import RawTable
+from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
 
 _PERIOD = r"(?i)^(\d{4})[-/ ]?[mqw]?(\d\d?)$"  # 2024-03, 2024Q1, 2024-W07
@@ -22,19 +22,21 @@ def _ranks(column: pd.Series, setting: str) -> pd.Series:
     return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
 
 
-def typed_alone(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
+def typed_alone(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.Series:
     """Read one of a file's columns as floats, or else as categories."""
     alone = replace(raw, frame=column.to_frame(), how=[])
-    schema, features = read_features(alone, Reading(decimal=reading.decimal, dates=reading.dates))
+    schema, features = read_features(
+        alone, ReadOptions(decimal=reading.decimal, dates=reading.dates)
+    )
     return features[column.name] if schema.measures else as_categories(column)
 
 
 def as_categories(column: pd.Series) -> pd.Series:
-    alone = Raw(column.to_frame())
-    return read_features(alone, Reading(categorical=(column.name,)))[1][column.name]
+    alone = RawTable(column.to_frame())
+    return read_features(alone, ReadOptions(categorical=(column.name,)))[1][column.name]
 
 
-def read_weights(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
+def read_weights(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.Series:
     weights = read_numbers(replace(raw, frame=column.to_frame(), how=[]), reading)[column.name]
     if (wrong := ~(weights >= 0)).any():
         raise DatasetError(
@@ -51,7 +53,7 @@ def read_groups(column: pd.Series) -> pd.Series:
     return _ranks(as_categories(column).astype("str").str.casefold(), "group")
 
 
-def read_times(column: pd.Series, raw: Raw, reading: Reading) -> pd.Series:
+def read_times(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.Series:
     """Each row's rank among the distinct dates, times or numbers."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype("str").fillna("")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from quintet import store
 from quintet.data.checks.column_checks import FEWEST_ROWS
-from quintet.data.checks.screening import Findings
+from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.cells import plain_words
 from quintet.data.columns.inference import read_numbers
 from quintet.data.columns.labels import sorted_classes
@@ -23,18 +23,18 @@ from quintet.data.prepare import (
     tie_columns,
     with_ties,
 )
-from quintet.data.raw import Raw
-from quintet.data.spec import Reading, find_column, require_column
+from quintet.data.raw import RawTable
+from quintet.data.spec import ReadOptions, find_column, require_column
 from quintet.data.splits.roles import Splits
 from quintet.data.splits.splitting import make_splits
 from quintet.data.summary import TableSummary
 from quintet.errors import DatasetError, about_file
-from quintet.learners.outcome import Outcome
+from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import prediction_writer
 
 
 @dataclass(frozen=True)
-class Given:
+class ImportedPredictions:
     """Per model: labels, and probabilities or None."""
 
     folds: Splits
@@ -66,7 +66,7 @@ def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
     return np.asarray(codes, np.int16)
 
 
-def _probabilities(raw: Raw, names: list[str], reading: Reading) -> np.ndarray:
+def _probabilities(raw: RawTable, names: list[str], reading: ReadOptions) -> np.ndarray:
     """A column per class. Of two classes one may be left out, and gets the rest."""
     given = [name for name in names if name in raw.frame]
     if len(names) > 2 and (absent := [name for name in names if name not in given]):
@@ -86,7 +86,7 @@ def _probabilities(raw: Raw, names: list[str], reading: Reading) -> np.ndarray:
 
 
 def _models(
-    raw: Raw, classes: list[str], reading: Reading
+    raw: RawTable, classes: list[str], reading: ReadOptions
 ) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
     owners = [
         next((n[: -len(c) - 1] for c in classes if n.endswith(f":{c}")), n) for n in raw.frame
@@ -116,7 +116,7 @@ def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
         raise DatasetError(
             f"has folds of its own. List '{column.name}' under `ignore` to use `time` or `repeats`."
         )
-    group = dataset.ties.get("group")
+    group = dataset.row_metadata.get("group")
     if (
         group is not None
         and (divided := pd.Series(fold).groupby(group).transform("first") != fold).any()
@@ -129,7 +129,9 @@ def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
     return replace(plain, group=group)
 
 
-def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int = 1) -> Given:
+def read_given(
+    path: Path, reading: ReadOptions, folds: int, seed: int, repeats: int = 1
+) -> ImportedPredictions:
     """Every column but the target, `fold` and those ignored is a model's label or probability."""
     with about_file(path):
         raw = files.read(path, reading, [reading.target])
@@ -145,7 +147,9 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
             dealt = _own_folds(cells.pop(fold_column), dataset, repeats)
         else:
             codes = dataset.codes
-            dealt = make_splits("the table", codes, classes, folds, seed, repeats, **dataset.ties)
+            dealt = make_splits(
+                "the table", codes, classes, folds, seed, repeats, **dataset.row_metadata
+            )
         models = _models(replace(raw, frame=cells), classes, reading)
         if len(models) < 2:
             raise DatasetError("needs the predictions of at least two models, a column each.")
@@ -157,12 +161,14 @@ def read_given(path: Path, reading: Reading, folds: int, seed: int, repeats: int
         for name, (labels, _) in models.items()
         if len(labels) >= FEWEST_ROWS and (labels == dealt.truth).all()
     )
-    summary = describe(dataset, raw, ignored, Findings())
+    summary = describe(dataset, raw, ignored, TableFindings())
     dealt = replace(dealt, weight=dataset.weights)
-    return Given(dealt, models, replace(summary, source=str(path), sha256=store.sha256(path)))
+    return ImportedPredictions(
+        dealt, models, replace(summary, source=str(path), sha256=store.sha256(path))
+    )
 
 
-def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) -> pd.DataFrame:
+def read_costs(path: Path, models: list[str], reading: ReadOptions, cost_time: str) -> pd.DataFrame:
     """`fit_seconds` and `predict_seconds` by model. A lone `seconds` column counts as fitting."""
     times = ["fit_seconds", "predict_seconds"]
     with about_file(path):
@@ -192,14 +198,16 @@ def read_costs(path: Path, models: list[str], reading: Reading, cost_time: str) 
     return costs.loc[spelled].set_axis(models)
 
 
-def record(given: Given, costs: pd.DataFrame | None, path: store.StrPath) -> pd.DataFrame:
+def record(
+    given: ImportedPredictions, costs: pd.DataFrame | None, path: store.StrPath
+) -> pd.DataFrame:
     """Write the predictions, and return the records that training would have."""
     folds, names = given.folds, list(given.models)
     with prediction_writer(path, names, folds.classes) as write:
         for fold in range(folds.count):
             rows = folds.test(fold)
             outcomes = {
-                name: [Outcome(labels[rows], None if p is None else p[rows], 0, 0, 0)]
+                name: [FitOutcome(labels[rows], None if p is None else p[rows], 0, 0, 0)]
                 for name, (labels, p) in given.models.items()
             }
             write(fold, rows, outcomes)

@@ -23,7 +23,7 @@ from quintet.settings import Settings
 _UNTIMED_PARTS = ("nested", "resubstitution")
 
 
-class Stored:
+class PredictionStore:
     """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
 
     Only the fits of the test part give times. A learner that failed on any fold is left out, so
@@ -55,7 +55,7 @@ class Stored:
                 settings.positive_by_label,
             )
 
-    def as_pooled(self) -> "Stored":
+    def as_pooled(self) -> "PredictionStore":
         pooled = copy(self)
         pooled._validation = []
         return pooled

@@ -1,13 +1,12 @@
 """Numbers without gaps or outliers, and the further columns that learners make of them."""
 
 import numpy as np
-from scipy.linalg import eigh
 
-from quintet.learners.modern.encoding import Encoded
+from quintet.learners.modern.encoding import EncodedTable
 
-_SAMPLE_ROWS = 20_000
+SAMPLE_ROWS = 20_000
 CLIP = 3.0
-_MOST_WHITENED, _MOST_ROTATED, _MOST_DISCRIMINANTS = 300, 12, 8
+MOST_WHITENED = 300
 
 
 class Scaler:
@@ -21,8 +20,8 @@ class Scaler:
     def __init__(self, pieces: int = 0, whiten: bool = False) -> None:
         self.pieces, self.whiten = pieces, whiten
 
-    def fit(self, table: Encoded) -> "Scaler":
-        numbers = table.numbers[:: 1 + len(table.numbers) // _SAMPLE_ROWS].astype(float)
+    def fit(self, table: EncodedTable) -> "Scaler":
+        numbers = table.numbers[:: 1 + len(table.numbers) // SAMPLE_ROWS].astype(float)
         gaps = np.isnan(numbers)
         self.gappy = np.flatnonzero(gaps.any(axis=0))
         numbers[:, gaps.all(axis=0)] = 0
@@ -37,7 +36,7 @@ class Scaler:
         self._fit_ramps(numbers)
         self.rotation = np.zeros((numbers.shape[1], 0), np.float32)
         self.mean = numbers.mean(axis=0).astype(np.float32)
-        if self.whiten and 1 < numbers.shape[1] <= _MOST_WHITENED:
+        if self.whiten and 1 < numbers.shape[1] <= MOST_WHITENED:
             variances, axes = np.linalg.eigh(np.cov(numbers.T))
             kept = variances > 1e-9 * max(variances[-1], 1)
             self.rotation = (axes[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
@@ -54,23 +53,23 @@ class Scaler:
         columns, self.starts, self.widths = np.array(ramps, np.float32).reshape(-1, 3).T
         self.ramped = columns.astype(int)
 
-    def transform(self, table: Encoded, kind: type = np.float32) -> np.ndarray:
+    def transform(self, table: EncodedTable, kind: type = np.float32) -> np.ndarray:
         """In blocks, so that a large table needs little more memory than the result."""
-        first = self._block(table[:_SAMPLE_ROWS])
+        first = self._block(table[:SAMPLE_ROWS])
         inputs: np.ndarray = np.empty((len(table.numbers), first.shape[1]), kind)
-        inputs[:_SAMPLE_ROWS] = first
-        for start in range(_SAMPLE_ROWS, len(inputs), _SAMPLE_ROWS):
-            rows = slice(start, start + _SAMPLE_ROWS)
+        inputs[:SAMPLE_ROWS] = first
+        for start in range(SAMPLE_ROWS, len(inputs), SAMPLE_ROWS):
+            rows = slice(start, start + SAMPLE_ROWS)
             inputs[rows] = self._block(table[rows])
         return inputs
 
-    def standardised(self, table: Encoded) -> np.ndarray:
+    def standardised(self, table: EncodedTable) -> np.ndarray:
         """Kept within the range of training, or one stray value would swamp every weighted sum."""
         with np.errstate(over="ignore"):
             scaled = ((table.numbers - self.centre) / self.spread).clip(self.least, self.most)
         return np.where(np.isnan(scaled), 0, scaled)
 
-    def _block(self, table: Encoded) -> np.ndarray:
+    def _block(self, table: EncodedTable) -> np.ndarray:
         gaps, scaled = np.isnan(table.numbers), self.standardised(table)
         with np.errstate(over="ignore"):
             ramps = ((scaled[:, self.ramped] - self.starts) / self.widths).clip(0, 1) - 0.5
@@ -80,32 +79,3 @@ class Scaler:
 
 def _bent(values: np.ndarray) -> np.ndarray:
     return values / np.sqrt(1 + (values / CLIP) ** 2)
-
-
-class Slants:
-    """Weighted sums of the numbers, which let a tree cut across its columns' axes.
-
-    They are Fisher's discriminants, and with few columns also the principal components.
-    """
-
-    def fit(self, table: Encoded, labels: np.ndarray) -> "Slants":
-        sample = slice(None, None, 1 + len(labels) // _SAMPLE_ROWS)
-        self.scaler = Scaler().fit(table)
-        numbers, labels = self.scaler.standardised(table[sample]).astype(float), labels[sample]
-        rows, width = numbers.shape
-        self.directions = np.zeros((width, 0), np.float32)
-        if not 1 < width <= min(_MOST_WHITENED, rows / 5):
-            return self
-        numbers -= numbers.mean(axis=0)
-        covariance = numbers.T @ numbers / rows + 1e-6 * np.eye(width)
-        members = labels == np.unique(labels)[:, None]
-        between = members @ numbers / np.sqrt(members.sum(axis=1))[:, None]
-        discriminants = eigh(between.T @ between, covariance)[1][:, ::-1]
-        directions = [discriminants[:, : min(len(members) - 1, _MOST_DISCRIMINANTS)]]
-        directions += [eigh(covariance)[1]] * (width <= _MOST_ROTATED)
-        self.directions = np.hstack(directions, dtype=np.float32)
-        return self
-
-    def columns(self, table: Encoded) -> np.ndarray:
-        """Summed in doubles, so that the order of summing moves no row across a tree's cut."""
-        return np.asarray(self.scaler.standardised(table) @ self.directions.astype(float))
