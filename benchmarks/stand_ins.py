@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
 from common import seconds, simulated_pool
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
@@ -35,7 +35,7 @@ def usual_way(results: Path) -> float:
     The pool is cross-validated (3 inner folds, as in the study) and tested. Each of the 36
     ensembles is then fitted as scikit-learn fits it. Finding their members is free.
     """
-    ensembles = store.read_csv(results / "tables" / "ensembles.csv").query("fold == 0")
+    ensembles = csv_io.read_csv(results / "tables" / "ensembles.csv").query("fold == 0")
     layout, name = Layout(str(results)), ensembles["dataset"].iloc[0]
     dataset, folds = (
         Dataset.load(layout.of("data.parquet", name)),
@@ -44,7 +44,7 @@ def usual_way(results: Path) -> float:
     out, classes = folds.fold == 0, len(dataset.classes)
     X, y, held_out = dataset.features[~out], dataset.codes[~out], dataset.features[out]
     ran = set(
-        store.read_csv(results / "tables" / "learners.csv").query("status == 'ok'")["learner"]
+        csv_io.read_csv(results / "tables" / "learners.csv").query("status == 'ok'")["learner"]
     )
     pool = {
         learner.name: make_pipeline(preprocessor(learner.input, X), scikit.build(learner, 1))
@@ -75,7 +75,7 @@ def usual_way(results: Path) -> float:
 def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) -> None:
     """The files that training 39 learners would leave, with simulated predictions."""
     layout, names = Layout(str(folder / "results")), [f"set{i}" for i in range(datasets)]
-    store.write_text(
+    disk.write_text(
         folder / "sheet.tsv", "name\tsource\n" + "".join(f"{n}\tsklearn:iris\n" for n in names)
     )
     labels, truth = simulated_pool(39, rows, classes)

@@ -9,7 +9,8 @@ import yaml
 
 from quintet.home import HOME
 from quintet.model.card import Card
-from quintet.settings import Settings, choices, config_schema, meaning, topics
+from quintet.setting_help import choices, config_schema, meaning, topics
+from quintet.settings import Settings
 
 _HEADER = "| Key | Default | Meaning |\n"
 

@@ -1,6 +1,6 @@
 """How each contender is fitted. Each imports its own packages, in its own environment.
 
-A contender is a function that loads its libraries and returns a `FitResult`, so that imports stay off
+A contender is a function that loads its libraries and returns a `Fit`, so that imports stay off
 the clock. All run on one thread and aim at log loss.
 """
 

@@ -22,7 +22,7 @@ from study_models import Study
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def background(draw, count):
+def made_up(draw, count):
     syllables = np.array([a + b for a in "bdfgklmnprstvz" for b in "aeiou"])
     return ["".join(word) for word in draw.choice(syllables, (count, 5))]
 

@@ -8,7 +8,7 @@ import pytest
 
 from files import CLEAN, FRAME, assert_is_the_frame, column, read
 from helpers import ROOT, SHARED, needs_shared
-from quintet import store
+from quintet import csv_io
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.spec import ReadOptions
@@ -208,7 +208,7 @@ def test_folds_are_even_and_keep_rare_classes():
 
 def test_users_text_stays_text_in_a_spreadsheet():
     frame = pd.DataFrame({"=a": ["=1+1", "@x", "-2+cmd|x", "-1", "+", None]})
-    assert store.csv_text(frame).split() == ["'=a", "'=1+1", "'@x", "'-2+cmd|x", "-1", "+", '""']
+    assert csv_io.csv_text(frame).split() == ["'=a", "'=1+1", "'@x", "'-2+cmd|x", "-1", "+", '""']
 
 
 @pytest.mark.parametrize(

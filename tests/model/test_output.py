@@ -19,7 +19,7 @@ import pytest
 import quintet
 from helpers import ROOT, table
 from models import quick_fit
-from quintet import store
+from quintet import csv_io
 from quintet.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -67,7 +67,7 @@ def test_an_unknown_ending_is_refused(predict, tmp_path, capsys):
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(predict):
     assert predict("p.csv") == predict("p.xlsx") == 0
     assert list(pd.read_csv("p.csv")["note"]) == [*(f"'{text}" for text in TEXTS[:4]), *TEXTS[4:]]
-    assert list(store.read_csv("p.csv")["note"]) == TEXTS
+    assert list(csv_io.read_csv("p.csv")["note"]) == TEXTS
     cells = openpyxl.load_workbook("p.xlsx").active["A"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in TEXTS]
 

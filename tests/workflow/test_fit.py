@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss
 
 import quintet
 from helpers import ENSEMBLES, QUICK, QUINTET, ROOT, Project, require, table, write_yaml
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.cli import main
 from quintet.data.splits.roles import Splits
 from quintet.learners.modern.boosting import LightGBM
@@ -62,7 +62,7 @@ def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted)
 
     assert score(ENSEMBLE, 5) == pytest.approx(card["estimate"]["log_loss"]["value"], rel=1e-5)
     for row in (
-        store.read_csv(folder / "leaderboard.csv")
+        csv_io.read_csv(folder / "leaderboard.csv")
         .query("status != 'not tried'")
         .astype({"splits": int})
         .itertuples()
@@ -71,16 +71,20 @@ def test_the_card_and_the_leaderboard_follow_from_the_stored_predictions(fitted)
         assert row.weight == pytest.approx(card["weights"].get(row.learner, 0))
         assert isinstance(row.reason, str) == (row.status == "dropped")
     assert not any(set(splits.train(f) // 6) & set(splits.test(f) // 6) for f in range(5))
-    assert set(store.read_csv(folder / "importance.csv")["column"]) == {"width", "height", "colour"}
+    assert set(csv_io.read_csv(folder / "importance.csv")["column"]) == {
+        "width",
+        "height",
+        "colour",
+    }
 
 
 def test_verify_repeats_the_choice_so_a_matching_checksum_is_not_enough(fitted, tmp_path, capsys):
     results = shutil.copytree(fitted[-1], tmp_path / "results")
     assert main(["verify", str(results)]) == 0
     card, record = results / "models/my/card.json", results / "provenance/fit_model/my.json"
-    honest = store.sha256(card)
+    honest = disk.sha256(card)
     store.write_json(card, store.read_json(card) | {"weights": {"logistic": 0.5, "kernel": 0.5}})
-    record.write_text(record.read_text().replace(honest, store.sha256(card)))
+    record.write_text(record.read_text().replace(honest, disk.sha256(card)))
     assert main(["verify", str(results)]) == 1
     assert "its members are not those that the predictions give" in capsys.readouterr().out
 

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from helpers import ENSEMBLES, QUICK, ROOT, Project, table, use_edited_workflow, write_yaml
-from quintet import store
+from quintet import disk, store
 from quintet.cli import main
 from quintet.format_version import format_of
 from quintet.learners.pools import read_pool
@@ -213,10 +213,10 @@ def test_a_pool_depends_on_every_module_of_the_users_that_it_runs(tmp_path):
         "unused.py": "D = 1",
     }
     for name, text in files.items():
-        store.write_text(tmp_path / name, text)
+        disk.write_text(tmp_path / name, text)
     entry = {"class": "mine.outer:Model", "params": {"estimators": [{"class": "inner.Model"}]}}
     write_yaml(tmp_path / "pool.yaml", {"learners": {"own": entry}})
-    used = sorted(store.sha256(tmp_path / name) for name in files if name != "unused.py")
+    used = sorted(disk.sha256(tmp_path / name) for name in files if name != "unused.py")
     assert read_pool(str(tmp_path / "pool.yaml")).code == used
 
 
@@ -226,7 +226,7 @@ def test_the_same_data_saved_another_way_trains_nothing(study):
     written = fits.stat().st_mtime_ns
     study.run("results/tables/datasets.csv", ENSEMBLES)
     assert fits.stat().st_mtime_ns == written
-    assert study.table("datasets")["sha256"][0] == store.sha256(study.folder / "one.csv")
+    assert study.table("datasets")["sha256"][0] == disk.sha256(study.folder / "one.csv")
 
 
 def test_an_outdated_model_is_kept_and_flagged_until_it_is_built_again(study, capsys):
@@ -329,7 +329,7 @@ def test_a_study_of_format_1_trains_again_when_it_is_run(tmp_path):
 def test_a_record_that_is_damaged_or_points_outside_deletes_nothing(study):
     path = study.folder / "results" / "provenance" / "claims.json"
     record = json.loads(path.read_text())
-    record["outputs"]["../one.csv"] = store.sha256(study.folder / "one.csv")
+    record["outputs"]["../one.csv"] = disk.sha256(study.folder / "one.csv")
     path.write_text(json.dumps(record))
     (path.parent / "summarise.json").write_text("[1")
     study.run("results/tables/claims.csv")

@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import quintet
 from helpers import ROOT, Project, require, table
-from quintet import store
+from quintet import disk
 from quintet.cli import main
 from quintet.errors import QuintetError
 from quintet.pipeline.config import resolve
@@ -156,7 +156,7 @@ def test_a_study_checks_its_methods_before_any_job(config, cause):
 
 def test_a_method_outside_the_working_folder_is_watched_too():
     picked = resolve({"selectors": ["test_own.selector"]}).pick("selectors")
-    assert picked["own_code"]["test_own.py"] == store.sha256(__file__)
+    assert picked["own_code"]["test_own.py"] == disk.sha256(__file__)
 
 
 @pytest.fixture(scope="module")

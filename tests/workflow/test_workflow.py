@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from helpers import ENSEMBLES, QUICK, ROOT, Project, use_edited_workflow, write_yaml
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.cli import main
 from samples import patients
 
@@ -235,7 +235,7 @@ def test_snakemakes_own_report_has_captions(study, tmp_path):
 
 def test_the_record_holds_config_versions_and_checksums(study):
     record = store.read_json(study.folder / "results" / "study.json")
-    assert record["data"]["one"]["sha256"] == store.sha256(study.folder / "one.csv")
+    assert record["data"]["one"]["sha256"] == disk.sha256(study.folder / "one.csv")
     assert (record["seed"], record["config"]["k"]) == (1, 1000)
     assert record["trained_with"][0]["pandas"] == pd.__version__
 
@@ -277,10 +277,10 @@ def test_verify_recomputes_so_a_matching_checksum_is_not_enough(results, capsys)
         results / "tables" / "ensembles.csv",
         json.loads((results / "study.json").read_text()),
     )
-    table = store.read_csv(path)
+    table = csv_io.read_csv(path)
     table.loc[5, "accuracy"] += 0.01
-    store.write_csv(path, table)
-    record["files"]["tables/ensembles.csv"] = store.sha256(path)
+    csv_io.write_csv(path, table)
+    record["files"]["tables/ensembles.csv"] = disk.sha256(path)
     (results / "study.json").write_text(json.dumps(record))
     assert main(["verify", str(results)]) == 1
     assert "ensembles.csv: differs" in capsys.readouterr().out

@@ -11,11 +11,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from quintet import __version__, store
+from quintet import __version__, csv_io, disk
 from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError
 from quintet.home import HOME
-from quintet.settings import RULE_KEYS, Settings, choices, keys_of, meaning, topics
+from quintet.setting_help import choices, keys_of, meaning, topics
+from quintet.settings import RULE_KEYS, Settings
 
 _OF_FILES = ("decimal", "dates", "encoding", "worksheet")
 _COLUMN_LISTS = ("ignore", "categorical", "text")
@@ -64,7 +65,7 @@ def _init(args: argparse.Namespace) -> int:
     if existing := [folder / name for name in templates if (folder / name).exists()]:
         raise QuintetError(f"{existing[0]}: exists already. Edit it, or move it away first.")
     for name, text in templates.items():
-        store.write_text(folder / name, text)
+        disk.write_text(folder / name, text)
     print("Wrote config/config.yaml and config/datasets.tsv. Edit them, then type: quintet run")
     return 0
 
@@ -116,7 +117,9 @@ def _show(args: argparse.Namespace, notes: list[str], table: Any, page: Any, tex
     if args.output:
         with whole_or_nothing(args.output) as file:
             file.write(
-                (store.csv_text(table) if args.output.suffix.lower() == ".csv" else page()).encode()
+                (
+                    csv_io.csv_text(table) if args.output.suffix.lower() == ".csv" else page()
+                ).encode()
             )
     with whole_or_nothing(None) as file:
         file.write(f"{text}\n".encode())

@@ -10,19 +10,34 @@ import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cache
-from typing import Annotated, Any, Literal, NotRequired, TypeVar
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from quintet.errors import QuintetError, suggest
+from quintet.setting_types import (
+    Between,
+    ClassCosts,
+    Classifiers,
+    Count,
+    Damage,
+    Directions,
+    Distinct,
+    FolderName,
+    FolderPath,
+    Maybe,
+    MethodName,
+    OneOrMore,
+    Positive,
+    Several,
+    Share,
+    Shortlist,
+    Size,
+    Validation,
+    WholeIfPossible,
+    WorkUnits,
+)
 
 DEFAULT_FIT_METRIC = "log_loss"
 PAPER_SELECTORS = ("accuracy", "random", "df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")
@@ -31,99 +46,6 @@ METHOD_KEYS = ("selectors", "combiners", "model_selector", "model_combiner", "me
 RULE_KEYS = ("error_costs", "threshold", "top")  # each sets the decision rule of a fitted model
 
 
-def _spelt(value: Any) -> Any:
-    """YAML takes a name such as `true` for a boolean."""
-    return str(value) if isinstance(value, bool) else value
-
-
-def _listed(value: Any) -> Any:
-    """A command line gives a list as text with commas."""
-    if isinstance(value, str | int | float):
-        return [item.strip() for item in str(value).split(",") if item.strip()]
-    return list(map(_spelt, value)) if isinstance(value, list) else value
-
-
-def _optional(value: Any) -> Any:
-    return None if value in ("null", "None", "") else _spelt(value)
-
-
-def _whole_if_possible(number: float) -> float:
-    """So that 600 is the same setting in a file as on a command line, and nothing runs again."""
-    return int(number) if number.is_integer() else number
-
-
-def _from_exponent(value: Any) -> Any:
-    return float(value) if re.fullmatch(r"[\d.]+[eE]\+?\d+", str(value)) else value
-
-
-def _pairs(value: Any, sign: str, ending: str, example: str) -> Any:
-    """A command line gives a mapping as text. A key may hold the `sign`, and commas too."""
-    if isinstance(value, dict):
-        return {str(key): item for key, item in value.items()}
-    if not isinstance(value, str):
-        return value
-    pair = rf"\s*(.+?)\s*{sign}\s*({ending})\s*(?:,|$)"
-    if not re.fullmatch(f"(?>{pair})*", value):
-        raise ValueError(f"must be written like {example}")
-    found = re.findall(pair, value)
-    _distinct(tuple(key for key, _ in found))
-    return dict(found)
-
-
-def _costs(value: Any) -> Any:
-    return _pairs(value, "=", r"[-+\d.eE]+", "yes=10,no=1")
-
-
-def _directions(value: Any) -> Any:
-    if isinstance(value, dict):  # scikit-learn's users write 1 and -1
-        value = {key: {"1": "+", "-1": "-"}.get(str(one), one) for key, one in value.items()}
-    return _pairs(value, ":", "[+-]", "age:+,price:-")
-
-
-def _from_percent(value: Any) -> Any:
-    if isinstance(value, str) and re.fullmatch(r"[\d.]+ ?%", value):
-        return float(f"{value[:-1].strip()}e-2")
-    return value
-
-
-def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    if len(set(values)) < len(values):
-        raise ValueError("has a value twice")
-    return values
-
-
-def _folder_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
-        raise ValueError("becomes a folder, so use only letters, digits and . _ - in it")
-    return name
-
-
-def _method_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][\w-]{0,39}", name):
-        raise ValueError("must be a short name of letters, digits, _ and -")
-    return name
-
-
-def _without_braces(path: str) -> str:
-    if not path or set("{}\n") & set(path):
-        raise ValueError("must be a folder without braces in its name")
-    return path
-
-
-Item = TypeVar("Item")
-Several = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
-Distinct = Annotated[Several[Item], AfterValidator(_distinct)]
-OneOrMore = Annotated[Distinct[Item], Field(min_length=1)]
-Maybe = Annotated[Item | None, BeforeValidator(_optional)]
-Count = Annotated[int, Field(ge=1)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), AfterValidator(_whole_if_possible)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Between = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_from_percent)]
-Size = Annotated[int, Field(ge=2, le=101)]
-Shortlist = Annotated[int, Field(ge=1, le=100_000)]
-Damage = Annotated[float, Field(ge=0, le=0.9)]
-Classifiers = Annotated[int, Field(ge=3, le=5000)]
-Validation = Literal["nested", "pooled", "resubstitution"]
 _STRICT_KEYS = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
 
@@ -176,14 +98,14 @@ class Settings:
     # Details of the method that no user sets. Only `verify` varies them, to repeat older results.
     regularised_fit = accuracy_by_brier = drop_unweighted = positive_by_label = True
 
-    results: Annotated[str, AfterValidator(_without_braces)] = "results"
+    results: FolderPath = "results"
     """The output folder."""
     datasets: str = "resources/datasets/bundled.tsv"
     """A TSV sheet of data sets, or a suite such as `openml-suite:99`. The default lists three that
     come with scikit-learn."""
     data: Maybe[str] = None
     """One file or source, in place of the sheet."""
-    name: Maybe[Annotated[str, AfterValidator(_folder_name)]] = None
+    name: Maybe[FolderName] = None
     """The name of the table and its model, in place of the file's."""
     predictions: Maybe[str] = None
     """A table of your own models' held-out predictions, in place of training."""
@@ -254,9 +176,7 @@ class Settings:
     combiners: OneOrMore[str] = ("vote", "stack_tree", "stack_bayes", "stack_mlp")
     """The ways to combine them. There are also `soft_vote`, `weighted_vote`,
     `stack_probabilities`, `stack_features` and your own."""
-    methods: dict[Annotated[str, AfterValidator(_method_name)], Method] = field(
-        default_factory=dict
-    )
+    methods: dict[MethodName, Method] = field(default_factory=dict)
     """Names for your own methods, each with its `function` and any `params`."""
     equivalence: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
     """The largest difference in the metric that the Bayesian test counts as none."""
@@ -270,9 +190,7 @@ class Settings:
     """Search only so many ensembles. 2000 gives the selection paper's shortcut."""
     shortlist: Annotated[int, Field(ge=1, le=1000)] = 3
     """How many of the best votes `comp_df` and `comp_cod` score again as stacks."""
-    search_budget: Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_from_exponent)] = (
-        3_000_000_000
-    )
+    search_budget: WorkUnits = 3_000_000_000
     """The units of work that one search may take. The default is a few seconds' worth."""
     metric: str = "accuracy"
     """What to select and score by: `accuracy`, `balanced_accuracy`, `f1`, `mcc`, `log_loss`,
@@ -302,9 +220,7 @@ class Settings:
     model_combiner: str = "soft_vote"
     """Combines the recommended ensemble."""
 
-    time_budget: Annotated[float, Field(gt=0, le=1_000_000), AfterValidator(_whole_if_possible)] = (
-        300
-    )
+    time_budget: Annotated[float, Field(gt=0, le=1_000_000), WholeIfPossible] = 300
     """The most wall seconds for one table. Reading counts, and waiting in a queue does not."""
     max_members: Annotated[int, Field(ge=1, le=20)] = 5
     """The most learners in the model."""
@@ -316,13 +232,13 @@ class Settings:
     """The first pool starts the race. Learners of the others enter in order, as time allows."""
     add_learners: Distinct[str] = ()
     """Further learners to start the race: import paths of classifiers, or pools of your own."""
-    error_costs: Maybe[Annotated[dict[str, Positive], BeforeValidator(_costs)]] = None
+    error_costs: Maybe[ClassCosts] = None
     """What it costs to get a row of each class wrong, as in `yes=10,no=1`. Others cost 1."""
     threshold: Maybe[Between] = None
     """Answer `positive` from this probability up."""
     top: Maybe[Between] = None
     """Answer `positive` for this share of the rows, such as `10%`: those where it is likeliest."""
-    monotone: Maybe[Annotated[dict[str, Literal["+", "-"]], BeforeValidator(_directions)]] = None
+    monotone: Maybe[Directions] = None
     """Columns with which the probability of `positive` never falls or never rises, as in
     `age:+,price:-`."""
     fit_threads: Count = 4
@@ -385,58 +301,6 @@ def _adapter() -> TypeAdapter[Settings]:
     return TypeAdapter(Settings)
 
 
-@cache
-def config_schema() -> dict[str, Any]:
-    """The JSON schema of a config."""
-    return _adapter().json_schema()
-
-
-def meaning(key: str) -> str:
-    return " ".join(config_schema()["properties"][key]["description"].split())
-
-
-def choices(key: str) -> list[str]:
-    """The values that a key or its items may have, if they are a fixed few."""
-    rules = config_schema()["properties"][key]
-    rules = rules.get("anyOf", [rules])[0]
-    return list(rules.get("items", rules).get("enum", []))
-
-
-def topics() -> dict[str, list[str]]:
-    """The keys, in the groups in which the manual and the command's help show them."""
-    found: dict[str, list[str]] = {}
-    for setting in fields(Settings):
-        if setting.name in _TOPICS:
-            keys = found[_TOPICS[setting.name]] = []
-        keys.append(setting.name)
-    return found
-
-
-def keys_of(target: str) -> list[str]:
-    """The keys that can affect a "fit", or a "study"."""
-    found = topics()
-    if target == "study":
-        return [key for topic, keys in found.items() if topic != _FIT_TOPIC for key in keys]
-    of_data = [key for key in found["Data"] if key not in ("predictions", "costs")]
-    return [*of_data, *_ALSO_FOR_FIT, *found[_FIT_TOPIC]]
-
-
-_FIT_TOPIC = "The target `fit`"
-_ALSO_FOR_FIT = (
-    "seed",
-    "memory_limit_mb",
-    "metric",
-    "methods",
-    "positive",
-    "fit_threshold",
-)
-_TOPICS = {  # by their first keys
-    "results": "Data",
-    "pools": "Training",
-    "size": "Selection and evaluation",
-    "time_budget": _FIT_TOPIC,
-    "sweep": "Further studies",
-}
 _UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
 _PARTS: dict[str, Any] = {"checkerboard": Checkerboard, "growth": Growth, "drift": Drift}
 _LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from quintet import store
+from quintet import csv_io, store
 from quintet.pipeline.job import run
 from quintet.report.figures.coverage import draw_checkerboard
 from quintet.report.figures.style import save_all
 
 
 def main(job: Any) -> None:
-    tables = store.read_csvs(
+    tables = csv_io.read_csvs(
         {k: v for k, v in job.input.items() if k not in ("ensembles", "points")}
     )
     points = store.read_table(job.input.points) if job.input.points else None

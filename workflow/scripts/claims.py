@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io
 from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:
-    store.write_csv(job.output[0], pd.concat(map(store.read_csv, job.input.claims)))
+    csv_io.write_csv(job.output[0], pd.concat(map(csv_io.read_csv, job.input.claims)))
 
 
 run(main, globals())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quintet import store
+from quintet import csv_io
 from quintet.pipeline.job import run
 from quintet.study.drift.tables import drift_tables
 from quintet.study.selection.gather import gather
@@ -12,7 +12,7 @@ def main(job: Any) -> None:
     tables, skipped = gather(
         job.params.names, {"windows": job.input.followed}, job.params.on_failure
     )
-    store.write_csvs(job.output, tables | drift_tables(tables["windows"]) | {"skipped": skipped})
+    csv_io.write_csvs(job.output, tables | drift_tables(tables["windows"]) | {"skipped": skipped})
 
 
 run(main, globals())

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import csv_io
 from quintet.automl import account, stored
 from quintet.automl.fit import finish
 from quintet.data.summary import TableSummary
@@ -27,8 +27,8 @@ def main(job: Any) -> list[Path]:
             job.output.vote, SelectionResult(fit.selection, fit.ensemble), race.active_learners
         )
         stored.write_predictions(job.output.predictions, race, fit.scorecard.diagnosis.prediction)
-        store.write_csv(job.output.leaderboard, account.leaderboard(fit))
-        store.write_csv(job.output.race, account.race_table(fit))
+        csv_io.write_csv(job.output.leaderboard, account.leaderboard(fit))
+        csv_io.write_csv(job.output.race, account.race_table(fit))
         model.save(layout.model(name), layout.earlier_models(name))
     return [layout.model(name) / file for file in (*model.card.files, CARD)]
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from quintet import store
+from quintet import csv_io
 from quintet.pipeline.job import run
 from quintet.study.selection.gather import gather
 
 
 def main(job: Any) -> None:
     tables, skipped = gather(job.params.names, dict(job.input.items()), job.params.on_failure)
-    store.write_csvs(job.output, tables | {"skipped": skipped})
+    csv_io.write_csvs(job.output, tables | {"skipped": skipped})
 
 
 run(main, globals())

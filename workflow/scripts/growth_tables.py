@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quintet import store
+from quintet import csv_io
 from quintet.ensemble.intervals import claims_table
 from quintet.pipeline.job import run
 from quintet.study.coverage.claims import growth_claims
@@ -14,7 +14,7 @@ def main(job: Any) -> None:
     tables, skipped = gather(job.params.names, {"runs": job.input.growth}, job.params.on_failure)
     means = gains(tables["runs"])
     tables |= {"gains": means, "claims": claims_table(growth_claims(means)), "skipped": skipped}
-    store.write_csvs(job.output, tables)
+    csv_io.write_csvs(job.output, tables)
 
 
 run(main, globals())

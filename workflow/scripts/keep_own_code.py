@@ -3,13 +3,13 @@
 import shutil
 from typing import Any
 
-from quintet import store
+from quintet import disk
 from quintet.pipeline.job import run
 
 
 def main(job: Any) -> None:
     for original, copy in zip(job.params.places, job.output, strict=True):
-        with store.atomic(copy) as scratch:
+        with disk.atomic(copy) as scratch:
             shutil.copyfile(original, scratch)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk, store
 from quintet.automl.stored import read_choice
 from quintet.layout import Layout
 from quintet.model.card import Card
@@ -18,8 +18,8 @@ def main(job: Any) -> list[Path]:
     store.open_parquet(job.input.predictions)  # stops if the fit was skipped, and left no card
     card = Card.load(folder / CARD)
     page, summary = model_page(card, read_choice(job.input.vote).ensemble.decision, files)
-    store.write_text(folder / PAGE, page)
-    store.write_text(job.output.summary, summary)
+    disk.write_text(folder / PAGE, page)
+    disk.write_text(job.output.summary, summary)
     return [folder / PAGE]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quintet import store
+from quintet import csv_io
 from quintet.pipeline.job import run
 from quintet.report.figures.style import save_all
 from quintet.report.figures.sweeps import sweep
@@ -14,7 +14,7 @@ def main(job: Any) -> None:
     parameter, metric = job.wildcards.parameter, job.params.metric
     found, skipped = gather(job.params.names, {"sweep": job.input.sweeps}, job.params.on_failure)
     table = sweep_table(found["sweep"], job.params.own, metric)
-    store.write_csvs(job.output, {"table": table, "skipped": skipped})
+    csv_io.write_csvs(job.output, {"table": table, "skipped": skipped})
     save_all({f"sweep_{parameter}": sweep(table, parameter, metric)}, job.output.figures)
 
 

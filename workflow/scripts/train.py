@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quintet import store, versions
+from quintet import disk, store, versions
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits
 from quintet.learners.learner import placed_learners
@@ -16,7 +16,7 @@ from quintet.pipeline.set_aside import SetAsideOutputs
 
 def main(job: Any) -> None:
     learners, packages = placed_learners(job.params.pool, job.params.places), versions.packages()
-    common = [job.params.code, job.params.limits, packages, store.sha256(job.input.data)]
+    common = [job.params.code, job.params.limits, packages, disk.sha256(job.input.data)]
     earlier = EarlierFits(
         SetAsideOutputs(Provenance(job.config["results"])).earlier(job),
         {learner.name: [recipe_of(learner), *common] for learner in learners},

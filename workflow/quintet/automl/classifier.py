@@ -13,23 +13,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from quintet import store
+from quintet import disk, store
 from quintet.automl import account, inputs
-from quintet.automl.entrants import Entrants, fit_pools
-from quintet.automl.estimator import PoolEstimator, supplied
+from quintet.automl.entrants import estimator_entrants
+from quintet.automl.estimator import PoolEstimator
 from quintet.automl.fit import fit_dataset
 from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import FitResources
 from quintet.data.checks.screening import TableFindings
-from quintet.data.columns.frames import as_frame, is_table
 from quintet.data.dataset import Dataset
-from quintet.data.spec import NO_COLUMN
 from quintet.ensemble.metrics import METRICS
-from quintet.errors import QuintetError, about_file, suggest
+from quintet.errors import QuintetError, about_file
 from quintet.learners.preprocessing import take
 from quintet.model.card import Card
 from quintet.model.classifier import EnsembleClassifier
@@ -151,46 +149,20 @@ class QuintetClassifier(PoolEstimator):
         checked = Settings.checked({key: given[key] for key in keys}, where="")
         return replace(checked, metric=self.metric, positive=self.positive, seed=int(seed))
 
-    def _entrants(self, settings: Settings) -> Entrants:
-        added = self.add_learners or []
-        added = added if isinstance(added, list | tuple) else [added]
-        paths = tuple(one for one in added if isinstance(one, str))
-        pairs = [one for one in added if isinstance(one, tuple)]
-        pairs += [(type(one).__name__, one) for one in added if not isinstance(one, str | tuple)]
-        named, *pools = (pool.learners for pool in fit_pools(replace(settings, add_learners=paths)))
-        pools = pools if self.estimators is None else [supplied(self.estimators)]
-        return Entrants.of([*supplied(pairs), *named], *pools)
-
-    def _untied(self, X: Any, ties: dict[str, Any]) -> Any:
-        """`X` without the columns that `group`, `time` and `weight` name, which go into `ties`."""
-        named = {key: name for key in ties if (name := getattr(self, key)) is not None}
-        frame = as_frame(X) if named and is_table(X) else pd.DataFrame()
-        named = {key: name for key, name in named.items() if name != NO_COLUMN or name in frame}
-        if not named:
-            return X
-        for key, name in named.items():
-            if name not in frame:
-                raise QuintetError(f"X has no column '{name}' (`{key}`). {suggest(name, frame)}")
-            if ties[key] is not None:
-                raise QuintetError(f"`{key}` names a column and is also given to fit. Keep one.")
-            ties[key] = frame[name]
-        return frame.drop(columns=list(named.values()))
-
     def _dataset(
-        self, X: Any, y: Any, ties: dict[str, Any]
+        self, X: Any, y: Any, metadata: inputs.RowMetadata
     ) -> tuple[Dataset, TableFindings, np.ndarray]:
-        """The table, what reading it found, and for each class its position in `classes_`."""
-        table = self._untied(X, ties)
-        rows, answers = self._labelled(y, ties["group"], ties["time"])
+        """Read the training rows. Also give each class's position in `classes_`."""
+        columns = {"group": self.group, "time": self.time, "weight": self.weight}
+        table, metadata = inputs.split_off_metadata(X, columns, metadata)
+        rows, answers = self._labelled(y, metadata.group, metadata.time)
         table, target = self._checked(table, reset=True), str(getattr(y, "name", None) or "y")
         check_consistent_length(table, rows.label)
-        weights = inputs.checked_weights(ties["weight"], len(rows.label))
+        weights = inputs.checked_weights(metadata.weight, len(rows.label))
         if weights is not None and not weights.all():  # those rows are as good as absent
             used = np.flatnonzero(weights)
-            ties = {
-                key: None if one is None else _safe_indexing(one, used) for key, one in ties.items()
-            }
-            rows, answers = self._labelled(_safe_indexing(y, used), ties["group"], ties["time"])
+            y, group, time = (inputs.rows_of(values, used) for values in (y, *metadata[:2]))
+            rows, answers = self._labelled(y, group, time)
             table, weights = self._checked(take(table, used), reset=True), weights[used]
         if len(self.classes_) < 2:
             raise QuintetError("Fitting needs more than one class.")
@@ -208,14 +180,15 @@ class QuintetClassifier(PoolEstimator):
         fit.
         """
         started, settings = monotonic(), self._settings()
-        ties = {"group": groups, "time": time, "weight": sample_weight}
-        dataset, self._findings, answers = self._dataset(X, y, ties)
+        metadata = inputs.RowMetadata(groups, time, sample_weight)
+        dataset, self._findings, answers = self._dataset(X, y, metadata)
         alone = self.n_jobs is None or current_process().daemon  # which may have no children
         workers = 0 if alone else effective_n_jobs(self.n_jobs)
-        means = FitResources(started, workers, stream=sys.stderr if self.verbose else None)
-        entrants, labels = self._entrants(settings), self.classes_[answers]
+        resources = FitResources(started, workers, stream=sys.stderr if self.verbose else None)
+        entrants = estimator_entrants(self.estimators, self.add_learners, settings)
+        labels = self.classes_[answers]
         with about_file("X"), threadpool_limits(1):
-            fit = fit_dataset(dataset, entrants, settings, means, labels)
+            fit = fit_dataset(dataset, entrants, settings, resources, labels)
             model = account.fitted_model(fit, dataset, self._findings, self.name or "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
         self.selection_, self._finalists = fit.selection, fit.race.active_learners
@@ -293,7 +266,7 @@ class QuintetClassifier(PoolEstimator):
     def _summary(self) -> str:
         return fit_notebook(self._model.card, self.held_out_, self._findings)
 
-    def save(self, folder: store.StrPath) -> None:
+    def save(self, folder: disk.StrPath) -> None:
         """Write a model folder with its page, for `quintet.load` and `quintet predict`.
 
         A model that is there already is kept beside it, in `<folder>-earlier`.

@@ -1,6 +1,6 @@
 """What the two scikit-learn estimators share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -14,17 +14,9 @@ from quintet.automl import inputs
 from quintet.data.columns.frames import as_frame, is_table
 from quintet.data.reader import RowReader
 from quintet.data.splits.roles import Splits
-from quintet.errors import QuintetError
-from quintet.learners.learner import Learner, SuppliedLearner
 from quintet.migrations.pickles import restore
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.importance import shares_of
-
-
-def supplied(named: Sequence[tuple[str, Any]]) -> list[Learner]:
-    if len(dict(named)) < len(named):
-        raise QuintetError("Two estimators have the same name. Rename one.")
-    return [SuppliedLearner(name, "", input="raw", template=model) for name, model in named]
 
 
 class PoolEstimator(ClassifierMixin, BaseEstimator):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from quintet import store
+from quintet import disk
 from quintet.automl.trial import Task, Trial
 from quintet.automl.trial_runner import TrialRunner
 from quintet.learners.learner import LearnerFailure
@@ -38,7 +38,7 @@ class Journal:
 
     def write(self, task: Task, trial: Trial) -> None:
         if self._folder:
-            with store.atomic(self._folder / f"{task.name}.pkl") as scratch:
+            with disk.atomic(self._folder / f"{task.name}.pkl") as scratch:
                 scratch.write_bytes(pickle.dumps(vars(trial), protocol=5))
 
 

@@ -1,10 +1,10 @@
 """What scikit-learn users hand to `fit`, checked and brought to Quintet's own forms."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,48 @@ from sklearn.utils.validation import check_array, check_consistent_length
 
 from quintet.data.checks.screening import TableFindings, screen
 from quintet.data.columns import row_metadata
-from quintet.data.columns.frames import as_cells, as_frame, declared_cells
+from quintet.data.columns.frames import as_cells, as_frame, declared_cells, is_table
 from quintet.data.columns.inference import read_features
 from quintet.data.columns.labels import sorted_classes, with_full_stops
 from quintet.data.dataset import Dataset
 from quintet.data.raw import RawTable
-from quintet.data.spec import ReadOptions, require_columns
+from quintet.data.spec import NO_COLUMN, ReadOptions, require_columns
 from quintet.data.splits.roles import Split, Splits, in_time_order, roles_of
 from quintet.data.splits.splitting import split_rows
-from quintet.errors import QuintetError, about_file
+from quintet.errors import QuintetError, about_file, suggest
 
 _MOST_DENSE_CELLS = 100_000_000
+
+
+class RowMetadata(NamedTuple):
+    """Each row's group, time and weight, as the user gave them. Any of the three may be None."""
+
+    group: Any
+    time: Any
+    weight: Any
+
+
+def split_off_metadata(
+    X: Any, columns: Mapping[str, str | None], metadata: RowMetadata
+) -> tuple[Any, RowMetadata]:
+    """Move the `columns` that hold the group, the time and the weight from `X` to the metadata."""
+    named = {key: name for key, name in columns.items() if name is not None}
+    frame = as_frame(X) if named and is_table(X) else pd.DataFrame()
+    named = {key: name for key, name in named.items() if name != NO_COLUMN or name in frame}
+    for key, name in named.items():
+        if name not in frame:
+            raise QuintetError(f"X has no column '{name}' (`{key}`). {suggest(name, frame)}")
+        if getattr(metadata, key) is not None:
+            raise QuintetError(f"`{key}` names a column and is also given to fit. Keep one.")
+        metadata = metadata._replace(**{key: frame[name]})
+    return frame.drop(columns=list(named.values())) if named else X, metadata
+
+
+def rows_of(values: Any, rows: np.ndarray) -> Any:
+    """Take some rows of a list, an array or a series. None stays None."""
+    if isinstance(values, pd.Series | pd.DataFrame):
+        return values.iloc[rows]
+    return None if values is None else np.asarray(values)[rows]
 
 
 def dense(X: Any) -> Any:

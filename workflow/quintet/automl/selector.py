@@ -11,7 +11,8 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from quintet.automl import inputs
-from quintet.automl.estimator import PoolEstimator, supplied
+from quintet.automl.entrants import supplied
+from quintet.automl.estimator import PoolEstimator
 from quintet.data.positive import positive_class
 from quintet.data.reader import RowReader
 from quintet.data.splits.roles import Split, Splits, in_time_order

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.automl.finalists import Finalists
 from quintet.automl.record import RaceRecord
 from quintet.data.splits.roles import Splits
@@ -32,9 +32,7 @@ from quintet.model.serving.latency import Latency
 _LATENCY = ["one_row_ms", "predict_us_per_row"]
 
 
-def write_predictions(
-    path: store.StrPath, race: RaceRecord, vote: Prediction | None = None
-) -> None:
+def write_predictions(path: disk.StrPath, race: RaceRecord, vote: Prediction | None = None) -> None:
     """Each learner's, for the splits that it ran."""
     splits, start = race.splits, 0
     given = {name: decide(race.held_out(name)) for name in race.tried}
@@ -50,33 +48,33 @@ def write_predictions(
             write(split, test, outcomes)
 
 
-def write_standings(path: store.StrPath, race: RaceRecord) -> None:
+def write_standings(path: disk.StrPath, race: RaceRecord) -> None:
     """In the order of entry. Latency is measured by now only where speed counts."""
     rows = [
         (name, *race.out.get(name, ("finalist", "")), *race.latency.get(name, (np.nan, np.nan)))
         for name in race.learners
     ]
-    store.write_csv(path, pd.DataFrame(rows, columns=["learner", "status", "reason", *_LATENCY]))
+    csv_io.write_csv(path, pd.DataFrame(rows, columns=["learner", "status", "reason", *_LATENCY]))
 
 
 def read_finalists(
-    folds: store.StrPath, predictions: store.StrPath, standings: store.StrPath
+    folds: disk.StrPath, predictions: disk.StrPath, standings: disk.StrPath
 ) -> Finalists:
     """A leaderboard serves as `standings` too."""
     splits, file = Splits.load(folds), PredictionFile(predictions)
-    table = store.read_csv(standings).set_index("learner")
+    table = csv_io.read_csv(standings).set_index("learner")
     table = table[table["status"].isin(["member", "finalist"])]
     names = [name for name in file.learners if name in table.index]
     latency = {name: Latency(*table.loc[name, _LATENCY]) for name in names}
     return Finalists(splits, {name: file.all_probabilities(name) for name in names}, latency)
 
 
-def write_trials(path: store.StrPath, race: RaceRecord, spent: float) -> None:
+def write_trials(path: disk.StrPath, race: RaceRecord, spent: float) -> None:
     """With the seconds of the budget `spent` so far."""
     store.write_pickle(path, race, spent)
 
 
-def read_trials(path: store.StrPath, learners: Iterable[Learner]) -> tuple[RaceRecord, float]:
+def read_trials(path: disk.StrPath, learners: Iterable[Learner]) -> tuple[RaceRecord, float]:
     """`learners` say where the user's own modules lie now."""
     by_name = {learner.name: learner for learner in learners}
     for learner in by_name.values():
@@ -92,7 +90,7 @@ def read_trials(path: store.StrPath, learners: Iterable[Learner]) -> tuple[RaceR
     return race, spent
 
 
-def write_choice(path: store.StrPath, made: SelectionResult, names: Sequence[str]) -> None:
+def write_choice(path: disk.StrPath, made: SelectionResult, names: Sequence[str]) -> None:
     """Members are positions among the `finalists`. `weights` repeats them by name, for a reader."""
     content = {"weights": made.ensemble.named_weights(names), "finalists": list(names)}
     parts = {"selection": asdict(made.selection), "ensemble": asdict(made.ensemble)}
@@ -116,6 +114,6 @@ def _vote(fields: Mapping[str, Any]) -> Ensemble:
     return Ensemble(**_tuples({**fields, **parts}))
 
 
-def read_choice(path: store.StrPath) -> SelectionResult:
+def read_choice(path: disk.StrPath) -> SelectionResult:
     content = store.read_json(path)
     return SelectionResult(Selection(**_tuples(content["selection"])), _vote(content["ensemble"]))

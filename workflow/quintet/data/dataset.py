@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.checks import privacy
 from quintet.data.columns.schema import TableSchema
 from quintet.errors import DatasetError
@@ -84,7 +84,7 @@ class Dataset:
             else self
         )
 
-    def save(self, path: store.StrPath) -> None:
+    def save(self, path: disk.StrPath) -> None:
         frame = pd.concat([self.features, self.group, self.time, self.target], axis=1)
         extras = {key: values for key in _EXTRAS if (values := getattr(self, key)) is not None}
         frame = frame.assign(**{f" {key}": values for key, values in extras.items()})
@@ -104,7 +104,7 @@ class Dataset:
         )
 
     @classmethod
-    def load(cls, path: store.StrPath) -> "Dataset":
+    def load(cls, path: disk.StrPath) -> "Dataset":
         frame = store.read_table(path)
         header, frame.attrs = dataset_header(frame.attrs, list(frame)), {}
         frame = frame.astype({n: pd.CategoricalDtype(c) for n, c in header["categories"].items()})

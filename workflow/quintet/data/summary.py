@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.checks.screening import TableFindings
 
 
@@ -23,10 +23,10 @@ class TableSummary(TableFindings):
     source: str = ""
     sha256: str = ""
 
-    def save(self, path: store.StrPath) -> None:
+    def save(self, path: disk.StrPath) -> None:
         store.write_json(path, asdict(self))
 
     @classmethod
-    def load(cls, path: store.StrPath) -> "TableSummary":
+    def load(cls, path: disk.StrPath) -> "TableSummary":
         content = store.read_json(path)
         return cls(**{one.name: content[one.name] for one in fields(cls) if one.name in content})

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk
 from quintet.errors import QuintetError, suggest
 from quintet.home import HOME, locate
 from quintet.layout import safe_name
@@ -79,7 +79,7 @@ def _pool(path: Path, entries: Mapping[str, Any]) -> Pool:
         code |= own_modules(named, place) if place is not None else set()
         folder = str(place.resolve()) if place is not None else ""
         learners.append(Learner(name, target, engine, folder=folder, **fields))
-    return Pool(safe_name(path.stem), path, learners, sorted(map(store.sha256, code)))
+    return Pool(safe_name(path.stem), path, learners, sorted(map(disk.sha256, code)))
 
 
 def read_pools(entries: list[str]) -> dict[str, Pool]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 import pyarrow as pa
 
-from quintet import store
+from quintet import disk, store
 from quintet.learners.outcome import FitOutcome
 
 ENSEMBLE = "(ensemble)"  # a fit stores it among its learners, none of which can be so named
@@ -21,7 +21,7 @@ _PROBABILITIES = pa.list_(pa.float32())
 
 @contextmanager
 def prediction_writer(
-    path: store.StrPath, learners: list[str], classes: list[str]
+    path: disk.StrPath, learners: list[str], classes: list[str]
 ) -> Iterator[WriteFold]:
     """Yield `write(fold, rows, outcomes)`, where a learner's outcomes together cover `rows`."""
     fields = [("fold", pa.int16()), ("row", pa.int32())]
@@ -49,7 +49,7 @@ def prediction_writer(
 class PredictionFile:
     """Reads one fold of one learner at a time, so memory does not grow with the file."""
 
-    def __init__(self, path: store.StrPath) -> None:
+    def __init__(self, path: disk.StrPath) -> None:
         self.path = path
         self._file, header = store.open_parquet(path)
         self.learners: list[str] = header["learners"]
@@ -58,7 +58,7 @@ class PredictionFile:
         self.folds: list[int] = [group.column(0).statistics.min for group in groups]
 
     def _read(self, fold: int, columns: list[str]) -> pa.Table:
-        with store.reading(self.path):
+        with disk.reading(self.path):
             return self._file.read_row_group(self.folds.index(fold), columns, use_threads=False)
 
     def rows(self, fold: int) -> np.ndarray:

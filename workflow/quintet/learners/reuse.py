@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.splits.roles import Split
 from quintet.learners.learner import Learner
 from quintet.learners.outcome import FitOutcome
@@ -24,7 +24,7 @@ def recipe_of(learner: Learner) -> dict[str, Any]:
     """What one learner trains, wherever its files lie."""
     named = [learner.path, *classes_named(asdict(learner))]
     modules = own_modules(named, Path(learner.folder)) if learner.folder else set()
-    return asdict(learner) | {"folder": "", "code": sorted(map(store.sha256, modules))}
+    return asdict(learner) | {"folder": "", "code": sorted(map(disk.sha256, modules))}
 
 
 class EarlierFits:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Split, Splits, load_inner
 from quintet.data.splits.splitting import inner_splits
@@ -33,7 +33,7 @@ def processor() -> str:
 
 
 def splits(
-    outer: Splits, fold: int, part: str, inner_folds: int | store.StrPath, seed: int
+    outer: Splits, fold: int, part: str, inner_folds: int | disk.StrPath, seed: int
 ) -> Iterator[Split]:
     """Rows to fit on and rows to predict. `inner_folds` is their file, or a number to deal."""
     if part != "nested":
@@ -70,9 +70,9 @@ def train(
     learners: list[Learner],
     part: str,
     batch: Sequence[int],
-    inner_folds: int | store.StrPath,
+    inner_folds: int | disk.StrPath,
     limits: TrainingLimits,
-    path: store.StrPath,
+    path: disk.StrPath,
     earlier: EarlierFits | None = None,
 ) -> pd.DataFrame:
     """Write predictions to `path`, and return a record per fold and learner.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk
 
 
 def classes_named(value: Any) -> Iterator[str]:
@@ -63,7 +63,7 @@ def files_of(names: Iterable[str]) -> dict[str, Path]:
 
 
 def checksums_of(names: Iterable[str]) -> dict[str, str]:
-    return {name: store.sha256(file) for name, file in files_of(names).items()}
+    return {name: disk.sha256(file) for name, file in files_of(names).items()}
 
 
 def make_importable(folder: str) -> None:

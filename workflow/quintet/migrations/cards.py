@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk, store
 from quintet.format_version import FORMAT, format_of
 
 Json = dict[str, Any]
@@ -87,6 +87,6 @@ def read_card(path: Path) -> Json:
     if "columns" not in card and graph.name in card.get("files", {}) and graph.is_file():
         import onnx
 
-        if store.sha256(graph) == card["files"][graph.name]["sha256"]:
+        if disk.sha256(graph) == card["files"][graph.name]["sha256"]:
             card["columns"] = [column.name for column in onnx.load(graph).graph.input]
     return upgraded_card(card)

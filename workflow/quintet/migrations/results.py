@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from quintet import store
+from quintet import disk
 from quintet.format_version import FORMAT, format_of
 from quintet.plugin import is_path
 from quintet.settings import Settings
@@ -22,7 +22,7 @@ class _EarlierSettings(Settings):
     positive_by_label: bool = True
 
 
-def settings_that_made(path: store.StrPath, config: Mapping[str, Any]) -> Settings:
+def settings_that_made(path: disk.StrPath, config: Mapping[str, Any]) -> Settings:
     """Give the settings that repeat a stored file, which was made with this `config`."""
     settings, version = Settings.of(config), format_of(path) or FORMAT
     if version == 1 or (version < 5 and is_path(settings.metric)):  # whatever the config said
@@ -36,16 +36,16 @@ def settings_that_made(path: store.StrPath, config: Mapping[str, Any]) -> Settin
     )
 
 
-def tables_not_made(record: store.StrPath) -> set[str]:
+def tables_not_made(record: disk.StrPath) -> set[str]:
     """List the tables that a study did not make yet, given the path of its `study.json`."""
     return {name for name, first in _FIRST_MADE_IN.items() if (format_of(record) or FORMAT) < first}
 
 
-def lacks_columns(record: store.StrPath) -> bool:
+def lacks_columns(record: disk.StrPath) -> bool:
     """Say whether a study's tables have fewer columns than today's."""
     return (format_of(record) or FORMAT) < 5
 
 
-def in_format_of(path: store.StrPath, content: dict[str, Any]) -> dict[str, Any]:
+def in_format_of(path: disk.StrPath, content: dict[str, Any]) -> dict[str, Any]:
     """Mark a changed copy of a JSON file as being of that file's format."""
     return content | {"format": format_of(path)}

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import _safe_indexing
 
 from quintet.ensemble.combination import Ensemble
 from quintet.learners.member import Member
+from quintet.learners.preprocessing import take
 
 
 class MemberPredictions:
@@ -31,7 +31,7 @@ class MemberPredictions:
         return self._probabilities[learner]
 
     def part(self, rows: np.ndarray) -> "MemberPredictions":
-        part = MemberPredictions(self._members, _safe_indexing(self._features, rows))
+        part = MemberPredictions(self._members, take(self._features, rows))
         part._probabilities = {
             learner: given[rows] for learner, given in self._probabilities.items()
         }

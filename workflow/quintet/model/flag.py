@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from quintet import store
+from quintet import disk
 
 _NOTE = "OUTDATED.txt"
 _BEFORE = "This model is outdated: "
@@ -15,7 +15,7 @@ def flag_outdated(folder: Path, reason: str) -> None:
     if not reason:
         (folder / _NOTE).unlink(missing_ok=True)
     elif outdated_note(folder) != text.strip():
-        store.write_text(folder / _NOTE, text)
+        disk.write_text(folder / _NOTE, text)
 
 
 def outdated_note(folder: Path) -> str:

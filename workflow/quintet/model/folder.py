@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
-from quintet import store
+from quintet import disk, store
 from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.model.card import Card, FileRecord
 
@@ -48,8 +48,8 @@ def _kept(folder: Path, earlier: Path) -> Path:
     made = time.strftime("%Y-%m-%d-%H%M%S", time.gmtime(present[0].stat().st_mtime))
     places = (earlier / (f"{made}-{number}" if number else made) for number in count())
     place = next(place for place in places if not place.exists())
-    with store.writing(place):
-        scratch = place.with_name(f"{store.SCRATCH}{place.name}")
+    with disk.writing(place):
+        scratch = place.with_name(f"{disk.SCRATCH}{place.name}")
         scratch.mkdir(parents=True, exist_ok=True)
         for file in present:
             shutil.copy2(file, scratch)
@@ -64,7 +64,7 @@ def write_model(folder: Path, files: Mapping[str, bytes], earlier: Path) -> Path
     replaced = holds_model(folder)
     with ExitStack() as staged:
         for name in (name for name in FILES if name in files):  # so the card is renamed last
-            staged.enter_context(store.atomic(folder / name)).write_bytes(files[name])
+            staged.enter_context(disk.atomic(folder / name)).write_bytes(files[name])
         kept = _kept(folder, earlier) if replaced else None
     for name in (name for name in FILES if replaced and name not in files):
         (folder / name).unlink(missing_ok=True)

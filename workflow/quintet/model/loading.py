@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk
 from quintet.data.spec import ReadOptions
 from quintet.errors import about_file
 from quintet.model.flag import outdated_note
@@ -14,7 +14,7 @@ from quintet.settings import Settings
 
 
 def load(
-    folder: store.StrPath,
+    folder: disk.StrPath,
     accept_shift: bool = False,
     *,
     error_costs: Mapping[Any, float] | str | None = None,

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.columns.schema import TypedRows
 from quintet.data.reader import RowReader
 from quintet.data.spec import ReadOptions
@@ -64,7 +64,7 @@ class Model:
         vars(self).update(state["choices"])
 
     @classmethod
-    def load(cls, place: store.StrPath, reading: ReadOptions | None = None) -> Self:
+    def load(cls, place: disk.StrPath, reading: ReadOptions | None = None) -> Self:
         """Open a model's folder. `reading` may override its decimal mark and its order of dates."""
         folder = Path(place)
         folder = folder.parent if folder.name in (CARD, GRAPH, PICKLE) else folder

@@ -15,7 +15,7 @@ from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.data.columns.frames import as_cells
 from quintet.data.formats.blocks import read_blocks
 from quintet.data.spec import ReadOptions, find_column
@@ -30,7 +30,7 @@ _EXACT_IN_A_SHEET = 10**15  # Excel keeps fifteen digits of a number
 
 def _is_training_table(path: Path, card: Card) -> bool:
     """Say whether a file is the model's training file, or has its columns and no answers."""
-    if store.sha256(path) == card.data_sha256:
+    if disk.sha256(path) == card.data_sha256:
         return True
     with suppress(QuintetError):
         names = list(next(read_blocks(path, ReadOptions(), card.columns)).frame)
@@ -145,15 +145,15 @@ def whole_or_nothing(path: Path | None) -> Iterator[IO[bytes]]:
     What exists already is written in place, so a file keeps its mode and a link or pipe works.
     """
     if path and not (path.exists() or path.is_symlink()):
-        with store.atomic(path) as scratch, scratch.open("wb") as file:
+        with disk.atomic(path) as scratch, scratch.open("wb") as file:
             yield file
         return
     if path and path.is_file() and path.stat().st_nlink == 1 and not path.is_symlink():
-        with store.atomic(path) as scratch, scratch.open("wb") as file:
+        with disk.atomic(path) as scratch, scratch.open("wb") as file:
             shutil.copymode(path, scratch)
             yield file
         return
-    with store.writing(path or "standard output"), SpooledTemporaryFile(2**24) as spool:
+    with disk.writing(path or "standard output"), SpooledTemporaryFile(2**24) as spool:
         yield spool
         spool.seek(0)
         try:
@@ -175,7 +175,7 @@ def write_predictions(path: Path | None, parts: Parts, exact: bool) -> bool:
     (write, as_text), escaped = _writer_for(path), []
 
     def inert(part: pd.DataFrame) -> pd.DataFrame:
-        part, changed = store.inert(part)
+        part, changed = csv_io.inert(part)
         escaped.append(changed)
         return part
 

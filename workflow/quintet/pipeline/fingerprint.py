@@ -16,11 +16,21 @@ _SCRIPTS = HOME / "workflow" / "scripts"
 # Every stage stands on these, whether it imports them or not.
 _FOUNDATION = {
     LIBRARY / f"{name}.py"
-    for name in ("errors", "format_version", "home", "pipeline/job", "store", "versions")
+    for name in (
+        "csv_io",
+        "disk",
+        "errors",
+        "format_version",
+        "home",
+        "pipeline/job",
+        "store",
+        "versions",
+    )
 }
 # A job's settings are recorded by value. How records and earlier files are kept decides nothing.
 _APART = _FOUNDATION | {
-    LIBRARY / f"{name}.py" for name in ("settings", "pipeline/provenance", "pipeline/set_aside")
+    LIBRARY / f"{name}.py"
+    for name in ("settings", "setting_types", "pipeline/provenance", "pipeline/set_aside")
 }
 _APART |= {*LIBRARY.glob("migrations/*.py")}
 

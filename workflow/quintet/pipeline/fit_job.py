@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 from threadpoolctl import threadpool_limits
 
-from quintet import store
+from quintet import disk
 from quintet.automl.entrants import Entrants
 from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.automl.timed_trials import FitResources
@@ -41,7 +41,7 @@ def profiler_of(dataset: Dataset) -> LatencyProfiler:
     return LatencyProfiler(dataset, original_labels(dataset.classes))
 
 
-def seconds_in(log: store.StrPath) -> float:
+def seconds_in(log: disk.StrPath) -> float:
     """Those that a job of one thread says it took."""
     lines = Path(log).read_text("utf-8", "replace").splitlines() if Path(log).is_file() else []
     return sum(float(one.removeprefix(CPU_PREFIX)) for one in lines if one.startswith(CPU_PREFIX))

@@ -17,7 +17,8 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-_ANALYSIS = "quintet.study.selection.prediction_store"  # imported by the jobs that go on to search and to stack
+# This is imported by the jobs that go on to search and to stack.
+_ANALYSIS = "quintet.study.selection.prediction_store"
 _META_LEARNERS = ("sklearn.naive_bayes", "sklearn.neural_network", "sklearn.tree")
 
 

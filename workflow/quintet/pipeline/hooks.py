@@ -9,7 +9,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from quintet import store
+from quintet import disk, store
 from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.home import LIBRARY
 from quintet.layout import Layout
@@ -27,7 +27,7 @@ class Run:
 
     def start(self) -> None:
         """Lock the results folder. The lock ends with this process, however that ends."""
-        with store.writing(self._results):
+        with disk.writing(self._results):
             self._results.mkdir(parents=True, exist_ok=True)
             self._lock = (self._results / ".lock").open("w")
         try:
@@ -41,7 +41,7 @@ class Run:
             print(f"{self._results} cannot be locked; start no second run on it.", file=sys.stderr)
         else:
             for folder in ("datasets", "models", "provenance"):
-                for leftover in self._results.glob(f"{folder}/**/{store.SCRATCH}*"):
+                for leftover in self._results.glob(f"{folder}/**/{disk.SCRATCH}*"):
                     leftover.unlink()
 
     def succeed(self, wanted: Collection[str] = (), notes: Collection[str] = ()) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from quintet import store
+from quintet import disk, store
 from quintet.errors import DatasetError, QuintetError, SkippedDatasetError, brief
 from quintet.pipeline.provenance import ORDER_ONLY, NamedValues, Provenance
 from quintet.pipeline.set_aside import SetAsideOutputs
@@ -85,7 +85,7 @@ def run(main: Main, namespace: dict[str, Any]) -> None:
     gc.freeze()  # the collector need not walk the imported libraries, in a timed fit
     try:
         with (
-            store.writing(job.log[0]),
+            disk.writing(job.log[0]),
             Path(job.log[0]).open("w", encoding="utf-8", buffering=1) as log,
             redirect_stdout(log),
             redirect_stderr(log),

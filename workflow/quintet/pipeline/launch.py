@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import yaml
 
-from quintet import store
+from quintet import disk
 from quintet.errors import QuintetError, brief
 from quintet.home import HOME
 from quintet.schema import read_yaml
@@ -102,12 +102,12 @@ def launch(
     _refuse_unknown(flags)
     if "data" in settings and _is_target(settings["data"], settings, configfiles):
         targets = [*targets, settings.pop("data")]
-    with store.writing(Path.cwd()), tempfile.TemporaryFile(buffering=0, dir=".") as probe:
+    with disk.writing(Path.cwd()), tempfile.TemporaryFile(buffering=0, dir=".") as probe:
         probe.write(b"Snakemake keeps its log in the working folder.")
     if settings:
         text = json.dumps(settings)
         path = Path(".snakemake", f"quintet-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json")
-        store.write_text(path, text)
+        disk.write_text(path, text)
         configfiles = [*configfiles, str(path)]
     words = _completed(flags)
     further = list(takewhile(lambda word: not word.startswith("-"), words))

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk, store
 from quintet.errors import QuintetError
 
 MODELS = "models/"  # a record may list the files in there among its outputs
@@ -35,7 +35,7 @@ def flat(files: Iterable[Any]) -> list[str]:
     return [str(path) for one in files for path in ([one] if isinstance(one, str) else one)]
 
 
-def digest(path: store.StrPath) -> str | None:
+def digest(path: disk.StrPath) -> str | None:
     """A file's SHA-256, or None if there is no such file. One process reads each version once."""
     if not Path(path).is_file():
         return None
@@ -45,7 +45,7 @@ def digest(path: store.StrPath) -> str | None:
 
 @cache
 def _digest(path: str, *version: int) -> str:
-    return store.sha256(path)
+    return disk.sha256(path)
 
 
 def _spelt(value: Any) -> str:
@@ -69,7 +69,7 @@ def _settings(job: Any) -> Any:
 class Provenance:
     """The records of one results folder. Files are named from that folder."""
 
-    def __init__(self, results: store.StrPath) -> None:
+    def __init__(self, results: disk.StrPath) -> None:
         self.results = Path(results)
         self._folder = self.results / "provenance"
         self._prefix = "" if self.results == Path() else f"{self.results}/"
@@ -79,10 +79,10 @@ class Provenance:
         """Such as `prepare/iris`."""
         return str(job.log[0]).removeprefix(self._logs).removesuffix(".log")
 
-    def name(self, path: store.StrPath) -> str:
+    def name(self, path: disk.StrPath) -> str:
         return str(path).removeprefix(self._prefix)
 
-    def digests(self, paths: Iterable[store.StrPath]) -> dict[str, str | None]:
+    def digests(self, paths: Iterable[disk.StrPath]) -> dict[str, str | None]:
         return {self.name(path): digest(str(path)) for path in paths}
 
     def recipe(self, job: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.errors import QuintetError
@@ -22,7 +22,7 @@ class _Tables(Mapping[str, pd.DataFrame]):
         self._paths = paths
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return store.read_csv(self._paths[name])
+        return csv_io.read_csv(self._paths[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths)
@@ -41,7 +41,7 @@ class Results:
         config: The study's settings.
     """
 
-    def __init__(self, folder: store.StrPath) -> None:
+    def __init__(self, folder: disk.StrPath) -> None:
         self._study, self._folder = FinishedStudy(str(folder)), Path(folder)
         self.config, self.datasets = self._study.config, list(self._study.plan["datasets"])
         files = [file for file in self._study.record["files"] if file.startswith("tables/")]
@@ -49,10 +49,10 @@ class Results:
         self.tables = _Tables({file[len("tables/") : -4]: self._folder / file for file in files})
         self._stored = cache(self._open)
 
-    def _require_recorded(self, *paths: store.StrPath) -> None:
+    def _require_recorded(self, *paths: disk.StrPath) -> None:
         for path in map(Path, paths):
             recorded = self._study.record["files"].get(str(path.relative_to(self._folder)))
-            if not path.is_file() or store.sha256(path) != recorded:
+            if not path.is_file() or disk.sha256(path) != recorded:
                 raise QuintetError(f"{path}: is missing or has changed. Run the study again.")
 
     def _open(self, dataset: str) -> PredictionStore:
@@ -113,6 +113,6 @@ class Results:
         return pd.concat(parts, ignore_index=True)
 
 
-def read_results(folder: store.StrPath) -> Results:
+def read_results(folder: disk.StrPath) -> Results:
     """The tables and the stored predictions of the study in a results folder."""
     return Results(folder)

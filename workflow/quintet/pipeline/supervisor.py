@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk
 from quintet.errors import QuintetError
 from quintet.pipeline import dates
 from quintet.pipeline.announcer import Announcer
@@ -51,7 +51,7 @@ class Supervisor:
     @contextmanager
     def _short_errors(self) -> Iterator[None]:
         try:
-            with store.writing(self._provenance.results):
+            with disk.writing(self._provenance.results):
                 yield
         except QuintetError as error:
             self._ended = True

@@ -2,7 +2,8 @@
 
 from quintet.errors import QuintetError
 from quintet.pipeline.config import Study
-from quintet.settings import RULE_KEYS, Settings, keys_of
+from quintet.setting_help import keys_of
+from quintet.settings import RULE_KEYS, Settings
 
 _SHAPING_A_FIT = (*RULE_KEYS, "monotone", "add_learners")  # a model without them would be wrong
 _FIRST_RULES = {"race": "fit", "pairwise": "study", "save_model": "study"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io
 from quintet.ensemble.combination import ALONE
 from quintet.ensemble.metrics import METRICS
 from quintet.layout import Layout
@@ -216,7 +216,9 @@ class Report:
             Path(path).relative_to(layout.file("tables")) for path in paths if path.endswith(".csv")
         )
         names = (str(file.with_suffix("")) for file in files)
-        tables = {name: store.read_csv(layout.table(name)) for name in names if name not in _UNREAD}
+        tables = {
+            name: csv_io.read_csv(layout.table(name)) for name in names if name not in _UNREAD
+        }
         sections = _sections(layout, tables, settings)
         opening, warnings = _opening(tables, settings), words.warnings(tables)
         self.html = page(

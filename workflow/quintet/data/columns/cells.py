@@ -97,9 +97,11 @@ class Cells:
         self.values, self.lines = values, lines
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Cells":
+    def of(cls, column: pd.Series, lines: Any = None) -> "Cells":
         is_numpy = isinstance(column.dtype, np.dtype)
-        return cls(column.to_numpy() if is_numpy else column.array, column.index)
+        return cls(
+            column.values if is_numpy else column.array, column.index if lines is None else lines
+        )
 
     @cached_property
     def coded(self) -> tuple[np.ndarray, list[Cell]]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from quintet.data.columns.cells import Cells, plain_cell
 from quintet.errors import DatasetError
 
+_FIRST_INEXACT = 2.0**53  # from here on, a float does not hold every whole number
 _CELL_TYPES = {str, float, int, bool, np.float64, np.int64}
 # pandas would make floats of whole numbers with a gap, and round the long ones.
 _WHOLE_NUMBERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
@@ -62,12 +63,13 @@ def plain_names(names: Any) -> list[str]:
 
 
 def cells_of(frame: pd.DataFrame, lines: Any = None) -> dict[str, Cells]:
-    """Give a frame's columns by name. Its index holds their lines, unless `lines` does.
-
-    This uses a private method of pandas, whose public ways take longer than a model does for a row.
-    """
-    lines, arrays = frame.index if lines is None else lines, frame._iter_column_arrays()
-    return {n: Cells(a, lines) for n, a in zip(plain_names(frame.columns), arrays, strict=True)}
+    """Give a frame's columns by name. Its index holds their lines, unless `lines` does."""
+    lines, columns = (
+        frame.index if lines is None else lines,
+        (column for _, column in frame.items()),
+    )
+    pairs = zip(plain_names(frame.columns), columns, strict=True)
+    return {name: Cells.of(column, lines) for name, column in pairs}
 
 
 def only_row(rows: Any) -> Mapping[Any, Any] | None:
@@ -75,9 +77,9 @@ def only_row(rows: Any) -> Mapping[Any, Any] | None:
     if type(rows) is dict:
         return rows if any(type(cell) in _CELL_TYPES for cell in rows.values()) else None
     if isinstance(rows, pd.DataFrame) and len(rows) == 1 and rows.columns.is_unique:
-        return {
-            n: a[0] for n, a in zip(rows.columns.tolist(), rows._iter_column_arrays(), strict=True)
-        }
+        cells = rows.iloc[0].tolist()  # which makes floats of whole numbers that are beside floats
+        if not any(type(cell) is float and abs(cell) >= _FIRST_INEXACT for cell in cells):
+            return dict(zip(rows.columns.tolist(), cells, strict=True))
     return None
 
 

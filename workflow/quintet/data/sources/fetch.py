@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.sources import openml, transfer
 from quintet.data.sources.transfer import NetworkOptions
 from quintet.data.spec import FORMATS, Source, extension
@@ -38,7 +38,7 @@ def _read_note(path: Path) -> dict[str, Any]:
 
 
 def _verified(source: Source, path: Path, shown: object) -> str:
-    digest = store.sha256(path)
+    digest = disk.sha256(path)
     if source.sha256 and digest != source.sha256:
         raise DatasetError(
             f"{shown}: has SHA-256 {digest}, but the sheet says {source.sha256}. "
@@ -68,7 +68,7 @@ def _receipt(source: Source, path: Path, *warnings: str) -> dict[str, Any]:
 
 def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
     """A receipt for the file with the sheet's checksum, else from its source, else the first."""
-    pinned = [path for path in paths if source.sha256 and store.sha256(path) == source.sha256]
+    pinned = [path for path in paths if source.sha256 and disk.sha256(path) == source.sha256]
     path = min(pinned or paths, key=lambda path: _read_note(path).get("source") != source.source)
     note, warnings = _read_note(path), []
     if not pinned and source.kind != "file" and note.get("source", source.source) != source.source:
@@ -102,7 +102,7 @@ def fetch(
     for path in in_folder(downloads, source.name):
         note = _read_note(path)
         recorded = note.get("sha256") if note.get("source") == source.source else None
-        if store.sha256(path) == (source.sha256 or recorded):
+        if disk.sha256(path) == (source.sha256 or recorded):
             return _receipt(source, path)
     return _receipt(source, _download(source, downloads, network))
 
@@ -132,7 +132,7 @@ def suite_sheet(suite: str, downloads: Path, mirror: str | None, network: Networ
     def write() -> Path:
         tasks = openml.suite_tasks(suite, network).items()
         rows = (f"{safe_name(title)[:80]}-{task}\topenml-task:{task}\n" for task, title in tasks)
-        store.write_text(downloads / name, "name\tsource\n" + "".join(rows))
+        disk.write_text(downloads / name, "name\tsource\n" + "".join(rows))
         return downloads / name
 
     kept = (
@@ -151,7 +151,7 @@ def _download(source: Source, downloads: Path, network: NetworkOptions) -> Path:
 
     def keep(ending: str, write: Callable[[Path], dict[str, Any] | None]) -> Path:
         path = downloads / (source.name + ending)
-        with store.atomic(path) as scratch:
+        with disk.atomic(path) as scratch:
             note = _retried(partial(write, scratch), source.source, file, network) or {}
             digest = _verified(source, scratch, source.source)
         store.write_json(_note(path), note | {"source": source.source, "sha256": digest})

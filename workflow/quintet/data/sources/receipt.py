@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.sources.fetch import fetch
 from quintet.data.sources.transfer import NetworkOptions
 from quintet.data.spec import Source
@@ -26,7 +26,7 @@ def new_receipt(source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
 def checked_receipt(path: str, source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
     """The stored receipt, with the file found again if it was moved or deleted since."""
     receipt = store.read_json(path)
-    if Path(receipt["path"]).is_file() and store.sha256(receipt["path"]) == receipt["sha256"]:
+    if Path(receipt["path"]).is_file() and disk.sha256(receipt["path"]) == receipt["sha256"]:
         return receipt
     found = new_receipt(source, config)
     if found["sha256"] != receipt["sha256"]:

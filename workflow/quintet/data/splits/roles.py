@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk, store
 from quintet.migrations.tables import folds_table
 
 UNUSED, TRAIN, TEST = 0, 1, 2
@@ -93,7 +93,7 @@ class Splits:
             return np.asarray(self.group[rows])
         return rows if len(np.unique(rows)) < len(rows) else None
 
-    def save(self, path: store.StrPath) -> None:
+    def save(self, path: disk.StrPath) -> None:
         columns = {"fold": self.fold, "label": self.label, "truth": self.truth}
         ties = {"group": self.group, "time": self.time, "weight": self.weight}
         columns |= {name: codes for name, codes in ties.items() if codes is not None}
@@ -102,7 +102,7 @@ class Splits:
         store.write_table(path, frame, classes=self.classes, repeats=self.repeats)
 
     @classmethod
-    def load(cls, path: store.StrPath) -> "Splits":
+    def load(cls, path: disk.StrPath) -> "Splits":
         frame = folds_table(store.read_table(path))
         roles = np.ascontiguousarray(frame.filter(like="role:").to_numpy().T)
         names = ("label", "truth", "group", "time", "weight")
@@ -110,7 +110,7 @@ class Splits:
         return cls(roles, classes=frame.attrs["classes"], repeats=frame.attrs["repeats"], **columns)
 
 
-def save_inner(path: store.StrPath, inner: Iterable[Splits]) -> None:
+def save_inner(path: disk.StrPath, inner: Iterable[Splits]) -> None:
     """Each split's own splits, as the columns `role:<split>.<inner split>`."""
     columns = {
         f"role:{split}.{number}": roles
@@ -120,9 +120,9 @@ def save_inner(path: store.StrPath, inner: Iterable[Splits]) -> None:
     store.write_table(path, pd.DataFrame(columns).reset_index(names="row"))
 
 
-def load_inner(path: store.StrPath, split: int) -> np.ndarray:
+def load_inner(path: disk.StrPath, split: int) -> np.ndarray:
     """The roles of one split's own splits."""
     file = store.open_parquet(path)[0]
     names = [name for name in file.schema_arrow.names if name.startswith(f"role:{split}.")]
-    with store.reading(path):
+    with disk.reading(path):
         return np.array([column.to_numpy() for column in file.read(names, use_threads=False)])

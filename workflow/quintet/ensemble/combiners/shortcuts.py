@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from quintet.ensemble.combiners.meta_models import NaiveBayes, Perceptron, one_hot_cells
-from quintet.ensemble.measures.bits import kernel
+from quintet.ensemble.jit import kernel
 
 
 def naive_bayes(

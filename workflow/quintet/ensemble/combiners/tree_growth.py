@@ -20,7 +20,7 @@ import numpy as np
 
 from quintet.ensemble.combiners.label_tree import LabelTree
 from quintet.ensemble.combiners.meta_models import one_hot_cells
-from quintet.ensemble.measures.bits import kernel
+from quintet.ensemble.jit import kernel
 
 # Distinct rows times classes. The most that the corpus can reach is 4,177 * 28 = 116,956.
 SCIKIT_LEARN_LIMIT = 120_000

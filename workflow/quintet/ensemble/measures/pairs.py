@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import PackedLabels, kernel, popcount
+from quintet.ensemble.jit import kernel, popcount
+from quintet.ensemble.measures.bits import PackedLabels
 
 
 @dataclass(frozen=True)

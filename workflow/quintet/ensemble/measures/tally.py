@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import PackedLabels, kernel, popcount
+from quintet.ensemble.jit import kernel, popcount
+from quintet.ensemble.measures.bits import PackedLabels
 from quintet.ensemble.measures.pairs import Pairs, pair_sums
 
 ROW_SETS = ("full", "mr", "mrp")

@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import kernel
+from quintet.ensemble.jit import kernel
 from quintet.ensemble.search import local
 from quintet.ensemble.search.ranking import Evaluate, Ranking, merge, rank
 

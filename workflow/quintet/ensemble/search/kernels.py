@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quintet.ensemble.measures.bits import PackedLabels, kernel, popcount, step
+from quintet.ensemble.jit import kernel, popcount, step
+from quintet.ensemble.measures.bits import PackedLabels
 
 FAR = 2**61  # above any cost, with room to add one
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from quintet.ensemble.combination import Prediction, decide
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.measures.bits import kernel
+from quintet.ensemble.jit import kernel
 
 NEIGHBOURS, PROFILE_NEIGHBOURS = 7, 5
 _LEVELS = np.linspace(0.1, 1, 10)  # META-DES counts a probability as how many of these it reaches

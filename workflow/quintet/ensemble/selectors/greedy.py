@@ -3,7 +3,7 @@
 import numpy as np
 
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.measures.bits import kernel
+from quintet.ensemble.jit import kernel
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions
 
 

@@ -43,7 +43,8 @@ def _moderate(weights: Any) -> np.ndarray | None:
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of frames, or of arrays of numbers. Subclasses see only `EncodedTable` tables.
 
-    `slanted` adds the columns of `DiscriminantFeatures`. `searched` adds those of `FeatureCrosses`, and is its doubt.
+    `slanted` adds the columns of `DiscriminantFeatures`. `searched` adds those of
+    `FeatureCrosses`, and is its doubt.
     `monotone` has 1 or -1 for the columns with which the second class may only gain or only lose.
     It is heeded by those that `can_be_monotone`. `dates` and `texts` name such columns.
     """

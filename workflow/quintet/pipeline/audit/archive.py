@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from quintet import store
+from quintet import disk, store
 from quintet.ensemble.selectors.api import needing_features
 from quintet.errors import QuintetError
 from quintet.migrations.results import in_format_of
@@ -44,7 +44,7 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     for name, digest in files.items():
         path = Path(study.layout.file(name))
         inside = Path(results).resolve() in path.resolve().parents
-        if not (inside and path.is_file() and store.sha256(path) == digest):
+        if not (inside and path.is_file() and disk.sha256(path) == digest):
             raise QuintetError(f"{path}: is not as the study left it. Run the study again.")
         crate.add_file(path, name, properties={"sha256": digest})
     data = {
@@ -70,7 +70,7 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     run = {"@type": "CreateAction", "object": added["config.yaml"], "result": added["study.json"]}
     run["instrument"] = crate.add(ContextEntity(crate, "#quintet", code))
     crate.root_dataset["mentions"] = crate.add(ContextEntity(crate, "#run", run))
-    with store.atomic(output) as scratch:
+    with disk.atomic(output) as scratch:
         crate.write_zip(scratch)
     return len(files) + len(texts)
 
@@ -80,7 +80,7 @@ def unpacked(archive: Path, *members: str) -> Iterator[str]:
     """A temporary folder with these files of the archive, or with all."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            with zipfile.ZipFile(archive) as packed, store.writing(folder):
+            with zipfile.ZipFile(archive) as packed, disk.writing(folder):
                 packed.getinfo("study.json")
                 if (
                     sum(file.file_size for file in packed.infolist())

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from quintet import store, versions
+from quintet import disk, store, versions
 from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.home import HOME
 from quintet.layout import Layout
@@ -44,7 +44,7 @@ def record(
         "code": {script.stem: fingerprint(script.stem) for script in scripts},
         "packages": versions.packages(),
         "trained_with": trained_with,
-        "files": {str(Path(p).relative_to(layout.results)): store.sha256(p) for p in paths},
+        "files": {str(Path(p).relative_to(layout.results)): disk.sha256(p) for p in paths},
     }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io, disk, store
 from quintet.migrations.results import lacks_columns, tables_not_made
 from quintet.model.flag import outdated_note
 from quintet.pipeline.audit.archive import unpacked
@@ -42,7 +42,7 @@ def _changed_files(study: FinishedStudy) -> Iterator[str]:
         path = study.layout.file(name)
         if not Path(path).is_file():
             yield f"{path}: is missing."
-        elif store.sha256(path) != digest:
+        elif disk.sha256(path) != digest:
             yield f"{path}: has changed since the study ended."
 
 
@@ -50,7 +50,7 @@ def _outdated(study: FinishedStudy) -> Iterator[str]:
     """Data files that are still there but have changed, and models that the study has left."""
     for data in study.record["data"].values():
         path = os.path.normpath(study.layout.file(data.get("path", "")))
-        if Path(path).is_file() and store.sha256(path) != data["sha256"]:
+        if Path(path).is_file() and disk.sha256(path) != data["sha256"]:
             yield f"{path}: has changed since the study ended, which is outdated. Run it again."
     for folder in sorted(Path(study.layout.results).glob("models/*")):
         if note := outdated_note(folder):
@@ -59,7 +59,7 @@ def _outdated(study: FinishedStudy) -> Iterator[str]:
 
 def _selection_tables(study: FinishedStudy) -> Expected:
     layout, settings = study.layout, study.settings
-    skipped = set(store.read_csv(layout.table("skipped"))["dataset"])
+    skipped = set(csv_io.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
         stored = PredictionStore(name, study.files(name), settings)
@@ -80,7 +80,7 @@ def _selection_tables(study: FinishedStudy) -> Expected:
             parts.setdefault(kind, []).append(table)
     for kind, tables in parts.items():
         yield layout.table(kind), pd.concat(tables)
-    basic = (store.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
+    basic = (csv_io.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
     ensembles, learners, datasets = basic
     for name, table in summary_tables(ensembles, learners, datasets, settings).items():
         yield layout.table(name), table
@@ -98,13 +98,13 @@ def _checkerboard_tables(study: FinishedStudy) -> Expected:
 
 
 def _growth_tables(study: FinishedStudy) -> Expected:
-    runs = store.read_csv(study.layout.table("growth/runs"))
+    runs = csv_io.read_csv(study.layout.table("growth/runs"))
     yield study.layout.table("growth/gains"), growth.gains(runs)
 
 
 def _drift_tables(study: FinishedStudy) -> Expected:
     layout, settings = study.layout, study.settings
-    windows = store.read_csv(layout.table("drift/windows"))
+    windows = csv_io.read_csv(layout.table("drift/windows"))
     again = []
     for kind, name in windows[["kind", "dataset"]].drop_duplicates().to_numpy():
         folder = layout.of("drift", name) if kind == "real" else layout.file(f"drift/{name}")
@@ -126,8 +126,8 @@ _TABLES = {
 def _differs(path: str, expected: pd.DataFrame, fewer_columns: bool) -> bool:
     """Compare a stored table with the expected one, apart from times, which no two runs share."""
     found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
-    texts = (found if isinstance(found, str) else store.csv_text(found), store.csv_text(expected))
-    stored, again = map(store.parse_csv, texts)
+    texts = (found if isinstance(found, str) else csv_io.csv_text(found), csv_io.csv_text(expected))
+    stored, again = map(csv_io.parse_csv, texts)
     if Path(path).stem in ("selections", "ensembles"):
         stored, again = (
             own.drop(columns=TIMED_COLUMNS, errors="ignore") for own in (stored, again)

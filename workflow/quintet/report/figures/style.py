@@ -8,7 +8,7 @@ import matplotlib.backends.backend_pdf  # loaded here, local jobs share it
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from quintet import store
+from quintet import disk
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.study.selection.summary import BASELINES
 
@@ -101,6 +101,6 @@ def save_all(figures: dict[str, Figure], paths: Iterable[str]) -> None:
         undated = {"CreationDate": None} if kind == "pdf" else None
         # Publishers ask for Type 42 fonts, which take long to embed. A notice goes to none.
         fonts: Any = {} if figures[stem].axes else {"pdf.fonttype": 3}
-        with store.atomic(path) as scratch, mpl.rc_context(fonts):
+        with disk.atomic(path) as scratch, mpl.rc_context(fonts):
             figures[stem].savefig(scratch, dpi=170, metadata=undated)
         figures[stem].set_layout_engine(None)  # laid out once for all its files

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import csv_io, disk
 from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.words import label_position
 from quintet.data.splits.roles import Splits
@@ -30,7 +30,7 @@ _CALLS = {
 
 
 def _held_out(
-    card: Card, decision: Decision, folds: store.StrPath, predictions: store.StrPath
+    card: Card, decision: Decision, folds: disk.StrPath, predictions: disk.StrPath
 ) -> tuple[LabelledPredictions, dict[str, np.ndarray]]:
     """The stored cross-fitted predictions, and each member's labels under the model's rule."""
     splits, file = Splits.load(folds), PredictionFile(predictions)
@@ -63,8 +63,8 @@ def _estimates(card: Card) -> pd.DataFrame:
 def model_page(card: Card, decision: Decision, paths: Mapping[str, str]) -> tuple[str, str]:
     """The page and the summary of a fit, from the files that it left."""
     held_out = _held_out(card, decision, paths["folds"], paths["predictions"])
-    leaderboard, importance = (store.read_csv(paths[key]) for key in ("leaderboard", "importance"))
-    effects = store.read_csv(paths["effects"])
+    leaderboard, importance = (csv_io.read_csv(paths[key]) for key in ("leaderboard", "importance"))
+    effects = csv_io.read_csv(paths["effects"])
     return fit_page(
         card, *held_out, leaderboard, TableSummary.load(paths["about"]), importance, effects
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.positive import positive_class
 from quintet.ensemble.combination import Ensemble
 from quintet.ensemble.combiners.fitting import fit_ensemble
@@ -93,7 +93,7 @@ def _followed(stream: Stream, settings: Settings) -> Iterator[dict[str, Any]]:
 
 
 def follow(
-    name: str, generated: bool, paths: tuple[store.StrPath, store.StrPath], settings: Settings
+    name: str, generated: bool, paths: tuple[disk.StrPath, disk.StrPath], settings: Settings
 ) -> pd.DataFrame:
     """A row per order, selector, way and window, under the first combiner."""
     windows, file, records = store.read_table(paths[0]), PredictionFile(paths[1]), []

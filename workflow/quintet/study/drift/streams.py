@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk, store
 from quintet.data.dataset import Dataset
 from quintet.errors import DatasetError
 from quintet.learners.learner import Learner, LearnerFailure
@@ -75,7 +75,7 @@ def train_stream(
     learners: list[Learner],
     limits: TrainingLimits,
     design: Drift,
-    paths: tuple[store.StrPath, store.StrPath],
+    paths: tuple[disk.StrPath, disk.StrPath],
 ) -> None:
     """Write the windows and the predictions. A learner that fails once is left out of all."""
     windows, names = lay_windows(dataset, design, limits.seed), [one.name for one in learners]

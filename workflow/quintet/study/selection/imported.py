@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from quintet import store
+from quintet import disk
 from quintet.data.checks.column_checks import FEWEST_ROWS
 from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.cells import plain_words
@@ -164,7 +164,7 @@ def read_given(
     summary = describe(dataset, raw, ignored, TableFindings())
     dealt = replace(dealt, weight=dataset.weights)
     return ImportedPredictions(
-        dealt, models, replace(summary, source=str(path), sha256=store.sha256(path))
+        dealt, models, replace(summary, source=str(path), sha256=disk.sha256(path))
     )
 
 
@@ -199,7 +199,7 @@ def read_costs(path: Path, models: list[str], reading: ReadOptions, cost_time: s
 
 
 def record(
-    given: ImportedPredictions, costs: pd.DataFrame | None, path: store.StrPath
+    given: ImportedPredictions, costs: pd.DataFrame | None, path: disk.StrPath
 ) -> pd.DataFrame:
     """Write the predictions, and return the records that training would have."""
     folds, names = given.folds, list(given.models)
