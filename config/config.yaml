@@ -11,4 +11,4 @@ size: 5
 selectors: [accuracy, random, df, dm, h, cod, sorted, comp_df, comp_cod]
 combiners: [vote, stack_tree, stack_bayes, stack_mlp]
 alpha: 0.5
-k: 1000
+sorted_shortlist: 1000

@@ -4,6 +4,6 @@ combiners: [vote]
 sweep:
   size: [3, 7, 9]
   alpha: [0, 0.25, 0.75, 1]
-  k: [1, 10, 100, 10000]
+  sorted_shortlist: [1, 10, 100, 10000]
   noise: [0.1, 0.3]
   missing: [0.1, 0.3]

@@ -30,14 +30,6 @@ def shared_data():
     require(SHARED.is_dir(), "the reference data in ../shared/data")
 
 
-@pytest.fixture(autouse=True)
-def brief_timing(monkeypatch):
-    """No test here depends on how steady a model's measured time is."""
-    monkeypatch.setattr("quintet.automl.latency_profiler._SECONDS_A_MODEL", 0)
-    monkeypatch.setattr("quintet.study.selection.export._TIMING_SECONDS", 0)
-    monkeypatch.setattr("quintet.model.serving.latency._LONGEST_PASS", 0.002)
-
-
 _QUIET = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=40, derandomize=True, **_QUIET)
 settings.register_profile("long", max_examples=2000, **_QUIET)

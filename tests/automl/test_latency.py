@@ -46,7 +46,6 @@ def clock(monkeypatch):
 
     monkeypatch.setattr(latency, "perf_counter", now)
     monkeypatch.setattr(scikit, "process_time", now)
-    monkeypatch.setattr(latency, "_LONGEST_PASS", 1)
 
 
 class Costly(ClassifierMixin, BaseEstimator):
@@ -79,8 +78,7 @@ def rows(count, seed, shift=0.0):
 POOL = [("cheap", Costly((0,), 1)), ("fair", Costly((0, 1), 8)), ("dear", Costly((0, 1, 2), 30))]
 
 
-def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock, monkeypatch):
-    monkeypatch.setattr(latency, "_LONGEST_PASS", 0.001)
+def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock):
     frame = table(rows=1000).assign(day="2024-03-01", hard=np.arange(1000) >= 800)
     columns, features = learnt_columns(frame)
     seen = []
@@ -89,7 +87,7 @@ def test_latency_is_the_mean_over_rows_from_raw_columns_on(clock, monkeypatch):
         seen.append(given)
         CLOCK[0] += 1e-4 + 2e-6 * len(given) + 1e-3 * (given["hard"] == "True").any()
 
-    (found,) = latency.measure([answer], columns.reader.schema, features, 0, rows_differ=True)
+    (found,) = latency.measure([answer], columns.reader.schema, features, rows_differ=True)
     assert found == pytest.approx((0.102 + 0.2, 3.1), rel=0.01)
     assert all(map(pd.api.types.is_string_dtype, (seen[0]["day"], seen[0]["colour"])))
     pd.testing.assert_frame_equal(columns.transform(seen[-1]), columns.transform(frame))

@@ -11,7 +11,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 from quintet.data.splits.splitting import assign_folds
 from quintet.ensemble.combiners.fitting import fit_ensemble
-from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, Stack, collapse
+from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, collapse
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.procedure import for_combiners, options_from
 from quintet.settings import Settings
@@ -40,16 +40,24 @@ def test_collapsed_stacking_equals_fitting_every_row():
     ).all()
 
 
-@pytest.mark.parametrize("combiner", ["stack_bayes", "stack_mlp"])
+@pytest.mark.parametrize("combiner", META_LEARNERS)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("present", [[1], [0, 1], [1, 3], [0, 1, 2, 3], [0, 2, 5, 6, 9, 11]])
-def test_shortcuts_predict_as_scikit_learn_does(combiner, present):
+def test_converted_meta_learners_predict_as_scikit_learn_does(combiner, present):
     draw, classes = np.random.default_rng(0), max(present) + 1
     truth = draw.choice(present, 300)
     table = np.where(draw.random((5, 300)) < 0.4, truth, draw.integers(classes, size=(5, 300))).T
-    stack = Stack(combiner, table, truth, draw.integers(1, 4, 300), classes, MetaOptions())
-    new = draw.integers(classes, size=(500, 5))
-    inputs = np.eye(classes)[new].reshape(500, -1) if stack.one_hot else new
-    assert (stack.predict(new) == stack.model.predict(inputs)).all()
+    learner, new = META_LEARNERS[combiner], draw.integers(classes, size=(500, 5))
+    known, asked = (
+        np.eye(classes)[rows].reshape(len(rows), -1) if learner.one_hot else rows
+        for rows in (table, new)
+    )
+    model = learner.build(classes, 300, 1).fit(known, truth, draw.integers(1, 4, 300))
+    converted = learner.convert(model, classes)
+    assert (converted(new) == model.predict(asked)).all()
+    if len(present) > 1:
+        probabilities = converted.class_probabilities(new)[:, present]
+        np.testing.assert_allclose(probabilities, model.predict_proba(asked), atol=1e-12)
 
 
 @pytest.mark.parametrize("combiner", META_LEARNERS)

@@ -293,7 +293,7 @@ def test_frames_of_any_form_get_the_same_answers_warnings_and_errors(new):
 
 def served(fitted, *members):
     model = fitted.model(fitted.vote(*members))
-    return compile_and_time(fitted.reader, model, fitted.names, fitted.features, fitted.features, 0)
+    return compile_and_time(fitted.reader, model, fitted.names, fitted.features, fitted.features)
 
 
 POOL = read_pool("sklearn").learners

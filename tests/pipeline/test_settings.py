@@ -30,6 +30,8 @@ from quintet.settings import Settings
         ({"pools": ["sklern"]}, "Did you mean 'sklearn'"),
         ({"size": 50}, "fewer than the ensemble size of 50"),
         ({"alpha": 2}, "`alpha`"),
+        ({"k": 3}, "`k` is now `sorted_shortlist`"),
+        ({"sweep": {"k": [3]}}, "`k` is now `sorted_shortlist`"),
         ({"selectors": ["budget"]}, "`budget`"),
         ({"target": "x"}, "given as `data`"),
         ({"data": "sklearn:irs"}, "Did you mean 'iris'"),

@@ -95,9 +95,11 @@ def handed_over(monkeypatch, tmp_path):
 
 
 def test_settings_may_be_flags_or_pairs_of_any_length(handed_over):
-    given = handed_over("--folds", "4", "--config", "k=10", "sweep={size: [3]}", "-n")[1]
-    assert given == {"folds": "4", "k": "10", "sweep": {"size": ["3"]}}
-    assert Settings.checked(given).k == 10
+    given = handed_over(
+        "--folds", "4", "--config", "sorted_shortlist=10", "sweep={size: [3]}", "-n"
+    )[1]
+    assert given == {"folds": "4", "sorted_shortlist": "10", "sweep": {"size": ["3"]}}
+    assert Settings.checked(given).sorted_shortlist == 10
 
 
 def test_a_target_is_not_taken_for_a_table(handed_over):

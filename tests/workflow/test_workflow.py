@@ -153,7 +153,7 @@ def test_cores_and_batches_change_no_prediction_or_member(study, tmp_path):
 
 def test_later_settings_retrain_nothing(changed):
     changed.set(alpha=0.9, selectors=["df"], validation="pooled", on_failure="skip")
-    changed.set(sweep={"k": [3], "alpha": [1], "size": [4]})
+    changed.set(sweep={"sorted_shortlist": [3], "alpha": [1], "size": [4]})
     pending = changed.pending()
     assert "select/one" in pending
     assert not [job for job in pending if job.startswith("train")]
@@ -236,7 +236,7 @@ def test_snakemakes_own_report_has_captions(study, tmp_path):
 def test_the_record_holds_config_versions_and_checksums(study):
     record = store.read_json(study.folder / "results" / "study.json")
     assert record["data"]["one"]["sha256"] == disk.sha256(study.folder / "one.csv")
-    assert (record["seed"], record["config"]["k"]) == (1, 1000)
+    assert (record["seed"], record["config"]["sorted_shortlist"]) == (1, 1000)
     assert record["trained_with"][0]["pandas"] == pd.__version__
 
 

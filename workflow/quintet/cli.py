@@ -5,7 +5,7 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -21,27 +21,37 @@ from quintet.settings import RULE_KEYS, Settings
 _OF_FILES = ("decimal", "dates", "encoding", "worksheet")
 _COLUMN_LISTS = ("ignore", "categorical", "text")
 _NO_FLAG = ("data", "methods", "sweep", "checkerboard", "growth", "drift")
+_COMMON_FIT_KEYS = {
+    "the table": ("target", "ignore", "group", "time"),
+    "what to aim for": ("metric", "positive", "error_costs", "top"),
+    "time and output": ("time_budget", "prefer", "results"),
+}
 MOVED = 3  # the exit status of `check`. Errors have 1, and argparse has 2
 
 
-def _add_setting(parser: Any, key: str) -> None:
+def _add_setting(parser: Any, key: str, hidden: bool = False) -> None:
     default, options = getattr(Settings, key), dict[str, Any]()
     text = meaning(key) + (f" Choose from {', '.join(choices(key))}." if choices(key) else "")
     if default and key != "metric":
         text += f" Default: {','.join(default) if isinstance(default, tuple) else default}."
     if key in _COLUMN_LISTS:
         options = {"action": "append", "metavar": "COLUMN"}
-    parser.add_argument(
-        f"--{key.replace('_', '-')}", help=text.replace("`", "").replace("%", "%%"), **options
-    )
+    text = argparse.SUPPRESS if hidden else text.replace("`", "").replace("%", "%%")
+    parser.add_argument(f"--{key.replace('_', '-')}", help=text, **options)
 
 
-def _add_settings(parser: argparse.ArgumentParser, fit: bool) -> None:
-    for topic, keys in topics().items():
-        group = parser.add_argument_group(topic.replace("`", "").lower())
-        for key in keys:
-            if key not in _NO_FLAG and (key in keys_of("fit") or not fit):
-                _add_setting(group, key)
+def _add_settings(
+    parser: argparse.ArgumentParser, groups: Mapping[str, Sequence[str]], keys: Sequence[str]
+) -> None:
+    """Add a flag for each of the `keys`. The help shows only those that are in the `groups`."""
+    remaining = [key for key in keys if key not in _NO_FLAG]
+    for title, shown in groups.items():
+        group = parser.add_argument_group(title.replace("`", "").lower())
+        for key in filter(remaining.__contains__, shown):
+            _add_setting(group, key)
+            remaining.remove(key)
+    for key in remaining:
+        _add_setting(parser, key, hidden=True)
 
 
 def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
@@ -247,7 +257,7 @@ def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
             _add_setting(user, key)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(all_flags: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("quintet", description="Choose a few classifiers to combine.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -264,7 +274,11 @@ def _parser() -> argparse.ArgumentParser:
         several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
         start.add_argument("--configfile", "--configfiles", help="files of settings", **several)
         start.add_argument("--config", "-C", metavar="KEY=VALUE", help="settings", **several)
-        _add_settings(start, start is fit)
+    fit.add_argument("--help-all", action="help", help="show the less common flags too")
+    fit.usage = "quintet fit [data] [flags]"
+    fit.epilog = None if all_flags else "For the other flags, type: quintet fit --help-all"
+    _add_settings(fit, topics() if all_flags else _COMMON_FIT_KEYS, keys_of("fit"))
+    _add_settings(run, topics(), list(vars(Settings())))
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")
     _add_model_commands(command)
@@ -285,8 +299,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = _parser()
     arguments = sys.argv[1:] if arguments is None else arguments
+    parser = _parser(all_flags="--help-all" in arguments)
     args, passed_on = parser.parse_known_args(arguments)
     if args.command in ("fit", "run") and args.data:
         before = arguments[arguments.index(args.data) - 1]

@@ -52,7 +52,7 @@ _STRICT_KEYS = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attrib
 class Sweep(TypedDict, total=False):
     size: Distinct[Size]
     alpha: Distinct[Share]
-    k: Distinct[Shortlist]
+    sorted_shortlist: Distinct[Shortlist]
     first_combinations: Distinct[Shortlist]
     validation: Distinct[Validation]
     noise: Distinct[Damage]
@@ -184,7 +184,7 @@ class Settings:
     """The stacks that use Weka's J48, NaiveBayes or MultilayerPerceptron."""
     alpha: Share = 0.5
     """The weight of accuracy in the selectors `comp_df` and `comp_cod`."""
-    k: Shortlist = 1000
+    sorted_shortlist: Shortlist = 1000
     """How many of the best ensembles by double fault the selector `sorted` chooses from."""
     first_combinations: Maybe[Shortlist] = None
     """Search only so many ensembles. 2000 gives the selection paper's shortcut."""
@@ -301,6 +301,7 @@ def _adapter() -> TypeAdapter[Settings]:
     return TypeAdapter(Settings)
 
 
+_RENAMED_KEYS = {"k": "sorted_shortlist"}
 _UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
 _PARTS: dict[str, Any] = {"checkerboard": Checkerboard, "growth": Growth, "drift": Drift}
 _LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
@@ -309,6 +310,8 @@ _LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 def _explained(mistake: Any) -> str:
     keys, limits = [one for one in mistake["loc"] if isinstance(one, str)], mistake.get("ctx", {})
     if mistake["type"] in _UNKNOWN_KEY:
+        if keys[-1] in _RENAMED_KEYS:
+            return f"the key `{keys[-1]}` is now `{_RENAMED_KEYS[keys[-1]]}`. Rename it."
         owner = (
             (_PARTS | {"sweep": Sweep, "methods": Method}).get(keys[0], Settings)
             if keys[1:]

@@ -43,7 +43,8 @@ EVALUATING = (
 CHOOSING = ("seed", "positive", "fit_threshold", "max_members", "prefer", "latency_ms", "monotone")
 SELECTING = (
     *EVALUATING,
-    *("size", "alpha", "k", "first_combinations", "shortlist", "search_budget"),
+    *("size", "alpha", "sorted_shortlist", "first_combinations", "shortlist"),
+    "search_budget",
     *("wad_weight", "greedy_rounds", "budget", "frugal_tolerance", "metric_shortlist"),
 )
 

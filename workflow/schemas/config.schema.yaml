@@ -63,9 +63,9 @@ $defs:
         items: {maximum: 1, minimum: 0, type: number}
         title: Alpha
         type: array
-      k:
+      sorted_shortlist:
         items: {maximum: 100000, minimum: 1, type: integer}
-        title: K
+        title: Sorted Shortlist
         type: array
       first_combinations:
         items: {maximum: 100000, minimum: 1, type: integer}
@@ -302,8 +302,8 @@ properties:
     type: array
   alpha: {default: 0.5, description: The weight of accuracy in the selectors `comp_df` and `comp_cod`.,
     maximum: 1, minimum: 0, title: Alpha, type: number}
-  k: {default: 1000, description: How many of the best ensembles by double fault the selector `sorted`
-      chooses from., maximum: 100000, minimum: 1, title: K, type: integer}
+  sorted_shortlist: {default: 1000, description: How many of the best ensembles by double fault the selector
+      `sorted` chooses from., maximum: 100000, minimum: 1, title: Sorted Shortlist, type: integer}
   first_combinations:
     anyOf:
     - {maximum: 100000, minimum: 1, type: integer}

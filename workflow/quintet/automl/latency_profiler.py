@@ -22,8 +22,6 @@ from quintet.model.compiling.served import (
 )
 from quintet.model.serving.latency import BATCH_ROWS, Answerer, Latency, measure
 
-_SECONDS_A_MODEL = 0.5
-
 
 def over_the_limit(limit: float, name: str, one_row_ms: float) -> DatasetError:
     return DatasetError(
@@ -60,9 +58,7 @@ class LatencyProfiler:
                 self._built[name] = member, answerer(self.reader, model, runtime)
         answerers = {name: self._built[name][1] for name in members if name in self._built}
         found = (
-            measure(list(answerers.values()), self.reader.schema, self._rows, 0)
-            if answerers
-            else []
+            measure(list(answerers.values()), self.reader.schema, self._rows) if answerers else []
         )
         return dict(zip(answerers, found, strict=True))
 
@@ -83,4 +79,4 @@ class LatencyProfiler:
     ) -> TimedEnsemble:
         """`shares` of the held-out rows were answered by each gate, and last by the members."""
         timed = self._like_new_rows(model, shares) if model.ensemble.gates else self._rows
-        return compile_and_time(self.reader, model, names, timed, self._rows, _SECONDS_A_MODEL)
+        return compile_and_time(self.reader, model, names, timed, self._rows)

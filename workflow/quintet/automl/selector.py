@@ -84,7 +84,7 @@ class EnsembleSelector(PoolEstimator):
         cv: Any = Settings.inner_folds,
         metric: str = Settings.metric,
         alpha: float = Settings.alpha,
-        k: int = Settings.k,
+        k: int = Settings.sorted_shortlist,
         budget: float | None = Settings.budget,
         cost_members: str = Settings.cost_members,
         random_state: Any = Settings.seed,
@@ -133,7 +133,7 @@ class EnsembleSelector(PoolEstimator):
         if self.budget is not None and self.selector != "budget":
             raise QuintetError("Only the selector 'budget' heeds `budget`. Set `selector` to it.")
         return replace(
-            Settings.of(self.get_params(deep=False)),
+            Settings.of(self.get_params(deep=False) | {"sorted_shortlist": self.k}),
             model_selector=self.selector,
             model_combiner=self.combiner,
             seed=int(check_random_state(self.random_state).randint(2**31)),

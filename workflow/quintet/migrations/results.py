@@ -1,13 +1,18 @@
 """Describe how the results in a folder of an earlier format were made, so that they verify."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quintet import disk
 from quintet.format_version import FORMAT, format_of
 from quintet.plugin import is_path
 from quintet.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FIRST_MADE_IN = {"commonest": 2, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}
 
@@ -24,7 +29,8 @@ class _EarlierSettings(Settings):
 
 def settings_that_made(path: disk.StrPath, config: Mapping[str, Any]) -> Settings:
     """Give the settings that repeat a stored file, which was made with this `config`."""
-    settings, version = Settings.of(config), format_of(path) or FORMAT
+    renamed = {"sorted_shortlist": config["k"]} if "k" in config else {}
+    settings, version = Settings.of({**config, **renamed}), format_of(path) or FORMAT
     if version == 1 or (version < 5 and is_path(settings.metric)):  # whatever the config said
         settings = replace(settings, fit_threshold=False)
     return _EarlierSettings(
@@ -41,9 +47,12 @@ def tables_not_made(record: disk.StrPath) -> set[str]:
     return {name for name, first in _FIRST_MADE_IN.items() if (format_of(record) or FORMAT) < first}
 
 
-def lacks_columns(record: disk.StrPath) -> bool:
-    """Say whether a study's tables have fewer columns than today's."""
-    return (format_of(record) or FORMAT) < 5
+def as_stored_by(record: disk.StrPath, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Give one of today's tables the layout of a study that stored it with these `columns`."""
+    version = format_of(record) or FORMAT
+    if version < 6 and "accuracy" in columns and "accuracy" not in table:
+        table = table.rename(columns={"score": "accuracy"})
+    return table.filter(columns) if version < 5 else table
 
 
 def in_format_of(path: disk.StrPath, content: dict[str, Any]) -> dict[str, Any]:

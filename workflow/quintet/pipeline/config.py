@@ -27,7 +27,7 @@ MOST_SPLITS = 1000
 PLACES = ("results", "downloads")
 _AFFECTED = {
     "alpha": ["comp_df", "comp_cod"],
-    "k": ["sorted"],
+    "sorted_shortlist": ["sorted"],
     "first_combinations": ["sorted", "comp_df", "comp_cod"],
 }
 

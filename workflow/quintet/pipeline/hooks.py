@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import shlex
 import sys
 import time
 from collections.abc import Collection
@@ -76,7 +77,11 @@ class Run:
             lines += [what_it_costs(card), *not_compiled(card), *rows_held(card)]
         kept = layout.earlier_models(name).glob("[0-9]*")
         new = (place for place in kept if place.stat().st_ctime >= self._began)
-        return [*lines, *(f"The model before it is kept in {place}." for place in new)]
+        lines += [f"The model before it is kept in {place}." for place in new]
+        command = shlex.join(
+            ["quintet", "predict", str(folder), "new.csv", "-o", "predictions.csv"]
+        )
+        return [*lines, f"Next: {command}"]
 
     def fail(self, snakemake_logs: Collection[str] | None) -> None:
         """Print the jobs' errors. Without Snakemake's logs, it is not known that any failed."""

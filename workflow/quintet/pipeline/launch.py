@@ -24,7 +24,7 @@ _MADE = r"(tables|figures|datasets|checkerboard|drift)/.*|report\.html|study\.js
 
 
 def as_settings(pairs: list[str]) -> dict[str, Any]:
-    """From `key=value`. Snakemake would refuse a key of one letter, and retype a column's name."""
+    """Read `key=value` pairs. Snakemake would turn a column's name into a number or a boolean."""
     settings = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")

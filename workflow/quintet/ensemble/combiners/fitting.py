@@ -38,7 +38,7 @@ def fit_ensemble(
         ensemble = replace(ensemble, order=tuple(sorted(counts, key=seconds.__getitem__)))
     if combiner in META_LEARNERS:
         stack = fit_stack(combiner, validation, list(counts), options)
-        ensemble = replace(ensemble, meta=stack.fitted)
+        ensemble = replace(ensemble, meta=stack)
     if combiner == STACK_PROBABILITIES:
         ensemble = replace(
             ensemble, rule=LogisticStack.fitted(ensemble.stacked(validation), validation)

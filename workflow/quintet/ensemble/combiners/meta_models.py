@@ -1,20 +1,17 @@
 """Fitted naive Bayes and perceptron meta-learners, as arrays."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from quintet.ensemble.combination import MetaModel
 
 
-def one_hot_cells(table: np.ndarray, classes: int) -> np.ndarray:
-    """Where each label has its 1 in the one-hot form of its row."""
-    return np.ascontiguousarray(table, np.int64) + classes * np.arange(table.shape[1])
-
-
 def _summed_rows(weights: np.ndarray, table: np.ndarray, classes: int) -> np.ndarray:
-    """The one-hot table times `weights`."""
-    return np.asarray(sum(weights[cells] for cells in one_hot_cells(table, classes).T))
+    """Multiply the one-hot form of a table by `weights`, without building that form."""
+    cells = table.astype(np.int64) + classes * np.arange(table.shape[1])
+    return np.asarray(sum(weights[column] for column in cells.T))
 
 
 def _softmax(scores: np.ndarray, seen: np.ndarray, classes: int) -> np.ndarray:
@@ -35,6 +32,13 @@ class NaiveBayes(MetaModel):
     seen: np.ndarray
     classes: int
 
+    @classmethod
+    def of(cls, model: Any, classes: int) -> "NaiveBayes":
+        """Convert a fitted `CategoricalNB`."""
+        return cls(
+            np.hstack(model.feature_log_prob_).T, model.class_log_prior_, model.classes_, classes
+        )
+
     def class_probabilities(self, table: np.ndarray) -> np.ndarray:
         scores = _summed_rows(self.given_class, table, self.classes) + self.prior
         return _softmax(scores, self.seen, self.classes)
@@ -50,6 +54,17 @@ class Perceptron(MetaModel):
     output_bias: np.ndarray
     seen: np.ndarray
     classes: int
+
+    @classmethod
+    def of(cls, model: Any, classes: int) -> "Perceptron":
+        """Convert an `MLPClassifier` that was fitted to one-hot labels."""
+        (hidden_weights, output_weights), (hidden_bias, output_bias) = (
+            model.coefs_,
+            model.intercepts_,
+        )
+        return cls(
+            hidden_weights, output_weights, hidden_bias, output_bias, model.classes_, classes
+        )
 
     def class_probabilities(self, table: np.ndarray) -> np.ndarray:
         hidden = _summed_rows(self.hidden_weights, table, self.classes) + self.hidden_bias

@@ -3,14 +3,13 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from quintet.ensemble.combination import MetaModel
-from quintet.ensemble.combiners import shortcuts
-from quintet.ensemble.combiners.tree_growth import grow_tree
+from quintet.ensemble.combiners.label_tree import LabelTree
+from quintet.ensemble.combiners.meta_models import NaiveBayes, Perceptron
 from quintet.ensemble.evidence import Evidence
 from quintet.settings import Settings
 
@@ -56,17 +55,17 @@ def mlp(classes: int, examples: float, seed: int) -> Any:
 
 @dataclass(frozen=True)
 class MetaLearner:
-    """`build` gives the unfitted scikit-learn model, and `shortcut` fits its equal."""
+    """A meta-learner is built as a scikit-learn model, and once fitted is converted to arrays."""
 
     build: Callable[[int, float, int], Any]
     one_hot: bool
-    shortcut: Callable[..., MetaModel]
+    convert: Callable[[Any, int], MetaModel]
 
 
 META_LEARNERS = {
-    "stack_tree": MetaLearner(tree, True, grow_tree),
-    "stack_bayes": MetaLearner(bayes, False, shortcuts.naive_bayes),
-    "stack_mlp": MetaLearner(mlp, True, shortcuts.perceptron),
+    "stack_tree": MetaLearner(tree, True, LabelTree.of),
+    "stack_bayes": MetaLearner(bayes, False, NaiveBayes.of),
+    "stack_mlp": MetaLearner(mlp, True, Perceptron.of),
 }
 
 
@@ -81,57 +80,36 @@ def collapse(table: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
     return table[first], position
 
 
-class Stack:
-    """A fitted meta-learner. Tables have shape (examples, members).
+def fit_stack(
+    combiner: str,
+    evidence: Evidence,
+    members: list[int],
+    options: MetaOptions,
+    rows: Any = slice(None),
+) -> MetaModel:
+    """Fit a meta-learner to the members' labels for some `rows` of the evidence.
 
-    A meta table has few distinct rows, so they are fitted once each with a weight.
+    A table of labels has few distinct rows, so each is fitted once, with a weight.
     """
+    classes, in_weka = evidence.classes, combiner in options.weka_meta_learners
+    examples = np.column_stack([evidence.labels[members].T, evidence.truth])[rows]
+    count, weights = len(examples), evidence.weights[rows] / evidence.weights[rows].mean()
+    # Weka's perceptron scales its step by the weight, so there collapsing is not the same.
+    if not (in_weka and combiner == "stack_mlp"):
+        examples, position = collapse(examples, classes)
+        weights = np.bincount(position, weights)
+    table, truth = examples[:, :-1], examples[:, -1]
+    if in_weka:
+        from quintet.ensemble.combiners.weka_meta import WekaMeta
 
-    def __init__(
-        self,
-        combiner: str,
-        table: np.ndarray,
-        truth: np.ndarray,
-        weights: np.ndarray,
-        classes: int,
-        options: MetaOptions,
-    ) -> None:
-        self.classes, self.in_weka = classes, combiner in options.weka_meta_learners
-        learner = META_LEARNERS[combiner]
-        self.one_hot = learner.one_hot
-        rows, weights = np.column_stack([table, truth]), weights / weights.mean()
-        # Weka's perceptron scales its step by the weight, so there collapsing is not the same.
-        if not (self.in_weka and combiner == "stack_mlp"):
-            rows, position = collapse(rows, classes)
-            weights = np.bincount(position, weights)
-        self._examples = rows[:, :-1], rows[:, -1], weights
-        self.fitted: MetaModel
-        if self.in_weka:
-            from quintet.ensemble.combiners.weka_meta import WekaMeta
-
-            path = WEKA_META_LEARNERS[combiner]
-            self.fitted = WekaMeta(path, *self._examples, classes, options.weka_jar)
-        else:
-            self._estimator = learner.build(classes, len(truth), options.seed)
-            self.fitted = learner.shortcut(self._estimator, *self._examples, classes)
-
-    @cached_property
-    def model(self) -> Any:
-        """The meta-learner as scikit-learn or Weka itself fits it, to check `fitted` against."""
-        if self.in_weka:
-            return vars(self.fitted)["classifier"]
-        table, truth, weights = self._examples
-        inputs = np.eye(self.classes)[table].reshape(len(table), -1) if self.one_hot else table
-        with warnings.catch_warnings(action="ignore"):  # the perceptron stops early by design
-            return self._estimator.fit(inputs, truth, sample_weight=weights)
-
-    def predict(self, table: np.ndarray) -> np.ndarray:
-        return self.fitted(table)
-
-
-def fit_stack(combiner: str, evidence: Evidence, members: list[int], options: MetaOptions) -> Stack:
-    table = evidence.labels[members].T
-    return Stack(combiner, table, evidence.truth, evidence.weights, evidence.classes, options)
+        return WekaMeta(
+            WEKA_META_LEARNERS[combiner], table, truth, weights, classes, options.weka_jar
+        )
+    learner = META_LEARNERS[combiner]
+    inputs = np.eye(classes)[table].reshape(len(table), -1) if learner.one_hot else table
+    model = learner.build(classes, count, options.seed)
+    with warnings.catch_warnings(action="ignore"):  # the perceptron stops early by design
+        return learner.convert(model.fit(inputs, truth, sample_weight=weights), classes)
 
 
 def cross_validated(
@@ -140,14 +118,14 @@ def cross_validated(
     """The meta-learner's probabilities for each example when it is held out, with its group."""
     from quintet.data.splits.splitting import assign_folds
 
-    table, truth, weights = evidence.labels[members].T, evidence.truth, evidence.weights
+    table, truth = evidence.labels[members].T, evidence.truth
     fold = assign_folds(truth, _CROSS_VALIDATION_FOLDS, options.seed, evidence.groups)
     probabilities = np.zeros((len(truth), evidence.classes))
     for number in np.unique(fold):
         out = fold == number
         rest = out if out.all() else ~out  # a single group has nothing to be held out from
-        stack = Stack(combiner, table[rest], truth[rest], weights[rest], evidence.classes, options)
-        probabilities[out] = stack.fitted.class_probabilities(table[out])
+        stack = fit_stack(combiner, evidence, members, options, rest)
+        probabilities[out] = stack.class_probabilities(table[out])
     return probabilities
 
 

@@ -14,7 +14,7 @@ class SelectorOptions:
 
     size: int = Settings.size
     alpha: float = Settings.alpha
-    k: int = Settings.k
+    k: int = Settings.sorted_shortlist
     first_combinations: int | None = Settings.first_combinations
     search_budget: int = Settings.search_budget
     seed: int | tuple[int, ...] = Settings.seed

@@ -14,7 +14,7 @@ from quintet.settings import Settings
 
 
 def options_from(settings: Settings, **changes: Any) -> SelectorOptions:
-    given = vars(settings)
+    given: dict[str, Any] = vars(settings) | {"k": settings.sorted_shortlist}
     return SelectorOptions(
         **{f.name: given[f.name] for f in fields(SelectorOptions) if f.name in given} | changes
     )

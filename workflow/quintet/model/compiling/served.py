@@ -122,10 +122,9 @@ def compile_and_time(
     names: Sequence[str],
     timed: pd.DataFrame,
     checked: pd.DataFrame,
-    seconds: float,
 ) -> TimedEnsemble:
-    """Compile an ensemble, and time it on the rows `timed` for about so many `seconds`."""
+    """Compile an ensemble, and time it on the rows `timed`."""
     runtime, record = compile_checked(reader, model, names, checked)
     answer = answerer(reader, model, runtime)
-    (latency,) = measure([answer], reader.schema, timed, seconds, bool(model.ensemble.gates))
+    (latency,) = measure([answer], reader.schema, timed, bool(model.ensemble.gates))
     return TimedEnsemble(reader, model, names, runtime, record, latency)

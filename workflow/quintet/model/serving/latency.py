@@ -13,7 +13,7 @@ from quintet.data.columns.schema import TableSchema
 
 BATCH_ROWS = 1000
 _SINGLE_ROWS = 25
-_FEWEST_PASSES, _LONGEST_PASS = 3, 0.04
+_FEWEST_PASSES, _MOST_PASSES, _LONGEST_PASS = 3, 15, 0.04
 Answerer = Callable[[pd.DataFrame], Any]
 
 
@@ -59,10 +59,9 @@ def measure(
     answerers: Sequence[Answerer],
     schema: TableSchema,
     features: pd.DataFrame,
-    seconds: float,
     rows_differ: bool = False,
 ) -> list[Latency]:
-    """Medians over passes, on rows spread evenly over the typed `features`, in about `seconds`.
+    """Time some models, by the median of several passes over rows of the typed `features`.
 
     The models take turns, so that a machine whose speed drifts favours none of them.
     """
@@ -73,8 +72,8 @@ def measure(
     with warnings.catch_warnings(action="ignore"):
         for answer in answerers:
             answer(singles[0])
-        end = perf_counter() + seconds
-        while len(passes) < _FEWEST_PASSES or perf_counter() < end:
+        end = perf_counter() + _LONGEST_PASS
+        while len(passes) < (_MOST_PASSES if perf_counter() < end else _FEWEST_PASSES):
             passes.append(
                 [[_pass_seconds(a, c, rows_differ) for c in (singles, [batch])] for a in answerers]
             )

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import csv_io, disk, store
-from quintet.migrations.results import lacks_columns, tables_not_made
+from quintet.migrations.results import as_stored_by, tables_not_made
 from quintet.model.flag import outdated_note
 from quintet.pipeline.audit.archive import unpacked
 from quintet.pipeline.audit.fits import verify_fits
@@ -123,7 +123,7 @@ _TABLES = {
 }
 
 
-def _differs(path: str, expected: pd.DataFrame, fewer_columns: bool) -> bool:
+def _differs(path: str, expected: pd.DataFrame, record: str) -> bool:
     """Compare a stored table with the expected one, apart from times, which no two runs share."""
     found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
     texts = (found if isinstance(found, str) else csv_io.csv_text(found), csv_io.csv_text(expected))
@@ -133,7 +133,7 @@ def _differs(path: str, expected: pd.DataFrame, fewer_columns: bool) -> bool:
             own.drop(columns=TIMED_COLUMNS, errors="ignore") for own in (stored, again)
         )
     try:
-        again = again.filter(list(stored)) if fewer_columns else again
+        again = as_stored_by(record, again, list(stored))
         pd.testing.assert_frame_equal(stored, again, rtol=1e-6, atol=1e-9)
     except AssertionError:
         return True
@@ -183,7 +183,7 @@ def _verify_study(study: FinishedStudy, run_own_code: bool) -> tuple[list[str], 
             if path in map(study.layout.table, tables_not_made(study.path)):
                 continue
             count += 1
-            if _differs(path, expected, lacks_columns(study.path)):
+            if _differs(path, expected, study.path):
                 problems.append(f"{path}: differs from what the stored predictions give.")
     problems += _outdated(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"

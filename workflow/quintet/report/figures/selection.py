@@ -8,7 +8,7 @@ from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.report.figures import style
 from quintet.report.figures.standings import critical_difference, error_against_cost
-from quintet.study.selection.summary import headline
+from quintet.study.selection.summary import headline, score_column
 from quintet.study.selection.trends import informative_axes
 
 AXES = {
@@ -31,7 +31,7 @@ def trend(rows: pd.DataFrame, x_label: str, score: str, scale: int = 100) -> Fig
     x = np.arange(len(bins))
     for method, look in style.looks(rows["method"].unique()).items():
         means = rows[rows["method"] == method].sort_values("position")
-        top.plot(x, scale * means["accuracy"], **look)
+        top.plot(x, scale * means["score"], **look)
         if method not in ("best", "random"):
             bottom.plot(x, means["seconds"], **look)
     if (rows["seconds"] > 0).any():
@@ -92,7 +92,8 @@ def score_scale(metric: str) -> int:
 
 
 def draw(tables: dict[str, pd.DataFrame], metric: str) -> dict[str, Figure]:
-    trends, score, scale = tables["trends"], score_label(metric), score_scale(metric)
+    trends = tables["trends"].rename(columns={score_column(metric): "score"})
+    score, scale = score_label(metric), score_scale(metric)
     flat = set(trends["axis"]) - informative_axes(trends)
     figures = {
         name: style.notice("A trend needs data sets that differ on this axis.")

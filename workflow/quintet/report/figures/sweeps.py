@@ -6,11 +6,12 @@ from matplotlib.figure import Figure
 from quintet.report.figures import style
 from quintet.report.figures.selection import NO_TIMES, TIME, score_label, score_scale
 from quintet.report.phrases import counted
+from quintet.study.selection.summary import score_column
 
 _SWEPT = {
     "size": "Ensemble size",
     "alpha": "α, the weight of accuracy in a composite",
-    "k": "k, the ensembles that Sorted chooses among",
+    "sorted_shortlist": "k, the ensembles that Sorted chooses among",
     "first_combinations": "Combinations searched",
     "validation": "Validation",
     "noise": "Share of training labels changed",
@@ -23,7 +24,9 @@ def sweep(table: pd.DataFrame, parameter: str, metric: str) -> Figure:
     figure, (left, right) = style.canvas(1, 2, 3.1)
     for selector, look in style.looks(table["selector"].unique()).items():
         rows = table[table["selector"] == selector]
-        left.plot(rows["value"].astype(str), score_scale(metric) * rows["accuracy"], **look)
+        left.plot(
+            rows["value"].astype(str), score_scale(metric) * rows[score_column(metric)], **look
+        )
         right.plot(rows["value"].astype(str), rows["seconds"], **look)
     timed = (table["seconds"] > 0).any()
     if timed:

@@ -17,9 +17,10 @@ from quintet.learners.predictions import ENSEMBLE, PredictionFile
 from quintet.model.card import Card
 from quintet.report.model import answers, charts, tables, warnings, words
 from quintet.report.model.latency_chart import latency_charts
-from quintet.report.phrases import counted
+from quintet.report.phrases import counted, not_compiled
 from quintet.report.tables import Columns, formatted, page, paragraphs
 
+SUMMARY_LINES = 18  # a terminal has 24, and the paths and the next command follow
 _CALLS = {
     "From a shell": "quintet predict . new.csv --probabilities --reasons 3 -o predictions.csv\n"
     "quintet check . new.csv",
@@ -111,8 +112,20 @@ def fit_page(
         **answers.results(found, card),
         **columns,
     )
-    first, caveats = ([f"Warning: {text}" for text in texts] for texts in (first, caveats))
-    return html, paragraphs([*first, *opening, *serving, *caveats])
+    notes = [*first, *[words.of_group(card)] * card.group_guessed, *caveats, *not_compiled(card)]
+    return html, fit_summary(notes, words.against_baseline(card, found))
+
+
+def fit_summary(caveats: list[str], verdict: list[str]) -> str:
+    """Write the warnings and then the verdict, leaving to the page those that overfill a screen."""
+    for shown in range(len(caveats), -1, -1):
+        lines = [f"Warning: {text}" for text in caveats[:shown]]
+        if rest := len(caveats) - shown:
+            lines.append(f"The report has {counted(rest, 'more warning')}.")
+        summary = paragraphs([*lines, " ".join(verdict)])
+        if summary.count("\n") <= SUMMARY_LINES or shown == 1:
+            break
+    return summary
 
 
 def fit_notebook(card: Card, found: LabelledPredictions, about: TableFindings) -> str:

@@ -93,12 +93,21 @@ def _against_one_learner(card: Card) -> str:
     return text
 
 
-def how_good(card: Card, found: LabelledPredictions) -> list[str]:
-    """What was asked for comes first. Accuracy says little of a rare class, or of a user's rule."""
-    finds, usual = answers.what_it_finds(card, found), [_accuracy(card), _chosen_by(card)]
+def against_baseline(card: Card, found: LabelledPredictions) -> list[str]:
+    """Say how good the model is beside answering without one, in a few sentences.
+
+    What was asked for comes first. Accuracy says little of a rare class, or of a user's rule.
+    """
+    finds, usual = answers.what_it_finds(card, found)[:1], [_accuracy(card), _chosen_by(card)]
     usual = usual if card.metric == DEFAULT_FIT_METRIC else usual[::-1]
     lines = [*finds, *usual] if answers.leads(card, found) else [*usual, *finds]
-    lines = [*answers.what_it_costs(card), *lines, _against_one_learner(card)]
+    return list(filter(None, [*answers.what_it_costs(card), *lines]))
+
+
+def how_good(card: Card, found: LabelledPredictions) -> list[str]:
+    """Say how good the model is beside its baseline, another threshold and a single learner."""
+    other_threshold = answers.what_it_finds(card, found)[1:]
+    lines = [*against_baseline(card, found), *other_threshold, _against_one_learner(card)]
     if card.latest and not card.latest.worse:
         lines.append(of_latest(card, card.latest))
     if card.group_guessed:

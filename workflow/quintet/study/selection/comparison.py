@@ -7,7 +7,7 @@ from quintet.study.selection.summary import by_dataset
 
 REFERENCES = [("accuracy", "vote"), ("greedy", "soft_vote")]
 COLUMNS = [
-    *("selector", "combiner", "against", "accuracy", "gain", "gain_low", "gain_high"),
+    *("selector", "combiner", "against", "score", "gain", "gain_low", "gain_high"),
     *("seconds", "speed_up", "speed_up_low", "speed_up_high", "distinct_members", "datasets"),
 ]
 
@@ -16,18 +16,18 @@ def comparison(ensembles: pd.DataFrame, metric: str) -> pd.DataFrame:
     """`speed_up` is a ratio of mean slowest-member times."""
     method = ["selector", "combiner"]
     sizes = ensembles.assign(distinct=[len({*m.split(";")}) for m in ensembles["members"]])
-    accuracy, seconds, distinct = (
+    scores, seconds, distinct = (
         by_dataset(sizes, method, v) for v in (metric, "seconds", "distinct")
     )
     records = []
-    for reference in filter(accuracy.__contains__, REFERENCES):
-        for key in accuracy:
-            gain = mean_interval(accuracy[key] - accuracy[reference])
+    for reference in filter(scores.__contains__, REFERENCES):
+        for key in scores:
+            gain = mean_interval(scores[key] - scores[reference])
             speed = ratio_of_means(seconds[reference], seconds[key])
             records.append(
                 (
                     *(*key, "/".join(reference)),
-                    *(accuracy[key].mean(), gain.value, gain.low, gain.high),
+                    *(scores[key].mean(), gain.value, gain.low, gain.high),
                     *(seconds[key].mean(), speed.value, speed.low, speed.high),
                     *(distinct[key].mean(), gain.units),
                 )

@@ -31,8 +31,6 @@ from quintet.settings import Settings
 from quintet.study.selection.answering import parted
 from quintet.study.selection.prediction_store import PredictionStore
 
-_TIMING_SECONDS = 0.2
-
 
 def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
     """On all rows, as each fold did on its own."""
@@ -87,7 +85,7 @@ def study_model(
     reader, rows = RowReader.learn(dataset.features, dataset.schema), checked_rows(dataset.features)
     classifier = EnsembleClassifier(ensemble, members, original_labels(dataset.classes))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        timed = compile_and_time(reader, classifier, names, rows, rows, _TIMING_SECONDS)
+        timed = compile_and_time(reader, classifier, names, rows, rows)
     held_out = LabelledPredictions(
         evidence.truth,
         ensemble.predict(evidence),

@@ -25,7 +25,7 @@ def with_single(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> 
         selector=SINGLE,
         members=alone["learner"],
         cost=alone["cost"],
-        **{metric: alone["accuracy"]},
+        **{metric: alone["score"]},
     )
     named = ensembles.assign(method=ensembles["selector"] + "/" + ensembles["combiner"])
     return pd.concat([named, alone], ignore_index=True)

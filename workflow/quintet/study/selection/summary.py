@@ -22,6 +22,11 @@ def with_merits(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     return table.assign(**{metric: METRICS[metric].sign * scores})
 
 
+def score_column(metric: str) -> str:
+    """Name the column in which a stored summary holds the metric, with a loss negated."""
+    return "accuracy" if METRICS[metric].counts_hits else "score"
+
+
 def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
     """The single-learner baselines, a row per data set, fold and baseline.
 
@@ -41,8 +46,8 @@ def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
         "aosc": cases[[metric, "seconds"]].mean().reset_index(),
     }
     table = pd.concat([rows.assign(baseline=name) for name, rows in picks.items()])
-    table = table.assign(accuracy=table[metric], cost=table.get("cost", table["seconds"]))
-    return table[[*CASE, "baseline", "learner", "accuracy", "seconds", "cost"]]
+    table = table.assign(score=table[metric], cost=table.get("cost", table["seconds"]))
+    return table[[*CASE, "baseline", "learner", "score", "seconds", "cost"]]
 
 
 def by_case(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:
@@ -70,7 +75,7 @@ def _described(wide: pd.DataFrame) -> pd.DataFrame:
 def accuracy_table(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Table 3: under each combiner, selectors and baselines over all folds of all data sets."""
     chosen = by_case(ensembles, ["combiner", "selector"], metric)
-    alone = by_case(singles, "baseline", "accuracy")
+    alone = by_case(singles, "baseline", "score")
     parts = {
         combiner: _described(chosen[combiner].join(alone))
         for combiner in ensembles["combiner"].unique()

@@ -10,7 +10,7 @@ from quintet.settings import Settings
 from quintet.study.selection.evaluation import evaluate_ensembles
 from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.selecting import select_all
-from quintet.study.selection.summary import by_dataset, with_merits
+from quintet.study.selection.summary import by_dataset, score_column, with_merits
 
 
 def sweep_dataset(
@@ -30,16 +30,16 @@ def sweep_dataset(
 
 def sweep_table(ensembles: pd.DataFrame, reference: Any, metric: str) -> pd.DataFrame:
     """Means per value and selector, and the change from the study's own value with its interval."""
-    accuracy = by_dataset(with_merits(ensembles, metric), ["value", "selector"], metric)
+    scores = by_dataset(with_merits(ensembles, metric), ["value", "selector"], metric)
     seconds = by_dataset(ensembles, ["value", "selector"], "seconds")
     own, records = "all" if reference is None else str(reference), []
     for value, selector in ensembles[["value", "selector"]].drop_duplicates().to_numpy():
-        change = mean_interval(accuracy[value, selector] - accuracy[own, selector])
+        change = mean_interval(scores[value, selector] - scores[own, selector])
         records.append(
             {
                 "value": value,
                 "selector": selector,
-                "accuracy": accuracy[value, selector].mean(),
+                score_column(metric): scores[value, selector].mean(),
                 "seconds": seconds[value, selector].mean(),
                 "change": change.value,
                 "low": change.low,

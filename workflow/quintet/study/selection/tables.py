@@ -45,18 +45,19 @@ def summary_tables(
     tests = standings.wilcoxon_holm(scores)
     methods = standings.methods_table(everyone, scores, tests, settings.equivalence)
     by_fold = by_fold[by_fold[metric].notna().groupby(by_fold["dataset"]).transform("all")]
+    named = {"score": summary.score_column(metric)}
     return {
         "methods": methods,
         "scores": scores[methods["method"]].reset_index(),
         "wilcoxon": tests,
         "t_tests": standings.corrected_t_tests(by_fold, metric, settings.repeats),
-        "baselines": singles.drop(columns="cost"),
+        "baselines": singles.drop(columns="cost").rename(columns=named),
         "table3_accuracy": summary.accuracy_table(ensembles, singles, metric),
         "table4_time": summary.time_table(ensembles),
-        "trends": trends(ensembles, paper_singles, datasets, metric),
+        "trends": trends(ensembles, paper_singles, datasets, metric).rename(columns=named),
         "ranks": ranks,
         "nemenyi": nemenyi,
-        "comparison": comparison(ensembles, metric),
+        "comparison": comparison(ensembles, metric).rename(columns=named),
         "selection_claims": claims_table(selection_claims(ensembles, paper_singles, as_in_paper)),
         "left_out": left_out(learners),
         "processors": processors(learners),

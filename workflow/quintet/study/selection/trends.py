@@ -8,12 +8,12 @@ from quintet.study.selection.summary import CASE, by_case, voting
 
 SHOWN = ("accuracy", "df", "cod")
 _MOST_BINS = 8
-COLUMNS = ["axis", "position", "bin", "method", "accuracy", "seconds", "folds", "datasets"]
+COLUMNS = ["axis", "position", "bin", "method", "score", "seconds", "folds", "datasets"]
 
 
 def regularity(singles: pd.DataFrame) -> pd.Series:
     """The paper's proxy for structure in the data: SBC's accuracy on the fold."""
-    return singles[singles["baseline"] == "sbc"].set_index(CASE)["accuracy"]
+    return singles[singles["baseline"] == "sbc"].set_index(CASE)["score"]
 
 
 def in_common(ensembles: pd.DataFrame) -> pd.Series:
@@ -44,14 +44,14 @@ def trends(
     ensembles: pd.DataFrame, singles: pd.DataFrame, datasets: pd.DataFrame, metric: str
 ) -> pd.DataFrame:
     """`best` is the paper's Best Ensemble: on each fold, whichever selector did best."""
-    accuracy = by_case(voting(ensembles), "selector", metric)
+    scores = by_case(voting(ensembles), "selector", metric)
     seconds = by_case(voting(ensembles), "selector", "seconds")
-    shown = [name for name in SHOWN if name in accuracy] or list(accuracy)[:3]
-    shown += [name for name in accuracy if is_plugin(name) and name not in shown]
-    bounds = ["best", *({"random"} & set(accuracy) - set(shown))]
-    accuracy["best"] = accuracy.max(axis=1)
-    about = datasets.set_index("dataset").loc[accuracy.index.get_level_values("dataset")]
-    about.index = accuracy.index
+    shown = [name for name in SHOWN if name in scores] or list(scores)[:3]
+    shown += [name for name in scores if is_plugin(name) and name not in shown]
+    bounds = ["best", *({"random"} & set(scores) - set(shown))]
+    scores["best"] = scores.max(axis=1)
+    about = datasets.set_index("dataset").loc[scores.index.get_level_values("dataset")]
+    about.index = scores.index
     axes = {"regularity": (_regularity_bins(regularity(singles)), shown)}
     for name in ("rows", "features", "classes"):
         axes[name] = _size_bins(about[name].astype(int)), shown + bounds
@@ -61,12 +61,12 @@ def trends(
     parts: list[pd.DataFrame] = []
     for axis, ((position, label), methods) in axes.items():
         for method in methods:
-            columns = {"accuracy": accuracy[method], "seconds": seconds.get(method, np.nan)}
+            columns = {"score": scores[method], "seconds": seconds.get(method, np.nan)}
             line = {"line": len(parts), "axis": axis, "method": method}
             parts.append(pd.DataFrame({"position": position, "bin": label, **columns, **line}))
     cases = pd.concat(parts).reset_index()
     means = cases.groupby(["line", "axis", "method", "position", "bin"]).agg(
-        accuracy=("accuracy", "mean"),
+        score=("score", "mean"),
         seconds=("seconds", "mean"),
         folds=("fold", "size"),
         datasets=("dataset", "nunique"),
