@@ -25,6 +25,7 @@ from quintet.learners.member import (
     one_thread_for,
 )
 from quintet.learners.monotone import constrain
+from quintet.learners.neighbours import keep_training_rows
 from quintet.learners.outcome import FitOutcome
 from quintet.learners.preprocessing import Preparer, preprocessor, take
 from quintet.learners.user_code import make_importable
@@ -203,6 +204,6 @@ class ScikitEngine:
         elif isinstance(features, pd.DataFrame):
             coded = [] if self._reads_text(learner) else list(features.select_dtypes("category"))
         categories = {name: list(features[name].cat.categories) for name in coded}
-        return replace(
-            self._fit(learner, inputs, rows, fit)[0], prepare=prepare, categories=categories
-        )
+        member = self._fit(learner, inputs, rows, fit)[0]
+        keep_training_rows(member.model, inputs, np.searchsorted(member.seen, self.labels[rows]))
+        return replace(member, prepare=prepare, categories=categories)

@@ -92,7 +92,11 @@ def _imputed(step: KNNImputer, graph: Graph, inputs: str) -> str:
     """A gap gets the mean of the nearest rows that have the value, or else that of all rows."""
     if step.weights not in ("uniform", "distance") or step.add_indicator:
         raise Unconvertible(_NO_CONVERTER)
-    points, zero, far = np.asarray(step._fit_X, float).T, np.float64(0), np.float64("inf")
+    points, zero, far = (
+        np.asarray(step.training_rows_[0], float).T,
+        np.float64(0),
+        np.float64("inf"),
+    )
     means = np.nansum(points, axis=1) / np.isfinite(points).sum(axis=1).clip(1)
 
     def of_one(row: str) -> str:
@@ -187,8 +191,8 @@ def _forest(model: Any, graph: Graph, inputs: str) -> ClassifierOutputs:
 
 @_said.register
 def _neighbours(model: KNeighborsClassifier, graph: Graph, inputs: str) -> ClassifierOutputs:
-    """The converter knows only the Euclidean distance well. The rows have no public name."""
-    points, codes = np.asarray(model._fit_X, float), model._y
+    """Convert nearest neighbours, which `skl2onnx` gets wrong if they are weighted by distance."""
+    points, codes = np.asarray(model.training_rows_[0], float), model.training_rows_[1]
 
     def manhattan(row: str) -> str:
         apart = graph("Abs", graph("Sub", points, row))
