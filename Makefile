@@ -6,7 +6,7 @@ BIN := .venv/bin
 UV_INSTALL = $(BIN)/uv pip install -q --system-certs --compile-bytecode --python .venv/$@/bin/python
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test oldest newest lowest quick settings lint manual benchmark install
+.PHONY: run test oldest newest lowest quick settings tables lint manual benchmark install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -24,6 +24,9 @@ lint: install
 
 settings: install
 	$(BIN)/python tools/write_settings.py
+
+tables: install
+	$(BIN)/python tools/write_tables.py
 
 oldest: install
 	$(BIN)/pip install -q --upgrade --no-deps --target .venv/oldest -r envs/oldest-snakemake.txt

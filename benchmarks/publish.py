@@ -1,6 +1,7 @@
-"""Store the tables that the manual quotes: `python benchmarks/publish.py RESULTS...`.
+"""Store the tables behind the manual's results: `python benchmarks/publish.py RESULTS...`.
 
 A results folder is named after its study, with any variant after a hyphen, as in `corpus-weka`.
+Afterwards, `make tables` writes the new figures into the manual.
 """
 
 import sys

@@ -1,14 +1,16 @@
-"""The tutorial's commands work as they are printed."""
+"""The tutorial's commands work as they are printed, and the manual's figures are up to date."""
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 
-TUTORIAL = Path(__file__).resolve().parents[2] / "docs" / "tutorial.md"
+ROOT = Path(__file__).resolve().parents[2]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 
 
 def blocks(language):
@@ -41,3 +43,10 @@ def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
     assert files == {"card.json", "model.onnx", "model.pkl", "report.html"}
     answers = pd.read_csv(tmp_path / "predictions.csv")["prediction"]
     assert (answers == pd.read_csv(tmp_path / "new.csv")["diagnosis"]).mean() > 0.9
+
+
+def test_the_figures_are_those_of_the_stored_tables(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    pages = runpy.run_path(ROOT / "tools/write_tables.py")["generated"]()
+    outdated = [path for path, text in pages.items() if (ROOT / path).read_text("utf-8") != text]
+    assert not outdated, "run `make tables`"

@@ -1,0 +1,1 @@
+"""The tables and sentences of the manual that hold measured figures."""

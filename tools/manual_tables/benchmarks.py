@@ -1,0 +1,228 @@
+"""The figures of docs/performance.md, from `benchmarks/tables`."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.stats import gmean
+
+from .markup import bullets, interval, paragraph, table
+from .stored import (
+    AUTOGLUON,
+    DEFAULT_BUDGET,
+    OUTLIER,
+    arena_standings,
+    mean_interval,
+    peer,
+    ratio_interval,
+    read,
+)
+
+_ARENA_METHODS = {
+    "TA-TABPFN-3 (default)": "TabPFN-3, pretrained, on a GPU",
+    AUTOGLUON: "AutoGluon 1.4, best preset, 4 hours",
+    "REALMLP_GPU (tuned + ensemble)": "RealMLP, tuned and ensembled, on a GPU",
+    "CAT (default)": "CatBoost, defaults",
+    "GBM (tuned + ensemble)": "LightGBM, tuned and ensembled",
+}
+_TOOLS = {
+    "quintet": "Default",
+    "quintet_fast": "`--prefer fast`",
+    "autogluon": "AutoGluon",
+    "lightgbm": "LightGBM",
+}
+
+
+def arena() -> str:
+    standings = arena_standings().loc[list(_ARENA_METHODS)].rename(_ARENA_METHODS)
+    for budget in read("arena")["time_budget"].unique():
+        standings.loc[f"**Quintet, {budget:,} s budget**"] = arena_standings(budget).loc["Quintet"]
+    rows = (
+        [name, f"{error:.3f}", f"{median:.3f}", f"{rank:.1f}", f"{seconds:,.0f}"]
+        for name, error, median, rank, seconds in standings.sort_values("rank").itertuples()
+    )
+    return table(["Method", "Error", "Median error", "Rank", "Seconds to fit"], rows)
+
+
+def arena_limits() -> str:
+    rest = arena_standings(without=OUTLIER)
+    ours, theirs = rest.loc["Quintet"], rest.loc[AUTOGLUON]
+    fits = read("arena").query(f"time_budget == {DEFAULT_BUDGET}")
+    log_errors = np.log(fits.pivot(index="seed", columns="dataset", values="error").to_numpy())
+    seed_gap = np.expm1(np.mean([abs(a - b) for a, b in combinations(log_errors, 2)]))
+    understated = 100 * (fits["accuracy"] - fits["card_value"]).mean()
+    covered = fits["accuracy"].between(fits["card_low"], fits["card_high"]).sum()
+    return bullets(
+        f"One table, `{OUTLIER}`, accounts for most of Quintet's lead. Without it, Quintet has an "
+        f"error of {ours['error']:.3f} and a rank of {ours['rank']:.1f}, and AutoGluon has "
+        f"{theirs['error']:.3f} and {theirs['rank']:.1f}.",
+        f"The errors of two seeds differ by {seed_gap:.1%} on average.",
+        f"The accuracy that Quintet estimates is on average {understated:.1f} points below the "
+        f"tested one. Its 95% interval covers the tested accuracy in {covered} of "
+        f"{len(fits)} fits.",
+    )
+
+
+def peers() -> str:
+    rows = []
+    for name, rival in [
+        ("quintet", "autogluon"),
+        ("quintet", "lightgbm"),
+        ("quintet_fast", "autogluon"),
+        ("quintet_fast", "quintet"),
+    ]:
+        gains, ratios = peer(name) - peer(rival), peer(name) / peer(rival)
+        accuracy = interval(100 * mean_interval(gains["accuracy"]))
+        log_loss = interval(ratio_interval(ratios["log_loss"]) - 1, "+.0%")
+        seconds = interval(ratio_interval(ratios["cpu_seconds"]), ".1f")
+        rows.append([_TOOLS[name], _TOOLS[rival], accuracy, log_loss, seconds])
+    return table(["Quintet", "Against", "Accuracy, points", "Log loss", "Time to fit, ratio"], rows)
+
+
+def million() -> str:
+    ours, theirs = read("million", "contender").loc[["quintet", "lightgbm"]].itertuples()
+    return paragraph(
+        f"The fit takes {ours.wall_seconds:.0f} s and {ours.gigabytes:.1f} GB, for an accuracy of "
+        f"{ours.accuracy:.1%} and a log loss of {ours.log_loss:.3f}. Default LightGBM reaches "
+        f"{theirs.accuracy:.1%} and {theirs.log_loss:.3f}."
+    )
+
+
+def serving() -> str:
+    rows = []
+    for name, tool in _TOOLS.items():
+        one_row, batch = gmean(peer(name)[["dict_row_ms", "per_row_us"]])
+        label = f"Quintet, {tool.lower()}" if name.startswith("quintet") else tool
+        rows.append([label, f"{one_row:.2f}", f"{batch:.1f}"])
+    return table(["Model", "One row, ms", "Each row of a batch, µs"], rows)
+
+
+def reasons() -> str:
+    rows = (
+        [
+            model.table,
+            f"{model.one_row_ms:.1f}",
+            f"{model.exact_ms:.0f}",
+            f"{min(model.permutation_ms, model.kernel_ms):.0f}",
+            f"{100 * model.error:.2f}",
+            f"{model.same_top:.0%}",
+            f"{100 * model.error_to_training_rows:.2f}",
+        ]
+        for model in read("reasons").itertuples()
+    )
+    times = ["Quintet, ms", "Exact, ms", "Sampling, ms"]
+    return table(["Table", *times, "Error", "Same top reason", "Error against real rows"], rows)
+
+
+def alarms() -> str:
+    batches = read("alarms")
+    batches["kind"] = np.where(batches["damage"] == "none", "Sound", "Damaged")
+    tools = ["quintet", "evidently", "evidently, any column"]
+    rows = (
+        [kind, f"{size:,}", len(group), *(f"{rate:.0%}" for rate in group[tools].mean())]
+        for (kind, size), group in batches.groupby(["kind", "rows"])
+    )
+    return table(["Batch", "Rows", "Tried", "Quintet", "Evidently", "Evidently, any column"], rows)
+
+
+def shift() -> str:
+    rows = (
+        [batch, f"{stopped:,} of {tried:,}"]
+        for batch, stopped, tried in read("shift")[["batch", "stopped", "tried"]].to_numpy()
+    )
+    return table(["Batch", "Stopped"], rows)
+
+
+def privacy() -> str:
+    accuracy = 100 * read("privacy", "dataset")[["kept", "merged"]]
+    change = accuracy["merged"] - accuracy["kept"]
+    return paragraph(
+        f"On those {len(change)} tables, merging changes accuracy by "
+        f"{interval(mean_interval(change))} points on average. The worst table, "
+        f"`{change.idxmin()}`, changes by {change.min():+.2f} points, and {sum(change == 0)} "
+        "tables do not change at all."
+    )
+
+
+def ablation() -> str:
+    scores, rows = read("ablation").set_index("table"), []
+    whole_pool = scores.query("left_out == 'nothing'")
+    for name, without in scores.query("left_out != 'nothing'").groupby("left_out", sort=False):
+        ratios = without["log_loss"] / whole_pool["log_loss"]
+        seconds = without["seconds_saved"].mean()
+        rows.append(
+            [name, f"{seconds:.2f}", f"{gmean(ratios) - 1:+.1%}", f"{ratios.max() - 1:+.1%}"]
+        )
+    return table(["Left out", "Seconds saved", "Log loss", "On the worst table"], rows)
+
+
+def free_text() -> str:
+    means = read("text").groupby("rows")[["quintet", "tf_idf"]].mean()
+    rows = ([f"{size:,}", f"{ours:.1%}", f"{base:.1%}"] for size, ours, base in means.itertuples())
+    return table(["Training rows", "Quintet", "TF-IDF"], rows)
+
+
+def search() -> str:
+    rows = (
+        [work.work, f"{work.baseline_seconds:.1f}", f"{1000 * work.seconds:.1f}"]
+        for work in read("search").dropna(subset="baseline_seconds").itertuples()
+    )
+    return table(["Work", "Baseline, s", "Quintet, ms"], rows)
+
+
+def other_speeds() -> str:
+    (measures,) = read("measures").itertuples()
+    selection = read("dynamic_selection")
+    faster = selection["deslib_seconds"] / selection["seconds"]
+    slower = read("reading").eval("seconds / pandas_seconds")
+    return bullets(
+        "`benchmarks/measures.py` computes every diversity measure for the checkerboard study's "
+        f"ensembles in {measures.seconds:.0f} s and {measures.megabytes:.0f} MB. DESlib would "
+        f"take {measures.baseline_seconds / 86_400:.0f} days for its four pairwise measures, "
+        "extrapolated from a sample of pairs.",
+        "`benchmarks/selection.py` runs the four dynamic selectors on stored predictions. They are "
+        f"{faster.min():.1f} to {faster.max():.1f} times as fast as those of DESlib 0.3.7, and "
+        f"give the same answer on {selection['same_answers'].mean():.0%} of the rows.",
+        "`benchmarks/reading.py` reads long and wide CSV files with all of Quintet's checks. That "
+        f"takes {slower.min():.1f} to {slower.max():.1f} times as long as `pandas.read_csv`.",
+    )
+
+
+def whole_studies() -> str:
+    subjects = {
+        "default": "The default study",
+        "usual": "One data set",
+        "given": "Ready-made predictions",
+        "dry-run": "Planning",
+        "growth": "After training",
+    }
+    rows = (
+        [f"`{what}`", f"{subject}: {run.run}", f"{run.cpu_seconds:.0f}", _known(run.megabytes)]
+        for what, subject in subjects.items()
+        for run in read(f"workflow_{what}").itertuples()
+        if run.run != "compiling"
+    )
+    seconds = read("workflow_share", "work")["cpu_seconds"]
+    share = paragraph(
+        "In the study `corpus`, the learners themselves take "
+        f"{seconds['base learners'] / seconds.sum():.0%} of the CPU time, as measured by "
+        "`benchmarks/workflow.py share RESULTS`."
+    )
+    return table(["`WHAT`", "Run", "CPU seconds", "MB"], rows) + f"\n\n{share}"
+
+
+def _known(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:.0f}"
+
+
+def forecast() -> str:
+    rows = (
+        [
+            f"`{study.study}`",
+            f"{study.estimated_seconds / 60:.0f}",
+            f"{study.seconds / 60:.0f}",
+            f"{study.estimated_megabytes:.0f}",
+            f"{study.megabytes:.0f}",
+        ]
+        for study in read("forecast").itertuples()
+    )
+    return table(["Study", "Estimated CPU minutes", "Taken", "Estimated MB", "Stored"], rows)

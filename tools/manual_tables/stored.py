@@ -1,0 +1,60 @@
+"""Reading the stored results, and the statistics that the manual gives of them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+ROOT = Path(__file__).resolve().parents[2]
+AUTOGLUON, _CATBOOST = "AutoGluon 1.4 (best, 4h)", "CAT (default)"
+DEFAULT_BUDGET = 300
+OUTLIER = "polish_companies_bankruptcy"  # the TabArena table on which Quintet is far ahead
+
+
+def read(name: str, *index: str) -> pd.DataFrame:
+    """Read a table from `benchmarks/tables` or `benchmarks/studies`, indexed by these columns."""
+    (path,) = ROOT.glob(f"benchmarks/*/{name}.csv")
+    return pd.read_csv(path, index_col=list(index) or None)
+
+
+def mean_interval(values: pd.Series) -> np.ndarray:
+    """Return the mean and the two ends of its 95% Student's t interval."""
+    return np.array([values.mean(), *stats.ttest_1samp(values, 0).confidence_interval()])
+
+
+def ratio_interval(ratios: pd.Series) -> np.ndarray:
+    """Return the geometric mean and the two ends of its 95% interval."""
+    return np.exp(mean_interval(np.log(ratios)))
+
+
+def arena_standings(budget: int = DEFAULT_BUDGET, without: str = "") -> pd.DataFrame:
+    """Rank each seed of Quintet among TabArena's published methods, and average over the seeds."""
+    published = read("arena_published")
+    fits = read("arena").query(f"time_budget == {budget}")
+    fits = fits.assign(method="Quintet", train_seconds=fits["cpu_seconds"])
+    by_seed = []
+    for _, seed_fits in fits.groupby("seed"):
+        results = pd.concat([published, seed_fits]).query(f"dataset != {without!r}")
+        errors = results.pivot(index="dataset", columns="method", values="error")
+        ratios = errors.div(errors[_CATBOOST], axis=0)
+        columns = {
+            "error": np.exp(np.log(ratios).mean()),
+            "median": ratios.median(),
+            "rank": errors.rank(axis=1).mean(),
+            "seconds": results.groupby("method")["train_seconds"].agg(stats.gmean),
+        }
+        by_seed.append(pd.DataFrame(columns))
+    return pd.concat(by_seed).groupby(level=0).mean()
+
+
+def peer(contender: str) -> pd.DataFrame:
+    """Return one tool's scores and times on each table."""
+    return read("peers", "contender", "table").drop(columns="source").loc[contender]
+
+
+def under_vote(study: str) -> pd.DataFrame:
+    """Return each method's mean accuracy in percent, and its mean seconds, under `vote`."""
+    accuracy = read(f"{study}_table3_accuracy", "combiner", "method").loc["vote", "mean"]
+    seconds = read(f"{study}_table4_time", "selector")["mean"]
+    return pd.DataFrame({"accuracy": 100 * accuracy, "seconds": seconds})
