@@ -20,7 +20,6 @@ nav:
       - Fit a model: fit.md
       - Turn probabilities into decisions: decisions.md
       - Use a model: model.md
-      - Explain an answer: reasons.md
       - Watch a model in use: watching.md
       - Serve a model: serving.md
       - Hand a model over: safety.md
