@@ -17,16 +17,16 @@ nav:
   - Tutorial: tutorial.md
   - How to:
       - Install and run: running.md
+      - Run a study: study.md
+      - Run on a cluster: clusters.md
+      - Choose the learners: learners.md
+      - Add your own method: own.md
       - Fit a model: fit.md
       - Turn probabilities into decisions: decisions.md
       - Use a model: model.md
       - Watch a model in use: watching.md
       - Serve a model: serving.md
       - Hand a model over: safety.md
-      - Run a study: study.md
-      - Run on a cluster: clusters.md
-      - Choose the learners: learners.md
-      - Add your own method: own.md
   - Reference:
       - Commands: commands.md
       - Python API: api.md
@@ -35,8 +35,8 @@ nav:
       - Output files: outputs.md
       - Diversity measures: measures.md
   - Methods and results:
-      - How fit works: race.md
       - How a study works: method.md
+      - How fit works: race.md
       - Benchmarks: performance.md
       - The papers' claims: results.md
       - The drift study: drift.md

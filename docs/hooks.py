@@ -25,7 +25,7 @@ INCLUDED = {  # a page's path in the repository, and in the site
 }
 _SOURCES = {page: source for source, page in INCLUDED.items()}
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[^)#:\s]+(?=[#)])")
-_HELP = re.compile(r"^<!-- quintet (.*--help) -->$", re.MULTILINE)
+_HELP = re.compile(r"^<!-- quintet (.*--help(?:-all)?) -->$", re.MULTILINE)
 
 log = logging.getLogger("mkdocs.hooks")
 
