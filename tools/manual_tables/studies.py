@@ -122,15 +122,28 @@ def coverage_claims() -> str:
     return table(["Claim", "Holds if", "scikit-learn", "Weka"], rows)
 
 
+def growth() -> str:
+    gains = [read(f"{study}_gains", "criterion") for study in ("growth", "growth-weka")]
+    rows = (
+        [
+            f"`{name}`",
+            *(interval(100 * mean_interval(pool["accuracy_gain"][name])) for pool in gains),
+        ]
+        for name in gains[0].index.unique()
+    )
+    return table(["Measure", "scikit-learn", "Weka"], rows)
+
+
 def boards() -> str:
     claims = pd.concat(read(f"checkerboard-weka-{seed}_claims", "claim") for seed in range(1, 6))
     sim_best = claims["ours"].filter(like="sim_best follows accuracy at most sizes")
     lead = claims["ours"].filter(like="difficulty is one")
     return paragraph(
-        "The intervals describe one board, and the seed matters too. On five smaller Weka boards "
-        "(`seed` 1 to 5, 360 classifiers, 3,000 ensembles, sizes 13, 31 and 101), the correlation "
-        f"of `sim_best` runs from {sim_best.min():.2f} to {sim_best.max():.2f}, and the lead of "
-        f"`difficulty` from {lead.min():+.3f} to {lead.max():+.3f}."
+        "The checkerboard's intervals describe one board, and the seed matters too. On five "
+        "smaller Weka boards (`seed` 1 to 5, 360 classifiers, 3,000 ensembles, sizes 13, 31 and "
+        f"101), the correlation of `sim_best` runs from {sim_best.min():.2f} to "
+        f"{sim_best.max():.2f}, and the lead of `difficulty` from {lead.min():+.3f} to "
+        f"{lead.max():+.3f}."
     )
 
 
