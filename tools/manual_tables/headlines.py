@@ -17,16 +17,18 @@ def headlines() -> str:
     return bullets(
         "[The most diverse ensembles](docs/results.md#the-selection-paper) are "
         f"{accurate['seconds'] / diverse['seconds']:.1f} times cheaper than those of the most "
-        f"accurate learners, but {accurate['accuracy'] - diverse['accuracy']:.1f} points less "
-        "accurate.",
-        "[Choosing by cost](docs/results.md#peak-and-frugal) is a better trade. It is "
-        f"{frugal['speed_up']:.1f} times cheaper and loses {-100 * frugal['gain']:.1f} points.",
+        f"accurate learners, but {accurate['accuracy'] - diverse['accuracy']:.1f} percentage "
+        f"points less accurate, on {read('corpus_ensembles')['dataset'].nunique()} data sets.",
+        "[Choosing by cost](docs/results.md#peak-and-frugal) is a better trade. On "
+        f"{frugal['datasets']:.0f} held-out data sets, it is {frugal['speed_up']:.1f} times "
+        f"cheaper and loses {-100 * frugal['gain']:.1f} points.",
         "[With strong learners](docs/results.md#every-method-with-strong-learners), the best of "
         f"{len(bench)} methods gains only {100 * (bench['score'].max() - single['score']):.1f} "
         "points over one well-chosen learner.",
-        "[On twelve TabArena tables](docs/performance.md#tabarena), `quintet fit` has a mean rank "
-        f"of {ours['rank']:.1f} after about {ours['seconds']:.0f} s on one core. AutoGluon with a "
-        f"budget of four hours has {autogluon['rank']:.1f}. Quintet was developed on those tables.",
+        "[On twelve TabArena tables](docs/performance.md#tabarena), `quintet fit` takes about "
+        f"{ours['seconds']:.0f} s on one core. Its mean rank among the published methods is "
+        f"{ours['rank']:.1f}, beside {autogluon['rank']:.1f} for AutoGluon with a budget of four "
+        "hours. Quintet was developed on those tables.",
         "A fitted model [answers one row](docs/performance.md#serving) in about "
         f"{gmean(peer('quintet')['dict_row_ms']):.1f} ms.",
     )
