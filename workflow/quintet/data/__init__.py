@@ -1,1 +1,1 @@
-"""Fetching, reading and splitting data sets."""
+"""Fetch, read and split data sets."""

@@ -1,4 +1,4 @@
-"""A prepared data set, and its stored form."""
+"""Hold a prepared data set, and save and load it."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from quintet.data.columns.schema import TableSchema
 from quintet.errors import DatasetError
 from quintet.migrations.tables import dataset_header
 
-# Stored with a space in front, which no other name has.
+# These are stored with a space in front, which no other name has.
 _EXTRAS = ("likely_group", "likely_time", "weight")
 
 
@@ -44,7 +44,7 @@ class Dataset:
 
     @property
     def row_metadata(self) -> dict[str, np.ndarray]:
-        """`group` and `time`, where they are set."""
+        """The rows' `group` and `time`, where those are set."""
         columns = {"group": self.group, "time": self.time}
         return {key: column.to_numpy() for key, column in columns.items() if column is not None}
 
@@ -53,7 +53,7 @@ class Dataset:
         return None if self.weight is None else self.weight.to_numpy(float)
 
     def unweighted(self, study: str) -> "Dataset":
-        """For a study in which every row counts once."""
+        """Refuse a weighted data set, for a study in which every row counts once."""
         if self.weight is not None:
             raise DatasetError(
                 f"The {study} study cannot weigh rows by '{self.weight.name}'. Set `weight` to "
@@ -74,7 +74,7 @@ class Dataset:
         return privacy.text_as_categories(self.features, self.schema)
 
     def grouped(self) -> "Dataset":
-        """With its likely group as the group, unless that is the only column to learn from."""
+        """Make the likely group the group, unless it is the only column to learn from."""
         if self.likely_group is None:
             return self
         features = self.features.drop(columns=self.likely_group.name, errors="ignore")
@@ -109,10 +109,10 @@ class Dataset:
         header, frame.attrs = dataset_header(frame.attrs, list(frame)), {}
         frame = frame.astype({n: pd.CategoricalDtype(c) for n, c in header["categories"].items()})
         target = frame.pop(header["target"])
-        ties: dict[str, pd.Series] = {
+        metadata: dict[str, pd.Series] = {
             key: frame.pop(header[key]) for key in ("group", "time") if key in header
         }
-        ties |= {k: frame.pop(f" {k}").rename(header[k]) for k in _EXTRAS if k in header}
+        metadata |= {k: frame.pop(f" {k}").rename(header[k]) for k in _EXTRAS if k in header}
         return cls(
-            frame, target, header["classes"], TableSchema.from_json(header["schema"]), **ties
+            frame, target, header["classes"], TableSchema.from_json(header["schema"]), **metadata
         )

@@ -11,14 +11,15 @@ from quintet.data.splits.roles import Splits
 def perturb(
     dataset: Dataset, folds: Splits, kind: str, rate: float, seed: int
 ) -> tuple[Dataset, Splits]:
-    """`noise` changes labels that are learnt and selected from, but not those tested against.
+    """Add label noise to the splits, or gaps to the features.
 
+    `noise` changes labels that are learnt and selected from, but not those tested against.
     `missing` blanks feature cells at random, in training and test rows alike.
     """
-    draw = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     if kind == "missing":
-        blank = draw.random(dataset.features.shape) < rate
+        blank = rng.random(dataset.features.shape) < rate
         return replace(dataset, features=dataset.features.mask(blank)), folds
     rows, classes = len(folds.label), len(folds.classes)
-    shift = (draw.random(rows) < rate) * draw.integers(1, classes, rows)
+    shift = (rng.random(rows) < rate) * rng.integers(1, classes, rows)
     return dataset, replace(folds, label=((folds.label + shift) % classes).astype(np.int16))

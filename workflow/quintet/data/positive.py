@@ -1,4 +1,4 @@
-"""The class of interest."""
+"""Choose the positive class, which is the class of interest."""
 
 from collections.abc import Sequence
 
@@ -17,18 +17,18 @@ def rarer_class(truth: np.ndarray, classes: int, weights: np.ndarray | None = No
 
 
 def positive_class(
-    wanted: object,
+    label: object,
     truth: np.ndarray,
     names: Sequence[str],
     weights: np.ndarray | None = None,
     by_label: bool = True,
 ) -> int | None:
-    """Give the code of the label `wanted`. By default that is 1, true or yes, or else the rarer."""
-    if wanted is None:
+    """Give the code of `label`. By default that is 1, true or yes, or else the rarer class."""
+    if label is None:
         words = [plain_word(name).casefold() for name in names]
         if by_label and sorted(words) in _NO_AND_YES:
             return words.index(max(words))
         return rarer_class(truth, len(names), weights)
-    if (code := label_position(wanted, names)) is None:
-        raise DatasetError(f"has no class '{wanted}' (`positive`). {suggest(wanted, names)}")
+    if (code := label_position(label, names)) is None:
+        raise DatasetError(f"has no class '{label}' (`positive`). {suggest(label, names)}")
     return code

@@ -1,4 +1,4 @@
-"""A table's cells, before anything is decided about them."""
+"""Hold a table's cells, before anything is decided about them."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class KeptRows:
-    """Which doubtful rows count as data: `empty` ones, and ones that look like `subheaders`."""
+    """The doubtful rows that count as data: `empty` ones, and ones that look like `subheaders`."""
 
     empty: bool = False
     subheaders: bool = False

@@ -63,8 +63,8 @@ class RowReader:
     def checker(self) -> ShiftChecker:
         return ShiftChecker(self.schema, self.profile, self.limits)
 
-    def overridden(self, reading: ReadOptions) -> "RowReader":
-        schema = self.schema.overridden(reading)
+    def overridden(self, options: ReadOptions) -> "RowReader":
+        schema = self.schema.overridden(options)
         return self if schema is self.schema else replace(self, schema=schema)
 
     def read_block(
@@ -77,19 +77,19 @@ class RowReader:
         return rows
 
     def read_file(
-        self, path: Path, reading: ReadOptions, checker: ShiftChecker
+        self, path: Path, options: ReadOptions, checker: ShiftChecker
     ) -> Iterator[tuple[RawTable, TypedRows]]:
         """Read a file in blocks, with a row for each of its own."""
         keep = KeptRows(empty=True, subheaders=not self.schema.subheaders)
-        for raw in read_blocks(path, reading, self.schema.names, keep):
+        for raw in read_blocks(path, options, self.schema.names, keep):
             yield raw, self.read_block(raw.inputs, checker)
 
     def named(self, X: Any) -> pd.DataFrame:
         """Make a frame of any table. Columns go by their order if either side has no names."""
         frame, names = X if isinstance(X, pd.DataFrame) else as_frame(X), self.schema.names
         if frame.shape[1] == len(names) and "0" in (names[0], str(frame.columns[0])):
-            given, numbered = list(map(str, frame)), list(map(str, range(len(names))))
-            if numbered in (given, names) and set(given) != set(names):
+            columns, numbered = list(map(str, frame)), list(map(str, range(len(names))))
+            if numbered in (columns, names) and set(columns) != set(names):
                 return frame.set_axis(names, axis=1)
         return frame
 
@@ -118,8 +118,8 @@ class RowReader:
             if column.kind == "numeric" and column.unit != "%" and not column.empty:
                 low, high = profile.possible or ANY_NUMBER
                 low = max([low, *(code + 1 for code in column.gap_codes)])
-            known = column.categories if column.kind == "category" and not column.empty else ()
-            words = {word for word in known if column.read(word) == (word, None)}
+            categories = column.categories if column.kind == "category" and not column.empty else ()
+            words = {word for word in categories if column.read(word) == (word, None)}
             columns.append(_PlainColumn(column.name, low, high, words, column, profile))
         return columns
 

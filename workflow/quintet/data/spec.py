@@ -1,11 +1,12 @@
-"""What the user says about a data set, and the limits on what is read."""
+"""Hold what the user says about a data set, and enforce the limits on what is read."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from quintet.errors import DatasetError, suggest
 
-# The largest sets of OpenML-CC18 have 96,320 rows, 3,073 columns and 46 classes.
+# These limits bound memory and time. They were chosen by judgement, well above the largest sets of
+# OpenML-CC18, which have 96,320 rows, 3,073 columns and 46 classes.
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CLASSES = 500
@@ -19,7 +20,7 @@ FORMATS = (".csv", ".tsv", ".txt", ".arff", ".parquet", ".xlsx", ".xls", ".data"
 
 @dataclass(frozen=True)
 class Source:
-    """Such as `sklearn:iris`, `openml:61`, `openml-task:59`, a URL or a path."""
+    """A data set's origin: `sklearn:iris`, `openml:61`, `openml-task:59`, a URL or a path."""
 
     name: str
     source: str
@@ -39,7 +40,7 @@ class Source:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file. Empty values mean "work it out, and stop if it is ambiguous"."""
+    """The options for reading a file. An empty one is inferred, and ambiguity is an error."""
 
     target: str = ""
     ignore: tuple[str, ...] = ()
@@ -56,8 +57,8 @@ class ReadOptions:
 
 
 def extension(name: str) -> str:
-    """The known ending of a file name, with `.gz` if it has one; else empty."""
-    endings = (form + packed for form in FORMATS for packed in ("", ".gz"))
+    """Give the known ending of a file name, with `.gz` if it has one, or else an empty string."""
+    endings = (suffix + compression for suffix in FORMATS for compression in ("", ".gz"))
     return next((ending for ending in endings if name.lower().endswith(ending)), "")
 
 
@@ -84,28 +85,28 @@ def check_line(size: int) -> None:
 
 
 def fold_name(name: str) -> str:
-    """A column name without the differences people do not see: case, spaces, underscores."""
+    """Remove the differences in a name that people do not see: case, spaces and underscores."""
     return " ".join(name.replace("_", " ").split()).casefold()
 
 
-def find_column(wanted: str, columns: list[str]) -> str | None:
-    """The column of that name, else the only one that differs just in case or spacing."""
-    if wanted in columns:
-        return wanted
-    alike = [name for name in columns if fold_name(name) == fold_name(wanted)]
-    if len(alike) > 1:
-        raise DatasetError(f"'{wanted}' could be any of the columns {alike}. Spell it exactly.")
-    return alike[0] if alike else None
+def find_column(query: str, columns: list[str]) -> str | None:
+    """Find the column of that name, or else the only one that differs just in case or spacing."""
+    if query in columns:
+        return query
+    matches = [name for name in columns if fold_name(name) == fold_name(query)]
+    if len(matches) > 1:
+        raise DatasetError(f"'{query}' could be any of the columns {matches}. Spell it exactly.")
+    return matches[0] if matches else None
 
 
-def require_column(wanted: str, names: list[str], setting: str) -> str:
-    found = find_column(wanted, names)
-    if found is None:
-        raise DatasetError(f"has no column '{wanted}' (`{setting}`). {suggest(wanted, names)}")
-    return found
+def require_column(query: str, names: list[str], setting: str) -> str:
+    column = find_column(query, names)
+    if column is None:
+        raise DatasetError(f"has no column '{query}' (`{setting}`). {suggest(query, names)}")
+    return column
 
 
-def require_columns(wanted: Iterable[str], names: list[str], setting: str) -> tuple[str, ...]:
-    """Each of `wanted` is a column's name, or else several with commas between them."""
-    parts = ([one] if find_column(one, names) else one.split(",") for one in wanted)
+def require_columns(query: Iterable[str], names: list[str], setting: str) -> tuple[str, ...]:
+    """Find the requested columns. An entry is one name, or several with commas between them."""
+    parts = ([entry] if find_column(entry, names) else entry.split(",") for entry in query)
     return tuple(require_column(name, names, setting) for part in parts for name in part)

@@ -1,4 +1,4 @@
-"""The account of how a table was read, which is stored as `about.json`."""
+"""Hold the account of how a table was read, which is stored as `about.json`."""
 
 from dataclasses import asdict, dataclass, fields
 
@@ -29,4 +29,4 @@ class TableSummary(TableFindings):
     @classmethod
     def load(cls, path: disk.StrPath) -> "TableSummary":
         content = store.read_json(path)
-        return cls(**{one.name: content[one.name] for one in fields(cls) if one.name in content})
+        return cls(**{f.name: content[f.name] for f in fields(cls) if f.name in content})

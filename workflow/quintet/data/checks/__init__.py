@@ -1,1 +1,1 @@
-"""What would mislead a model or give its rows away, and whether new rows fit it."""
+"""Find what would mislead a model or reveal its rows, and check that new rows fit it."""

@@ -7,16 +7,19 @@ import pandas as pd
 
 from quintet.data.checks.column_checks import FEWEST_ROWS, as_floats
 
+# These values, and the thresholds in the functions below, were chosen by judgement. The sample's
+# size trades time against noise, and the rest trade missed columns against false warnings.
 _SAMPLED_CELLS, _SAMPLED_ROWS = 2_000_000, (300, 20_000)
-_FEWEST_TESTED = 60
+_MIN_ROWS = 60
 _BINS = 48
-# The shares of the target's entropy that a column must explain, by its values or by being filled.
-_BY_VALUES, _BY_GAPS, _BY_USUAL_VALUE = 0.85, 0.5, 0.75
-_FEWEST_OF_A_CLASS = 10
+# A column must explain these shares of the target's entropy: by its values, by being filled in,
+# or by having its most common value.
+_VALUES_SHARE, _GAPS_SHARE, _MODE_SHARE = 0.85, 0.5, 0.75
+_MIN_CLASS_ROWS = 10
 
 
-def _is_copy(values: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether each class goes with exactly one value, and each value with one class."""
+def _is_target_copy(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Say whether each class goes with exactly one value, and each value with one class."""
     filled = ~np.isnan(values)
     values, labels = values[filled], labels[filled]
     if len(values) < FEWEST_ROWS or labels.min() == labels.max():
@@ -27,71 +30,76 @@ def _is_copy(values: np.ndarray, labels: np.ndarray) -> bool:
 
 
 def explained(bins: np.ndarray, labels: np.ndarray) -> float:
-    """The share of the labels' entropy that goes if each row is told those of its bin's others."""
+    """Compute the share of the labels' entropy that the bins explain, leaving each row out."""
     prior = (np.bincount(labels) / len(labels))[labels]
     pairs = pd.factorize(bins.astype(np.int64) * (labels.max() + 1) + labels)[0]
-    alike, others = np.bincount(pairs)[pairs] - 1, np.bincount(bins)[bins] - 1
+    agreeing, peers = np.bincount(pairs)[pairs] - 1, np.bincount(bins)[bins] - 1
     entropy = -np.log(prior).sum()
-    return float(1 + np.log((alike + prior) / (others + 1)).sum() / entropy) if entropy else 0
+    return float(1 + np.log((agreeing + prior) / (peers + 1)).sum() / entropy) if entropy else 0
 
 
-def _binned(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """By stretches of the sorted numbers that hold equal shares of the classes, however rare.
+def _balanced_bins(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Bin numbers by quantile, with every class weighted equally, however rare.
 
     Gaps have a bin of their own.
     """
-    distinct, places = np.unique(values, return_inverse=True)
+    distinct, codes = np.unique(values, return_inverse=True)
     if len(distinct) <= _BINS:
-        return places
-    reached = np.cumsum(np.bincount(places, 1 / np.bincount(labels)[labels]))
-    count = min(_BINS, len(values) // 15)
-    return np.where(np.isnan(values), 0, np.ceil(count * reached / reached[-1])[places]).astype(int)
+        return codes
+    cdf = np.cumsum(np.bincount(codes, 1 / np.bincount(labels)[labels]))
+    n_bins = min(_BINS, len(values) // 15)
+    return np.where(np.isnan(values), 0, np.ceil(n_bins * cdf / cdf[-1])[codes]).astype(int)
 
 
-def _marks_a_class(marked: np.ndarray, labels: np.ndarray, least: float) -> bool:
-    """Whether the marked rows, or all the others, are nearly those of one class."""
-    if not _FEWEST_OF_A_CLASS <= np.count_nonzero(marked) < len(marked):
+def _marks_a_class(marked: np.ndarray, labels: np.ndarray, threshold: float) -> bool:
+    """Say whether the marked rows, or all the others, are nearly the rows of one class."""
+    if not _MIN_CLASS_ROWS <= np.count_nonzero(marked) < len(marked):
         return False
-    commonest = {np.bincount(labels[side]).argmax() for side in (marked, ~marked)}
+    majority_classes = {np.bincount(labels[side]).argmax() for side in (marked, ~marked)}
     return any(
-        own.sum() >= _FEWEST_OF_A_CLASS and explained(marked.astype(int), own.astype(int)) >= least
-        for own in (labels == code for code in commonest)
+        in_class.sum() >= _MIN_CLASS_ROWS
+        and explained(marked.astype(int), in_class.astype(int)) >= threshold
+        for in_class in (labels == code for code in majority_classes)
     )
 
 
-def _how(values: np.ndarray, labels: np.ndarray, words: bool) -> str:
-    if len(values) < _FEWEST_TESTED:
+def _giveaway_reason(values: np.ndarray, labels: np.ndarray, nominal: bool) -> str:
+    """Phrase how a column gives the target away, or return "" if it does not."""
+    if len(values) < _MIN_ROWS:
         return ""
-    if _marks_a_class(np.isnan(values), labels, _BY_GAPS):
+    if _marks_a_class(np.isnan(values), labels, _GAPS_SHARE):
         return "by whether it is filled in"
-    in_order = labels[values.argsort()]
-    if (in_order[1:] != in_order[:-1]).sum() > 0.7 * (labels[1:] != labels[:-1]).sum():
+    sorted_labels = labels[values.argsort()]
+    if (sorted_labels[1:] != sorted_labels[:-1]).sum() > 0.7 * (labels[1:] != labels[:-1]).sum():
         return ""  # most columns: sorting the shuffled rows by them hardly gathers the classes
-    bins = np.nan_to_num(values + 1).astype(int) if words else _binned(values, labels)
-    if explained(bins, labels) >= _BY_VALUES:
+    bins = np.nan_to_num(values + 1).astype(int) if nominal else _balanced_bins(values, labels)
+    if explained(bins, labels) >= _VALUES_SHARE:
         return "by its values"
-    usual = bins == np.bincount(bins).argmax()  # a zero or a "none" may stand for a gap
-    is_default = usual.mean() > 0.5 and labels.max() == 1
-    return "by its values" if is_default and _marks_a_class(usual, labels, _BY_USUAL_VALUE) else ""
+    is_mode = bins == np.bincount(bins).argmax()  # a zero or a "none" may stand for a gap
+    is_default = is_mode.mean() > 0.5 and labels.max() == 1
+    return "by its values" if is_default and _marks_a_class(is_mode, labels, _MODE_SHARE) else ""
 
 
 def warnings(
     features: pd.DataFrame, labels: np.ndarray, sources: Mapping[str, str]
 ) -> dict[str, str]:
-    """Write a sentence for each such column. `sources` names the column of each feature."""
+    """Write a warning for each column that gives the target away.
+
+    `sources` names the column that each feature is made from.
+    """
     size = np.clip(_SAMPLED_CELLS // features.shape[1], *_SAMPLED_ROWS)
-    sample, found = np.random.default_rng(0).permutation(len(labels))[:size], {}
-    drawn = labels[sample]
+    sample, messages = np.random.default_rng(0).permutation(len(labels))[:size], {}
+    sample_labels = labels[sample]
     for feature, column in features.items():
         name, values = sources[feature], as_floats(column)
-        if _is_copy(values, labels):
-            found[name] = (
+        if _is_target_copy(values, labels):
+            messages[name] = (
                 f"Column '{name}' is a copy of the target, so accuracies will be too good. "
                 "List it under `ignore`."
             )
-        elif how := _how(values[sample], drawn, column.dtype != float):
-            found[name] = (
-                f"Column '{name}' alone gives the target away, {how}. If that is known only "
+        elif reason := _giveaway_reason(values[sample], sample_labels, column.dtype != float):
+            messages[name] = (
+                f"Column '{name}' alone gives the target away, {reason}. If that is known only "
                 "after the outcome, the scores are too good: list it under `ignore`."
             )
-    return found
+    return messages

@@ -1,7 +1,7 @@
-"""The privacy rule: a model holds no text value, word or row that under five training rows share.
+"""Keep out of a model any text value, word or row that under five training rows share.
 
-It is applied to the table before anything is learnt, so what is evaluated is what is saved. Free
-text keeps its cells, since the learners take only shared terms from it.
+This privacy rule is applied to the table before anything is learnt, so what is evaluated is what is
+saved. Free text keeps its cells, since the learners take only shared terms from it.
 """
 
 import re
@@ -12,16 +12,20 @@ import pandas as pd
 from quintet.data.columns.schema import TableSchema
 from quintet.data.columns.words import RARE
 
+# Five was chosen by judgement, to trade privacy against accuracy. benchmarks/privacy.py measures
+# what it costs.
 FEWEST_SHARING = 5
-FEW_VALUES = 32  # up to here, a column's values are told apart one by one
-_LEAST_SHARED = 0.1  # of a column's rows. With less, it tells rows apart and nothing else
+# The other limits and thresholds here were chosen by judgement too. They trade identifiers that are
+# missed against useful columns that are dropped.
+FEW_VALUES = 32  # a column with no more values than this is never free text
+_MIN_SHARED_FRACTION = 0.1  # a column with fewer rows in shared values only tells rows apart
 _SAMPLED_VALUES = 500
 NAMES_AN_ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|ssn|mrn|tel|(tele)?phone|mobile|passport|credit.?card)[\W_]?\d?$"
     r"|^(index|key|row|rownames|no\.?|#)$|^unnamed|(customer|user|patient|order)id$)|[a-z]I[Dd]$"
 )
 _MAY_NAME_AN_ID = re.compile(r"(?i:(^|[\W_])account$|[\W_](no|nr|number|key)\.?$)|[a-z]N(o|umber)$")
-_LONG_CODE = 1e7
+_MIN_LONG_CODE = 1e7
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces. Three characters count as a word.
 _WORD = re.compile(
     r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{1,3}|(?<![^\s;|])[^\W\d]"
@@ -29,10 +33,8 @@ _WORD = re.compile(
 
 
 def _row_counts(column: pd.Series) -> np.ndarray:
-    categories = column.array
-    return np.bincount(categories.codes.astype(int) + 1, minlength=len(categories.categories) + 1)[
-        1:
-    ]
+    values = column.array
+    return np.bincount(values.codes.astype(int) + 1, minlength=len(values.categories) + 1)[1:]
 
 
 def shared_values(column: pd.Series) -> pd.Index:
@@ -53,18 +55,21 @@ def is_free_text(counts: pd.Series) -> bool:
 
 
 def _identifies_rows(name: str, column: pd.Series) -> bool:
-    """Numbers do so only by their name, since a measurement's values may all differ too."""
+    """Say whether a column is an identifier.
+
+    A numeric column needs the name of one too, since a measurement's values may all differ.
+    """
     if column.dtype != float:
         counts = _row_counts(column)
-        return bool(counts[counts >= FEWEST_SHARING].sum() < _LEAST_SHARED * counts.sum())
-    if not ((surely := NAMES_AN_ID.search(name)) or _MAY_NAME_AN_ID.search(name)):
+        return bool(counts[counts >= FEWEST_SHARING].sum() < _MIN_SHARED_FRACTION * counts.sum())
+    if not ((named_as_id := NAMES_AN_ID.search(name)) or _MAY_NAME_AN_ID.search(name)):
         return False
     values = column.dropna().sort_values().to_numpy()
     if len(np.unique(values)) < max(FEWEST_SHARING, 0.95 * len(values)) or (values % 1).any():
         return False
-    off_even = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
-    evenly = off_even <= np.ptp(values) * (0.05 + len(values) ** -0.5)  # as a count's are not
-    return bool(surely or evenly or values[0] >= _LONG_CODE)
+    max_deviation = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
+    is_uniform = max_deviation <= np.ptp(values) * (0.05 + len(values) ** -0.5)  # unlike counts
+    return bool(named_as_id or is_uniform or values[0] >= _MIN_LONG_CODE)
 
 
 def identifiers(features: pd.DataFrame, schema: TableSchema) -> list[str]:
@@ -74,11 +79,11 @@ def identifiers(features: pd.DataFrame, schema: TableSchema) -> list[str]:
 
 
 def _without_rare_values(column: pd.Series) -> pd.Series:
-    """Values that a file declares and no row has go as well."""
-    kept = shared_values(column)
-    if not (rare := column.notna() & ~column.isin(kept)).any():
-        return column.cat.set_categories(kept)
-    return column.cat.set_categories(kept.union([RARE], sort=False)).mask(rare, RARE)
+    """Replace rare values with `RARE`, and drop declared categories that no row has."""
+    shared = shared_values(column)
+    if not (rare := column.notna() & ~column.isin(shared)).any():
+        return column.cat.set_categories(shared)
+    return column.cat.set_categories(shared.union([RARE], sort=False)).mask(rare, RARE)
 
 
 def anonymised(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
@@ -86,12 +91,12 @@ def anonymised(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
 
     If the table has no other columns, they stay, with nothing but `RARE` in them.
     """
-    left_out = identifiers(features, schema)
-    kept = features.drop(columns=left_out if len(left_out) < features.shape[1] else [])
-    for name in set(schema.names_of("category")).intersection(kept):
-        if (_row_counts(kept[name]) < FEWEST_SHARING).any():
-            kept[name] = _without_rare_values(kept[name])
-    return kept
+    id_columns = identifiers(features, schema)
+    result = features.drop(columns=id_columns if len(id_columns) < features.shape[1] else [])
+    for name in set(schema.names_of("category")).intersection(result):
+        if (_row_counts(result[name]) < FEWEST_SHARING).any():
+            result[name] = _without_rare_values(result[name])
+    return result
 
 
 def text_as_categories(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:

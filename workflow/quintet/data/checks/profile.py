@@ -1,4 +1,4 @@
-"""What to expect of each column. It depends on no name and no order, and holds no row's value."""
+"""Learn what to expect of each column, regardless of names and order, keeping no row's value."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -13,15 +13,15 @@ from quintet.data.columns.words import RARE, has_letters
 
 # A value may exceed training's by half. That lets the next year or month through, and stops the
 # smallest usual changes of unit, such as kilograms to pounds (2.2) and inches to centimetres.
-_GROWTH = 1.5
+_MAX_GROWTH = 1.5
 _CYCLES = (12, 31, 53)  # months, days of a month, and weeks
-_DECADE = 3653  # days
-_COMMON = 0.02  # of the rows. The loss of a rarer category is no sign that it was renamed
+_DECADE_DAYS = 3653
+_MIN_SHARE = 0.02  # by judgement: the loss of a rarer category is no sign that it was renamed
 
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    """A column in training: its `rows`, and how many were `gaps` or `rare`.
+    """What a column held in training: its `rows`, and how many were `gaps` or `rare`.
 
     A rare row has a rare category or tag, or in free text, no letters. Common categories have their
     `shares` of the filled rows. Numbers and dates nearly all lay in `range`. One is unusual outside
@@ -41,7 +41,7 @@ class ColumnProfile:
 Profile = dict[str, ColumnProfile]
 
 
-def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
+def _round_outwards(low: float, high: float) -> tuple[float, float]:
     """Round two ends to a few steps of the power of ten that suits the distance between them."""
     step = 10.0 ** math.floor(math.log10((high - low or abs(high) or 1) / 10))
     ends = math.floor(low / step) * step, math.ceil(high / step) * step
@@ -66,22 +66,22 @@ def _with_limits(profile: ColumnProfile, values: np.ndarray, kind: str) -> Colum
     if len(values) < 2 * FEWEST_SHARING or _is_counter(pd.unique(values), len(values)):
         return profile
     low, high = float(values[0]), float(values[-1])
-    usual = _rounded_outwards(values[FEWEST_SHARING - 1], values[-FEWEST_SHARING])
+    usual_range = _round_outwards(values[FEWEST_SHARING - 1], values[-FEWEST_SHARING])
     if kind == "date":
-        margin = max(_DECADE, (high - low) / 2)
+        margin = max(_DECADE_DAYS, (high - low) / 2)
         return replace(
-            profile, range=usual, possible=_rounded_outwards(low - margin, high + margin)
+            profile, range=usual_range, possible=_round_outwards(low - margin, high + margin)
         )
     if cycle := _calendar_cycle(values):
         values, low, high = np.r_[1, values, cycle], 1, cycle
     margin, sizes = (high - low) / 4, np.abs(values[values != 0])
-    least = min(low * _GROWTH, low / _GROWTH, low - margin)
-    most = max(high * _GROWTH, high / _GROWTH, high + margin)
+    lower = min(low * _MAX_GROWTH, low / _MAX_GROWTH, low - margin)
+    upper = max(high * _MAX_GROWTH, high / _MAX_GROWTH, high + margin)
     return replace(
         profile,
-        range=usual,
-        possible=(_two_digits(least, ROUND_FLOOR), _two_digits(most, ROUND_CEILING)),
-        smallest=_two_digits(sizes.min() / _GROWTH**2, ROUND_FLOOR) if len(sizes) else 0,
+        range=usual_range,
+        possible=(_two_digits(lower, ROUND_FLOOR), _two_digits(upper, ROUND_CEILING)),
+        smallest=_two_digits(sizes.min() / _MAX_GROWTH**2, ROUND_FLOOR) if len(sizes) else 0,
         signs=tuple(range(int(np.sign(low)), int(np.sign(high)) + 1)),
     )
 
@@ -105,15 +105,17 @@ def learn_profile(features: pd.DataFrame, schema: TableSchema) -> Profile:
         values = features[column.name]
         if values.nunique(dropna=False) == 1:
             continue
-        plain = ColumnProfile(rows, int(values.isna().sum()))
+        base = ColumnProfile(rows, int(values.isna().sum()))
         if column.kind == "category":
             counts = values.value_counts().sort_index(key=lambda names: names.astype("str"))
             shares = (counts / counts.sum()).drop(RARE, errors="ignore")
-            common = {word: round(share, 3) for word, share in shares.items() if share >= _COMMON}
-            profile[column.name] = replace(plain, rare=int(counts.get(RARE, 0)), shares=common)
+            common = {
+                word: round(share, 3) for word, share in shares.items() if share >= _MIN_SHARE
+            }
+            profile[column.name] = replace(base, rare=int(counts.get(RARE, 0)), shares=common)
         elif column.kind == "text":
             wordless = sum(n for text, n in values.value_counts().items() if not has_letters(text))
-            profile[column.name] = replace(plain, rare=int(wordless))
+            profile[column.name] = replace(base, rare=int(wordless))
         else:
-            profile[column.name] = _with_limits(plain, values.to_numpy(), column.kind)
+            profile[column.name] = _with_limits(base, values.to_numpy(), column.kind)
     return profile

@@ -13,7 +13,7 @@ from quintet.errors import listed
 
 @dataclass(frozen=True, kw_only=True)
 class TableFindings:
-    """What a user should know of a table. `warnings` has all of it as sentences.
+    """The problems found in a table, which `warnings` has in full as sentences.
 
     `giveaways` and `leaks` have some of those again, by column and by the setting that would answer
     them. `identifiers` are the columns that were left out.
@@ -25,35 +25,35 @@ class TableFindings:
     leaks: dict[str, str] = field(default_factory=dict)
 
 
-def _codes(column: pd.Series) -> pd.Series:
-    """Each row's rank among the values. A gap is a value of its own, and comes first."""
+def _rank_codes(column: pd.Series) -> pd.Series:
+    """Rank each row among the distinct values. Each gap is a value of its own, and comes first."""
     codes, gaps = pd.factorize(column, sort=True)[0], column.isna().to_numpy()
     codes[gaps] = -1 - pd.RangeIndex(gaps.sum())
     return pd.Series(codes + gaps.sum(), name=column.name, dtype="int32")
 
 
 def screen(
-    dataset: Dataset, ignored: pd.DataFrame, reading: ReadOptions
+    dataset: Dataset, ignored: pd.DataFrame, options: ReadOptions
 ) -> tuple[Dataset, TableFindings]:
     """Give the data set the group and the time that it seems to have, and say what was found."""
     table, schema, labels = dataset.features, dataset.schema, dataset.codes
     features, identifiers = privacy.anonymised(table, schema), privacy.identifiers(table, schema)
     if len(identifiers) == table.shape[1]:  # then they stay, and only words are blanked
         identifiers = list(table.select_dtypes("category"))
-    unused = {name: as_categories(column) for name, column in ignored.items()}
-    suspected = leaks.suspected(table, schema, unused, labels)
-    if reading.group or dataset.group is not None or suspected.group in reading.categorical:
+    ignored_columns = {name: as_categories(column) for name, column in ignored.items()}
+    suspected = leaks.suspected(table, schema, ignored_columns, labels)
+    if options.group or dataset.group is not None or suspected.group in options.categorical:
         suspected = suspected._replace(group=None, is_id=False)
     group = str(suspected.group) if suspected.is_id else None
     time = suspected.time if dataset.time is None else None
     dataset = replace(
         dataset,
-        likely_group=_codes(unused.get(group, table.get(group))) if group else None,
-        likely_time=_codes(table[time]) if time else None,
+        likely_group=_rank_codes(ignored_columns.get(group, table.get(group))) if group else None,
+        likely_time=_rank_codes(table[time]) if time else None,
     )
-    found = {} if dataset.row_metadata else suspected.warnings()
-    given_away = giveaways.warnings(features, labels, schema.sources)
-    warnings = [*given_away.values(), *found.values()]
+    leak_warnings = {} if dataset.row_metadata else suspected.warnings()
+    giveaway_warnings = giveaways.warnings(features, labels, schema.sources)
+    warnings = [*giveaway_warnings.values(), *leak_warnings.values()]
     for name, column in table.select_dtypes("category").items():
         warnings += column_checks.garbled(name, column)
     if identifiers:
@@ -63,6 +63,6 @@ def screen(
         )
     warnings += column_checks.column_warnings(features, schema)
     findings = TableFindings(
-        warnings=warnings, identifiers=identifiers, giveaways=given_away, leaks=found
+        warnings=warnings, identifiers=identifiers, giveaways=giveaway_warnings, leaks=leak_warnings
     )
     return dataset, findings

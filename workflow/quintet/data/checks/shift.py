@@ -27,11 +27,13 @@ from quintet.data.columns.words import RARE, has_letters
 from quintet.errors import ShiftError, listed
 
 ANY_NUMBER = -sys.float_info.max, sys.float_info.max
-_CHANCE = 1e-5  # for each column, so that a table of hundreds is seldom stopped by chance
-_MOST_COUNTED = 10_000  # distinct cells of one column, which bounds the memory
-_HOLDS = {"numeric": "numbers", "date": "dates", "time": "times"}
-_UNREAD = (Remark.UNREADABLE, Remark.OTHER_UNIT, Remark.OTHER_ZONE)
-_AMBIGUOUS = (Remark.OTHER_ORDER, Remark.UNCLEAR, Remark.NUMBER_FOR_TIME)
+# These values, and the shares in `ShiftChecker`, were chosen by judgement. They trade missed
+# shifts against false stops, and benchmarks/shift.py counts both.
+_ALPHA = 1e-5  # for each column, so that a table of hundreds is seldom stopped by chance
+_MAX_DISTINCT = 10_000  # distinct cells of one column, which bounds the memory
+_NOUNS = {"numeric": "numbers", "date": "dates", "time": "times"}
+_UNREAD_REMARKS = (Remark.UNREADABLE, Remark.OTHER_UNIT, Remark.OTHER_ZONE)
+_AMBIGUOUS_REMARKS = (Remark.OTHER_ORDER, Remark.UNCLEAR, Remark.NUMBER_FOR_TIME)
 
 
 class ColumnFinding(NamedTuple):
@@ -48,16 +50,16 @@ def shown_value(value: float, kind: str, digits: int = 13) -> str:
     return f"{value:.{max(digits, min(13, len(f'{abs(value):.0f}')))}g}"
 
 
-def _surprising(count: int, rows: int, before: int, rows_before: int) -> bool:
+def _significant(count: int, rows: int, train_count: int, train_rows: int) -> bool:
     """Say whether so many odd cells cannot be chance, by Fisher's exact test against training."""
     if count < FEWEST_SHARING:
         return False
     from scipy.stats import hypergeom
 
-    return bool(hypergeom.sf(count - 1, rows + rows_before, count + before, rows) < _CHANCE)
+    return bool(hypergeom.sf(count - 1, rows + train_rows, count + train_count, rows) < _ALPHA)
 
 
-def _why_unread(column: Any, remark: Remark) -> str:
+def _unread_reason(column: Any, remark: Remark) -> str:
     """Say what training had, for a cell that could not be read that way."""
     if remark is Remark.OTHER_UNIT:
         return f"had {repr(column.unit) if column.unit else 'no unit'} in training"
@@ -70,16 +72,16 @@ def _why_unread(column: Any, remark: Remark) -> str:
         return "needs --dates dayfirst or monthfirst, as training showed no order"
     if remark is Remark.UNCLEAR:
         return "needs --decimal point or comma, as training showed no mark"
-    return f"holds {_HOLDS[column.kind]}"
+    return f"holds {_NOUNS[column.kind]}"
 
 
-def _form(cell: Any) -> str:
+def _signature(cell: Any) -> str:
     """Reduce a value to its runs of letters and digits, as `a-0` for `AB-12`."""
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", str(cell).strip()))
 
 
 def is_ordinary(value: Any, remark: Remark | None, profile: ColumnProfile) -> bool:
-    """Say whether a cell that was read so would draw no note in a batch of one row."""
+    """Say whether a value, with the remark on it, would draw no note in a batch of one row."""
     if remark in (Remark.UNSEEN, Remark.NEXT_IN_SERIES):
         return profile.rare >= FEWEST_SHARING
     low, high = profile.possible or ANY_NUMBER
@@ -103,7 +105,7 @@ class NumericRanges:
 
 
 class ShiftChecker:
-    """Counts what is unusual in a batch, which may come in blocks, and then judges it whole."""
+    """A tally of what is unusual in a batch, which may come in blocks and is judged whole."""
 
     def __init__(self, schema: TableSchema, profile: Profile, limits: NumericRanges) -> None:
         self._schema, self._profile, self._limits = schema, profile, limits
@@ -118,13 +120,13 @@ class ShiftChecker:
             self._first_blank = self._first_blank or lines[int(rows.blank.argmax())]
         self._rows, self._blank = self._rows + len(rows.index) - blank, self._blank + blank
         for key, cells in rows.remarks.items():
-            counted = self._remarks.setdefault(key, RemarkedCells(cells.line, Counter())).rows
-            counted.update(cells.rows if len(counted) < _MOST_COUNTED else _lumped(cells, counted))
+            tally = self._remarks.setdefault(key, RemarkedCells(cells.line, Counter())).rows
+            tally.update(cells.rows if len(tally) < _MAX_DISTINCT else _lump_rest(cells, tally))
         self._add_measures(rows.measures[:, ~rows.blank] if blank else rows.measures)
         for column in (c for c in self._schema.columns if not isinstance(c, Measure)):
             codes, values = rows.columns[column.name]
             counts = np.bincount(codes[~rows.blank] % len(values), minlength=len(values)).tolist()
-            words, common = self._words[column.name], self._expected(column).shares
+            words, common = self._words[column.name], self._profile_of(column).shares
             for value, count in zip(values, counts, strict=True):
                 wordless = column.kind == "text" and value and not has_letters(value)
                 if value is None or value in common or wordless:
@@ -139,48 +141,46 @@ class ShiftChecker:
         ):
             counts += np.count_nonzero(cells, axis=1) if cells.any() else 0
         odd = outside | tiny | (zero & limits.never_zero) | ((values < 0) & limits.never_negative)
-        for place in np.flatnonzero(odd.any(axis=1)).tolist():
-            counted = self._odd_values[self._schema.measures[place].name]
-            counted.update(dict(Counter(values[place, odd[place]].tolist()).most_common(10)))
+        for i in np.flatnonzero(odd.any(axis=1)).tolist():
+            tally = self._odd_values[self._schema.measures[i].name]
+            tally.update(dict(Counter(values[i, odd[i]].tolist()).most_common(10)))
 
-    def _expected(self, column: AnyColumn) -> ColumnProfile:
+    def _profile_of(self, column: AnyColumn) -> ColumnProfile:
         return self._profile.get(column.name) or ColumnProfile(0, 0)
 
-    def _remarked(self, column: AnyColumn, *remarks: Remark) -> int:
+    def _count_remarks(self, column: AnyColumn, *remarks: Remark) -> int:
         cells = (self._remarks.get((column.name, remark)) for remark in remarks)
-        return sum(one.rows.total() for one in cells if one)
+        return sum(remarked.rows.total() for remarked in cells if remarked)
 
     def _example(self, column: AnyColumn, remark: Remark) -> str:
         cells = self._remarks[column.name, remark]
         return f"line {cells.line} has '{str(next(iter(cells.rows)))[:80]}'"
 
-    def _of_gaps(self, column: AnyColumn, gaps: int) -> Iterator[ColumnFinding]:
-        before = self._expected(column)
-        was_complete = before.gaps < FEWEST_SHARING and not getattr(column, "gap", None)
+    def _gap_findings(self, column: AnyColumn, gaps: int) -> Iterator[ColumnFinding]:
+        profile = self._profile_of(column)
+        was_complete = profile.gaps < FEWEST_SHARING and not getattr(column, "gap", None)
         if (
             was_complete
             and 2 * gaps > self._rows
-            and _surprising(gaps, self._rows, before.gaps, before.rows)
+            and _significant(gaps, self._rows, profile.gaps, profile.rows)
         ):
             text = f"is empty in {gaps:,} of {self._rows:,} rows, but was filled in training"
             yield ColumnFinding(text, stops=gaps >= 0.75 * self._rows)
-        elif gaps == self._rows > 1 and 2 * before.gaps <= before.rows and not column.empty:
+        elif gaps == self._rows > 1 and 2 * profile.gaps <= profile.rows and not column.empty:
             yield ColumnFinding("is empty in every row, so the predictions may be poor")
 
-    def _of_reading(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
-        """`filled` counts the cells that had anything in them."""
-        for remark in (*_UNREAD, *_AMBIGUOUS):
-            if count := self._remarked(column, remark):
+    def _parsing_findings(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
+        """Judge the cells that could not be read as in training, out of `filled` non-empty ones."""
+        for remark in (*_UNREAD_REMARKS, *_AMBIGUOUS_REMARKS):
+            if count := self._count_remarks(column, remark):
                 many = 2 * count > filled or (count >= FEWEST_SHARING and count >= filled / 20)
-                text = f"{_why_unread(column, remark)}, but {self._example(column, remark)}"
-                stops = many or remark in _AMBIGUOUS
+                text = f"{_unread_reason(column, remark)}, but {self._example(column, remark)}"
+                stops = many or remark in _AMBIGUOUS_REMARKS
                 yield ColumnFinding(f"{text}. {count:,} such cell(s) count as gaps", stops)
-        if self._remarked(column, Remark.OTHER_MARK):
+        if self._count_remarks(column, Remark.OTHER_MARK):
             mark = getattr(column, "decimal", None) or "point"
-            other, example = (
-                "comma" if mark == "point" else "point",
-                self._example(column, Remark.OTHER_MARK),
-            )
+            other = "comma" if mark == "point" else "point"
+            example = self._example(column, Remark.OTHER_MARK)
             text = f"is read with a decimal {mark} unless you give --decimal {other}, but {example}"
             if any(remark is Remark.BY_MARK for _, remark in self._remarks):
                 yield ColumnFinding(f"{text}, beside numbers that rest on the {mark}", stops=True)
@@ -188,87 +188,91 @@ class ShiftChecker:
                 yield ColumnFinding(
                     f"{text}. Such cells can mean only one number, and were read so"
                 )
-        if count := self._remarked(column, Remark.GAP_CODE):
+        if count := self._count_remarks(column, Remark.GAP_CODE):
             yield ColumnFinding(f"has {count:,} value(s) like -9999, which were read as gaps")
 
-    def _of_values(
+    def _range_findings(
         self, column: Measure, filled: int, counts: list[int]
     ) -> Iterator[ColumnFinding]:
-        before, (zeros, outside, tiny) = self._expected(column), counts
-        if not (before.range and (odd := self._odd_values.get(column.name))):
+        profile, (zeros, outside, tiny) = self._profile_of(column), counts
+        if not (profile.range and (odd := self._odd_values.get(column.name))):
             return
-        trained, (value, repeats) = before.rows - before.gaps, odd.most_common(1)[0]
-        telling = filled - zeros * (0 in before.signs)  # zero is zero in any unit
-        rescaled = 2 * (count := outside + tiny) >= telling and _surprising(
-            count, filled, 0, trained
+        n_train, (value, repeats) = profile.rows - profile.gaps, odd.most_common(1)[0]
+        informative = filled - zeros * (0 in profile.signs)  # zero is zero in any unit
+        rescaled = 2 * (count := outside + tiny) >= informative and _significant(
+            count, filled, 0, n_train
         )
-        is_code = 10 * repeats >= filled and _surprising(repeats, filled, 0, trained)
-        bare = 2 * min(count, self._remarked(column, Remark.BARE_NUMBER)) > filled
+        is_code = 10 * repeats >= filled and _significant(repeats, filled, 0, n_train)
+        bare = 2 * min(count, self._count_remarks(column, Remark.BARE_NUMBER)) > filled
         if outside or rescaled or is_code or bare:
-            ends = " to ".join(shown_value(end, column.kind) for end in before.range)
-            now = f"{count if rescaled or not is_code else repeats:,} such as "
-            now += shown_value(value, column.kind)
-            had = "percentages" if getattr(column, "unit", "") == "%" else _HOLDS[column.kind]
-            now = f"plain numbers such as {value:.13g}" if bare else now
-            text = f"had {had} from {ends} in training, but has {now}"
+            usual_range = " to ".join(shown_value(end, column.kind) for end in profile.range)
+            observed = f"{count if rescaled or not is_code else repeats:,} such as "
+            observed += shown_value(value, column.kind)
+            expected = "percentages" if getattr(column, "unit", "") == "%" else _NOUNS[column.kind]
+            observed = f"plain numbers such as {value:.13g}" if bare else observed
+            text = f"had {expected} from {usual_range} in training, but has {observed}"
             yield ColumnFinding(text, stops=rescaled or is_code or bare)
 
-    def _of_unseen(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
+    def _unseen_findings(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
         """Judge the values that training did not have.
 
         They show a fault if one has taken a common value's place, or if they fill half of the batch
         and look like a recoding. A few of the usual form are rather a new season or branch, and
         many may be a batch that was filtered to rare values.
         """
-        before, words = self._expected(column), self._words[column.name]
-        if not (count := self._remarked(column, Remark.UNSEEN, Remark.NEXT_IN_SERIES)):
+        profile, words = self._profile_of(column), self._words[column.name]
+        if not (count := self._count_remarks(column, Remark.UNSEEN, Remark.NEXT_IN_SERIES)):
             return
         cells = self._remarks.get((column.name, Remark.UNSEEN))
-        unseen, trained = cells.rows if cells else Counter(), before.rows - before.gaps
-        most, suspect = max(unseen.values(), default=0), unseen.total()
+        unseen, n_train = cells.rows if cells else Counter(), profile.rows - profile.gaps
+        top_count, suspect = max(unseen.values(), default=0), unseen.total()
         gone = [
             word
-            for word, share in before.shares.items()
-            if not words[word] and share / 2 <= most / filled <= 2 * share
-            if (1 - share) ** filled < _CHANCE
+            for word, share in profile.shares.items()
+            if not words[word] and share / 2 <= top_count / filled <= 2 * share
+            if (1 - share) ** filled < _ALPHA
         ]
-        gone = gone if any(words[word] for word in before.shares) else []
-        if before.rare >= FEWEST_SHARING or 2 * len(unseen) <= len(before.shares):
-            forms = set(map(_form, getattr(column, "categories", getattr(column, "tags", ()))))
+        gone = gone if any(words[word] for word in profile.shares) else []
+        if profile.rare >= FEWEST_SHARING or 2 * len(unseen) <= len(profile.shares):
+            forms = set(map(_signature, getattr(column, "categories", getattr(column, "tags", ()))))
             frequent = (cell for cell, rows in unseen.items() if rows >= FEWEST_SHARING)
-            suspect = sum(unseen[cell] for cell in frequent if _form(cell) not in forms)
-            suspect = max(suspect, most * bool(gone))
-        first = cells or self._remarks[column.name, Remark.NEXT_IN_SERIES]
-        example = str(first.rows.most_common(1)[0][0])[:80]
+            suspect = sum(unseen[cell] for cell in frequent if _signature(cell) not in forms)
+            suspect = max(suspect, top_count * bool(gone))
+        example_cells = cells or self._remarks[column.name, Remark.NEXT_IN_SERIES]
+        example = str(example_cells.rows.most_common(1)[0][0])[:80]
         text = f"has {count:,} value(s) not seen in training, such as '{example}'"
-        if (gone or 2 * suspect >= filled) and _surprising(suspect, filled, before.rare, trained):
-            usual = gone or sorted(before.shares, key=before.shares.__getitem__, reverse=True)[:5]
-            yield ColumnFinding(text + f", where it had {listed(usual)}" * bool(usual), stops=True)
-        elif before.rare < FEWEST_SHARING or _surprising(count, filled, before.rare, trained):
+        if (gone or 2 * suspect >= filled) and _significant(suspect, filled, profile.rare, n_train):
+            common = (
+                gone or sorted(profile.shares, key=profile.shares.__getitem__, reverse=True)[:5]
+            )
+            yield ColumnFinding(
+                text + f", where it had {listed(common)}" * bool(common), stops=True
+            )
+        elif profile.rare < FEWEST_SHARING or _significant(count, filled, profile.rare, n_train):
             yield ColumnFinding(f"{text}. They count as unknown")
 
-    def _of_text(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
-        before, wordless = self._expected(column), self._words[column.name][RARE]
-        mostly = before.rare < FEWEST_SHARING and 2 * wordless >= filled
-        if mostly and _surprising(wordless, filled, before.rare, before.rows - before.gaps):
+    def _text_findings(self, column: AnyColumn, filled: int) -> Iterator[ColumnFinding]:
+        profile, wordless = self._profile_of(column), self._words[column.name][RARE]
+        mostly = profile.rare < FEWEST_SHARING and 2 * wordless >= filled
+        if mostly and _significant(wordless, filled, profile.rare, profile.rows - profile.gaps):
             yield ColumnFinding(
                 "held words in training, but has numbers or signs alone", stops=True
             )
 
     def _findings(self, column: AnyColumn, counts: list[int] | None) -> Iterator[ColumnFinding]:
-        """`counts` are those of a column of numbers, dates or times."""
+        """Judge one column. Only a column of numbers, dates or times has `counts`."""
         gaps = counts[0] if counts else self._words[column.name][None]
-        unread = self._remarked(column, *_UNREAD, *_AMBIGUOUS)
-        if self._remarked(column, Remark.UNUSED):
+        unread = self._count_remarks(column, *_UNREAD_REMARKS, *_AMBIGUOUS_REMARKS)
+        if self._count_remarks(column, Remark.UNUSED):
             yield ColumnFinding("was empty in training, so its values are not used")
-        yield from self._of_gaps(column, gaps - unread)
+        yield from self._gap_findings(column, gaps - unread)
         if counts and isinstance(column, Measure):
-            yield from self._of_reading(column, self._rows - gaps + unread)
-            yield from self._of_values(column, self._rows - gaps, counts[1:])
+            yield from self._parsing_findings(column, self._rows - gaps + unread)
+            yield from self._range_findings(column, self._rows - gaps, counts[1:])
         elif column.kind == "text":
-            yield from self._of_text(column, self._rows - gaps)
+            yield from self._text_findings(column, self._rows - gaps)
         else:
-            yield from self._of_unseen(column, self._rows - gaps)
+            yield from self._unseen_findings(column, self._rows - gaps)
 
     def notes(self, accept_shift: bool) -> list[str]:
         """List what was odd, or raise `ShiftError` if the rows plainly do not fit."""
@@ -295,9 +299,9 @@ class ShiftChecker:
         return [f"Column {text}" for text, _ in findings] + [blank] * bool(self._blank)
 
 
-def _lumped(cells: RemarkedCells, counted: Counter[Any]) -> Counter[Any]:
-    """Count cells that are not among those `counted` as one."""
+def _lump_rest(cells: RemarkedCells, tally: Counter[Any]) -> Counter[Any]:
+    """Count all the cells that are not yet in `tally` under the one key `RARE`."""
     lumped = Counter[Any]()
     for cell, rows in cells.rows.items():
-        lumped[cell if cell in counted else RARE] += rows
+        lumped[cell if cell in tally else RARE] += rows
     return lumped

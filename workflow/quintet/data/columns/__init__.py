@@ -1,1 +1,1 @@
-"""From cells to numbers, dates, categories and labels."""
+"""Infer how each column of a table is read, and read its cells that way."""

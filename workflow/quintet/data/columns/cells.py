@@ -1,4 +1,4 @@
-"""One column's cells, in whichever type a file, a frame or a list of rows gave them."""
+"""Hold one column's cells, in whichever type a file, a frame or a list of rows gave them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ from quintet.data.columns.words import NO_VALUE, one_spelling
 Cell = None | bool | int | float | str | datetime | timedelta
 _NO_VALUE_ARRAY = pa.array(NO_VALUE, pa.large_string())
 _TO_FLOATS = pc.CastOptions(pa.float64())
-_OF_ONE_TYPE = ("string", "floating", "integer", "boolean", "empty")
+_UNMIXED_TYPES = ("string", "floating", "integer", "boolean", "empty")
 
 
 def plain_cell(value: Any) -> Cell:
@@ -44,25 +44,25 @@ def plain_cell(value: Any) -> Cell:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
-def _as_text(values: Any) -> pa.Array:
+def _to_arrow(values: Any) -> pa.Array:
     text = values.__arrow_array__()
     return text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
 
 
-def _without_gaps(text: pa.Array) -> pa.Array:
-    """Make gaps null. None ends in a digit, so in a column of numbers few cells are looked up."""
-    _, offsets, letters = text.buffers()
+def _nullify_gaps(text: pa.Array) -> pa.Array:
+    """Make gaps null. No gap ends in a digit, so in a column of numbers few cells are looked up."""
+    _, offsets, data = text.buffers()
     ends = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
     missing = ends[1:] == ends[:-1]
-    last = np.frombuffer(letters, np.uint8).take(ends[1:] - 1) if not missing.all() else ends[1:]
-    if len(words := np.flatnonzero(((last < ord("0")) | (last > ord("9"))) & ~missing)):
+    last_bytes = np.frombuffer(data, np.uint8).take(ends[1:] - 1) if not missing.all() else ends[1:]
+    if len(words := np.flatnonzero(((last_bytes < ord("0")) | (last_bytes > ord("9"))) & ~missing)):
         are_gaps = pc.is_in(pc.ascii_lower(text.take(words)), _NO_VALUE_ARRAY)
         missing[words] = are_gaps.to_numpy(zero_copy_only=False)
     if not missing.any():
         return text
     missing |= text.is_null().to_numpy(zero_copy_only=False) if text.null_count else False
     present = pa.py_buffer(np.packbits(np.pad(~missing, (text.offset, 0)), bitorder="little"))
-    return pa.Array.from_buffers(text.type, len(text), [present, offsets, letters], -1, text.offset)
+    return pa.Array.from_buffers(text.type, len(text), [present, offsets, data], -1, text.offset)
 
 
 def _contains(text: pa.Array, mark: str) -> bool:
@@ -74,7 +74,7 @@ def _contains(text: pa.Array, mark: str) -> bool:
 
 def plain_words(text: pd.Series) -> pd.Series:
     """Respell a column of text as `one_spelling` does."""
-    coded = _as_text(text.astype("str").array).dictionary_encode()
+    coded = _to_arrow(text.astype("str").array).dictionary_encode()
     words = pa.array(one_spelling(coded.dictionary.to_pylist()), pa.large_string())
     return pd.Series(words.take(coded.indices), text.index, "str", text.name)
 
@@ -105,13 +105,13 @@ class Cells:
 
     @cached_property
     def coded(self) -> tuple[np.ndarray, list[Cell]]:
-        """Each row's position among the distinct cells, and those cells. The last is a gap."""
+        """The rows' codes, and the distinct cells that they index. The last cell is a gap."""
         values = self.values
         if values.dtype.kind == "O" and not isinstance(values.dtype, pd.CategoricalDtype):
             if isinstance(values.dtype, pd.StringDtype):
                 codes, distinct = values.factorize()
                 return codes, [*distinct.tolist(), None]
-            if pd.api.types.infer_dtype(values) not in _OF_ONE_TYPE:  # 1 and True would be one
+            if pd.api.types.infer_dtype(values) not in _UNMIXED_TYPES:  # 1 and True would be one
                 return np.arange(len(values)), [*map(plain_cell, values), None]
         codes, distinct = pd.factorize(values)
         return codes, [*map(plain_cell, distinct), None]
@@ -136,11 +136,11 @@ class Cells:
         """The numbers of a column of text that has only digits and one kind of decimal mark."""
         if not isinstance(self.values, pd.arrays.ArrowStringArray) or not len(self.values):
             return None
-        text = _as_text(self.values)
+        text = _to_arrow(self.values)
         first = text[0].as_py()
         if first and first[0].isalpha() and first.lower() not in NO_VALUE:  # most other columns
             return None
-        text = _without_gaps(text)
+        text = _nullify_gaps(text)
         point, comma = (_contains(text, mark) for mark in ".,")
         digits = pc.replace_substring(text, ",", ".") if comma and not point else text
         with suppress(pa.ArrowInvalid):

@@ -1,4 +1,4 @@
-"""Dates as people write them, with or without a time of day and a time zone."""
+"""Parse dates as people write them, with or without a time of day and a time zone."""
 
 import re
 from collections.abc import Collection
@@ -28,7 +28,7 @@ _OFFSET = r"(?:(?P<sign>[+−-])(?P<ahead>\d\d?)(?::?(?P<ahead_minutes>\d\d))?)?
 _ZONE = rf" ?{_ZONE_NAME}? ?{_OFFSET}(?: \([\w ]+\))?"
 _NAMED_ZONE = re.compile(rf"\b{_ZONE_NAME}\b{_OFFSET}")
 _TIME = rf"(?:[ T,_:-]+{_CLOCK}{_ZONE})?"
-_SPELLINGS = [
+_DATE_PATTERNS = [
     re.compile(rf"(?i)(?:{WEEKDAY}\.?,? )?{spelling}")
     for spelling in (
         rf"(?P<year>\d{{4}})[-/. ](?P<month>\d\d?(?=[-/.])|{MONTH})[-/. ]{_DAY}{_TIME}",
@@ -41,7 +41,7 @@ _SPELLINGS = [
     )
 ]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
-_MOST_YEARS_AHEAD = 20  # as in Java's SimpleDateFormat
+_MAX_YEARS_AHEAD = 20  # as in Java's SimpleDateFormat
 _EPOCH, _ONE_DAY = datetime(1970, 1, 1), timedelta(days=1)
 
 
@@ -56,8 +56,8 @@ class WrittenDate(NamedTuple):
     short_year: bool = False
 
 
-def _offset(parts: dict[str, str | None]) -> timezone | None:
-    """In `GMT+3` the clock is three hours ahead, as people mean it and unlike in POSIX."""
+def _time_zone(parts: dict[str, str | None]) -> timezone | None:
+    """Find the time zone. `GMT+3` is three hours ahead, as people mean it and unlike in POSIX."""
     if parts["sign"]:
         ahead = timedelta(hours=int(parts["ahead"] or 0), minutes=int(parts["ahead_minutes"] or 0))
         return timezone(ahead if parts["sign"] == "+" else -ahead)
@@ -67,11 +67,11 @@ def _offset(parts: dict[str, str | None]) -> timezone | None:
 def with_offsets(text: str) -> str:
     """Write the named time zones in a text as offsets, such as `+0300` for `GMT+3`."""
     return _NAMED_ZONE.sub(
-        lambda zone: f"{_EPOCH.replace(tzinfo=_offset(zone.groupdict())):%z}", text
+        lambda zone: f"{_EPOCH.replace(tzinfo=_time_zone(zone.groupdict())):%z}", text
     )
 
 
-def _moment(parts: dict[str, str | None], month: str, day: str) -> datetime | None:
+def _to_datetime(parts: dict[str, str | None], month: str, day: str) -> datetime | None:
     year, hour, half = str(parts["year"]), int(parts["hour"] or 0), parts.get("half")
     if half and hour > 12:
         return None
@@ -82,7 +82,7 @@ def _moment(parts: dict[str, str | None], month: str, day: str) -> datetime | No
             int(day),
             hour % 12 + 12 * (half in "pP") if half else hour,
             int(parts["minute"] or 0),
-            tzinfo=_offset(parts),
+            tzinfo=_time_zone(parts),
         )
         return start + timedelta(seconds=float((parts["second"] or "0").replace(",", ".")))
     except (ValueError, OverflowError, KeyError):
@@ -98,11 +98,11 @@ def parse_date(cell: str) -> WrittenDate:
         except ValueError:
             moment = None
         return WrittenDate(moment, moment)
-    for spelling in _SPELLINGS:
-        if match := spelling.fullmatch(cell):
+    for pattern in _DATE_PATTERNS:
+        if match := pattern.fullmatch(cell):
             parts, month, day = match.groupdict(), match["month"], match["day"]
-            moment = _moment(parts, month, day)
-            swapped = _moment(parts, day, month) if "either_order" in parts else moment
+            moment = _to_datetime(parts, month, day)
+            swapped = _to_datetime(parts, day, month) if "either_order" in parts else moment
             return WrittenDate(swapped, moment, len(match["year"]) == 2)
     return WrittenDate(None, None)
 
@@ -132,7 +132,7 @@ def century_of(full_years: Collection[int], short_years: Collection[int]) -> int
     this_year = date.today().year
     if not short_years:
         return median_low(full_years or [this_year]) - 50
-    limit = this_year + _MOST_YEARS_AHEAD
+    limit = this_year + _MAX_YEARS_AHEAD
     years = sorted({limit - (limit - year) % 100 for year in short_years})
     runs = zip([years[0], *(year - 100 for year in years[1:])], [years[-1], *years], strict=False)
     first, last = min(runs, key=lambda run: (run[1] - run[0], abs(run[1] - this_year)))

@@ -1,4 +1,4 @@
-"""Tables that come as data frames, dicts or Arrow tables, brought to the form of a file's cells."""
+"""Bring data frames, dicts and Arrow tables to the form of a file's cells."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from quintet.errors import DatasetError
 _FIRST_INEXACT = 2.0**53  # from here on, a float does not hold every whole number
 _CELL_TYPES = {str, float, int, bool, np.float64, np.int64}
 # pandas would make floats of whole numbers with a gap, and round the long ones.
-_WHOLE_NUMBERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+_NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def is_row(rows: Any) -> bool:
@@ -35,7 +35,7 @@ def is_table(rows: Any) -> bool:
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
-    return table.to_pandas(use_threads=False, types_mapper=_WHOLE_NUMBERS.get)
+    return table.to_pandas(use_threads=False, types_mapper=_NULLABLE_INTEGERS.get)
 
 
 def as_frame(rows: Any) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def as_frame(rows: Any) -> pd.DataFrame:
         frame = from_arrow(rows.to_arrow() if hasattr(rows, "to_arrow") else rows)
     elif isinstance(rows, list | tuple) and is_table(rows):
         frame = pd.DataFrame(list(map(dict, rows)), dtype=object)
-    elif isinstance(rows, Mapping) and all(isinstance(one, list | tuple) for one in rows.values()):
+    elif isinstance(rows, Mapping) and all(isinstance(v, list | tuple) for v in rows.values()):
         frame = pd.DataFrame(rows, dtype=object)
     else:
         frame = pd.DataFrame(rows)
@@ -55,19 +55,17 @@ def as_frame(rows: Any) -> pd.DataFrame:
 
 def plain_names(names: Any) -> list[str]:
     """Spell a table's column names as a file's header gives them."""
-    plain = [" ".join(str(name).split()) for name in names]
-    if len(set(plain)) < len(plain):
-        name = next(name for name in plain if plain.count(name) > 1)
+    normalised = [" ".join(str(name).split()) for name in names]
+    if len(set(normalised)) < len(normalised):
+        name = next(name for name in normalised if normalised.count(name) > 1)
         raise DatasetError(f"has more than one column named '{name}'. Rename one.")
-    return plain
+    return normalised
 
 
 def cells_of(frame: pd.DataFrame, lines: Any = None) -> dict[str, Cells]:
     """Give a frame's columns by name. Its index holds their lines, unless `lines` does."""
-    lines, columns = (
-        frame.index if lines is None else lines,
-        (column for _, column in frame.items()),
-    )
+    lines = frame.index if lines is None else lines
+    columns = (column for _, column in frame.items())
     pairs = zip(plain_names(frame.columns), columns, strict=True)
     return {name: Cells.of(column, lines) for name, column in pairs}
 

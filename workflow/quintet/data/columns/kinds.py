@@ -1,4 +1,4 @@
-"""The kinds of column. Each holds all that is needed to read one cell, and sees no other cell."""
+"""Define the kinds of column. Each holds all that is needed to read a cell, and sees no other."""
 
 import math
 import re
@@ -25,11 +25,11 @@ from quintet.data.columns.words import NO_VALUE, NO_WORD, RARE, Vocabulary, plai
 from quintet.errors import DatasetError, listed
 
 _BOOLEANS = {"true": 1.0, "false": 0.0}
-_COUNTED = re.compile(rf"(?i)(\d+)|(?<![a-z])(?:({MONTH})|{WEEKDAY})(?![a-z])")
+_COUNTER = re.compile(rf"(?i)(\d+)|(?<![a-z])(?:({MONTH})|{WEEKDAY})(?![a-z])")
 
 
 class Remark(Enum):
-    """What reading a cell has to tell the check on its batch."""
+    """A note from the reading of one cell, for the check on its batch."""
 
     UNREADABLE = auto()  # a gap, as are the next eight
     OTHER_UNIT = auto()
@@ -53,7 +53,7 @@ _GAP: Number = math.nan, None
 
 @dataclass(frozen=True)
 class ColumnSchema:
-    """What every kind of column has. One that was `empty` in training is all gaps ever after."""
+    """The base of every kind of column. One that was `empty` in training is all gaps ever after."""
 
     name: str
     empty: bool = False
@@ -67,15 +67,15 @@ class ColumnSchema:
 
 @dataclass(frozen=True)
 class NumberSchema(ColumnSchema):
-    """Numbers. `decimal` is None if training showed no mark, and `gap_codes` mean a gap."""
+    """A column of numbers. `decimal` is None if training showed no mark. `gap_codes` mean a gap."""
 
     kind: Literal["numeric"] = "numeric"
     decimal: DecimalMark | None = None
     unit: str = ""
     gap_codes: tuple[float, ...] = ()
 
-    def _of_text(self, number: WrittenNumber) -> Number:
-        """A number that has one possible meaning keeps it, whichever mark it is written with."""
+    def _resolve(self, number: WrittenNumber) -> Number:
+        """Pick a written number's value. If it has only one, that holds whichever mark it uses."""
         value, other = number[:2][:: -1 if self.decimal == "comma" else 1]
         if value is None and other is None:
             return math.nan, Remark.UNREADABLE
@@ -95,7 +95,7 @@ class NumberSchema(ColumnSchema):
                 return _GAP
             if word in _BOOLEANS:
                 return _BOOLEANS[word], None
-            value, remark = self._of_text(parse_number(cell.strip()))
+            value, remark = self._resolve(parse_number(cell.strip()))
         elif isinstance(cell, int | float):
             value = float(cell) if abs(cell) < 2**1023 else math.inf
             remark = Remark.BARE_NUMBER if self.unit == "%" else None
@@ -106,7 +106,7 @@ class NumberSchema(ColumnSchema):
         return (math.nan, Remark.INFINITE) if math.isinf(value) else (value, remark)
 
 
-def _not_of_the_kind(cell: Cell) -> Number:
+def _read_non_temporal(cell: Cell) -> Number:
     """Read a cell that is no date or time in a column of those. A number counts as days."""
     if isinstance(cell, str):
         if cell.strip().lower() in NO_VALUE:
@@ -120,7 +120,7 @@ def _not_of_the_kind(cell: Cell) -> Number:
 
 @dataclass(frozen=True)
 class DateSchema(ColumnSchema):
-    """Dates, as days since 1970.
+    """A column of dates, which are read as days since 1970.
 
     `order` is None if training did not show it, and `zoned` if it had dates both with and without
     a time zone. A year of two digits lies in the hundred from `first_year` on.
@@ -143,7 +143,7 @@ class DateSchema(ColumnSchema):
         if (moment := moment or other) and written.short_year:
             moment = in_century(moment, self.first_year)
         if not moment:
-            return _not_of_the_kind(cell)
+            return _read_non_temporal(cell)
         if self.zoned == (moment.tzinfo is None):
             return math.nan, Remark.OTHER_ZONE
         return days_since_1970(moment), None
@@ -151,7 +151,7 @@ class DateSchema(ColumnSchema):
 
 @dataclass(frozen=True)
 class TimeSchema(ColumnSchema):
-    """Times of day and durations, as seconds."""
+    """A column of times of day or durations, which are read as seconds."""
 
     kind: Literal["time"] = "time"
 
@@ -161,17 +161,17 @@ class TimeSchema(ColumnSchema):
         if type(cell) is int or type(cell) is float:  # it could be in any unit
             return math.nan, Remark.NUMBER_FOR_TIME
         seconds = parse_duration(cell.strip()) if isinstance(cell, str) else None
-        return _not_of_the_kind(cell) if seconds is None else (seconds, None)
+        return _read_non_temporal(cell) if seconds is None else (seconds, None)
 
 
-def _series_of(word: str) -> str:
+def _series_pattern(word: str) -> str:
     """Blank out what counts up in a word: its numbers, and the names of months and weekdays."""
-    return _COUNTED.sub(lambda part: "\0" if part[1] else "\1" if part[2] else "\2", word).lower()
+    return _COUNTER.sub(lambda part: "\0" if part[1] else "\1" if part[2] else "\2", word).lower()
 
 
 @dataclass(frozen=True)
 class CategorySchema(ColumnSchema):
-    """Categories. An unseen value stays as it is, or becomes `RARE` if that is one of them.
+    """A column of categories. An unseen value stays as it is, or becomes `RARE` if that is one.
 
     `gap` is the category that a gap stands for, since pandas reads the word `None` as one.
     """
@@ -186,19 +186,22 @@ class CategorySchema(ColumnSchema):
 
     @cached_property
     def _series(self) -> set[str]:
-        return set(map(_series_of, self.categories))
+        return set(map(_series_pattern, self.categories))
 
     @cached_property
     def has_rare(self) -> bool:
         return RARE in self.categories
 
     def _continues_series(self, word: str) -> bool:
-        """Bare codes, which may have been renumbered, must go on upwards or start a new year."""
+        """Say whether an unseen word continues a series among the categories.
+
+        Bare codes, which may have been renumbered, must go on upwards or start a new year.
+        """
         if word.isdecimal():
             codes = [(len(code), code) for code in self.categories if code.isdecimal()]
             new_year = int(word[:9]) == 1 and max(codes, default=()) == (2, "12")
             return new_year or (bool(codes) and (len(word), word) > max(codes))
-        return _series_of(word) in self._series
+        return _series_pattern(word) in self._series
 
     def read(self, cell: Cell) -> tuple[str | None, Remark | None]:
         if cell is None:
@@ -219,7 +222,7 @@ class CategorySchema(ColumnSchema):
 
 @dataclass(frozen=True)
 class TextSchema(ColumnSchema):
-    """Free text, which the learners read by its words."""
+    """A column of free text, which the learners read by its words."""
 
     kind: Literal["text"] = "text"
 
@@ -230,14 +233,14 @@ class TextSchema(ColumnSchema):
 
 @dataclass(frozen=True)
 class TagsSchema(ColumnSchema):
-    """Lists of tags, which become a flag for each. `RARE` may be the flag for all other tags."""
+    """A column of tag lists, read as a flag for each tag. `RARE` may flag all other tags."""
 
     kind: Literal["tags"] = "tags"
     tags: tuple[str, ...] = ()
 
     @cached_property
     def as_category(self) -> CategorySchema:
-        """How each single tag is read."""
+        """The schema that reads each single tag."""
         return CategorySchema(self.name, categories=self.tags)
 
     @property

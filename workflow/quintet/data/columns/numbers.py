@@ -1,4 +1,4 @@
-"""Numbers as people write them: `1,234.5`, `1.234,5`, `$5`, `(2)`, `12%`, `$5.7M`, `7 kg`."""
+"""Parse numbers as people write them: `1,234.5`, `1.234,5`, `$5`, `(2)`, `12%`, `$5.7M`, `7 kg`."""
 
 import re
 import unicodedata
@@ -9,11 +9,11 @@ _CURRENCY = (
     r"(?:R|US|A|C|HK|NZ)\$|[$€£¥₹₩₽₺₪₫฿₦₱]"
     r"|^(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?) | (?:USD|EUR|GBP|CHF|kr|zł)$"
 )
-_MEASURE = (
+_PHYSICAL_UNIT = (
     r"(?:kg|mg|lbs?|oz|km|cm|ft|ml|°[CF]?|kWh?|b?hp|cc|CC|mph|mpg|km/h|sq ?ft|m²|[KMGT]B|mmHg|bpm"
     r"|kcal|mg/d[lL]| (?:g|m|mm|l|L|in|mi))$"
 )
-_UNIT = re.compile(f"%|{_CURRENCY}|{_MEASURE}")
+_UNIT = re.compile(f"%|{_CURRENCY}|{_PHYSICAL_UNIT}")
 _SCALES = {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "t": 1e12, "tn": 1e12}
 _SUFFIX = re.compile(rf"(?i)(?<=\d) ?({'|'.join(_SCALES)})\b")
 # Without a currency, `5m` may be metres and `2B` a flat.
@@ -22,7 +22,7 @@ _SPACES = " \u00a0\u202f'’"
 _DIGITS_ALONE = re.compile(r"-?[0-9.,]+")
 _FULL_WIDTH = re.compile("[０-９]")
 _NEGATIVE = re.compile(r"^\((.*)\)$|^(.*\d)-$")
-_LONGEST = 64  # characters. A longer cell is not searched for a unit
+_MAX_CELL_LENGTH = 64  # by judgement, to bound the time spent searching a cell for a unit
 
 
 class _Notation:
@@ -54,7 +54,7 @@ def parse_number(cell: str) -> WrittenNumber:
     """Find the numbers that a cell could mean. A percentage is a fraction."""
     if _DIGITS_ALONE.fullmatch(cell):
         return WrittenNumber(_POINT.value(cell), _COMMA.value(cell))
-    if len(cell) > _LONGEST:
+    if len(cell) > _MAX_CELL_LENGTH:
         return WrittenNumber(None, None)
     cell = unicodedata.normalize("NFKC", cell) if _FULL_WIDTH.search(cell) else cell
     factor, unit = 1.0, ""

@@ -22,25 +22,25 @@ def _ranks(column: pd.Series, setting: str) -> pd.Series:
     return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
 
 
-def typed_alone(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.Series:
+def typed_alone(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
     """Read one of a file's columns as floats, or else as categories."""
-    alone = replace(raw, frame=column.to_frame(), how=[])
+    table = replace(raw, frame=column.to_frame(), how=[])
     schema, features = read_features(
-        alone, ReadOptions(decimal=reading.decimal, dates=reading.dates)
+        table, ReadOptions(decimal=options.decimal, dates=options.dates)
     )
     return features[column.name] if schema.measures else as_categories(column)
 
 
 def as_categories(column: pd.Series) -> pd.Series:
-    alone = RawTable(column.to_frame())
-    return read_features(alone, ReadOptions(categorical=(column.name,)))[1][column.name]
+    table = RawTable(column.to_frame())
+    return read_features(table, ReadOptions(categorical=(column.name,)))[1][column.name]
 
 
-def read_weights(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.Series:
-    weights = read_numbers(replace(raw, frame=column.to_frame(), how=[]), reading)[column.name]
-    if (wrong := ~(weights >= 0)).any():
+def read_weights(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
+    weights = read_numbers(replace(raw, frame=column.to_frame(), how=[]), options)[column.name]
+    if (invalid := ~(weights >= 0)).any():
         raise DatasetError(
-            f"column '{column.name}' (`weight`) is empty or below zero on line {wrong.idxmax()}. "
+            f"column '{column.name}' (`weight`) is empty or below zero on line {invalid.idxmax()}. "
             "Give every row a weight of zero or more."
         )
     if not weights.any():
@@ -49,19 +49,19 @@ def read_weights(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.S
 
 
 def read_groups(column: pd.Series) -> pd.Series:
-    """A code per row. Names that differ only in letter case are one group, to be safe."""
+    """Give each row its group's code. To be safe, names that differ only in case are one group."""
     return _ranks(as_categories(column).astype("str").str.casefold(), "group")
 
 
-def read_times(column: pd.Series, raw: RawTable, reading: ReadOptions) -> pd.Series:
-    """Each row's rank among the distinct dates, times or numbers."""
+def read_times(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
+    """Rank each row among the column's distinct dates, times or numbers."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype("str").fillna("")
     if column.dtype == "str" and column.str.contains(r"\d[^\d.,]").any():
         year, part = (numbers.astype(float) for _, numbers in column.str.extract(_PERIOD).items())
         if year.notna().eq(column.ne("")).all():
             return _ranks((100 * year + part).rename(column.name), "time")
-    values = typed_alone(column, raw, reading)
+    values = typed_alone(column, raw, options)
     if values.dtype != float:
         raise DatasetError(
             f"column '{column.name}' (`time`) has values such as '{column.iloc[0]}', whose order "

@@ -1,4 +1,4 @@
-"""How a table's columns are read: decided once, in training, and applied to every later row."""
+"""Hold how a table's columns are read, as decided in training, and apply that to later rows."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -51,13 +51,13 @@ class RemarkedCells:
 Remarks = dict[tuple[str, Remark], RemarkedCells]  # by column
 
 
-def _read_at_once(column: AnyColumn, cells: Cells, remarks: Remarks) -> np.ndarray | None:
+def _read_vectorised(column: AnyColumn, cells: Cells, remarks: Remarks) -> np.ndarray | None:
     """Do what `column.read` does for each cell, if the cells' type lets NumPy or Arrow do it."""
-    values, letter, remark = cells.values, cells.values.dtype.kind, None
+    values, dtype_kind, remark = cells.values, cells.values.dtype.kind, None
     if isinstance(column, NumberSchema) and column.unit != "%":
-        if letter in "biuf" and isinstance(values, np.ndarray):
+        if dtype_kind in "biuf" and isinstance(values, np.ndarray):
             numbers = values.astype(float, copy=False)
-        elif letter in "biuf":
+        elif dtype_kind in "biuf":
             numbers = values.to_numpy(float, na_value=np.nan)
         elif (plain := cells.plain_numbers) and plain.mark in (None, column.decimal or "point"):
             numbers, remark = plain.values, plain.mark and Remark.BY_MARK
@@ -70,17 +70,17 @@ def _read_at_once(column: AnyColumn, cells: Cells, remarks: Remarks) -> np.ndarr
         if remark:
             remarks[column.name, remark] = RemarkedCells(cells.lines[0], Counter())
         return np.asarray(numbers)
-    if (column.kind, letter) in (("date", "M"), ("time", "m")):
-        times = pd.DatetimeIndex(values) if letter == "M" else pd.TimedeltaIndex(values)
+    if (column.kind, dtype_kind) in (("date", "M"), ("time", "m")):
+        times = pd.DatetimeIndex(values) if dtype_kind == "M" else pd.TimedeltaIndex(values)
         if isinstance(column, DateSchema) and column.zoned == (times.tz is None):
             return None
-        ticks = np.asarray(times, f"{letter}8[us]")
+        ticks = np.asarray(times, f"{dtype_kind}8[us]")
         return np.where(np.isnat(ticks), np.nan, ticks.view(np.int64) / _MICROSECONDS[column.kind])
     return None
 
 
 def _read_column(column: AnyColumn, cells: Cells, remarks: Remarks) -> np.ndarray | CodedColumn:
-    if not column.empty and (numbers := _read_at_once(column, cells, remarks)) is not None:
+    if not column.empty and (numbers := _read_vectorised(column, cells, remarks)) is not None:
         return numbers
     codes, distinct = cells.coded
     if column.empty:
@@ -100,8 +100,10 @@ def _read_column(column: AnyColumn, cells: Cells, remarks: Remarks) -> np.ndarra
 
 @dataclass(frozen=True)
 class TableSchema:
-    """The columns that a model reads. `subheaders` says whether its file had rows of units or
-    questions under the header."""
+    """The columns that a model reads.
+
+    `subheaders` says whether its file had rows of units or questions under the header.
+    """
 
     columns: tuple[Annotated[AnyColumn, Field(discriminator="kind")], ...] = ()
     subheaders: bool = False
@@ -161,22 +163,22 @@ class TableSchema:
         """Keep only the columns and the categories that a typed table still has."""
         present = {self.sources[name] for name in features}
         columns = [column for column in self.columns if column.name in present]
-        for place, column in enumerate(columns):
+        for i, column in enumerate(columns):
             if isinstance(column, CategorySchema):
                 categories = tuple(features[column.name].cat.categories)
                 gap = column.gap if column.gap in categories else None
-                columns[place] = replace(column, categories=tuple(sorted(categories)), gap=gap)
+                columns[i] = replace(column, categories=tuple(sorted(categories)), gap=gap)
         return replace(self, columns=tuple(columns))
 
-    def overridden(self, reading: ReadOptions) -> "TableSchema":
+    def overridden(self, options: ReadOptions) -> "TableSchema":
         """Take the decimal mark and the order of dates from the user, where they gave one."""
         columns = list(self.columns)
-        for place, column in enumerate(columns):
-            if isinstance(column, NumberSchema) and reading.decimal:
-                columns[place] = replace(column, decimal=reading.decimal)  # type: ignore[arg-type]
-            elif isinstance(column, DateSchema) and reading.dates:
-                columns[place] = replace(column, order=reading.dates)  # type: ignore[arg-type]
-        return replace(self, columns=tuple(columns)) if reading.decimal or reading.dates else self
+        for i, column in enumerate(columns):
+            if isinstance(column, NumberSchema) and options.decimal:
+                columns[i] = replace(column, decimal=options.decimal)  # type: ignore[arg-type]
+            elif isinstance(column, DateSchema) and options.dates:
+                columns[i] = replace(column, order=options.dates)  # type: ignore[arg-type]
+        return replace(self, columns=tuple(columns)) if options.decimal or options.dates else self
 
     def find_columns(self, names: Sequence[str]) -> list[str]:
         """Give each column's name as it is spelt among the names of a table."""
@@ -200,10 +202,10 @@ class TableSchema:
 _ADAPTER = TypeAdapter(TableSchema)
 
 
-def _categorical(column: CategorySchema | TextSchema, coded: CodedColumn) -> pd.Categorical:
-    """Unseen values become further categories."""
-    known, words = column.categories if column.kind == "category" else (), coded.values
-    names = [*known, *sorted(set(words).difference(known, [None]))]
+def _to_categorical(column: CategorySchema | TextSchema, coded: CodedColumn) -> pd.Categorical:
+    """Build a categorical column, in which unseen values become further categories."""
+    categories, words = column.categories if column.kind == "category" else (), coded.values
+    names = [*categories, *sorted(set(words).difference(categories, [None]))]
     positions = {name: position for position, name in enumerate(names)}
     codes = np.array([positions.get(word, -1) for word in words], np.int32)[coded.codes]
     return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)
@@ -226,7 +228,7 @@ class TypedRows:
 
     @cached_property
     def blank(self) -> np.ndarray:
-        """Whether each row has nothing in it."""
+        """A mask of the rows that have nothing in them."""
         blank = np.ones(len(self.index), bool)
         for values in self.columns.values():
             blank &= values.gaps if isinstance(values, CodedColumn) else np.isnan(values)
@@ -246,7 +248,7 @@ class TypedRows:
     def flags(self, column: TagsSchema) -> np.ndarray:
         """Give the flags of a column of tags, of shape (tags, rows)."""
         codes, values = self.columns[column.name]
-        return np.asarray(np.array([one or (0.0,) * len(column.tags) for one in values])[codes].T)
+        return np.asarray(np.array([row or (0.0,) * len(column.tags) for row in values])[codes].T)
 
     @cached_property
     def features(self) -> pd.DataFrame:
@@ -254,7 +256,7 @@ class TypedRows:
         features = {
             column.name: self.columns[column.name]
             if isinstance(column, Measure)
-            else _categorical(column, self.words[column.name])
+            else _to_categorical(column, self.words[column.name])
             for column in self.schema.columns
             if not isinstance(column, TagsSchema)
         }

@@ -1,4 +1,4 @@
-"""Lists of tags in one cell, such as `Action,Drama` or `["Action", "Drama"]`."""
+"""Parse lists of tags in one cell, such as `Action,Drama` or `["Action", "Drama"]`."""
 
 import re
 from collections import Counter
@@ -24,6 +24,6 @@ def are_tag_lists(cells: Mapping[str, int]) -> bool:
     That tells a list from `Smith, John` or `Leeds, England`, whose parts keep their places.
     """
     places = [(tag, place) for cell in cells for place, tag in enumerate(split_tags(cell))]
-    moving = Counter(tag for tag, _ in set(places))
-    later = [moving[tag] > 1 for tag, place in places if place]
-    return len(moving) < len(cells) and 2 * sum(later) > len(later)
+    place_counts = Counter(tag for tag, _ in set(places))
+    moves = [place_counts[tag] > 1 for tag, place in places if place]
+    return len(place_counts) < len(cells) and 2 * sum(moves) > len(moves)

@@ -1,4 +1,4 @@
-"""Cells that stand for a gap, and cells that are the same value however they are spelt."""
+"""Recognise cells that stand for a gap, and cells that are one value however they are spelt."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from typing import Any
 
 BLANK = ("", "?")
 NA_WORDS = ("na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n")
-# Missing among numbers or dates, but possibly a real value among words.
+# These are missing among numbers or dates, but may be real values among words.
 NOT_A_NUMBER = (
     *("none", "nil", "-", "--", "–", "—", ".", "missing", "#div/0!", "#value!", "#num!", "#null!"),
     *(f".{letter}" for letter in ascii_lowercase),  # Stata's reasons for a gap
@@ -38,31 +38,31 @@ def one_spelling(words: list[str]) -> list[str]:
     return list(map(plain_word, words))
 
 
-def _number(word: str) -> float | None:
+def _numeric_value(word: str) -> float | None:
     if word.isdecimal() and len(word) < 100:
         return int(word)  # long codes differ in digits that a float drops
     return float(word) if _NUMBER.fullmatch(word) else {"true": 1, "false": 0}.get(word.lower())
 
 
 def padded_twins(words: Sequence[str]) -> list[str]:
-    """Codes such as `0117`, where the same number is also written with fewer zeros."""
+    """List codes such as `0117`, where the same number is also written with fewer zeros."""
     digits = sorted(filter(str.isdecimal, words), key=len, reverse=True)
     shortest = {word.lstrip("0"): word for word in digits}
     return [word for word in digits if word != shortest[word.lstrip("0")]]
 
 
 class Vocabulary:
-    """Finds the known words that a value may stand for, as after a trip through a spreadsheet."""
+    """The known words, which a value may still match after a trip through a spreadsheet."""
 
-    def __init__(self, known: Sequence[str]) -> None:
-        self._words, self._known = known, set(known)
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words, self._known = words, set(words)
 
     @cached_property
     def _alike(self) -> dict[Any, list[str]]:
         """The known words, by their spelling in lower case and by their value as a number."""
         alike: dict[Any, list[str]] = {}
         for word in self._words:
-            for key in {plain_word(word).casefold(), _number(word)} - {None}:
+            for key in {plain_word(word).casefold(), _numeric_value(word)} - {None}:
                 alike.setdefault(key, []).append(word)
         return alike
 
@@ -84,12 +84,12 @@ class Vocabulary:
             return [value]
         if (word := plain_word(value.strip())) in self._known:
             return [word]
-        by_value = [] if self._zeros_count else self._alike.get(_number(word), [])
+        by_value = [] if self._zeros_count else self._alike.get(_numeric_value(word), [])
         return self._alike.get(word.casefold()) or by_value
 
 
 def label_position(label: Any, names: Sequence[str]) -> int | None:
-    """Where a label that a user typed is among the classes. YAML reads yes and no as booleans."""
+    """Find a label that a user typed among the classes. YAML reads yes and no as booleans."""
     vocabulary, as_typed = Vocabulary(names), {"True": "yes", "False": "no"}.get(str(label), label)
-    found = vocabulary.matches(label) or vocabulary.matches(as_typed)
-    return list(names).index(found[0]) if len(found) == 1 else None
+    matches = vocabulary.matches(label) or vocabulary.matches(as_typed)
+    return list(names).index(matches[0]) if len(matches) == 1 else None

@@ -1,1 +1,1 @@
-"""From a file to a table of cells."""
+"""Read a file into a table of cells."""

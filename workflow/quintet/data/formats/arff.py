@@ -13,10 +13,10 @@ from quintet.data.columns.dates import parse_date, with_offsets
 from quintet.data.spec import check_shape
 from quintet.errors import DatasetError
 
-_CELLS_PER_CHUNK = 500_000
+_CELLS_PER_CHUNK = 500_000  # by judgement: larger chunks have less overhead, but take more memory
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
-# A value, a comment, a brace or stray quote, or the nothing between two commas.
+# A token is a value, a comment, a brace or stray quote, or the nothing between two commas.
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}'"]+|[{{}}'"]|(?:^|(?<=,))(?=\s*(?:,|$))""")
 _NEEDS_TOKENS = re.compile(r"""[\s%{}'"]""")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f"}
@@ -33,59 +33,59 @@ class _Attribute:
     date_format: str = "ISO8601"
 
 
-def _invalid(line: int, cause: str) -> DatasetError:
+def _line_error(line: int, cause: str) -> DatasetError:
     return DatasetError(f"is not a valid .arff file: line {line} {cause}. Correct that line.")
 
 
-def _unescape(found: re.Match[str]) -> str:
-    code = found[1]
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
     if code[0] in "01234567":
         return chr(int(code, 8))
     return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPES.get(code, code)
 
 
-def _value(token: str) -> str | None:
+def _parse_value(token: str) -> str | None:
     if token[:1] in ("'", '"'):
         return re.sub(r"\\([0-7]{1,3}|u[0-9a-fA-F]{4}|.)", _unescape, token[1:-1])
     return None if token in ("", "?") else token
 
 
 def _strptime_format(pattern: str, line: int) -> str:
-    def directive(found: re.Match[str]) -> str:
-        if not found[2]:
-            return found[1].replace("%", "%%") or "'"
-        runs = (found[0][:length] for length in (4, 3, 1))
-        if known := next((run for run in runs if run in _JAVA_DATE), None):
-            return _JAVA_DATE[known]
-        raise _invalid(line, f"has '{found[0]}' in a date pattern, which Quintet cannot read")
+    def directive(match: re.Match[str]) -> str:
+        if not match[2]:
+            return match[1].replace("%", "%%") or "'"
+        runs = (match[0][:length] for length in (4, 3, 1))
+        if symbol := next((run for run in runs if run in _JAVA_DATE), None):
+            return _JAVA_DATE[symbol]
+        raise _line_error(line, f"has '{match[0]}' in a date pattern, which Quintet cannot read")
 
     return re.sub(r"'([^']*)'|([A-Za-z])\2*", directive, pattern)
 
 
-def _attribute(text: str, line: int) -> _Attribute:
-    found = _ATTRIBUTE.match(text)
-    if not found:
-        raise _invalid(line, "should be @relation, @attribute with a name and a type, or @data")
-    name, kind = found[1].strip("\"'"), found[2]
+def _parse_attribute(text: str, line: int) -> _Attribute:
+    match = _ATTRIBUTE.match(text)
+    if not match:
+        raise _line_error(line, "should be @relation, @attribute with a name and a type, or @data")
+    name, kind = match[1].strip("\"'"), match[2]
     tokens = [token for token in _TOKEN.findall(kind) if token and token[0] != "%"]
     if tokens[:1] == ["{"] and "}" in tokens:
-        values = [v for v in map(_value, tokens[1 : tokens.index("}")]) if v is not None]
+        values = [v for v in map(_parse_value, tokens[1 : tokens.index("}")]) if v is not None]
         if len(set(values)) < len(values) or {"'", '"'} & set(tokens):
-            raise _invalid(line, "repeats a value or leaves a quote open")
+            raise _line_error(line, "repeats a value or leaves a quote open")
         return _Attribute(name, "nominal", tuple(values))
     if re.match(r"(?i)integer|real|numeric", kind):
         return _Attribute(name, "numeric")
     if re.match(r"(?i)string\b", kind):
         return _Attribute(name, "string")
     if not re.match(r"(?i)date\b", kind):
-        raise _invalid(line, f"has the type '{kind}', not numeric, string, date or {{values}}")
+        raise _line_error(line, f"has the type '{kind}', not numeric, string, date or {{values}}")
     quoted = re.match(_QUOTED, pattern := kind[4:].strip())
-    pattern = _value(quoted[0] if quoted else pattern.partition("%")[0].strip()) or ""
+    pattern = _parse_value(quoted[0] if quoted else pattern.partition("%")[0].strip()) or ""
     return _Attribute(name, "date", (), _strptime_format(pattern, line) or "ISO8601")
 
 
-def _tokens(text: str, line: int, attributes: list[_Attribute]) -> list[str]:
-    """A row without its comment. A `%` that ends a word is kept where it can be part of a value."""
+def _tokenise(text: str, line: int, attributes: list[_Attribute]) -> list[str]:
+    """Split a row, without its comment. A `%` ending a word stays if it can be part of a value."""
     tokens = _TOKEN.findall(text)
     for i, token in enumerate(tokens if "%" in text else []):
         if "%" in token and token[0] not in "'\"":
@@ -94,113 +94,117 @@ def _tokens(text: str, line: int, attributes: list[_Attribute]) -> list[str]:
                 tokens = [*tokens[:i], word] if word else tokens[:i]
                 break
     if "'" in tokens or '"' in tokens:
-        raise _invalid(line, "leaves a quote open")
+        raise _line_error(line, "leaves a quote open")
     return tokens
 
 
-def _sparse(tokens: list[str], line: int, attributes: list[_Attribute]) -> list[str | None]:
-    """An omitted value is Weka's zero: 0, the first nominal value, or the start of 1970."""
+def _sparse_row(tokens: list[str], line: int, attributes: list[_Attribute]) -> list[str | None]:
+    """Fill in omitted values with Weka's zero: 0, the first nominal value, or 1970-01-01."""
     row: list[str | None] = [a.values[0] if a.values else "0" for a in attributes]
     pairs = [token for token in tokens if token]
     positions = pairs[1:-1:2]
     if pairs[-1] != "}" or len(pairs) % 2 or not all(map(str.isdecimal, positions)):
-        raise _invalid(line, "should be pairs of a position and a value, in braces")
+        raise _line_error(line, "should be pairs of a position and a value, in braces")
     for position, token in zip(map(int, positions), pairs[2:-1:2], strict=True):
         if position >= len(row):
-            raise _invalid(
+            raise _line_error(
                 line, f"has the position {position}, but there are {len(row)} attributes"
             )
-        row[position] = _value(token)
+        row[position] = _parse_value(token)
     return row
 
 
-def _row(
+def _parse_row(
     text: str, line: int, attributes: list[_Attribute], weights: dict[int, float]
 ) -> list[str | None]:
-    tokens = _tokens(text, line, attributes) if _NEEDS_TOKENS.search(text) else text.split(",")
+    tokens = _tokenise(text, line, attributes) if _NEEDS_TOKENS.search(text) else text.split(",")
     if "{" in text and "{" in tokens[1:]:
         start = tokens.index("{", 1)
         weight = re.fullmatch(r"\{(\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)\}", "".join(tokens[start:]))
         if not weight:
-            raise _invalid(line, "has braces that hold no weight")
+            raise _line_error(line, "has braces that hold no weight")
         weights[line] = float(weight[1])
         tokens = tokens[:start]
     if tokens[:1] == ["{"]:
-        return _sparse(tokens, line, attributes)
+        return _sparse_row(tokens, line, attributes)
     if len(tokens) != len(attributes):  # to Weka, commas are only space between values
         tokens = [token for token in tokens if token]
     if len(tokens) != len(attributes):
-        raise _invalid(line, f"has {len(tokens)} value(s) for {len(attributes)} attributes")
-    return [_value(token) if token[:1] in "?'\"" else token for token in tokens]
+        raise _line_error(line, f"has {len(tokens)} value(s) for {len(attributes)} attributes")
+    return [_parse_value(token) if token[:1] in "?'\"" else token for token in tokens]
 
 
-def _dates(cells: np.ndarray, form: str) -> pd.Series:
+def _to_dates(cells: np.ndarray, pattern: str) -> pd.Series:
     text = pd.Series(cells, dtype="str")
-    if "%z" in form or form == "ISO8601":
+    if "%z" in pattern or pattern == "ISO8601":
         text = text.map(with_offsets, na_action="ignore").astype("str")
-    dates = pd.to_datetime(text, format=form, utc=True, errors="coerce")
-    if "%y" in form:  # Java puts two digits between 80 years ago and 20 years ahead
-        century, latest = (
-            pd.DateOffset(years=100),
-            pd.Timestamp.now("UTC") + pd.DateOffset(years=20),
-        )
+    dates = pd.to_datetime(text, format=pattern, utc=True, errors="coerce")
+    if "%y" in pattern:  # Java puts two digits between 80 years ago and 20 years ahead
+        century = pd.DateOffset(years=100)
+        latest = pd.Timestamp.now("UTC") + pd.DateOffset(years=20)
         dates = dates.mask(dates >= latest, dates - century)
-        in_full = pd.to_datetime(text, format=form.replace("%y", "%Y"), utc=True, errors="coerce")
+        in_full = pd.to_datetime(
+            text, format=pattern.replace("%y", "%Y"), utc=True, errors="coerce"
+        )
         dates = dates.fillna(in_full)
     dates = dates.mask(dates.isna() & (text == "0"), pd.Timestamp(0, tz="UTC"))
     zones = (getattr(parse_date(cell).dayfirst, "tzinfo", None) for cell in text.dropna().unique())
-    return dates if "%z" in form or any(zones) else dates.dt.tz_localize(None)
+    return dates if "%z" in pattern or any(zones) else dates.dt.tz_localize(None)
 
 
-def _column(cells: np.ndarray, lines: list[int], attribute: _Attribute) -> pd.Series | np.ndarray:
+def _to_column(
+    cells: np.ndarray, lines: list[int], attribute: _Attribute
+) -> pd.Series | np.ndarray:
     if attribute.kind == "numeric":
         try:
             return cells.astype(float)
         except ValueError:
-            values, wanted = pd.to_numeric(pd.Series(cells), errors="coerce"), "a number"
+            values, expected = pd.to_numeric(pd.Series(cells), errors="coerce"), "a number"
     elif attribute.kind == "nominal":
         names = pd.Index(attribute.values, dtype="str")
         values = pd.Series(pd.Categorical.from_codes(names.get_indexer(cells), names))
-        wanted = "a declared value"
+        expected = "a declared value"
     elif attribute.kind == "date":
-        values, wanted = _dates(cells, attribute.date_format), "a date in the declared pattern"
+        values, expected = _to_dates(cells, attribute.date_format), "a date in the declared pattern"
     else:
         return pd.Series(cells, dtype="str")
-    if (wrong := values.isna().to_numpy() & pd.notna(cells)).any():
-        row = wrong.argmax()
-        raise _invalid(lines[row], f"has '{cells[row]}' for '{attribute.name}', not {wanted}")
+    if (invalid := values.isna().to_numpy() & pd.notna(cells)).any():
+        row = invalid.argmax()
+        raise _line_error(lines[row], f"has '{cells[row]}' for '{attribute.name}', not {expected}")
     return values
 
 
-def _header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _parse_header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     attributes: dict[str, _Attribute] = {}
     for line, text in lines:
         if text.lower().startswith("@data") and attributes:
             return list(attributes.values())
         if not text.lower().startswith("@relation"):
-            attribute = _attribute(text, line)
+            attribute = _parse_attribute(text, line)
             if attributes.setdefault(attribute.name, attribute) is not attribute:
-                raise _invalid(line, f"declares '{attribute.name}' again")
+                raise _line_error(line, f"declares '{attribute.name}' again")
     raise DatasetError("is not a valid .arff file: it has no @data line. Check or replace it.")
 
 
 def read_arff(text: str) -> tuple[pd.DataFrame, pd.Series | None]:
-    """The rows, indexed by line, in the types that the file declares; and their weights if any."""
+    """Read the rows, indexed by line and in their declared types, and their weights if any."""
     stripped = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
     lines = ((line, content) for line, content in stripped if content and content[0] != "%")
-    attributes = _header(lines)
+    attributes = _parse_header(lines)
     check_shape(text.count("\n") - text.count("%") - len(attributes) - 1000, len(attributes))
     parts = []
     weights: dict[int, float] = {}
     while chunk := dict(islice(lines, max(1, _CELLS_PER_CHUNK // len(attributes)))):
-        rows = [_row(content, line, attributes, weights) for line, content in chunk.items()]
+        rows = [_parse_row(content, line, attributes, weights) for line, content in chunk.items()]
         numbers, cells = list(chunk), zip(np.array(rows, object).T, attributes, strict=True)
-        columns = {found.name: _column(column, numbers, found) for column, found in cells}
+        columns = {attr.name: _to_column(column, numbers, attr) for column, attr in cells}
         parts.append(pd.DataFrame(columns).set_axis(numbers))
     if not parts:
         return pd.DataFrame(), None
     frame = pd.concat(parts)
     for name in (attribute.name for attribute in attributes if attribute.kind == "string"):
         frame[name] = frame[name].astype("category")
-    each = pd.Series(weights, dtype=float, name="instance weights").reindex(frame.index).fillna(1)
-    return frame, each if each.ne(1).any() else None
+    per_row = (
+        pd.Series(weights, dtype=float, name="instance weights").reindex(frame.index).fillna(1)
+    )
+    return frame, per_row if per_row.ne(1).any() else None

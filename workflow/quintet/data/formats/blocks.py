@@ -10,19 +10,19 @@ from quintet.data.formats import files, table_detection
 from quintet.data.raw import DATA_ROWS, KeptRows, RawTable
 from quintet.data.spec import ReadOptions
 
-BLOCK_BYTES = 2**22
-_TEXT = (".csv", ".tsv", ".txt", ".data")
+BLOCK_BYTES = 2**22  # by judgement: larger blocks have less overhead, but take more memory
+_TEXT_FORMATS = (".csv", ".tsv", ".txt", ".data")
 
 
-def _encoding(file: Any) -> str:
-    """That of the first lines that are not plain ASCII. UTF-16 needs an even number of bytes."""
+def _detect_encoding(file: Any) -> str:
+    """Detect the encoding of the first non-ASCII block. UTF-16 needs an even number of bytes."""
     blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES), b"")
-    telling = next((block for block in blocks if not block.isascii()), b"  ")
-    return table_detection.decode(telling + b"\0" * (len(telling) % 2))[1]
+    sample = next((block for block in blocks if not block.isascii()), b"  ")
+    return table_detection.decode(sample + b"\0" * (len(sample) % 2))[1]
 
 
-def _whole_rows(file: TextIO) -> Iterator[str]:
-    """Blocks that end neither inside quotes nor on a blank line, which may yet be a row."""
+def _text_blocks(file: TextIO) -> Iterator[str]:
+    """Yield blocks that end neither inside quotes nor on a blank line, which may yet be a row."""
     for text in iter(partial(file.read, BLOCK_BYTES), ""):
         lines, quotes, added = [text], text.count('"'), 0
         for line in iter(file.readline, ""):
@@ -33,38 +33,38 @@ def _whole_rows(file: TextIO) -> Iterator[str]:
         yield "".join(lines)
 
 
-def _blocks(
-    path: Path, reading: ReadOptions, known: Sequence[str], keep: KeptRows
+def _stream_blocks(
+    path: Path, options: ReadOptions, expected: Sequence[str], keep: KeptRows
 ) -> Iterator[RawTable]:
-    """Nothing for a file that is short, or of a format that can only be read whole."""
-    with files.opened(path) as (file, form):
-        if len(file.read(BLOCK_BYTES + 1)) <= BLOCK_BYTES and form != ".parquet":
+    """Yield a file's blocks, or nothing if it is short or its format can only be read whole."""
+    with files.opened(path) as (file, suffix):
+        if len(file.read(BLOCK_BYTES + 1)) <= BLOCK_BYTES and suffix != ".parquet":
             return
         file.seek(0)
-        with files.parsing(form):
-            if form == ".parquet":
+        with files.parsing(suffix):
+            if suffix == ".parquet":
                 from quintet.data.formats.parquet import parquet_blocks
 
                 yield from parquet_blocks(file)
-            elif form in _TEXT:
-                files.check_unpacked(file, form, whole=False)
-                encoding = reading.encoding or _encoding(file)
+            elif suffix in _TEXT_FORMATS:
+                files.check_unpacked(file, suffix, whole=False)
+                encoding = options.encoding or _detect_encoding(file)
                 file.seek(0)
                 text = io.TextIOWrapper(file, encoding)
                 if text.read(1) != "\ufeff":
                     text.seek(0)
-                rows = _whole_rows(text)
-                yield from files.delimited_blocks(rows, encoding, known, form == ".data", keep)
+                rows = _text_blocks(text)
+                yield from files.delimited_blocks(rows, encoding, expected, suffix == ".data", keep)
 
 
 def read_blocks(
-    path: Path, reading: ReadOptions, known: Sequence[str], keep: KeptRows = DATA_ROWS
+    path: Path, options: ReadOptions, expected: Sequence[str], keep: KeptRows = DATA_ROWS
 ) -> Iterator[RawTable]:
     """Give in parts what `files.read` gives whole, without its limits."""
-    found = False
-    for raw in _blocks(path, reading, known, keep):
+    has_rows = False
+    for raw in _stream_blocks(path, options, expected, keep):
         if not raw.frame.empty:
-            found = True
+            has_rows = True
             yield raw
-    if not found:
-        yield files.read(path, reading, known, keep)
+    if not has_rows:
+        yield files.read(path, options, expected, keep)

@@ -27,57 +27,59 @@ from quintet.data.spec import (
 )
 from quintet.errors import DatasetError, brief
 
+# These allowances were chosen by judgement, so that a rough count of rows does not refuse a file
+# that is within the limits.
 _SPARE_LINES = 30_000  # for titles, comments and the declarations of ARFF
-_MOST_LINES_A_ROW = 20  # on average, counting blank lines and those within quotes
-_FEW_LINES = 1000  # in a block. Such a file reaches the limit on its size first
+_MAX_LINES_PER_ROW = 20  # on average, counting blank lines and those within quotes
+_FEW_LINES_PER_BLOCK = 1000  # a file with fewer reaches the limit on its size first
 
 
-def check_unpacked(file: IO[bytes] | gzip.GzipFile, form: str, whole: bool) -> None:
+def check_unpacked(file: IO[bytes] | gzip.GzipFile, suffix: str, whole: bool) -> None:
     """Refuse a file that is past a limit, without holding any of it, and go back to its start.
 
     Only a file that is to be read `whole` is limited in its size and its rows.
     """
-    size = lines = rows = quotes = line = 0
+    size = lines = rows = quotes = line_length = 0
     while block := file.read(2**22):
         size += len(block)
         check_bytes(size * whole)
-        if form in (".parquet", ".xlsx", ".xls"):
+        if suffix in (".parquet", ".xlsx", ".xls"):
             continue
-        end = b"\n" if b"\n" in block else b"\r"
-        first, last = block.find(end), block.rfind(end)
-        check_line(line + (len(block) if first < 0 else first))
-        line = line + len(block) if first < 0 else len(block) - 1 - last
+        newline = b"\n" if b"\n" in block else b"\r"
+        first, last = block.find(newline), block.rfind(newline)
+        check_line(line_length + (len(block) if first < 0 else first))
+        line_length = line_length + len(block) if first < 0 else len(block) - 1 - last
         if whole:
-            lines += (own := block.count(end))
-            if own > _FEW_LINES:
-                rows += _row_ends(block, end, quotes)
+            lines += (block_lines := block.count(newline))
+            if block_lines > _FEW_LINES_PER_BLOCK:
+                rows += _count_rows(block, newline, quotes)
             quotes += block.count(b'"') if b'"' in block else 0
-            check_shape(max(rows - _SPARE_LINES, lines // _MOST_LINES_A_ROW), 0)
+            check_shape(max(rows - _SPARE_LINES, lines // _MAX_LINES_PER_ROW), 0)
     file.seek(0)
 
 
-def _row_ends(block: bytes, end: bytes, quotes_before: int) -> int:
-    """The lines that end outside quotes and are not blank."""
+def _count_rows(block: bytes, newline: bytes, quotes_before: int) -> int:
+    """Count the lines that end outside quotes and are not blank."""
     codes = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(codes == ord(end))
+    ends = np.flatnonzero(codes == ord(newline))
     quotes = quotes_before + np.searchsorted(np.flatnonzero(codes == ord('"')), ends)
     return int(np.count_nonzero((quotes % 2 == 0) & (np.diff(ends, prepend=-3) > 2)))
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:
-    """The archive's one table. Text files beside another kind of table are taken for notes."""
+    """Name the archive's one table. Text files beside another kind of table are taken for notes."""
     files = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith(".")]
     tables = [name for name in files if extension(name) in FORMATS and extension(name) != ".zip"]
     tables = [name for name in tables if extension(name) != ".txt"] or tables
     if len(tables) != 1:
-        found = f"the tables {tables[:10]}" if tables else f"no known table among {files[:10]}"
-        raise DatasetError(f"holds {found}. Unpack it, and name the file to read.")
+        contents = f"the tables {tables[:10]}" if tables else f"no known table among {files[:10]}"
+        raise DatasetError(f"holds {contents}. Unpack it, and name the file to read.")
     return tables[0]
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
-    """A file's table, unpacked as it is read, and its extension."""
+    """Open a file's table, which is unpacked as it is read, and yield it with its extension."""
     ending = extension(path.name)
     if not ending:
         raise DatasetError(f"has an unknown extension. Use {', '.join(FORMATS)}, plain or .gz.")
@@ -93,71 +95,72 @@ def opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
         raise DatasetError(f"cannot be opened ({brief(error)}). Check or replace it.") from None
 
 
-def _unpacked(path: Path) -> tuple[bytes, str]:
-    with opened(path) as (file, form):
+def _read_unpacked(path: Path) -> tuple[bytes, str]:
+    with opened(path) as (file, suffix):
         check_bytes(path.stat().st_size)
         if not isinstance(file, io.BufferedReader) or path.stat().st_size > MAX_LINE_BYTES:
-            check_unpacked(file, form, whole=True)
-        return file.read(), form
+            check_unpacked(file, suffix, whole=True)
+        return file.read(), suffix
 
 
 @contextmanager
-def parsing(form: str) -> Iterator[None]:
+def parsing(suffix: str) -> Iterator[None]:
+    """Report any failure of a format's parser as a `DatasetError`."""
     try:
         yield
     except (DatasetError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own family of exceptions
         raise DatasetError(
-            f"is not a valid {form} file ({brief(error)}). Repair it or save it again."
+            f"is not a valid {suffix} file ({brief(error)}). Repair it or save it again."
         ) from None
 
 
 def read(
-    path: Path, reading: ReadOptions, known: Sequence[str] = (), keep: KeptRows = DATA_ROWS
+    path: Path, options: ReadOptions, expected: Sequence[str] = (), keep: KeptRows = DATA_ROWS
 ) -> RawTable:
-    """Read a table. `known` holds column names to expect, which help to find the header."""
-    content, form = _unpacked(path)
-    with parsing(form):
-        if form == ".parquet":
+    """Read a table. The `expected` column names help to find the header."""
+    content, suffix = _read_unpacked(path)
+    with parsing(suffix):
+        if suffix == ".parquet":
             from quintet.data.formats.parquet import read_parquet
 
             raw = read_parquet(io.BytesIO(content))
-        elif form in (".xlsx", ".xls"):
-            raw = read_workbook(content, reading, known, keep)
+        elif suffix in (".xlsx", ".xls"):
+            raw = read_workbook(content, options, expected, keep)
         else:
-            text, encoding = table_detection.decode(content, reading.encoding)
+            text, encoding = table_detection.decode(content, options.encoding)
             del content
-            if form == ".arff":
+            if suffix == ".arff":
                 frame, weights = read_arff(text)
                 raw = RawTable(frame, [f"{encoding} ARFF"], weights=weights)
             else:
-                raw = next(delimited_blocks([text], encoding, known, form == ".data", keep))
+                raw = next(delimited_blocks([text], encoding, expected, suffix == ".data", keep))
     if raw.frame.empty:
         raise DatasetError("has no rows of data. Add rows below the header.")
     return raw
 
 
 def delimited_blocks(
-    texts: Iterable[str], encoding: str, known: Sequence[str], headless: bool, keep: KeptRows
+    texts: Iterable[str], encoding: str, expected: Sequence[str], headless: bool, keep: KeptRows
 ) -> Iterator[RawTable]:
-    """The cells of each of the `texts`, which hold whole rows. The first decides the layout."""
-    texts, before = iter(texts), 0
-    text, separator = table_detection.tidy_text(next(texts), known)
+    """Parse each of the `texts`, which hold whole rows. The first decides the layout."""
+    texts, offset = iter(texts), 0
+    text, separator = table_detection.tidy_text(next(texts), expected)
     how = [
         f"{encoding} text separated by {table_detection.SEPARATORS.get(separator, repr(separator))}"
     ]
     warnings: list[str] = []
     sample = list(islice(table_detection.split_rows(text, separator), table_detection.SAMPLE))
     header = table_detection.find_header(
-        sample, known, how, warnings, headless, not keep.subheaders
+        sample, expected, how, warnings, headless, not keep.subheaders
     )
     while True:
         cells = delimited.read_body(
-            text, separator, header, sample, how, warnings, keep.empty, before
+            text, separator, header, sample, how, warnings, keep.empty, offset
         )
         yield RawTable(header.naming(cells), how, separator, warnings, subheaders=header.subheaders)
-        before, how, warnings = before + text.count("\n"), [], []
+        offset, how, warnings = offset + text.count("\n"), [], []
         if not (text := next(texts, "")):
             return
-        text = table_detection.tidy_lines(text, separator, before)
+        text = table_detection.tidy_lines(text, separator, offset)

@@ -13,6 +13,7 @@ from quintet.data.columns.frames import declared_cells, from_arrow
 from quintet.data.raw import RawTable
 from quintet.data.spec import check_bytes, check_line, check_shape
 
+# These were chosen by judgement: larger blocks have less overhead, but take more memory.
 _BLOCK_CELLS, _BLOCK_BYTES = 2**19, 2**25
 
 
@@ -24,7 +25,7 @@ def _batches(file: Any, **options: Any) -> Iterator[Any]:
 
 
 def _text_bytes(column: Any) -> np.ndarray:
-    """For each row. Lists and records count all that they hold, in equal parts."""
+    """Count the bytes of text in each row. Lists and records share their total out equally."""
     if pa.types.is_dictionary(column.type):
         return np.asarray(pc.binary_length(column.dictionary).take(column.indices).fill_null(0))
     if pa.types.is_nested(column.type):
@@ -34,7 +35,7 @@ def _text_bytes(column: Any) -> np.ndarray:
 
 
 def _row_bytes(file: Any) -> Iterator[np.ndarray]:
-    """What the text of each row unpacks to, in batches."""
+    """Yield the number of bytes that each row's text unpacks to, in batches."""
     metadata = pq.read_metadata(file)
     leaves = map(metadata.schema.column, range(metadata.num_columns))
     if texts := [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]:
@@ -44,18 +45,18 @@ def _row_bytes(file: Any) -> Iterator[np.ndarray]:
             yield np.asarray(sizes)
 
 
-def _cells(table: Any, before: int = 0) -> RawTable:
-    """`before` rows of the file came earlier. A named index that only counts is not stored."""
+def _to_raw_table(table: Any, offset: int = 0) -> RawTable:
+    """Convert rows that follow `offset` others, restoring a named range index from metadata."""
     metadata = table.schema.pandas_metadata or {}
     for index in metadata.get("index_columns", []):
         if isinstance(index, dict) and index["name"]:
-            counted = index["start"] + index["step"] * (before + np.arange(len(table)))
-            table = table.add_column(0, str(index["name"]), pa.array(counted))
+            index_values = index["start"] + index["step"] * (offset + np.arange(len(table)))
+            table = table.add_column(0, str(index["name"]), pa.array(index_values))
         elif isinstance(index, str):
             values, table = table[index], table.drop_columns(index)
             unnamed = index.startswith("__index_level_")
             table = table if unnamed else table.add_column(0, index, values)
-    table, lines = table.replace_schema_metadata(), range(before + 1, before + len(table) + 1)
+    table, lines = table.replace_schema_metadata(), range(offset + 1, offset + len(table) + 1)
     frame = declared_cells(from_arrow(table)).set_axis(lines)
     verbatim = table.to_pandas(use_threads=False, types_mapper=pd.ArrowDtype)
     return RawTable(
@@ -68,14 +69,14 @@ def read_parquet(file: Any) -> RawTable:
     check_shape(metadata.num_rows, metadata.num_columns)
     check_bytes(sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)))
     check_bytes(sum(int(sizes.sum()) for sizes in _row_bytes(file)))
-    return _cells(pq.ParquetFile(file).read(use_threads=False))
+    return _to_raw_table(pq.ParquetFile(file).read(use_threads=False))
 
 
 def parquet_blocks(file: Any) -> Iterator[RawTable]:
-    """Of a bounded size, however long the file is."""
+    """Yield blocks of a bounded size, however long the file is."""
     longest = max((int(sizes.max()) for sizes in _row_bytes(file)), default=0)
-    table, before = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
+    table, offset = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
     rows = 1 + min(_BLOCK_CELLS // table.metadata.num_columns, _BLOCK_BYTES // (1 + longest))
     for batch in table.iter_batches(rows, use_threads=False):
-        yield _cells(pa.Table.from_batches([batch]), before)
-        before += len(batch)
+        yield _to_raw_table(pa.Table.from_batches([batch]), offset)
+        offset += len(batch)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 Row = tuple[int, list[str]]  # line number, cells
+# The sample's size, and the thresholds in the functions below, were chosen by judgement. They trade
+# layouts that are misread against time and needless stops.
 SAMPLE = 100
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
@@ -24,9 +26,10 @@ _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 @dataclass(frozen=True)
 class Header:
-    """`cells` has a name or nothing for each column. The data begins after line `end`.
+    """A table's header, whose `cells` have a name or nothing for each column.
 
-    With `subheaders`, rows of units or questions lie between the names and the data.
+    The data begins after line `end`. With `subheaders`, rows of units or questions lie between the
+    names and the data.
     """
 
     cells: list[str]
@@ -40,11 +43,11 @@ class Header:
 
     @property
     def named(self) -> int:
-        """The cells that a row needs, to reach the last name."""
+        """The number of cells that a row needs to reach the last name."""
         return max(i for i, name in enumerate(self.cells) if name) + 1
 
     def naming(self, cells: "pd.DataFrame") -> "pd.DataFrame":
-        """Columns by position become columns by name, less row names and empty, unnamed ones."""
+        """Name the columns, and drop row names and columns that are both empty and unnamed."""
         names = {
             i: name or f"unnamed {i + 1}"
             for i, name in enumerate(self.names)
@@ -55,18 +58,18 @@ class Header:
         return cells
 
 
-def decode(raw: bytes, encoding: str = "") -> tuple[str, str]:
-    """Text and the encoding it was in."""
+def decode(content: bytes, encoding: str = "") -> tuple[str, str]:
+    """Decode bytes, and return the text with the encoding that it was in."""
     from bs4 import UnicodeDammit
 
     if encoding:
-        return raw.decode(encoding).removeprefix("\ufeff"), encoding
-    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
-def _tidied(text: str, separator: str) -> str:
-    """Without the spaces around quoted cells, or the spare ones where spaces separate."""
+def _strip(text: str, separator: str) -> str:
+    """Remove the spaces around quoted cells, or the spare ones where spaces separate."""
     if separator == " ":
         return re.sub(rf"(?m)({_QUOTED})|^ +| +$|(?<= ) +", r"\1", text.replace("\t", " "))
     end = text.rfind('"') + 2
@@ -76,12 +79,12 @@ def _tidied(text: str, separator: str) -> str:
     return re.sub(rf"(?<!{inside}) *({_QUOTED}) *(?!{inside})", r"\1", text)
 
 
-def _check_quotes(text: str, separator: str, before: int) -> None:
+def _check_quotes(text: str, separator: str, offset: int) -> None:
     inside = rf"[^{re.escape(separator)}\n]"
     text = text[: text.rfind('"') + 2]
-    sound = re.match(rf'(?:[^"]++|(?<!{inside}){_QUOTED}(?!{inside})|(?<={inside})")*+', text)
-    if sound and sound.end() < len(text):
-        line = before + text.count("\n", 0, sound.end()) + 1
+    valid = re.match(rf'(?:[^"]++|(?<!{inside}){_QUOTED}(?!{inside})|(?<={inside})")*+', text)
+    if valid and valid.end() < len(text):
+        line = offset + text.count("\n", 0, valid.end()) + 1
         raise DatasetError(
             f"has broken quoting at line {line}. Close the quote, and double any quote inside a "
             "quoted cell."
@@ -89,7 +92,7 @@ def _check_quotes(text: str, separator: str, before: int) -> None:
 
 
 def split_rows(text: str, separator: str) -> Iterator[Row]:
-    """The non-empty rows of tidy text, one at a time."""
+    """Yield the non-empty rows of tidy text."""
     csv.field_size_limit(2**30)
     reader = csv.reader((line[0] for line in re.finditer(".*\n?", text)), delimiter=separator)
     last = 0
@@ -108,37 +111,37 @@ def _mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
-def _find_separator(text: str, known: Sequence[str]) -> str:
-    """The one that yields a known name, and then the most rows of one width."""
-    wanted, top = set(map(fold_name, known)), text[: 2**20]
+def _find_separator(text: str, expected: Sequence[str]) -> str:
+    """Choose the separator that yields an expected name, and then the most rows of one width."""
+    folded, top = set(map(fold_name, expected)), text[: 2**20]
 
     def sample(separator: str) -> list[list[str]]:
-        return [row for _, row in islice(split_rows(_tidied(top, separator), separator), SAMPLE)]
+        return [row for _, row in islice(split_rows(_strip(top, separator), separator), SAMPLE)]
 
-    def fit(rows: list[list[str]]) -> tuple[bool, int]:
+    def score(rows: list[list[str]]) -> tuple[bool, int]:
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        named = any(len(row) > 1 and wanted & set(map(fold_name, row)) for row in rows[:30])
-        return bool(wanted) and named, max(widths.values(), default=0)
+        has_name = any(len(row) > 1 and folded & set(map(fold_name, row)) for row in rows[:30])
+        return bool(folded) and has_name, max(widths.values(), default=0)
 
-    fits = {mark: fit(sample(mark)) if mark in top else (False, 0) for mark in "\t;,|"}
-    best = max(fits, key=lambda mark: fits[mark])  # a tab if none splits: commas are then text
-    named, agreeing = fits[best]
-    if named or not (rows := sample(" ")):
+    scores = {mark: score(sample(mark)) if mark in top else (False, 0) for mark in "\t;,|"}
+    best = max(scores, key=lambda mark: scores[mark])  # a tab if none splits: commas are then text
+    has_name, agreeing = scores[best]
+    if has_name or not (rows := sample(" ")):
         return best
     if best == "," and all(_NUMBER.fullmatch(c) for row in rows for c in row if "," in c):
         agreeing = 0  # they may all be decimal commas
-    if any(fold_name(" ".join(row)) in wanted for row in rows):  # one column, with spaces in it
+    if any(fold_name(" ".join(row)) in folded for row in rows):  # one column, with spaces in it
         return best
-    named, by_spaces = fit(rows)
+    has_name, by_spaces = score(rows)
     if best == "\t" and by_spaces == len(rows) and _mostly_numbers(rows[0]):
         return " "  # numbers lined up with a mix of tabs and spaces
-    return " " if 2 * agreeing <= len(rows) and (named or 2 * by_spaces > len(rows)) else best
+    return " " if 2 * agreeing <= len(rows) and (has_name or 2 * by_spaces > len(rows)) else best
 
 
-def tidy_text(text: str, known: Sequence[str] = ()) -> tuple[str, str]:
-    """Delimited text that any CSV parser splits alike, line for line, and its separator.
+def tidy_text(text: str, expected: Sequence[str] = ()) -> tuple[str, str]:
+    """Rewrite delimited text so that any CSV parser splits it alike, and find its separator.
 
-    `known` holds names expected in the header; a separator that yields them is preferred.
+    Lines keep their numbers. A separator that yields the `expected` names is preferred.
     """
     if "\0" in text[:4096]:
         raise DatasetError("is not text. Save it as CSV, or give it its real file extension.")
@@ -146,61 +149,61 @@ def tidy_text(text: str, known: Sequence[str] = ()) -> tuple[str, str]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if hint := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's separator line
         text = text[hint.end() :]
-    separator = hint[1] if hint else _find_separator(text, known)
+    separator = hint[1] if hint else _find_separator(text, expected)
     return tidy_lines(text, separator), separator
 
 
-def tidy_lines(text: str, separator: str, before: int = 0) -> str:
-    """The same for whole rows whose separator is known, which follow `before` other lines."""
-    text = _tidied(text, separator)
-    _check_quotes(text, separator, before)
+def tidy_lines(text: str, separator: str, offset: int = 0) -> str:
+    """Tidy whole rows whose separator is known, and which follow `offset` other lines."""
+    text = _strip(text, separator)
+    _check_quotes(text, separator, offset)
     return text
 
 
-def split_text(text: str, known: Sequence[str] = ()) -> tuple[Iterator[Row], str]:
-    """The non-empty rows of a short delimited text, and its separator."""
-    text, separator = tidy_text(text, known)
+def split_text(text: str, expected: Sequence[str] = ()) -> tuple[Iterator[Row], str]:
+    """Split a short delimited text into its non-empty rows, and give its separator too."""
+    text, separator = tidy_text(text, expected)
     return split_rows(text, separator), separator
 
 
-def _header_index(sample: list[Row], wanted: set[str]) -> int:
-    """Titles and notes fill few cells; the header is the first row about as full as the data."""
+def _header_index(sample: list[Row], folded: set[str]) -> int:
+    """Find the header: the first row about as full as the data, since titles fill few cells."""
     fills = [len(cells) - cells.count("") for _, cells in sample]
-    usual = sorted(fills)[len(fills) // 2]
-    full = [i for i, fill in enumerate(fills) if fill >= max(min(2, usual), 0.6 * usual)]
-    best, most = next((i for i in full if fills[i] >= usual - 1), full[0]), 0
+    median = sorted(fills)[len(fills) // 2]
+    full = [i for i, fill in enumerate(fills) if fill >= max(min(2, median), 0.6 * median)]
+    best, top = next((i for i in full if fills[i] >= median - 1), full[0]), 0
     for i in full:
-        if most < len(wanted) and (found := len(wanted & set(map(fold_name, sample[i][1])))) > most:
-            best, most = i, found
+        if top < len(folded) and (hits := len(folded & set(map(fold_name, sample[i][1])))) > top:
+            best, top = i, hits
     return best
 
 
-def _recurring(cells: list[str], rows: list[Row]) -> list[bool]:
-    """For each cell, whether another row has the same in its column."""
+def _recurring_cells(cells: list[str], rows: list[Row]) -> list[bool]:
+    """Flag each cell that another row has too, in the same column."""
     columns = zip_longest(cells, *(row[: len(cells)] for _, row in rows if row != cells))
     return [bool(cell) and cell in others for cell, *others in columns]
 
 
-def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) -> bool:
-    """Whether the row taken for the header is data instead. Stops where that is unclear."""
+def _is_data(first: Row, sample: list[Row], folded: set[str], headless: bool) -> bool:
+    """Say whether the row taken for the header is data instead, or stop if that is unclear."""
     line, cells = first
     numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-    recurs = _recurring(cells, sample)
+    recurs = _recurring_cells(cells, sample)
     counting = cells in ([str(i + start) for i in range(len(cells))] for start in (0, 1))
-    alike = not counting and all(
-        number or again or _is_gap(cell)
-        for cell, number, again in zip(cells, numbers, recurs, strict=True)
+    like_data = not counting and all(
+        number or repeats or _is_gap(cell)
+        for cell, number, repeats in zip(cells, numbers, recurs, strict=True)
     )
-    if named := [i for i, cell in enumerate(cells) if fold_name(cell) in wanted]:
-        if not (alike and all(recurs[i] for i in named)):
+    if named := [i for i, cell in enumerate(cells) if fold_name(cell) in folded]:
+        if not (like_data and all(recurs[i] for i in named)):
             return False
-    elif wanted and all(re.fullmatch(r"column \d+", name) for name in wanted):
+    elif folded and all(re.fullmatch(r"column \d+", name) for name in folded):
         return not any(re.fullmatch(r"column \d+", fold_name(cell)) for cell in cells)
     elif not (recurs[-1] or _mostly_numbers(cells) or (headless and any(numbers + recurs))):
-        values = sum(number or again for number, again in zip(numbers, recurs, strict=True))
+        values = sum(number or repeats for number, repeats in zip(numbers, recurs, strict=True))
         if not (recurs[0] and values > 1):  # the class may come first
             return False
-    elif not wanted and (headless or (alike and any(numbers))):
+    elif not folded and (headless or (like_data and any(numbers))):
         return True
     raise DatasetError(
         f"seems to have no header: line {line} looks like data. Add a row of column names, or "
@@ -208,12 +211,12 @@ def _is_data(first: Row, sample: list[Row], wanted: set[str], headless: bool) ->
     )
 
 
-def _describes_columns(cells: list[str], body: list[Row]) -> bool:
-    """Whether a row holds questions or units: words of its own, above numbers or set answers."""
+def _is_subheader(cells: list[str], body: list[Row]) -> bool:
+    """Say whether a row holds questions or units: unique words above numbers or set answers."""
     filled = [i for i, cell in enumerate(cells) if not _is_gap(cell)]
     if len(body) < 5 or len(filled) < 2 or any(_NUMBER.fullmatch(cell) for cell in cells):
         return False
-    if any(_recurring([cell if not _is_gap(cell) else "" for cell in cells], body)):
+    if any(_recurring_cells([cell if not _is_gap(cell) else "" for cell in cells], body)):
         return False
     below = [[row[i] for _, row in body if i < len(row) and not _is_gap(row[i])] for i in filled]
     over_numbers = any(
@@ -224,18 +227,18 @@ def _describes_columns(cells: list[str], body: list[Row]) -> bool:
 
 
 def _has_row_names(names: list[str], body: list[Row]) -> bool:
-    """R writes a name before each row, and nothing above those in the header."""
+    """Say whether each row starts with a name that has no header above it, as R writes them."""
     if not body or any(len(row) != len(names) + 1 for _, row in body):
         return False
     firsts = [row[0] for _, row in body]
     distinct = len(set(firsts)) == len(firsts) and all(firsts)
-    measured = any(_NUMBER.fullmatch(cell) and not cell.isdecimal() for cell in firsts)
-    return distinct and not measured and any(row[-1] for _, row in body)
+    has_fractions = any(_NUMBER.fullmatch(cell) and not cell.isdecimal() for cell in firsts)
+    return distinct and not has_fractions and any(row[-1] for _, row in body)
 
 
 def find_header(
     sample: list[Row],
-    known: Sequence[str],
+    expected: Sequence[str],
     notes: list[str],
     warnings: list[str],
     headless: bool = False,
@@ -248,15 +251,15 @@ def find_header(
     """
     if not sample:
         raise DatasetError("is empty. It needs a header and rows of data.")
-    wanted = set(map(fold_name, known))
-    start = _header_index(sample, wanted)
+    folded = set(map(fold_name, expected))
+    start = _header_index(sample, folded)
     (line, cells), body = sample[start], sample[start + 1 :]
     check_shape(0, len(cells))
-    if _is_data(sample[start], sample, wanted, headless):
+    if _is_data(sample[start], sample, folded, headless):
         line = next(number for number, row in sample if len(row) == len(cells))
         width = max(i for _, row in sample for i, cell in enumerate(row[: len(cells)]) if cell) + 1
-        said = notes if headless or wanted else warnings
-        said.append(f"No header: line {line} was read as data, and the columns were numbered.")
+        messages = notes if headless or folded else warnings
+        messages.append(f"No header: line {line} was read as data, and the columns were numbered.")
         return Header([f"column {i + 1}" for i in range(width)], line - 1)
     if start:
         notes.append(f"header on line {line}, {start} line(s) above it skipped")
@@ -274,7 +277,7 @@ def find_header(
         return Header(["", *cells], line, row_names=True)
     for count in (2, 1) if subheaders else ():
         extra = [row for row in body[:count] if row[1] != cells]
-        if len(extra) == count and all(_describes_columns(r, body[count:]) for _, r in extra):
+        if len(extra) == count and all(_is_subheader(r, body[count:]) for _, r in extra):
             warnings.extend(
                 f"Line {number} was left out as a further header row. Correct it if it is data."
                 for number, _ in extra
@@ -286,7 +289,7 @@ def find_header(
 def data_rows(
     rows: Iterable[Row], header: Header, notes: list[str], ragged: bool = False
 ) -> Iterator[Row]:
-    """The rows that are data, each as wide as the header.
+    """Yield the rows that are data, each as wide as the header.
 
     A short row is an error, unless `ragged` allows its last cells to be left off.
     """
@@ -306,11 +309,11 @@ def data_rows(
 
 
 def find_table(
-    rows: Iterable[Row], known: Sequence[str], notes: list[str], ragged: bool = False
+    rows: Iterable[Row], expected: Sequence[str], notes: list[str], ragged: bool = False
 ) -> tuple[list[str], Iterator[Row]]:
-    """The column names and the data rows of a table that is split into rows already."""
+    """Find the column names and the data rows of a table that is split into rows already."""
     rows = iter(rows)
     sample = list(islice(rows, SAMPLE))
-    header = find_header(sample, known, notes, notes)
+    header = find_header(sample, expected, notes, notes)
     body = (row for row in chain(sample, rows) if row[0] > header.end)
     return header.names, data_rows(body, header, notes, ragged)

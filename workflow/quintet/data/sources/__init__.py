@@ -1,1 +1,1 @@
-"""Where a data set's file comes from."""
+"""Find or download the file of a data set."""

@@ -17,31 +17,37 @@ from quintet.layout import safe_name
 Result = TypeVar("Result")
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
 SUITE = "openml-suite:"
-_UNCHECKED = "The ARFF download failed, so OpenML's Parquet file is used, which has no checksum."
+_NO_CHECKSUM_WARNING = (
+    "The ARFF download failed, so OpenML's Parquet file is used, which has no checksum."
+)
 
 
 def in_folder(folder: str | Path | None, name: str) -> list[Path]:
-    """The files `<name>.<known extension>` in a mirror or download folder."""
+    """List the files `<name>.<known extension>` in a mirror or download folder."""
     if not folder:
         return []
-    paths = (Path(folder, name + form + packed) for form in FORMATS for packed in ("", ".gz"))
+    paths = (
+        Path(folder, name + suffix + compression)
+        for suffix in FORMATS
+        for compression in ("", ".gz")
+    )
     return [path for path in paths if path.is_file()]
 
 
-def _note(path: Path) -> Path:
-    """Beside a download: where it came from, its checksum, and what OpenML says about it."""
+def _note_path(path: Path) -> Path:
+    """Locate the note beside a download, which has its source, checksum and OpenML's metadata."""
     return path.with_name(path.name + ".source.json")
 
 
 def _read_note(path: Path) -> dict[str, Any]:
-    return store.read_json(_note(path)) if _note(path).exists() else {}
+    return store.read_json(_note_path(path)) if _note_path(path).exists() else {}
 
 
-def _verified(source: Source, path: Path, shown: object) -> str:
+def _verify_sha256(source: Source, path: Path, display_name: object) -> str:
     digest = disk.sha256(path)
     if source.sha256 and digest != source.sha256:
         raise DatasetError(
-            f"{shown}: has SHA-256 {digest}, but the sheet says {source.sha256}. "
+            f"{display_name}: has SHA-256 {digest}, but the sheet says {source.sha256}. "
             "Replace the file, or correct the sheet."
         )
     return digest
@@ -52,22 +58,26 @@ def _is_local(source: Source) -> bool:
 
 
 def supplied_files(source: Source, mirror: str | None) -> list[Path]:
-    """The user's own or mirrored files that `fetch` chooses among, each followed by its note.
+    """List the user's own or mirrored files that `fetch` chooses among, each followed by its note.
 
     Downloads are not among them: `fetch` makes those, and checks them against their notes.
     """
     paths = [Path(source.source)] if _is_local(source) else in_folder(mirror, source.name)
-    return [file for path in paths for file in (path, _note(path)) if file.is_file()]
+    return [file for path in paths for file in (path, _note_path(path)) if file.is_file()]
 
 
 def _receipt(source: Source, path: Path, *warnings: str) -> dict[str, Any]:
-    found = {"path": str(path), "sha256": _verified(source, path, path), "source": source.source}
+    base = {
+        "path": str(path),
+        "sha256": _verify_sha256(source, path, path),
+        "source": source.source,
+    }
     note = _read_note(path)
-    return note | found | ({"warnings": [*note.get("warnings", []), *warnings]} if warnings else {})
+    return note | base | ({"warnings": [*note.get("warnings", []), *warnings]} if warnings else {})
 
 
-def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
-    """A receipt for the file with the sheet's checksum, else from its source, else the first."""
+def _mirror_receipt(source: Source, paths: list[Path]) -> dict[str, Any]:
+    """Make a receipt for the file with the sheet's checksum, else its source, else the first."""
     pinned = [path for path in paths if source.sha256 and disk.sha256(path) == source.sha256]
     path = min(pinned or paths, key=lambda path: _read_note(path).get("source") != source.source)
     note, warnings = _read_note(path), []
@@ -79,7 +89,7 @@ def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
     if source.kind == "openml" and "ignore" not in note:
         warnings.append(
             f"The mirror's {path.name} does not say which target and ignored columns OpenML gives "
-            f"it. Copy {_note(path).name} from the download folder too, or check `target` and "
+            f"it. Copy {_note_path(path).name} from the download folder too, or check `target` and "
             "`ignore` in the sheet."
         )
     return _receipt(source, path, *warnings)
@@ -88,15 +98,15 @@ def _mirrored(source: Source, paths: list[Path]) -> dict[str, Any]:
 def fetch(
     source: Source, downloads: Path, mirror: str | None, network: NetworkOptions
 ) -> dict[str, Any]:
-    """A receipt for the data set's file: from its own path, the mirror, a kept copy or the net.
+    """Get a data set's file from its path, the mirror, a kept copy or the net, and give a receipt.
 
-    It has `path`, `sha256` and `source`, and may have `target`, `ignore`, `official_folds` and
-    `warnings`.
+    The receipt has `path`, `sha256` and `source`, and may have `target`, `ignore`, `official_folds`
+    and `warnings`.
     """
     if _is_local(source):
         return _receipt(source, Path(source.source))
     if mirrored := in_folder(mirror, source.name):
-        return _mirrored(source, mirrored)
+        return _mirror_receipt(source, mirrored)
     if source.kind == "file":
         raise DatasetError(f"{source.source}: no such file. Correct the path.")
     for path in in_folder(downloads, source.name):
@@ -107,7 +117,7 @@ def fetch(
     return _receipt(source, _download(source, downloads, network))
 
 
-def _retried(
+def _retry(
     attempt: Callable[[], Result], source: str, file: str, network: NetworkOptions
 ) -> Result:
     for number in range(network.retries + 1):
@@ -124,7 +134,7 @@ def _retried(
 
 
 def suite_sheet(suite: str, downloads: Path, mirror: str | None, network: NetworkOptions) -> Path:
-    """A sheet of an OpenML suite's tasks. It is asked for once, and kept with the downloads."""
+    """Get a sheet of an OpenML suite's tasks. It is asked for once, and kept with the downloads."""
     if not (number := suite.removeprefix(SUITE).strip()).isdecimal():
         raise DatasetError(f"'{suite}' needs a numeric id, as in {SUITE}99.")
     name = f"openml-suite-{int(number)}.tsv"
@@ -135,47 +145,47 @@ def suite_sheet(suite: str, downloads: Path, mirror: str | None, network: Networ
         disk.write_text(downloads / name, "name\tsource\n" + "".join(rows))
         return downloads / name
 
-    kept = (
+    cached = (
         path for folder in (mirror, downloads) if folder and (path := Path(folder, name)).is_file()
     )
-    return next(kept, None) or _retried(write, suite, name, network)
+    return next(cached, None) or _retry(write, suite, name, network)
 
 
-def _usual_ending(source: Source) -> str:
+def _default_ending(source: Source) -> str:
     return ".arff" if source.kind == "openml" else extension(urlsplit(source.source).path) or ".csv"
 
 
 def _download(source: Source, downloads: Path, network: NetworkOptions) -> Path:
-    """Each of OpenML's formats gets all its attempts before the next is tried."""
-    file = source.name + _usual_ending(source)
+    """Download a data set. Each of OpenML's formats gets all its attempts before the next."""
+    file = source.name + _default_ending(source)
 
-    def keep(ending: str, write: Callable[[Path], dict[str, Any] | None]) -> Path:
+    def keep_file(ending: str, write: Callable[[Path], dict[str, Any] | None]) -> Path:
         path = downloads / (source.name + ending)
         with disk.atomic(path) as scratch:
-            note = _retried(partial(write, scratch), source.source, file, network) or {}
-            digest = _verified(source, scratch, source.source)
-        store.write_json(_note(path), note | {"source": source.source, "sha256": digest})
+            note = _retry(partial(write, scratch), source.source, file, network) or {}
+            digest = _verify_sha256(source, scratch, source.source)
+        store.write_json(_note_path(path), note | {"source": source.source, "sha256": digest})
         return path
 
     if source.kind == "sklearn":
-        return keep(".csv", partial(_bundled, source.source))
+        return keep_file(".csv", partial(_write_bundled, source.source))
     if source.kind == "url":
         save = partial(transfer.save, source.source, timeout=network.timeout)
-        return keep(_usual_ending(source), save)
-    found = _retried(partial(openml.describe, source.source, network), source.source, file, network)
+        return keep_file(_default_ending(source), save)
+    info = _retry(partial(openml.describe, source.source, network), source.source, file, network)
     failures = []
-    for ending in found.urls:
+    for ending in info.urls:
         try:
-            return keep(ending, partial(openml.download, source.source, found, ending, network))
+            return keep_file(ending, partial(openml.download, source.source, info, ending, network))
         except DatasetError as failure:
             failures.append(failure)
             if not source.sha256:
-                found.note.setdefault("warnings", []).append(_UNCHECKED)
+                info.note.setdefault("warnings", []).append(_NO_CHECKSUM_WARNING)
     failures.append(DatasetError(f"{source.source}: OpenML has it neither as ARFF nor as Parquet."))
     raise failures[0]
 
 
-def _bundled(source: str, path: Path) -> dict[str, Any]:
+def _write_bundled(source: str, path: Path) -> dict[str, Any]:
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{source.partition(':')[2]}")(as_frame=True)

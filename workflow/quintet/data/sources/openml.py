@@ -1,6 +1,6 @@
-"""OpenML's data sets, tasks and suites, as the `openml` package describes them.
+"""Fetch OpenML's data sets, tasks and suites, as the `openml` package describes them.
 
-The package sets no time-out and writes its cache in place. So each question gets a time limit and
+The package sets no time-out and writes its cache in place. So each query gets a time limit and
 a cache of its own, and files are downloaded by `transfer`.
 """
 
@@ -23,15 +23,18 @@ from quintet.data.spec import check_shape
 from quintet.errors import DatasetError, about_file, brief
 
 Answer = TypeVar("Answer")
-# OpenML's error codes that another attempt will not cure. Others, such as 107 for "busy", may pass.
-_UNKNOWN, _DENIED = (111, 151, 601), (102, 103, 112, 602)
-_SPLIT_LINES = 1_000_000  # read at a time
+# Another attempt will not cure these errors of OpenML. Others, such as 107 for "busy", may pass.
+_UNKNOWN_CODES, _DENIED_CODES = (111, 151, 601), (102, 103, 112, 602)
+_SPLIT_LINES_PER_BLOCK = 1_000_000  # by judgement, to bound the memory
 _NOUNS = {"openml": "data set", "openml-task": "task", "openml-suite": "suite"}
 
 
 @dataclass(frozen=True)
 class DatasetDescription:
-    """`urls` maps file endings to addresses, the preferred first. `md5` is that of `main_url`."""
+    """Where OpenML keeps a data set's files, and the note to store beside a download.
+
+    `urls` maps file endings to addresses, the preferred first. `md5` is that of `main_url`.
+    """
 
     urls: dict[str, str]
     main_url: str
@@ -41,47 +44,47 @@ class DatasetDescription:
 
 def _raise_if_refused(source: str, code: int | None) -> None:
     noun = _NOUNS[source.partition(":")[0]]
-    if code in _UNKNOWN:
+    if code in _UNKNOWN_CODES:
         raise DatasetError(
             f"{source}: OpenML has no public {noun} with this id. Check the id."
         ) from None
-    if code in _DENIED:
+    if code in _DENIED_CODES:
         raise DatasetError(
             f"{source}: OpenML denies access to this {noun}. Set `apikey` in "
             "~/.config/openml/config to the key of an account that may see it."
         ) from None
 
 
-def _ask(source: str, network: NetworkOptions, question: Callable[[Any, int], Answer]) -> Answer:
-    """`question` gets the package, and the id in `source`."""
+def _call_api(source: str, network: NetworkOptions, query: Callable[[Any, int], Answer]) -> Answer:
+    """Call `query` with the `openml` package and the id in `source`, within the time limit."""
     import openml
     from openml import exceptions as errors
 
     number = source.partition(":")[2]
-    answer: Future[Answer] = Future()
+    future: Future[Answer] = Future()
 
     def work() -> None:
         try:
-            answer.set_result(question(openml, int(number)))
+            future.set_result(query(openml, int(number)))
         except Exception as error:  # an odd reply raises whatever its parser happens to
-            answer.set_exception(error)
+            future.set_exception(error)
 
     openml.config.server = network.openml_server.rstrip("/")
     openml.config.set_retry_policy("human", 1)
-    logging.disable(logging.WARNING)  # of every uncompressed reply
+    logging.disable(logging.WARNING)  # the package warns of every uncompressed reply
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         openml.config.set_root_cache_directory(cache)
         threading.Thread(target=work, daemon=True).start()
         try:
-            return answer.result(network.timeout)
+            return future.result(network.timeout)
         except TimeoutError:
             raise TransientError("the request timed out") from None
         except Exception as error:
             denied = errors.OpenMLPrivateDatasetError | errors.OpenMLNotAuthorizedError  # no `code`
-            code = _DENIED[0] if isinstance(error, denied) else getattr(error, "code", None)
+            code = _DENIED_CODES[0] if isinstance(error, denied) else getattr(error, "code", None)
             _raise_if_refused(source, code)
-            unread = isinstance(error, KeyError)
-            cause = "the reply is a web page, or lacks a part" if unread else brief(error)
+            malformed = isinstance(error, KeyError)
+            cause = "the reply is a web page, or lacks a part" if malformed else brief(error)
             key = openml.config.apikey
             raise TransientError(cause.replace(key, "...") if key else cause) from None
         finally:
@@ -89,15 +92,15 @@ def _ask(source: str, network: NetworkOptions, question: Callable[[Any, int], An
 
 
 def _api_key(url: str, network: NetworkOptions) -> str:
-    """That of the package's settings, for the server's domain only."""
+    """Give the API key in the package's settings, but only for the server's own domain."""
     import openml
 
     domain = (urlsplit(network.openml_server).hostname or "").removeprefix("www.")
     return str(openml.config.apikey) * f".{urlsplit(url).hostname}".endswith(f".{domain}")
 
 
-def _save(source: str, url: str, network: NetworkOptions, path: Path) -> None:
-    """OpenML gives all its errors the same HTTP status, so the code in the reply decides."""
+def _save_url(source: str, url: str, network: NetworkOptions, path: Path) -> None:
+    """Download a file. OpenML's errors share one HTTP status, so the code in the reply decides."""
     try:
         save(url, path, network.timeout, _api_key(url, network))
     except BadRequestError as refusal:
@@ -107,27 +110,27 @@ def _save(source: str, url: str, network: NetworkOptions, path: Path) -> None:
         raise TransientError(f"{url} answered {answer}") from None
 
 
-def _data_set(openml: Any, number: int) -> DatasetDescription:
-    found = openml.datasets.get_dataset(number)
+def _describe_dataset(openml: Any, number: int) -> DatasetDescription:
+    dataset = openml.datasets.get_dataset(number)
     cached = Path(openml.config.get_cache_directory(), "datasets", str(number), "description.xml")
     reply = ElementTree.fromstring(cached.read_text("utf-8").strip())  # two fields are only there
-    lists = [found.row_id_attribute or "", *(found.ignore_attribute or [])]
+    lists = [dataset.row_id_attribute or "", *(dataset.ignore_attribute or [])]
     names = (name.strip(' "') for entry in lists for name in entry.split(","))
-    note = {"target": found.default_target_attribute, "ignore": list(filter(None, names))}
+    note = {"target": dataset.default_target_attribute, "ignore": list(filter(None, names))}
     if (status := reply.findtext("{*}status") or "active") != "active":
         note["warnings"] = [
             f"OpenML marks openml:{number} as {status.replace('_', ' ')}, so it may have known "
             "faults. Look there for an active version."
         ]
-    main_url = found.url or ""
+    main_url = dataset.url or ""
     ending = ".parquet" if main_url.endswith((".pq", ".parquet")) else ".arff"
     urls = {".arff": "", ".parquet": reply.findtext("{*}parquet_url"), ending: main_url}
     offered = {ending: address for ending, address in urls.items() if address}
-    return DatasetDescription(offered, main_url, found.md5_checksum or "", note)
+    return DatasetDescription(offered, main_url, dataset.md5_checksum or "", note)
 
 
 def _official_folds(path: Path) -> list[list[int]]:
-    """A task's file of splits gives, for each repeat, the fold in which each row is tested.
+    """Read from a task's file of splits the fold that tests each row, for each repeat.
 
     The file has a line for each row, fold and repeat, so it is read in blocks.
     """
@@ -136,22 +139,22 @@ def _official_folds(path: Path) -> list[list[int]]:
     with path.open(encoding="latin-1") as file:
         header = takewhile(lambda line: not line.startswith("@data"), map(str.lower, file))
         names = re.findall(r"(?m)^@attribute\s+\W?(\w+)", "".join(header))
-        blocks = pd.read_csv(file, names=names, comment="%", chunksize=_SPLIT_LINES)
-        tested = pd.concat(
+        blocks = pd.read_csv(file, names=names, comment="%", chunksize=_SPLIT_LINES_PER_BLOCK)
+        test_rows = pd.concat(
             block.loc[block["type"].str.contains("TEST"), ["repeat", "rowid", "fold"]].astype(int)
             for block in blocks
         )
-    check_shape(rows := tested["rowid"].max() + 1, 0)
-    whole = len(tested) == tested["repeat"].nunique() * rows
-    if not whole or tested.duplicated(["repeat", "rowid"]).any():
+    check_shape(rows := test_rows["rowid"].max() + 1, 0)
+    complete = len(test_rows) == test_rows["repeat"].nunique() * rows
+    if not complete or test_rows.duplicated(["repeat", "rowid"]).any():
         raise TransientError("its splits do not test each row once")
-    return list(tested.pivot(index="repeat", columns="rowid", values="fold").to_numpy().tolist())
+    return list(test_rows.pivot(index="repeat", columns="rowid", values="fold").to_numpy().tolist())
 
 
-def _task(source: str, network: NetworkOptions, scratch: Path) -> DatasetDescription:
-    """The package's `get_task` is not used, as it fails if the server has no list of features."""
+def _describe_task(source: str, network: NetworkOptions, scratch: Path) -> DatasetDescription:
+    """Describe a task. The package's `get_task` fails if the server has no list of features."""
     number = int(source.partition(":")[2])
-    _save(source, f"{network.openml_server.rstrip('/')}/task/{number}", network, scratch)
+    _save_url(source, f"{network.openml_server.rstrip('/')}/task/{number}", network, scratch)
     task = ElementTree.fromstring(scratch.read_bytes().strip())
 
     def field(*names: str) -> str:
@@ -161,20 +164,20 @@ def _task(source: str, network: NetworkOptions, scratch: Path) -> DatasetDescrip
     kind = field("task_type"), field("estimation_procedure", "type")
     if kind != ("Supervised Classification", "crossvalidation"):
         raise DatasetError(f"{source}: is no cross-validation of a classifier. Use {data_set}.")
-    found = describe(data_set, network)
-    _save(source, field("data_splits_url"), network, scratch)
+    description = describe(data_set, network)
+    _save_url(source, field("data_splits_url"), network, scratch)
     with about_file(source):
-        own = {"target": field("target_feature"), "official_folds": _official_folds(scratch)}
-    return replace(found, note=found.note | own)
+        task_note = {"target": field("target_feature"), "official_folds": _official_folds(scratch)}
+    return replace(description, note=description.note | task_note)
 
 
 def describe(source: str, network: NetworkOptions) -> DatasetDescription:
-    """Of a data set, or of a task's data set with the task's target and `official_folds`."""
+    """Describe a data set, or a task's data set with the task's target and `official_folds`."""
     if source.startswith("openml:"):
-        return _ask(source, network, _data_set)
+        return _call_api(source, network, _describe_dataset)
     with tempfile.TemporaryDirectory() as folder:
         try:
-            return _task(source, network, Path(folder, "reply"))
+            return _describe_task(source, network, Path(folder, "reply"))
         except DatasetError:
             raise
         except (ElementTree.ParseError, AttributeError, KeyError, ValueError) as error:
@@ -182,26 +185,26 @@ def describe(source: str, network: NetworkOptions) -> DatasetDescription:
 
 
 def suite_tasks(source: str, network: NetworkOptions) -> dict[int, str]:
-    """Each task's id, with the name of its data set."""
+    """Map the id of each task in a suite to the name of its data set."""
 
-    def listed(openml: Any, number: int) -> dict[int, str]:
+    def list_tasks(openml: Any, number: int) -> dict[int, str]:
         ids = openml.study.get_suite(number).tasks
         names = openml.tasks.list_tasks(task_id=ids, output_format="dataframe").set_index("tid")
         return {task: names["name"].get(task, "task") for task in ids}
 
-    return _ask(source, network, listed)
+    return _call_api(source, network, list_tasks)
 
 
 def download(
-    source: str, found: DatasetDescription, ending: str, network: NetworkOptions, path: Path
+    source: str, description: DatasetDescription, ending: str, network: NetworkOptions, path: Path
 ) -> dict[str, Any]:
     """Write the checked file to `path`, and return the note to keep beside it."""
-    _save(source, url := found.urls[ending], network, path)
-    if url == found.main_url and found.md5:
+    _save_url(source, url := description.urls[ending], network, path)
+    if url == description.main_url and description.md5:
         with path.open("rb") as file:
             md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-        if md5 != found.md5.lower():
-            raise TransientError(f"its checksum is {md5}, but OpenML says {found.md5}")
+        if md5 != description.md5.lower():
+            raise TransientError(f"its checksum is {md5}, but OpenML says {description.md5}")
     elif ending == ".parquet":  # it has no checksum, but its footer shows that it is whole
         import pyarrow.parquet as pq
 
@@ -209,4 +212,4 @@ def download(
             pq.read_metadata(path)
         except (OSError, ValueError) as error:
             raise TransientError(brief(error)) from None
-    return found.note
+    return description.note

@@ -1,4 +1,4 @@
-"""A data set's receipt, `source.json`: which file it is, and where that was found."""
+"""Make and check a data set's receipt, `source.json`, which says what file it is and from where."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +12,7 @@ from quintet.errors import QuintetError
 
 
 def places_of(config: Mapping[str, Any]) -> tuple[Path, str | None, NetworkOptions]:
-    """Where files are looked for: among the downloads, in the mirror, and on the network."""
+    """Give the places to look for files: the downloads, the mirror and the network."""
     network = NetworkOptions(
         config["openml_server"], config["download_timeout"], config["download_retries"]
     )
@@ -24,12 +24,12 @@ def new_receipt(source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def checked_receipt(path: str, source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
-    """The stored receipt, with the file found again if it was moved or deleted since."""
+    """Load a stored receipt, and find its file again if that was moved or deleted since."""
     receipt = store.read_json(path)
     if Path(receipt["path"]).is_file() and disk.sha256(receipt["path"]) == receipt["sha256"]:
         return receipt
-    found = new_receipt(source, config)
-    if found["sha256"] != receipt["sha256"]:
+    current = new_receipt(source, config)
+    if current["sha256"] != receipt["sha256"]:
         Path(path).unlink()
         raise QuintetError(f"{source.source}: has changed since it was fetched. Run again.")
-    return found
+    return current

@@ -1,4 +1,4 @@
-"""One HTTP request for one file, and which of its failures are worth another attempt."""
+"""Download one file over HTTP, and tell which failures are worth another attempt."""
 
 import re
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ _WEB_PAGE = re.compile(
 
 @dataclass(frozen=True)
 class NetworkOptions:
-    """`timeout` is the seconds a server may stay silent; `retries` follow the first attempt."""
+    """The settings for downloads."""
 
     openml_server: str
-    timeout: float
-    retries: int
+    timeout: float  # the seconds that a server may stay silent
+    retries: int  # after the first attempt
 
 
 class TransientError(Exception):

@@ -1,1 +1,1 @@
-"""Which rows are trained and tested on."""
+"""Decide which rows are trained and tested on."""

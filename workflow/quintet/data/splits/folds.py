@@ -1,4 +1,4 @@
-"""Stratified folds, as one number per row."""
+"""Assign rows to stratified folds."""
 
 import numpy as np
 
@@ -6,15 +6,15 @@ from quintet.errors import DatasetError
 
 
 def stratified(labels: np.ndarray, folds: int, seed: int | list[int]) -> np.ndarray:
-    """A fold number per row.
+    """Give each row a fold number, with the classes spread evenly.
 
     Rows are shuffled, grouped by class and dealt out in turn, so fold sizes and each class's
     counts differ by at most one, however rare the class.
     """
     shuffled = np.random.default_rng(seed).permutation(len(labels))
-    dealt = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    order = shuffled[np.argsort(labels[shuffled], kind="stable")]
     assignment = np.empty(len(labels), np.int16)
-    assignment[dealt] = np.arange(len(labels)) % folds
+    assignment[order] = np.arange(len(labels)) % folds
     return assignment
 
 

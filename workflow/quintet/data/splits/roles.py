@@ -1,4 +1,4 @@
-"""Which rows each split trains and tests on, and their stored form."""
+"""Hold which rows each split trains and tests on, and save and load that."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,28 +17,29 @@ Split = tuple[np.ndarray, np.ndarray]  # the rows to fit on, and the rows to pre
 
 def roles_of(splits: Sequence[Split], rows: int) -> np.ndarray:
     roles = np.full((len(splits), rows), UNUSED, np.int8)
-    for own, (train, test) in zip(roles, splits, strict=True):
-        own[train], own[test] = TRAIN, TEST
+    for split_roles, (train, test) in zip(roles, splits, strict=True):
+        split_roles[train], split_roles[test] = TRAIN, TEST
     return roles
 
 
 def in_time_order(rows: np.ndarray, time: np.ndarray | None) -> np.ndarray:
-    """As they are, if there is no `time`. Learners are always given their rows this way."""
+    """Sort rows by `time`, if there is one. Learners are always given their rows this way."""
     return rows if time is None else rows[np.argsort(time[rows], kind="stable")]
 
 
 def splits_of(fold: np.ndarray) -> list[Split]:
-    """From a fold number per row."""
+    """Turn a fold number per row into one split for each fold."""
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
 @dataclass(frozen=True)
 class Splits:
-    """`roles` has shape (splits, rows). Tables call a split a fold, and count on across repeats.
+    """The role of each row in each cross-validation split, with the rows' labels and metadata.
 
-    `label` is learnt and selected from, and `truth` scored by. Both are positions in `classes`,
-    and differ only where noise was injected. `group` and `time` are each row's code and rank,
-    and `weight` how much it counts.
+    `roles` has shape (splits, rows). Tables call a split a fold, and count on across repeats.
+    `label` is learnt and selected from, and `truth` scored by. Both are positions in `classes`, and
+    differ only where noise was injected. `group` and `time` are each row's code and rank, and
+    `weight` how much it counts.
     """
 
     roles: np.ndarray
@@ -52,7 +53,7 @@ class Splits:
 
     @classmethod
     def of(cls, fold: np.ndarray, labels: np.ndarray, classes: list[str]) -> "Splits":
-        """From a fold number per row."""
+        """Make splits from a fold number per row."""
         return cls(roles_of(splits_of(fold), len(fold)), labels, labels, classes)
 
     @property
@@ -67,7 +68,7 @@ class Splits:
         return split // (self.count // self.repeats)
 
     def train(self, split: int) -> np.ndarray:
-        """Ascending, or in the order of time if there is one."""
+        """Give a split's training rows, ascending or in the order of time if there is one."""
         return in_time_order(np.flatnonzero(self.roles[split] == TRAIN), self.time)
 
     def test(self, split: int) -> np.ndarray:
@@ -81,22 +82,22 @@ class Splits:
     @cached_property
     def fold(self) -> np.ndarray:
         """The first split that tests each row, or -1."""
-        tested = self.roles == TEST
-        return np.where(tested.any(axis=0), tested.argmax(axis=0), -1).astype(np.int16)
+        is_test = self.roles == TEST
+        return np.where(is_test.any(axis=0), is_test.argmax(axis=0), -1).astype(np.int16)
 
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weight is None else self.weight[rows]
 
     def units(self, rows: np.ndarray) -> np.ndarray | None:
-        """What ties some of these rows together: their group, or being the same row again."""
+        """Label the rows that depend on each other, by their group or by being the same row."""
         if self.group is not None:
             return np.asarray(self.group[rows])
         return rows if len(np.unique(rows)) < len(rows) else None
 
     def save(self, path: disk.StrPath) -> None:
         columns = {"fold": self.fold, "label": self.label, "truth": self.truth}
-        ties = {"group": self.group, "time": self.time, "weight": self.weight}
-        columns |= {name: codes for name, codes in ties.items() if codes is not None}
+        row_metadata = {"group": self.group, "time": self.time, "weight": self.weight}
+        columns |= {name: codes for name, codes in row_metadata.items() if codes is not None}
         columns |= {f"role:{split}": roles for split, roles in enumerate(self.roles)}
         frame = pd.DataFrame({"row": np.arange(len(self.label)), **columns})
         store.write_table(path, frame, classes=self.classes, repeats=self.repeats)
@@ -111,17 +112,17 @@ class Splits:
 
 
 def save_inner(path: disk.StrPath, inner: Iterable[Splits]) -> None:
-    """Each split's own splits, as the columns `role:<split>.<inner split>`."""
+    """Save each split's inner splits, as the columns `role:<split>.<inner split>`."""
     columns = {
         f"role:{split}.{number}": roles
-        for split, own in enumerate(inner)
-        for number, roles in enumerate(own.roles)
+        for split, inner_splits in enumerate(inner)
+        for number, roles in enumerate(inner_splits.roles)
     }
     store.write_table(path, pd.DataFrame(columns).reset_index(names="row"))
 
 
 def load_inner(path: disk.StrPath, split: int) -> np.ndarray:
-    """The roles of one split's own splits."""
+    """Load the roles of one split's inner splits."""
     file = store.open_parquet(path)[0]
     names = [name for name in file.schema_arrow.names if name.startswith(f"role:{split}.")]
     with disk.reading(path):
