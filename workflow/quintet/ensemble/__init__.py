@@ -1,4 +1,4 @@
-"""Arithmetic on predictions: measures, search, selectors, combiners, metrics and intervals."""
+"""This package computes on predictions: measures, search, selectors, combiners and metrics."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The nested estimate: what choosing an ensemble scores, on rows that had no part in the choice."""
+"""Estimate the score of ensemble selection on rows that had no part in it (a nested estimate)."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -17,12 +17,12 @@ from quintet.settings import Settings
 
 
 class Fold(NamedTuple):
-    """An ensemble is chosen on `validation`, and answers `test`. `seed` is for a random choice."""
+    """One fold's evidence: an ensemble is chosen on `validation` and predicts `test`."""
 
     number: int
     validation: Evidence
     test: Evidence
-    seed: tuple[int, ...] | None = None
+    seed: tuple[int, ...] | None = None  # for the selector `random`
 
 
 class GainSummary(NamedTuple):
@@ -38,53 +38,53 @@ class GainSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class Assessment:
-    """By fold of the `splits`, the answers of the ensemble and of the best single learner."""
+    """The predictions of the ensemble and of the best single learner, for each fold."""
 
     splits: Splits
     positive: int | None
     ensemble: Mapping[int, Prediction]
     single: Mapping[int, Prediction]
 
-    def scored(self, answers: Mapping[int, Prediction], metric: Metric) -> FoldScores:
-        held_out = FoldScores(self.splits, metric, self.positive)
-        for fold, prediction in answers.items():
-            held_out.add(fold, prediction)
-        return held_out
+    def scored(self, predictions: Mapping[int, Prediction], metric: Metric) -> FoldScores:
+        fold_scores = FoldScores(self.splits, metric, self.positive)
+        for fold, prediction in predictions.items():
+            fold_scores.add(fold, prediction)
+        return fold_scores
 
     def deciding_by(self, decision: Decision) -> "Assessment":
-        """With the answers that the same probabilities give under a rule of the user's."""
+        """Return a copy whose labels come from the same probabilities under a user's rule."""
         ensemble, single = (
-            {fold: decide(given, decision) for fold, (_, given) in answers.items()}
-            for answers in (self.ensemble, self.single)
+            {fold: decide(p, decision) for fold, (_, p) in predictions.items()}
+            for predictions in (self.ensemble, self.single)
         )
         return replace(self, ensemble=ensemble, single=single)
 
     def scores(self, metric: Metric, constant: int | None = None) -> dict[str, float]:
-        """The ensemble's with its interval, and those of the commonest class and of one learner.
+        """Score the ensemble, with an interval, and the commonest class and the best learner.
 
         `constant` is a class to take in place of the commonest.
         """
-        own = scores(self.scored(self.ensemble, metric), constant)
-        return own | {"single": self.scored(self.single, metric).value}
+        summary = scores(self.scored(self.ensemble, metric), constant)
+        return summary | {"single": self.scored(self.single, metric).value}
 
     def findings(self, metric: Metric) -> GainSummary:
-        better = gain(self.scored(self.ensemble, metric), self.scored(self.single, metric))
-        said = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
+        interval = gain(self.scored(self.ensemble, metric), self.scored(self.single, metric))
+        predicted = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
         classes = self.splits.classes
-        never = ";".join(classes[i] for i in np.setdiff1d(range(len(classes)), said))
+        unused = ";".join(classes[i] for i in np.setdiff1d(range(len(classes)), predicted))
         commonest = classes[commonest_class(self.splits)]
         positive = None if self.positive is None else classes[self.positive]
-        return GainSummary(better.value, better.low, better.high, commonest, never, positive)
+        return GainSummary(interval.value, interval.low, interval.high, commonest, unused, positive)
 
 
 def assess(
-    splits: Splits, folds: Iterable[Fold], settings: Settings, prices: LatencyBudget | None = None
+    splits: Splits, folds: Iterable[Fold], settings: Settings, budget: LatencyBudget | None = None
 ) -> Assessment:
     """Run the whole procedure afresh in each fold."""
-    ours, single, positive = {}, {}, None
-    lone = replace(settings, model_selector="single")
+    ensemble, single, positive = {}, {}, None
+    single_settings = replace(settings, model_selector="single")
     for number, validation, test, seed in folds:
-        ours[number] = make_ensemble(validation, settings, seed, prices).ensemble.predict(test)
-        single[number] = make_ensemble(validation, lone, seed).ensemble.predict(test)
+        ensemble[number] = make_ensemble(validation, settings, seed, budget).ensemble.predict(test)
+        single[number] = make_ensemble(validation, single_settings, seed).ensemble.predict(test)
         positive = validation.positive
-    return Assessment(splits, positive, ours, single)
+    return Assessment(splits, positive, ensemble, single)

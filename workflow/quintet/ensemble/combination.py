@@ -1,4 +1,4 @@
-"""A fitted ensemble: the one way from members' predictions to an answer.
+"""Combine members' predictions into an ensemble's prediction.
 
 Studies give it stored predictions, and saved models those of their fitted members.
 """
@@ -16,7 +16,7 @@ _SOFT = ("soft_vote", "weighted_vote", "stack_probabilities", "stack_features")
 
 
 def is_soft(combiner: str) -> bool:
-    """Whether it asks its members for probabilities, as a user's own does."""
+    """Tell whether a combiner needs its members' probabilities, as a plugin does."""
     return combiner in _SOFT or is_plugin(combiner)
 
 
@@ -26,7 +26,7 @@ class Prediction(NamedTuple):
 
 
 class Predictions(Protocol):
-    """What the learners of a pool say of the same rows."""
+    """The predictions of a pool's learners for the same rows."""
 
     def labels_of(self, learner: int) -> np.ndarray: ...
 
@@ -47,7 +47,7 @@ class MetaModel:
 
 @dataclass(frozen=True)
 class Threshold:
-    """Answer `positive` from the probability `cut` up, and else the likeliest other class."""
+    """A rule that predicts `positive` from the probability `cut` up, else the likeliest other."""
 
     positive: int
     cut: float
@@ -55,7 +55,7 @@ class Threshold:
 
 @dataclass(frozen=True)
 class ErrorCosts:
-    """Answer at the least expected cost, if a row of each class costs so much to get wrong."""
+    """A rule that minimises the expected cost, given the cost of misclassifying each class."""
 
     costs: tuple[float, ...]
 
@@ -65,7 +65,7 @@ Decision = Threshold | ErrorCosts | None  # None answers the likeliest class
 
 @dataclass(frozen=True)
 class Calibration:
-    """Raises probabilities to a `power`, multiplies each class's by its factor, and rescales."""
+    """A transform that raises probabilities to a power, scales each class and renormalises."""
 
     power: float
     factors: tuple[float, ...] | None = None
@@ -76,15 +76,15 @@ class Calibration:
 
 
 def decide(probabilities: np.ndarray, decision: Decision = None) -> Prediction:
-    """A tie goes to the first class."""
+    """Turn probabilities into labels by a decision rule. A tie goes to the first class."""
     if decision is None:
         return Prediction(probabilities.argmax(axis=1), probabilities)
     if isinstance(decision, ErrorCosts):
         return Prediction((probabilities * decision.costs).argmax(axis=1), probabilities)
-    others = probabilities.astype(float)
-    reached = others[:, decision.positive] >= decision.cut
-    others[:, decision.positive] = np.where(reached, np.inf, -np.inf)
-    return Prediction(others.argmax(axis=1), probabilities)
+    scores = probabilities.astype(float)
+    reached = scores[:, decision.positive] >= decision.cut
+    scores[:, decision.positive] = np.where(reached, np.inf, -np.inf)
+    return Prediction(scores.argmax(axis=1), probabilities)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,18 +95,19 @@ class Gate:
     cuts: tuple[float, ...]
 
     def passes_on(self, probabilities: np.ndarray) -> np.ndarray:
-        """The rows that it passes on."""
+        """Return the rows that the gate is too unsure of to answer."""
         cuts = np.array(self.cuts)[probabilities.argmax(axis=1)]
         return np.flatnonzero(probabilities.max(axis=1) < cuts)
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """`members` are distinct positions in a pool. `weights` count in votes, and not in stacks.
+    """A fitted ensemble: its members, and how their predictions are combined.
 
-    Rows meet the `gates` in turn, and the members see only those that all of them pass on.
-    `order` is that in which a plain vote asks its members, the cheapest first. A `rule` on
-    their probabilities takes the place of the vote, and sees a member as often as its weight.
+    `members` are distinct positions in a pool. `weights` count in votes, and not in stacks. Rows
+    meet the `gates` in turn, and the members see only those that all of them pass on. A plain vote
+    asks its members in `order`, the cheapest first. A `rule` on their probabilities takes the place
+    of the vote, and sees a member as often as its weight.
     """
 
     members: tuple[int, ...]
@@ -132,22 +133,22 @@ class Ensemble:
 
     @property
     def learners(self) -> tuple[int, ...]:
-        """The members, and those that serve only in a gate."""
+        """The members, and the learners that serve only in a gate."""
         in_gates = (learner for gate in self.gates for learner in gate.ensemble.members)
         return tuple(dict.fromkeys([*self.members, *in_gates]))
 
     def named_weights(self, names: Sequence[str]) -> dict[str, float]:
-        """By member, the heaviest first. `names` are the pool's."""
+        """Map each member's name to its weight, the heaviest first. `names` are the pool's."""
         pairs = sorted(zip(self.members, self.weights, strict=True), key=lambda pair: -pair[1])
         return {names[member]: weight for member, weight in pairs}
 
     def stacked(self, pool: Predictions) -> np.ndarray:
-        """The members' probabilities (members, rows, classes), as a `rule` takes them."""
+        """Stack the members' probabilities as (members, rows, classes), for a `rule`."""
         voters = np.repeat(self.members, np.array(self.weights, int)).tolist()
         return np.array(list(map(pool.probabilities, voters)), float)
 
     def stages(self, pool: Predictions, rows: int) -> np.ndarray:
-        """For each row, the number of gates that pass it on."""
+        """Count, for each row, the gates that pass it on."""
         passed, waiting = np.zeros(rows, int), np.arange(rows)
         for gate in self.gates:
             waiting = np.intersect1d(waiting, gate.passes_on(gate.ensemble.probabilities(pool)))
@@ -155,12 +156,12 @@ class Ensemble:
         return passed
 
     def probabilities(self, pool: Predictions) -> np.ndarray:
-        """A plain vote gives each class's share of the votes."""
+        """Combine the members' outputs. A plain vote gives each class's share of the votes."""
         if self.gates:
-            given = self.gates[0].ensemble.probabilities(pool)
-            if len(rows := self.gates[0].passes_on(given)):
-                given[rows] = replace(self, gates=self.gates[1:]).probabilities(pool.part(rows))
-            return given
+            result = self.gates[0].ensemble.probabilities(pool)
+            if len(rows := self.gates[0].passes_on(result)):
+                result[rows] = replace(self, gates=self.gates[1:]).probabilities(pool.part(rows))
+            return result
         if self.rule is not None:
             return self.rule(self.stacked(pool))
         if self.meta is not None:
@@ -184,7 +185,7 @@ class Ensemble:
         return decide(probabilities, self.decision)
 
     def labels(self, pool: Predictions) -> np.ndarray:
-        """Those of `predict`. A plain vote asks no further about a row whose winner is certain."""
+        """Predict labels only. A plain vote stops asking about a row once its winner is certain."""
         if self.combiner != "vote" or self.decision is not None:
             return self.predict(pool).labels
         weights = dict(zip(self.members, self.weights, strict=True))

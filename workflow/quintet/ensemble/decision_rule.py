@@ -1,4 +1,4 @@
-"""The rule from probabilities to answers that a user asks for: by costs, a threshold or a share."""
+"""Turn a user's error costs, threshold or top share into a rule from probabilities to labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,20 +16,22 @@ from quintet.errors import DatasetError, suggest
 from quintet.settings import RULE_KEYS, Settings
 
 
-def costs_by_class(given: Mapping[str, float] | None, classes: Sequence[str]) -> tuple[float, ...]:
-    """In the order of the `classes`, or nothing if none are given."""
-    found: dict[int, float] = {}
-    for label, cost in (given or {}).items():
+def costs_by_class(
+    by_label: Mapping[str, float] | None, classes: Sequence[str]
+) -> tuple[float, ...]:
+    """Put error costs in the order of the classes. The result is empty if none are given."""
+    costs: dict[int, float] = {}
+    for label, cost in (by_label or {}).items():
         if (code := label_position(label, classes)) is None:
             raise DatasetError(f"has no class '{label}' (`error_costs`). {suggest(label, classes)}")
-        if code in found:
+        if code in costs:
             raise DatasetError(f"has the class '{classes[code]}' twice in `error_costs`. Keep one.")
-        found[code] = cost
-    return tuple(found.get(code, 1) for code in range(len(classes))) if found else ()
+        costs[code] = cost
+    return tuple(costs.get(code, 1) for code in range(len(classes))) if costs else ()
 
 
 def top_cut(probabilities: np.ndarray, weights: np.ndarray | None, share: float) -> float:
-    """The cut that flags the share nearest to this one. It lies between two of the values."""
+    """Find the cut, midway between two probabilities, that flags closest to `share` of the rows."""
     levels, level = np.unique(probabilities.astype(float), return_inverse=True)
     flagged = np.bincount(level, weights)[::-1].cumsum()[::-1]
     lowest = int(np.abs(flagged / flagged[0] - share).argmin())
@@ -37,7 +39,7 @@ def top_cut(probabilities: np.ndarray, weights: np.ndarray | None, share: float)
 
 
 class RuleDescription(NamedTuple):
-    """A decision rule as a model's card has it."""
+    """A decision rule in the form that a model's card stores."""
 
     rule: Literal["likeliest", "fitted", "threshold", "top", "error_costs"]
     threshold: float | None
@@ -47,7 +49,7 @@ class RuleDescription(NamedTuple):
 
 @dataclass(frozen=True)
 class DecisionRule:
-    """The settings of the same names, with classes as positions. At most one is set."""
+    """The decision settings, of which at most one is set, with classes as positions."""
 
     classes: Sequence[str]
     positive: int | None
@@ -65,36 +67,36 @@ class DecisionRule:
         costs = costs_by_class(settings.error_costs, classes)
         return cls(classes, positive, costs, settings.threshold, settings.top)
 
-    def decision(self, held_out: np.ndarray, weights: np.ndarray | None = None) -> Decision:
-        """None if nothing was asked. `held_out` are probabilities, which only `top` looks at."""
+    def decision(self, probabilities: np.ndarray, weights: np.ndarray | None = None) -> Decision:
+        """Build the requested decision, if any. Only `top` uses the held-out `probabilities`."""
         costs, positive = self.error_costs, self.positive
         if positive is None or (costs and len(costs) > 2):
             return ErrorCosts(costs) if costs else None
         cut = costs[1 - positive] / sum(costs) if costs else self.threshold
-        cut = top_cut(held_out[:, positive], weights, self.top) if self.top else cut
+        cut = top_cut(probabilities[:, positive], weights, self.top) if self.top else cut
         return None if cut is None else Threshold(positive, cut)
 
     def describe(self, decision: Decision) -> RuleDescription:
-        """Describe a model that decides so, whether it was asked to or not."""
+        """Describe a model's decision for its card, whether it was requested or fitted."""
         cut = decision.cut if isinstance(decision, Threshold) else None
-        asked = (key for key in RULE_KEYS if getattr(self, key))
-        rule: Any = next(asked, "likeliest" if cut is None else "fitted")
+        requested = (key for key in RULE_KEYS if getattr(self, key))
+        rule: Any = next(requested, "likeliest" if cut is None else "fitted")
         costs = dict(zip(self.classes, self.error_costs, strict=False))
         return RuleDescription(rule, cut, self.top, costs)
 
 
 def check_fit_threshold(settings: Settings, classes: int, positive: int | None) -> None:
     metric = METRICS[settings.metric]
-    if settings.fit_threshold and (why := why_no_threshold(metric, classes, positive)):
-        raise DatasetError(f"`fit_threshold` can do nothing, since {why}.")
+    if settings.fit_threshold and (reason := why_no_threshold(metric, classes, positive)):
+        raise DatasetError(f"`fit_threshold` can do nothing, since {reason}.")
 
 
-def checked_rule(settings: Settings, rows: Splits) -> DecisionRule:
-    """Of a fit, which refuses what it could not heed."""
-    classes = rows.classes
-    positive = positive_class(settings.positive, rows.label, classes, rows.weight)
-    sided = settings.threshold or settings.top or settings.monotone
-    if sided and positive != positive_class(settings.positive, rows.label, classes):
+def checked_rule(settings: Settings, splits: Splits) -> DecisionRule:
+    """Build a fit's decision rule, and reject settings that the fit could not honour."""
+    classes = splits.classes
+    positive = positive_class(settings.positive, splits.label, classes, splits.weight)
+    needs_positive = settings.threshold or settings.top or settings.monotone
+    if needs_positive and positive != positive_class(settings.positive, splits.label, classes):
         raise DatasetError("has one class rarer by rows, and the other by weight. Set `positive`.")
     check_fit_threshold(settings, len(classes), positive)
     rule = DecisionRule.of(settings, classes, positive)

@@ -1,4 +1,4 @@
-"""A method's score over the test folds, with a 95% interval."""
+"""Estimate a method's score over the test folds, with a 95% interval."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 
 _FOLD_MEANS_NEED_EVERY_CLASS = ("balanced_accuracy", "roc_auc")
-_BLOCKS = 20
+_BLOCKS = 20  # of a jackknife, by judgement: more steady the margin, and each costs a scoring
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Interval:
 
 
 def needs_pooling(metric: Metric, splits: Splits) -> bool:
-    """Whether a mean over folds would mislead.
+    """Tell whether the folds must be scored together, because their mean would mislead.
 
-    It does if folds differ in size, if one lacks a class that the metric needs, and for ratios
+    It would if folds differ in size, if one lacks a class that the metric needs, and for ratios
     such as F1, whose mean over small folds is biased.
     """
     uneven = splits.constrained or splits.weight is not None
@@ -41,7 +41,7 @@ def needs_pooling(metric: Metric, splits: Splits) -> bool:
 
 
 class FoldScores:
-    """Collects one method's test predictions, fold by fold, and scores them by one metric.
+    """One method's test predictions, collected fold by fold, and their scores by one metric.
 
     With `one_model`, the folds are only blocks of the rows that a finished model predicted.
     """
@@ -52,7 +52,7 @@ class FoldScores:
         self.splits, self.metric, self.positive = splits, metric, positive
         self.one_model, self.pooled = one_model, one_model or needs_pooling(metric, splits)
         self.scores: dict[int, float] = {}
-        self._kept: dict[int, tuple[np.ndarray, ...]] = {}
+        self._predictions: dict[int, tuple[np.ndarray, ...]] = {}
 
     def add(self, fold: int, prediction: Prediction) -> None:
         rows = self.splits.test(fold)
@@ -61,18 +61,18 @@ class FoldScores:
         if self.pooled:
             needed = self.metric.needs_probabilities
             probabilities = prediction.probabilities if needed else np.empty((len(truth), 0))
-            self._kept[fold] = rows, prediction.labels, probabilities
+            self._predictions[fold] = rows, prediction.labels, probabilities
 
     @property
     def repeats(self) -> list[list[int]]:
-        """The folds of each."""
+        """The fold numbers, grouped by repeat."""
         folds: dict[int, list[int]] = {}
         for fold in self.scores:
             folds.setdefault(self.splits.repeat_of(fold), []).append(fold)
         return list(folds.values())
 
     def over(self, folds: Iterable[int]) -> float:
-        """The score of some folds of one repeat."""
+        """Score some folds of one repeat."""
         if not self.pooled:
             return float(np.mean([self.scores[fold] for fold in folds]))
         rows, prediction = self.joined(folds)
@@ -80,8 +80,8 @@ class FoldScores:
         return self.metric(truth, prediction, self.positive, weights)
 
     def joined(self, folds: Iterable[int]) -> tuple[np.ndarray, Prediction]:
-        """The rows of some folds with their answers, which are kept only if they are pooled."""
-        rows, *predicted = map(np.concatenate, zip(*map(self._kept.get, folds), strict=True))
+        """Concatenate the rows and predictions of some folds. Only pooled scores keep them."""
+        rows, *predicted = map(np.concatenate, zip(*map(self._predictions.get, folds), strict=True))
         return rows, Prediction(*predicted)
 
     @property
@@ -89,21 +89,22 @@ class FoldScores:
         return float(np.mean([self.over(folds) for folds in self.repeats]))
 
 
-def _margin(
+def _jackknife_margin(
     score: Callable[[list[int]], float], repeats: list[list[int]], refitted: bool = True
 ) -> float:
-    """Half an interval, by a jackknife over folds, which hold whole groups or stretches of time.
+    """Compute an interval's half-width by a jackknife over folds, or NaN with one fold.
 
-    If `refitted` in each, it is widened for overlapping training sets as Nadeau and Bengio do.
-    Repeats see the same rows, so they steady the margin and do not narrow it. NaN with one fold.
+    Folds hold whole groups or stretches of time. If the model was `refitted` in each, the margin is
+    widened for overlapping training sets as Nadeau and Bengio do. Repeats see the same rows, so
+    they steady the margin and do not narrow it.
     """
     count = len(repeats[0])
     if count < 2:
         return np.nan
     variances = []
     for folds in repeats:
-        without = np.array([score([f for f in folds if f != left_out]) for left_out in folds])
-        defined = without[~np.isnan(without)].round(12)
+        replicates = np.array([score([f for f in folds if f != left_out]) for left_out in folds])
+        defined = replicates[~np.isnan(replicates)].round(12)
         variances.append((count - 1) * defined.var() if len(defined) else np.nan)
     variance = np.mean(variances) * (1 + refitted * count / (count - 1))
     return float(scipy.special.stdtrit(count - 1, 0.975) * np.sqrt(variance))
@@ -117,58 +118,59 @@ def wilson(share: float, cases: float) -> tuple[float, float]:
 
 
 def effective_count(weights: np.ndarray) -> float:
-    """As how many rows of equal weight these count, by Kish's formula."""
+    """Compute Kish's effective sample size for weighted rows."""
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0
 
 
-def _cases(held_out: FoldScores, folds_agree: bool) -> float:
-    """As how many independent cases the tested rows count at most.
+def _effective_cases(scored: FoldScores, folds_agree: bool) -> float:
+    """Bound from above the number of independent cases that the test rows are worth.
 
     Rare classes count for less where the metric leans on them. If the folds all agree, nothing
     shows that a group's rows tell more than one of them.
     """
-    splits, metric, folds = held_out.splits, held_out.metric, held_out.repeats[0]
+    splits, metric, folds = scored.splits, scored.metric, scored.repeats[0]
     rows = np.concatenate([splits.test(fold) for fold in folds])
     if metric.share_of is not None:
-        said = held_out.joined(folds)[1].labels if metric.share_of else splits.truth[rows]
-        rows = rows[said == held_out.positive]
+        labels = scored.joined(folds)[1].labels if metric.share_of else splits.truth[rows]
+        rows = rows[labels == scored.positive]
     if folds_agree and splits.group is not None:
         rows = rows[np.unique(splits.group[rows], return_index=True)[1]]
     weights = np.ones(len(rows)) if splits.weight is None else splits.weight[rows]
     if metric.averages_rows or metric.share_of is not None:
         return effective_count(weights)
     truth = splits.truth[rows]
-    kinds = truth if held_out.positive is None or metric.counts_hits else truth == held_out.positive
-    sizes = np.array([effective_count(weights[kinds == kind]) for kind in np.unique(kinds)])
+    strata = truth if scored.positive is None or metric.counts_hits else truth == scored.positive
+    sizes = np.array([effective_count(weights[strata == stratum]) for stratum in np.unique(strata)])
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
-def estimate(held_out: FoldScores) -> Interval:
-    """Few errors make folds agree by luck, so a share's interval is at least Wilson's."""
-    metric, value, repeats = held_out.metric, held_out.value, held_out.repeats
-    margin = _margin(held_out.over, repeats, not held_out.one_model)
+def estimate(scored: FoldScores) -> Interval:
+    """Estimate the score with its 95% interval.
+
+    Few errors make folds agree by luck, so a share's interval is at least Wilson's.
+    """
+    metric, value, repeats = scored.metric, scored.value, scored.repeats
+    margin = _jackknife_margin(scored.over, repeats, not scored.one_model)
     low, high = value - margin, value + margin
     if metric.higher_is_better and not metric.own and not np.isnan(value):
         span = metric.most - metric.least
-        ends = wilson((value - metric.least) / span, _cases(held_out, not margin > 1e-9))
-        low, high = (
-            np.fmin(low, metric.least + span * ends[0]),
-            np.fmax(high, metric.least + span * ends[1]),
-        )
+        bounds = wilson((value - metric.least) / span, _effective_cases(scored, not margin > 1e-9))
+        low = np.fmin(low, metric.least + span * bounds[0])
+        high = np.fmax(high, metric.least + span * bounds[1])
     low, high = np.clip([low, high], metric.least, metric.most)
     return Interval(value, float(low), float(high), len(repeats[0]))
 
 
-def gain(better: FoldScores, other: FoldScores) -> Interval:
-    """How much better the first is on the same folds. For a loss, that is how much lower."""
+def gain(candidate: FoldScores, baseline: FoldScores) -> Interval:
+    """Estimate how far `candidate` beats `baseline` on the same folds. A lower loss is a gain."""
 
     def difference(folds: list[int]) -> float:
-        change = better.metric.sign * (better.over(folds) - other.over(folds))
+        change = candidate.metric.sign * (candidate.over(folds) - baseline.over(folds))
         return round(change, 12)  # rounding error is no gain
 
-    value = float(np.mean(list(map(difference, better.repeats))))
-    margin = _margin(difference, better.repeats, not better.one_model)
-    return Interval(value, value - margin, value + margin, len(better.repeats[0]))
+    value = float(np.mean(list(map(difference, candidate.repeats))))
+    margin = _jackknife_margin(difference, candidate.repeats, not candidate.one_model)
+    return Interval(value, value - margin, value + margin, len(candidate.repeats[0]))
 
 
 def commonest_class(splits: Splits) -> int:
@@ -176,46 +178,43 @@ def commonest_class(splits: Splits) -> int:
 
 
 def commonest_held_out(
-    empty: FoldScores, folds: Iterable[int], code: int | None = None
+    scored: FoldScores, folds: Iterable[int], code: int | None = None
 ) -> FoldScores:
-    """Add the answers of always saying that class, with the classes' shares as probabilities.
-
-    `code` is a class to say in its place.
-    """
-    splits = empty.splits
+    """Add predictions of the commonest class, or of `code`, with class shares as probabilities."""
+    splits = scored.splits
     code = commonest_class(splits) if code is None else code
     counts = np.bincount(splits.truth, splits.weight, len(splits.classes))
     for fold in folds:
         rows = len(splits.test(fold))
-        empty.add(fold, Prediction(np.full(rows, code), np.tile(counts / counts.sum(), (rows, 1))))
-    return empty
+        scored.add(fold, Prediction(np.full(rows, code), np.tile(counts / counts.sum(), (rows, 1))))
+    return scored
 
 
 def cheapest_class(splits: Splits, error_costs: Sequence[float]) -> int:
-    """The answer that costs least, if it must be the same for all rows."""
+    """Find the class that costs least if it is predicted for every row."""
     counts = np.bincount(splits.truth, splits.weight, len(splits.classes))
     return int((counts[: len(error_costs)] * error_costs).argmax())
 
 
-def scores(held_out: FoldScores, constant: int | None = None) -> dict[str, float]:
-    """Its `value`, `low` and `high`, and the score of always saying the `commonest` class.
+def scores(scored: FoldScores, constant: int | None = None) -> dict[str, float]:
+    """Return the score, its interval, and the score of always predicting the commonest class.
 
-    `constant` is a class to say in its place.
+    `constant` is a class to predict in its place.
     """
-    found = estimate(held_out)
-    empty = FoldScores(held_out.splits, held_out.metric, held_out.positive, held_out.one_model)
-    baseline = commonest_held_out(empty, held_out.scores, constant).value
-    return {"value": found.value, "low": found.low, "high": found.high, "commonest": baseline}
+    score = estimate(scored)
+    empty = FoldScores(scored.splits, scored.metric, scored.positive, scored.one_model)
+    baseline = commonest_held_out(empty, scored.scores, constant).value
+    return {"value": score.value, "low": score.low, "high": score.high, "commonest": baseline}
 
 
-def in_blocks(found: LabelledPredictions, metric: Metric) -> FoldScores:
-    """A finished model's answers, in blocks of whole groups, for a jackknife."""
-    truth, groups = found.truth, found.groups
+def in_blocks(labelled: LabelledPredictions, metric: Metric) -> FoldScores:
+    """Score a finished model's predictions in blocks of whole groups, for a jackknife."""
+    truth, groups = labelled.truth, labelled.groups
     units = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
     block_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _BLOCKS
     roles = roles_of(splits_of(block_of), len(truth))
-    blocks = Splits(roles, truth, truth, found.classes, groups, weight=found.weights)
-    held_out = FoldScores(blocks, metric, found.positive, one_model=True)
+    blocks = Splits(roles, truth, truth, labelled.classes, groups, weight=labelled.weights)
+    scored = FoldScores(blocks, metric, labelled.positive, one_model=True)
     for block in range(blocks.count):
-        held_out.add(block, Prediction(*(part[blocks.test(block)] for part in found.prediction)))
-    return held_out
+        scored.add(block, Prediction(*(part[blocks.test(block)] for part in labelled.prediction)))
+    return scored

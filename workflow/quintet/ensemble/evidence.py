@@ -1,4 +1,4 @@
-"""What a pool predicted on one set of examples: all that selectors and combiners ever see."""
+"""Hold a pool's predictions on one set of examples: all that selectors and combiners ever see."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +15,9 @@ from quintet.ensemble.thresholds import best_threshold, searched_threshold, why_
 from quintet.errors import QuintetError
 from quintet.settings import Settings
 
-METRICS = ("accuracy", "balanced_accuracy")  # those that count hits, and that every table has
-_BASE_WEIGHT = 1000  # of a typical example, where examples differ in weight
+METRICS = ("accuracy", "balanced_accuracy")  # these count hits, and every table has them
+# A typical example's integer weight. By judgement: it rounds finely, and sums still fit in int64.
+_BASE_WEIGHT = 1000
 
 
 def no_probabilities(learner: int) -> None:
@@ -73,16 +74,16 @@ class Evidence:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """Whole numbers per example, in which the accuracies are counts of right answers."""
-        given = np.ones(len(self.truth)) if self.sample_weight is None else self.sample_weight
+        """An integer weight per example, which makes either accuracy a weighted count of hits."""
+        raw = np.ones(len(self.truth)) if self.sample_weight is None else self.sample_weight
         if self.metric == "balanced_accuracy":
-            totals = np.bincount(self.truth, given)
-            shares = _BASE_WEIGHT * totals.max() * (given / given.mean()) / totals[self.truth]
+            totals = np.bincount(self.truth, raw)
+            scaled = _BASE_WEIGHT * totals.max() * (raw / raw.mean()) / totals[self.truth]
         elif self.sample_weight is None:
-            shares = given
+            scaled = raw
         else:
-            shares = _BASE_WEIGHT * given / np.median(given)
-        return np.rint(shares).astype(np.int64).clip(1)
+            scaled = _BASE_WEIGHT * raw / np.median(raw)
+        return np.rint(scaled).astype(np.int64).clip(1)
 
     @cached_property
     def total(self) -> int:
@@ -99,7 +100,7 @@ class Evidence:
 
     @cached_property
     def pairs(self) -> Pairs:
-        """For each pair of learners, how many examples both, one or neither gets right."""
+        """The counts of examples that both, one or neither of each pair of learners gets right."""
         return self.stored_pairs or count_pairs(self.ballots)
 
     @cached_property
@@ -110,21 +111,23 @@ class Evidence:
         return np.asarray(self.labels[learner])
 
     def probabilities(self, learner: int) -> np.ndarray:
-        """Of shape (examples, classes). A learner without probabilities gives 1 to its label."""
+        """Return a learner's probabilities (examples, classes), or else its one-hot labels."""
         if learner not in self._loaded:
             self._loaded[learner] = self.load(learner)
-        given = self._loaded[learner]
+        loaded = self._loaded[learner]
         return (
-            np.eye(self.classes, dtype=np.float32)[self.labels[learner]] if given is None else given
+            np.eye(self.classes, dtype=np.float32)[self.labels[learner]]
+            if loaded is None
+            else loaded
         )
 
     def probabilities_of_truth(self) -> np.ndarray:
-        """What each learner gave to the true class, of shape (learners, examples)."""
+        """Return each learner's probability of the true class, of shape (learners, examples)."""
         rows, learners = np.arange(len(self.truth)), range(len(self.labels))
         return np.array([self.probabilities(i)[rows, self.truth] for i in learners])
 
     def score(self, predicted: np.ndarray, metric: str) -> np.ndarray:
-        """One of the accuracies, of labels for these examples, along their last axis."""
+        """Score labels, with the examples on their last axis, by plain or balanced accuracy."""
         from_counts, truth = metrics.METRICS[metric].from_counts, self.truth
         assert from_counts
         weights = np.ones(len(truth)) if self.sample_weight is None else self.sample_weight
@@ -133,7 +136,7 @@ class Evidence:
         return from_counts(np.stack(counts, axis=1), None).reshape(predicted.shape[:-1])[()]
 
     def part(self, rows: np.ndarray | slice) -> "Evidence":
-        """The same evidence, for only the examples that `rows` picks."""
+        """Return the same evidence for only the examples that `rows` picks."""
         return replace(
             self,
             labels=self.labels[:, rows],
@@ -150,9 +153,9 @@ class Evidence:
         return not why_no_threshold(self.scorer, self.classes, self.positive)
 
     def wants_threshold(self, soft: bool) -> bool:
-        """Whether to fit one, for a `soft` vote or else for a combiner that sees only labels.
+        """Tell whether to fit a threshold, for a `soft` combiner or one that sees only labels.
 
-        Unasked, accuracy gets none, as in the papers. Under balanced accuracy a stack has
+        By default accuracy gets none, as in the papers. Under balanced accuracy a stack has
         weighted the classes already.
         """
         if not self._has_best_threshold:
@@ -162,28 +165,28 @@ class Evidence:
         return not self.scorer.counts_hits or (soft and self.metric == "balanced_accuracy")
 
     def threshold(self, probabilities: np.ndarray) -> Threshold:
-        """The best for these probabilities of the examples."""
+        """Fit the threshold that scores best on these probabilities of the examples."""
         assert self.positive is not None
         if self.scorer.own:
             return searched_threshold(self.merit, probabilities, self.positive)
         return best_threshold(self.scorer, self.truth, probabilities, self.weights, self.positive)
 
     def decided(self, probabilities: np.ndarray) -> Prediction:
-        """With the best threshold on these examples, if one is wanted."""
+        """Turn probabilities into labels, by the best threshold if one is wanted."""
         wanted = self.wants_threshold(soft=True)
         return decide(probabilities, self.threshold(probabilities) if wanted else None)
 
     def merit(self, prediction: Prediction, rows: np.ndarray | slice = slice(None)) -> float:
-        """A prediction's score, negated if it is a loss, or 0 where the metric is undefined."""
-        chosen = Prediction(prediction.labels[rows], prediction.probabilities[rows])
+        """Score a prediction. A loss is negated, and an undefined score is 0."""
+        subset = Prediction(prediction.labels[rows], prediction.probabilities[rows])
         weights = None if self.sample_weight is None else self.sample_weight[rows]
-        value = self.scorer(self.truth[rows], chosen, self.positive, weights)
+        value = self.scorer(self.truth[rows], subset, self.positive, weights)
         if self.scorer.own and not np.isfinite(value):
             raise self.scorer.own.fault(f"returned {value}. Give a finite value for that case too.")
         return float(np.nan_to_num(self.scorer.sign * value))
 
     def voted(self, members: Sequence[int], combiner: str = "soft_vote") -> Prediction:
-        """The `labels` and `probabilities` of these members' vote, with equal weights."""
+        """Return the `labels` and `probabilities` of these members' vote, with equal weights."""
         ensemble = Ensemble(tuple(members), (1,) * len(members), combiner, self.classes)
         if self.wants_threshold(soft=combiner != "vote"):
             return self.decided(ensemble.probabilities(self))
@@ -194,13 +197,13 @@ class Evidence:
         return {}
 
     def remembered(self, key: Hashable, score: Callable[[], float]) -> float:
-        """A score on these examples, worked out once for all who ask by the same `key`."""
+        """Compute a score on these examples once, and cache it under `key`."""
         if key not in self._scores:
             self._scores[key] = score()
         return self._scores[key]
 
     def soft_merit(self, members: tuple[int, ...]) -> float:
-        """The merit of a soft vote. A cost front asks for the same ones many times."""
+        """Return a soft vote's merit, cached because a cost front asks for it many times."""
         return self.remembered(("soft_vote", members), lambda: self.merit(self.voted(members)))
 
     @cached_property
@@ -219,10 +222,10 @@ class Evidence:
         """
         learners, examples = self.labels.shape
         products, step = np.zeros((learners, learners)), max(1, 2**22 // (learners * self.classes))
-        everyone = [self.probabilities(i) for i in range(learners)]
+        probabilities = [self.probabilities(i) for i in range(learners)]
         for start in range(0, examples, step):
             rows = slice(start, start + step)
-            errors = np.array([p[rows] for p in everyone], float)
+            errors = np.array([p[rows] for p in probabilities], float)
             errors[:, np.arange(errors.shape[1]), self.truth[rows]] -= 1
             errors *= np.sqrt(self.weights[rows] / self.total)[:, None]
             flat = errors.reshape(learners, -1)

@@ -1,4 +1,4 @@
-"""Confidence intervals over independent units, and verdicts on published claims."""
+"""Compute confidence intervals over independent units, and judge published claims by them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -9,12 +9,13 @@ import scipy
 
 from quintet.ensemble.estimate import Interval
 
+# Both were chosen by judgement.
 FEWEST_UNITS = 5  # with fewer, no interval is given and every claim is undecided
-_RESAMPLES = 2000
+_RESAMPLES = 2000  # more steady the percentiles and take longer
 
 
 def mean_interval(values: pd.Series | np.ndarray) -> Interval:
-    """Student's interval for a mean."""
+    """Compute Student's t interval for a mean."""
     sample = np.asarray(values, float)
     mean = float(sample.mean()) if len(sample) else np.nan
     if len(sample) < FEWEST_UNITS:
@@ -24,7 +25,7 @@ def mean_interval(values: pd.Series | np.ndarray) -> Interval:
 
 
 def bootstrap_means(table: pd.DataFrame, statistic: Callable[[np.ndarray], np.ndarray]) -> Interval:
-    """A percentile interval for a function of column means, resampling the table's rows.
+    """Bootstrap a percentile interval for a function of column means, by resampling rows.
 
     `statistic` takes means of shape (samples, columns) and gives a value per sample.
     """
@@ -73,8 +74,8 @@ def judge(
     holds, fails = (over, under) if above else (under, over)
     verdict = "holds" if holds else "does not hold" if fails else "undecided"
     rule = f"{'above' if above else 'below'} {bar:g}"
-    found = estimate.value, estimate.low, estimate.high, estimate.units
-    return Claim(topic, claim, statistic, published, *found, rule, verdict)
+    figures = estimate.value, estimate.low, estimate.high, estimate.units
+    return Claim(topic, claim, statistic, published, *figures, rule, verdict)
 
 
 def judge_between(
@@ -82,12 +83,10 @@ def judge_between(
 ) -> Claim:
     holds = least < estimate.low and estimate.high < most
     fails = estimate.high < least or estimate.low > most
-    verdict, rule = (
-        "holds" if holds else "does not hold" if fails else "undecided",
-        f"{least:g} to {most:g}",
-    )
-    found = estimate.value, estimate.low, estimate.high, estimate.units
-    return Claim(topic, claim, statistic, rule, *found, rule, verdict)
+    verdict = "holds" if holds else "does not hold" if fails else "undecided"
+    rule = f"{least:g} to {most:g}"
+    figures = estimate.value, estimate.low, estimate.high, estimate.units
+    return Claim(topic, claim, statistic, rule, *figures, rule, verdict)
 
 
 def claims_table(claims: list[Claim]) -> pd.DataFrame:

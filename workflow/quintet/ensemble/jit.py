@@ -1,4 +1,4 @@
-"""Decorators that compile a function with numba when it is first called."""
+"""Compile functions with numba when they are first called."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -8,8 +8,10 @@ Function = Callable[..., Any]
 
 
 class _Deferred:
-    """Stands for a numba function until one of its module is called, so that numba, which is slow
-    to load, is loaded only by those who compute."""
+    """A placeholder for a numba function, which puts off numba's slow import until it is needed.
+
+    The first call replaces all the placeholders of the function's module.
+    """
 
     def __init__(self, function: Function, decorate: Callable[[Function], Any]) -> None:
         self._function, self._decorate = function, decorate
@@ -28,7 +30,7 @@ class _Deferred:
         return self._ready(*arguments, **options)
 
 
-def _as_kernel(function: Function) -> Any:
+def _compile_kernel(function: Function) -> Any:
     import numba
 
     try:
@@ -37,30 +39,30 @@ def _as_kernel(function: Function) -> Any:
         return numba.njit(error_model="numpy")(function)
 
 
-def _as_step(function: Function) -> Any:
+def _compile_step(function: Function) -> Any:
     import numba
 
     options: dict[str, Any] = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
     return numba.njit(**options)(function)
 
 
-def _as_intrinsic(function: Function) -> Any:
+def _compile_intrinsic(function: Function) -> Any:
     from numba.extending import intrinsic
 
     return intrinsic(function)
 
 
 def kernel(function: Function) -> Any:
-    """Compile on first use. The result is cached on disk if any cache folder is writable."""
-    return _Deferred(function, _as_kernel)
+    """Compile a function on first use, and cache it on disk if any cache folder is writable."""
+    return _Deferred(function, _compile_kernel)
 
 
 def step(function: Function) -> Any:
-    """A part of a kernel, inlined into it and cached with it. It cannot make or return arrays.
+    """Compile a helper to be inlined into kernels and cached. It cannot make or return arrays.
 
     Reference counting is off: counting each array of a tuple at each call triples a search's time.
     """
-    return _Deferred(function, _as_step)
+    return _Deferred(function, _compile_step)
 
 
 def _popcount(context: Any, word: Any) -> Any:
@@ -72,4 +74,4 @@ def _popcount(context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), generate
 
 
-popcount: Any = _Deferred(_popcount, _as_intrinsic)
+popcount: Any = _Deferred(_popcount, _compile_intrinsic)

@@ -1,4 +1,4 @@
-"""How predictions are scored. Each metric equals scikit-learn's of the same name."""
+"""Score predictions. Each metric equals scikit-learn's of the same name."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ _FromProbabilities = Callable[[np.ndarray, np.ndarray, np.ndarray, int | None], 
 def class_counts(
     truth: np.ndarray, labels: np.ndarray, weights: np.ndarray, classes: int
 ) -> np.ndarray:
-    """Shape (3, classes): the weight that is of a class, is called so, and is both."""
+    """Sum each class's true, predicted and correctly predicted weight, in shape (3, classes)."""
     right = weights * (labels == truth)
     parts = ((truth, weights), (labels, weights), (truth, right))
     return np.array([np.bincount(codes, weight, classes) for codes, weight in parts])
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+def _ratio_or_zero(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0))
 
 
@@ -36,65 +36,68 @@ def _accuracy(counts: np.ndarray, positive: int | None) -> np.ndarray:
 
 def _balanced_accuracy(counts: np.ndarray, positive: int | None) -> np.ndarray:
     true, _, right = counts
-    return np.asarray(_ratio(right, true).sum(axis=-1) / (true > 0).sum(axis=-1))
+    return np.asarray(_ratio_or_zero(right, true).sum(axis=-1) / (true > 0).sum(axis=-1))
 
 
 def _f1(counts: np.ndarray, positive: int | None) -> np.ndarray:
-    true, called, right = counts
-    each = _ratio(2 * right, true + called)
+    true, predicted, right = counts
+    per_class = _ratio_or_zero(2 * right, true + predicted)
     if positive is not None:
-        return each[..., positive]
-    return np.asarray(each.sum(axis=-1) / (true + called > 0).sum(axis=-1))
+        return per_class[..., positive]
+    return np.asarray(per_class.sum(axis=-1) / (true + predicted > 0).sum(axis=-1))
 
 
 def _mcc(counts: np.ndarray, positive: int | None) -> np.ndarray:
-    true, called, right = counts / counts[0].sum(axis=-1, keepdims=True)
-    covariance = right.sum(axis=-1) - (true * called).sum(axis=-1)
-    spreads = (1 - (true**2).sum(axis=-1)) * (1 - (called**2).sum(axis=-1))
-    return _ratio(covariance, np.sqrt(np.where(spreads > 1e-14, spreads, 0)))
+    true, predicted, right = counts / counts[0].sum(axis=-1, keepdims=True)
+    covariance = right.sum(axis=-1) - (true * predicted).sum(axis=-1)
+    spreads = (1 - (true**2).sum(axis=-1)) * (1 - (predicted**2).sum(axis=-1))
+    return _ratio_or_zero(covariance, np.sqrt(np.where(spreads > 1e-14, spreads, 0)))
 
 
 def _log_loss(truth: np.ndarray, p: np.ndarray, weights: np.ndarray, positive: int | None) -> float:
-    least = np.finfo(float).eps
-    given = p[np.arange(len(truth)), truth].astype(float).clip(least, 1 - least)
-    return float(-np.average(np.log(given), weights=weights))
+    epsilon = np.finfo(float).eps
+    p_true = p[np.arange(len(truth)), truth].astype(float).clip(epsilon, 1 - epsilon)
+    return float(-np.average(np.log(p_true), weights=weights))
 
 
 def _brier(truth: np.ndarray, p: np.ndarray, weights: np.ndarray, positive: int | None) -> float:
-    """Halved for two classes, so that it is the squared error of one probability."""
+    """Compute the Brier score, halved for two classes to be one probability's squared error."""
     errors = p.astype(float)
     errors[np.arange(len(truth)), truth] -= 1
     return float(np.average((errors**2).sum(axis=1), weights=weights) / (1 + (p.shape[1] == 2)))
 
 
 def ranked_counts(
-    wanted: np.ndarray, scores: np.ndarray, weights: np.ndarray
+    is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct scores, descending, and the wanted and other weight at or above each."""
+    """Return the distinct scores, descending, and the true and false positive weight at each."""
     order = np.argsort(-scores)
     last = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    found, false = (np.cumsum((weights * rows)[order])[last] for rows in (wanted, ~wanted))
-    return scores[order][last], found, false
+    tp, fp = (np.cumsum((weights * rows)[order])[last] for rows in (is_positive, ~is_positive))
+    return scores[order][last], tp, fp
 
 
 def _one_against_rest(area: Callable[[np.ndarray, np.ndarray], float]) -> _FromProbabilities:
-    """For the positive class, or else the mean over the classes present. NaN if there is one."""
+    """Build a metric from the area under a curve of one class against the rest.
+
+    It scores the positive class, or else averages the classes present. One class alone gives NaN.
+    """
 
     def score(truth: np.ndarray, p: np.ndarray, weights: np.ndarray, positive: int | None) -> float:
         classes = np.unique(truth) if positive is None else [positive]
         curves = [ranked_counts(truth == c, p[:, c], weights)[1:] for c in classes]
-        areas = [area(found, false) for found, false in curves if found[-1] and false[-1]]
+        areas = [area(tp, fp) for tp, fp in curves if tp[-1] and fp[-1]]
         return float(np.mean(areas)) if areas else np.nan
 
     return score
 
 
-def _roc_auc(found: np.ndarray, false: np.ndarray) -> float:
-    return float(np.trapezoid(np.r_[0, found / found[-1]], np.r_[0, false / false[-1]]))
+def _roc_auc(tp: np.ndarray, fp: np.ndarray) -> float:
+    return float(np.trapezoid(np.r_[0, tp / tp[-1]], np.r_[0, fp / fp[-1]]))
 
 
-def _average_precision(found: np.ndarray, false: np.ndarray) -> float:
-    return float(np.diff(found, prepend=0) @ _ratio(found, found + false) / found[-1])
+def _average_precision(tp: np.ndarray, fp: np.ndarray) -> float:
+    return float(np.diff(tp, prepend=0) @ _ratio_or_zero(tp, tp + fp) / tp[-1])
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ class Metric:
 
     `counts_hits`: it is a weighted count of right answers, which exact search can take.
     `averages_rows`: it is a mean over rows, so a mean over folds stands for it.
-    `share_of`: it is a share of the positive class's true rows (0), or of those called so (1).
+    `share_of`: it is a share of the positive class's true rows (0), or of its predicted rows (1).
     """
 
     name: str
@@ -115,11 +118,11 @@ class Metric:
     averages_rows: bool = False
     least: float = 0
     most: float = 1
-    own: Plugin | None = None
+    own: Plugin | None = None  # the user's function, if the metric is a plugin
     share_of: int | None = None
 
     def shortfall(self, merit: float) -> float:
-        """How far a merit is from a perfect one; or from zero, if a user's metric has no end."""
+        """Return a merit's distance from a perfect one, or from zero if the metric is unbounded."""
         perfect = self.most if self.higher_is_better else -self.least
         return (perfect if np.isfinite(perfect) else 0) - merit
 
@@ -128,17 +131,17 @@ class Metric:
         return self.from_counts is None
 
     def reads_labels(self, classes: int) -> bool:
-        """Whether other labels can change the score. A user's own metric is tried."""
+        """Tell whether the score depends on the labels. A plugin is probed with random data."""
         if not self.own:
             return not self.needs_probabilities
-        truth, draw = np.arange(10 * classes) % classes, np.random.default_rng(0)
-        given = draw.dirichlet(np.ones(classes), len(truth))
-        guesses = np.where(draw.random(len(truth)) < 0.5, truth, (truth + 1) % classes)
-        return self(truth, Prediction(truth, given)) != self(truth, Prediction(guesses, given))
+        truth, rng = np.arange(10 * classes) % classes, np.random.default_rng(0)
+        p = rng.dirichlet(np.ones(classes), len(truth))
+        guesses = np.where(rng.random(len(truth)) < 0.5, truth, (truth + 1) % classes)
+        return self(truth, Prediction(truth, p)) != self(truth, Prediction(guesses, p))
 
     @property
     def sign(self) -> int:
-        """A score times this is a merit, of which more is always better."""
+        """The factor that turns a score into a merit, of which more is always better."""
         return 1 if self.higher_is_better else -1
 
     @property
@@ -152,14 +155,14 @@ class Metric:
         positive: int | None = None,
         weights: np.ndarray | None = None,
     ) -> float:
-        """Without a `positive` class, those that need one average over the classes."""
+        """Score a prediction. A per-class metric averages the classes if none is `positive`."""
         weights = np.ones(len(truth)) if weights is None else weights
         labels, probabilities = prediction
         if self.own:
             if np.ptp(weights) and not self.own.has("weights"):
                 raise self.own.fault("cannot weigh rows. Give it the argument `weights=None`.")
-            weighing = {"weights": read_only(weights)} if self.own.has("weights") else {}
-            return self.own.number(*map(read_only, (truth, labels, probabilities)), **weighing)
+            keywords = {"weights": read_only(weights)} if self.own.has("weights") else {}
+            return self.own.number(*map(read_only, (truth, labels, probabilities)), **keywords)
         if self.from_probabilities:
             return self.from_probabilities(truth, probabilities, weights, positive)
         assert self.from_counts
@@ -175,7 +178,7 @@ class Metric:
         return f"{value:.1%}" if self.in_percent else f"{value:z.3f}"
 
     def shown_change(self, change: float) -> str:
-        """In points for the accuracies."""
+        """Format a difference of scores, in points if the metric is shown in percent."""
         return f"{100 * change:+z.1f}" if self.in_percent else f"{change:+z.3f}"
 
 
@@ -196,32 +199,33 @@ _BUILT_IN = {
 }
 
 
-def _share(label: str, of: int) -> Metric:
+def _share_metric(label: str, share_of: int) -> Metric:
     def share(counts: np.ndarray, positive: int | None) -> np.ndarray:
-        whole = counts[of][..., positive]
+        whole = counts[share_of][..., positive]
         return np.asarray(counts[2][..., positive] / np.where(whole > 0, whole, np.nan))
 
-    return Metric(label, label, share, share_of=of)
+    return Metric(label, label, share, share_of=share_of)
 
 
 def metrics_of_rule(positive: int | None, error_costs: Sequence[float]) -> dict[str, Metric]:
-    """What a model's answers find and cost. They are reported, and nothing is chosen by them."""
+    """Build the cost, recall and precision metrics, which are reported but select nothing."""
 
     def cost(counts: np.ndarray, positive: int | None) -> np.ndarray:
         true, _, right = counts
-        each = np.r_[error_costs, np.ones(true.shape[-1])][: true.shape[-1]]  # 1 for a new class
-        return np.asarray((true - right) @ each / true.sum(axis=-1))
+        costs = np.r_[error_costs, np.ones(true.shape[-1])][: true.shape[-1]]  # 1 for a new class
+        return np.asarray((true - right) @ costs / true.sum(axis=-1))
 
-    found = [_share("recall", 0), _share("precision", 1)] * (positive is not None)
+    metrics = [_share_metric("recall", 0), _share_metric("precision", 1)] * (positive is not None)
     if error_costs:
         loss: dict[str, Any] = {"higher_is_better": False, "averages_rows": True, "most": np.inf}
-        found.insert(0, Metric("cost", "cost per row", cost, **loss))
-    return {metric.name: metric for metric in found}
+        metrics.insert(0, Metric("cost", "cost per row", cost, **loss))
+    return {metric.name: metric for metric in metrics}
 
 
-def _adopted(own: Plugin) -> Metric:
-    own.require("metric", "truth", "labels", "probabilities")
-    return Metric(own.name, own.name, None, None, own.sign > 0, least=-np.inf, most=np.inf, own=own)
+def _plugin_metric(plugin: Plugin) -> Metric:
+    plugin.require("metric", "truth", "labels", "probabilities")
+    name, higher_is_better = plugin.name, plugin.sign > 0
+    return Metric(name, name, None, None, higher_is_better, least=-np.inf, most=np.inf, own=plugin)
 
 
-METRICS = Registry("metric", _BUILT_IN, _adopted)
+METRICS = Registry("metric", _BUILT_IN, _plugin_metric)

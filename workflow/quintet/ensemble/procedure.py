@@ -1,4 +1,4 @@
-"""The one procedure from evidence to an ensemble.
+"""Select and fit an ensemble from evidence, by one procedure for all callers.
 
 A study runs it in each fold, for the estimate, and on all rows, for the model. The estimator runs
 it on its own cross-validation.
@@ -28,14 +28,14 @@ def make_ensemble(
 ) -> SelectionResult:
     """Select by `model_selector` and fit `model_combiner`. `seed` is for the selector `random`.
 
-    With `prices`, a weighted vote gives way to one within their limit, and to what `prefer` asks.
+    With `prices`, a weighted vote is replaced by one that meets the latency limit and `prefer`.
     """
     selector = str(settings.model_selector)
     combiner = ALONE if selector == "single" else settings.model_combiner
     options = options_from(settings, seed=seed or settings.seed)
     selection = for_combiners(selector, [combiner], evidence, options, settings)[combiner][0]
-    meta = meta_options(settings)
-    ensemble = fit_ensemble(combiner, selection.members, evidence, meta, selection.weights)
+    stack_options = meta_options(settings)
+    ensemble = fit_ensemble(combiner, selection.members, evidence, stack_options, selection.weights)
     if prices is None:
         return SelectionResult(selection, ensemble)
     chosen = best_within(evidence, ensemble, prices, settings.size)

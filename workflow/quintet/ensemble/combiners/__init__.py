@@ -1,1 +1,1 @@
-"""Combiners: rules that turn the members' predictions into one."""
+"""Combiners turn the members' predictions into one."""

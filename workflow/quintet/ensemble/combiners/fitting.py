@@ -1,4 +1,4 @@
-"""From chosen members to an `Ensemble`, on validation evidence alone."""
+"""Fit an `Ensemble` of chosen members, on validation evidence alone."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A fitted decision tree over members' labels."""
+"""Store a fitted decision tree over members' labels as arrays."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from quintet.ensemble.combination import MetaModel
 
 @dataclass(frozen=True, eq=False)
 class LabelTree(MetaModel):
-    """Each node asks whether one member gave one label. Node 0 is the root."""
+    """A tree in which each node asks whether one member gave one label. Node 0 is the root."""
 
     member: np.ndarray  # (nodes,)
     label: np.ndarray  # (nodes,)

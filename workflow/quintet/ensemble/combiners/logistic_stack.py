@@ -1,4 +1,4 @@
-"""Stacking on probabilities (Ting and Witten, 1999), by logistic regression."""
+"""Stack on probabilities (Ting and Witten, 1999) by logistic regression."""
 
 import warnings
 from dataclasses import dataclass
@@ -9,19 +9,18 @@ import scipy
 from quintet.ensemble.evidence import Evidence
 
 STACK_PROBABILITIES, STACK_FEATURES = "stack_probabilities", "stack_features"
-_NEVER = -1e4  # the score of a class that the validation rows lack
+_UNSEEN_CLASS_BIAS = -1e4  # for a class that the validation rows lack: its softmax underflows to 0
 
 
-def _inputs(probabilities: np.ndarray, features: np.ndarray | None) -> np.ndarray:
+def _design_matrix(probabilities: np.ndarray, features: np.ndarray | None) -> np.ndarray:
     return np.hstack([*probabilities, *([] if features is None else [features])])
 
 
 @dataclass(frozen=True, eq=False)
 class LogisticStack:
-    """`slopes` has the shape (inputs, classes). The inputs are the members' probabilities, side by
-    side, and then any features."""
+    """A logistic regression on the members' probabilities, side by side, and then any features."""
 
-    slopes: np.ndarray
+    slopes: np.ndarray  # (inputs, classes)
     biases: np.ndarray
 
     @classmethod
@@ -30,20 +29,18 @@ class LogisticStack:
     ) -> "LogisticStack":
         from sklearn.linear_model import LogisticRegression
 
-        inputs, seen = _inputs(probabilities, features), np.unique(evidence.truth)
-        slopes, biases = (
-            np.zeros((inputs.shape[1], evidence.classes)),
-            np.full(evidence.classes, _NEVER),
-        )
+        inputs, seen = _design_matrix(probabilities, features), np.unique(evidence.truth)
+        slopes = np.zeros((inputs.shape[1], evidence.classes))
+        biases = np.full(evidence.classes, _UNSEEN_CLASS_BIAS)
         biases[seen] = 0
         if len(seen) > 1:
             with warnings.catch_warnings(action="ignore"):  # nearly converged is good enough
                 model = LogisticRegression(max_iter=200)
                 model.fit(inputs, evidence.truth, evidence.weights / evidence.weights.mean())
-            scored = seen[-len(model.coef_) :]  # of two classes, only the second
+            scored = seen[-len(model.coef_) :]  # a binary model scores only its second class
             slopes[:, scored], biases[scored] = model.coef_.T, model.intercept_
         return cls(slopes, biases)
 
     def __call__(self, probabilities: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
-        scores = _inputs(probabilities, features) @ self.slopes + self.biases
+        scores = _design_matrix(probabilities, features) @ self.slopes + self.biases
         return np.asarray(scipy.special.softmax(scores, axis=1))

@@ -1,4 +1,4 @@
-"""Fitted naive Bayes and perceptron meta-learners, as arrays."""
+"""Store fitted naive Bayes and perceptron meta-learners as arrays."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,24 +8,22 @@ import numpy as np
 from quintet.ensemble.combination import MetaModel
 
 
-def _summed_rows(weights: np.ndarray, table: np.ndarray, classes: int) -> np.ndarray:
+def _one_hot_product(weights: np.ndarray, table: np.ndarray, classes: int) -> np.ndarray:
     """Multiply the one-hot form of a table by `weights`, without building that form."""
     cells = table.astype(np.int64) + classes * np.arange(table.shape[1])
     return np.asarray(sum(weights[column] for column in cells.T))
 
 
 def _softmax(scores: np.ndarray, seen: np.ndarray, classes: int) -> np.ndarray:
-    odds, full = (
-        np.exp(scores - scores.max(axis=1, keepdims=True)),
-        np.zeros((len(scores), classes)),
-    )
-    full[:, seen] = odds / odds.sum(axis=1, keepdims=True)
-    return full
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    probabilities = np.zeros((len(scores), classes))
+    probabilities[:, seen] = odds / odds.sum(axis=1, keepdims=True)
+    return probabilities
 
 
 @dataclass(frozen=True, eq=False)
 class NaiveBayes(MetaModel):
-    """Log probabilities, for the classes `seen` in fitting."""
+    """A naive Bayes model, as log probabilities for the classes `seen` in fitting."""
 
     given_class: np.ndarray  # (members * classes, seen)
     prior: np.ndarray
@@ -40,13 +38,13 @@ class NaiveBayes(MetaModel):
         )
 
     def class_probabilities(self, table: np.ndarray) -> np.ndarray:
-        scores = _summed_rows(self.given_class, table, self.classes) + self.prior
+        scores = _one_hot_product(self.given_class, table, self.classes) + self.prior
         return _softmax(scores, self.seen, self.classes)
 
 
 @dataclass(frozen=True, eq=False)
 class Perceptron(MetaModel):
-    """One ReLU layer. Of two classes `seen`, the first has a fixed score of 0."""
+    """A network with one ReLU layer. If two classes were `seen`, the first always scores 0."""
 
     hidden_weights: np.ndarray
     output_weights: np.ndarray
@@ -58,16 +56,14 @@ class Perceptron(MetaModel):
     @classmethod
     def of(cls, model: Any, classes: int) -> "Perceptron":
         """Convert an `MLPClassifier` that was fitted to one-hot labels."""
-        (hidden_weights, output_weights), (hidden_bias, output_bias) = (
-            model.coefs_,
-            model.intercepts_,
-        )
+        hidden_weights, output_weights = model.coefs_
+        hidden_bias, output_bias = model.intercepts_
         return cls(
             hidden_weights, output_weights, hidden_bias, output_bias, model.classes_, classes
         )
 
     def class_probabilities(self, table: np.ndarray) -> np.ndarray:
-        hidden = _summed_rows(self.hidden_weights, table, self.classes) + self.hidden_bias
+        hidden = _one_hot_product(self.hidden_weights, table, self.classes) + self.hidden_bias
         scores = np.maximum(hidden, 0) @ self.output_weights + self.output_bias
         if len(self.seen) == 2:
             scores = np.column_stack([np.zeros(len(table)), scores])

@@ -1,4 +1,4 @@
-"""A user's own combiner, as the rule of an ensemble."""
+"""Wrap a user's combiner as the rule of an ensemble."""
 
 import inspect
 from contextlib import suppress
@@ -11,14 +11,14 @@ from quintet.plugin import Plugin, read_only
 
 
 def check_combiner(combiner: Plugin) -> None:
-    """A function combines. A class first learns how, and then its instance combines."""
+    """Check a plugin's signature. A class is fitted to the truth, and its instance combines."""
     learns = inspect.isclass(combiner.function)
     combiner.require("combiner", "probabilities", *["truth"] * learns)
 
 
 @dataclass(frozen=True)
 class PluginRule:
-    """From the members' probabilities (members, rows, classes) to the ensemble's."""
+    """A user's rule from the members' probabilities (members, rows, classes) to the ensemble's."""
 
     combiner: Plugin  # first, because loading it lets pickle find the class of what was `learnt`
     learnt: Any = None
@@ -35,13 +35,13 @@ class PluginRule:
             if self.learnt is None
             else replace(self.combiner, function=self.learnt, definition=None)
         )
-        found, shape = combine(probabilities), probabilities.shape[1:]
+        result, shape = combine(probabilities), probabilities.shape[1:]
         with suppress(TypeError, ValueError):
-            given = np.asarray(found, float)
-            if given.shape == shape and np.isfinite(given).all() and (given >= 0).all():
-                given = given + (given.sum(axis=1, keepdims=True) == 0)  # no preference is a tie
-                return np.asarray(given / given.sum(axis=1, keepdims=True))
+            scores = np.asarray(result, float)
+            if scores.shape == shape and np.isfinite(scores).all() and (scores >= 0).all():
+                scores = scores + (scores.sum(axis=1, keepdims=True) == 0)  # no preference is a tie
+                return np.asarray(scores / scores.sum(axis=1, keepdims=True))
         raise combine.fault(
             f"must return an array of the shape (rows, classes), here {shape}, of finite numbers "
-            f"from 0 up. It returned {' '.join(repr(found).split()):.60}."
+            f"from 0 up. It returned {' '.join(repr(result).split()):.60}."
         )

@@ -1,4 +1,4 @@
-"""Every combiner, by name. `fitting` says how each is fitted."""
+"""Register every combiner by name. `fitting` says how each is fitted."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,8 @@ from quintet.plugin import Plugin, Registry
 
 @dataclass(frozen=True)
 class Combiner:
-    """One that `needs_features` is for studies, and cannot be saved as a model."""
-
     label: str
-    needs_features: bool = False
+    needs_features: bool = False  # if so, it is for studies and cannot be saved as a model
 
 
 _BUILT_IN = {
@@ -27,9 +25,9 @@ _BUILT_IN = {
 }
 
 
-def _adopted(combiner: Plugin) -> Combiner:
+def _plugin_combiner(combiner: Plugin) -> Combiner:
     check_combiner(combiner)
     return Combiner(combiner.name)
 
 
-COMBINERS = Registry("combiner", _BUILT_IN, _adopted)
+COMBINERS = Registry("combiner", _BUILT_IN, _plugin_combiner)

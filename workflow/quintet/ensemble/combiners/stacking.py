@@ -1,4 +1,4 @@
-"""Simple stacking: a meta-learner that sees the members' labels, as categories, and no more."""
+"""Fit simple stacks, whose meta-learner sees only the members' labels, as categories."""
 
 import warnings
 from collections.abc import Callable
@@ -18,12 +18,12 @@ WEKA_META_LEARNERS = {
     "stack_bayes": "weka.classifiers.bayes.NaiveBayes",
     "stack_mlp": "weka.classifiers.functions.MultilayerPerceptron",
 }
-_CROSS_VALIDATION_FOLDS = 3
+_CROSS_VALIDATION_FOLDS = 3  # few by judgement, since each short-listed ensemble is refitted in all
 
 
 @dataclass(frozen=True)
 class MetaOptions:
-    """`weka_meta_learners` lists the stacking combiners that use Weka's meta-learner."""
+    """The meta-learners' settings. `weka_meta_learners` lists the stacks fitted in Weka."""
 
     seed: int = Settings.seed
     weka_meta_learners: tuple[str, ...] = Settings.weka_meta_learners
@@ -31,12 +31,12 @@ class MetaOptions:
 
 
 def tree(classes: int, examples: float, seed: int) -> Any:
-    """Like J48: entropy splits, two examples to a leaf, and pruned."""
+    """Build a tree like J48: entropy splits, two examples to a leaf, and pruned."""
     from sklearn.tree import DecisionTreeClassifier
 
-    least = min(0.5, 2 / examples)
+    share = min(0.5, 2 / examples)
     return DecisionTreeClassifier(
-        criterion="entropy", min_weight_fraction_leaf=least, ccp_alpha=least, random_state=seed
+        criterion="entropy", min_weight_fraction_leaf=share, ccp_alpha=share, random_state=seed
     )
 
 
@@ -55,7 +55,7 @@ def mlp(classes: int, examples: float, seed: int) -> Any:
 
 @dataclass(frozen=True)
 class MetaLearner:
-    """A meta-learner is built as a scikit-learn model, and once fitted is converted to arrays."""
+    """A recipe to build a scikit-learn meta-learner, and to convert it to arrays once fitted."""
 
     build: Callable[[int, float, int], Any]
     one_hot: bool
@@ -70,7 +70,7 @@ META_LEARNERS = {
 
 
 def collapse(table: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of a table of labels, and each row's position among them."""
+    """Return the distinct rows of a table of labels, and each row's position among them."""
     key = np.zeros(len(table), np.int64)
     for column in table.T:
         if key.max() >= 2**62 // classes:
@@ -115,24 +115,24 @@ def fit_stack(
 def cross_validated(
     combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
 ) -> np.ndarray:
-    """The meta-learner's probabilities for each example when it is held out, with its group."""
+    """Compute the meta-learner's out-of-fold probabilities, with each group in one fold."""
     from quintet.data.splits.splitting import assign_folds
 
     table, truth = evidence.labels[members].T, evidence.truth
     fold = assign_folds(truth, _CROSS_VALIDATION_FOLDS, options.seed, evidence.groups)
     probabilities = np.zeros((len(truth), evidence.classes))
     for number in np.unique(fold):
-        out = fold == number
-        rest = out if out.all() else ~out  # a single group has nothing to be held out from
-        stack = fit_stack(combiner, evidence, members, options, rest)
-        probabilities[out] = stack.class_probabilities(table[out])
+        held_out = fold == number
+        training = held_out if held_out.all() else ~held_out  # one group alone cannot be held out
+        stack = fit_stack(combiner, evidence, members, options, training)
+        probabilities[held_out] = stack.class_probabilities(table[held_out])
     return probabilities
 
 
 def cross_validated_hits(
     combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
 ) -> int:
-    """The weight of the examples that the meta-learner gets right when they are held out."""
+    """Sum the weight of the examples that the meta-learner gets right when they are held out."""
 
     def hits() -> int:
         labels = cross_validated(combiner, evidence, members, options).argmax(axis=1)

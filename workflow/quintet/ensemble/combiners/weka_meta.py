@@ -1,4 +1,4 @@
-"""Weka's own meta-learners."""
+"""Fit and run Weka's meta-learners."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from quintet.learners.learner import Learner
 
 
 class WekaMeta(MetaModel):
-    """Saved models name this class and its attributes, so neither may be renamed."""
+    """A fitted Weka meta-learner. Saved models name it and its attributes, so rename neither."""
 
     def __init__(
         self,

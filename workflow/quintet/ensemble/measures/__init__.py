@@ -1,1 +1,1 @@
-"""Diversity measures, on arrays."""
+"""This package computes diversity measures on arrays."""

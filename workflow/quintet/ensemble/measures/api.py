@@ -1,4 +1,4 @@
-"""`quintet.diversity`."""
+"""Implement `quintet.diversity`."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,8 @@ from quintet.errors import QuintetError
 from quintet.plugin import Plugin, is_path, require
 
 
-def _positions(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's place among the sorted distinct ones, and those. Codes stay as they are."""
+def _factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each value's code and the sorted distinct values. Codes stay as they are."""
     small = values.dtype == np.intp and values.min() == 0 and values.max() < len(values)
     if small and (counts := np.bincount(values)).all():
         return values, np.arange(len(counts))
@@ -24,25 +24,23 @@ def _positions(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def encode(predictions: ArrayLike, truth: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
-    """Labels of any type as positions in their sorted order, and the number of classes."""
+    """Encode labels of any type as positions in their sorted order, and count the classes."""
     kinds = {getattr(getattr(part, "dtype", None), "kind", "O") for part in (predictions, truth)}
-    kind = (
-        None if kinds in ({"i"}, {"u"}, {"b"}) else object
-    )  # whole numbers need no Python objects
-    given, true = np.asarray(predictions, kind), np.asarray(truth, kind)
-    if given.ndim != 2 or true.ndim != 1 or given.shape[1] != len(true) or not given.size:
+    dtype = None if kinds in ({"i"}, {"u"}, {"b"}) else object  # integers need no Python objects
+    table, true = np.asarray(predictions, dtype), np.asarray(truth, dtype)
+    if table.ndim != 2 or true.ndim != 1 or table.shape[1] != len(true) or not table.size:
         raise QuintetError(
-            f"predictions has shape {given.shape} and truth {true.shape}; they must be "
+            f"predictions has shape {table.shape} and truth {true.shape}; they must be "
             "(learners, examples) and (examples,), and not empty."
         )
-    codes, labels = _positions(np.concatenate([true, given.ravel()]))
+    codes, labels = _factorize(np.concatenate([true, table.ravel()]))
     if (codes < 0).any():
         raise QuintetError("A label is missing (None or NaN). Drop those examples, or name it.")
     truths, predicted = codes[: len(true)], codes[len(true) :]
     textual = np.array([isinstance(label, str) for label in labels])
     if textual.any() and {*textual[np.unique(truths)]}.isdisjoint(textual[np.unique(predicted)]):
         raise QuintetError("One of predictions and truth is text and the other not. Convert one.")
-    return predicted.reshape(given.shape), truths, len(labels)
+    return predicted.reshape(table.shape), truths, len(labels)
 
 
 def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str = "full") -> float:
@@ -58,14 +56,14 @@ def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str 
     Returns:
         The measure's own value. For some measures, lower means more diverse.
     """
-    own = is_path(measure)
-    require("measure", measure, [measure] if own else MEASURES)
-    require("row set", rows, ["full"] if own else ROW_SETS)
+    is_plugin = is_path(measure)
+    require("measure", measure, [measure] if is_plugin else MEASURES)
+    require("row set", rows, ["full"] if is_plugin else ROW_SETS)
     labels, truths, _ = encode(predictions, truth)
     if len(labels) < 2:
         raise QuintetError("Diversity needs the predictions of at least two learners.")
-    if own:
+    if is_plugin:
         return value_of(Plugin.load("measure", measure), labels, truths)
-    ballots = pack(labels, truths)
-    census = VoteCounts(ballots, count_pairs(ballots), np.arange(len(labels))[None])
-    return float(MEASURES[measure](SubsetCounts(census, rows))[0])
+    packed = pack(labels, truths)
+    counts = VoteCounts(packed, count_pairs(packed), np.arange(len(labels))[None])
+    return float(MEASURES[measure](SubsetCounts(counts, rows))[0])

@@ -6,9 +6,10 @@ import numpy as np
 
 
 class PackedLabels(NamedTuple):
-    """Examples are grouped by weight, and each group is padded to whole words.
+    """A pool's predictions as bit sets, with the examples grouped by weight.
 
-    On a padding bit every learner is right and the truth is class 0, so no vote is lost there.
+    Each group is padded to whole words. On a padding bit every learner is right and the truth is
+    class 0, so no vote is lost there.
     """
 
     right: np.ndarray  # (learners, words): predicted the truth

@@ -1,4 +1,4 @@
-"""The diversity measures. `t.right` and `t.wrong` are an example's right and wrong votes."""
+"""Define the diversity measures. `t.right` and `t.wrong` count an example's votes."""
 
 import numpy as np
 
@@ -83,6 +83,6 @@ def majority_accuracy(t: SubsetCounts) -> np.ndarray:
 
 
 def shares(t: SubsetCounts) -> dict[str, np.ndarray]:
-    """The coverage paper's sets: A, all members wrong; B, some of each; C, all right."""
+    """Compute the shares of the coverage paper's sets: A, all wrong; B, mixed; C, all right."""
     a, c = t.mean(t.right == 0), t.mean(t.wrong == 0)
     return {"share_a": a, "share_b": 1 - a - c, "share_c": c}

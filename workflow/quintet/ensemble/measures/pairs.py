@@ -1,4 +1,4 @@
-"""The diversity space of every pair of learners: Table 1 of the selection paper."""
+"""Count the diversity space of every pair of learners: Table 1 of the selection paper."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Pairs:
         return int(self.n11[0, 0] + self.n00_same[0, 0])
 
     def count(self, measure: str) -> np.ndarray:
-        """The numerator of DF, DM, H or COD: equations 1 to 4. The denominator is `n`."""
+        """Return the numerator of DF, DM, H or COD (equations 1 to 4). The denominator is `n`."""
         n00, split = self.n00_same + self.n00_different, self.n10 + self.n01
         return {
             "df": n00,
@@ -63,7 +63,7 @@ def count_pairs(ballots: PackedLabels) -> Pairs:
 
 @kernel
 def pair_sums(table: np.ndarray, ensembles: np.ndarray) -> np.ndarray:
-    """For each row of member indices, the sum of `table` over its pairs."""
+    """Sum `table` over the pairs of members in each row of `ensembles`."""
     sums = np.zeros(len(ensembles), np.int64)
     for row in range(len(ensembles)):
         for a in range(ensembles.shape[1]):

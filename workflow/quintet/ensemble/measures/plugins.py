@@ -1,4 +1,4 @@
-"""The values of a user's own measure."""
+"""Evaluate a user's diversity measure."""
 
 from itertools import combinations
 
@@ -13,22 +13,22 @@ def is_pairwise(measure: Plugin) -> bool:
     return pairwise
 
 
-def _finite(measure: Plugin, *arrays: np.ndarray) -> float:
+def _finite_value(measure: Plugin, *arrays: np.ndarray) -> float:
     if not np.isfinite(value := measure.number(*map(read_only, arrays))):
         raise measure.fault(f"returned {value}. Give a finite value for that case too.")
     return value
 
 
 def pair_values(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """A table (learners, learners). Each pair is given once, the earlier learner first."""
+    """Tabulate a measure as (learners, learners). It sees each pair once, the earlier first."""
     table = np.zeros((len(labels), len(labels)))
     for a, b in combinations(range(len(labels)), 2):
-        table[a, b] = table[b, a] = _finite(measure, labels[a], labels[b], truth)
+        table[a, b] = table[b, a] = _finite_value(measure, labels[a], labels[b], truth)
     return table
 
 
 def value_of(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> float:
-    """For the ensemble of all these learners. A pairwise measure gives its mean over the pairs."""
+    """Measure the ensemble of all these learners. A pairwise measure is averaged over the pairs."""
     if not is_pairwise(measure):
-        return _finite(measure, labels, truth)
+        return _finite_value(measure, labels, truth)
     return float(pair_values(measure, labels, truth).sum() / (len(labels) * (len(labels) - 1)))

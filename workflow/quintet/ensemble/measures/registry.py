@@ -1,4 +1,4 @@
-"""Every measure with its direction, range and source. docs/measures.md is made from this."""
+"""Register each measure's direction, range and source. docs/measures.md is made from this."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from quintet.ensemble.measures.tally import SubsetCounts
 
 @dataclass(frozen=True)
 class Measure:
-    """`prefer` is +1 if a selector seeks high values and -1 if low ones."""
+    """A diversity measure's formula, and its entry in the manual."""
 
     label: str
     formula: Callable[[SubsetCounts], np.ndarray]
-    prefer: int
+    prefer: int  # +1 if a selector seeks high values, and -1 if low ones
     range: tuple[float, float]
     definition: str
     source: str
@@ -27,10 +27,10 @@ class Measure:
         """The value for 0/0 or no rows: the least preferred, so it never wins a search."""
         return self.range[self.prefer < 0]
 
-    def __call__(self, tally: SubsetCounts) -> np.ndarray:
+    def __call__(self, counts: SubsetCounts) -> np.ndarray:
         with np.errstate(invalid="ignore", divide="ignore"):
-            values = self.formula(tally)
-        return np.where(np.isfinite(values) & (tally.examples > 0), values, self.undefined)
+            values = self.formula(counts)
+        return np.where(np.isfinite(values) & (counts.examples > 0), values, self.undefined)
 
 
 _SELECTION, _COVERAGE = "selection paper", "coverage paper"
@@ -87,19 +87,19 @@ MEASURES = {
 
 
 def reference_table() -> str:
-    """The registry as a Markdown table."""
+    """Render the registry as a Markdown table."""
     lines = [
         "| Name | Definition | Range | Selector seeks | If undefined | Source |",
         "|---" * 6 + "|",
     ]
-    for name, m in MEASURES.items():
+    for name, measure in MEASURES.items():
         cells = [
-            f"`{name}`" + " †" * m.our_reading,
-            m.definition + ", mean over pairs" * m.pairwise,
-            f"{m.range[0]:g} to {m.range[1]:g}",
-            "high" if m.prefer > 0 else "low",
-            f"{m.undefined:g}",
-            m.source,
+            f"`{name}`" + " †" * measure.our_reading,
+            measure.definition + ", mean over pairs" * measure.pairwise,
+            f"{measure.range[0]:g} to {measure.range[1]:g}",
+            "high" if measure.prefer > 0 else "low",
+            f"{measure.undefined:g}",
+            measure.source,
         ]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""The counts that every measure is a formula of, for many ensembles of one size at once.
+"""Compute the counts that every measure is a formula of, for many ensembles of one size at once.
 
 A reduced matrix only drops examples on which all members are right or all are wrong, so its
 counts are the full ones less those two numbers, and no row is ever copied.
@@ -18,7 +18,7 @@ ROW_SETS = ("full", "mr", "mrp")
 
 @kernel
 def _count_votes(right: np.ndarray, ensembles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Examples by number of right votes, and each member's errors that the majority covers."""
+    """Count the examples by right votes, and each member's errors that the majority covers."""
     count, size = ensembles.shape
     depth = int(np.log2(size)) + 1
     votes = np.zeros((count, size + 1), np.int64)
@@ -45,10 +45,10 @@ def _count_votes(right: np.ndarray, ensembles: np.ndarray) -> tuple[np.ndarray, 
 
 
 @kernel
-def _split_where_all_wrong(
+def _count_splits_where_all_wrong(
     right: np.ndarray, planes: np.ndarray, ensembles: np.ndarray
 ) -> np.ndarray:
-    """Pairs of different labels, summed over the examples that every member gets wrong."""
+    """Count the pairs of different labels on the examples that every member gets wrong."""
     splits = np.zeros(len(ensembles), np.int64)
     for row, members in enumerate(ensembles):
         for w in range(right.shape[1]):
@@ -65,10 +65,10 @@ def _split_where_all_wrong(
 
 
 @kernel
-def _association(
-    n11: np.ndarray, n: int, ensembles: np.ndarray, no_a: np.ndarray, no_d: np.ndarray
+def _mean_q_and_rho(
+    n11: np.ndarray, n: int, ensembles: np.ndarray, all_right: np.ndarray, all_wrong: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mean Q and rho over pairs, less `no_a` rows all right and `no_d` rows all wrong."""
+    """Average Q and rho over pairs, leaving out so many `all_right` and `all_wrong` rows."""
     count, size = ensembles.shape
     q, rho = np.zeros(count), np.zeros(count)
     hits = np.diag(n11).copy()
@@ -79,7 +79,7 @@ def _association(
                 j = ensembles[row, y]
                 both = n11[i, j]
                 b, c = float(hits[i] - both), float(hits[j] - both)
-                a, d = float(both - no_a[row]), n - both - b - c - no_d[row]
+                a, d = float(both - all_right[row]), n - both - b - c - all_wrong[row]
                 total, margins = a * d + b * c, (a + b) * (c + d) * (a + c) * (b + d)
                 q[row] += (a * d - b * c) / total if total else 1.0
                 rho[row] += (a * d - b * c) / np.sqrt(margins) if margins else 1.0
@@ -88,7 +88,7 @@ def _association(
 
 
 class VoteCounts:
-    """Counts over all examples. `ensembles` has shape (ensembles, size)."""
+    """The counts of votes over all examples, for `ensembles` of shape (ensembles, size)."""
 
     def __init__(self, ballots: PackedLabels, pairs: Pairs, ensembles: np.ndarray) -> None:
         self.ballots, self.pairs = ballots, pairs
@@ -103,7 +103,7 @@ class VoteCounts:
 
 @dataclass(frozen=True)
 class SubsetCounts:
-    """A census seen through one row set. Every result has one entry per ensemble."""
+    """The counts of votes on one row set. Every result has one entry per ensemble."""
 
     census: VoteCounts
     rows: str = "full"
@@ -119,12 +119,12 @@ class SubsetCounts:
 
     @property
     def wrong(self) -> np.ndarray:
-        """The papers' `f`."""
+        """The matching numbers of wrong votes: the papers' `f`."""
         return self.size - self.right
 
     @cached_property
     def _dropped(self) -> tuple[np.ndarray, np.ndarray]:
-        """Examples left out because all members are right, and because all are wrong."""
+        """The numbers of examples left out because all members are right, and all are wrong."""
         votes = self.census.votes
         return votes[:, -1] * (self.rows == "mr"), votes[:, 0] * (self.rows != "full")
 
@@ -133,7 +133,7 @@ class SubsetCounts:
         return self.census.pairs.n - self._dropped[0] - self._dropped[1]
 
     def mean(self, value: np.ndarray) -> np.ndarray:
-        """The mean over examples of a value that depends on the number of right votes."""
+        """Average over the examples a value that depends on the number of right votes."""
         value = np.array(value, float)
         value[-1] *= self.rows != "mr"
         value[0] *= self.rows == "full"
@@ -141,13 +141,13 @@ class SubsetCounts:
 
     @property
     def errors(self) -> np.ndarray:
-        """Shape (ensembles, size)."""
+        """Each member's number of errors, of shape (ensembles, size)."""
         return self.census.pairs.n - self.census.hits - self._dropped[1][:, None]
 
     @cached_property
     def association(self) -> tuple[np.ndarray, np.ndarray]:
         pairs = self.census.pairs
-        q, rho = _association(pairs.n11, pairs.n, self.census.ensembles, *self._dropped)
+        q, rho = _mean_q_and_rho(pairs.n11, pairs.n, self.census.ensembles, *self._dropped)
         return q, rho
 
     @property
@@ -159,7 +159,7 @@ class SubsetCounts:
             return np.zeros(len(ensembles))
         count = pair_sums(table, ensembles)
         if self.rows != "full":
-            count -= _split_where_all_wrong(ballots.right, ballots.planes, ensembles)
+            count -= _count_splits_where_all_wrong(ballots.right, ballots.planes, ensembles)
         return count / (self.size * (self.size - 1) / 2) / self.examples
 
     @property

@@ -1,1 +1,1 @@
-"""Exact and local search over combinations of learners, on arrays."""
+"""This package searches combinations of learners, exactly or locally, on arrays."""

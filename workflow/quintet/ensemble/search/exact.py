@@ -1,4 +1,4 @@
-"""Exact search for costs made of member terms, pair terms and the vote's errors."""
+"""Search exactly for the least cost made of member terms, pair terms and the vote's errors."""
 
 from dataclasses import dataclass
 from math import comb
@@ -21,7 +21,8 @@ from quintet.ensemble.search.ranking import Ranking, merge, rank
 from quintet.settings import Settings
 
 DEFAULT_BUDGET = Settings.search_budget
-_FEW_ENSEMBLES = 2_000_000  # without votes, improving the first bound costs more than it saves
+# Up to here, without votes, improving the first bound costs more than it saves. By judgement.
+_FEW_ENSEMBLES = 2_000_000
 
 
 def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
@@ -45,7 +46,7 @@ class Objective:
     cap: int = 0
 
     def __call__(self, ensembles: np.ndarray) -> np.ndarray:
-        """Each ensemble's cost; `FAR` for one over the cap."""
+        """Compute each ensemble's cost, or `FAR` if it is over the cap."""
         costs = np.zeros(len(ensembles), np.int64)
         if self.unary is not None:
             costs += self.unary[ensembles].sum(axis=1)
@@ -58,57 +59,57 @@ class Objective:
         return costs
 
 
-def _centred(unary: np.ndarray, pair: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _centre_pairs(unary: np.ndarray, pair: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Move each learner's typical pair term into its own term: same costs, a tighter bound."""
     means = (pair.sum(axis=1) - pair.diagonal()) / max(1, len(pair) - 1)
     share = np.rint(means - means.mean() / 2).astype(np.int64)
     return unary + (size - 1) * share, np.ascontiguousarray(pair - share - share[:, None])
 
 
-def _least_after(values: np.ndarray, size: int) -> np.ndarray:
-    """At [count, learner], the least that so many later learners' values add up to."""
+def _least_later_sums(values: np.ndarray, size: int) -> np.ndarray:
+    """Tabulate at [count, learner] the least sum of `count` later learners' values."""
     return np.asarray(later_sums(values[None].repeat(len(values), axis=0), size))
 
 
-def _problem(objective: Objective, size: int) -> Problem:
-    """The objective with its missing parts filled in, and the tables that bound each part."""
+def _build_problem(objective: Objective, size: int) -> Problem:
+    """Fill in the objective's missing parts, and add the tables that bound each part."""
     hits, count = objective.hits.astype(np.int64), len(objective.hits)
     zeros = np.zeros(count, np.int64)
     price, least_price = zeros, np.zeros((size, count), np.int64)
     if objective.price is not None:
-        price, least_price = objective.price, _least_after(objective.price, size)
-    unary, pair = _centred(
+        price, least_price = objective.price, _least_later_sums(objective.price, size)
+    unary, pair = _centre_pairs(
         zeros if objective.unary is None else objective.unary,
         np.zeros((count, count), np.int64) if objective.pair is None else objective.pair,
         size,
     )
     return Problem(
         CostTerms(unary, pair, later_sums(pair, size), int(objective.per_error)),
-        HitBounds(hits, -_least_after(-hits, size)),
+        HitBounds(hits, -_least_later_sums(-hits, size)),
         PriceBounds(price, least_price, int(objective.cap)),
         objective.ballots or pack(zeros[:, None], zeros[:1]),
     )
 
 
 def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT_BUDGET) -> Ranking:
-    """The best `keep` of all combinations of `size` learners.
+    """Find the best `keep` of all combinations of `size` learners.
 
     If `budget` units of work do not prove that, the best found with the help of local search is
     returned and marked not exact. The ranking is empty if no ensemble is within the cap.
     """
-    problem = _problem(objective, size)
+    problem = _build_problem(objective, size)
     hits = problem.hits.each
     evaluations = budget // (size**2 * (1 + 4 * len(problem.ballots.first)) + 100)
     start = np.lexsort((-hits, problem.costs.unary, problem.prices.each))[:size]
     quick = not objective.per_error and comb(len(hits), size) <= min(_FEW_ENSEMBLES, evaluations)
     best = local.descend(objective, start, hits, keep, 0 if quick else evaluations)
-    bar = Score(cost=FAR - 1, hits=0)
+    bound = Score(cost=FAR - 1, hits=0)
     if len(best.costs) == keep and best.costs[-1] < FAR:
-        bar = Score(cost=int(best.costs[-1]), hits=int(hits[best.ensembles[-1]].sum()) - 1)
-    found = np.zeros((keep, size), np.int64)
-    filled, ended = kernels.branch_and_bound(problem, found, bar, int(budget))
-    ranking = rank(found[:filled], objective(found[:filled]), hits, keep, ended)
-    if not ended:
+        bound = Score(cost=int(best.costs[-1]), hits=int(hits[best.ensembles[-1]].sum()) - 1)
+    ensembles = np.zeros((keep, size), np.int64)
+    filled, finished = kernels.branch_and_bound(problem, ensembles, bound, int(budget))
+    ranking = rank(ensembles[:filled], objective(ensembles[:filled]), hits, keep, finished)
+    if not finished:
         best = merge([best, ranking], hits, keep)
         polished = local.restarts(objective, best.ensembles[0], hits, keep, evaluations)
         ranking = merge([best, polished], hits, keep)

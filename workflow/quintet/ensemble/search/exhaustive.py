@@ -1,4 +1,4 @@
-"""Search for costs that have no bound: score every combination, a block at a time."""
+"""Search costs that have no bound, by scoring every combination a block at a time."""
 
 from collections.abc import Iterator
 from math import comb
@@ -9,11 +9,11 @@ from quintet.ensemble.jit import kernel
 from quintet.ensemble.search import local
 from quintet.ensemble.search.ranking import Evaluate, Ranking, merge, rank
 
-_BLOCK_CELLS = 2**17
+_BLOCK_CELLS = 2**17  # 1 MiB of indices, by judgement: memory against the overhead of a call
 
 
 @kernel
-def _fill(block: np.ndarray, members: np.ndarray, learners: int) -> None:
+def _fill_block(block: np.ndarray, members: np.ndarray, learners: int) -> None:
     """Write consecutive combinations from `members` on, and leave it at the next one."""
     size = len(members)
     for row in range(len(block)):
@@ -28,22 +28,22 @@ def _fill(block: np.ndarray, members: np.ndarray, learners: int) -> None:
 
 
 def combinations(learners: int, size: int, count: int) -> Iterator[np.ndarray]:
-    """The first `count` combinations, in blocks, in the order of `itertools.combinations`."""
+    """Yield the first `count` combinations in blocks, in the order of `itertools.combinations`."""
     members, count = np.arange(size), min(count, comb(learners, size))
     while count:
         block = np.empty((min(count, max(1, _BLOCK_CELLS // size)), size), np.int64)
-        _fill(block, members, learners)
+        _fill_block(block, members, learners)
         count -= len(block)
         yield block
 
 
 def scan(evaluate: Evaluate, hits: np.ndarray, size: int, keep: int, count: int) -> Ranking:
-    """The best `keep` among the first `count` combinations; exact if those are all."""
+    """Rank the best `keep` of the first `count` combinations. It is exact if those are all."""
     best = Ranking(np.zeros((0, size), np.int64), np.zeros(0, np.int64), False)
     for block in combinations(len(hits), size, count):
         costs = evaluate(block)
-        near = costs <= (best.costs[-1] if len(best.costs) == keep else costs.max())
-        leaders = rank(block[near], costs[near], hits, keep)
+        contenders = costs <= (best.costs[-1] if len(best.costs) == keep else costs.max())
+        leaders = rank(block[contenders], costs[contenders], hits, keep)
         best = merge([best, leaders], hits, keep, count >= comb(len(hits), size))
     return best
 

@@ -1,4 +1,4 @@
-"""Compiled branch and bound over combinations, with the plurality vote on bit sets.
+"""Run compiled branch and bound over combinations, with the plurality vote on bit sets.
 
 The vote is followed with thermometer codes. After `d` members, bit `x` of `truths[d, c]` says
 that example `x` has at least `c` right votes, and of `rivals[d, c]` that it needs at least `c`
@@ -40,7 +40,7 @@ class PriceBounds(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """The least cost within the cap on prices is best, and more hits break a tie."""
+    """A search for the least cost within the cap on prices, in which more hits break a tie."""
 
     costs: CostTerms
     hits: HitBounds
@@ -56,7 +56,7 @@ class Score(NamedTuple):
 class _Votes(NamedTuple):
     truths: np.ndarray  # (depths, counts, words)
     rivals: np.ndarray  # the same, and a spare level
-    doomed: np.ndarray  # (words,): of the plural vote, lost whoever else joins
+    doomed: np.ndarray  # (words,): lost in a multiclass vote, whoever else joins
     undecided: np.ndarray  # (words,): won if the last member is right, and else in doubt
 
 
@@ -73,7 +73,7 @@ class _Path(NamedTuple):
 
 
 @step
-def _after(learner: int, end: int) -> range:
+def _range_after(learner: int, end: int) -> range:
     return range(max(learner + 1, 0), end)  # plainly not negative, so indexing needs no check
 
 
@@ -102,7 +102,7 @@ def _blank_votes(first: np.ndarray, size: int, binary: bool) -> _Votes:
 
 
 @step
-def _add_plural(votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int) -> None:
+def _add_votes(votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int) -> None:
     """Fill the next level with the votes of `members[depth]` added."""
     truths, rivals, right, planes = votes.truths, votes.rivals, ballots.right, ballots.planes
     newcomer, words, spare = members[depth], right.shape[1], len(rivals) - 1
@@ -131,8 +131,8 @@ def _add_plural(votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth
 
 
 @step
-def _behind(votes: _Votes, depth: int, gap: int, out: np.ndarray) -> None:
-    """The examples that `gap` more right votes would not win."""
+def _mark_losing(votes: _Votes, depth: int, gap: int, out: np.ndarray) -> None:
+    """Mark in `out` the examples that `gap` more right votes would not win."""
     truths, rivals = votes.truths, votes.rivals
     for word in range(len(out)):
         out[word] = 0
@@ -142,7 +142,7 @@ def _behind(votes: _Votes, depth: int, gap: int, out: np.ndarray) -> None:
 
 
 @step
-def _weigh(examples: np.ndarray, weight: np.ndarray) -> int:
+def _total_weight(examples: np.ndarray, weight: np.ndarray) -> int:
     total = 0
     for word in range(len(weight)):
         total += weight[word] * popcount(examples[word])
@@ -151,7 +151,7 @@ def _weigh(examples: np.ndarray, weight: np.ndarray) -> int:
 
 @kernel
 def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
-    """The weight of the examples on which each ensemble's plurality vote is wrong."""
+    """Sum the weight of the examples on which each ensemble's plurality vote is wrong."""
     count, size = ensembles.shape
     votes, errors = _blank_votes(ballots.first, size, np.bool_(False)), np.zeros(count, np.int64)
     for row in range(count):
@@ -159,15 +159,15 @@ def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
         while row and shared < size - 1 and ensembles[row, shared] == ensembles[row - 1, shared]:
             shared += 1
         for depth in range(shared, size):
-            _add_plural(votes, ballots, ensembles[row], depth)
-        _behind(votes, size, np.int64(0), votes.doomed)
-        errors[row] = _weigh(votes.doomed, ballots.weight)
+            _add_votes(votes, ballots, ensembles[row], depth)
+        _mark_losing(votes, size, np.int64(0), votes.doomed)
+        errors[row] = _total_weight(votes.doomed, ballots.weight)
     return errors
 
 
 @step
-def _undecided_missed(votes: _Votes, ballots: PackedLabels, learner: int) -> int:
-    """The weight of the undecided examples that the learner gets wrong."""
+def _missed_undecided_weight(votes: _Votes, ballots: PackedLabels, learner: int) -> int:
+    """Sum the weight of the undecided examples that the learner gets wrong."""
     undecided, right, weight = votes.undecided, ballots.right[learner], ballots.weight
     missed = 0
     if _is_unweighted(ballots):  # the hottest loop, which a multiplication slows by half
@@ -180,20 +180,20 @@ def _undecided_missed(votes: _Votes, ballots: PackedLabels, learner: int) -> int
 
 
 @step
-def _vote_plural(
+def _vote_multiclass(
     votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int
 ) -> tuple[int, int]:
     """Add `members[depth]`. Return the weight of the doomed examples, and the work done."""
-    _add_plural(votes, ballots, members, depth)
-    _behind(votes, depth + 1, len(members) - depth - 1, votes.doomed)
+    _add_votes(votes, ballots, members, depth)
+    _mark_losing(votes, depth + 1, len(members) - depth - 1, votes.doomed)
     work = len(votes.doomed) * (depth + 1) * (depth + 3 + ballots.planes.shape[1])
-    return _weigh(votes.doomed, ballots.weight), work
+    return _total_weight(votes.doomed, ballots.weight), work
 
 
 @step
 def _mark_undecided(votes: _Votes, depth: int) -> None:
-    """Prepare the plural vote for its last member, who joins at `depth`."""
-    _behind(votes, depth, np.int64(0), votes.undecided)
+    """Prepare a multiclass vote for its last member, who joins at `depth`."""
+    _mark_losing(votes, depth, np.int64(0), votes.undecided)
     for word in range(len(votes.doomed)):
         votes.undecided[word] &= ~votes.doomed[word]
 
@@ -202,7 +202,10 @@ def _mark_undecided(votes: _Votes, depth: int) -> None:
 def _vote_binary(
     votes: _Votes, ballots: PackedLabels, learner: int, depth: int, size: int
 ) -> tuple[int, int]:
-    """As `_vote_plural`, keeping only the counts that can still decide a vote of two classes."""
+    """Add a learner to a vote of two classes, keeping only the counts that can still decide it.
+
+    Return the weight of the doomed examples, and the work done.
+    """
     truths, right, words = votes.truths, ballots.right, ballots.right.shape[1]
     needed = size // 2 + 1
     fewest = max(needed - (size - depth - 1), 0)
@@ -221,7 +224,7 @@ def _vote_binary(
 def _vote_binary_last_but_one(
     votes: _Votes, ballots: PackedLabels, learner: int, size: int
 ) -> tuple[int, int]:
-    """As `_vote_binary`, but no deeper level is needed: one pass marks the undecided."""
+    """Add the last member but one as `_vote_binary` would, and mark the undecided in that pass."""
     truths, right, needed = votes.truths[size - 2], ballots.right[learner], size // 2 + 1
     two_short, one_short, enough = truths[needed - 2], truths[needed - 1], truths[needed]
     lost, words = 0, len(right)
@@ -250,14 +253,14 @@ def _blank_path(unary: np.ndarray, size: int) -> _Path:
 
 
 @step
-def _enter(problem: Problem, path: _Path, depth: int) -> int:
+def _enter_depth(problem: Problem, path: _Path, depth: int) -> int:
     """Start on the candidates for `depth`, and set their floors. Return the work done."""
     adds, floor = path.adds[depth], path.floor[depth]
     least_pairs, left, learners = problem.costs.least_pairs, len(path.members) - depth, len(adds)
     path.members[depth] = path.members[depth - 1] if depth else -1
     start = max(path.members[depth] + 1, 0)
     if left > 1:
-        for learner in _after(start - 1, learners):
+        for learner in _range_after(start - 1, learners):
             floor[learner] = adds[learner]
         for count in range(1, left):  # from floors with `count - 1` later learners to `count`
             pairs, tail = least_pairs[count], FAR
@@ -269,27 +272,27 @@ def _enter(problem: Problem, path: _Path, depth: int) -> int:
 
 
 @step
-def _hopeless(
-    problem: Problem, path: _Path, depth: int, learner: int, least_cost: int, bar: Score
+def _is_hopeless(
+    problem: Problem, path: _Path, depth: int, learner: int, least_cost: int, bound: Score
 ) -> bool:
-    """Whether every completion through the learner is over the cap or no better than `bar`."""
-    if least_cost > bar.cost:
+    """Tell whether every completion through the learner is over the cap or cannot beat `bound`."""
+    if least_cost > bound.cost:
         return True
     hits, prices, later = problem.hits, problem.prices, len(path.members) - depth - 1
     if path.price[depth] + prices.each[learner] + prices.least_after[later, learner] > prices.cap:
         return True
     return (
-        least_cost == bar.cost
-        and path.hits[depth] + hits.each[learner] + hits.most_after[later, learner] <= bar.hits
+        least_cost == bound.cost
+        and path.hits[depth] + hits.each[learner] + hits.most_after[later, learner] <= bound.hits
     )
 
 
 @step
-def _extend(problem: Problem, path: _Path, depth: int, lost: int) -> None:
+def _extend_path(problem: Problem, path: _Path, depth: int, lost: int) -> None:
     """Carry the sums to the next depth, with `path.members[depth]` in them."""
     learner = path.members[depth]
     adds, next_adds, pair = path.adds[depth], path.adds[depth + 1], problem.costs.pair[learner]
-    for later in _after(learner, len(adds)):
+    for later in _range_after(learner, len(adds)):
         next_adds[later] = adds[later] + pair[later]
     path.cost[depth + 1] = path.cost[depth] + adds[learner]
     path.hits[depth + 1] = path.hits[depth] + problem.hits.each[learner]
@@ -299,115 +302,115 @@ def _extend(problem: Problem, path: _Path, depth: int, lost: int) -> None:
 
 @step
 def _next_member(
-    problem: Problem, votes: _Votes, path: _Path, depth: int, bar: Score
+    problem: Problem, votes: _Votes, path: _Path, depth: int, bound: Score
 ) -> tuple[bool, int]:
-    """Move the member at `depth`, not the last, on to the next one that may lead past `bar`.
+    """Move the member at `depth`, not the last, on to the next one that may beat `bound`.
 
     Return whether there is one, and the work done.
     """
     ballots, per_error, members = problem.ballots, problem.costs.per_error, path.members
     size, floor, spent = len(members), path.floor[depth], 0
     left, base = size - depth, path.cost[depth] + per_error * path.lost[depth]
-    for learner in _after(members[depth], len(floor) - left + 1):
-        if _hopeless(problem, path, depth, learner, base + floor[learner], bar):
+    for learner in _range_after(members[depth], len(floor) - left + 1):
+        if _is_hopeless(problem, path, depth, learner, base + floor[learner], bound):
             continue
         members[depth] = learner
         if not per_error:
             lost = work = 0
         elif not _is_binary(ballots):
-            lost, work = _vote_plural(votes, ballots, members, depth)
+            lost, work = _vote_multiclass(votes, ballots, members, depth)
         elif left == 2:
             lost, work = _vote_binary_last_but_one(votes, ballots, learner, size)
         else:
             lost, work = _vote_binary(votes, ballots, learner, depth, size)
         spent += work
-        if path.cost[depth] + floor[learner] + per_error * lost <= bar.cost:
+        if path.cost[depth] + floor[learner] + per_error * lost <= bound.cost:
             if per_error and left == 2 and not _is_binary(ballots):
                 _mark_undecided(votes, depth + 1)
-            _extend(problem, path, depth, lost)
+            _extend_path(problem, path, depth, lost)
             return True, spent
     return False, spent
 
 
 @step
 def _next_last_member(
-    problem: Problem, votes: _Votes, path: _Path, bar: Score
+    problem: Problem, votes: _Votes, path: _Path, bound: Score
 ) -> tuple[Score, int]:
-    """Move the last member on to the next one whose combination beats `bar`.
+    """Move the last member on to the next one whose combination beats `bound`.
 
     Return its score, with a cost of `FAR` if there is none, and the work done.
     """
     ballots, per_error, members = problem.ballots, problem.costs.per_error, path.members
     depth, spent = len(members) - 1, 0
     adds, base = path.adds[depth], path.cost[depth] + per_error * path.lost[depth]
-    for learner in _after(members[depth], len(adds)):
+    for learner in _range_after(members[depth], len(adds)):
         cost = base + adds[learner]
-        if _hopeless(problem, path, depth, learner, cost, bar):
+        if _is_hopeless(problem, path, depth, learner, cost, bound):
             continue
         if per_error:
-            cost += per_error * _undecided_missed(votes, ballots, learner)
+            cost += per_error * _missed_undecided_weight(votes, ballots, learner)
             spent += ballots.right.shape[1]
-            if cost > bar.cost:
+            if cost > bound.cost:
                 continue
         members[depth] = learner
         if per_error and not _is_binary(ballots):  # here a wrong last vote can also break a tie
-            lost, work = _vote_plural(votes, ballots, members, depth)
+            lost, work = _vote_multiclass(votes, ballots, members, depth)
             cost, spent = path.cost[depth] + adds[learner] + per_error * lost, spent + work
         hits = path.hits[depth] + problem.hits.each[learner]
-        if cost < bar.cost or (cost == bar.cost and hits > bar.hits):
+        if cost < bound.cost or (cost == bound.cost and hits > bound.hits):
             return Score(cost, hits), spent
     return Score(FAR, 0), spent
 
 
 @kernel
 def branch_and_bound(
-    problem: Problem, found: np.ndarray, bar: Score, budget: int
+    problem: Problem, best: np.ndarray, bound: Score, budget: int
 ) -> tuple[int, bool]:
-    """Fill `found` with the best combinations; return how many, and whether the search ended.
+    """Fill `best` with the best combinations; return how many, and whether the search ended.
 
-    Only those better than `bar` count. Combinations are met in pool order, so of two equals the
+    Only those better than `bound` count. Combinations are met in pool order, so of two equals the
     first stays. A unit of `budget` is about one word operation.
     """
-    keep, size = found.shape
+    keep, size = best.shape
     votes = _blank_votes(problem.ballots.first, size, _is_binary(problem.ballots))
     path = _blank_path(problem.costs.unary, size)
-    heap = [(0, 0, 0, 0) for _ in range(0)]  # worst first: -cost, hits, -arrival, row of `found`
+    heap = [(0, 0, 0, 0) for _ in range(0)]  # worst first: -cost, hits, -arrival, row of `best`
     members, depth, arrival, entering = path.members, np.int64(0), 0, True
     while depth >= 0:
         if entering:
-            budget -= _enter(problem, path, depth)
+            budget -= _enter_depth(problem, path, depth)
         if budget < 0:
             return len(heap), False
         if depth < size - 1:
-            entering, work = _next_member(problem, votes, path, depth, bar)
+            entering, work = _next_member(problem, votes, path, depth, bound)
             depth, budget = depth + (1 if entering else -1), budget - work
             continue
         while True:
-            score, work = _next_last_member(problem, votes, path, bar)
+            score, work = _next_last_member(problem, votes, path, bound)
             budget -= work
             if score.cost == FAR:
                 break
             row = len(heap) if len(heap) < keep else heapq.heappop(heap)[3]
             for place in range(size):
-                found[row, place] = members[place]
+                best[row, place] = members[place]
             arrival, budget = arrival + 1, budget - 100
             heapq.heappush(heap, (-score.cost, score.hits, -arrival, row))
             if len(heap) == keep:
-                bar = Score(-heap[0][0], heap[0][1])
+                bound = Score(-heap[0][0], heap[0][1])
         depth, entering = depth - 1, False
     return len(heap), True
 
 
 @kernel
-def later_sums(table: np.ndarray, most: int) -> np.ndarray:
-    """At [count, row], the sum of so many smallest of `table[row, row + 1:]`, below `most`."""
-    sums = np.zeros((most, len(table)), np.int64)
-    smallest = np.empty(most, np.int64)
+def later_sums(table: np.ndarray, size: int) -> np.ndarray:
+    """Sum the `count` smallest of `table[row, row + 1:]` at [count, row], for count < `size`."""
+    sums = np.zeros((size, len(table)), np.int64)
+    smallest = np.empty(size, np.int64)
     for row in range(len(table)):
         smallest[:] = FAR
         for value in table[row, row + 1 :]:
-            for place in range(most):
+            for place in range(size):
                 smallest[place], value = min(smallest[place], value), max(smallest[place], value)
-        for count in range(1, min(most, len(table) - row)):
+        for count in range(1, min(size, len(table) - row)):
             sums[count, row] = sums[count - 1, row] + smallest[count - 1]
     return sums

@@ -1,10 +1,10 @@
-"""Local search: a first bound for exact search, and the answer when that would take too long."""
+"""Search locally, for exact search's first bound or for the answer if that would take too long."""
 
 import numpy as np
 
 from quintet.ensemble.search.ranking import Evaluate, Ranking, merge, rank
 
-RESTARTS = 8
+RESTARTS = 8  # by judgement: more escape more local minima, but each gets less of the budget
 
 
 def descend(
@@ -15,7 +15,7 @@ def descend(
     Returns the best `keep` ensembles met on the way.
     """
     size, first = len(start), np.sort(start)[None]
-    met = [Ranking(first, evaluate(first), False)]
+    visited = [Ranking(first, evaluate(first), False)]
     current, position, unimproved = first[0], 0, 0
     while unimproved < size < len(hits) and evaluations > 0:
         free = np.ones(len(hits), bool)
@@ -24,21 +24,21 @@ def descend(
         trials = np.tile(current, (int(free.sum()), 1))
         trials[:, position] = np.flatnonzero(free)
         trials.sort(axis=1)
-        met.append(rank(trials, evaluate(trials), hits, keep))
-        best = met[-1].ensembles[0]
+        visited.append(rank(trials, evaluate(trials), hits, keep))
+        best = visited[-1].ensembles[0]
         unimproved = unimproved + 1 if (best == current).all() else 0
         current, position = best, (position + 1) % size
         evaluations -= len(trials)
-        if len(met) > 32:
-            met = [merge(met, hits, keep)]
-    return merge(met, hits, keep)
+        if len(visited) > 32:
+            visited = [merge(visited, hits, keep)]
+    return merge(visited, hits, keep)
 
 
 def restarts(
     evaluate: Evaluate, start: np.ndarray, hits: np.ndarray, keep: int, evaluations: int
 ) -> Ranking:
     """Descend from `start` and from a fixed series of other ensembles."""
-    draw = np.random.default_rng(0)
-    starts = [start, *(draw.permutation(len(hits))[: len(start)] for _ in range(RESTARTS - 1))]
+    rng = np.random.default_rng(0)
+    starts = [start, *(rng.permutation(len(hits))[: len(start)] for _ in range(RESTARTS - 1))]
     share = max(1, evaluations // RESTARTS)
-    return merge([descend(evaluate, each, hits, keep, share) for each in starts], hits, keep)
+    return merge([descend(evaluate, members, hits, keep, share) for members in starts], hits, keep)

@@ -1,4 +1,4 @@
-"""The one order on ensembles: by cost, then summed member accuracy, then pool order."""
+"""Rank ensembles in one order: by cost, then summed member accuracy, then pool order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ class Ranking:
 def rank(
     ensembles: np.ndarray, costs: np.ndarray, hits: np.ndarray, keep: int, exact: bool = False
 ) -> Ranking:
-    """The best `keep` distinct ensembles. `hits` holds each learner's right answers."""
+    """Keep the best `keep` distinct ensembles. `hits` holds each learner's right answers."""
     order = np.lexsort((*ensembles.T[::-1], -hits[ensembles].sum(axis=1), costs))
     distinct = np.ones(len(order), bool)
     distinct[1:] = (ensembles[order[1:]] != ensembles[order[:-1]]).any(axis=1)

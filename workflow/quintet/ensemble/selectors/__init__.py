@@ -1,1 +1,1 @@
-"""Selectors: rules that choose an ensemble from validation predictions."""
+"""Selectors choose an ensemble from validation predictions."""

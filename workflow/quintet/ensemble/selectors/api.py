@@ -1,4 +1,4 @@
-"""`quintet.select`."""
+"""Implement `quintet.select`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,8 +22,8 @@ from quintet.settings import Settings
 
 __all__ = ["Selection", "choose", "select"]
 
-# Wider than the config's ranges: past these, a search exhausts memory or does not end.
-_WHOLE_NUMBERS = {
+# These ranges are wider than the config's. Past them, a search exhausts memory or does not end.
+_INTEGER_RANGES = {
     "size": (2, 10**6),
     "k": (1, 10**7),
     "keep": (1, 10**7),
@@ -32,12 +32,12 @@ _WHOLE_NUMBERS = {
     "first_combinations": (0, 10**18),
     "search_budget": (0, 10**18),
 }
-_SUM_TOLERANCE = 0.02  # for probabilities that were rounded
+_SUM_TOLERANCE = 0.02  # by judgement: it admits rounded probabilities, but not other scores
 
 
 def _check_options(options: SelectorOptions) -> None:
     require("cost_members", options.cost_members, ("slowest", "sum"))
-    for name, (least, most) in _WHOLE_NUMBERS.items():
+    for name, (least, most) in _INTEGER_RANGES.items():
         value: Any = getattr(options, name)
         if value is None and name == "first_combinations":
             continue
@@ -51,30 +51,29 @@ def _check_options(options: SelectorOptions) -> None:
             raise QuintetError(f"{name} must be from 0 to 1.")
 
 
-def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...], kind: type) -> np.ndarray:
-    """Finite numbers of that shape."""
+def _finite_array(name: str, values: ArrayLike, shape: tuple[int, ...], dtype: type) -> np.ndarray:
     with suppress(TypeError, ValueError), np.errstate(over="ignore"):
-        found: np.ndarray = np.asarray(values, kind)
-        if found.shape == shape and np.isfinite(found).all():
-            return found
+        array: np.ndarray = np.asarray(values, dtype)
+        if array.shape == shape and np.isfinite(array).all():
+            return array
     raise QuintetError(f"{name} must be numbers of shape {shape}, none NaN or infinite.")
 
 
-def _probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    found = _numbers("probabilities", values, shape, np.float32)
-    sums = found.sum(axis=2, dtype=float)
-    wrong = (found < -1e-6).any(axis=2) | ~np.isclose(sums, 1, atol=_SUM_TOLERANCE)
+def _checked_probabilities(values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    probabilities = _finite_array("probabilities", values, shape, np.float32)
+    sums = probabilities.sum(axis=2, dtype=float)
+    wrong = (probabilities < -1e-6).any(axis=2) | ~np.isclose(sums, 1, atol=_SUM_TOLERANCE)
     if wrong.any():
         learner, example = np.argwhere(wrong)[0]
         raise QuintetError(
             f"probabilities[{learner}, {example}] must be from 0 to 1 and sum to 1. Divide "
             "percentages by 100, take exp of log-probabilities, and normalise other scores."
         )
-    return found
+    return probabilities
 
 
 def choose(selector: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The selector's choice, followed by its runners-up if `options.keep` asks for them."""
+    """Run a selector, and return its choice and as many runners-up as `options.keep` allows."""
     require("selector", selector, SELECTORS)
     takes_fewer = not SELECTORS[selector].sized
     _check_options(replace(options, size=2) if takes_fewer and options.size == 1 else options)
@@ -88,7 +87,7 @@ def choose(selector: str, evidence: Evidence, options: SelectorOptions) -> list[
 
 
 def needing_features(selectors: Sequence[str], combiners: Sequence[str]) -> list[str]:
-    """The built-in ones that look at the rows' features. A user's own are not imported."""
+    """List the built-in selectors and combiners that need features. Plugins are not imported."""
     return [
         *(name for name in selectors if name in SELECTORS and SELECTORS[name].by_row),
         *(name for name in combiners if name in COMBINERS and COMBINERS[name].needs_features),
@@ -96,12 +95,12 @@ def needing_features(selectors: Sequence[str], combiners: Sequence[str]) -> list
 
 
 def require_static(selector: str, combiner: str = "vote") -> None:
-    """Where an ensemble must answer from its members' predictions alone."""
+    """Reject a selector or combiner that needs more than the members' predictions."""
     require("selector", selector, SELECTORS)
     require("combiner", combiner, COMBINERS)
-    if featured := needing_features([selector], [combiner]):
+    if offenders := needing_features([selector], [combiner]):
         raise QuintetError(
-            f"'{featured[0]}' needs the validation rows' "
+            f"'{offenders[0]}' needs the validation rows' "
             "features, so it is only for the `selectors` and `combiners` of a selection study."
         )
 
@@ -137,18 +136,18 @@ def select(
     require_static(selector)
     labels, truths, classes = encode(predictions, truth)
     shape = (*labels.shape, classes)
-    given = None if probabilities is None else _probabilities(probabilities, shape)
-    costs = None if seconds is None else _numbers("seconds", seconds, shape[:1], float)
+    checked = None if probabilities is None else _checked_probabilities(probabilities, shape)
+    costs = None if seconds is None else _finite_array("seconds", seconds, shape[:1], float)
     if costs is not None and (costs < 0).any():
         raise QuintetError(f"seconds must hold {len(labels)} numbers, none below zero.")
-    load = no_probabilities if given is None else given.__getitem__
-    if given is None and METRICS[metric].needs_probabilities:
+    load = no_probabilities if checked is None else checked.__getitem__
+    if checked is None and METRICS[metric].needs_probabilities:
         raise QuintetError(f"The metric '{metric}' needs `probabilities`.")
     names = dict(zip(truths.tolist(), np.asarray(truth, object), strict=True))
-    wanted = positive_class(None, truths, [str(names.get(code, "")) for code in range(classes)])
+    position = positive_class(None, truths, [str(names.get(code, "")) for code in range(classes)])
     if positive is not None:
         if not (rows := np.asarray(truth, object) == positive).any():
             raise QuintetError(f"positive is {positive!r}, which is not among the true labels.")
-        wanted = int(truths[rows][0])
-    evidence = Evidence(labels, truths, classes, load, costs, metric, positive=wanted)
+        position = int(truths[rows][0])
+    evidence = Evidence(labels, truths, classes, load, costs, metric, positive=position)
     return choose(selector, evidence, SelectorOptions(size, **options))[0]

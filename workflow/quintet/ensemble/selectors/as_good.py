@@ -1,4 +1,4 @@
-"""The rule of `frugal` and of `prefer: fast`: the cheapest ensemble that is as good as the best.
+"""Pick the cheapest ensemble that is as good as the best, for `frugal` and `prefer: fast`.
 
 As good means within about a standard error. `frugal` takes that of the score which it searches by.
 A model to be served is held to it in its probabilities and in each class too.
@@ -14,20 +14,21 @@ from quintet.ensemble.evidence import Evidence
 from quintet.learners.log_loss import losses
 
 Offer = TypeVar("Offer")
-NEGLIGIBLE = 1e-3
-_NEVER_CLOSE = 0.03  # as a share of a loss
-_BLOCKS = 10
+# These were chosen by judgement. The first two trade score for speed, as docs/serving.md describes.
+NEGLIGIBLE = 1e-3  # a difference of scores that never counts
+_MAX_LOSS_RISE = 0.03  # as a share of the loss
+_BLOCKS = 10  # of a jackknife: more steady the error, and each costs a scoring
 
 
 def cheapest_as_good(
     offers: Iterable[Offer], cost: Callable[[Offer], float], as_good: Callable[[Offer], bool]
 ) -> Offer:
-    """The best must be among the offers. Of equally cheap ones, the earlier is taken."""
+    """Pick the cheapest acceptable offer, the earlier of equals. The best must be among them."""
     return next(filter(as_good, sorted(offers, key=cost)))
 
 
 def standard_error(evidence: Evidence, members: Sequence[int]) -> float:
-    """Of the score, on this many validation examples.
+    """Estimate the standard error of the members' score on the validation examples.
 
     For an accuracy on independent examples it is that of the members' mean accuracy. Otherwise it
     is the soft vote's, by a jackknife over blocks of whole groups.
@@ -44,25 +45,28 @@ def standard_error(evidence: Evidence, members: Sequence[int]) -> float:
     return float(np.sqrt((len(merits) - 1) * np.var(merits)))
 
 
-def cannot_be_told(one: Prediction, best: Prediction, evidence: Evidence) -> bool:
-    """Whether `one` is as good as `best` in log loss, accuracy, each class and the metric.
+def cannot_be_told(offer: Prediction, best: Prediction, evidence: Evidence) -> bool:
+    """Tell whether `offer` matches `best` in log loss, accuracy, each class and the metric.
 
     The log loss may rise by one standard error of its estimate, and by 3% at most. Rows lost may
     exceed those gained by one standard error of their difference, or two within a class.
     """
-    truth, least = evidence.truth, losses(best.probabilities, evidence.truth)
-    added = losses(one.probabilities, truth) - least
+    truth, base_loss = evidence.truth, losses(best.probabilities, evidence.truth)
+    added = losses(offer.probabilities, truth) - base_loss
     weights = np.ones(len(truth)) if evidence.sample_weight is None else evidence.sample_weight
     weights = weights / weights.mean()
-    added, least = weights * added, weights * least
-    close = min(least.std() / len(least) ** 0.5, _NEVER_CLOSE * least.mean())
-    right, before = one.labels == truth, best.labels == truth
-    lost, gained = (np.bincount(truth, weights * own) for own in (before & ~right, right & ~before))
+    added, base_loss = weights * added, weights * base_loss
+    tolerance = min(base_loss.std() / len(base_loss) ** 0.5, _MAX_LOSS_RISE * base_loss.mean())
+    right, best_right = offer.labels == truth, best.labels == truth
+    lost, gained = (
+        np.bincount(truth, weights * rows) for rows in (best_right & ~right, right & ~best_right)
+    )
     merit, scorer = evidence.merit(best), evidence.scorer
     return bool(
-        added.mean() <= close + NEGLIGIBLE
+        added.mean() <= tolerance + NEGLIGIBLE
         and lost.sum() - gained.sum()
         <= max(np.sqrt(lost.sum() + gained.sum()), NEGLIGIBLE * len(truth))
         and (lost - gained <= 2 * np.sqrt(lost + gained)).all()
-        and merit - evidence.merit(one) <= _NEVER_CLOSE * abs(scorer.shortfall(merit)) + NEGLIGIBLE
+        and merit - evidence.merit(offer)
+        <= _MAX_LOSS_RISE * abs(scorer.shortfall(merit)) + NEGLIGIBLE
     )

@@ -1,4 +1,4 @@
-"""Beyond the papers: `peak`, and selection that knows what learners cost.
+"""Implement `peak` and the selectors that know what learners cost, which go beyond the papers.
 
 All of it ranks ensembles by one score: the members' mean accuracy, less `BRIER_WEIGHT` times
 the Brier score of their soft vote. Mean accuracy is hard to overfit; the Brier score decides
@@ -22,9 +22,10 @@ from quintet.ensemble.selectors.choice import Selection, SelectorOptions, select
 from quintet.ensemble.selectors.rescoring import rescored
 from quintet.errors import QuintetError
 
-BRIER_WEIGHT = 1 / 16
+# These were chosen by judgement.
+BRIER_WEIGHT = 1 / 16  # small, so that the Brier score decides only between near equals
 SCORE_PER_SECOND = 0.3  # a point of accuracy for a thirtieth of a second
-_SCALE = 10**9  # scores, and seconds, are searched as whole numbers of this many parts
+_SCALE = 10**9  # integer parts of a score or a second: fine enough, while sums fit in int64
 
 
 def _prices(evidence: Evidence) -> np.ndarray:
@@ -41,26 +42,26 @@ def _least_price(evidence: Evidence, options: SelectorOptions) -> int:
 
 
 def within(evidence: Evidence, options: SelectorOptions, cap: int | None) -> list[Selection]:
-    """The best ensembles whose price is at most `cap`, which must allow at least one."""
+    """Find the best ensembles whose price is at most `cap`, which must allow at least one."""
     pool, price = np.arange(len(evidence.hits)), None
     if cap is not None and options.cost_members == "slowest":
         pool = np.flatnonzero(_prices(evidence) <= cap)
     elif cap is not None:
         price = _prices(evidence)
-    counted, size = evidence.scorer.counts_hits, options.size
-    brier = (BRIER_WEIGHT if counted else 1) * evidence.brier[np.ix_(pool, pool)] / size**2
-    accuracy = evidence.hits[pool] / (size * evidence.total) if counted else 0
+    counts_hits, size = evidence.scorer.counts_hits, options.size
+    brier = (BRIER_WEIGHT if counts_hits else 1) * evidence.brier[np.ix_(pool, pool)] / size**2
+    accuracy = evidence.hits[pool] / (size * evidence.total) if counts_hits else 0
     terms = brier.diagonal() - accuracy, 2 * brier
     unary, pair = (np.rint(_SCALE * term).astype(np.int64) for term in terms)
     objective = Objective(evidence.hits[pool], unary, pair, price=price, cap=cap or 0)
-    exact = counted or evidence.metric == "brier"
+    exact = counts_hits or evidence.metric == "brier"
     keep = options.keep if exact else options.shortlisted
     best = search(objective, size, keep, options.search_budget)
     ranked = selections(replace(best, ensembles=pool[best.ensembles]), -best.costs / _SCALE)
-    return ranked if counted else rescored(ranked, evidence.soft_merit, options.keep, exact)
+    return ranked if counts_hits else rescored(ranked, evidence.soft_merit, options.keep, exact)
 
 
-def _descent(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
+def _descend(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
     options, least = replace(options, keep=1), _least_price(evidence, options)
     current = within(evidence, options, None)[0]
     while (price := price_of(evidence, options, current.members)) > least:
@@ -72,10 +73,10 @@ def _descent(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection
 
 
 def front(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
-    """Every ensemble that nothing cheaper equals, from the best down to the cheapest."""
+    """Yield every ensemble that nothing cheaper equals, from the best down to the cheapest."""
     if evidence.scorer.counts_hits:
-        return _descent(evidence, options)
-    points = list(_descent(evidence, options))  # a cheaper short list may hold a better ensemble
+        return _descend(evidence, options)
+    points = list(_descend(evidence, options))  # a cheaper short list may hold a better ensemble
     return (p for i, p in enumerate(points) if all(p.score > q.score for q in points[i + 1 :]))
 
 
@@ -97,7 +98,7 @@ def budget(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
 
 
 def frugal(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The cheapest ensemble within a standard error of the best score, if the saving matters.
+    """Pick the cheapest ensemble within a standard error of the best, if the saving matters.
 
     On a small table that error is several points and the saving a few milliseconds, so among
     those ensembles a second is worth `SCORE_PER_SECOND`. With `frugal_tolerance`, the margin is
@@ -105,8 +106,8 @@ def frugal(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """
     points = front(evidence, options)
     best = next(points)
-    errors = 1 if options.frugal_tolerance is None else options.frugal_tolerance
-    lowest = best.score - errors * standard_error(evidence, best.members)
+    tolerance = 1 if options.frugal_tolerance is None else options.frugal_tolerance
+    lowest = best.score - tolerance * standard_error(evidence, best.members)
 
     def cost(point: Selection) -> float:
         seconds = price_of(evidence, options, point.members) / _SCALE

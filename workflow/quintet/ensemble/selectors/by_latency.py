@@ -1,4 +1,4 @@
-"""Weighted votes by what they cost to serve: the best within a limit, and the cheapest as good."""
+"""Choose weighted votes by latency: the best within a limit, or the cheapest that is as good."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,18 +19,21 @@ from quintet.ensemble.selectors.as_good import (
 from quintet.ensemble.selectors.blending import MEMBER_PRICE
 from quintet.learners.log_loss import losses
 
-_SHARED = 0.9  # of the quickest learner's time: reading the columns, which a vote does once
+# These were chosen by judgement. The counts trade a faster model against a longer search.
+_READING_SHARE = 0.9  # of the quickest learner's time goes to reading, which a vote does once
 _GATE_PRICES = (0.01, 0.03, 0.08, 0.2)  # what a row may add to the log loss, as a share of the mean
-_GATED_VOTES, _MOST_GATES, _MOST_IN_A_GATE = 3, 2, 2
-_GATE_OVERHEAD, _LEAST_SAVING = 0.15, 0.9
+_GATED_VOTES, _MAX_GATES, _MAX_GATE_SIZE = 3, 2, 2
+_GATE_OVERHEAD = 0.15  # what a gate adds, as a share of the time for reading the columns
+_MAX_COST_RATIO = 0.9  # a gate must bring the cost down to this share
 
 
 @dataclass(frozen=True)
 class LatencyBudget:
-    """`alone` (learners, 2) has each one's measured time for one row, and per row of a batch.
+    """The learners' measured times, from which a vote's are estimated, and a limit on them.
 
-    `limit` is on the first. A vote's times are estimated from these. `gated` says whether gates
-    may save time: they make a probability jump, which a monotone model must not.
+    `alone` (learners, 2) has each learner's time for one row, and per row of a batch. `limit` is on
+    the first. `gated` says whether gates may save time: they make a probability jump, which a
+    monotone model must not.
     """
 
     alone: np.ndarray
@@ -38,71 +41,71 @@ class LatencyBudget:
     gated: bool = True
 
     def of(self, ensemble: Ensemble, reached: tuple[float, ...] = (1,)) -> np.ndarray:
-        """`reached` is the share of the rows that get to each gate, and then to the members."""
+        """Estimate an ensemble's time for one row, and per row of a batch.
+
+        `reached` is the share of the rows that get to each gate, and then to the members.
+        """
         stages = [*(gate.ensemble.members for gate in ensemble.gates), ensemble.members]
         return self.of_stages(stages, reached)
 
     def of_stages(self, stages: list[tuple[int, ...]], reached: tuple[float, ...]) -> np.ndarray:
-        shared = _SHARED * self.alone.min(axis=0)
-        total, asked = shared * (1 + _GATE_OVERHEAD * (len(stages) - 1)), set[int]()
+        reading = _READING_SHARE * self.alone.min(axis=0)
+        total, counted = reading * (1 + _GATE_OVERHEAD * (len(stages) - 1)), set[int]()
         for members, share in zip(stages, reached, strict=True):
-            total = total + share * (self.alone[list(set(members) - asked)] - shared).sum(axis=0)
-            asked.update(members)
+            total = total + share * (self.alone[list(set(members) - counted)] - reading).sum(axis=0)
+            counted.update(members)
         return np.asarray(total)
 
 
-def _front(
-    evidence: Evidence, prices: LatencyBudget, size: int, cost: Callable[[np.ndarray], float]
+def _latency_front(
+    evidence: Evidence, budget: LatencyBudget, size: int, cost: Callable[[np.ndarray], float]
 ) -> list[Ensemble]:
-    """Votes within the limit that no cheaper one matches in Brier score, the cheapest first.
+    """List the votes within the limit that no cheaper one matches in Brier score, cheapest first.
 
     That score takes no time per row, so every subset is tried. The quickest learner always counts.
     """
-    learners, quick, solve = (
-        len(evidence.labels),
-        brier_solver(evidence.brier),
-        solver_for(evidence),
-    )
+    learners = len(evidence.labels)
+    solve_brier, solve = brier_solver(evidence.brier), solver_for(evidence)
     subsets = (s for count in range(1, size + 1) for s in combinations(range(learners), count))
-    limit, found = max(prices.limit, prices.alone[:, 0].min() * (1 + 1e-9)), []
+    limit, candidates = max(budget.limit, budget.alone[:, 0].min() * (1 + 1e-9)), []
     for subset in subsets:
-        times = prices.of_stages([subset], (1,))
-        if times[0] <= limit and (blend := quick(subset)).members == subset:
-            found.append((cost(times), blend.loss * (1 + MEMBER_PRICE * len(subset)), subset))
-    front, least = {}, np.inf
-    for _, loss, subset in sorted(found):
-        if loss < least or len(subset) == 1:
-            least, blend = min(least, loss), solve(subset)
+        times = budget.of_stages([subset], (1,))
+        if times[0] <= limit and (blend := solve_brier(subset)).members == subset:
+            candidates.append((cost(times), blend.loss * (1 + MEMBER_PRICE * len(subset)), subset))
+    front, best_loss = {}, np.inf
+    for _, loss, subset in sorted(candidates):
+        if loss < best_loss or len(subset) == 1:
+            best_loss, blend = min(best_loss, loss), solve(subset)
             front[blend.members] = blend
     return [weighted_vote(blend, evidence) for blend in front.values()]
 
 
-def _priced_loss(ensemble: Ensemble, evidence: Evidence) -> float:
+def _penalised_loss(ensemble: Ensemble, evidence: Evidence) -> float:
     distance = evidence.scorer.shortfall(evidence.merit(ensemble.predict(evidence)))
     return distance + abs(distance) * MEMBER_PRICE * (len(ensemble.members) - 1)
 
 
-def best_within(evidence: Evidence, best: Ensemble, prices: LatencyBudget, size: int) -> Ensemble:
-    """`best` is the vote to take if there were no limit."""
-    if prices.of(best)[0] <= prices.limit:
+def best_within(evidence: Evidence, best: Ensemble, budget: LatencyBudget, size: int) -> Ensemble:
+    """Return `best` if it meets the latency limit, and otherwise the best vote that does."""
+    if budget.of(best)[0] <= budget.limit:
         return best
-    front = _front(evidence, prices, size, lambda times: times[0])
-    return min(front, key=lambda ensemble: _priced_loss(ensemble, evidence))
+    front = _latency_front(evidence, budget, size, lambda times: times[0])
+    return min(front, key=lambda ensemble: _penalised_loss(ensemble, evidence))
 
 
 def _cost(times: np.ndarray) -> float:
-    """Halving either time counts the same."""
+    """Multiply the two times, so that halving either counts the same."""
     return float(times.prod())
 
 
-def _with_gates(
+def _add_gates(
     vote: Ensemble,
     cheap: dict[Ensemble, np.ndarray],
     evidence: Evidence,
-    prices: LatencyBudget,
+    budget: LatencyBudget,
     size: int,
 ) -> Iterator[tuple[float, Ensemble]]:
-    """At each price, add the gate that saves most for as long as one saves enough.
+    """Add the gate that saves most for as long as one saves enough, at each price in turn.
 
     `cheap` has the probabilities of the votes that may serve as gates.
     """
@@ -110,37 +113,37 @@ def _with_gates(
     loss = losses(costly, evidence.truth).mean()
     for share in _GATE_PRICES:
         price, passed_on = share * loss + NEGLIGIBLE, {}
-        for own, given in cheap.items():
-            if set(vote.members) - set(own.members):
-                gate = Gate(own, gate_cuts(given, costly, vote.threshold, price))
-                passed_on[gate] = np.isin(np.arange(len(given)), gate.passes_on(given))
-        gated, cost = vote, _cost(prices.of(vote))
-        for _ in range(_MOST_GATES):
-            tried = []
+        for cheap_vote, p in cheap.items():
+            if set(vote.members) - set(cheap_vote.members):
+                gate = Gate(cheap_vote, gate_cuts(p, costly, vote.threshold, price))
+                passed_on[gate] = np.isin(np.arange(len(p)), gate.passes_on(p))
+        gated, cost = vote, _cost(budget.of(vote))
+        for _ in range(_MAX_GATES):
+            trials = []
             for gate in (gate for gate in passed_on if gate not in gated.gates):
-                gates = sorted([*gated.gates, gate], key=lambda g: _cost(prices.of(g.ensemble)))
+                gates = sorted([*gated.gates, gate], key=lambda g: _cost(budget.of(g.ensemble)))
                 reached = np.logical_and.accumulate([passed_on[g] for g in gates]).mean(axis=1)
-                if len((own := replace(vote, gates=tuple(gates))).learners) <= size:
-                    tried.append((_cost(prices.of(own, (1, *reached))), own))
-            least, own = min(tried, key=lambda pair: pair[0], default=(np.inf, vote))
-            if least > _LEAST_SAVING * cost:
+                if len((trial := replace(vote, gates=tuple(gates))).learners) <= size:
+                    trials.append((_cost(budget.of(trial, (1, *reached))), trial))
+            trial_cost, trial = min(trials, key=lambda pair: pair[0], default=(np.inf, vote))
+            if trial_cost > _MAX_COST_RATIO * cost:
                 break
-            cost, gated = least, own
+            cost, gated = trial_cost, trial
             yield cost, gated
 
 
 def fastest_as_good(
-    evidence: Evidence, best: Ensemble, prices: LatencyBudget, size: int
+    evidence: Evidence, best: Ensemble, budget: LatencyBudget, size: int
 ) -> Ensemble:
-    """Among the votes of the front, and the better of them behind gates."""
-    front, aim = [*_front(evidence, prices, size, _cost), best], best.predict(evidence)
+    """Find the fastest vote as good as `best`, among the front and its better votes with gates."""
+    front, target = [*_latency_front(evidence, budget, size, _cost), best], best.predict(evidence)
 
     def as_good(vote: Ensemble) -> bool:
-        return cannot_be_told(vote.predict(evidence), aim, evidence)
+        return cannot_be_told(vote.predict(evidence), target, evidence)
 
-    costs = {vote: _cost(prices.of(vote)) for vote in front}
-    cheap = {v: v.probabilities(evidence) for v in front if len(v.members) <= _MOST_IN_A_GATE}
-    better = [*islice(filter(as_good, front), _GATED_VOTES - 1), best]
-    for vote in dict.fromkeys(better if prices.gated else []):
-        costs |= {gated: cost for cost, gated in _with_gates(vote, cheap, evidence, prices, size)}
+    costs = {vote: _cost(budget.of(vote)) for vote in front}
+    cheap = {v: v.probabilities(evidence) for v in front if len(v.members) <= _MAX_GATE_SIZE}
+    to_gate = [*islice(filter(as_good, front), _GATED_VOTES - 1), best]
+    for vote in dict.fromkeys(to_gate if budget.gated else []):
+        costs |= {gated: cost for cost, gated in _add_gates(vote, cheap, evidence, budget, size)}
     return cheapest_as_good(costs, costs.__getitem__, as_good)

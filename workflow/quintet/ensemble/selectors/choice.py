@@ -1,4 +1,4 @@
-"""What a selector is given, and what it returns."""
+"""Define what a selector is given and what it returns."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from quintet.settings import Settings
 
 @dataclass(frozen=True)
 class SelectorOptions:
-    """The config keys of the same names. `keep` is the winner plus its runners-up."""
+    """A selector's settings, named as in the config. `keep` counts the winner and runners-up."""
 
     size: int = Settings.size
     alpha: float = Settings.alpha
@@ -28,7 +28,7 @@ class SelectorOptions:
 
     @property
     def shortlisted(self) -> int:
-        """How many ensembles to rescore under a metric that exact search cannot take."""
+        """The number of ensembles to rescore under a metric that exact search cannot take."""
         return max(self.keep, self.metric_shortlist)
 
     @property
@@ -54,7 +54,7 @@ class Selection:
 
     @classmethod
     def weighted(cls, weights: np.ndarray, score: float) -> "Selection":
-        """From a weight for each learner of the pool."""
+        """Build a selection from a weight for each learner of the pool."""
         members = np.flatnonzero(weights)
         shares = weights[members] / weights.sum()
         return cls(tuple(members.tolist()), score, False, tuple(shares.tolist()))

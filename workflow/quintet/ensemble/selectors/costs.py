@@ -1,4 +1,4 @@
-"""What an ensemble costs."""
+"""Compute what an ensemble costs."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ import numpy as np
 
 
 def ensemble_cost(seconds: np.ndarray | None, members: Iterable[int], how: str) -> float:
-    """The "slowest" member's seconds or their "sum". A repeated member is trained only once."""
+    """Return the "slowest" member's seconds or their "sum". A repeated member is trained once."""
     if seconds is None:
         return float("nan")
     spent = seconds[sorted(set(members))]

@@ -1,4 +1,4 @@
-"""Selection by any diversity measure on any row set, and by WAD."""
+"""Select by any diversity measure on any row set, or by WAD."""
 
 from collections.abc import Callable
 
@@ -11,10 +11,10 @@ from quintet.ensemble.search import exhaustive
 from quintet.ensemble.search.exact import vote_errors
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 
-_SCALE = 10**12  # values closer than one part in this are a tie
+_SCALE = 10**12  # closer values tie; by judgement, above rounding error and well within int64
 
 
-def _in_steps(values: np.ndarray) -> np.ndarray:
+def _to_fixed_point(values: np.ndarray) -> np.ndarray:
     return np.rint(_SCALE * values).astype(np.int64)
 
 
@@ -24,12 +24,15 @@ def maximise(
     evidence: Evidence,
     options: SelectorOptions,
     work: int = 0,
-    whole: Callable[[np.ndarray], np.ndarray] = _in_steps,
+    to_integers: Callable[[np.ndarray], np.ndarray] = _to_fixed_point,
 ) -> list[Selection]:
-    """`work` is that of one ensemble's value. `whole` turns values into whole numbers."""
+    """Find the ensembles with the highest `sign * value`.
+
+    `work` is what one ensemble's value costs, in units of the search budget.
+    """
 
     def cost(ensembles: np.ndarray) -> np.ndarray:
-        return whole(-sign * value(ensembles))
+        return to_integers(-sign * value(ensembles))
 
     work = work or 200 + 10 * options.size * (options.size + len(evidence.ballots.first))
     best = exhaustive.search(
@@ -50,7 +53,7 @@ def by_measure(
 
 
 def wad(rows: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The weighted harmonic mean of the vote's accuracy and the disagreement; 0 if either is."""
+    """Maximise the weighted harmonic mean of vote accuracy and disagreement (0 if either is)."""
 
     def value(ensembles: np.ndarray) -> np.ndarray:
         accuracy = 1 - vote_errors(evidence.ballots, ensembles) / evidence.total

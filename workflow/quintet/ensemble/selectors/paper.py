@@ -1,4 +1,4 @@
-"""The nine selectors of the selection paper, section 3."""
+"""Implement the nine selectors of the selection paper, section 3."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -18,21 +18,21 @@ from quintet.ensemble.search.ranking import Ranking, rank
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 from quintet.ensemble.selectors.rescoring import rescored
 
-_SCALE = 10**9  # a metric that is no count is searched as whole numbers of this many parts
+_SCALE = 10**9  # integer parts of a score; by judgement, fine enough while sums fit in int64
 
 
 def accuracy(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The members that are best alone, by any metric."""
-    each, scale = evidence.hits, evidence.total
+    """Pick the members that are best alone, by any metric."""
+    scores, scale = evidence.hits, evidence.total
     if not evidence.scorer.counts_hits:
-        each, scale = np.rint(_SCALE * evidence.merits).astype(np.int64), _SCALE
-    objective = Objective(evidence.hits, unary=-each)
+        scores, scale = np.rint(_SCALE * evidence.merits).astype(np.int64), _SCALE
+    objective = Objective(evidence.hits, unary=-scores)
     best = search(objective, options.size, options.keep, options.search_budget)
     return selections(best, -best.costs / (options.size * scale))
 
 
 def single(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The paper's baseline of one learner, as it can be picked on validation."""
+    """Pick the one learner that is best on validation, which is the paper's baseline."""
     best = np.argsort(-evidence.merits, kind="stable")[: options.keep].tolist()
     return [Selection((i,), float(evidence.merits[i]), True) for i in best]
 
@@ -44,7 +44,7 @@ def random(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
 
 
 def pairwise(measure: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The best mean DF, DM, H or COD over pairs."""
+    """Find the best mean DF, DM, H or COD over pairs."""
     sign = -MEASURES[measure].prefer
     objective = Objective(evidence.hits, pair=sign * evidence.pairs.count(measure))
     best = search(objective, options.size, options.keep, options.search_budget)
@@ -60,7 +60,7 @@ def _search_or_shortcut(objective: Objective, options: SelectorOptions, keep: in
 
 
 def sorted_(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The highest COD among the k ensembles of lowest DF."""
+    """Find the highest COD among the k ensembles of lowest DF."""
     k = min(int(options.k), comb(len(evidence.hits), options.size))
     top = _search_or_shortcut(Objective(evidence.hits, pair=evidence.pairs.count("df")), options, k)
     cod = pair_sums(evidence.pairs.count("cod"), top.ensembles)
@@ -71,7 +71,7 @@ def sorted_(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
 def _composite_objective(
     measure: str, evidence: Evidence, options: SelectorOptions
 ) -> tuple[Objective, int]:
-    """Whole-number costs with score = 1 - cost / scale, and that scale."""
+    """Build integer costs for which score = 1 - cost / scale, and return that scale too."""
     alpha = Fraction(options.alpha).limit_denominator(10_000)
     sameness = (
         evidence.pairs.count("df")
@@ -90,14 +90,14 @@ def _composite_objective(
     return objective, alpha.denominator * options.pairs * evidence.total
 
 
-def _by_metric(
+def _rescore(
     measure: str,
     shortlist: list[Selection],
     predict: Callable[[list[int]], Prediction],
     evidence: Evidence,
     options: SelectorOptions,
 ) -> list[Selection]:
-    """A composite's short list, with the metric in the place of accuracy."""
+    """Rescore a composite's short list, with the metric in the place of accuracy."""
     shares = evidence.pairs.count(measure) / evidence.pairs.n
     diversity = np.triu(1 - shares if measure == "df" else shares, 1)
 
@@ -110,14 +110,14 @@ def _by_metric(
 
 
 def composite(measure: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    """The best alpha * vote accuracy + (1 - alpha) * diversity, which is 1 - DF or COD."""
+    """Maximise alpha * vote accuracy + (1 - alpha) * diversity, which is 1 - DF or COD."""
     objective, scale = _composite_objective(measure, evidence, options)
-    counted = evidence.scorer.counts_hits
-    best = _search_or_shortcut(objective, options, options.keep if counted else options.shortlisted)
+    by_hits = evidence.scorer.counts_hits
+    best = _search_or_shortcut(objective, options, options.keep if by_hits else options.shortlisted)
     ranked = selections(best, 1 - best.costs / scale)
-    if counted:
+    if by_hits:
         return ranked
-    return _by_metric(measure, ranked, partial(evidence.voted, combiner="vote"), evidence, options)
+    return _rescore(measure, ranked, partial(evidence.voted, combiner="vote"), evidence, options)
 
 
 def restack(
@@ -134,7 +134,7 @@ def restack(
         def stacked(members: list[int]) -> Prediction:
             return evidence.decided(cross_validated(combiner, evidence, members, meta))
 
-        return _by_metric(measure, shortlist, stacked, evidence, options)
+        return _rescore(measure, shortlist, stacked, evidence, options)
     objective, scale = _composite_objective(measure, evidence, options)
     ensembles = np.array([candidate.members for candidate in shortlist])
     hits = np.array([cross_validated_hits(combiner, evidence, m, meta) for m in ensembles.tolist()])

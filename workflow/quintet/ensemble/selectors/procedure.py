@@ -1,4 +1,4 @@
-"""Selection as a study's settings describe it, for one or several combiners."""
+"""Run a selector as a study's settings describe it, for one or several combiners."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -14,9 +14,9 @@ from quintet.settings import Settings
 
 
 def options_from(settings: Settings, **changes: Any) -> SelectorOptions:
-    given: dict[str, Any] = vars(settings) | {"k": settings.sorted_shortlist}
+    values: dict[str, Any] = vars(settings) | {"k": settings.sorted_shortlist}
     return SelectorOptions(
-        **{f.name: given[f.name] for f in fields(SelectorOptions) if f.name in given} | changes
+        **{f.name: values[f.name] for f in fields(SelectorOptions) if f.name in values} | changes
     )
 
 
@@ -31,7 +31,7 @@ def for_combiners(
     options: SelectorOptions,
     settings: Settings,
 ) -> dict[str, list[Selection]]:
-    """Ranked selections per combiner. Only a composite depends on the combiner."""
+    """Rank selections for each combiner. Only a composite's depend on the combiner."""
     measure = SELECTORS[selector].composite
     stacked = [name for name in combiners if measure and name in META_LEARNERS]
     shortlist = settings.shortlist if stacked else 0

@@ -1,4 +1,4 @@
-"""Every selector: it ranks ensembles by validation evidence, best first."""
+"""Register every selector. A selector ranks ensembles by validation evidence, best first."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,10 +27,11 @@ from quintet.plugin import Plugin, Registry
 
 @dataclass(frozen=True)
 class Selector:
-    """`criterion` says what the score is. `composite` names the diversity half of a composite.
+    """A selector's ranking function, and what it needs.
 
-    One that is not `sized` takes as many members as it likes. One that chooses `by_row` keeps the
-    whole pool, and is for studies only.
+    `criterion` says what the score is. `composite` names the diversity half of a composite. A
+    selector that is not `sized` takes as many members as it likes. One that chooses `by_row` keeps
+    the whole pool, and is for studies only.
     """
 
     label: str
@@ -42,10 +43,10 @@ class Selector:
     by_row: Callable[[dynamic.CompetenceRegions], np.ndarray] | None = None
 
 
-def _measured() -> dict[str, Selector]:
+def _measure_selectors() -> dict[str, Selector]:
     selectors = {}
     for rows in ROW_SETS:
-        key, shown = ("", "") if rows == "full" else (f"_{rows}", f" {rows.upper()}")
+        key, tag = ("", "") if rows == "full" else (f"_{rows}", f" {rows.upper()}")
         for name, measure in MEASURES.items():
             summed = rows == "full" and name in ("df", "dm", "h", "cod")
             rank = (
@@ -55,16 +56,16 @@ def _measured() -> dict[str, Selector]:
             )
             end = "highest" if measure.prefer > 0 else "lowest"
             selectors[name + key] = Selector(
-                measure.label + shown, rank, f"{end} {measure.label}{shown}"
+                measure.label + tag, rank, f"{end} {measure.label}{tag}"
             )
-        selectors["wad" + key] = Selector("WAD" + shown, partial(measured.wad, rows), "highest WAD")
+        selectors["wad" + key] = Selector("WAD" + tag, partial(measured.wad, rows), "highest WAD")
     return selectors
 
 
 def _dynamic(
-    label: str, by_row: Callable[[dynamic.CompetenceRegions], np.ndarray], whom: str
+    label: str, by_row: Callable[[dynamic.CompetenceRegions], np.ndarray], description: str
 ) -> Selector:
-    criterion = f"for each row, {whom} (the score is the whole pool's)"
+    criterion = f"for each row, {description} (the score is the whole pool's)"
     return Selector(label, ordering.whole_pool, criterion, sized=False, by_row=by_row)
 
 
@@ -134,18 +135,18 @@ _BUILT_IN = {
     "meta_des": _dynamic(
         "META-DES", dynamic.meta_des, "those that a meta-learner expects to be right"
     ),
-    **_measured(),
+    **_measure_selectors(),
 }
 
 
-def _adopted(method: Plugin) -> Selector:
-    if method.kind != "measure":
-        method.require("selector", "evidence", "size")
-        criterion = f"your function {method.name} (the score is its members' mean)"
-        return Selector(method.name, partial(plugins.by_selector, method), criterion, sized=False)
-    rank = plugins.by_pairs if is_pairwise(method) else plugins.by_ensembles
-    end = "highest" if method.sign > 0 else "lowest"
-    return Selector(method.name, partial(rank, method), f"{end} {method.name}")
+def _plugin_selector(plugin: Plugin) -> Selector:
+    if plugin.kind != "measure":
+        plugin.require("selector", "evidence", "size")
+        criterion = f"your function {plugin.name} (the score is its members' mean)"
+        return Selector(plugin.name, partial(plugins.by_selector, plugin), criterion, sized=False)
+    rank = plugins.by_pairs if is_pairwise(plugin) else plugins.by_ensembles
+    end = "highest" if plugin.sign > 0 else "lowest"
+    return Selector(plugin.name, partial(rank, plugin), f"{end} {plugin.name}")
 
 
-SELECTORS = Registry("selector", _BUILT_IN, _adopted)
+SELECTORS = Registry("selector", _BUILT_IN, _plugin_selector)

@@ -9,9 +9,9 @@ from quintet.ensemble.selectors.choice import Selection
 def rescored(
     shortlist: list[Selection], score: Callable[[tuple[int, ...]], float], keep: int, exact: bool
 ) -> list[Selection]:
-    """The best `keep`. Equal scores stay in the order of the short list."""
-    again = [
-        replace(chosen, score=score(chosen.members), exact=exact and chosen.exact)
-        for chosen in shortlist
+    """Keep the best `keep` by a new score. Equal scores stay in the order of the short list."""
+    selections = [
+        replace(selection, score=score(selection.members), exact=exact and selection.exact)
+        for selection in shortlist
     ]
-    return sorted(again, key=lambda chosen: -round(chosen.score, 12))[:keep]
+    return sorted(selections, key=lambda selection: -round(selection.score, 12))[:keep]
