@@ -12,7 +12,7 @@ from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 
 _FOLD_MEANS_NEED_EVERY_CLASS = ("balanced_accuracy", "roc_auc")
-_BLOCKS = 20  # of a jackknife, by judgement: more steady the margin, and each costs a scoring
+_BLOCKS = 20  # of a jackknife, by judgement: more give a steadier margin but take longer
 
 
 @dataclass(frozen=True)

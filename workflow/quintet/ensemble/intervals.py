@@ -11,7 +11,7 @@ from quintet.ensemble.estimate import Interval
 
 # Both were chosen by judgement.
 FEWEST_UNITS = 5  # with fewer, no interval is given and every claim is undecided
-_RESAMPLES = 2000  # more steady the percentiles and take longer
+_RESAMPLES = 2000  # more give steadier percentiles but take longer
 
 
 def mean_interval(values: pd.Series | np.ndarray) -> Interval:

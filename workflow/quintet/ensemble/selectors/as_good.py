@@ -17,7 +17,7 @@ Offer = TypeVar("Offer")
 # These were chosen by judgement. The first two trade score for speed, as docs/serving.md describes.
 NEGLIGIBLE = 1e-3  # a difference of scores that never counts
 _MAX_LOSS_RISE = 0.03  # as a share of the loss
-_BLOCKS = 10  # of a jackknife: more steady the error, and each costs a scoring
+_BLOCKS = 10  # of a jackknife: more give a steadier error but take longer
 
 
 def cheapest_as_good(
