@@ -1,1 +1,1 @@
-"""From a table to a model: the race of learners, and the two estimators."""
+"""This package turns a table into a model, by a race of learners or by the two estimators."""

@@ -1,4 +1,4 @@
-"""What a fit says of itself: its model with a card, its leaderboard and its list of trials."""
+"""Describe a finished fit as a model with its card, a leaderboard and a table of trials."""
 
 from dataclasses import asdict
 from typing import Any
@@ -25,7 +25,7 @@ _LEADERBOARD_COLUMNS = [
 ]
 
 
-def _gates(fit: FitResult, classes: list[str]) -> list[GateRecord]:
+def _gate_records(fit: FitResult, classes: list[str]) -> list[GateRecord]:
     return [
         GateRecord(
             weights=gate.ensemble.named_weights(fit.race.active_learners),
@@ -44,7 +44,7 @@ def fitted_model(fit: FitResult, dataset: Dataset, findings: TableFindings, name
         hurried=race.hurried,
         ended_early=race.ended_early,
         unavailable={
-            name: why for name, (status, why) in race.out.items() if status == UNAVAILABLE
+            name: reason for name, (status, reason) in race.out.items() if status == UNAVAILABLE
         },
         splits=race.depth,
         held_out_rows=len(fit.scorecard.diagnosis.truth),
@@ -62,7 +62,7 @@ def fitted_model(fit: FitResult, dataset: Dataset, findings: TableFindings, name
         validation="race",
         race=summary,
         calibration=CalibrationRecord(**asdict(calibration)) if calibration else None,
-        gates=_gates(fit, dataset.classes),
+        gates=_gate_records(fit, dataset.classes),
         monotone={name: "+" if sign == rising else "-" for name, sign in race.monotone.items()},
         prefer=settings.prefer,
         latency_ms=settings.latency_ms,
@@ -70,7 +70,7 @@ def fitted_model(fit: FitResult, dataset: Dataset, findings: TableFindings, name
     return build_model(fit.served, dataset, findings, recipe, fit.scorecard.performance(), settings)
 
 
-def _costs(race: RaceRecord, name: str) -> dict[str, Any]:
+def _cost_columns(race: RaceRecord, name: str) -> dict[str, Any]:
     trials, latency = race.trials[name], race.latency.get(name, Latency(np.nan, np.nan))
     return {
         "splits": len(trials),
@@ -83,17 +83,17 @@ def _costs(race: RaceRecord, name: str) -> dict[str, Any]:
 
 def leaderboard(fit: FitResult) -> pd.DataFrame:
     race, weights, rows = fit.race, fit.weights, []
-    used = [race.active_learners[i] for i in fit.ensemble.learners]
+    members = [race.active_learners[i] for i in fit.ensemble.learners]
     for name, learner in race.learners.items():
-        status, reason = race.out.get(name, ("member" if name in used else "finalist", ""))
+        status, reason = race.out.get(name, ("member" if name in members else "finalist", ""))
         row = {"learner": name, "family": learner.family, "weight": weights.get(name, 0.0)}
-        costs = _costs(race, name) if name in race.trials else {}
+        costs = _cost_columns(race, name) if name in race.trials else {}
         rows.append(row | costs | {"status": status, "reason": reason})
     return ranked(pd.DataFrame(rows).astype({"splits": "Int64", "rows": "Int64"}), fit.scorecard)
 
 
 def ranked(learners: pd.DataFrame, scorecard: Scorecard) -> pd.DataFrame:
-    """With their scores: those tested on the most splits first, and of them the best."""
+    """Add the learners' scores, and sort by the number of splits tested and then by score."""
     scores = scorecard.learner_scores()
     table = learners.drop(columns=scores.columns[1:], errors="ignore").merge(scores, "left")
     ascending = [False, not METRICS[scorecard.metric].higher_is_better]
@@ -102,5 +102,5 @@ def ranked(learners: pd.DataFrame, scorecard: Scorecard) -> pd.DataFrame:
 
 
 def race_table(fit: FitResult) -> pd.DataFrame:
-    """Every fit in order. Split -1 is the final one, on all rows, and -2 tests on the latest."""
+    """List every trial in order. Split -1 is the final fit, and -2 tests on the latest rows."""
     return pd.DataFrame(fit.race.log, columns=RACE_COLUMNS)

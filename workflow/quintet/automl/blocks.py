@@ -1,4 +1,4 @@
-"""Divide the held-out rows of a race, so that the other parts choose who answers each."""
+"""Divide a race's held-out rows into blocks, so each is scored by choices made on the others."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -25,25 +25,25 @@ class Blocks:
     splits: Splits
 
     def of_first(self, rows: int) -> "Blocks":
-        """Those that a learner was tested on, if it left the race after so many held-out rows."""
-        return replace(self, places=[own for own in self.places if own.max() < rows])
+        """Keep the blocks that lie within the first `rows`, for a learner that left the race."""
+        return replace(self, places=[block for block in self.places if block.max() < rows])
 
     def folds(self, evidence: Evidence) -> Iterator[Fold]:
-        every = np.arange(len(evidence.truth))
-        for number, own in enumerate(self.places):
-            others = np.delete(every, own) if len(own) < len(every) else own
-            yield Fold(number, evidence.part(others), evidence.part(own))
+        all_rows = np.arange(len(evidence.truth))
+        for number, positions in enumerate(self.places):
+            others = np.delete(all_rows, positions) if len(positions) < len(all_rows) else positions
+            yield Fold(number, evidence.part(others), evidence.part(positions))
 
-    def joined(self, answers: Mapping[int, Prediction]) -> Prediction:
-        """In the order of the race's evidence."""
+    def joined(self, predictions: Mapping[int, Prediction]) -> Prediction:
+        """Concatenate the blocks' predictions in the order of the race's evidence."""
         order = np.concatenate(self.places).argsort()
         return Prediction(
-            *(np.concatenate(part)[order] for part in zip(*answers.values(), strict=True))
+            *(np.concatenate(part)[order] for part in zip(*predictions.values(), strict=True))
         )
 
 
 def blocks_of(rows: Splits, seed: int) -> Blocks:
-    """If the splits are few, each is cut up, keeping groups and times whole."""
+    """Make a block of each split, or several if splits are few. Groups and times stay whole."""
     places, parts, start = [], [], 0
     pieces = 1 if rows.count > 2 else -(-FOLDS // rows.count)
     for train, test in ((rows.train(split), rows.test(split)) for split in range(rows.count)):
@@ -53,8 +53,8 @@ def blocks_of(rows: Splits, seed: int) -> Blocks:
         else:
             groups = None if rows.group is None else rows.group[test]
             piece = assign_folds(rows.label[test], pieces, seed, groups)
-        for own in (np.flatnonzero(piece == number) for number in np.unique(piece)):
-            places.append(start + own)
-            parts.append((train, test[own]))
+        for positions in (np.flatnonzero(piece == number) for number in np.unique(piece)):
+            places.append(start + positions)
+            parts.append((train, test[positions]))
         start += len(test)
     return Blocks(places, replace(rows, roles=roles_of(parts, len(rows.label))))

@@ -1,4 +1,4 @@
-"""`quintet fit` as a scikit-learn classifier."""
+"""Offer `quintet fit` as a scikit-learn classifier."""
 
 import sys
 import warnings
@@ -39,7 +39,7 @@ from quintet.report.model import warnings as model_warnings
 from quintet.report.model.fit_page import fit_notebook, fit_page
 from quintet.settings import DEFAULT_FIT_METRIC, RULE_KEYS, Settings
 
-_CHECKED = ("time_budget", "max_members", "latency_ms", "prefer", "monotone")
+_VALIDATED_PARAMS = ("time_budget", "max_members", "latency_ms", "prefer", "monotone")
 
 
 class QuintetClassifier(PoolEstimator):
@@ -145,30 +145,31 @@ class QuintetClassifier(PoolEstimator):
         require("metric", self.metric, METRICS)
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        given, keys = self.get_params(deep=False), (*_CHECKED, *RULE_KEYS)
-        checked = Settings.checked({key: given[key] for key in keys}, where="")
-        return replace(checked, metric=self.metric, positive=self.positive, seed=int(seed))
+        params, keys = self.get_params(deep=False), (*_VALIDATED_PARAMS, *RULE_KEYS)
+        settings = Settings.checked({key: params[key] for key in keys}, where="")
+        return replace(settings, metric=self.metric, positive=self.positive, seed=int(seed))
 
-    def _dataset(
+    def _read_dataset(
         self, X: Any, y: Any, metadata: inputs.RowMetadata
     ) -> tuple[Dataset, TableFindings, np.ndarray]:
-        """Read the training rows. Also give each class's position in `classes_`."""
+        """Read the training rows, and return each class's position in `classes_` with them."""
         columns = {"group": self.group, "time": self.time, "weight": self.weight}
         table, metadata = inputs.split_off_metadata(X, columns, metadata)
-        rows, answers = self._labelled(y, metadata.group, metadata.time)
-        table, target = self._checked(table, reset=True), str(getattr(y, "name", None) or "y")
+        rows, class_positions = self._encode_labels(y, metadata.group, metadata.time)
+        table = self._validate_X(table, reset=True)
+        target = str(getattr(y, "name", None) or "y")
         check_consistent_length(table, rows.label)
         weights = inputs.checked_weights(metadata.weight, len(rows.label))
         if weights is not None and not weights.all():  # those rows are as good as absent
-            used = np.flatnonzero(weights)
-            y, group, time = (inputs.rows_of(values, used) for values in (y, *metadata[:2]))
-            rows, answers = self._labelled(y, group, time)
-            table, weights = self._checked(take(table, used), reset=True), weights[used]
+            nonzero = np.flatnonzero(weights)
+            y, group, time = (inputs.rows_of(values, nonzero) for values in (y, *metadata[:2]))
+            rows, class_positions = self._encode_labels(y, group, time)
+            table, weights = self._validate_X(take(table, nonzero), reset=True), weights[nonzero]
         if len(self.classes_) < 2:
             raise QuintetError("Fitting needs more than one class.")
         names = self.text, self.group, self.time, self.weight
         dataset, findings = inputs.read_table(table, replace(rows, weight=weights), target, *names)
-        return dataset.grouped(), findings, answers
+        return dataset.grouped(), findings, class_positions
 
     def fit(
         self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None
@@ -181,12 +182,12 @@ class QuintetClassifier(PoolEstimator):
         """
         started, settings = monotonic(), self._settings()
         metadata = inputs.RowMetadata(groups, time, sample_weight)
-        dataset, self._findings, answers = self._dataset(X, y, metadata)
-        alone = self.n_jobs is None or current_process().daemon  # which may have no children
-        workers = 0 if alone else effective_n_jobs(self.n_jobs)
+        dataset, self._findings, class_positions = self._read_dataset(X, y, metadata)
+        in_process = self.n_jobs is None or current_process().daemon  # a daemon cannot fork
+        workers = 0 if in_process else effective_n_jobs(self.n_jobs)
         resources = FitResources(started, workers, stream=sys.stderr if self.verbose else None)
         entrants = estimator_entrants(self.estimators, self.add_learners, settings)
-        labels = self.classes_[answers]
+        labels = self.classes_[class_positions]
         with about_file("X"), threadpool_limits(1):
             fit = fit_dataset(dataset, entrants, settings, resources, labels)
             model = account.fitted_model(fit, dataset, self._findings, self.name or "")
@@ -195,12 +196,12 @@ class QuintetClassifier(PoolEstimator):
         self.leaderboard_ = account.leaderboard(fit)
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
         self._fitted_under = settings
-        self._keep(model, fit.scorecard)
+        self._set_model(model, fit.scorecard)
         for warning in model_warnings.of_table(model.card, self._findings):
             warnings.warn(warning, stacklevel=2)
         return self
 
-    def _keep(self, model: Model, scorecard: Scorecard) -> None:
+    def _set_model(self, model: Model, scorecard: Scorecard) -> None:
         self._model, self._reader, self.ensemble_ = model, model.reader, model.ensemble
         self._scorecard, self.held_out_ = scorecard, scorecard.diagnosis
         self._member_labels = {name: scorecard.answers_of(name).labels for name in self.members_}
@@ -212,30 +213,31 @@ class QuintetClassifier(PoolEstimator):
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**params)
-        if hasattr(self, "ensemble_") and (later := sorted(params.keys() & {"metric", "positive"})):
-            warnings.warn(f"`{later[0]}` takes effect at the next fit.", stacklevel=2)
+        deferred = sorted(params.keys() & {"metric", "positive"})
+        if hasattr(self, "ensemble_") and deferred:
+            warnings.warn(f"`{deferred[0]}` takes effect at the next fit.", stacklevel=2)
         if hasattr(self, "_scorecard") and params.keys() & RULE_KEYS:
-            self._decide()
+            self._apply_decision_rule()
         elif hasattr(self, "ensemble_") and params.keys() & RULE_KEYS:
             warnings.warn(
                 "This model kept no held-out answers, so that needs a new fit.", stacklevel=2
             )
         return self
 
-    def _decide(self) -> None:
-        """Put the rule of the present parameters into the fitted model."""
+    def _apply_decision_rule(self) -> None:
+        """Update the fitted model with the decision rule that the current parameters describe."""
         with about_file("X"):
             rule = {key: getattr(self._settings(), key) for key in RULE_KEYS}
             scorecard = self._scorecard.under(replace(self._fitted_under, **rule))
-        model, before = self._model, self.ensemble_
-        decided = before.ensemble.deciding_by(scorecard.decision)
-        ensemble = EnsembleClassifier(decided, before.members, before.labels)
+        model, previous = self._model, self.ensemble_
+        decided = previous.ensemble.deciding_by(scorecard.decision)
+        ensemble = EnsembleClassifier(decided, previous.members, previous.labels)
         compiled, onnx = compile_checked(
             model.reader, ensemble, self._finalists, model.reference.background
         )
         card = model.card.updated(**dict(scorecard.performance()), onnx=onnx)
         self.leaderboard_ = account.ranked(self.leaderboard_, scorecard)
-        self._keep(Model(card, compiled.graph if compiled else None, ensemble), scorecard)
+        self._set_model(Model(card, compiled.graph if compiled else None, ensemble), scorecard)
 
     def as_model(self) -> Model:
         """Give the model as `quintet.load` would after `save`."""
@@ -245,20 +247,20 @@ class QuintetClassifier(PoolEstimator):
         return self._model
 
     def _answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """An empty row is answered too, since scikit-learn's tools need a class for each."""
-        return self.as_model().ask(X if type(X) is dict else self._table(X), guess=True)
+        """Predict labels and probabilities, even for empty rows, as scikit-learn's tools need."""
+        return self.as_model().ask(X if type(X) is dict else self._as_table(X), guess=True)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The predicted label of each row."""
+        """Predict the label of each row."""
         return self._answer(X)[0].astype(self.classes_.dtype, copy=False)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        """Predict probabilities of shape (rows, classes), in the order of `classes_`."""
         return self._answer(X)[1]
 
     def reasons(self, X: Any) -> pd.DataFrame:
-        """What each column adds to each row's probability, as a saved model's `reasons` has it."""
-        return self.as_model().reasons(self._table(X))
+        """Compute what each column adds to each row's probability, as a saved model does."""
+        return self.as_model().reasons(self._as_table(X))
 
     def _importances(self) -> pd.DataFrame:
         return self.as_model().importance
@@ -278,7 +280,7 @@ class QuintetClassifier(PoolEstimator):
         def page(card: Card) -> str:
             return fit_page(card, *held_out, self._findings, *columns)[0]
 
-        named = model.card.updated(dataset=self.name or folder.name)
-        saved = Model(named, model.graph, model.ensemble)
-        if kept := saved.save(folder, folder.with_name(f"{folder.name}-earlier"), page):
-            warnings.warn(f"The model that was in {folder} is kept in {kept}.", stacklevel=2)
+        named_card = model.card.updated(dataset=self.name or folder.name)
+        saved = Model(named_card, model.graph, model.ensemble)
+        if backup := saved.save(folder, folder.with_name(f"{folder.name}-earlier"), page):
+            warnings.warn(f"The model that was in {folder} is kept in {backup}.", stacklevel=2)

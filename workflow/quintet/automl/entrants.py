@@ -1,4 +1,4 @@
-"""Who takes part in a race, and in which order."""
+"""Decide which learners enter a race, and in which order."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,16 +13,15 @@ from quintet.settings import Settings
 
 @dataclass(frozen=True)
 class Entrants:
-    """All `starters` are tried, and the `challengers` in order as time allows."""
+    """A race's learners: all `starters` are tried, and `challengers` in order as time allows."""
 
     starters: Sequence[Learner]
     challengers: Sequence[Learner] = ()
 
     def __post_init__(self) -> None:
-        if twice := [
-            name for name, count in Counter(one.name for one in self).items() if count > 1
-        ]:
-            raise QuintetError(f"Two learners are named '{twice[0]}'. Rename one.")
+        counts = Counter(learner.name for learner in self)
+        if duplicates := [name for name, count in counts.items() if count > 1]:
+            raise QuintetError(f"Two learners are named '{duplicates[0]}'. Rename one.")
 
     def __iter__(self) -> Iterator[Learner]:
         return iter([*self.starters, *self.challengers])
@@ -31,21 +30,22 @@ class Entrants:
     def of(
         cls, added: Sequence[Learner], first: Sequence[Learner], *later: Sequence[Learner]
     ) -> "Entrants":
-        """The `added` follow the first learner, which is there to make sure of some model."""
-        return cls([*first[:1], *added, *first[1:]], [one for pool in later for one in pool])
+        """Order the pools, with `added` after the first learner, which ensures some model."""
+        challengers = [learner for pool in later for learner in pool]
+        return cls([*first[:1], *added, *first[1:]], challengers)
 
 
 def fit_pools(settings: Settings) -> list[Pool]:
-    """The arguments of `Entrants.of`. Of the later pools, a user's own come first."""
+    """Read the pools in the order that `Entrants.of` takes, a user's before later built-in ones."""
     first, *later = read_pools(list(settings.fit_pools)).values()
     later.sort(key=lambda pool: pool.built_in)
     return [added_pool(settings.add_learners), first, *later]
 
 
-def supplied(named: Sequence[tuple[str, Any]]) -> list[Learner]:
-    if len(dict(named)) < len(named):
+def supplied(estimators: Sequence[tuple[str, Any]]) -> list[Learner]:
+    if len(dict(estimators)) < len(estimators):
         raise QuintetError("Two estimators have the same name. Rename one.")
-    return [SuppliedLearner(name, "", input="raw", template=model) for name, model in named]
+    return [SuppliedLearner(name, "", input="raw", template=model) for name, model in estimators]
 
 
 def estimator_entrants(
@@ -59,6 +59,6 @@ def estimator_entrants(
     pairs += [
         (type(model).__name__, model) for model in added if not isinstance(model, str | tuple)
     ]
-    named, *pools = (pool.learners for pool in fit_pools(replace(settings, add_learners=paths)))
+    loaded, *pools = (pool.learners for pool in fit_pools(replace(settings, add_learners=paths)))
     pools = pools if estimators is None else [supplied(estimators)]
-    return Entrants.of([*supplied(pairs), *named], *pools)
+    return Entrants.of([*supplied(pairs), *loaded], *pools)

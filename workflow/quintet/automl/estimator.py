@@ -1,4 +1,4 @@
-"""What the two scikit-learn estimators share."""
+"""Define the base class of the two scikit-learn estimators."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -20,7 +20,7 @@ from quintet.model.importance import shares_of
 
 
 class PoolEstimator(ClassifierMixin, BaseEstimator):
-    """What the estimators share: named `estimators`, reading `X`, and a fitted `ensemble_`."""
+    """A base class that handles named `estimators`, reading `X`, and a fitted `ensemble_`."""
 
     estimators: list[tuple[str, Any]] | None
     accept_shift: bool
@@ -36,26 +36,26 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         restore(self, {})
 
     @property
-    def _named(self) -> dict[str, Any]:
-        """Nothing if `estimators` is no list of pairs, which only `fit` may object to."""
+    def _by_name(self) -> dict[str, Any]:
+        """The `estimators` by name, or none if they are malformed, which only `fit` may reject."""
         try:
             return {name: model for name, model in self.estimators or []}  # noqa: C416
         except (TypeError, ValueError):
             return {}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params, nested = super().get_params(deep), self._named if deep else {}
+        params, nested = super().get_params(deep), self._by_name if deep else {}
         for name, model in nested.items():
-            own = model.get_params() if hasattr(model, "get_params") else {}
-            params = {name: model, **{f"{name}__{k}": v for k, v in own.items()}, **params}
+            inner = model.get_params() if hasattr(model, "get_params") else {}
+            params = {name: model, **{f"{name}__{k}": v for k, v in inner.items()}, **params}
         return dict(params)
 
     def set_params(self, **params: Any) -> Self:
         if "estimators" in params:
             self.estimators = params.pop("estimators")
-        if replaced := (params.keys() & self._named) - self.get_params(deep=False).keys():
+        if replaced := (params.keys() & self._by_name) - self.get_params(deep=False).keys():
             changes = {name: params.pop(name) for name in replaced}
-            self.estimators = list((self._named | changes).items())
+            self.estimators = list((self._by_name | changes).items())
         super().set_params(**params)
         return self
 
@@ -64,29 +64,29 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         """Whether `X` is read as a file would be, or else handed on as it is."""
         return self.estimators is None
 
-    def _checked(self, X: Any, reset: bool) -> Any:
-        """Tables keep their text; anything else must be numbers."""
+    def _validate_X(self, X: Any, reset: bool) -> Any:
+        """Validate `X`. A table may hold text, and anything else must be numeric."""
         if is_table(X):
             X = X if isinstance(X, pd.DataFrame) else as_frame(X)
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        finite, fewest = "allow-nan" if self._reads_columns else True, 2 if reset else 1
-        checks = {"ensure_all_finite": finite, "ensure_min_samples": fewest}
+        finite, min_rows = "allow-nan" if self._reads_columns else True, 2 if reset else 1
+        checks = {"ensure_all_finite": finite, "ensure_min_samples": min_rows}
         return validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
 
-    def _labelled(self, y: Any, groups: Any, time: Any) -> tuple[Splits, np.ndarray]:
-        """Sets `classes_`. Gives the rows, and for each of their classes its position in that."""
+    def _encode_labels(self, y: Any, groups: Any, time: Any) -> tuple[Splits, np.ndarray]:
+        """Set `classes_`, and return the unsplit rows and where their classes are in `classes_`."""
         y = validate_data(self, y=inputs.checked_labels(y))
         check_classification_targets(y)
-        self.classes_, places = np.unique(y, return_inverse=True)
-        names, answers = inputs.class_names(self.classes_)
-        return inputs.unsplit(np.argsort(answers)[places], names, groups, time), answers
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        names, positions = inputs.class_names(self.classes_)
+        return inputs.unsplit(np.argsort(positions)[codes], names, groups, time), positions
 
-    def _table(self, X: Any) -> Any:
+    def _as_table(self, X: Any) -> Any:
         """Give new rows as a table. An array must be of numbers, and gets the names of training."""
         if is_table(X):
             return X
         names = getattr(self, "feature_names_in_", None)
-        return pd.DataFrame(inputs.dense(self._checked(X, reset=False)), columns=names)
+        return pd.DataFrame(inputs.dense(self._validate_X(X, reset=False)), columns=names)
 
     def _importances(self) -> pd.DataFrame:
         raise NotImplementedError
@@ -105,7 +105,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
-        """A notebook shows a fitted model's summary, and else scikit-learn's diagram."""
+        """The renderer for notebooks: a summary if fitted, and else scikit-learn's diagram."""
         return self._summary if hasattr(self, "ensemble_") else super()._repr_html_
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:

@@ -17,12 +17,12 @@ from quintet.learners.learner import LearnerFailure
 from quintet.learners.worker import Worker
 
 OUT_OF_TIME = "out of time"
-_TICK = 0.05
+_POLL_SECONDS = 0.05  # chosen by judgement: a shorter wait reacts sooner, and wakes more often
 Result = tuple[Task, Trial | LearnerFailure]
 
 
 class Journal:
-    """Finished trials as files, from which an interrupted race goes on. None keeps nothing."""
+    """A folder of finished trials, from which an interrupted race resumes. None keeps nothing."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -43,10 +43,10 @@ class Journal:
 
 
 class Executor:
-    """`workers` supervised processes. With none, tasks run in this one and cannot be stopped.
+    """A pool of supervised processes that run tasks.
 
-    `tick` is called many times a second while processes work. `succeeded` says that some task
-    has, before this executor.
+    With no `workers`, tasks run in this process and cannot be stopped. `tick` is called many times
+    a second while workers are busy. `succeeded` says that an earlier task has succeeded.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class Executor:
             else:
                 waiting.append(task)
         results = (
-            self._supervised(waiting, end, grace) if self._workers else self._here(waiting, end)
+            self._run_forked(waiting, end, grace) if self._workers else self._run_here(waiting, end)
         )
         for task, result in results:
             if isinstance(result, Trial):
@@ -90,39 +90,39 @@ class Executor:
         for task in waiting:
             yield task, LearnerFailure(OUT_OF_TIME, "no time was left to start it")
 
-    def _past(self, moment: float) -> bool:
+    def _is_past(self, moment: float) -> bool:
         return self._succeeded and time.monotonic() > moment
 
-    def _here(self, waiting: list[Task], end: float) -> Iterator[Result]:
+    def _run_here(self, waiting: list[Task], end: float) -> Iterator[Result]:
         with threadpool_limits(1):
-            while waiting and not self._past(end):
+            while waiting and not self._is_past(end):
                 task = waiting.pop(0)
                 try:
-                    yield task, self._runner(_ending_by(task, end))
+                    yield task, self._runner(_with_deadline(task, end))
                 except Exception as error:  # a learner can raise anything
                     yield task, LearnerFailure.of(error)
                 self._tick()
 
-    def _supervised(self, waiting: list[Task], end: float, grace: float) -> Iterator[Result]:
+    def _run_forked(self, waiting: list[Task], end: float, grace: float) -> Iterator[Result]:
         busy: dict[Worker, Task] = {}
-        while busy or (waiting and not self._past(end)):
+        while busy or (waiting and not self._is_past(end)):
             for worker in self._workers:
-                if worker not in busy and waiting and not self._past(end):
+                if worker not in busy and waiting and not self._is_past(end):
                     busy[worker] = waiting.pop(0)
-                    worker.begin(_ending_by(busy[worker], end))
-            wait([worker.pipe for worker in busy], _TICK)
+                    worker.begin(_with_deadline(busy[worker], end))
+            wait([worker.pipe for worker in busy], _POLL_SECONDS)
             self._tick()
             for worker in list(busy):
                 try:
                     if worker.done():
                         trial = worker.result()
                         yield busy.pop(worker), trial
-                    elif self._past(end + grace):
+                    elif self._is_past(end + grace):
                         worker.close()
                         raise LearnerFailure(OUT_OF_TIME, "it was stopped when time ran out")
                 except LearnerFailure as failure:
                     yield busy.pop(worker), failure
 
 
-def _ending_by(task: Task, end: float) -> Task:
+def _with_deadline(task: Task, end: float) -> Task:
     return replace(task, seconds=min(task.seconds, end - time.monotonic()))

@@ -1,4 +1,4 @@
-"""From a chosen vote to a model: fitted on all rows, compiled, timed and within its limit."""
+"""Refit a chosen ensemble on all rows, compile it, and keep it within its latency limit."""
 
 import math
 import time
@@ -20,8 +20,9 @@ from quintet.model.compiling.served import TimedEnsemble
 from quintet.report.phrases import counted
 from quintet.settings import Settings
 
-_TIGHTER = 0.95  # at least, after a model was slower than its members' times promised
-_LATEST_GRACE = 2.0  # seconds that the test on the latest rows may take beyond the budget
+# Both were chosen by judgement. They trade the fit's time against its thoroughness.
+_LIMIT_SHRINK = 0.95  # the limit's largest factor, after a model was slower than predicted
+_GRACE_SECONDS = 2.0  # how far the test on the latest rows may overrun the budget
 
 
 @dataclass(frozen=True)
@@ -41,24 +42,22 @@ class RefitResult:
 
 
 class Refitter:
-    """Trains the chosen learners again."""
-
     def __init__(self, trials: TimedTrials, settings: Settings, profiler: LatencyProfiler) -> None:
         self._trials, self._record, self._settings = trials, trials.record, settings
         self._evidence, self._profiler = self._record.finalists().evidence(settings), profiler
-        self._final: dict[str, Trial] = {}
+        self._refits: dict[str, Trial] = {}
 
     def _task(self, name: str, split: int, rows: int) -> Task:
         record = self._record
         rounds = final_rounds(record.trials[name], record.tested[: record.depth], rows)
         return Task(record.learners[name], split, rows, math.inf, rounds)
 
-    def _train(self, names: Sequence[str]) -> None:
-        """On all rows. Without the time for that, a learner keeps its trial on the first split."""
+    def _refit(self, names: Sequence[str]) -> None:
+        """Train learners on all rows. One that there is no time for keeps its first trial."""
         record, trials = self._record, self._trials
         total, costs = len(record.schedule.rows.label), dict[str, float]()
         for name in names:
-            self._final[name] = record.trials[name][0]
+            self._refits[name] = record.trials[name][0]
             if trials.remembers(self._task(name, ALL_ROWS, total)):
                 costs[name] = 0
             elif trials.can_afford([*costs.values(), record.cost(name, total)], trials.left):
@@ -67,53 +66,51 @@ class Refitter:
             trials.announce(f"fitting {counted(count, 'member')} on all {total:,} rows")
         longest_first = sorted(costs, key=costs.__getitem__, reverse=True)
         results = trials.run([self._task(name, ALL_ROWS, total) for name in longest_first])
-        self._final |= {
-            name: one
-            for name, one in results.items()
-            if isinstance(one, Trial) and not one.cut_short
+        self._refits |= {
+            name: result
+            for name, result in results.items()
+            if isinstance(result, Trial) and not result.cut_short
         }
 
-    def _served(self, made: SelectionResult, prices: LatencyBudget | None) -> RefitResult:
-        names, ensemble = self._record.active_learners, made.ensemble
-        self._train([names[i] for i in ensemble.learners if names[i] not in self._final])
-        trials = {i: self._final[names[i]] for i in ensemble.learners}
+    def _build(self, result: SelectionResult, budget: LatencyBudget | None) -> RefitResult:
+        names, ensemble = self._record.active_learners, result.ensemble
+        self._refit([names[i] for i in ensemble.learners if names[i] not in self._refits])
+        trials = {i: self._refits[names[i]] for i in ensemble.learners}
         members = {i: trial.member for i, trial in trials.items() if trial.member}
-        scorecard = Scorecard.of(self._record, self._settings, prices, ensemble.threshold)
+        scorecard = Scorecard.of(self._record, self._settings, budget, ensemble.threshold)
         ensemble = ensemble.deciding_by(scorecard.decision)
         model = EnsembleClassifier(ensemble, members, self._profiler.labels)
         stages = ensemble.stages(self._evidence, len(self._evidence.truth))
         shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
         served = self._profiler.final(model, names, shares)
         rows = {i: trial.rows for i, trial in trials.items()}
-        return RefitResult(made.selection, model, rows, shares, served, scorecard)
+        return RefitResult(result.selection, model, rows, shares, served, scorecard)
 
-    def model(self, made: SelectionResult) -> RefitResult:
-        """Of the vote that was `made`, or of a quicker one if that turns out over its limit."""
+    def model(self, result: SelectionResult) -> RefitResult:
+        """Refit the selected ensemble, or a faster one if it turns out to exceed the limit."""
         settings = self._settings
-        limit, prices = settings.latency_ms or np.inf, self._record.finalists().prices(settings)
-        while (measured := (final := self._served(made, prices)).served.latency.one_row_ms) > limit:
-            assert prices
-            ensemble, alone = made.ensemble, prices.alone[:, 0]
-            if prices.limit <= alone.min() or ensemble.learners == (alone.argmin(),):
-                raise over_the_limit(
-                    limit, self._record.active_learners[ensemble.members[0]], measured
-                )
-            reckoned = min(prices.limit, prices.of(replace(ensemble, gates=()))[0])
-            prices = replace(prices, limit=reckoned * min(_TIGHTER, limit / measured))
-            made = make_ensemble(self._evidence, settings, prices=prices)
-        return final
+        limit, budget = settings.latency_ms or np.inf, self._record.finalists().prices(settings)
+        while (ms := (refit := self._build(result, budget)).served.latency.one_row_ms) > limit:
+            assert budget
+            ensemble, one_row_ms = result.ensemble, budget.alone[:, 0]
+            if budget.limit <= one_row_ms.min() or ensemble.learners == (one_row_ms.argmin(),):
+                raise over_the_limit(limit, self._record.active_learners[ensemble.members[0]], ms)
+            predicted = min(budget.limit, budget.of(replace(ensemble, gates=()))[0])
+            budget = replace(budget, limit=predicted * min(_LIMIT_SHRINK, limit / ms))
+            result = make_ensemble(self._evidence, settings, prices=budget)
+        return refit
 
     def on_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
-        """Their probabilities for the latest rows, from the earlier. Nothing unless all ran."""
+        """Train on the earlier rows and predict the latest. Return nothing unless all succeed."""
         record, trials = self._record, self._trials
         if not record.schedule.latest:
             return {}
         rows, tasks = len(record.schedule.latest[0]), []
         for name in names:
-            own = min(rows, record.trials[name][0].rows) if record.hurried else rows
-            tasks.append(self._task(name, LATEST, own))
+            train_rows = min(rows, record.trials[name][0].rows) if record.hurried else rows
+            tasks.append(self._task(name, LATEST, train_rows))
         if not all(map(trials.remembers, tasks)):
             trials.announce(f"testing {counted(len(names), 'member')} on the latest rows")
-        results = trials.run(tasks, max(trials.end, time.monotonic() + _LATEST_GRACE)).items()
-        given = {name: one.probabilities[0] for name, one in results if isinstance(one, Trial)}
-        return given if len(given) == len(names) else {}
+        results = trials.run(tasks, max(trials.end, time.monotonic() + _GRACE_SECONDS)).items()
+        probabilities = {name: r.probabilities[0] for name, r in results if isinstance(r, Trial)}
+        return probabilities if len(probabilities) == len(names) else {}

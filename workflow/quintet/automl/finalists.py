@@ -1,4 +1,4 @@
-"""The learners that finished a race, and the choice of a weighted vote among them."""
+"""Choose a weighted vote among the learners that finished a race."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from quintet.settings import Settings
 
 
 def for_blending(settings: Settings) -> Settings:
-    """How a fit chooses among the learners that finish its race."""
+    """Adapt the settings to the way that a fit chooses among the finalists of its race."""
     return replace(
         settings, model_selector="blend", model_combiner=WEIGHTED_VOTE, size=settings.max_members
     )
@@ -24,20 +24,20 @@ def for_blending(settings: Settings) -> Settings:
 
 @dataclass(frozen=True)
 class Finalists:
-    """`given` has each one's probabilities for the test rows of the `splits`, one after another."""
+    """The learners that finished a race, with their held-out probabilities and latencies."""
 
     splits: Splits
-    given: Mapping[str, np.ndarray]
+    given: Mapping[str, np.ndarray]  # probabilities for the splits' test rows, one after another
     latency: Mapping[str, Latency]
 
     def evidence(self, settings: Settings) -> Evidence:
-        splits, given = self.splits, list(self.given.values())
-        rows = splits.tested[: len(given[0])]
+        splits, by_learner = self.splits, list(self.given.values())
+        rows = splits.tested[: len(by_learner[0])]
         return Evidence(
-            np.array([probabilities.argmax(axis=1) for probabilities in given]),
+            np.array([probabilities.argmax(axis=1) for probabilities in by_learner]),
             splits.label[rows],
             len(splits.classes),
-            given.__getitem__,
+            by_learner.__getitem__,
             metric=settings.metric,
             sample_weight=splits.weights_of(rows),
             positive=positive_class(
@@ -55,9 +55,9 @@ class Finalists:
     def prices(self, settings: Settings) -> LatencyBudget | None:
         if not settings.speed_counts:
             return None
-        alone = np.array([self.latency[name] for name in self.given])
-        return LatencyBudget(alone, settings.latency_ms or np.inf, gated=not settings.monotone)
+        latencies = np.array([self.latency[name] for name in self.given])
+        return LatencyBudget(latencies, settings.latency_ms or np.inf, gated=not settings.monotone)
 
     def choose(self, settings: Settings) -> SelectionResult:
-        evidence, prices = self.evidence(settings), self.prices(settings)
-        return make_ensemble(evidence, for_blending(settings), prices=prices)
+        evidence, budget = self.evidence(settings), self.prices(settings)
+        return make_ensemble(evidence, for_blending(settings), prices=budget)

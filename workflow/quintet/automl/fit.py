@@ -1,4 +1,4 @@
-"""From a finished race to a model with its estimate, for the command and the estimator."""
+"""Turn a finished race into a model with its estimate, for the command and the estimator."""
 
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from quintet.settings import Settings
 
 @dataclass(frozen=True)
 class FitResult(RefitResult):
-    """`ensemble` counts the learners as `race.field` does."""
+    """A refitted ensemble with its race. Learners are numbered as in `race.active_learners`."""
 
     settings: Settings
     race: RaceRecord
@@ -37,34 +37,35 @@ class FitResult(RefitResult):
 
 def finish(
     race: RaceRecord,
-    made: SelectionResult,
+    result: SelectionResult,
     dataset: Dataset,
     settings: Settings,
-    means: FitResources,
+    resources: FitResources,
     profiler: LatencyProfiler,
 ) -> FitResult:
-    """`made` is the choice among the race's finalists."""
+    """Refit the ensemble that was chosen among the finalists, then score and time it."""
     settings = for_blending(settings)
-    with closing(TimedTrials(race, dataset, settings, means)) as trials:
-        fits = Refitter(trials, settings, profiler)
-        final = fits.model(made)
-        ensemble, ordered_by = final.classifier.ensemble, getattr(dataset.likely_time, "name", "")
-        given = fits.on_latest([race.active_learners[i] for i in ensemble.learners])
-    latest = tried_on_latest(race, given, ensemble, str(ordered_by), final.scorecard.rule.positive)
-    final = replace(final, scorecard=replace(final.scorecard, latest=latest))
+    with closing(TimedTrials(race, dataset, settings, resources)) as trials:
+        refitter = Refitter(trials, settings, profiler)
+        refit = refitter.model(result)
+        ensemble, ordered_by = refit.classifier.ensemble, getattr(dataset.likely_time, "name", "")
+        probabilities = refitter.on_latest([race.active_learners[i] for i in ensemble.learners])
+    positive = refit.scorecard.rule.positive
+    latest = tried_on_latest(race, probabilities, ensemble, str(ordered_by), positive)
+    refit = replace(refit, scorecard=replace(refit.scorecard, latest=latest))
     untimed = [name for name in (*race.active_learners, *race.tried) if name not in race.latency]
     race.latency |= profiler.alone({name: race.first_members[name] for name in untimed}, trials.end)
-    return FitResult(settings=settings, race=race, **vars(final))
+    return FitResult(settings=settings, race=race, **vars(refit))
 
 
 def fit_dataset(
     dataset: Dataset,
     entrants: Entrants,
     settings: Settings,
-    means: FitResources,
+    resources: FitResources,
     labels: np.ndarray,
 ) -> FitResult:
     """Run all steps of a fit in one process. The model will answer with `labels`."""
     profiler = LatencyProfiler(dataset, labels)
-    race = run_race(dataset, entrants, settings, means, lambda: profiler)
-    return finish(race, race.finalists().choose(settings), dataset, settings, means, profiler)
+    race = run_race(dataset, entrants, settings, resources, lambda: profiler)
+    return finish(race, race.finalists().choose(settings), dataset, settings, resources, profiler)

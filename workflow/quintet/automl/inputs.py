@@ -1,4 +1,4 @@
-"""What scikit-learn users hand to `fit`, checked and brought to Quintet's own forms."""
+"""Validate what scikit-learn users pass to `fit`, and convert it to Quintet's types."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ from quintet.data.splits.roles import Split, Splits, in_time_order, roles_of
 from quintet.data.splits.splitting import split_rows
 from quintet.errors import QuintetError, about_file, suggest
 
-_MOST_DENSE_CELLS = 100_000_000
+_MAX_DENSE_CELLS = 100_000_000  # 800 MB of doubles; chosen by judgement, to bound memory
 
 
 class RowMetadata(NamedTuple):
@@ -61,27 +61,27 @@ def rows_of(values: Any, rows: np.ndarray) -> Any:
 def dense(X: Any) -> Any:
     if not sparse.issparse(X):
         return X
-    if X.shape[0] * X.shape[1] > _MOST_DENSE_CELLS:
+    if X.shape[0] * X.shape[1] > _MAX_DENSE_CELLS:
         raise QuintetError(
             f"The built-in pool needs dense input, and this sparse one has over "
-            f"{_MOST_DENSE_CELLS:,} cells. Give `estimators` that take sparse input."
+            f"{_MAX_DENSE_CELLS:,} cells. Give `estimators` that take sparse input."
         )
     return X.toarray()
 
 
 def checked_labels(y: Any) -> Any:
-    """NumPy would make the text `nan` of a gap in a list, so gaps are looked for first."""
-    given = np.asarray([] if y is None or sparse.issparse(y) else y, object).ravel()
-    labels, notes = pd.Series(given, dtype=object), list[str]()
+    """Reject missing labels, before NumPy can turn a gap in a list into the text `nan`."""
+    values = np.asarray([] if y is None or sparse.issparse(y) else y, object).ravel()
+    labels, notes = pd.Series(values, dtype=object), list[str]()
     if (gaps := labels.isna() | labels.isin([""])).any():
         raise QuintetError(
             f"y has no label (it contains NaN or the like) in {gaps.sum()} row(s), the first at "
             f"position {gaps.argmax()}. Leave those rows out."
         )
-    stopped = with_full_stops((one for one in labels if isinstance(one, str)), notes)
+    respelled = with_full_stops((label for label in labels if isinstance(label, str)), notes)
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    return labels.replace(stopped).to_numpy() if stopped else y
+    return labels.replace(respelled).to_numpy() if respelled else y
 
 
 def read_table(
@@ -93,18 +93,18 @@ def read_table(
     time: str | None = None,
     weight: str | None = None,
 ) -> tuple[Dataset, TableFindings]:
-    """Read a frame as its file would be read, with the labels and the ties of its `rows`.
+    """Read a frame as its file would be read, with the labels and metadata of `rows`.
 
-    `group`, `time` and `weight` are the names of those. The second part says what reading found.
+    `group`, `time` and `weight` are the column names to give that metadata.
     """
     with about_file("X"):
         raw = RawTable(declared_cells(as_frame(dense(table)).infer_objects()))
         check_consistent_length(raw.frame, rows.label)
-        wanted = [text] if isinstance(text, str) else text or []
-        reading = ReadOptions(
-            text=require_columns(wanted, list(raw.frame), "text"), group=group or ""
+        text_columns = [text] if isinstance(text, str) else text or []
+        options = ReadOptions(
+            text=require_columns(text_columns, list(raw.frame), "text"), group=group or ""
         )
-        schema, features = read_features(raw, reading)
+        schema, features = read_features(raw, options)
         labels = pd.Series(pd.Categorical.from_codes(rows.label, rows.classes), name=target)
         dataset = Dataset(features.reset_index(drop=True), labels, rows.classes, schema)
         if rows.group is not None:
@@ -115,13 +115,13 @@ def read_table(
             dataset = replace(
                 dataset, weight=pd.Series(rows.weight, name=weight or "sample_weight")
             )
-        dataset, findings = screen(dataset, pd.DataFrame(), reading)
+        dataset, findings = screen(dataset, pd.DataFrame(), options)
     findings.warnings.extend(raw.warnings)
     return dataset.anonymised(), findings
 
 
 def class_names(classes: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Sorted labels as text in the order that a study gives them, and where each was."""
+    """Return the labels as text in a study's order, and each one's position in `classes`."""
     texts = [str(label) for label in classes.tolist()]
     names = sorted_classes(texts) if classes.dtype.kind in "OU" else texts
     return names, pd.Index(texts).get_indexer(names)
@@ -136,24 +136,24 @@ def checked_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     return np.asarray(weights)
 
 
-def _column(values: Any, name: str) -> pd.Series:
+def _metadata_column(values: Any, name: str) -> pd.Series:
     column = values.to_pandas() if hasattr(values, "to_pandas") else pd.Series(values)
     return as_cells(column.infer_objects()).set_axis(range(1, len(column) + 1)).rename(name)
 
 
 def unsplit(codes: np.ndarray, names: list[str], groups: Any, time: Any) -> Splits:
-    """The rows with what ties them, and no splits yet."""
+    """Bundle the rows' labels, groups and times as `Splits` that have no splits yet."""
     check_consistent_length(codes, groups, time)
     if groups is not None:
-        groups = row_metadata.read_groups(_column(groups, "groups")).to_numpy()
+        groups = row_metadata.read_groups(_metadata_column(groups, "groups")).to_numpy()
     if time is not None:
         time = row_metadata.read_times(
-            _column(time, "time"), RawTable(pd.DataFrame()), ReadOptions()
+            _metadata_column(time, "time"), RawTable(pd.DataFrame()), ReadOptions()
         ).to_numpy()
     return Splits(roles_of([], len(codes)), codes, codes, names, groups, time)
 
 
-def _check_ties(rows: Splits, train: np.ndarray, test: np.ndarray) -> None:
+def _check_groups_and_times(rows: Splits, train: np.ndarray, test: np.ndarray) -> None:
     if rows.group is not None and np.isin(rows.group[test], rows.group[train]).any():
         raise QuintetError("cv puts rows of a group on both sides. Give a number, or GroupKFold.")
     if rows.time is not None and rows.time[train].max() >= rows.time[test].min():
@@ -163,16 +163,16 @@ def _check_ties(rows: Splits, train: np.ndarray, test: np.ndarray) -> None:
 def cv_splits(
     cv: Any, rows: Splits, used: np.ndarray, seed: int, X: Any, groups: Any
 ) -> list[Split]:
-    """Splits of the `used` rows, from a number of folds, a splitter or a list of splits."""
+    """Split the `used` rows by a number of folds, a splitter or a list of splits."""
     if isinstance(cv, Integral):
-        found = split_rows(rows, used, int(cv), seed) if int(cv) > 1 else []
+        splits = split_rows(rows, used, int(cv), seed) if int(cv) > 1 else []
     else:
-        every = np.arange(len(rows.label))
-        given = ((every[a], every[b]) for a, b in check_cv(cv).split(X, rows.label, groups))
-        kept = ((train[np.isin(train, used)], test[np.isin(test, used)]) for train, test in given)
-        found = [(train, test) for train, test in kept if len(train) and len(test)]
-    if not found:
+        index = np.arange(len(rows.label))
+        proposed = ((index[a], index[b]) for a, b in check_cv(cv).split(X, rows.label, groups))
+        usable = ((a[np.isin(a, used)], b[np.isin(b, used)]) for a, b in proposed)
+        splits = [(train, test) for train, test in usable if len(train) and len(test)]
+    if not splits:
         raise QuintetError("Selection needs cv of at least 2, and more than one group or time.")
-    for train, test in found:
-        _check_ties(rows, train, test)
-    return [(in_time_order(train, rows.time), test) for train, test in found]
+    for train, test in splits:
+        _check_groups_and_times(rows, train, test)
+    return [(in_time_order(train, rows.time), test) for train, test in splits]

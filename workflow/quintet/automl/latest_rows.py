@@ -1,4 +1,4 @@
-"""How a model that was tested on random folds does on the latest rows, having seen only earlier."""
+"""Test a model that was chosen on random folds on the latest rows, trained on earlier ones."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,12 +14,12 @@ from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 from quintet.model.card import Estimate, LatestRows
 
-_LEAST_FALL = 0.02
+_MIN_SCORE_DROP = 0.02  # chosen by judgement: a smaller drop is not worth a warning
 
 
 @dataclass(frozen=True)
 class LatestRowsTrial:
-    """`column` orders the rows."""
+    """The predictions for the rows that come last when ordered by `column`."""
 
     column: str
     found: LabelledPredictions
@@ -30,37 +30,40 @@ class LatestRowsTrial:
         metrics: Mapping[str, Metric],
         random_folds: Mapping[str, Estimate],
     ) -> LatestRows:
-        """`worse` lists the scores whose whole interval is worse than that of random folds."""
-        found = replace(
+        """Score the latest rows. A metric is `worse` if its interval and the folds' are apart."""
+        predictions = replace(
             self.found, prediction=decide(self.found.prediction.probabilities, decision)
         )
         estimates, worse = {}, []
         for name, metric in metrics.items():
-            usual, own = random_folds[name], Estimate(**scores(in_blocks(found, metric)))
+            baseline = random_folds[name]
+            estimate = Estimate(**scores(in_blocks(predictions, metric)))
             best, worst = ("high", "low")[:: metric.sign]
-            apart = metric.sign * (getattr(usual, worst) - getattr(own, best)) > 0
-            if apart and abs(usual.value - own.value) >= _LEAST_FALL:
+            disjoint = metric.sign * (getattr(baseline, worst) - getattr(estimate, best)) > 0
+            if disjoint and abs(baseline.value - estimate.value) >= _MIN_SCORE_DROP:
                 worse.append(name)
-            estimates[name] = own
+            estimates[name] = estimate
         return LatestRows(
-            column=self.column, rows=len(found.truth), estimate=estimates, worse=worse
+            column=self.column, rows=len(predictions.truth), estimate=estimates, worse=worse
         )
 
 
 def tried_on_latest(
     race: RaceRecord,
-    given: Mapping[str, np.ndarray],
+    probabilities: Mapping[str, np.ndarray],
     ensemble: Ensemble,
     column: str,
     positive: int | None,
 ) -> LatestRowsTrial | None:
-    """`given` has the members' probabilities, unless there are no such rows or time ran out."""
+    """Combine the members' probabilities for the latest rows, if there were such rows and time."""
     names, rows = race.active_learners, race.schedule.rows
-    if not given:
+    if not probabilities:
         return None
-    tested = race.schedule.rows_of(LATEST)[1]
-    truth, weights = rows.label[tested], rows.weights_of(tested)
+    test = race.schedule.rows_of(LATEST)[1]
+    truth, weights = rows.label[test], rows.weights_of(test)
     unused = np.zeros((len(names), len(truth)), int)  # a weighted vote asks for no labels
-    evidence = Evidence(unused, truth, len(rows.classes), lambda i: given[names[i]])
-    found = LabelledPredictions(truth, ensemble.predict(evidence), rows.classes, positive, weights)
-    return LatestRowsTrial(column, found)
+    evidence = Evidence(unused, truth, len(rows.classes), lambda i: probabilities[names[i]])
+    labelled = LabelledPredictions(
+        truth, ensemble.predict(evidence), rows.classes, positive, weights
+    )
+    return LatestRowsTrial(column, labelled)

@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 from typing import TextIO
 
-_SECONDS_BETWEEN_LINES = 20  # when the output is a file and not a terminal
+_SECONDS_BETWEEN_LINES = 20  # in a file; chosen by judgement, to keep logs short
 
 
 class Progress:
-    """A terminal gets one line that is rewritten. Without a `stream`, nothing is shown."""
+    """A status line, which a terminal shows in place. Without a `stream`, nothing is shown."""
 
     def __init__(self, stream: TextIO | None, deadline: float, name: str = "") -> None:
         self._stream, self._deadline = stream, deadline

@@ -1,4 +1,4 @@
-"""What a race leaves: every learner's trials, and why it was dropped."""
+"""Keep the record of a race: every learner's trials, and why it was dropped."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,16 +17,16 @@ from quintet.learners.member import Member
 from quintet.migrations.pickles import restore
 from quintet.model.serving.latency import Latency
 
-_HELD_OUT_COST = 0.2  # of a held-out row, against a training row
+_HELD_OUT_COST = 0.2  # a held-out row's time over a training row's; chosen by judgement
 
 
 @dataclass
 class RaceRecord:
-    """`out` gives the status and reason of each learner that left, and `log` a row for every task.
+    """The trials of a race, and the state of each learner.
 
-    `latency` has what was measured of each learner alone. `hurried` says whether the clock has
-    cut anything short, and `ended_early` whether the user has. `monotone` has the
-    directions that all learners were held to.
+    `out` gives the status and reason of each learner that left, and `log` a row for every task.
+    `latency` was measured of each learner alone. `hurried` says whether the clock has cut anything
+    short, and `ended_early` whether the user has. `monotone` binds all learners.
     """
 
     schedule: Schedule
@@ -47,7 +47,7 @@ class RaceRecord:
 
     @cached_property
     def tested(self) -> list[HeldOutTargets]:
-        """By split."""
+        """The labels and weights of each split's test rows."""
         rows = self.schedule.rows
         return [
             HeldOutTargets(rows.label[test], rows.weights_of(test))
@@ -66,14 +66,14 @@ class RaceRecord:
 
     @property
     def splits(self) -> Splits:
-        """Those that were run."""
+        """The splits that have been run."""
         rows = self.schedule.rows
         return replace(rows, roles=roles_of(self.schedule.splits[: self.depth], len(rows.label)))
 
     @property
     def first_members(self) -> Mapping[str, Member]:
         """The learners as they were fitted in the first split."""
-        return {name: own[0].member for name, own in self.trials.items() if own[0].member}
+        return {name: trials[0].member for name, trials in self.trials.items() if trials[0].member}
 
     def held_out(self, name: str) -> np.ndarray:
         trials = self.trials[name][: self.depth]
@@ -85,7 +85,7 @@ class RaceRecord:
         )
 
     def cost(self, name: str, rows: int) -> float:
-        """The seconds that a fit on so many rows should take."""
+        """Estimate the seconds that a learner needs for a fit on `rows` rows."""
         latest, fixed = self.trials[name][-1], _HELD_OUT_COST * len(self.tested[0].truth)
         return latest.seconds * (rows + fixed) / (latest.rows + fixed)
 

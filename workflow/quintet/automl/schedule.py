@@ -1,4 +1,4 @@
-"""The schedule of a race: which rows learners train on and are tested on, in which order."""
+"""Plan which rows a race trains and tests on, and in which order."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,21 +13,22 @@ from quintet.data.splits.roles import Split, Splits, in_time_order
 from quintet.data.splits.splitting import split_rows
 from quintet.errors import DatasetError
 
-FOLDS, _MOST_FOLDS = 5, 40
 ALL_ROWS, LATEST = -1, -2  # in place of a split: the final fit, and the test on the latest rows
-_LATEST_SHARE, _FEWEST_LATEST = 0.2, 20
+# These were chosen by judgement. More rows and folds give surer scores, and take more time.
+FOLDS, _MAX_FOLDS = 5, 40
+_LATEST_SHARE, _MIN_LATEST_ROWS = 0.2, 20
 _ROWS_PER_FOLD = 20_000  # beyond five of these, folds get more numerous and not larger
 _ENOUGH_HELD_OUT = 15_000
-_FEWEST_DIVIDED, _DIVIDED_SHARE = 5, 0.1  # of the kinds of row that repeat
+_MIN_CONFLICTS, _CONFLICT_SHARE = 5, 0.1  # of repeated rows, to call the repeats natural
 _FIRST_SAMPLE, _SAMPLE_GROWTH = 4000, 4
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """`splits` are run in this order. A split's training rows end with those to sample first.
+    """The splits of a race in running order. Training rows end with those to sample first.
 
     `copies` counts the rows that repeat another and were kept in its fold. `latest` tests on the
-    last rows by a date, where the other splits take no heed of it.
+    last rows by a date that the other splits ignore.
     """
 
     rows: Splits
@@ -37,8 +38,8 @@ class Schedule:
 
     def rows_of(self, split: int) -> Split:
         if split == ALL_ROWS:
-            every = in_time_order(np.arange(len(self.rows.label)), self.rows.time)
-            return every, every[:0]
+            all_rows = in_time_order(np.arange(len(self.rows.label)), self.rows.time)
+            return all_rows, all_rows[:0]
         return self.latest if split == LATEST and self.latest else self.splits[split]
 
     @property
@@ -52,9 +53,9 @@ class Schedule:
 
 
 def copied_rows(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
-    """A code per row that identical rows share, unless there are none or they are natural.
+    """Give identical rows one code. Return None if no rows repeat, or if they repeat naturally.
 
-    They are natural if shuffling each column on its own leaves at least half as many, or if they
+    Repeats are natural if shuffling each column on its own leaves at least half as many, or if they
     often differ in label, which copies of one record would not.
     """
     columns = [
@@ -66,44 +67,44 @@ def copied_rows(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None
     copies = len(codes) - len(distinct)
     if not copies or 2 * (len(codes) - len(pd.unique(row_keys(numbers, shuffled=True)))) >= copies:
         return None
-    divided = (
+    conflicts = (
         np.bincount(pd.DataFrame({"row": codes, "label": labels}).drop_duplicates()["row"]) > 1
     ).sum()
-    natural = divided >= max(_FEWEST_DIVIDED, _DIVIDED_SHARE * (np.bincount(codes) > 1).sum())
+    natural = conflicts >= max(_MIN_CONFLICTS, _CONFLICT_SHARE * (np.bincount(codes) > 1).sum())
     return None if natural else np.asarray(codes)
 
 
-def _joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    """Groups that share a copied row become one."""
+def _merge_groups(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Merge the groups that share a copied row."""
     size = groups.max() + copies.max() + 2
     links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (size, size))
     return np.asarray(connected_components(links, directed=False)[1][groups])
 
 
 def _split_with_copies(rows: Splits, copies: np.ndarray, folds: int, seed: int) -> list[Split]:
-    """One row of each kind is dealt, and its copies follow it."""
-    dealt = split_rows(rows, np.unique(copies, return_index=True)[1], folds, seed)
-    tested = [np.isin(copies, copies[test]) for _, test in dealt]
-    return [(np.flatnonzero(~out), np.flatnonzero(out)) for out in tested]
+    """Split the distinct rows, and put each copy in the fold of its original."""
+    splits = split_rows(rows, np.unique(copies, return_index=True)[1], folds, seed)
+    test_masks = [np.isin(copies, copies[test]) for _, test in splits]
+    return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in test_masks]
 
 
-def _latest(time: np.ndarray) -> Split | None:
-    """No moment is divided."""
+def _latest_split(time: np.ndarray) -> Split | None:
+    """Hold out the latest rows, keeping equal times together. Return None if they are too few."""
     order = np.argsort(time, kind="stable")
     start = np.searchsorted(time[order], time[order[int((1 - _LATEST_SHARE) * len(time))]])
-    enough = start >= len(time) / 2 and len(time) - start >= _FEWEST_LATEST
+    enough = start >= len(time) / 2 and len(time) - start >= _MIN_LATEST_ROWS
     return (order[:start], order[start:]) if enough else None
 
 
 def make_schedule(
     features: pd.DataFrame, rows: Splits, seed: int, likely_time: pd.Series | None = None
 ) -> Schedule:
-    """Five splits, or fewer if they hold out enough rows. By time, the latest is first."""
+    """Plan five splits, or fewer if they hold out enough rows. By time, the latest comes first."""
     count = len(rows.label)
-    folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MOST_FOLDS))
+    folds = int(np.clip(count // _ROWS_PER_FOLD, FOLDS, _MAX_FOLDS))
     copies = copied_rows(features, rows.label) if rows.time is None else None
     if copies is not None and rows.group is not None:
-        joined = _joined(rows.group, copies)
+        joined = _merge_groups(rows.group, copies)
         if len(np.unique(joined)) >= FOLDS:
             rows = replace(rows, group=joined)
         else:
@@ -120,5 +121,5 @@ def make_schedule(
     needed = min(FOLDS, math.ceil(_ENOUGH_HELD_OUT * len(splits) / sum(len(t) for _, t in splits)))
     order = np.random.default_rng(seed).permutation(count) if rows.time is None else rows.time
     ordered = [(a[np.argsort(order[a], kind="stable")], b) for a, b in splits[:needed]]
-    latest = None if likely_time is None else _latest(likely_time.to_numpy())
+    latest = None if likely_time is None else _latest_split(likely_time.to_numpy())
     return Schedule(rows, ordered, 0 if copies is None else int(count - copies.max() - 1), latest)

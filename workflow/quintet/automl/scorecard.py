@@ -1,4 +1,4 @@
-"""What the held-out rows say of a fit, under any decision rule. Nothing here trains."""
+"""Score a fit on its held-out rows under any decision rule, without training anything."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -24,11 +24,11 @@ from quintet.model.build import held_out_answers
 from quintet.model.card import Estimate, Performance
 from quintet.settings import Settings
 
-Answers = Mapping[int, Prediction]  # by block
+ByBlock = Mapping[int, Prediction]
 
 
-def _alone(race: RaceRecord, name: str, blocks: Blocks, settings: Settings) -> Answers:
-    """As for the model, a threshold is fitted on the other blocks."""
+def _predict_alone(race: RaceRecord, name: str, blocks: Blocks, settings: Settings) -> ByBlock:
+    """Predict each block by one learner, with a threshold fitted on the other blocks."""
     evidence = Finalists(race.splits, {name: race.held_out(name)}, {}).evidence(settings)
     return {
         number: fit_ensemble(ALONE, [0], validation, MetaOptions()).predict(test)
@@ -38,14 +38,16 @@ def _alone(race: RaceRecord, name: str, blocks: Blocks, settings: Settings) -> A
 
 @dataclass(frozen=True)
 class Scorecard:
-    """`chosen` and the `learners` answer as the `metric` would have them, and `fitted` is the
-    model's threshold for that. If the `rule` asks for anything, it takes their place.
+    """The held-out predictions of the chosen ensemble and of each learner.
+
+    `chosen` and `learners` decide as suits the `metric`, and `fitted` is the model's threshold for
+    that. A `rule` that asks for anything overrides them.
     """
 
     metric: str
     blocks: Blocks
     chosen: Assessment
-    learners: Mapping[str, Answers]
+    learners: Mapping[str, ByBlock]
     fitted: Threshold | None
     rule: DecisionRule
     latest: LatestRowsTrial | None = None
@@ -55,30 +57,28 @@ class Scorecard:
         cls,
         race: RaceRecord,
         settings: Settings,
-        prices: LatencyBudget | None,
-        fitted: Threshold | None,
+        budget: LatencyBudget | None,
+        threshold: Threshold | None,
     ) -> "Scorecard":
-        evidence, blocks = (
-            race.finalists().evidence(settings),
-            blocks_of(race.splits, settings.seed),
-        )
-        chosen = assess(blocks.splits, blocks.folds(evidence), settings, prices)
-        learners = {name: _alone(race, name, blocks, settings) for name in race.tried}
+        evidence = race.finalists().evidence(settings)
+        blocks = blocks_of(race.splits, settings.seed)
+        chosen = assess(blocks.splits, blocks.folds(evidence), settings, budget)
+        learners = {name: _predict_alone(race, name, blocks, settings) for name in race.tried}
         rule = checked_rule(settings, blocks.splits)
-        return cls(settings.metric, blocks, chosen, learners, fitted, rule)
+        return cls(settings.metric, blocks, chosen, learners, threshold, rule)
 
     def under(self, settings: Settings) -> "Scorecard":
         return replace(self, rule=checked_rule(settings, self.blocks.splits))
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        """Of the table, in the order of the race's evidence."""
+        """The held-out rows' positions in the table, in the order of the race's evidence."""
         return np.asarray(self.blocks.splits.tested[np.concatenate(self.blocks.places).argsort()])
 
     @cached_property
     def _asked(self) -> Decision:
-        given = self.blocks.joined(self.chosen.ensemble).probabilities
-        return self.rule.decision(given, self.blocks.splits.weights_of(self._rows))
+        probabilities = self.blocks.joined(self.chosen.ensemble).probabilities
+        return self.rule.decision(probabilities, self.blocks.splits.weights_of(self._rows))
 
     @property
     def decision(self) -> Decision:
@@ -90,38 +90,38 @@ class Scorecard:
 
     @cached_property
     def diagnosis(self) -> LabelledPredictions:
-        splits, said = self.blocks.splits, self.blocks.joined(self.assessment.ensemble)
+        splits, prediction = self.blocks.splits, self.blocks.joined(self.assessment.ensemble)
         truth, weights = splits.truth[self._rows], splits.weights_of(self._rows)
-        return LabelledPredictions(truth, said, splits.classes, self.rule.positive, weights)
+        return LabelledPredictions(truth, prediction, splits.classes, self.rule.positive, weights)
 
     def answers_of(self, name: str) -> Prediction:
-        """A finalist's, under the model's own rule."""
+        """Return a finalist's held-out predictions under the model's decision rule."""
         return decide(self.blocks.joined(self.learners[name]).probabilities, self.decision)
 
     def learner_scores(self) -> pd.DataFrame:
-        """On the blocks that each was tested on, with the model's score on the same ones."""
-        rows, metric, model = [], METRICS[self.metric], self.assessment
-        for name, own in self.learners.items():
+        """Score each learner on the blocks that it was tested on, and the model on the same."""
+        rows, metric, assessment = [], METRICS[self.metric], self.assessment
+        for name, predictions in self.learners.items():
             if self._asked:
-                own = {block: decide(given, self._asked) for block, (_, given) in own.items()}
-            together = {block: model.ensemble[block] for block in own}
-            scored = (own, metric), (together, metric), (own, METRICS["accuracy"])
-            rows.append([name, *(model.scored(*one).value for one in scored)])
+                predictions = {b: decide(p, self._asked) for b, (_, p) in predictions.items()}
+            ensemble = {block: assessment.ensemble[block] for block in predictions}
+            pairs = (predictions, metric), (ensemble, metric), (predictions, METRICS["accuracy"])
+            rows.append([name, *(assessment.scored(*pair).value for pair in pairs)])
         return pd.DataFrame(rows, columns=["learner", "score", "ensemble_score", "accuracy"])
 
     def performance(self) -> Performance:
-        rule, model, splits = self.rule, self.assessment, self.blocks.splits
-        usual = {name: METRICS[name] for name in ("accuracy", "log_loss", self.metric)}
+        rule, assessment, splits = self.rule, self.assessment, self.blocks.splits
+        metrics = {name: METRICS[name] for name in ("accuracy", "log_loss", self.metric)}
         constant = cheapest_class(splits, rule.error_costs) if rule.error_costs else None
         estimates = {
-            name: Estimate(**model.scores(metric, constant if name == "cost" else None))
-            for name, metric in (usual | metrics_of_rule(rule.positive, rule.error_costs)).items()
+            name: Estimate(**assessment.scores(metric, constant if name == "cost" else None))
+            for name, metric in (metrics | metrics_of_rule(rule.positive, rule.error_costs)).items()
         }
         return Performance(
             **rule.describe(self.decision)._asdict(),
-            **model.findings(usual[self.metric])._asdict(),
+            **assessment.findings(metrics[self.metric])._asdict(),
             estimate=estimates,
             cheapest_class=None if constant is None else splits.classes[constant],
-            latest=self.latest.record(self.decision, usual, estimates) if self.latest else None,
+            latest=self.latest.record(self.decision, metrics, estimates) if self.latest else None,
             held_out=held_out_answers(self.diagnosis),
         )

@@ -1,4 +1,4 @@
-"""Ensemble selection as a scikit-learn classifier."""
+"""Offer ensemble selection as a scikit-learn classifier."""
 
 import warnings
 from dataclasses import replace
@@ -37,7 +37,7 @@ from quintet.plugin import require
 from quintet.report.model.fit_page import selector_notebook
 from quintet.settings import DEFAULT_MODEL_SELECTOR, Settings
 
-_MIXED_ROWS = 64
+_BACKGROUND_ROWS = 64  # chosen by judgement: more give steadier importances, and a larger pickle
 
 
 class EnsembleSelector(PoolEstimator):
@@ -111,7 +111,7 @@ class EnsembleSelector(PoolEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags, built_in = super().__sklearn_tags__(), self.estimators is None
-        tagged = [model for model in self._named.values() if isinstance(model, BaseEstimator)]
+        tagged = [model for model in self._by_name.values() if isinstance(model, BaseEstimator)]
         taking_sparse = sum(get_tags(model).input_tags.sparse for model in tagged)
         tags.input_tags.allow_nan = built_in
         tags.input_tags.sparse = built_in or (bool(tagged) and taking_sparse >= self.size)
@@ -119,11 +119,11 @@ class EnsembleSelector(PoolEstimator):
         return tags
 
     def _pool(self, rows: int) -> list[Learner]:
-        """The learners to try. Those that the table is too large for go to `left_out_`."""
+        """List the learners to try. Those that the table is too large for go to `left_out_`."""
         if self.estimators is not None:
             return supplied(self.estimators)
         learners = read_pool("sklearn").learners
-        reasons = {one.name: one.refusal(rows, len(self.classes_)) for one in learners}
+        reasons = {learner.name: learner.refusal(rows, len(self.classes_)) for learner in learners}
         self.left_out_ |= {name: reason for name, reason in reasons.items() if reason}
         return [learner for learner in learners if not reasons[learner.name]]
 
@@ -148,8 +148,8 @@ class EnsembleSelector(PoolEstimator):
         each row, splits train on the past. A learner that takes no `sample_weight` is left out.
         """
         settings = self._settings()
-        rows, answers = self._labelled(y, groups, time)
-        features, names = self._checked(X, reset=True), rows.classes
+        rows, class_positions = self._encode_labels(y, groups, time)
+        features, names = self._validate_X(X, reset=True), rows.classes
         check_consistent_length(features, rows.label)
         weights = inputs.checked_weights(sample_weight, len(rows.label))
         used = np.arange(len(rows.label)) if weights is None else np.flatnonzero(weights)
@@ -186,21 +186,21 @@ class EnsembleSelector(PoolEstimator):
                 f"Only {len(outcomes)} learner(s) ran, fewer than the size of {size}. "
                 f"Left out: {self.left_out_}"
             )
-        ran = [learner for learner in pool if learner.name in outcomes]
+        succeeded = [learner for learner in pool if learner.name in outcomes]
         evidence = _evidence(list(outcomes.values()), rows, splits, weights, settings)
-        tested = np.sort(np.concatenate([test for _, test in splits]))
+        test_rows = np.sort(np.concatenate([test for _, test in splits]))
         evidence = replace(
-            evidence, names=list(outcomes), load_features=lambda: take(features, tested)
+            evidence, names=list(outcomes), load_features=lambda: take(features, test_rows)
         )
         self.selection_, ensemble = make_ensemble(evidence, settings)
         used = in_time_order(used, rows.time)
         with warnings.catch_warnings(action="ignore"):
-            members = {i: engine.member(ran[i], used) for i in ensemble.members}
-        self.ensemble_ = EnsembleClassifier(ensemble, members, answers)
-        self.members_ = [ran[i].name for i in self.selection_.members]
+            members = {i: engine.member(succeeded[i], used) for i in ensemble.members}
+        self.ensemble_ = EnsembleClassifier(ensemble, members, class_positions)
+        self.members_ = [succeeded[i].name for i in self.selection_.members]
         self.cost_ = ensemble_cost(evidence.seconds, ensemble.members, self.cost_members)
         self.leaderboard_ = _leaderboard(outcomes, evidence, ensemble)
-        self._mixed_rows = _mixed_rows(plain, settings.seed)
+        self._mixed_rows = _background_rows(plain, settings.seed)
         return self
 
     def _importances(self) -> pd.DataFrame:
@@ -216,30 +216,30 @@ class EnsembleSelector(PoolEstimator):
             members, self.combiner, self.metric, getattr(self, "leaderboard_", None)
         )
 
-    def _features(self, X: Any) -> Any:
+    def _read_features(self, X: Any) -> Any:
         if not self._reads_columns:
-            return self._checked(X, reset=False)
-        return self._reader.read(self._table(X), self.accept_shift).features
+            return self._validate_X(X, reset=False)
+        return self._reader.read(self._as_table(X), self.accept_shift).features
 
     def predict(self, X: Any) -> np.ndarray:
-        """The predicted label of each row."""
+        """Predict the label of each row."""
         check_is_fitted(self, "ensemble_")
-        return np.asarray(self.classes_[self.ensemble_.predict(self._features(X))])
+        return np.asarray(self.classes_[self.ensemble_.predict(self._read_features(X))])
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        """Predict probabilities of shape (rows, classes), in the order of `classes_`."""
         check_is_fitted(self, "ensemble_")
-        return np.asarray(self.ensemble_.predict_proba(self._features(X)))
+        return np.asarray(self.ensemble_.predict_proba(self._read_features(X)))
 
 
-def _mixed_rows(features: Any, seed: int) -> pd.DataFrame:
-    """Some values of each column, shuffled on their own so that no row is kept."""
-    draw, count = np.random.default_rng(seed), features.shape[0]
-    table = take(features, draw.permutation(count)[:_MIXED_ROWS])
+def _background_rows(features: Any, seed: int) -> pd.DataFrame:
+    """Sample some rows and shuffle each column on its own, so that no real row is stored."""
+    rng, count = np.random.default_rng(seed), features.shape[0]
+    table = take(features, rng.permutation(count)[:_BACKGROUND_ROWS])
     if not isinstance(table, pd.DataFrame):
-        return pd.DataFrame(draw.permuted(inputs.dense(table), axis=0))
+        return pd.DataFrame(rng.permuted(inputs.dense(table), axis=0))
     return pd.DataFrame(
-        {name: own.array[draw.permutation(len(own))] for name, own in table.items()}
+        {name: column.array[rng.permutation(len(column))] for name, column in table.items()}
     )
 
 
@@ -250,26 +250,26 @@ def _evidence(
     weights: np.ndarray | None,
     settings: Settings,
 ) -> Evidence:
-    """Every held-out prediction, in the order of the rows, as a study's `out_of_fold` has them."""
-    tested = np.concatenate([test for _, test in splits])
-    order = np.argsort(tested, kind="stable")
-    tested, soft = tested[order], is_soft(settings.model_combiner)
+    """Gather the held-out predictions in row order, as a study's `out_of_fold` does."""
+    test_rows = np.concatenate([test for _, test in splits])
+    order = np.argsort(test_rows, kind="stable")
+    test_rows, soft = test_rows[order], is_soft(settings.model_combiner)
 
     def load(learner: int) -> np.ndarray | None:
         blocks = [fit.probabilities for fit in outcomes[learner] if fit.probabilities is not None]
         return np.concatenate(blocks)[order] if len(blocks) == len(splits) else None
 
     return Evidence(
-        np.array([np.concatenate([fit.labels for fit in own])[order] for own in outcomes]),
-        rows.label[tested],
+        np.array([np.concatenate([fit.labels for fit in fits])[order] for fits in outcomes]),
+        rows.label[test_rows],
         len(rows.classes),
         load,
         np.median(
-            [[f.fit_seconds + f.answering_seconds(soft) for f in own] for own in outcomes], 1
+            [[f.fit_seconds + f.answering_seconds(soft) for f in fits] for fits in outcomes], 1
         ),
         settings.metric,
-        groups=rows.units(tested),
-        sample_weight=None if weights is None else weights[tested],
+        groups=rows.units(test_rows),
+        sample_weight=None if weights is None else weights[test_rows],
         positive=positive_class(settings.positive, rows.label, rows.classes, weights),
         fit_threshold=settings.fit_threshold,
     )
@@ -278,9 +278,9 @@ def _evidence(
 def _leaderboard(
     outcomes: dict[str, list[FitOutcome]], evidence: Evidence, ensemble: Ensemble
 ) -> pd.DataFrame:
-    """Best first. Times are medians over the splits, and `weight` is the share of the votes."""
+    """Rank the learners, with their median times over the splits and their share of the votes."""
     times = {
-        key: [np.median([getattr(outcome, key) for outcome in own]) for own in outcomes.values()]
+        key: [np.median([getattr(outcome, key) for outcome in fits]) for fits in outcomes.values()]
         for key in ("fit_seconds", "predict_seconds")
     }
     scores = {"learner": list(outcomes), "score": evidence.scorer.sign * evidence.merits}

@@ -18,18 +18,20 @@ from quintet.learners.learner import LearnerFailure
 from quintet.learners.log_loss import losses
 from quintet.settings import Settings
 
+# Time is set aside for the steps after training. These allowances were chosen by judgement: too
+# little overruns the budget, and too much shortens the race.
 _FINISHING_SHARE = 0.04  # of the budget: for the estimate, the importances and saving
 _COMPILING_SECONDS, _GATING_SECONDS = 2.0, 2.5
-_CELLS_READ_A_SECOND = 4_000_000  # by the step after the race, which needs the table again
+_CELLS_READ_PER_SECOND = 4_000_000  # by the step after the race, which needs the table again
 Result = Trial | LearnerFailure
 
 
 @dataclass(frozen=True)
 class FitResources:
-    """What a fit may use. `started` is when its budget began, by `time.monotonic`.
+    """The time, processes and files that a fit may use from `started`, by `time.monotonic`.
 
     With no `workers`, learners run in this process. `journal` is a folder for finished trials.
-    `interrupted` is asked again and again, and a yes counts as Ctrl-C.
+    `interrupted` is polled, and True counts as Ctrl-C.
     """
 
     started: float
@@ -41,7 +43,7 @@ class FitResources:
 
 
 def makespan(seconds: Iterable[float], workers: int) -> float:
-    """How long these take if the longest start first."""
+    """Compute how long jobs take on `workers` processes, if the longest start first."""
     loads = [0.0] * workers
     for length in sorted(seconds, reverse=True):
         loads[loads.index(min(loads))] += length
@@ -49,22 +51,22 @@ def makespan(seconds: Iterable[float], workers: int) -> float:
 
 
 class TimedTrials:
-    """`end` is when training must be over, by `time.monotonic`. Close it to end its workers."""
+    """A runner of trials until `end`, by `time.monotonic`. Close it to end its workers."""
 
     def __init__(
-        self, record: RaceRecord, dataset: Dataset, settings: Settings, means: FitResources
+        self, record: RaceRecord, dataset: Dataset, settings: Settings, resources: FitResources
     ) -> None:
         self.record, budget = record, settings.time_budget
-        self.end = means.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS
-        self.end -= dataset.features.size / _CELLS_READ_A_SECOND
+        self.end = resources.started + (1 - _FINISHING_SHARE) * budget - _COMPILING_SECONDS
+        self.end -= dataset.features.size / _CELLS_READ_PER_SECOND
         self.end -= _GATING_SECONDS * (settings.prefer == "fast")
-        self._grace, self._interrupted = 1 + 0.03 * budget, means.interrupted
-        self._progress = Progress(means.stream, means.started + budget, means.name)
-        journal = Journal(means.journal)
+        self._grace, self._interrupted = 1 + 0.03 * budget, resources.interrupted
+        self._progress = Progress(resources.stream, resources.started + budget, resources.name)
+        journal = Journal(resources.journal)
         self.remembers = journal.has
         self._executor = Executor(
             TrialRunner(dataset, record.schedule, settings.seed, record.monotone),
-            means.workers,
+            resources.workers,
             settings.memory_limit_mb,
             journal,
             self._tick,
@@ -86,17 +88,17 @@ class TimedTrials:
         return self.end - time.monotonic()
 
     def can_afford(self, costs: Iterable[float], seconds: float) -> bool:
-        """Whether such fits end within `seconds`. If not, the race counts as hurried."""
+        """Check that fits of these `costs` end within `seconds`, or else mark the race hurried."""
         affordable = makespan(costs, self.workers) <= seconds
         self.record.hurried |= not affordable
         return affordable
 
     def loss(self, trial: Trial, split: int = 0) -> float:
-        tested = self.record.tested[split]
-        each = losses(held_out([trial], [tested]), tested.truth)
-        return float(np.average(each, weights=tested.weights))
+        targets = self.record.tested[split]
+        row_losses = losses(held_out([trial], [targets]), targets.truth)
+        return float(np.average(row_losses, weights=targets.weights))
 
-    def _row(self, task: Task, result: Result) -> dict[str, Any]:
+    def _log_row(self, task: Task, result: Result) -> dict[str, Any]:
         row = {"learner": task.learner.name, "split": task.split, "rows": task.rows}
         if isinstance(result, LearnerFailure):
             return row | {"status": result.status, "reason": result.reason}
@@ -107,11 +109,11 @@ class TimedTrials:
     def as_they_end(
         self, tasks: Sequence[Task], end: float | None = None
     ) -> Iterator[tuple[str, Result]]:
-        """By learner. The log gets them in the order of the tasks, however they are run."""
+        """Yield each learner's name and result as it finishes, and log them in the tasks' order."""
         rows: dict[str, dict[str, Any]] = {}
         try:
             for task, result in self._executor.run(tasks, end or self.end, self._grace):
-                row = rows[task.name] = self._row(task, result)
+                row = rows[task.name] = self._log_row(task, result)
                 self.record.hurried |= row["status"] in (OUT_OF_TIME, "cut short")
                 yield task.learner.name, result
         finally:

@@ -1,4 +1,4 @@
-"""One fit of one learner in a race, and the held-out predictions that several add up to."""
+"""Describe one fit of one learner in a race, and join the held-out predictions of several."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from quintet.learners.member import Member
 
 @dataclass(frozen=True)
 class Task:
-    """Fit on the last `rows` of a split's training rows. Growing ends after `seconds`."""
+    """A request to fit on a split's last `rows` training rows, growing for at most `seconds`."""
 
     learner: Learner
     split: int
@@ -28,10 +28,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Trial:
-    """`probabilities` (checkpoints, test rows, classes) are those after each number of `rounds`.
+    """The result of fitting one learner on one split.
 
-    A learner that does not grow has one checkpoint and no rounds. Only the first split and the
-    final fit keep their `member`. `seconds` is wall time, and `fit_seconds` CPU time.
+    `probabilities` (checkpoints, test rows, classes) are those after each number of `rounds`. A
+    learner that does not grow has one checkpoint and no rounds. Only the first split and the final
+    fit keep their `member`. `seconds` is wall time, and `fit_seconds` CPU time.
     """
 
     rows: int
@@ -44,7 +45,7 @@ class Trial:
 
 
 class HeldOutTargets(NamedTuple):
-    """The test rows of a split."""
+    """The labels and weights of a split's test rows."""
 
     truth: np.ndarray
     weights: np.ndarray | None = None
@@ -55,35 +56,35 @@ class HeldOutTargets(NamedTuple):
         )
 
 
-def _curves(parts: Sequence[tuple[np.ndarray, HeldOutTargets]]) -> np.ndarray:
-    """Summed log loss (parts, checkpoints). A part that stopped early keeps its last value."""
-    curves = [losses(probabilities, *tested).sum(axis=1) for probabilities, tested in parts]
+def _loss_curves(parts: Sequence[tuple[np.ndarray, HeldOutTargets]]) -> np.ndarray:
+    """Sum the log loss to shape (parts, checkpoints). A part that stopped keeps its last value."""
+    curves = [losses(probabilities, *targets).sum(axis=1) for probabilities, targets in parts]
     longest = max(map(len, curves))
     return np.array([np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves])
 
 
-def held_out(trials: Sequence[Trial], tested: Sequence[HeldOutTargets]) -> np.ndarray:
-    """A learner's probabilities for the test rows of its splits, one after another.
+def held_out(trials: Sequence[Trial], targets: Sequence[HeldOutTargets]) -> np.ndarray:
+    """Concatenate a learner's probabilities for the test rows of its splits.
 
     Each split is read at the checkpoint that is best for the other splits, so that stopping early
     flatters no row. The halves of a lone split do that for each other.
     """
-    parts = [(trial.probabilities, rows) for trial, rows in zip(trials, tested, strict=True)]
+    parts = [(trial.probabilities, rows) for trial, rows in zip(trials, targets, strict=True)]
     if len(parts) == 1:
-        (given, rows), half = parts[0], len(tested[0].truth) // 2
-        parts = [(given[:, own], rows.part(own)) for own in (slice(half), slice(half, None))]
-    curves = _curves(parts)
+        (probabilities, rows), half = parts[0], len(targets[0].truth) // 2
+        parts = [(probabilities[:, s], rows.part(s)) for s in (slice(half), slice(half, None))]
+    curves = _loss_curves(parts)
     best = (curves.sum(axis=0) - curves).argmin(axis=1)
-    return np.vstack([p[min(at, len(p) - 1)] for (p, _), at in zip(parts, best, strict=True)])
+    return np.vstack([p[min(index, len(p) - 1)] for (p, _), index in zip(parts, best, strict=True)])
 
 
 def final_rounds(
-    trials: Sequence[Trial], tested: Sequence[HeldOutTargets], rows: int
+    trials: Sequence[Trial], targets: Sequence[HeldOutTargets], rows: int
 ) -> int | None:
-    """The best number over all splits, raised for the rows that the final fit has in addition."""
-    grown = [(trial, own) for trial, own in zip(trials, tested, strict=True) if trial.rounds]
+    """Pick the best number of rounds over all splits, scaled up for the final fit's extra rows."""
+    grown = [(trial, target) for trial, target in zip(trials, targets, strict=True) if trial.rounds]
     if not grown:
         return None
-    curves = _curves([(trial.probabilities, own) for trial, own in grown])
+    curves = _loss_curves([(trial.probabilities, target) for trial, target in grown])
     rounds = max((trial.rounds for trial, _ in grown), key=len)[curves.sum(axis=0).argmin()]
     return int(rounds * (rows / grown[0][0].rows) ** 0.5)

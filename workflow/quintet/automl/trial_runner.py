@@ -19,8 +19,6 @@ from quintet.learners.scikit import ScikitEngine, build, plain_fit
 
 
 class TrialRunner:
-    """Runs tasks on one table."""
-
     def __init__(
         self, dataset: Dataset, schedule: Schedule, seed: int, monotone: Mapping[str, int]
     ) -> None:
@@ -39,45 +37,46 @@ class TrialRunner:
             schema=dataset.schema,
         )
 
-    def _traced(self, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
-        """Grown until the test rows stop gaining."""
+    def _fit_with_early_stopping(self, task: Task, train: np.ndarray, test: np.ndarray) -> Trial:
         deadline, traces = time.monotonic() + task.seconds, []
         truth = pd.Index(np.unique(self._labels[train])).get_indexer(self._labels[test])
 
         def trace(model: Any, inputs: Any, codes: np.ndarray, sample_weight: Any = None) -> None:
-            unseen, weights = self._features.iloc[test], self._schedule.rows.weights_of(test)
+            held_out, weights = self._features.iloc[test], self._schedule.rows.weights_of(test)
             traces.append(
-                model.trace(inputs, codes, unseen, truth, deadline, sample_weight, weights)
+                model.trace(inputs, codes, held_out, truth, deadline, sample_weight, weights)
             )
 
         member = self._engine.member(task.learner, train, trace)
-        traced = np.zeros((len(traces[0].rounds), len(test), self._classes), np.float32)
-        traced[:, :, member.seen] = traces[0].probabilities
-        return Trial(len(train), traced, traces[0].rounds, member, member.model.cut_short_)
+        probabilities = np.zeros((len(traces[0].rounds), len(test), self._classes), np.float32)
+        probabilities[:, :, member.seen] = traces[0].probabilities
+        return Trial(len(train), probabilities, traces[0].rounds, member, member.model.cut_short_)
 
-    def _fitted(self, task: Task, train: np.ndarray, test: np.ndarray, grows: bool) -> Trial:
+    def _fit(self, task: Task, train: np.ndarray, test: np.ndarray, grows: bool) -> Trial:
         deadline = time.monotonic() + task.seconds
 
         def grow(model: Any, inputs: Any, codes: np.ndarray, sample_weight: Any = None) -> None:
             model.set_params(rounds=task.rounds).fit(inputs, codes, sample_weight, deadline)
 
         member = self._engine.member(task.learner, train, grow if grows else plain_fit)
-        given = self._answers(member, test) if len(test) else np.empty((0, self._classes))
+        probabilities = self._predict(member, test) if len(test) else np.empty((0, self._classes))
         cut_short = grows and member.model.cut_short_
-        return Trial(len(train), given[None].astype(np.float32), [], member, cut_short)
+        return Trial(len(train), probabilities[None].astype(np.float32), [], member, cut_short)
 
-    def _as_it_can(self, task: Task, train: np.ndarray, test: np.ndarray, grows: bool) -> Trial:
-        """A user's estimator that refuses the table's words or gaps gets it filled and encoded."""
+    def _fit_with_fallback(
+        self, task: Task, train: np.ndarray, test: np.ndarray, grows: bool
+    ) -> Trial:
+        """Fit a learner. If a user's estimator refuses text or gaps, impute, encode and retry."""
         try:
-            return self._fitted(task, train, test, grows)
-        except Exception:  # each library has its own
-            plain = self._features.select_dtypes("number").dropna().shape == self._features.shape
-            if plain or not isinstance(task.learner, SuppliedLearner):
+            return self._fit(task, train, test, grows)
+        except Exception:  # each library raises its own type
+            clean = self._features.select_dtypes("number").dropna().shape == self._features.shape
+            if clean or not isinstance(task.learner, SuppliedLearner):
                 raise
         encoded = replace(task, learner=replace(task.learner, input="scaled"))
-        return self._fitted(encoded, train, test, grows)
+        return self._fit(encoded, train, test, grows)
 
-    def _answers(self, member: Member, rows: np.ndarray) -> np.ndarray:
+    def _predict(self, member: Member, rows: np.ndarray) -> np.ndarray:
         return member.probabilities_or_labels(member.inputs(self._features.iloc[rows]))
 
     def __call__(self, task: Task) -> Trial:
@@ -88,11 +87,11 @@ class TrialRunner:
         began, cpu = time.monotonic(), time.process_time()
         with warnings.catch_warnings(action="ignore"):
             if grows and task.split >= 0:
-                trial = self._traced(task, train, test)
+                trial = self._fit_with_early_stopping(task, train, test)
             else:
-                trial = self._as_it_can(task, train, test, grows)
+                trial = self._fit_with_fallback(task, train, test, grows)
             trial = replace(trial, fit_seconds=time.process_time() - cpu)
             if not np.isfinite(trial.probabilities).all():
                 raise ValueError("it gave probabilities that are no numbers")
-        kept = trial.member if task.split in (0, ALL_ROWS) else None
-        return replace(trial, member=kept, seconds=time.monotonic() - began)
+        member = trial.member if task.split in (0, ALL_ROWS) else None
+        return replace(trial, member=member, seconds=time.monotonic() - began)
