@@ -1,1 +1,1 @@
-"""Pools of base learners, and training them under supervision."""
+"""This package reads pools of base learners, and trains them under supervision."""

@@ -32,11 +32,13 @@ def _run_all(
 def cross_validate(
     engine: ScikitEngine, learners: Sequence[Learner], splits: Sequence[Split], n_jobs: int | None
 ) -> tuple[dict[str, list[FitOutcome]], dict[str, str]]:
-    """In pool order, an outcome per split for each learner that ran, and why the others did not."""
+    """Return each learner's outcome per split, in pool order, and why the other learners failed."""
     jobs = effective_n_jobs(n_jobs)
-    shares = [learners[first::jobs] for first in range(jobs)]
+    batches = [learners[first::jobs] for first in range(jobs)]
     outcomes, failures = {}, {}
-    for ran, failed in Parallel(n_jobs)(delayed(_run_all)(engine, own, splits) for own in shares):
-        outcomes.update(ran)
+    calls = (delayed(_run_all)(engine, batch, splits) for batch in batches)
+    for succeeded, failed in Parallel(n_jobs)(calls):
+        outcomes.update(succeeded)
         failures.update(failed)
-    return {one.name: outcomes[one.name] for one in learners if one.name in outcomes}, failures
+    names = [learner.name for learner in learners]
+    return {name: outcomes[name] for name in names if name in outcomes}, failures

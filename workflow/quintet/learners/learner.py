@@ -1,4 +1,4 @@
-"""Descriptions of learners."""
+"""Describe a learner, and the ways in which it can fail."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Learner:
     folder: str = ""  # where the user's own modules may lie
 
     def refusal(self, rows: int, classes: int) -> str:
-        """Why the learner should not be tried on data of this size; empty if it may."""
+        """Say why the learner should skip data of this size, or return "" if it may run."""
         if self.max_rows and rows > self.max_rows:
             return f"too costly in rows: {rows:,} is over its max_rows of {self.max_rows:,}"
         if self.max_classes and classes > self.max_classes:
@@ -45,13 +45,13 @@ class SuppliedLearner(Learner):
 
 
 def placed_learners(pool: dict[str, Any], folders: list[str]) -> list[Learner]:
-    """The learners of `Pool.content`, each with the folder of the user's own modules."""
+    """Rebuild the learners of `Pool.content`, each with the folder of the user's modules."""
     entries = zip(pool["learners"], folders, strict=True)
     return [Learner(**fields | {"folder": folder}) for fields, folder in entries]
 
 
 class LearnerFailure(Exception):
-    """A learner gave no predictions. `status` is the word for it in `learners.csv`."""
+    """The reason that a learner gave no predictions. `status` is its word in `learners.csv`."""
 
     def __init__(self, status: str, reason: str) -> None:
         super().__init__(status, reason)
@@ -59,10 +59,10 @@ class LearnerFailure(Exception):
 
     @classmethod
     def of(cls, error: Exception) -> LearnerFailure:
-        """An error that is raised while a module is imported is a fault of the installation."""
+        """Classify an error. One that is raised during an import is blamed on the installation."""
         if isinstance(error, MemoryError):
             return cls("memory", brief(error))
-        importing = any(at.f_code.co_name == "<module>" for at, _ in walk_tb(error.__traceback__))
+        importing = any(f.f_code.co_name == "<module>" for f, _ in walk_tb(error.__traceback__))
         if not (importing or isinstance(error, ImportError)):
             return cls("failed", brief(error))
         fix = "Install or repair that package"

@@ -1,13 +1,13 @@
-"""The loss by which learners stop growing, and by which a race ranks them."""
+"""Compute the log loss, by which learners stop growing and a race ranks them."""
 
 import numpy as np
 
-LEAST_PROBABILITY = 1e-7
+LEAST_PROBABILITY = 1e-7  # caps a row's loss at about 16; chosen by judgement
 
 
 def losses(
     probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each row's log loss, times its weight. Any axes before (rows, classes) are kept."""
-    each = -np.log(probabilities[..., np.arange(len(labels)), labels].clip(LEAST_PROBABILITY))
-    return np.asarray(each if weights is None else each * weights)
+    """Compute each row's weighted log loss. Any axes before (rows, classes) are kept."""
+    row_losses = -np.log(probabilities[..., np.arange(len(labels)), labels].clip(LEAST_PROBABILITY))
+    return np.asarray(row_losses if weights is None else row_losses * weights)

@@ -1,4 +1,4 @@
-"""A fitted learner. Cross-validation and saved models get its predictions by this same code."""
+"""Predict with a fitted learner, by the same code in cross-validation and in saved models."""
 
 import inspect
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-# What scikit-learn, LightGBM, XGBoost, CatBoost and others call their number of threads.
+# scikit-learn, LightGBM, XGBoost, CatBoost and others use these names for their thread count.
 THREADS = {
     "n_jobs",
     "n_threads",
@@ -26,24 +26,24 @@ def arguments(function: Any) -> set[str]:
 
 
 def one_thread_for(predict: Any) -> dict[str, int]:
-    """CatBoost predicts on all cores, whatever it was fitted on, unless the call says otherwise."""
+    """Return the keywords that keep `predict` to one thread. CatBoost would use all cores."""
     return dict.fromkeys(THREADS & arguments(predict), 1)
 
 
 def aligned_probabilities(
     model: Any, inputs: Any, labels: np.ndarray, seen: np.ndarray, classes: int
 ) -> np.ndarray | None:
-    """Probabilities over all classes, from a model that saw only the classes in `seen`.
+    """Predict probabilities over all classes with a model that saw only the classes in `seen`.
 
     A row that is no distribution, such as NaN from a zero variance, becomes its predicted label.
     """
     if not hasattr(model, "predict_proba"):
         return None
-    full = np.zeros((len(labels), classes), np.float32)
-    full[:, seen] = model.predict_proba(inputs, **one_thread_for(model.predict_proba))
-    broken = ~np.isclose(full.sum(axis=1), 1, atol=1e-3)
-    full[broken] = labels[broken, None] == np.arange(classes)
-    return full
+    probabilities = np.zeros((len(labels), classes), np.float32)
+    probabilities[:, seen] = model.predict_proba(inputs, **one_thread_for(model.predict_proba))
+    broken = ~np.isclose(probabilities.sum(axis=1), 1, atol=1e-3)
+    probabilities[broken] = labels[broken, None] == np.arange(classes)
+    return probabilities
 
 
 def aligned_labels(predicted: Any, rows: int, seen: np.ndarray) -> np.ndarray:
@@ -55,10 +55,11 @@ def aligned_labels(predicted: Any, rows: int, seen: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """`model` was fitted on positions in `seen`, the classes that its rows had.
+    """A fitted learner with its fitted preprocessing, `prepare`.
 
-    `prepare` is its fitted preprocessing. `categories` are those that it is to find in a column:
-    some learners go by their codes, and most get only the shared values of free text.
+    `model` was fitted on positions in `seen`, the classes that its rows had. `categories` are those
+    that it is to find in a column: some learners go by their codes, and most get only the shared
+    values of free text.
     """
 
     model: Any
@@ -69,8 +70,8 @@ class Member:
 
     def inputs(self, features: Any) -> Any:
         features = features.copy()  # a learner may write to its input
-        for name, known in (self.categories or {}).items():
-            features[name] = features[name].astype("category").cat.set_categories(known)
+        for name, categories in (self.categories or {}).items():
+            features[name] = features[name].astype("category").cat.set_categories(categories)
         return features if self.prepare is None else self.prepare.transform(features)
 
     def labels(self, inputs: Any) -> np.ndarray:
@@ -81,13 +82,13 @@ class Member:
         return aligned_probabilities(self.model, inputs, labels, self.seen, self.classes)
 
     def probabilities_or_labels(self, inputs: Any) -> np.ndarray:
-        """Probabilities from any learner. Labels are asked for only where it gives none."""
+        """Predict probabilities, and fall back on one-hot labels where the learner gives none."""
         unknown = np.full(inputs.shape[0], -1)
-        given = self.probabilities(inputs, unknown)
-        if given is not None and given.any(axis=1).all():
-            return given
+        probabilities = self.probabilities(inputs, unknown)
+        if probabilities is not None and probabilities.any(axis=1).all():
+            return probabilities
         labels = self.labels(inputs)
-        certain = labels[:, None] == np.arange(self.classes)
-        return (
-            certain if given is None else np.where(given.any(axis=1, keepdims=True), given, certain)
-        )
+        one_hot = labels[:, None] == np.arange(self.classes)
+        if probabilities is None:
+            return one_hot
+        return np.where(probabilities.any(axis=1, keepdims=True), probabilities, one_hot)

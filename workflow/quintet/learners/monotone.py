@@ -9,39 +9,39 @@ from quintet.data.spec import require_column
 from quintet.errors import DatasetError
 from quintet.learners.learner import Learner
 
-_PARAMETER = "monotonic_cst"  # of scikit-learn's trees, forests and boosting
+_CONSTRAINT_PARAMETER = "monotonic_cst"  # of scikit-learn's trees, forests and boosting
 
 
 def directions(
-    wanted: Mapping[str, str] | None, features: pd.DataFrame, classes: int, positive: int | None
+    monotone: Mapping[str, str] | None, features: pd.DataFrame, classes: int, positive: int | None
 ) -> dict[str, int]:
-    """From the setting `monotone`: 1 or -1 by column, for the second of the two classes."""
-    if wanted and classes > 2:
+    """Turn the setting `monotone` into 1 or -1 by column, for the second of the two classes."""
+    if monotone and classes > 2:
         raise DatasetError(f"has {classes} classes, and `monotone` needs two. Merge some.")
-    found = {}
-    for given, sign in (wanted or {}).items():
-        name = require_column(given, list(features), "monotone")
+    signs = {}
+    for column, sign in (monotone or {}).items():
+        name = require_column(column, list(features), "monotone")
         if features[name].dtype != float:
             raise DatasetError(
                 f"column '{name}' (`monotone`) holds categories, which have no order. Write them "
                 "as numbers."
             )
-        found[name] = 1 if (sign == "+") == (positive == 1) else -1
-    return found
+        signs[name] = 1 if (sign == "+") == (positive == 1) else -1
+    return signs
 
 
 def can_obey(learner: Learner, model: Any) -> bool:
-    """`model` is the unfitted learner."""
+    """Check whether a learner, built as the unfitted `model`, supports monotone constraints."""
     if hasattr(model, "can_be_monotone"):
         return bool(model.can_be_monotone) and learner.input == "raw"
-    return hasattr(model, _PARAMETER) and learner.input != "binned"
+    return hasattr(model, _CONSTRAINT_PARAMETER) and learner.input != "binned"
 
 
 def constrain(model: Any, signs: Mapping[str, int], features: pd.DataFrame, inputs: Any) -> None:
-    """`inputs` are the `features` as they are, or preprocessed, which puts the numbers first."""
+    """Constrain a model whose `inputs` are the `features`, raw or preprocessed (numbers first)."""
     if hasattr(model, "can_be_monotone"):
         model.monotone = dict(signs)
         return
     names = list(features if isinstance(inputs, pd.DataFrame) else features.select_dtypes("number"))
-    each = [signs.get(name, 0) for name in names]
-    model.set_params(**{_PARAMETER: each + [0] * (inputs.shape[1] - len(each))})
+    ordered = [signs.get(name, 0) for name in names]
+    model.set_params(**{_CONSTRAINT_PARAMETER: ordered + [0] * (inputs.shape[1] - len(ordered))})

@@ -1,4 +1,4 @@
-"""Keep the rows that a nearest-neighbour model learnt, for which scikit-learn has no public name."""
+"""Keep a nearest-neighbour model's training rows, for which scikit-learn has no public name."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from sklearn.pipeline import Pipeline
 
 
 def keep_training_rows(model: Any, inputs: Any, codes: np.ndarray) -> None:
-    """Set `training_rows_` on a fitted neighbour model, or on those in a pipeline, to compile it."""
+    """Set `training_rows_` on a fitted neighbour model, or those in a pipeline, for compiling."""
     if isinstance(model, KNeighborsClassifier | KNNImputer):
         model.training_rows_ = inputs, codes
     elif isinstance(model, Pipeline):
         for position, (_, step) in enumerate(model.steps):
             if isinstance(step, KNeighborsClassifier | KNNImputer | Pipeline):
-                seen = model[:position].transform(inputs) if position else inputs
-                keep_training_rows(step, seen, codes)
+                step_inputs = model[:position].transform(inputs) if position else inputs
+                keep_training_rows(step, step_inputs, codes)

@@ -1,4 +1,4 @@
-"""What one fit of a learner gives back."""
+"""Hold the predictions and times of one fit of a learner."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class FitOutcome:
     probability_seconds: float | None = None
 
     def answering_seconds(self, probabilities: bool) -> float:
-        """To give its labels, or its `probabilities` in their place."""
+        """Return the time taken to predict labels, or probabilities if those are asked for."""
         if probabilities and self.probability_seconds is not None:
             return self.probability_seconds
         return self.predict_seconds

@@ -16,12 +16,12 @@ from quintet.plugin import Plugin, is_path
 from quintet.schema import read_yaml, validate
 
 BUILT_IN = HOME / "resources" / "pools"
-_YAML = (".yaml", ".yml")
+_YAML_SUFFIXES = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
 class Pool:
-    """`code` holds checksums of the user's own modules, so that editing one retrains."""
+    """A named list of learners. `code` has checksums of the user's modules, so edits retrain."""
 
     name: str
     path: Path
@@ -30,7 +30,7 @@ class Pool:
 
     @property
     def content(self) -> dict[str, Any]:
-        """What the pool trains, wherever its files lie."""
+        """The learners and checksums that define the pool, wherever its files lie."""
         learners = [asdict(learner) | {"folder": ""} for learner in self.learners]
         return {"learners": learners, "code": self.code}
 
@@ -44,7 +44,7 @@ class Pool:
 
 
 def read_pool(entry: str) -> Pool:
-    """A built-in pool by name, or any pool by path."""
+    """Read a built-in pool by name, or any pool by path."""
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
     path = built_in.get(entry) or locate(entry)
     if not path.is_file():
@@ -53,31 +53,34 @@ def read_pool(entry: str) -> Pool:
         )
     content = read_yaml(path)
     validate(content, "pool", path)
-    return _pool(path, content["learners"])
+    return _build_pool(path, content["learners"])
 
 
 def added_pool(entries: Sequence[str]) -> Pool:
-    """Of the setting `add_learners`. A class is named after itself, and has its defaults."""
-    classes = [entry for entry in entries if is_path(entry) and not entry.endswith(_YAML)]
+    """Build the pool of `add_learners`. A class is named after itself, and has its defaults."""
+    classes = [entry for entry in entries if is_path(entry) and not entry.endswith(_YAML_SUFFIXES)]
     for entry in classes:
         if not hasattr(Plugin.load("learner", entry).function, "fit"):
             raise QuintetError(f"`add_learners`: '{entry}' is no classifier. Name its class.")
-    named = _pool(Path("added"), {one.rpartition(".")[2]: {"class": one} for one in classes})
-    pools = [named, *(read_pool(entry) for entry in entries if entry not in classes)]
+    class_pool = _build_pool(
+        Path("added"), {path.rpartition(".")[2]: {"class": path} for path in classes}
+    )
+    pools = [class_pool, *(read_pool(entry) for entry in entries if entry not in classes)]
     learners = [learner for pool in pools for learner in pool.learners]
-    return replace(named, learners=learners, code=[one for pool in pools for one in pool.code])
+    code = [checksum for pool in pools for checksum in pool.code]
+    return replace(class_pool, learners=learners, code=code)
 
 
-def _pool(path: Path, entries: Mapping[str, Any]) -> Pool:
+def _build_pool(path: Path, entries: Mapping[str, Any]) -> Pool:
     learners: list[Learner] = []
     code: set[Path] = set()
     for name, fields in expanded(entries, path):
         engine = "weka" if "weka" in fields else "sklearn"
         target = fields.pop("weka" if engine == "weka" else "class")
-        named = [target, *classes_named(fields)] if engine == "sklearn" else []
-        place = next((p for p in (path.parent, Path()) if own_modules(named, p)), None)
-        code |= own_modules(named, place) if place is not None else set()
-        folder = str(place.resolve()) if place is not None else ""
+        import_paths = [target, *classes_named(fields)] if engine == "sklearn" else []
+        root = next((p for p in (path.parent, Path()) if own_modules(import_paths, p)), None)
+        code |= own_modules(import_paths, root) if root is not None else set()
+        folder = str(root.resolve()) if root is not None else ""
         learners.append(Learner(name, target, engine, folder=folder, **fields))
     return Pool(safe_name(path.stem), path, learners, sorted(map(disk.sha256, code)))
 

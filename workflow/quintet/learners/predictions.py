@@ -1,4 +1,4 @@
-"""The stored form of predictions.
+"""Write and read stored predictions.
 
 A Parquet file has one row group per fold and one row per predicted example: `fold`, `row`, and
 for each learner `label:<name>` (a position in the header's `classes`) and `p:<name>` (a list
@@ -16,7 +16,7 @@ from quintet.learners.outcome import FitOutcome
 
 ENSEMBLE = "(ensemble)"  # a fit stores it among its learners, none of which can be so named
 WriteFold = Callable[[int, np.ndarray, Mapping[str, Sequence[FitOutcome]]], None]
-_PROBABILITIES = pa.list_(pa.float32())
+_PROBABILITIES_TYPE = pa.list_(pa.float32())
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def prediction_writer(
     """Yield `write(fold, rows, outcomes)`, where a learner's outcomes together cover `rows`."""
     fields = [("fold", pa.int16()), ("row", pa.int32())]
     fields += [(f"label:{name}", pa.int16()) for name in learners]
-    fields += [(f"p:{name}", _PROBABILITIES) for name in learners]
+    fields += [(f"p:{name}", _PROBABILITIES_TYPE) for name in learners]
     schema = pa.schema(fields)
 
     def write(fold: int, rows: np.ndarray, outcomes: Mapping[str, Sequence[FitOutcome]]) -> None:
@@ -47,7 +47,7 @@ def prediction_writer(
 
 
 class PredictionFile:
-    """Reads one fold of one learner at a time, so memory does not grow with the file."""
+    """A reader of one fold of one learner at a time, so memory does not grow with the file."""
 
     def __init__(self, path: disk.StrPath) -> None:
         self.path = path
@@ -65,17 +65,17 @@ class PredictionFile:
         return np.asarray(self._read(fold, ["row"]).column(0).to_numpy())
 
     def labels(self, fold: int, learners: list[str]) -> np.ndarray:
-        """Shape (learners, rows), rows ascending."""
+        """Read the predicted class codes, of shape (learners, rows), with rows ascending."""
         table = self._read(fold, [f"label:{name}" for name in learners])
         return np.array([column.to_numpy() for column in table.columns], np.int16)
 
     def probabilities(self, fold: int, learner: str) -> np.ndarray | None:
-        """Shape (rows, classes), or None if the learner gives only labels."""
+        """Read probabilities (rows, classes), or return None if the learner gives only labels."""
         column = self._read(fold, [f"p:{learner}"]).column(0).combine_chunks()
         if column.null_count:
             return None
         return np.asarray(column.flatten().to_numpy()).reshape(-1, self._classes)
 
     def all_probabilities(self, learner: str) -> np.ndarray:
-        """Of a learner that gives them, fold after fold."""
+        """Stack the probabilities of all folds, for a learner that gives them."""
         return np.vstack([np.asarray(self.probabilities(fold, learner)) for fold in self.folds])

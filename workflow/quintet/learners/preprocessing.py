@@ -19,12 +19,13 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
+# Both were chosen by judgement, and trade detail against the size of the inputs.
 MAX_CATEGORIES = 32  # rarer values share one column, so free text cannot blow up memory
 BINS = 8
 
 
-def _reading_steps() -> tuple[list[Any], list[Any]]:
-    """For numbers and for categories, the steps that turn columns into an array."""
+def _conversion_steps() -> tuple[list[Any], list[Any]]:
+    """Build the steps that turn columns into an array, for numbers and for categories."""
     no_infinities = {"nan": np.nan, "posinf": np.nan, "neginf": np.nan}
     return [FunctionTransformer(np.nan_to_num, kw_args=no_infinities)], [
         FunctionTransformer(pd.DataFrame.astype, kw_args={"dtype": "str"}),
@@ -32,8 +33,8 @@ def _reading_steps() -> tuple[list[Any], list[Any]]:
     ]
 
 
-def _learning_steps(kind: str) -> tuple[list[Any], list[Any]]:
-    """For numbers and for categories, the steps that are fitted on training rows."""
+def _fitted_steps(kind: str) -> tuple[list[Any], list[Any]]:
+    """Build the steps that are fitted on training rows, for numbers and for categories."""
     imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     if kind == "binned":
         bins = KBinsDiscretizer(
@@ -52,23 +53,22 @@ def _learning_steps(kind: str) -> tuple[list[Any], list[Any]]:
     return [imputer, scaler], [one_hot]
 
 
-def _columns(features: pd.DataFrame) -> tuple[list[Any], list[Any]]:
+def _columns_by_kind(features: pd.DataFrame) -> tuple[list[Any], list[Any]]:
     numeric = list(features.select_dtypes("number"))
     return numeric, list(features.columns.difference(numeric, sort=False))
 
 
 def preprocessor(kind: str, features: pd.DataFrame) -> BaseEstimator:
-    """The preprocessing as one stock scikit-learn transformer of data frames."""
+    """Build the preprocessing as one stock scikit-learn transformer of data frames."""
     if kind == "raw":
         return FunctionTransformer()
-    branches = zip(_reading_steps(), _learning_steps(kind), strict=True)
-    pipelines = [make_pipeline(*reading, *learning) for reading, learning in branches]
+    branches = zip(_conversion_steps(), _fitted_steps(kind), strict=True)
+    pipelines = [make_pipeline(*conversion, *fitted) for conversion, fitted in branches]
     names = ("numeric", "categorical")
-    return ColumnTransformer(list(zip(names, pipelines, _columns(features), strict=True)))
+    return ColumnTransformer(list(zip(names, pipelines, _columns_by_kind(features), strict=True)))
 
 
 def take(features: Any, rows: np.ndarray) -> Any:
-    """Some rows of a frame, an array or a sparse matrix."""
     return features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
 
 
@@ -80,7 +80,7 @@ class PreparedSplit(NamedTuple):
 
 
 class Preparer:
-    """Gives what `preprocessor` would, for splits of one table. The latest split is remembered.
+    """A faster equivalent of `preprocessor` for splits of one table, which caches the latest.
 
     The table becomes arrays once, off the clock. Picking columns from a data frame takes longer
     than a cheap learner's whole fit, and would hide the differences in cost between learners.
@@ -92,7 +92,7 @@ class Preparer:
 
     @cached_property
     def _arrays(self) -> list[np.ndarray]:
-        branches = zip(_reading_steps(), _columns(self.features), strict=True)
+        branches = zip(_conversion_steps(), _columns_by_kind(self.features), strict=True)
         return [
             np.asarray(make_pipeline(*steps).fit_transform(self.features[columns]))
             for steps, columns in branches
@@ -109,7 +109,7 @@ class Preparer:
     def _fit(self, kind: str, train: np.ndarray, test: np.ndarray) -> PreparedSplit:
         if kind == "raw":
             return PreparedSplit(take(self.features, train), take(self.features, test), 0.0, 0.0)
-        branches = zip(self._arrays, _learning_steps(kind), strict=True)
+        branches = zip(self._arrays, _fitted_steps(kind), strict=True)
         used = [(array, make_pipeline(*steps)) for array, steps in branches if array.shape[1]]
         start = process_time()
         # Column-major like a data frame, so that sums round alike.

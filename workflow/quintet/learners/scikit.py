@@ -47,15 +47,16 @@ def _params(model: Any) -> dict[str, Any]:
     return model.get_params() if is_estimator else {}
 
 
-def _keep_to_one_thread(part: Any) -> None:
-    """None means one thread in scikit-learn, but all cores in most other libraries.
+def _limit_to_one_thread(part: Any) -> None:
+    """Set an estimator's thread count to 1.
 
-    The constructor is asked too, because CatBoost lists only the parameters that were given.
+    None means one thread in scikit-learn, but all cores in most other libraries. The constructor is
+    inspected too, because CatBoost lists only the parameters that were given.
     """
     params = _params(part)
-    one = (None, 1) if type(part).__module__.startswith("sklearn.") else (1,)
+    single_threaded = (None, 1) if type(part).__module__.startswith("sklearn.") else (1,)
     for name in THREADS & (params.keys() | arguments(type(part))):
-        if params.get(name) not in one:
+        if params.get(name) not in single_threaded:
             if hasattr(part, "set_params"):
                 part.set_params(**{name: 1})
             elif hasattr(part, name):
@@ -71,12 +72,12 @@ def seeded(model: Any, seed: int) -> Any:
         model.set_params(**changes)
     for part in (model, *params.values()):
         if hasattr(part, "fit") and not isinstance(part, type):
-            _keep_to_one_thread(part)
+            _limit_to_one_thread(part)
     return model
 
 
 def _current_params(learner: Learner) -> dict[str, Any]:
-    """The learner's parameters as the installed scikit-learn spells them.
+    """Spell the learner's parameters as the installed scikit-learn does.
 
     From 1.10, LogisticRegression takes `alpha` = 1 / `C`. A pool that says `C` works with every
     version, and its stored predictions stay valid.
@@ -94,7 +95,7 @@ def _current_params(learner: Learner) -> dict[str, Any]:
 
 
 def build(learner: Learner, seed: int) -> Any:
-    """The unfitted learner, without its preprocessing."""
+    """Construct the unfitted learner, without its preprocessing."""
     if isinstance(learner, SuppliedLearner):
         return seeded(clone(learner.template), seed)
     make_importable(learner.folder)
@@ -104,7 +105,7 @@ def build(learner: Learner, seed: int) -> Any:
 
 
 def _weight_argument(model: Any) -> str:
-    """What a model's `fit` calls the weights of rows. A pipeline hands them to its last step."""
+    """Name the argument of `fit` that takes row weights. A pipeline's last step gets them."""
     if isinstance(model, Pipeline):
         return f"{model.steps[-1][0]}__{_weight_argument(model.steps[-1][1])}"
     if not {"sample_weight", "fit_params", "params"} & arguments(model.fit):
@@ -117,7 +118,7 @@ def plain_fit(model: Any, inputs: Any, codes: np.ndarray, **weights: np.ndarray)
 
 
 class ScikitEngine:
-    """Fits learners on splits of one data set: for a study, a race and the estimators alike.
+    """An engine that fits learners on splits of one data set, for studies, races and estimators.
 
     `names` are the classes' labels. With `one_class_allowed`, as splits by group or time need,
     every learner answers the only class that its rows have. `monotone` is for the learners that
@@ -148,7 +149,7 @@ class ScikitEngine:
         self._sample_weight, self._one_class_allowed = sample_weight, one_class_allowed
 
     def _reads_text(self, learner: Learner) -> bool:
-        """Such a learner also goes by values and not by codes, and can read unseen ones."""
+        """Check whether a learner reads free text. If so, it goes by values, even unseen ones."""
         return learner.input == "raw" and getattr(build(learner, self.seed), "reads_text", False)
 
     def _preparer(self, learner: Learner) -> Preparer:
@@ -157,10 +158,7 @@ class ScikitEngine:
     def _fit(
         self, learner: Learner, inputs: Any, rows: np.ndarray, fit: Fit = plain_fit
     ) -> tuple[Member, float]:
-        """The fitted learner, without its preprocessing, and the seconds that took.
-
-        It may write to its `inputs`.
-        """
+        """Fit a learner on prepared `inputs`, which it may overwrite, and time the fit."""
         seen, codes = np.unique(self.labels[rows], return_inverse=True)
         constant = len(seen) == 1 and self._one_class_allowed
         model = DummyClassifier() if constant else build(learner, self.seed)
@@ -180,22 +178,22 @@ class ScikitEngine:
     def run(self, learner: Learner, train: np.ndarray, test: np.ndarray) -> FitOutcome:
         began = process_time()
         prepared = self._preparer(learner).prepare(learner.input, train, test)
-        fitted, held_out, to_fit, to_apply = prepared
-        member, fitting = self._fit(learner, fitted.copy(), train)
+        inputs, held_out, prepare_seconds, apply_seconds = prepared
+        member, fit_seconds = self._fit(learner, inputs.copy(), train)
         held_out, threads = held_out.copy(), one_thread_for(member.model.predict)
         start = process_time()
         predicted = member.model.predict(held_out, **threads)
-        predicting = process_time() - start
+        predict_seconds = process_time() - start
         labels = aligned_labels(predicted, len(test), member.seen)
         start = process_time()
         probabilities = member.probabilities(held_out, labels)
         end = process_time()
-        times = fitting + to_fit, predicting + to_apply, end - began
-        weighing = None if probabilities is None else end - start + to_apply
-        return FitOutcome(labels, probabilities, *times, probability_seconds=weighing)
+        times = fit_seconds + prepare_seconds, predict_seconds + apply_seconds, end - began
+        probability_seconds = None if probabilities is None else end - start + apply_seconds
+        return FitOutcome(labels, probabilities, *times, probability_seconds=probability_seconds)
 
     def member(self, learner: Learner, rows: np.ndarray, fit: Fit = plain_fit) -> Member:
-        """The learner fitted on these rows, with all that it needs to predict new ones."""
+        """Fit a learner on `rows`, and bundle it with all that it needs to predict new rows."""
         features, prepare, coded = take(self._preparer(learner).features, rows), None, self._texts
         inputs = features
         if learner.input != "raw":

@@ -1,4 +1,4 @@
-"""A pool's entry that stands for many learners: a grid of settings, or a seeded sample."""
+"""Expand a pool's entry into many learners, by a grid of settings or a seeded sample."""
 
 from collections.abc import Iterator, Mapping
 from math import prod
@@ -9,7 +9,7 @@ import scipy
 
 from quintet.errors import QuintetError
 
-MOST_SETTINGS = 10_000
+MOST_SETTINGS = 10_000  # chosen by judgement, to stop a grid that is far too large to train
 
 
 def _distribution(values: Any) -> Any:
@@ -22,7 +22,7 @@ def _distribution(values: Any) -> Any:
     return getattr(scipy.stats, kind)(*ends[kind])
 
 
-def _settings(grid: Mapping[str, list[Any]], sample: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _expand(grid: Mapping[str, list[Any]], sample: Mapping[str, Any]) -> list[dict[str, Any]]:
     from sklearn.model_selection import ParameterGrid, ParameterSampler
 
     if prod(map(len, grid.values())) * sample.get("count", 1) > MOST_SETTINGS:
@@ -32,13 +32,13 @@ def _settings(grid: Mapping[str, list[Any]], sample: Mapping[str, Any]) -> list[
         space = {key: _distribution(values) for key, values in sample["from"].items()}
         drawn = list(ParameterSampler(space, sample["count"], random_state=sample.get("seed", 0)))
     plain = (
-        {k: v.item() if isinstance(v, np.generic) else v for k, v in one.items()} for one in drawn
+        {k: v.item() if isinstance(v, np.generic) else v for k, v in draw.items()} for draw in drawn
     )
-    return [one | point for one in plain for point in ParameterGrid(dict(grid))]
+    return [params | point for params in plain for point in ParameterGrid(dict(grid))]
 
 
 def expanded(entries: Mapping[str, Any], path: object) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each learner's name and fields. Those of one entry are numbered from 1."""
+    """Yield each learner's name and fields. The learners of one entry are numbered from 1."""
     for name, entry in entries.items():
         fields = dict(entry)
         grid, sample = fields.pop("grid", {}), fields.pop("sample", {})
@@ -46,12 +46,12 @@ def expanded(entries: Mapping[str, Any], path: object) -> Iterator[tuple[str, di
             yield name, fields
             continue
         try:
-            settings = _settings(grid, sample)
+            settings = _expand(grid, sample)
         except ValueError as error:
             raise QuintetError(f"{path}: learner '{name}': {error}. Change it.") from None
-        for number, own in enumerate(settings, 1):
+        for number, params in enumerate(settings, 1):
             if f"{name}_{number}" in entries:
                 raise QuintetError(
                     f"{path}: '{name}' makes a second '{name}_{number}'. Rename one."
                 )
-            yield f"{name}_{number}", fields | {"params": fields.get("params", {}) | own}
+            yield f"{name}_{number}", fields | {"params": fields.get("params", {}) | params}

@@ -12,13 +12,14 @@ from quintet.learners.outcome import FitOutcome
 from quintet.learners.worker import Worker
 from quintet.settings import Settings
 
+# Both were chosen by judgement: a warm-up should be cheap, and a slow import should not fail it.
 _WARM_UP_ROWS = 40
 _START_UP_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class TrainingLimits:
-    """What one fit with its predictions may use, and what else training depends on."""
+    """The time and memory that one fit may use, with the seed and the path to Weka."""
 
     seed: int
     time_limit: float = Settings.time_limit
@@ -27,7 +28,7 @@ class TrainingLimits:
 
 
 def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.ScikitEngine:
-    classes, tied = dataset.classes, bool(dataset.row_metadata)
+    classes, one_class_allowed = dataset.classes, bool(dataset.row_metadata)
     return scikit.ScikitEngine(
         dataset.features,
         labels,
@@ -35,7 +36,7 @@ def scikit_engine(dataset: Dataset, labels: np.ndarray, seed: int) -> scikit.Sci
         seed,
         classes,
         dataset.weights,
-        tied,
+        one_class_allowed,
         schema=dataset.schema,
     )
 
@@ -63,7 +64,7 @@ class Trainer:
         self._worker.close()
 
     def _handle(self, learner: Learner, *split: np.ndarray) -> FitOutcome | None:
-        """In the worker: with no split, only load the learner's code."""
+        """Run a learner on a split, in the worker. With no split, only load the learner's code."""
         if split:
             return self._engines[learner.engine].run(learner, *split)
         if learner.engine == "weka":

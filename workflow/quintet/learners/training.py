@@ -1,4 +1,4 @@
-"""The training stage: one pool on a batch of folds."""
+"""Train one pool on a batch of folds, as a study's training stage."""
 
 import platform
 import re
@@ -35,7 +35,7 @@ def processor() -> str:
 def splits(
     outer: Splits, fold: int, part: str, inner_folds: int | disk.StrPath, seed: int
 ) -> Iterator[Split]:
-    """Rows to fit on and rows to predict. `inner_folds` is their file, or a number to deal."""
+    """Yield the rows to fit on and to predict. `inner_folds` is a file of folds, or a count."""
     if part != "nested":
         train = outer.train(fold)
         yield train, outer.test(fold) if part == "test" else np.sort(train)
@@ -47,20 +47,20 @@ def splits(
     yield from ((inner.train(number), inner.test(number)) for number in range(inner.count))
 
 
-def _record(
-    fold: int, learner: Learner, done: Sequence[FitOutcome], failed: LearnerFailure | None
+def _fit_record(
+    fold: int, learner: Learner, fits: Sequence[FitOutcome], failure: LearnerFailure | None
 ) -> dict[str, Any]:
-    weighing = sum(fit.answering_seconds(probabilities=True) for fit in done)
+    probability_seconds = sum(fit.answering_seconds(probabilities=True) for fit in fits)
     return {
         "fold": fold,
         "learner": learner.name,
         "family": learner.family,
-        "status": failed.status if failed else "ok",
-        "reason": failed.reason if failed else "",
-        **{t: np.nan if failed else sum(getattr(fit, t) for fit in done) for t in _TIMES},
-        "abstained": sum(outcome.abstained for outcome in done),
+        "status": failure.status if failure else "ok",
+        "reason": failure.reason if failure else "",
+        **{t: np.nan if failure else sum(getattr(fit, t) for fit in fits) for t in _TIMES},
+        "abstained": sum(outcome.abstained for outcome in fits),
         "processor": processor(),
-        "probability_seconds": np.nan if failed else weighing,
+        "probability_seconds": np.nan if failure else probability_seconds,
     }
 
 
@@ -87,28 +87,30 @@ def train(
     ):
         for fold in batch:
             parts = list(splits(folds, fold, part, inner_folds, limits.seed))
-            found = earlier.of_fold(fold, parts, folds.label) if earlier else {}
-            reused = {name: one for name, one in found.items() if name not in failures}
-            new = [one for one in learners if one.name not in {*reused, *failures}]
+            earlier_fits = earlier.of_fold(fold, parts, folds.label) if earlier else {}
+            reused = {name: fit for name, fit in earlier_fits.items() if name not in failures}
+            new = [learner for learner in learners if learner.name not in {*reused, *failures}]
             failures |= trainer.warm_up_all(new, folds.train(fold))
             outcomes = {name: [outcome] for name, (outcome, _) in reused.items()}
-            for (fitted, predicted), learner in product(parts, new):
+            for (train_rows, test_rows), learner in product(parts, new):
                 try:
                     if learner.name not in failures:
-                        outcome = trainer.run(learner, fitted, predicted)
+                        outcome = trainer.run(learner, train_rows, test_rows)
                         outcomes.setdefault(learner.name, []).append(outcome)
                 except LearnerFailure as failure:
                     failures[learner.name] = failure
-            rows = np.concatenate([predicted for _, predicted in parts])
-            write(fold, rows, {name: own for name, own in outcomes.items() if name not in failures})
+            rows = np.concatenate([test_rows for _, test_rows in parts])
+            write(fold, rows, {n: fits for n, fits in outcomes.items() if n not in failures})
             records += [
-                reused[one.name][1]
-                if one.name in reused
-                else _record(fold, one, outcomes.get(one.name, []), failures.get(one.name))
-                for one in learners
+                reused[learner.name][1]
+                if learner.name in reused
+                else _fit_record(
+                    fold, learner, outcomes.get(learner.name, []), failures.get(learner.name)
+                )
+                for learner in learners
             ]
             ran = len(learners) - len(failures) - len(reused)
             print(f"fold {fold}: {ran} of {len(learners)} learners ran, {len(reused)} reused")
-    for name, why in failures.items():
-        print(f"{name}: {why.status}: {why.reason}")
+    for name, error in failures.items():
+        print(f"{name}: {error.status}: {error.reason}")
     return pd.DataFrame(records)

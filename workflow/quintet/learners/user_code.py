@@ -11,7 +11,7 @@ from quintet import disk
 
 
 def classes_named(value: Any) -> Iterator[str]:
-    """The import paths under `class`, at any depth of a learner's `params` and `steps`."""
+    """Yield the import paths under `class`, at any depth of a learner's `params` and `steps`."""
     if isinstance(value, dict):
         if isinstance(value.get("class"), str):
             yield value["class"]
@@ -20,46 +20,46 @@ def classes_named(value: Any) -> Iterator[str]:
         yield from classes_named(item)
 
 
-def _files(name: str, folder: Path) -> Iterator[Path]:
-    """The files under `folder` that importing a dotted name runs."""
+def _module_files(name: str, folder: Path) -> Iterator[Path]:
+    """Yield the files under `folder` that importing a dotted name runs."""
     for part in filter(None, name.replace(":", ".").split(".")):
         yield from filter(Path.is_file, (folder / f"{part}.py", folder / part / "__init__.py"))
         folder /= part
 
 
-def _imported(module: Path, folder: Path) -> Iterator[Path]:
+def _imported_files(module: Path, folder: Path) -> Iterator[Path]:
     with suppress(SyntaxError, ValueError):  # the pool's check says so, and names the learner
         for node in ast.walk(ast.parse(module.read_bytes())):
             if isinstance(node, ast.Import):
                 for alias in node.names:
-                    yield from _files(alias.name, folder)
+                    yield from _module_files(alias.name, folder)
             elif isinstance(node, ast.ImportFrom):
                 start = module.parents[: node.level][-1] if node.level else folder
                 for alias in node.names:
-                    yield from _files(f"{node.module or ''}.{alias.name}", start)
+                    yield from _module_files(f"{node.module or ''}.{alias.name}", start)
 
 
 def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
-    """The files under `folder` that these import paths run, directly or through their imports."""
-    found, pending = set(), [file for name in names for file in _files(name, folder)]
+    """Find the files under `folder` that these import paths run, directly or through imports."""
+    modules, pending = set(), [file for name in names for file in _module_files(name, folder)]
     while pending:
-        if (module := pending.pop()) not in found:
-            found.add(module)
-            pending += _imported(module, folder)
-    return found
+        if (module := pending.pop()) not in modules:
+            modules.add(module)
+            pending += _imported_files(module, folder)
+    return modules
 
 
 def files_of(names: Iterable[str]) -> dict[str, Path]:
-    """The files that these imported names run. Those of installed releases do not count."""
-    found: dict[str, Path] = {}
+    """Find the files that these imported names run, leaving out those of installed releases."""
+    by_name: dict[str, Path] = {}
     for name in names:
         top = sys.modules[name.partition(".")[0]]
-        places = list(getattr(top, "__path__", [])) or [getattr(top, "__file__", "")]
-        for folder in (Path(place).parent for place in places):
+        paths = list(getattr(top, "__path__", [])) or [getattr(top, "__file__", "")]
+        for folder in (Path(path).parent for path in paths):
             if not {"site-packages", "dist-packages"} & set(folder.parts):
                 files = own_modules([name], folder)
-                found |= {str(file.relative_to(folder)): file for file in files}
-    return dict(sorted(found.items()))
+                by_name |= {str(file.relative_to(folder)): file for file in files}
+    return dict(sorted(by_name.items()))
 
 
 def checksums_of(names: Iterable[str]) -> dict[str, str]:

@@ -19,18 +19,20 @@ from quintet.learners.learner import Learner, LearnerFailure
 from quintet.learners.outcome import FitOutcome
 
 DEBIAN_JAR = "/usr/share/java/weka.jar"
-MAX_VALUES = 256  # of a nominal attribute; the rarest beyond that are read as missing
+# A nominal attribute's rarest values beyond this many are read as missing. The limit was chosen by
+# judgement, and trades detail against time and memory.
+MAX_VALUES = 256
 INSTALL = (
     "Install Weka 3.6 and Java (`apt install weka`, or set `weka_jar` to a weka.jar), "
     "and JPype (`pip install jpype1`)."
 )
 
 # By default a JVM reserves 1 GB for classes and 240 MB for compiled code, and glibc 64 MB a thread.
-_SMALL_JVM = ("-Xss8m", "-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCacheSize=48m")
+_SMALL_JVM_OPTIONS = ("-Xss8m", "-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCacheSize=48m")
 _M_ARENA_MAX = -8  # from glibc's malloc.h
-_BESIDE_HEAP_MB = 550  # the small JVM takes 400 as it starts; the rest is for Python to grow in
-_LEAST_HEAP_MB = 32
-_owner: int | None = None  # the process that started the JVM
+_NON_HEAP_MB = 550  # the small JVM takes 400 as it starts; the rest is for Python to grow in
+_MIN_HEAP_MB = 32  # chosen by judgement: with less, a clear error is better than a start
+_jvm_pid: int | None = None  # the process that started the JVM
 
 
 def _memory_options(heap_mb: int) -> list[str]:
@@ -38,22 +40,22 @@ def _memory_options(heap_mb: int) -> list[str]:
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     if limit == resource.RLIM_INFINITY:
         return [f"-Xmx{heap_mb}m", "-Xss16m"]
-    room = (limit - psutil.Process().memory_info().vms) // 2**20 - _BESIDE_HEAP_MB
-    if room < _LEAST_HEAP_MB:
+    room = (limit - psutil.Process().memory_info().vms) // 2**20 - _NON_HEAP_MB
+    if room < _MIN_HEAP_MB:
         raise QuintetError(
             f"Weka cannot start in {limit // 2**20} MB of address space. Raise `ulimit -v`, or "
-            f"the job's memory, by at least {_LEAST_HEAP_MB - room} MB."
+            f"the job's memory, by at least {_MIN_HEAP_MB - room} MB."
         )
     if room < heap_mb:
         print(f"Limited address space cuts Java's heap to {room} MB.", file=sys.stderr)
     with suppress(AttributeError):  # another C library
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-    return [f"-Xmx{min(heap_mb, room)}m", *_SMALL_JVM]
+    return [f"-Xmx{min(heap_mb, room)}m", *_SMALL_JVM_OPTIONS]
 
 
 def start(jar: str | None, heap_mb: int = 2000) -> None:
     """Start this process's JVM, once. A fork of this process can neither use it nor start one."""
-    global _owner
+    global _jvm_pid
     path = Path(jar or DEBIAN_JAR)
     if not path.is_file():
         raise QuintetError(f"{path}: Weka is not there. {INSTALL}")
@@ -61,7 +63,7 @@ def start(jar: str | None, heap_mb: int = 2000) -> None:
         raise QuintetError(f"Weka's learners need JPype. {INSTALL}")
     import jpype
 
-    if _owner not in (None, os.getpid()):
+    if _jvm_pid not in (None, os.getpid()):
         raise QuintetError(
             "Weka cannot run in a fork of a process that has started Java, as loading a Weka "
             "model does. Train in a new process."
@@ -71,7 +73,7 @@ def start(jar: str | None, heap_mb: int = 2000) -> None:
     options = [*_memory_options(heap_mb), "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"]
     try:
         jpype.startJVM(*options, "-Djava.awt.headless=true", classpath=[str(path)], interrupt=False)
-        _owner = os.getpid()
+        _jvm_pid = os.getpid()
         java("weka.core.Instances")
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise QuintetError(f"{path}: Weka did not start ({brief(error)}). {INSTALL}") from None
@@ -102,7 +104,7 @@ def revived(content: bytes, jar: str | None) -> Any:
 
 
 def nominal_values(features: pd.DataFrame) -> dict[str, list[str]]:
-    """Each categorical column's values in declared order, cut to the most frequent if many."""
+    """List each categorical column's values in declared order, or the most frequent if many."""
     values = {}
     for name, column in features.select_dtypes("category").items():
         declared = column.cat.categories
@@ -113,7 +115,7 @@ def nominal_values(features: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def encode(features: pd.DataFrame, values: dict[str, list[str]]) -> np.ndarray:
-    """Weka's own form: numbers, positions of nominal values, and NaN for missing."""
+    """Encode a table as Weka does: numbers, positions of nominal values, and NaN for missing."""
     matrix = np.empty(features.shape)
     for i, (name, column) in enumerate(features.items()):
         if name in values:
@@ -131,9 +133,10 @@ def instances(
     labels: np.ndarray | None = None,
     weights: np.ndarray | None = None,
 ) -> Any:
-    """A Weka table. `values` gives each column's nominal values, none if it is numeric.
+    """Build a Weka table.
 
-    They must be the file's own words: some learners seed themselves from a row's text.
+    `values` gives each column's nominal values, and none if it is numeric. They must be the file's
+    own words, because some learners seed themselves from a row's text.
     """
     import jpype
 
@@ -154,31 +157,34 @@ def instances(
 
 
 def distributions(model: Any, table: Any, fallback: int) -> tuple[np.ndarray, int]:
-    """Class probabilities, and how often the model abstained and got the `fallback` class."""
-    found = np.empty((table.numInstances(), table.numClasses()))
-    for i in range(len(found)):  # copied at once, because LBR reuses the array it returns
-        found[i] = memoryview(model.distributionForInstance(table.instance(i)))
-    total = found.sum(axis=1)
+    """Predict probabilities, and count the rows where the model abstained and got `fallback`."""
+    probabilities = np.empty((table.numInstances(), table.numClasses()))
+    for i in range(len(probabilities)):  # copied at once, because LBR reuses the array it returns
+        probabilities[i] = memoryview(model.distributionForInstance(table.instance(i)))
+    total = probabilities.sum(axis=1)
     abstained = ~(np.isfinite(total) & (total > 0))
-    found[abstained] = np.eye(found.shape[1])[fallback]
-    return found / found.sum(axis=1, keepdims=True), int(abstained.sum())
+    probabilities[abstained] = np.eye(probabilities.shape[1])[fallback]
+    return probabilities / probabilities.sum(axis=1, keepdims=True), int(abstained.sum())
 
 
-def restricted(found: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Labels and probabilities over the classes that have rows.
+def restricted(predicted: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Reduce Weka's distributions to labels and probabilities over the classes that have rows.
 
-    Weka works on the declared classes, of which ours are at `positions`, and gives a tie to
-    the one declared first.
+    Weka works on the declared classes, of which ours are at `positions`, and gives a tie to the one
+    declared first.
     """
     declared_order = np.argsort(positions)
-    kept = found[:, positions] + np.finfo(float).tiny
-    labels = declared_order[kept[:, declared_order].argmax(axis=1)]
-    return labels.astype(np.int16), (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32)
+    probabilities = predicted[:, positions] + np.finfo(float).tiny
+    labels = declared_order[probabilities[:, declared_order].argmax(axis=1)]
+    normalised = probabilities / probabilities.sum(axis=1, keepdims=True)
+    return labels.astype(np.int16), normalised.astype(np.float32)
 
 
 class WekaEngine:
-    """Fits Weka learners on splits of one data set. Times are the calling thread's, so they
-    leave out the JVM's compiler and garbage collector."""
+    """An engine that fits Weka learners on splits of one data set.
+
+    Times are the calling thread's, so they leave out the JVM's compiler and garbage collector.
+    """
 
     def __init__(
         self,
@@ -206,22 +212,22 @@ class WekaEngine:
             self._split = split
         training, held_out = (java("weka.core.Instances")(table) for table in self._tables)
         model = build(learner)
-        weighs = isinstance(model, java("weka.core.WeightedInstancesHandler"))
-        if self._weights is not None and not weighs:
+        takes_weights = isinstance(model, java("weka.core.WeightedInstancesHandler"))
+        if self._weights is not None and not takes_weights:
             raise LearnerFailure("unsupported", "it takes no weights of rows")
         commonest = int(np.bincount(self.labels[train]).argmax())
         try:
             began = thread_time()
             model.buildClassifier(training)
             middle = thread_time()
-            found, abstained = distributions(model, held_out, commonest)
+            predicted, abstained = distributions(model, held_out, commonest)
             end = thread_time()
         except java("java.lang.OutOfMemoryError"):
             raise LearnerFailure("memory", "exhausted the Java heap") from None
         except java("weka.core.WekaException") as error:
             reason = str(error.getMessage()).rpartition(": ")[2]
             raise LearnerFailure("unsupported", reason) from None
-        labels, probabilities = restricted(found, self.positions)
+        labels, probabilities = restricted(predicted, self.positions)
         return FitOutcome(
             labels, probabilities, middle - began, end - middle, end - began, abstained
         )

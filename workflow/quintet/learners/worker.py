@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 from quintet.errors import QuintetError
 from quintet.learners.learner import LearnerFailure
 
-_TICK = 0.05
+# Both were chosen by judgement. They trade a prompt stop against polling and false time-outs.
+_POLL_SECONDS = 0.05
 # A call that waits rather than computes is stopped after this many times its limit.
 PATIENCE = 4
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "RAYON")
@@ -51,7 +52,7 @@ def _serve(handler: Callable[..., Any], pipe: Connection) -> None:
 
 
 class Worker:
-    """Calls `handler` in one long-lived forked process, and replaces it when it is lost."""
+    """A long-lived forked process that calls `handler`, and is replaced when it is lost."""
 
     def __init__(self, handler: Callable[..., Any], memory_mb: int) -> None:
         self._handler, self._memory_mb = handler, memory_mb
@@ -69,7 +70,7 @@ class Worker:
             self._child.start()
         far_end.close()
         self._process = psutil.Process(self._child.pid)
-        self._ceiling = psutil.Process().memory_info().rss + self._memory_mb * 2**20
+        self._max_rss = psutil.Process().memory_info().rss + self._memory_mb * 2**20
 
     def close(self) -> None:
         if self._child is not None:
@@ -82,23 +83,23 @@ class Worker:
             self._child = None
 
     def _check_memory(self) -> None:
-        if self._process.memory_info().rss > self._ceiling:
+        if self._process.memory_info().rss > self._max_rss:
             raise LearnerFailure("memory", f"needed more than {self._memory_mb} MB")
 
     def _wait(self, seconds: float) -> None:
         # Waiting is counted in ticks, not read off the clock, so that a suspended job or a
         # sleeping laptop does not wake up to a time-out.
-        used, ticks = sum(self._process.cpu_times()[:2]), 0
-        while not self._pipe.poll(_TICK):
+        cpu_at_start, ticks = sum(self._process.cpu_times()[:2]), 0
+        while not self._pipe.poll(_POLL_SECONDS):
             ticks += 1
             self._check_memory()
-            busy = sum(self._process.cpu_times()[:2]) - used
-            if busy > seconds or ticks * _TICK > PATIENCE * seconds:
+            busy = sum(self._process.cpu_times()[:2]) - cpu_at_start
+            if busy > seconds or ticks * _POLL_SECONDS > PATIENCE * seconds:
                 raise LearnerFailure("timeout", f"passed the time limit of {seconds:g} s")
 
     @property
     def pipe(self) -> Connection:
-        """Readable once the call that was begun has ended, in whatever way."""
+        """The connection, which becomes readable once the current call has ended in any way."""
         return self._pipe
 
     def begin(self, *request: Any) -> None:
@@ -109,7 +110,7 @@ class Worker:
             self._pipe.send(request)
 
     def done(self) -> bool:
-        """Raises `LearnerFailure` if the call is still running, and has taken too much memory."""
+        """Check whether the call has ended. Raise `LearnerFailure` if it takes too much memory."""
         with self._supervising():
             if not (ended := self._pipe.poll()):
                 self._check_memory()
@@ -123,7 +124,7 @@ class Worker:
         return reply
 
     def call(self, *request: Any, seconds: float) -> Any:
-        """The handler's result. Raises `LearnerFailure` if there is none in `seconds` of CPU."""
+        """Return the handler's result, or raise `LearnerFailure` after `seconds` of CPU time."""
         self.begin(*request)
         with self._supervising():
             self._wait(seconds)

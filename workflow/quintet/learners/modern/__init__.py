@@ -1,1 +1,1 @@
-"""The learners of the `modern` pool: classifiers of frames with numbers, categories and dates."""
+"""This package holds the `modern` pool's classifiers, which read numbers, categories and dates."""

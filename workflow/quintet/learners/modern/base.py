@@ -1,4 +1,4 @@
-"""What the modern learners share: reading a frame, and growing in rounds until it stops helping."""
+"""Define the modern learners' base classes, which read a frame and train with early stopping."""
 
 import math
 import time
@@ -17,36 +17,37 @@ from quintet.learners.modern.crosses import FeatureCrosses
 from quintet.learners.modern.discriminants import DiscriminantFeatures
 from quintet.learners.modern.encoding import EncodedTable, Encoder
 
-_MEAN_WEIGHTS = (1, 4)
-_GROWTH = 1.2  # from one checkpoint to the next
-_LEAST_GAIN = 2e-4  # in log loss, for a checkpoint to count as progress
-_STOPPING_SHARE = 5  # on its own, a learner stops by one row in this many
-_BLOCK_ROWS = 20_000
+# These were chosen by judgement. Those of early stopping trade training time against log loss.
+_MEAN_WEIGHT_RANGE = (1, 4)  # row weights are rescaled so that their mean lies in this range
+_CHECKPOINT_GROWTH = 1.2  # from one checkpoint to the next
+_MIN_GAIN = 2e-4  # in log loss, for a checkpoint to count as progress
+_HOLD_OUT_EVERY = 5  # outside a race, one row in this many is held out for early stopping
+_BLOCK_ROWS = 20_000  # predicted at once, to bound memory
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Probabilities from scores (rows, classes), or from the second class's log odds (rows,)."""
+    """Turn scores (rows, classes), or the second class's log odds (rows,), into probabilities."""
     if scores.ndim == 1:
         scores = np.column_stack([np.zeros_like(scores), scores])
-    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return raised / raised.sum(axis=1, keepdims=True)
+    exponentials = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return exponentials / exponentials.sum(axis=1, keepdims=True)
 
 
-def _moderate(weights: Any) -> np.ndarray | None:
-    """A learner's penalties are meant for rows that count about once, so others are scaled."""
+def _rescale(weights: Any) -> np.ndarray | None:
+    """Rescale row weights, since a learner's penalties assume that a row counts about once."""
     if weights is None:
         return None
     weights = np.asarray(weights, float)
-    return np.asarray(weights * np.clip(weights.mean(), *_MEAN_WEIGHTS) / weights.mean())
+    return np.asarray(weights * np.clip(weights.mean(), *_MEAN_WEIGHT_RANGE) / weights.mean())
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of frames, or of arrays of numbers. Subclasses see only `EncodedTable` tables.
 
     `slanted` adds the columns of `DiscriminantFeatures`. `searched` adds those of
-    `FeatureCrosses`, and is its doubt.
-    `monotone` has 1 or -1 for the columns with which the second class may only gain or only lose.
-    It is heeded by those that `can_be_monotone`. `dates` and `texts` name such columns.
+    `FeatureCrosses`, and is passed to it as `doubt`. `monotone` has 1 or -1 for the columns with
+    which the second class may only gain or only lose, and binds learners that `can_be_monotone`.
+    `dates` and `texts` name the columns of those kinds.
     """
 
     random_state: int | None
@@ -76,20 +77,20 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("the training rows have only one class")
         self.encoder_ = Encoder()
         table = self.encoder_.fit_transform(
-            _frame(X), labels, self._seed, self.monotone, self.dates, self.texts
+            _as_frame(X), labels, self._seed, self.monotone, self.dates, self.texts
         )
         self.slants_ = DiscriminantFeatures().fit(table, labels) if self.slanted else None
         if self.searched:
             self.arithmetic_ = FeatureCrosses(self.searched).fit(table, labels, self._seed)
-        return replace(self._widened(table), weights=_moderate(weights)), labels
+        return replace(self._add_derived_columns(table), weights=_rescale(weights)), labels
 
-    def _widened(self, table: EncodedTable) -> EncodedTable:
-        blocks = [one.columns(table) for one in (self.slants_, self.arithmetic_) if one]
+    def _add_derived_columns(self, table: EncodedTable) -> EncodedTable:
+        blocks = [source.columns(table) for source in (self.slants_, self.arithmetic_) if source]
         numbers = np.hstack([table.numbers, *blocks], dtype=np.float32) if blocks else table.numbers
         return replace(table, numbers=numbers)
 
-    def _read(self, X: Any) -> EncodedTable:
-        return self._widened(self.encoder_.transform(_frame(X)))
+    def _transform(self, X: Any) -> EncodedTable:
+        return self._add_derived_columns(self.encoder_.transform(_as_frame(X)))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._learn(*self._encode(X, y, sample_weight))
@@ -97,11 +98,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "encoder_")
-        frame = _frame(X)
+        frame = _as_frame(X)
         starts = range(0, len(frame), _BLOCK_ROWS)
         blocks = [frame] if len(starts) == 1 else [frame[i : i + _BLOCK_ROWS] for i in starts]
-        given = [self._probabilities(self._read(block)) for block in blocks]
-        probabilities = np.vstack([np.empty((0, len(self.classes_))), *given])
+        by_block = [self._probabilities(self._transform(block)) for block in blocks]
+        probabilities = np.vstack([np.empty((0, len(self.classes_))), *by_block])
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -109,7 +110,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return np.asarray(self.classes_[probabilities.argmax(axis=1)])
 
 
-def _frame(X: Any) -> pd.DataFrame:
+def _as_frame(X: Any) -> pd.DataFrame:
     return X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X, float))
 
 
@@ -122,7 +123,7 @@ class Trace:
 
 
 class EarlyStopping:
-    """Tells a growing learner when to look at the held-out rows, and when to stop."""
+    """A monitor that tells a growing learner when to score held-out rows, and when to stop."""
 
     def __init__(
         self,
@@ -138,32 +139,33 @@ class EarlyStopping:
         self.seen: list[np.ndarray] = []
         self.cut_short = False
         self.best = 0  # the checkpoint of least loss; without held-out rows, the latest
-        self._least, self._stale = math.inf, 0
+        self._best_loss, self._stale = math.inf, 0
 
-    def due(self, done: int) -> bool:
-        """Whether to call `goes_on` after this many rounds."""
+    def due(self, rounds: int) -> bool:
+        """Check whether to call `goes_on` after this many rounds."""
         self.cut_short = time.monotonic() > self._deadline
-        return self.cut_short or done in self.checkpoints
+        return self.cut_short or rounds in self.checkpoints
 
-    def goes_on(self, done: int, probabilities: np.ndarray | None) -> bool:
-        self.rounds.append(done)
+    def goes_on(self, rounds: int, probabilities: np.ndarray | None) -> bool:
+        self.rounds.append(rounds)
         if probabilities is None or self.labels is None:
-            self.best = done
+            self.best = rounds
         else:
             self.seen.append(probabilities.astype(np.float32))
-            known = self.labels >= 0
-            weights = np.ones(known.sum()) if self.weights is None else self.weights[known]
-            loss = losses(probabilities[known], self.labels[known]) @ weights / (weights.sum() or 1)
-            self._stale = 0 if loss < self._least - _LEAST_GAIN else self._stale + 1
-            if loss < self._least:
-                self._least, self.best = loss, done
-        return not self.cut_short and self._stale < self._patience and done < self.checkpoints[-1]
+            valid = self.labels >= 0
+            weights = np.ones(valid.sum()) if self.weights is None else self.weights[valid]
+            loss = losses(probabilities[valid], self.labels[valid]) @ weights / (weights.sum() or 1)
+            self._stale = 0 if loss < self._best_loss - _MIN_GAIN else self._stale + 1
+            if loss < self._best_loss:
+                self._best_loss, self.best = loss, rounds
+        return not self.cut_short and self._stale < self._patience and rounds < self.checkpoints[-1]
 
 
 class GrowingClassifier(TableClassifier):
-    """Trained in rounds. If `rounds` is None, `fit` finds their number on a fifth of the rows.
+    """A classifier that is trained in rounds.
 
-    A `deadline`, on the clock of `time.monotonic`, ends training early with a usable model.
+    If `rounds` is None, `fit` finds their number on a fifth of the rows. A `deadline`, on the clock
+    of `time.monotonic`, ends training early with a usable model.
     """
 
     rounds: int | None
@@ -177,7 +179,7 @@ class GrowingClassifier(TableClassifier):
         table: EncodedTable,
         labels: np.ndarray,
         held_out: EncodedTable | None,
-        watch: EarlyStopping,
+        stopping: EarlyStopping,
     ) -> None:
         raise NotImplementedError
 
@@ -185,7 +187,7 @@ class GrowingClassifier(TableClassifier):
         rounds = self._first_checkpoint
         while rounds < last:
             yield rounds
-            rounds = math.ceil(rounds * _GROWTH)
+            rounds = math.ceil(rounds * _CHECKPOINT_GROWTH)
         yield last
 
     def trace(
@@ -205,29 +207,29 @@ class GrowingClassifier(TableClassifier):
         table, labels = self._encode(X, y, sample_weight)
         checkpoints = list(self._checkpoints(self.rounds or self.max_rounds))
         truth = pd.Index(self.classes_).get_indexer(np.asarray(y_out))
-        watch = EarlyStopping(checkpoints, self._patience, truth, deadline, _moderate(weight_out))
-        self._grow(table, labels, self._read(X_out), watch)
-        self.rounds_, self.cut_short_ = watch.best, watch.cut_short
-        return Trace(watch.rounds, np.array(watch.seen))
+        stopping = EarlyStopping(checkpoints, self._patience, truth, deadline, _rescale(weight_out))
+        self._grow(table, labels, self._transform(X_out), stopping)
+        self.rounds_, self.cut_short_ = stopping.best, stopping.cut_short
+        return Trace(stopping.rounds, np.array(stopping.seen))
 
-    def _rounds_by_trial(
+    def _tune_rounds(
         self, frame: pd.DataFrame, y: np.ndarray, weights: Any, deadline: float
     ) -> int:
         shuffled = np.random.default_rng(self._seed).permutation(len(y))
         by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-        out = np.isin(np.arange(len(y)), by_class[_STOPPING_SHARE - 1 :: _STOPPING_SHARE])
-        out &= np.isin(y, y[~out])
-        if not out.any():
+        held = np.isin(np.arange(len(y)), by_class[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY])
+        held &= np.isin(y, y[~held])
+        if not held.any():
             return self._first_checkpoint
-        parts = () if weights is None else (np.asarray(weights)[rows] for rows in (~out, out))
-        self.trace(frame[~out], y[~out], frame[out], y[out], deadline, *parts)
+        parts = () if weights is None else (np.asarray(weights)[rows] for rows in (~held, held))
+        self.trace(frame[~held], y[~held], frame[held], y[held], deadline, *parts)
         return self.rounds_
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, deadline: float = math.inf) -> Self:
-        rounds = self.rounds or self._rounds_by_trial(
-            _frame(X), np.asarray(y), sample_weight, deadline
+        rounds = self.rounds or self._tune_rounds(
+            _as_frame(X), np.asarray(y), sample_weight, deadline
         )
-        watch = EarlyStopping([rounds], self._patience, None, deadline)
-        self._grow(*self._encode(X, y, sample_weight), None, watch)
-        self.rounds_, self.cut_short_ = watch.best, watch.cut_short
+        stopping = EarlyStopping([rounds], self._patience, None, deadline)
+        self._grow(*self._encode(X, y, sample_weight), None, stopping)
+        self.rounds_, self.cut_short_ = stopping.best, stopping.cut_short
         return self

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees, by LightGBM and by CatBoost."""
+"""Train gradient-boosted trees with LightGBM and CatBoost."""
 
 import re
 from dataclasses import replace
@@ -12,37 +12,38 @@ from quintet.data.checks.privacy import FEW_VALUES
 from quintet.learners.modern.base import EarlyStopping, GrowingClassifier
 from quintet.learners.modern.encoding import EncodedTable
 
-_SMALL_TABLE = 10_000
+_SMALL_TABLE = 10_000  # rows; chosen by judgement. Larger tables trade finer steps for speed
 
 
-def _scale(rows: int) -> float:
-    """Large tables bear larger steps and trees: 1 up to 10,000 rows, and 4 at a million."""
+def _size_factor(rows: int) -> float:
+    """Compute the factor for step and tree sizes: 1 up to 10,000 rows, and 4 at a million."""
     return float(max(1, rows / _SMALL_TABLE) ** 0.3)
 
 
 def _class_columns(predicted: Any) -> np.ndarray:
-    """LightGBM's predictions become (rows, classes). Of two classes it gives only the second."""
+    """Reshape LightGBM's predictions to (rows, classes). Of two classes it gives the second."""
     columns = np.column_stack([1 - predicted, predicted]) if predicted.ndim == 1 else predicted
     columns = columns.clip(0)
     return columns / columns.sum(axis=1, keepdims=True)
 
 
 def _held_out_probabilities(booster: Any) -> np.ndarray:
-    """LightGBM keeps its validation set's predictions up to date, and shows them to a metric."""
-    shown = []
+    """Read the validation predictions that LightGBM keeps up to date, by posing as a metric."""
+    captured = []
 
     def metric(predicted: np.ndarray, _: Any) -> list[Any]:
-        shown.append(_class_columns(predicted))
+        captured.append(_class_columns(predicted))
         return []
 
     booster.eval_valid(metric)
-    return shown[0]
+    return captured[0]
 
 
 class LightGBM(GrowingClassifier):
-    """`learning_rate` and `leaves` are for small tables, and grow with the rows.
+    """LightGBM's boosted trees, with early stopping.
 
-    `options` are LightGBM's own parameters, under any of their names. They win over the others.
+    `learning_rate` and `leaves` are for small tables, and grow with the rows. `options` are
+    LightGBM's own parameters, under any of their names. They win over the others.
     """
 
     def __init__(
@@ -76,8 +77,8 @@ class LightGBM(GrowingClassifier):
         return not (self.slanted or self.searched)
 
     def _parameters(self, rows: int, rounds: int) -> dict[str, Any]:
-        """Each default goes by the last of its aliases, to which LightGBM prefers any other."""
-        classes, scale, options = len(self.classes_), _scale(rows), self.options or {}
+        """Merge `options` with the defaults, which use the aliases that LightGBM ranks last."""
+        classes, scale, options = len(self.classes_), _size_factor(rows), self.options or {}
         modes = {str(value).lower() for value in options.values()}
         bagging = rows < 10 * _SMALL_TABLE or bool(modes & {"rf", "random_forest"})
         by_row = options.get("force_row_wise", rows >= _SMALL_TABLE)
@@ -111,11 +112,11 @@ class LightGBM(GrowingClassifier):
         table: EncodedTable,
         labels: np.ndarray,
         held_out: EncodedTable | None,
-        watch: EarlyStopping,
+        stopping: EarlyStopping,
     ) -> None:
         import lightgbm
 
-        parameters = self._parameters(len(labels), watch.checkpoints[-1])
+        parameters = self._parameters(len(labels), stopping.checkpoints[-1])
         inputs = table.side_by_side()
         categories = list(range(table.numbers.shape[1], inputs.shape[1]))
         if table.directions:
@@ -123,39 +124,41 @@ class LightGBM(GrowingClassifier):
         data = lightgbm.Dataset(
             inputs, labels, weight=table.weights, categorical_feature=categories, params=parameters
         )
-        booster, best = lightgbm.Booster(parameters, data), ""
+        booster, best_model = lightgbm.Booster(parameters, data), ""
         if held_out is not None:
             booster.add_valid(data.create_valid(held_out.side_by_side(), params=parameters), "out")
-        in_use = dict(re.findall(r"^\[(\w+): (.*)\]$", booster.model_to_string(), re.MULTILINE))
-        for done in count(1):
+        effective = dict(re.findall(r"^\[(\w+): (.*)\]$", booster.model_to_string(), re.MULTILINE))
+        for rounds in count(1):
             booster.update()
-            last = done >= int(in_use["num_iterations"])
-            if watch.due(done) or last:
-                given = None if held_out is None else _held_out_probabilities(booster)
-                goes_on = watch.goes_on(done, given)
-                if in_use["boosting"] == "dart" and watch.best == done:
-                    best = booster.model_to_string()  # later rounds rescale these trees
+            last = rounds >= int(effective["num_iterations"])
+            if stopping.due(rounds) or last:
+                probabilities = None if held_out is None else _held_out_probabilities(booster)
+                goes_on = stopping.goes_on(rounds, probabilities)
+                if effective["boosting"] == "dart" and stopping.best == rounds:
+                    best_model = booster.model_to_string()  # later rounds rescale these trees
                 if last or not goes_on:
                     break
-        self.booster_ = lightgbm.Booster(model_str=best or booster.model_to_string(watch.best))
+        self.booster_ = lightgbm.Booster(
+            model_str=best_model or booster.model_to_string(stopping.best)
+        )
 
     def _probabilities(self, table: EncodedTable) -> np.ndarray:
         return _class_columns(self.booster_.predict(table.side_by_side(), num_threads=1))
 
 
-class _Stopper:
+class _DeadlineCallback:
     """The callback by which CatBoost keeps to the deadline."""
 
-    def __init__(self, watch: EarlyStopping) -> None:
-        self.watch = watch
+    def __init__(self, early_stopping: EarlyStopping) -> None:
+        self.early_stopping = early_stopping
 
     def after_iteration(self, info: Any) -> bool:
-        self.watch.due(info.iteration)
-        return not self.watch.cut_short
+        self.early_stopping.due(info.iteration)
+        return not self.early_stopping.cut_short
 
 
 class CatBoost(GrowingClassifier):
-    """Symmetric trees. Columns of few values are indicators; CatBoost itself encodes the others."""
+    """CatBoost's symmetric trees. It encodes columns of many values; the others are one-hot."""
 
     def __init__(
         self,
@@ -199,13 +202,13 @@ class CatBoost(GrowingClassifier):
         table: EncodedTable,
         labels: np.ndarray,
         held_out: EncodedTable | None,
-        watch: EarlyStopping,
+        stopping: EarlyStopping,
     ) -> None:
         from catboost import CatBoostClassifier
 
         parameters = {
-            "iterations": watch.checkpoints[-1],
-            "learning_rate": self.learning_rate * _scale(len(labels)),
+            "iterations": stopping.checkpoints[-1],
+            "learning_rate": self.learning_rate * _size_factor(len(labels)),
             "depth": self.depth,
             "border_count": 32 if len(labels) < _SMALL_TABLE else 128,
             "leaf_estimation_iterations": 1,
@@ -220,25 +223,29 @@ class CatBoost(GrowingClassifier):
             parameters.pop("rsm", None)
         if table.directions:  # by default it would then shrink earlier trees as it adds more
             parameters |= {"monotone_constraints": dict(table.directions), "model_shrink_rate": 0}
-        stopping: dict[str, Any] = {}
-        if held_out is not None and watch.labels is not None and (known := watch.labels >= 0).any():
-            stopping = {
+        options: dict[str, Any] = {}
+        truth, weights = stopping.labels, stopping.weights
+        if held_out is not None and truth is not None and (labelled := truth >= 0).any():
+            options = {
                 "eval_set": self.pool(
-                    replace(held_out, weights=watch.weights)[known], watch.labels[known]
+                    replace(held_out, weights=weights)[labelled], truth[labelled]
                 ),
                 "early_stopping_rounds": 40,
                 "use_best_model": False,
             }
         self.model_ = CatBoostClassifier(**parameters)
-        self.model_.fit(self.pool(table, labels), callbacks=[_Stopper(watch)], **stopping)
-        grown = self.model_.tree_count_
+        self.model_.fit(
+            self.pool(table, labels), callbacks=[_DeadlineCallback(stopping)], **options
+        )
+        tree_count = self.model_.tree_count_
         if held_out is None:
-            watch.goes_on(grown, None)
+            stopping.goes_on(tree_count, None)
             return
-        unseen = self.pool(held_out)
-        for done in [*(rounds for rounds in watch.checkpoints if rounds < grown), grown]:
-            watch.goes_on(done, self.model_.predict_proba(unseen, ntree_end=done, thread_count=1))
-        self.model_.shrink(watch.best)
+        test_pool = self.pool(held_out)
+        for trees in [*(n for n in stopping.checkpoints if n < tree_count), tree_count]:
+            probabilities = self.model_.predict_proba(test_pool, ntree_end=trees, thread_count=1)
+            stopping.goes_on(trees, probabilities)
+        self.model_.shrink(stopping.best)
 
     def _probabilities(self, table: EncodedTable) -> np.ndarray:
         return np.asarray(self.model_.predict_proba(self.pool(table), thread_count=1))

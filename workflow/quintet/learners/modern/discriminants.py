@@ -1,4 +1,4 @@
-"""Weighted sums of a table's numbers, as further columns for trees."""
+"""Add weighted sums of a table's numbers as further columns for trees."""
 
 import numpy as np
 from scipy.linalg import eigh
@@ -6,7 +6,8 @@ from scipy.linalg import eigh
 from quintet.learners.modern.encoding import EncodedTable
 from quintet.learners.modern.scaler import MOST_WHITENED, SAMPLE_ROWS, Scaler
 
-_MOST_ROTATED, _MOST_DISCRIMINANTS = 12, 8
+# Both were chosen by judgement. Each added column gives trees a direction, and slows them.
+_MAX_ROTATED, _MAX_DISCRIMINANTS = 12, 8
 
 
 class DiscriminantFeatures:
@@ -28,11 +29,11 @@ class DiscriminantFeatures:
         members = labels == np.unique(labels)[:, None]
         between = members @ numbers / np.sqrt(members.sum(axis=1))[:, None]
         discriminants = eigh(between.T @ between, covariance)[1][:, ::-1]
-        directions = [discriminants[:, : min(len(members) - 1, _MOST_DISCRIMINANTS)]]
-        directions += [eigh(covariance)[1]] * (width <= _MOST_ROTATED)
+        directions = [discriminants[:, : min(len(members) - 1, _MAX_DISCRIMINANTS)]]
+        directions += [eigh(covariance)[1]] * (width <= _MAX_ROTATED)
         self.directions = np.hstack(directions, dtype=np.float32)
         return self
 
     def columns(self, table: EncodedTable) -> np.ndarray:
-        """Summed in doubles, so that the order of summing moves no row across a tree's cut."""
+        """Project the rows in doubles, so that the order of summing moves none across a split."""
         return np.asarray(self.scaler.standardised(table) @ self.directions.astype(float))

@@ -1,4 +1,4 @@
-"""Forests, calibrated on the rows that each tree left out."""
+"""Train forests, and calibrate them on the rows that each tree left out."""
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
@@ -7,13 +7,14 @@ from quintet.learners.modern.base import TableClassifier
 from quintet.learners.modern.encoding import EncodedTable
 from quintet.learners.modern.linear import Link
 
+# These were chosen by judgement. They trade fit against rows to calibrate on and a model's size.
 _ROW_SHARE = 0.8
-_MOST_LEAVES, _MOST_SHARES = 4000, 40_000  # of a tree, in which each leaf has a share per class
-PRIOR_VOTES = 0.02  # as a share of the trees
+_MAX_LEAVES, _MAX_LEAF_VALUES = 4000, 40_000  # of a tree, in which each leaf has a share per class
+PRIOR_VOTES = 0.02  # added to the trees' votes, as a share of them, so that no class has none
 
 
 class Forest(TableClassifier):
-    """Each tree sees four fifths of the rows. `extra` draws the thresholds at random."""
+    """A forest whose trees each see four fifths of the rows. `extra` draws random thresholds."""
 
     def __init__(
         self,
@@ -38,25 +39,25 @@ class Forest(TableClassifier):
         return np.ascontiguousarray(np.hstack([numbers, table.indicators()]), np.float32)
 
     def _learn(self, table: EncodedTable, labels: np.ndarray) -> None:
-        known = np.nan_to_num(table.numbers)
-        self.fill_ = known.min(axis=0) - 0.1 * np.ptp(known, axis=0)  # a gap is below any value
-        inputs, draw = self._inputs(table), np.random.default_rng(self._seed)
-        kind = ExtraTreeClassifier if self.extra else DecisionTreeClassifier
+        filled = np.nan_to_num(table.numbers)
+        self.fill_ = filled.min(axis=0) - 0.1 * np.ptp(filled, axis=0)  # a gap is below any value
+        inputs, rng = self._inputs(table), np.random.default_rng(self._seed)
+        tree_class = ExtraTreeClassifier if self.extra else DecisionTreeClassifier
         votes, voters = np.zeros((len(labels), len(self.classes_))), np.zeros(len(labels))
         weights = np.ones(len(labels)) if table.weights is None else table.weights
         self.prior_, self.trees_ = np.bincount(labels, weights) / weights.sum(), []
         features = min(self.feature_share, 3 / np.sqrt(inputs.shape[1]))
-        leaves = min(_MOST_LEAVES, _MOST_SHARES // len(self.classes_))
+        leaves = min(_MAX_LEAVES, _MAX_LEAF_VALUES // len(self.classes_))
         for _ in range(self.trees):
-            used = draw.permutation(len(labels)) < _ROW_SHARE * len(labels)
-            tree = kind(
+            in_bag = rng.permutation(len(labels)) < _ROW_SHARE * len(labels)
+            tree = tree_class(
                 max_features=max(1, round(features * inputs.shape[1])),
                 min_samples_leaf=max(self.min_leaf, len(labels) // leaves),
-                random_state=int(draw.integers(2**31)),
+                random_state=int(rng.integers(2**31)),
             )
-            self.trees_.append(tree.fit(inputs, labels, used * weights, check_input=False))
-            votes[~used] += tree.tree_.predict(inputs[~used])
-            voters += ~used
+            self.trees_.append(tree.fit(inputs, labels, in_bag * weights, check_input=False))
+            votes[~in_bag] += tree.tree_.predict(inputs[~in_bag])
+            voters += ~in_bag
         shares = (votes + 1e-3 * self.prior_) / (voters[:, None] + 1e-3)
         self.link_ = Link().fit(self._scores(shares), labels, table.weights)
 

@@ -1,4 +1,4 @@
-"""Kernel ridge regression on the classes, with a distance that is learnt from the data."""
+"""Fit kernel ridge regression to the classes, with a distance that is learnt from the data."""
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -9,7 +9,8 @@ from quintet.learners.modern.encoding import EncodedTable
 from quintet.learners.modern.linear import Link
 from quintet.learners.modern.scaler import Scaler
 
-_TRIAL_ROWS = 900
+# These were chosen by judgement. They trade time and memory against the quality of the fit.
+_DISTANCE_ROWS = 900  # the sample on which the distance is learnt
 _RIDGES: tuple[float, ...] = (0.01, 0.1, 0.5, 2.0)
 _BLOCK_ROWS = 256
 FARTHEST = 30  # beyond this distance come subnormal numbers, which are slow
@@ -23,13 +24,13 @@ def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def laplace(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    apart = distances(rows, centres)
-    np.minimum(apart, FARTHEST, out=apart)
-    return np.asarray(np.exp(np.negative(apart, out=apart), out=apart))
+    distance = distances(rows, centres)
+    np.minimum(distance, FARTHEST, out=distance)
+    return np.asarray(np.exp(np.negative(distance, out=distance), out=distance))
 
 
 def solve(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-    """The coefficients, and what each row would be given if it had been left out."""
+    """Solve kernel ridge regression, and return the coefficients and leave-one-out predictions."""
     system = kernel.copy().T
     np.fill_diagonal(system, 1 + ridge)
     factor, failed = lapack.spotrf(system, lower=True, overwrite_a=True)
@@ -41,9 +42,9 @@ def solve(kernel: np.ndarray, targets: np.ndarray, ridge: float) -> tuple[np.nda
 
 
 def gradient_products(points: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """The mean outer product of the fitted function's gradients at the training points."""
-    apart = distances(points, points)
-    pull = np.where(apart > 1e-2, np.exp(-apart) / np.maximum(apart, 1e-2), 0)
+    """Average the outer products of the fitted function's gradients at the training points."""
+    distance = distances(points, points)
+    pull = np.where(distance > 1e-2, np.exp(-distance) / np.maximum(distance, 1e-2), 0)
     np.fill_diagonal(pull, 0)
     products = np.zeros((points.shape[1],) * 2)
     for column in coefficients.T:
@@ -53,7 +54,7 @@ def gradient_products(points: np.ndarray, coefficients: np.ndarray) -> np.ndarra
 
 
 def group_means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The means of disjoint groups of at least `FEWEST_SHARING` near points, mostly of one class.
+    """Average disjoint groups of at least `FEWEST_SHARING` near points, mostly of one class.
 
     The outermost point that is left takes the nearest others, as in microaggregation.
     """
@@ -61,16 +62,16 @@ def group_means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     pools = np.where(sizes[labels] < FEWEST_SHARING, sizes.argmax(), labels)
     pools *= np.bincount(pools)[sizes.argmax()] >= FEWEST_SHARING
     means = []
-    for own in (points[pools == pool] for pool in np.unique(pools)):
-        apart, free = distances(own, own), np.ones(len(own), bool)
-        for outermost in np.argsort(-apart.mean(axis=1), kind="stable"):
+    for members in (points[pools == pool] for pool in np.unique(pools)):
+        distance, free = distances(members, members), np.ones(len(members), bool)
+        for outermost in np.argsort(-distance.mean(axis=1), kind="stable"):
             if free[outermost] and len(left := np.flatnonzero(free)) >= 2 * FEWEST_SHARING:
                 near = left[
-                    np.argpartition(apart[outermost, left], FEWEST_SHARING)[:FEWEST_SHARING]
+                    np.argpartition(distance[outermost, left], FEWEST_SHARING)[:FEWEST_SHARING]
                 ]
-                means.append(own[near].mean(axis=0))
+                means.append(members[near].mean(axis=0))
                 free[near] = False
-        means.append(own[free].mean(axis=0))
+        means.append(members[free].mean(axis=0))
     return np.array(means)
 
 
@@ -81,17 +82,17 @@ def solve_at_centres(
     ridge: float,
     weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `solve`, for a function that has a term only at each of the centres (Nyström's method)."""
+    """Solve the regression as `solve` does, with terms only at the centres (Nyström's method)."""
     centres = centres.astype(float)
-    across = laplace(points.astype(float), centres)
+    kernel = laplace(points.astype(float), centres)
     root = 1 if weights is None else np.sqrt(weights)[:, None]
-    weighed = across * root
-    system = weighed.T @ weighed + ridge * laplace(centres, centres) + 1e-3 * np.eye(len(centres))
+    weighted = kernel * root
+    system = weighted.T @ weighted + ridge * laplace(centres, centres) + 1e-3 * np.eye(len(centres))
     factor = np.linalg.cholesky(system)
-    whitened = solve_triangular(factor, weighed.T, lower=True)
+    whitened = solve_triangular(factor, weighted.T, lower=True)
     coefficients = solve_triangular(factor.T, whitened @ (targets * root))
     leverage = np.einsum("ij,ij->j", whitened, whitened)[:, None]
-    left_out = targets - (targets - across @ coefficients) / (1 - leverage)
+    left_out = targets - (targets - kernel @ coefficients) / (1 - leverage)
     return coefficients.astype(np.float32), left_out
 
 
@@ -131,8 +132,8 @@ class KernelMachine(TableClassifier):
         inputs -= self.mean_
         targets = np.eye(len(self.classes_), dtype=np.float32)[labels]
         targets -= targets.mean(axis=0)
-        trial = slice(_TRIAL_ROWS)
-        self.stretch_, ridge = self._distance(inputs[trial], targets[trial], labels[trial])
+        sample = slice(_DISTANCE_ROWS)
+        self.stretch_, ridge = self._learn_distance(inputs[sample], targets[sample], labels[sample])
         points = inputs @ self.stretch_
         self.centres_ = group_means(points, labels)
         self.coefficients_, left_out = solve_at_centres(
@@ -140,11 +141,11 @@ class KernelMachine(TableClassifier):
         )
         self.link_ = Link().fit(left_out, labels, table.weights)
 
-    def _distance(
+    def _learn_distance(
         self, inputs: np.ndarray, targets: np.ndarray, labels: np.ndarray
     ) -> tuple[np.ndarray, float]:
-        stretch, ridges, tried = np.eye(inputs.shape[1], dtype=np.float32), _RIDGES, []
-        for done in range(self.passes + 1):
+        stretch, ridges, attempts = np.eye(inputs.shape[1], dtype=np.float32), _RIDGES, []
+        for passes in range(self.passes + 1):
             spread = np.sqrt(2 * (inputs @ stretch).var(axis=0).sum())
             stretch = (stretch / (self.reach * spread or 1)).astype(np.float32)
             points = inputs @ stretch
@@ -152,8 +153,8 @@ class KernelMachine(TableClassifier):
             fits = [(ridge, *solve(kernel, targets, ridge)) for ridge in ridges]
             errors = [((left_out - targets) ** 2).sum() for _, _, left_out in fits]
             ridge, coefficients, _ = fits[np.argmin(errors)]
-            tried.append((min(errors), stretch, ridge))
-            if done == self.passes or (done and tried[-1][0] > tried[-2][0]):
+            attempts.append((min(errors), stretch, ridge))
+            if passes == self.passes or (passes and attempts[-1][0] > attempts[-2][0]):
                 break
             ridges = (ridge,)
             products = stretch @ gradient_products(points, coefficients) @ stretch.T
@@ -162,7 +163,7 @@ class KernelMachine(TableClassifier):
             else:
                 values, axes = np.linalg.eigh(products)
                 stretch = axes * np.sqrt(values.clip(0))
-        return min(tried, key=lambda attempt: attempt[0])[1:]
+        return min(attempts, key=lambda attempt: attempt[0])[1:]
 
     def _probabilities(self, table: EncodedTable) -> np.ndarray:
         points = (self.scaler_.transform(table) - self.mean_) @ self.stretch_

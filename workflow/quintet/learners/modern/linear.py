@@ -1,4 +1,4 @@
-"""Logistic regression, plain or additive, and its use to turn scores into probabilities."""
+"""Fit logistic regression, plain or additive, and use it to turn scores into probabilities."""
 
 from itertools import count
 from typing import Any
@@ -10,7 +10,8 @@ from quintet.learners.modern.base import EarlyStopping, GrowingClassifier, softm
 from quintet.learners.modern.encoding import EncodedTable
 from quintet.learners.modern.scaler import Scaler
 
-_MOST_INPUTS = 600  # of ramps
+# These were chosen by judgement. More ramps and finer steps fit better, and take longer.
+_MAX_RAMPS = 600
 _STRONGEST_PENALTY, _PENALTY_STEP = 300.0, 3.0
 
 
@@ -22,10 +23,10 @@ def fit_logistic(
     row_weights: np.ndarray | None = None,
     signs: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The weights (classes, inputs + 1), biases last, of least log loss plus a ridge penalty.
+    """Find the weights (classes, inputs + 1), biases last, that minimise ridge-penalised log loss.
 
-    The penalty draws the weights towards zero; the search begins at `start`. An input with one
-    of the `signs` 1 or -1 may only raise or only lower the odds of the second of two classes.
+    The penalty draws the weights towards zero; the search begins at `start`. An input with one of
+    the `signs` 1 or -1 may only raise or only lower the odds of the second of two classes.
     """
     rows = np.arange(len(labels))
     counted = np.ones(len(labels)) if row_weights is None else row_weights
@@ -46,10 +47,10 @@ def fit_logistic(
 
     search: dict[str, Any] = {"method": "L-BFGS-B", "options": {"maxiter": 60, "ftol": 1e-6}}
     if signs is not None and signs.any():
-        each = np.r_[-signs, 0, signs, 0]
-        search["bounds"] = Bounds(np.where(each > 0, 0, -np.inf), np.where(each < 0, 0, np.inf))
-    found = minimize(objective, start.ravel(), jac=True, **search)
-    return np.asarray(found.x.reshape(start.shape))
+        sign = np.r_[-signs, 0, signs, 0]
+        search["bounds"] = Bounds(np.where(sign > 0, 0, -np.inf), np.where(sign < 0, 0, np.inf))
+    result = minimize(objective, start.ravel(), jac=True, **search)
+    return np.asarray(result.x.reshape(start.shape))
 
 
 def logistic(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -57,9 +58,10 @@ def logistic(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 class Logistic(GrowingClassifier):
-    """Each round cuts the penalty to a third, so that stopping early chooses its strength.
+    """Logistic regression whose penalty is chosen by early stopping.
 
-    With `pieces`, each number has a bent line of its own, which makes an additive model.
+    Each round cuts the penalty to a third. With `pieces`, each number has a piecewise linear
+    function of its own, which makes an additive model.
     """
 
     _first_checkpoint = 1
@@ -90,25 +92,25 @@ class Logistic(GrowingClassifier):
         table: EncodedTable,
         labels: np.ndarray,
         held_out: EncodedTable | None,
-        watch: EarlyStopping,
+        stopping: EarlyStopping,
     ) -> None:
-        pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
+        pieces = min(self.pieces, _MAX_RAMPS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
         inputs = self.scaler_.transform(table)
-        unseen = None if held_out is None else self.scaler_.transform(held_out)
+        test = None if held_out is None else self.scaler_.transform(held_out)
         self.mean_ = inputs.mean(axis=0)
         inputs -= self.mean_
         weights = np.zeros((len(self.classes_), inputs.shape[1] + 1))
         weights[:, -1] = np.log(np.bincount(labels, table.weights))
         signs, numbers = np.array(table.signs(inputs.shape[1])), table.numbers.shape[1]
         signs[numbers : numbers + len(self.scaler_.ramped)] = signs[self.scaler_.ramped]
-        for done in count(1):
-            penalty = _STRONGEST_PENALTY / _PENALTY_STEP ** (done - 1)
+        for rounds in count(1):
+            penalty = _STRONGEST_PENALTY / _PENALTY_STEP ** (rounds - 1)
             weights = fit_logistic(inputs, labels, penalty, weights, table.weights, signs)
-            if watch.due(done):
-                given = None if unseen is None else logistic(unseen - self.mean_, weights)
-                goes_on = watch.goes_on(done, given)
-                if watch.best == done:
+            if stopping.due(rounds):
+                probabilities = None if test is None else logistic(test - self.mean_, weights)
+                goes_on = stopping.goes_on(rounds, probabilities)
+                if stopping.best == rounds:
                     self.weights_ = weights
                 if not goes_on:
                     break
@@ -118,7 +120,7 @@ class Logistic(GrowingClassifier):
 
 
 class Link:
-    """Turns a learner's scores (rows, classes) into probabilities: one slope, and a bias per class.
+    """A map from scores (rows, classes) to probabilities, with one slope and a bias per class.
 
     It is fitted on scores that the rows did not help to make.
     """
@@ -127,20 +129,20 @@ class Link:
         self, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
     ) -> "Link":
         rows, classes = scores.shape
-        counted = 1 if weights is None else weights[:, None]
+        row_weights = 1 if weights is None else weights[:, None]
         # Platt's targets: a perfect record on few rows does not justify certainty.
         targets = (np.eye(classes)[labels] * rows + 1 / classes) / (rows + 1)
 
         def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
-            given = softmax(values[0] * scores + values[1:])
-            loss = -(counted * targets * np.log(given + 1e-300)).sum() + (values[1:] ** 2).sum() / 2
-            error = counted * (given - targets)
+            p = softmax(values[0] * scores + values[1:])
+            loss = -(row_weights * targets * np.log(p + 1e-300)).sum() + (values[1:] ** 2).sum() / 2
+            error = row_weights * (p - targets)
             gradient = np.r_[(error * scores).sum(), error.sum(axis=0) + values[1:]]
             return loss / rows, gradient / rows
 
         bounds = [(0, None), *[(None, None)] * classes]
-        found = minimize(objective, np.r_[1, np.zeros(classes)], jac=True, bounds=bounds, tol=1e-6)
-        self.slope, self.biases, self.loss = found.x[0], found.x[1:], float(found.fun)
+        result = minimize(objective, np.r_[1, np.zeros(classes)], jac=True, bounds=bounds, tol=1e-6)
+        self.slope, self.biases, self.loss = result.x[0], result.x[1:], float(result.fun)
         return self
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:

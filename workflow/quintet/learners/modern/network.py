@@ -1,4 +1,4 @@
-"""A neural network for tables, in NumPy."""
+"""Train a neural network for tables, in NumPy."""
 
 from copy import deepcopy
 from itertools import count, pairwise
@@ -9,12 +9,13 @@ from quintet.learners.modern.base import EarlyStopping, GrowingClassifier, softm
 from quintet.learners.modern.encoding import EncodedTable, varied
 from quintet.learners.modern.scaler import Scaler
 
+# These were chosen by judgement, and trade training time and memory against log loss.
 _ROUND_STEPS, _SMALL_TABLE = 10, 10_000
 _HUGE_TABLE = 300_000  # beyond it, the inputs are held in half precision, to save memory
-_MOMENTUM, _SQUARES = 0.9, 0.97
+_BETA1, _BETA2 = 0.9, 0.97  # Adam's decay rates, for the gradient and for its square
 _GATE_SPEED = 6.0  # gates learn this much faster than weights
-_MOST_INPUTS = 400  # of ramps
-WAVES, _SUMS, _MOST_WAVED, _BLOCK_ROWS = 16, 4, 64, 1000
+_MAX_RAMPS = 400
+WAVES, _EMBEDDING_SIZE, _MAX_EMBEDDED, _BLOCK_ROWS = 16, 4, 64, 1000
 
 
 class Layers:
@@ -27,10 +28,10 @@ class Layers:
     waved = np.empty(0, int)  # for the models that were stored without it
 
     def __init__(self, widths: list[int], waved: np.ndarray = waved) -> None:
-        self.waved, widths = waved, [widths[0] + _SUMS * len(waved), *widths[1:]]
+        self.waved, widths = waved, [widths[0] + _EMBEDDING_SIZE * len(waved), *widths[1:]]
         shapes: list[tuple[int, ...]] = [(widths[0],)]
         shapes += [shape for a, b in pairwise(widths) for shape in ((a, b), (b,))]
-        shapes += [(len(waved), WAVES, 1)] * 2 + [(len(waved), _SUMS, WAVES)]
+        shapes += [(len(waved), WAVES, 1)] * 2 + [(len(waved), _EMBEDDING_SIZE, WAVES)]
         sizes = [int(np.prod(shape)) for shape in shapes]
         self.flat = np.zeros(sum(sizes), np.float32)
         parts = np.split(self.flat, np.cumsum(sizes)[:-1])
@@ -40,7 +41,7 @@ class Layers:
         self.weights, self.biases = rest[::2], rest[1::2]
 
     def embedded(self, inputs: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The inputs with their embeddings, then the angles and cosines (waved, waves, rows)."""
+        """Return the inputs with embeddings, then the angles and cosines (waved, waves, rows)."""
         if not len(self.waved):
             return (inputs,)
         angles = self.frequencies * inputs.T[self.waved, None] + self.phases
@@ -58,9 +59,9 @@ class Layers:
 
 
 def backpropagate(
-    layers: Layers, inputs: np.ndarray, targets: np.ndarray, masks: list[np.ndarray], into: Layers
+    layers: Layers, inputs: np.ndarray, targets: np.ndarray, masks: list[np.ndarray], out: Layers
 ) -> None:
-    """Write the gradient of the mean log loss to `into`. `masks` multiply the hidden layers."""
+    """Write the gradient of the mean log loss to `out`. `masks` multiply the hidden layers."""
     embedded, *waves = layers.embedded(inputs)
     values, slopes = [embedded * layers.gates], []
     for weights, biases, mask in zip(layers.weights, layers.biases, masks, strict=False):
@@ -72,27 +73,28 @@ def backpropagate(
     error = (softmax(values[-1] @ layers.weights[-1] + layers.biases[-1]) - targets) / len(inputs)
     ones = np.ones(len(inputs), np.float32)
     for depth in reversed(range(len(values))):
-        np.matmul(values[depth].T, error, out=into.weights[depth])
-        np.matmul(ones, error, out=into.biases[depth])
+        np.matmul(values[depth].T, error, out=out.weights[depth])
+        np.matmul(ones, error, out=out.biases[depth])
         error = error @ layers.weights[depth].T
         if depth:
             error *= slopes[depth - 1]
-    np.matmul(ones, error * embedded, out=into.gates)
+    np.matmul(ones, error * embedded, out=out.gates)
     if waves:
         (angles, cosines), width = waves, inputs.shape[1]
-        of_sums = (error[:, width:] * layers.gates[width:]).T.reshape(-1, _SUMS, len(inputs)).copy()
-        into.mixes[:] = of_sums @ cosines.mT
-        of_angles = (layers.mixes.mT @ -of_sums) * np.sin(angles)
-        into.phases[:] = of_angles @ ones[:, None]
-        into.frequencies[:] = of_angles @ inputs.T[layers.waved, :, None]
+        d_sums = error[:, width:] * layers.gates[width:]
+        d_sums = d_sums.T.reshape(-1, _EMBEDDING_SIZE, len(inputs)).copy()
+        out.mixes[:] = d_sums @ cosines.mT
+        d_angles = (layers.mixes.mT @ -d_sums) * np.sin(angles)
+        out.phases[:] = d_angles @ ones[:, None]
+        out.frequencies[:] = d_angles @ inputs.T[layers.waved, :, None]
 
 
-def _epoch(table: EncodedTable, draw: np.random.Generator) -> np.ndarray:
-    """The rows of one pass: each as often as its weight, with chance deciding the fraction."""
+def _epoch_rows(table: EncodedTable, rng: np.random.Generator) -> np.ndarray:
+    """List the rows of one epoch, each as often as its weight. Chance decides the fraction."""
     rows = np.arange(len(table.numbers))
     if table.weights is None:
         return rows
-    return rows.repeat((table.weights + draw.random(len(rows))).astype(int))
+    return rows.repeat((table.weights + rng.random(len(rows))).astype(int))
 
 
 class Network(GrowingClassifier):
@@ -138,66 +140,66 @@ class Network(GrowingClassifier):
         self.frequency = frequency
         self.searched = searched
 
-    def _waved(self, numbers: np.ndarray) -> np.ndarray:
-        """The columns of more than two values, unless they are too many."""
-        places = varied(numbers[: _SMALL_TABLE if self.frequency else 0])
-        return places if len(places) <= _MOST_WAVED else places[:0]
+    def _columns_to_embed(self, numbers: np.ndarray) -> np.ndarray:
+        """Pick the columns of more than two values, or none if there are too many."""
+        columns = varied(numbers[: _SMALL_TABLE if self.frequency else 0])
+        return columns if len(columns) <= _MAX_EMBEDDED else columns[:0]
 
     def _grow(
         self,
         table: EncodedTable,
         labels: np.ndarray,
         held_out: EncodedTable | None,
-        watch: EarlyStopping,
+        stopping: EarlyStopping,
     ) -> None:
-        pieces = min(self.pieces, _MOST_INPUTS // max(1, table.numbers.shape[1]))
+        pieces = min(self.pieces, _MAX_RAMPS // max(1, table.numbers.shape[1]))
         self.scaler_ = Scaler(pieces, self.whiten).fit(table)
         inputs = self.scaler_.transform(
             table, np.float16 if len(labels) > _HUGE_TABLE else np.float32
         )
-        unseen = None if held_out is None else self.scaler_.transform(held_out)
-        draw, classes = np.random.default_rng(self._seed), len(self.classes_)
+        test = None if held_out is None else self.scaler_.transform(held_out)
+        rng, classes = np.random.default_rng(self._seed), len(self.classes_)
         widths = [inputs.shape[1], *[self.width] * self.depth, classes]
-        waved = self._waved(inputs[:, : table.numbers.shape[1]])
+        waved = self._columns_to_embed(inputs[:, : table.numbers.shape[1]])
         layers, gradient, average, speed, shrink = (Layers(widths, waved) for _ in range(5))
         layers.gates[:], speed.flat[:] = 1, self.learning_rate
         speed.gates *= _GATE_SPEED
         shrink.flat[:] = 1
         for weights, factor in zip(layers.weights, shrink.weights, strict=True):
-            weights[:] = draw.normal(0, (0.5 / len(weights)) ** 0.5, weights.shape)
+            weights[:] = rng.normal(0, (0.5 / len(weights)) ** 0.5, weights.shape)
             factor -= self.learning_rate * self.decay
-        layers.frequencies[:] = draw.normal(0, 2 * np.pi * self.frequency, layers.phases.shape)
-        layers.phases[:] = draw.uniform(-np.pi, np.pi, layers.phases.shape)
-        layers.mixes[:] = draw.uniform(-1, 1, layers.mixes.shape) / WAVES**0.5
+        layers.frequencies[:] = rng.normal(0, 2 * np.pi * self.frequency, layers.phases.shape)
+        layers.phases[:] = rng.uniform(-np.pi, np.pi, layers.phases.shape)
+        layers.mixes[:] = rng.uniform(-1, 1, layers.mixes.shape) / WAVES**0.5
         shrink.mixes -= self.learning_rate * self.decay
         shrink.gates -= self.learning_rate * self.sparsity
         layers.biases[-1][:] = np.log((counts := np.bincount(labels, table.weights)) / counts.sum())
         targets = np.eye(classes, dtype=np.float32)[labels]
         batch = int(np.clip(len(labels) // 30, 128, 1024))
         round_steps = round(_ROUND_STEPS * max(1, len(labels) / _SMALL_TABLE) ** 0.4)
-        kept = draw.random((4 * batch, self.width), np.float32) >= self.dropout
-        dropouts = kept.astype(np.float32) / np.float32(1 - self.dropout)
+        active = rng.random((4 * batch, self.width), np.float32) >= self.dropout
+        dropouts = active.astype(np.float32) / np.float32(1 - self.dropout)
         momentum, squares = np.zeros_like(layers.flat), np.zeros_like(layers.flat)
         queue = np.empty(0, int)
         for step in count(1):
             while len(queue) < batch:
-                queue = np.concatenate([queue, draw.permutation(_epoch(table, draw))])
+                queue = np.concatenate([queue, rng.permutation(_epoch_rows(table, rng))])
             rows, queue = queue[:batch], queue[batch:]
-            masks = [dropouts[i : i + batch] for i in draw.integers(3 * batch, size=self.depth)]
-            own = inputs[rows].astype(np.float32, copy=False)
-            backpropagate(layers, own, targets[rows], masks, gradient)
+            masks = [dropouts[i : i + batch] for i in rng.integers(3 * batch, size=self.depth)]
+            batch_inputs = inputs[rows].astype(np.float32, copy=False)
+            backpropagate(layers, batch_inputs, targets[rows], masks, gradient)
             gradient.flat += 1e-12  # dead units would decay into slow subnormal numbers
-            momentum += (1 - _MOMENTUM) * (gradient.flat - momentum)
-            squares += (1 - _SQUARES) * (gradient.flat * gradient.flat - squares)
-            unbiased = (1 - _SQUARES**step) ** 0.5 / (1 - _MOMENTUM**step)
+            momentum += (1 - _BETA1) * (gradient.flat - momentum)
+            squares += (1 - _BETA2) * (gradient.flat * gradient.flat - squares)
+            unbiased = (1 - _BETA2**step) ** 0.5 / (1 - _BETA1**step)
             layers.flat *= shrink.flat
             layers.flat -= unbiased * speed.flat * momentum / (np.sqrt(squares) + 1e-8)
             average.flat += 5 / (step + 4) * (layers.flat - average.flat)
-            done, rest = divmod(step, round_steps)
-            if not rest and watch.due(done):
-                given = None if unseen is None else softmax(average.scores(unseen))
-                goes_on = watch.goes_on(done, given)
-                if watch.best == done:
+            rounds, rest = divmod(step, round_steps)
+            if not rest and stopping.due(rounds):
+                probabilities = None if test is None else softmax(average.scores(test))
+                goes_on = stopping.goes_on(rounds, probabilities)
+                if stopping.best == rounds:
                     self.layers_ = deepcopy(average)
                 if not goes_on:
                     break

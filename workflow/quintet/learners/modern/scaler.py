@@ -1,16 +1,17 @@
-"""Numbers without gaps or outliers, and the further columns that learners make of them."""
+"""Standardise numbers, tame gaps and outliers, and derive further columns for the learners."""
 
 import numpy as np
 
 from quintet.learners.modern.encoding import EncodedTable
 
+# These were chosen by judgement. The two sizes trade precision against time and memory.
 SAMPLE_ROWS = 20_000
-CLIP = 3.0
+CLIP = 3.0  # standardised values are squashed smoothly to within this bound
 MOST_WHITENED = 300
 
 
 class Scaler:
-    """Centres and scales each number, and bends outliers in. A gap becomes the median and a flag.
+    """A transformer that standardises numbers and clips outliers. A gap is the median and a flag.
 
     `pieces` adds that many ramps per number, each rising between two of its quantiles, so that a
     linear layer can bend anywhere. `whiten` adds the numbers' principal components at equal
@@ -38,8 +39,8 @@ class Scaler:
         self.mean = numbers.mean(axis=0).astype(np.float32)
         if self.whiten and 1 < numbers.shape[1] <= MOST_WHITENED:
             variances, axes = np.linalg.eigh(np.cov(numbers.T))
-            kept = variances > 1e-9 * max(variances[-1], 1)
-            self.rotation = (axes[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
+            nonzero = variances > 1e-9 * max(variances[-1], 1)
+            self.rotation = (axes[:, nonzero] / np.sqrt(variances[nonzero])).astype(np.float32)
         return self
 
     def _fit_ramps(self, numbers: np.ndarray) -> None:
@@ -53,29 +54,29 @@ class Scaler:
         columns, self.starts, self.widths = np.array(ramps, np.float32).reshape(-1, 3).T
         self.ramped = columns.astype(int)
 
-    def transform(self, table: EncodedTable, kind: type = np.float32) -> np.ndarray:
-        """In blocks, so that a large table needs little more memory than the result."""
-        first = self._block(table[:SAMPLE_ROWS])
-        inputs: np.ndarray = np.empty((len(table.numbers), first.shape[1]), kind)
+    def transform(self, table: EncodedTable, dtype: type = np.float32) -> np.ndarray:
+        """Transform in blocks, so that a large table needs little more memory than the result."""
+        first = self._transform_block(table[:SAMPLE_ROWS])
+        inputs: np.ndarray = np.empty((len(table.numbers), first.shape[1]), dtype)
         inputs[:SAMPLE_ROWS] = first
         for start in range(SAMPLE_ROWS, len(inputs), SAMPLE_ROWS):
             rows = slice(start, start + SAMPLE_ROWS)
-            inputs[rows] = self._block(table[rows])
+            inputs[rows] = self._transform_block(table[rows])
         return inputs
 
     def standardised(self, table: EncodedTable) -> np.ndarray:
-        """Kept within the range of training, or one stray value would swamp every weighted sum."""
+        """Standardise and clip to the training range, lest one stray value swamp every sum."""
         with np.errstate(over="ignore"):
             scaled = ((table.numbers - self.centre) / self.spread).clip(self.least, self.most)
         return np.where(np.isnan(scaled), 0, scaled)
 
-    def _block(self, table: EncodedTable) -> np.ndarray:
+    def _transform_block(self, table: EncodedTable) -> np.ndarray:
         gaps, scaled = np.isnan(table.numbers), self.standardised(table)
         with np.errstate(over="ignore"):
             ramps = ((scaled[:, self.ramped] - self.starts) / self.widths).clip(0, 1) - 0.5
-        blocks = [_bent(scaled), _bent((scaled - self.mean) @ self.rotation), ramps]
+        blocks = [_soft_clip(scaled), _soft_clip((scaled - self.mean) @ self.rotation), ramps]
         return np.hstack([*blocks, gaps[:, self.gappy], table.indicators()], dtype=np.float32)
 
 
-def _bent(values: np.ndarray) -> np.ndarray:
+def _soft_clip(values: np.ndarray) -> np.ndarray:
     return values / np.sqrt(1 + (values / CLIP) ** 2)
