@@ -9,12 +9,12 @@ from quintet import disk, store
 from quintet.format_version import FORMAT, format_of
 
 Json = dict[str, Any]
-_ASSUMED_ROWS = 1000  # of a table whose profile gives only shares
-_FIRST_YEAR = 1977  # of the century in which two-digit years were read
-_ZONED = {("zone",): True, ("no zone",): False}
+_ASSUMED_ROWS = 1000  # turns an old profile's shares into counts; a round number, by judgement
+_FIRST_YEAR = 1977  # earlier formats read two-digit years into the century that starts here
+_ZONED_BY_NOTATIONS = {("zone",): True, ("no zone",): False}
 
 
-def _column(name: str, kind: Any, old: Mapping[str, Any]) -> Json:
+def _column_schema(name: str, kind: Any, old: Mapping[str, Any]) -> Json:
     habits, profile = old["habits"], (old.get("profile") or {}).get(name, {})
     column = {"name": name, "kind": kind, "empty": name in old.get("empty_features", [])}
     notations = profile.get("notations", [])
@@ -23,11 +23,11 @@ def _column(name: str, kind: Any, old: Mapping[str, Any]) -> Json:
         gap = "None" if stands_for_gaps else None
         return column | {"kind": "category", "categories": kind, "gap": gap}
     if kind == "numeric":
-        unit = next((one for one in notations if one), "")
+        unit = next((notation for notation in notations if notation), "")
         column |= {"unit": unit, "gap_codes": profile.get("gap_codes", [])}
         return column | {"decimal": habits.get("decimal", "point")}
     if kind == "date":
-        zoned = _ZONED.get(tuple(notations))
+        zoned = _ZONED_BY_NOTATIONS.get(tuple(notations))
         return column | {"order": habits.get("dates"), "zoned": zoned, "first_year": _FIRST_YEAR}
     return column
 
@@ -49,17 +49,21 @@ def schema_and_profile(old: Mapping[str, Any]) -> Json:
     names, rows = old.get("columns") or old["features"], old.get("rows", _ASSUMED_ROWS)
     profiles = (old.get("profile") or {}).items()
     return {
-        "table_schema": {"columns": [_column(name, old["features"][name], old) for name in names]},
+        "table_schema": {
+            "columns": [_column_schema(name, old["features"][name], old) for name in names]
+        },
         "profile": {n: _column_profile(p, rows, old["features"][n] == "date") for n, p in profiles},
     }
 
 
-def _onnx(old: Mapping[str, Any]) -> Json:
-    """A graph of format 2 takes some columns of categories as text, in lower case."""
-    onnx = dict(old.get("onnx") or {"compiled": False, "reason": "the model was saved without one"})
+def _upgraded_onnx(card: Mapping[str, Any]) -> Json:
+    """Upgrade a card's `onnx` key. A graph of format 2 takes some categories as lower-case text."""
+    onnx = dict(
+        card.get("onnx") or {"compiled": False, "reason": "the model was saved without one"}
+    )
     if "entry" not in onnx:
         return onnx
-    lowered = {f"text:{n}": f"lower:{n}" for n, kind in old["features"].items() if kind != "text"}
+    lowered = {f"text:{n}": f"lower:{n}" for n, kind in card["features"].items() if kind != "text"}
     inputs = {lowered.get(role, role): name for role, name in onnx["entry"]["inputs"].items()}
     return onnx | {"entry": onnx["entry"] | {"inputs": inputs}}
 
@@ -69,9 +73,9 @@ def upgraded_card(card: Mapping[str, Any]) -> Json:
     if card["format"] == FORMAT:
         return dict(card)
     accuracy = {"accuracy": {"value": card["accuracy"]}} if card["metric"] == "accuracy" else {}
-    lacking = {"rule": "fitted" if card.get("threshold") else "likeliest", "estimate": accuracy}
-    changed = {"positive": card.get("positive") or None, "onnx": _onnx(card)}
-    return lacking | dict(card) | changed | schema_and_profile(card)
+    defaults = {"rule": "fitted" if card.get("threshold") else "likeliest", "estimate": accuracy}
+    changed = {"positive": card.get("positive") or None, "onnx": _upgraded_onnx(card)}
+    return defaults | dict(card) | changed | schema_and_profile(card)
 
 
 def read_card(path: Path) -> Json:

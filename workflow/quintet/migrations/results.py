@@ -14,7 +14,7 @@ from quintet.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-_FIRST_MADE_IN = {"commonest": 2, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}
+_ADDED_IN_FORMAT = {"commonest": 2, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class _EarlierSettings(Settings):
 
 
 def settings_that_made(path: disk.StrPath, config: Mapping[str, Any]) -> Settings:
-    """Give the settings that repeat a stored file, which was made with this `config`."""
+    """Reconstruct the settings that reproduce a stored file, which was made with this `config`."""
     renamed = {"sorted_shortlist": config["k"]} if "k" in config else {}
     settings, version = Settings.of({**config, **renamed}), format_of(path) or FORMAT
     if version == 1 or (version < 5 and is_path(settings.metric)):  # whatever the config said
@@ -44,7 +44,9 @@ def settings_that_made(path: disk.StrPath, config: Mapping[str, Any]) -> Setting
 
 def tables_not_made(record: disk.StrPath) -> set[str]:
     """List the tables that a study did not make yet, given the path of its `study.json`."""
-    return {name for name, first in _FIRST_MADE_IN.items() if (format_of(record) or FORMAT) < first}
+    return {
+        name for name, first in _ADDED_IN_FORMAT.items() if (format_of(record) or FORMAT) < first
+    }
 
 
 def as_stored_by(record: disk.StrPath, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

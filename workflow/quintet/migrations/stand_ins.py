@@ -26,16 +26,16 @@ from quintet.model.model import Model
 from quintet.model.pipeline import SchemaTransformer
 
 
-def _reader(state: dict[str, Any]) -> RowReader:
-    old = {"habits": state["conventions"], "empty_features": state["empty"]}
-    old |= {"complete_features": state.get("complete", []), "profile": state.get("profile")}
-    return RowReader.from_json(schema_and_profile(old | {"features": state["features"]}))
+def _row_reader(state: dict[str, Any]) -> RowReader:
+    old_card = {"habits": state["conventions"], "empty_features": state["empty"]}
+    old_card |= {"complete_features": state.get("complete", []), "profile": state.get("profile")}
+    return RowReader.from_json(schema_and_profile(old_card | {"features": state["features"]}))
 
 
 class Columns(SchemaTransformer):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__class__ = SchemaTransformer
-        self.reader, self.accept_shift = _reader(state), state.get("accept_shift", False)
+        self.reader, self.accept_shift = _row_reader(state), state.get("accept_shift", False)
 
 
 class ColumnReader(Columns):
@@ -72,7 +72,7 @@ class ScikitEnsemble(ClassifierMixin, BaseEstimator):
         raise TypeError("This model is fitted already. Build another with Quintet.")
 
     def answer(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """A plain vote gives all of the probability to its answer."""
+        """Return labels and probabilities. A plain vote gives its answer all the probability."""
         labels = self.model.predict(features)
         if hasattr(self.model, "predict_proba"):
             return labels, self.model.predict_proba(features)
@@ -106,9 +106,9 @@ class _WordScoredColumn(CategoryColumn):
 
     def transform(self, column: pd.Series) -> tuple[np.ndarray, list[np.ndarray]]:
         codes, numbers = super().transform(column)
-        texts, places = column.astype("str").fillna("").str.lower(), self.vocabulary
-        bags = (set(re.findall(r"\w+", text)) & places.keys() for text in texts)
-        scores = [self.weights[[places[word] for word in bag]].sum(axis=0) for bag in bags]
+        texts, word_ids = column.astype("str").fillna("").str.lower(), self.vocabulary
+        bags = (set(re.findall(r"\w+", text)) & word_ids.keys() for text in texts)
+        scores = [self.weights[[word_ids[word] for word in bag]].sum(axis=0) for bag in bags]
         return codes, [*numbers, np.array(scores)]
 
 
@@ -119,13 +119,13 @@ def _upgrade_estimator(estimator: Any) -> None:
         state["_reader"] = _Tidier(state.pop("_tidier"))
     if (columns := state.pop("columns_", None)) is None:
         return
-    state["_reader"] = reader = getattr(columns, "reader", None) or _reader(vars(columns))
+    state["_reader"] = reader = getattr(columns, "reader", None) or _row_reader(vars(columns))
     if isinstance(estimator, QuintetClassifier):
         card = Card(**upgraded_card(state.pop("card_") | {"columns": reader.schema.names}))
-        about = state.pop("_about", {})
+        findings = state.pop("_about", {})
         state["_model"] = Model(card, state.pop("_runtime"), state["ensemble_"])
         state["_findings"] = TableFindings(
-            **{f.name: about[f.name] for f in fields(TableFindings) if f.name in about}
+            **{f.name: findings[f.name] for f in fields(TableFindings) if f.name in findings}
         )
         if "_fitted_under" in state:
             state["_fitted_under"] = replace(state["_fitted_under"], positive=card.positive)

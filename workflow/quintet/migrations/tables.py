@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_NO_FEATURES = ("target", "group", "time")
+_NON_FEATURE_KEYS = ("target", "group", "time")
 
 
 def dataset_header(header: dict[str, Any], names: list[str]) -> dict[str, Any]:
@@ -18,8 +18,8 @@ def dataset_header(header: dict[str, Any], names: list[str]) -> dict[str, Any]:
     kinds |= {
         name: {"kind": kind} for kind in ("date", "text") for name in header.get(f"{kind}s", [])
     }
-    others = {header.get(key) for key in _NO_FEATURES}
-    features = (name for name in names if name not in others and not name.startswith(" "))
+    non_features = {header.get(key) for key in _NON_FEATURE_KEYS}
+    features = (name for name in names if name not in non_features and not name.startswith(" "))
     columns = [{"name": name, **kinds.get(name, {"kind": "numeric"})} for name in features]
     return header | {"schema": {"columns": columns}}
 

@@ -1,1 +1,1 @@
-"""A saved model: its folder, its card and its graph, and answering rows with it."""
+"""Build, save, load and monitor a model, and answer rows with it."""

@@ -1,4 +1,4 @@
-"""The one road from a chosen ensemble to a model, for a fit, the estimator and a study."""
+"""Turn a chosen ensemble into a model, in the same way for a fit, the estimator and a study."""
 
 import numpy as np
 
@@ -22,9 +22,9 @@ def held_out_answers(held_out: LabelledPredictions) -> HeldOutAnswers:
     (labels, probabilities), positive = held_out.prediction, held_out.positive
     answers, percentiles = np.bincount(labels, minlength=len(held_out.classes)).tolist(), []
     if positive is not None:
-        steps, weights = np.linspace(0, 1, 201), held_out.weights
+        quantiles, weights = np.linspace(0, 1, 201), held_out.weights
         percentiles = np.quantile(
-            probabilities[:, positive], steps, method="inverted_cdf", weights=weights
+            probabilities[:, positive], quantiles, method="inverted_cdf", weights=weights
         ).tolist()
     return HeldOutAnswers(
         answers=dict(zip(held_out.classes, answers, strict=True)),

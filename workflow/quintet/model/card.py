@@ -1,4 +1,4 @@
-"""A model's card: what it is, how good it is, and what it reads.
+"""Define a model's card, which says what the model is, how good it is, and what it reads.
 
 The manual's table of keys and `card.schema.json` are made from these classes.
 """

@@ -1,4 +1,4 @@
-"""Has a model's input moved since training, in a way that matters to it? No labels are needed."""
+"""Test, without labels, whether a model's input has moved in a way that matters to it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,15 +19,16 @@ from quintet.model.movement import BinShift, movement, sets_of_bins
 from quintet.model.predict import typed_blocks
 from quintet.model.reference import PROBABILITY_EDGES, probability_bins
 
-# The chance of a false alarm that each kind of test may spend. Together they keep under 5%.
-_OF_COLUMNS, _OF_PAIRS, _OF_ANSWERS = 0.03, 0.008, 0.005
+# These were chosen by judgement; benchmarks/tables/alarms.csv has the resulting rates of alarms.
+# Each kind of test may spend this chance of a false alarm. Together they keep under 5%.
+_COLUMNS_ALPHA, _PAIRS_ALPHA, _ANSWERS_ALPHA = 0.03, 0.008, 0.005
 _LEAST_EFFECT = 0.005  # the share of rows that moved times the importance, summed over columns
 _ANSWERS_LEEWAY = 0.05  # held-out answers are by models of fewer rows, so they always differ a bit
 
 
 @dataclass(frozen=True)
 class Check:
-    """What `quintet.check` returns.
+    """The result of `quintet.check`: whether the rows have moved, and in which columns.
 
     Attributes:
         moved: Whether to raise an alarm.
@@ -49,11 +50,11 @@ class Check:
     answers_moved: bool
     refusal: str
     notes: list[str]
-    shares: dict[str, pd.DataFrame]  # of each column's bins
+    shares: dict[str, pd.DataFrame]  # by column, the share of the rows in each bin
 
 
-class _Batch:
-    """Counts new rows as the card's were counted, block by block."""
+class _BatchCounts:
+    """The counts of new rows in the card's bins, added up block by block."""
 
     def __init__(self, model: Model) -> None:
         self._model, self._columns = model, model.reference.record.columns
@@ -67,82 +68,82 @@ class _Batch:
             bins = model.reference.bins(name)
             self.counts["column", name] += bins.counts(codes := bins.codes(column))
             halves[name] = bins.half(model.reference.counts(name))[codes]
-        for name, own in self._columns.items():
-            if own.partner:
+        for name, record in self._columns.items():
+            if record.partner:
                 self.counts["pair", name] += np.bincount(
-                    halves[name] != halves[own.partner], minlength=2
+                    halves[name] != halves[record.partner], minlength=2
                 )
-        labels, given = model.answer(features)
+        labels, probabilities = model.answer(features)
         self.counts["answers"] += (labels[:, None] == model.classes_).sum(axis=0)
-        self.counts["probabilities"] += probability_bins(given, model.positive)
+        self.counts["probabilities"] += probability_bins(probabilities, model.positive)
         if group := find_column(model.card.group or "", list(cells)):
             self.groups.update(cells[group].astype("str"))
 
     @property
     def cases(self) -> tuple[float, float]:
-        """The independent ones in training and here. The rows of a group count as one."""
+        """The numbers of independent cases in training and here. A group's rows count as one."""
         record = self._model.reference.record
-        usual = self.rows * record.independent / record.rows
-        return record.independent, len(self.groups) or usual
+        estimated = self.rows * record.independent / record.rows
+        return record.independent, len(self.groups) or estimated
 
 
-def _blocks(
-    model: Model, X: Any, reading: ReadOptions, checker: ShiftChecker, notes: list[str]
+def _read_blocks(
+    model: Model, X: Any, options: ReadOptions, checker: ShiftChecker, notes: list[str]
 ) -> Iterator[tuple[pd.DataFrame, TypedRows]]:
     if is_file(X):
         yield from (
-            (raw.frame, rows) for raw, rows in typed_blocks(model, Path(X), reading, checker, notes)
+            (raw.frame, rows) for raw, rows in typed_blocks(model, Path(X), options, checker, notes)
         )
     elif len(frame := model.reader.named(X).rename(columns=str)):
         yield frame, model.reader.read_block(frame, checker, range(1, len(frame) + 1))
 
 
-def part_of(model: Model, name: str, bins: np.ndarray) -> str:
-    """Some of a column's bins, in words."""
-    own, kind, places = (
-        model.reference.bins(name),
-        model.reference.kind(name),
-        np.flatnonzero(bins),
-    )
-    if places[0] >= len(own.values):
-        return "empty" if bins[-1] else "other values"
-    if not own.ordered:
-        return f"'{own.values[places[0]]}'"
-    edges = [shown_value(edge, kind, 4) for edge in own.edges]
-    low, high = ["", *edges][places[0]], [*edges, ""][places[-1]]
+def part_of(model: Model, name: str, selected: np.ndarray) -> str:
+    """Describe in words the values that the `selected` bins of a column hold."""
+    bins, kind = model.reference.bins(name), model.reference.kind(name)
+    positions = np.flatnonzero(selected)
+    if positions[0] >= len(bins.values):
+        return "empty" if selected[-1] else "other values"
+    if not bins.ordered:
+        return f"'{bins.values[positions[0]]}'"
+    edges = [shown_value(edge, kind, 4) for edge in bins.edges]
+    low, high = ["", *edges][positions[0]], [*edges, ""][positions[-1]]
     span = f"{low} to {high}" if low and high else f"under {high}" if high else f"{low} or more"
     return (span if low or high else "filled") + " characters" * (kind == "text")
 
 
-def _columns(model: Model, batch: _Batch) -> pd.DataFrame:
-    """Half of the chance of a false alarm is shared out evenly, and half by importance."""
+def _column_shifts(model: Model, batch: _BatchCounts) -> pd.DataFrame:
+    """Test each column for a shift, alone and then against its partner.
+
+    Half of the chance of a false alarm is shared out evenly, and half by importance.
+    """
     reference, cases = model.reference, batch.cases
     table = model.importance
-    worth = table["importance"].fillna(table["importance"].mean())
-    shares, rows = (worth / (worth.sum() or 1) + 1 / len(worth)) / 2, {}
+    importance = table["importance"].fillna(table["importance"].mean())
+    shares, rows = (importance / (importance.sum() or 1) + 1 / len(importance)) / 2, {}
     for name, share in zip(table["column"], shares, strict=True):
         bins = reference.bins(name)
         sets = sets_of_bins(len(bins.values), 2, bins.ordered)
-        found = movement(reference.counts(name), batch.counts["column", name], sets, cases)
-        rows[name] = _row(found, part_of(model, name, found.bins), _OF_COLUMNS * share)
-    alone = {name for name, row in rows.items() if row["moved"]}
+        shift = movement(reference.counts(name), batch.counts["column", name], sets, cases)
+        rows[name] = _shift_row(shift, part_of(model, name, shift.bins), _COLUMNS_ALPHA * share)
+    moved_alone = {name for name, row in rows.items() if row["moved"]}
     for name, share in zip(table["column"], shares, strict=True):
-        own = reference.record.columns[name]
-        if own.partner and alone.isdisjoint({name, own.partner}):
-            before = np.array([own.alike, reference.record.rows - own.alike])
-            found = movement(before, batch.counts["pair", name], np.array([[True, False]]), cases)
-            row = _row(found, f"in step with '{own.partner}'", _OF_PAIRS * share)
+        record = reference.record.columns[name]
+        if record.partner and moved_alone.isdisjoint({name, record.partner}):
+            before = np.array([record.alike, reference.record.rows - record.alike])
+            shift = movement(before, batch.counts["pair", name], np.array([[True, False]]), cases)
+            row = _shift_row(shift, f"in step with '{record.partner}'", _PAIRS_ALPHA * share)
             rows[name] = row if row["moved"] else rows[name]
     table = pd.concat([table.drop(columns="spread"), pd.DataFrame(rows.values())], axis=1)
-    table["effect"] = (table["now"] - table["before"]).abs() * worth
+    table["effect"] = (table["now"] - table["before"]).abs() * importance
     return table.sort_values(["moved", "effect"], ascending=False, ignore_index=True)
 
 
-def _row(found: BinShift, part: str, level: float) -> dict[str, Any]:
-    return {"part": part, "before": found.before, "now": found.now, "moved": found.p < level}
+def _shift_row(shift: BinShift, part: str, alpha: float) -> dict[str, Any]:
+    return {"part": part, "before": shift.before, "now": shift.now, "moved": shift.p < alpha}
 
 
-def _shares(before: Any, now: np.ndarray, names: Any) -> pd.DataFrame:
+def _share_table(before: Any, now: np.ndarray, names: Any) -> pd.DataFrame:
     table = pd.DataFrame({"before": before, "now": now}, names)
     return table / table.sum()
 
@@ -151,7 +152,7 @@ def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float
     if table["before"].isna().any():
         return False
     (before, now), sets = table.to_numpy().T, sets_of_bins(len(table), 0, ordered)
-    return movement(before, now, sets, cases, _ANSWERS_LEEWAY).p < _OF_ANSWERS
+    return movement(before, now, sets, cases, _ANSWERS_LEEWAY).p < _ANSWERS_ALPHA
 
 
 def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
@@ -166,9 +167,9 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
     """
     model = model.as_model()
     reading, notes, refusal = reading or ReadOptions(), list[str](), ""
-    batch, checker = _Batch(model), model.reader.overridden(reading).checker()
+    batch, checker = _BatchCounts(model), model.reader.overridden(reading).checker()
     with about_file(name_of(X)):
-        for cells, rows in _blocks(model, X, reading, checker, notes):
+        for cells, rows in _read_blocks(model, X, reading, checker, notes):
             batch.add(cells[~rows.blank], rows.features[~rows.blank])
         if not batch.rows:
             raise DatasetError("has no rows. Give some.")
@@ -176,20 +177,20 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
         notes += checker.notes(accept_shift=False)
     except ShiftError as error:
         refusal = str(error)
-    card, columns = model.card, _columns(model, batch)
-    held_out, starts = card.held_out, [0, *PROBABILITY_EDGES]
+    card, columns = model.card, _column_shifts(model, batch)
+    held_out, bin_starts = card.held_out, [0, *PROBABILITY_EDGES]
     assert held_out
-    answers = _shares(
+    answers = _share_table(
         [held_out.answers.get(n, 0) for n in card.classes],
         batch.counts["answers"],
         card.classes,
     )
-    probabilities = _shares(held_out.probabilities, batch.counts["probabilities"], starts)
+    probabilities = _share_table(held_out.probabilities, batch.counts["probabilities"], bin_starts)
     cases = min(sum(held_out.probabilities), batch.cases[0]), batch.cases[1]
     shifted = _answers_moved(answers, False, cases) or _answers_moved(probabilities, True, cases)
     matters = columns["effect"][columns["moved"]].sum() >= _LEAST_EFFECT
     shares = {
-        name: _shares(model.reference.counts(name), batch.counts["column", name], None)
+        name: _share_table(model.reference.counts(name), batch.counts["column", name], None)
         for name in columns["column"]
     }
     moved = bool(matters or shifted or refusal)

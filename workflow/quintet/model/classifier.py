@@ -1,4 +1,4 @@
-"""An ensemble with its fitted members, as a scikit-learn classifier."""
+"""Wrap an ensemble and its fitted members as a scikit-learn classifier."""
 
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ from quintet.learners.preprocessing import take
 
 
 class MemberPredictions:
-    """What fitted members say of some rows. Each is asked once, and only for what is needed."""
+    """The predictions of fitted members for some rows, each computed once and only on demand."""
 
     def __init__(self, members: dict[int, Member], features: Any) -> None:
         self._members, self._features = members, features
@@ -33,13 +33,13 @@ class MemberPredictions:
     def part(self, rows: np.ndarray) -> "MemberPredictions":
         part = MemberPredictions(self._members, take(self._features, rows))
         part._probabilities = {
-            learner: given[rows] for learner, given in self._probabilities.items()
+            learner: probabilities[rows] for learner, probabilities in self._probabilities.items()
         }
         return part
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):
-    """`members` are fitted, by position in the pool. `labels` are the answers, by class code."""
+    """An ensemble with its fitted `members` by pool position, and its `labels` by class code."""
 
     def __init__(self, ensemble: Ensemble, members: dict[int, Member], labels: np.ndarray) -> None:
         self.ensemble = ensemble
@@ -54,11 +54,11 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        """Sorted as scikit-learn would, which puts the text "10.5" before "2.5"."""
+        """The labels, sorted as scikit-learn would, which puts the text "10.5" before "2.5"."""
         return np.sort(self.labels)
 
     def answer(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Labels, and probabilities in the order of `classes_`."""
+        """Predict labels, and probabilities in the order of `classes_`."""
         codes, probabilities = self.ensemble.predict(MemberPredictions(self.members, X))
         return self.labels[codes], probabilities[:, np.argsort(self.labels)]
 

@@ -18,12 +18,12 @@ from quintet.model.model import Model
 from quintet.model.sketch import TrainingOverlap, seen_share, seen_stretch
 
 SIDES = ("old", "new")
-_FEWEST_ROWS = 20
+_FEWEST_ROWS = 20  # fewer give too unreliable an interval for a verdict; chosen by judgement
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `quintet.compare` returns.
+    """The result of `quintet.compare`: which of two models is better, and by how much.
 
     Attributes:
         verdict: "new" or "old" for the better model, "undecided" if the rows cannot tell, or
@@ -46,26 +46,31 @@ class Comparison:
 
 
 def _deciding_metric(old: Card, new: Card, positive: int | None) -> str:
-    """What the new model was made for. Probabilities alone would not show a change of rule."""
+    """Pick the metric that the new model was made for.
+
+    A metric of probabilities alone would not show a change of decision rule.
+    """
     if new.error_costs or old.error_costs:
         return "cost"
     name = new.metric if new.metric in METRICS else "log_loss"
-    ruled = {old.rule, new.rule} & {"threshold", "top"} and positive is not None
-    return "f1" if ruled and METRICS[name].needs_probabilities else name
+    has_cut_off = {old.rule, new.rule} & {"threshold", "top"} and positive is not None
+    return "f1" if has_cut_off and METRICS[name].needs_probabilities else name
 
 
-def _paired(old: LabelledPredictions, new: LabelledPredictions, metric: Metric) -> dict[str, Any]:
-    before, after = in_blocks(old, metric), in_blocks(new, metric)
-    better = gain(after, before)
-    values = {"metric": metric.name, "old": before.value, "new": after.value}
-    return values | {"gain": better.value, "low": better.low, "high": better.high}
+def _score_row(
+    old: LabelledPredictions, new: LabelledPredictions, metric: Metric
+) -> dict[str, Any]:
+    old_scores, new_scores = in_blocks(old, metric), in_blocks(new, metric)
+    difference = gain(new_scores, old_scores)
+    values = {"metric": metric.name, "old": old_scores.value, "new": new_scores.value}
+    return values | {"gain": difference.value, "low": difference.low, "high": difference.high}
 
 
-def _verdict(row: pd.Series, seen: dict[str, TrainingOverlap | None], rows: int) -> str:
-    flattered = {side for side, own in seen.items() if own and own.low > 0}
+def _verdict(row: pd.Series, overlaps: dict[str, TrainingOverlap | None], rows: int) -> str:
+    leaked = {side for side, overlap in overlaps.items() if overlap and overlap.low > 0}
     winner = "new" if row["low"] > 0 else "old" if row["high"] < 0 else "undecided"
     winner = winner if rows >= _FEWEST_ROWS else "undecided"
-    return "unfair" if winner in flattered or (flattered and winner == "undecided") else winner
+    return "unfair" if winner in leaked or (leaked and winner == "undecided") else winner
 
 
 def compare(
@@ -82,23 +87,25 @@ def compare(
     """
     old, new = old.as_model(), new.as_model()
     cards = {"old": old.card, "new": new.card}
-    known = new.card.classes
-    known = list(dict.fromkeys([*known, *as_known(old.card.classes, known)]))
+    classes = new.card.classes
+    classes = list(dict.fromkeys([*classes, *as_known(old.card.classes, classes)]))
     with about_file(name_of(X)):
-        rows = LabelledRows.read(X, y, reading or ReadOptions(), new.card, known)
-        answered = {"old": rows.answered(old), "new": rows.answered(new)}
-        metrics = metrics_for(answered["new"][0], new.card.error_costs or old.card.error_costs)
+        rows = LabelledRows.read(X, y, reading or ReadOptions(), new.card, classes)
+        answers = {"old": rows.predict_with(old), "new": rows.predict_with(new)}
+        metrics = metrics_for(answers["new"][0], new.card.error_costs or old.card.error_costs)
     sketches = {side: card.sketch for side, card in cards.items() if card.sketch}
-    kept = np.ones(len(rows.truth), bool)
-    for side, stored in sketches.items():
-        kept[seen_stretch(stored, answered[side][1])] = False
-    kept |= kept.sum() < _FEWEST_ROWS
-    seen = dict.fromkeys(SIDES) | {
-        side: seen_share(stored, answered[side][1][kept]) for side, stored in sketches.items()
+    unseen = np.ones(len(rows.truth), bool)
+    for side, sketch in sketches.items():
+        unseen[seen_stretch(sketch, answers[side][1])] = False
+    unseen |= unseen.sum() < _FEWEST_ROWS
+    overlaps = dict.fromkeys(SIDES) | {
+        side: seen_share(sketch, answers[side][1][unseen]) for side, sketch in sketches.items()
     }
-    found = {side: answered[side][0].part(kept) for side in SIDES}
-    scores = pd.DataFrame([_paired(found["old"], found["new"], one) for one in metrics.values()])
+    labelled = {side: answers[side][0].part(unseen) for side in SIDES}
+    scores = pd.DataFrame(
+        [_score_row(labelled["old"], labelled["new"], m) for m in metrics.values()]
+    )
     metric = _deciding_metric(old.card, new.card, rows.positive)
-    verdict = _verdict(scores.set_index("metric").loc[metric], seen, kept.sum())
-    left_out = rows.raw.frame.index[~kept]
-    return Comparison(verdict, metric, scores, left_out, seen, rows.raw.warnings, found)
+    verdict = _verdict(scores.set_index("metric").loc[metric], overlaps, unseen.sum())
+    left_out = rows.raw.frame.index[~unseen]
+    return Comparison(verdict, metric, scores, left_out, overlaps, rows.raw.warnings, labelled)

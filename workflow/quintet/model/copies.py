@@ -1,4 +1,4 @@
-"""Which fitted learners are by nature copies of their training rows."""
+"""Detect fitted learners that are by nature copies of their training rows."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from sklearn.svm import SVC, NuSVC
 from quintet.data.checks.privacy import FEWEST_SHARING
 from quintet.model.weka import WekaModel
 
-_COPIES = (
+_ROW_STORING_TYPES = (
     *(KNeighborsClassifier, RadiusNeighborsClassifier, KNNImputer, SVC, NuSVC, Nystroem),
     *(GaussianProcessClassifier, LabelPropagation, LabelSpreading),
 )
@@ -23,7 +23,10 @@ _WEKA_ROW = b"\x00\x12weka.core.Instance"  # the class's name after its length, 
 
 
 def holds_rows(model: Any) -> bool:
-    """Also if one of its parts does. A cluster of a few rows counts, since its centre is theirs."""
+    """Say whether a model, or any part of it, stores training rows.
+
+    A cluster of a few rows counts, since its centre gives them away.
+    """
     if isinstance(model, WekaModel):
         return _WEKA_ROW in model.serialised_
     if isinstance(model, KMeans) and hasattr(model, "labels_"):
@@ -31,4 +34,4 @@ def holds_rows(model: Any) -> bool:
     if isinstance(model, list | tuple):
         return any(map(holds_rows, model))
     parts = list(vars(model).values()) if isinstance(model, BaseEstimator) else []
-    return isinstance(model, _COPIES) or any(map(holds_rows, parts))
+    return isinstance(model, _ROW_STORING_TYPES) or any(map(holds_rows, parts))

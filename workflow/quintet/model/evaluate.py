@@ -22,7 +22,7 @@ from quintet.model.subgroups import by_subgroup, subgroups_of
 
 @dataclass(frozen=True)
 class Evaluation:
-    """What `quintet.evaluate` returns.
+    """The result of `quintet.evaluate`: a model's scores on labelled rows.
 
     Attributes:
         scores: A row per metric, with its `value`, the ends `low` and `high` of its interval, the
@@ -39,19 +39,21 @@ class Evaluation:
     subgroups: pd.DataFrame | None = None
 
 
-def metrics_for(found: LabelledPredictions, error_costs: Mapping[str, float]) -> dict[str, Metric]:
-    """Every built-in one, after the cost if there is one."""
-    of_rule = metrics_of_rule(found.positive, costs_by_class(error_costs, found.classes))
+def metrics_for(
+    labelled: LabelledPredictions, error_costs: Mapping[str, float]
+) -> dict[str, Metric]:
+    """Collect every built-in metric, with the cost first if errors have costs."""
+    of_rule = metrics_of_rule(labelled.positive, costs_by_class(error_costs, labelled.classes))
     return ({"cost": of_rule["cost"]} if error_costs else {}) | dict(METRICS) | of_rule
 
 
-def _scores(found: LabelledPredictions, card: Card) -> pd.DataFrame:
-    rows, costs = [], costs_by_class(card.error_costs, found.classes)
-    for name, metric in metrics_for(found, card.error_costs).items():
-        held_out = in_blocks(found, metric)
-        constant = cheapest_class(held_out.splits, costs) if name == "cost" else None
+def _score_table(labelled: LabelledPredictions, card: Card) -> pd.DataFrame:
+    rows, costs = [], costs_by_class(card.error_costs, labelled.classes)
+    for name, metric in metrics_for(labelled, card.error_costs).items():
+        fold_scores = in_blocks(labelled, metric)
+        baseline_class = cheapest_class(fold_scores.splits, costs) if name == "cost" else None
         expected = card.estimate[name].value if name in card.estimate else np.nan
-        rows.append({"metric": name, **scores(held_out, constant), "expected": expected})
+        rows.append({"metric": name, **scores(fold_scores, baseline_class), "expected": expected})
     return pd.DataFrame(rows).astype({"expected": float})
 
 
@@ -72,7 +74,7 @@ def evaluate(
     with about_file(name_of(X)):
         rows = LabelledRows.read(X, y, reading or ReadOptions(), card, card.classes)
         subgroups = subgroups_of(rows, by) if by else None
-        found, features = rows.answered(model)
-    seen = seen_share(card.sketch, features) if card.sketch else None
-    apart = None if subgroups is None else by_subgroup(found, subgroups)
-    return Evaluation(found, _scores(found, card), rows.raw.warnings, seen, apart)
+        labelled, features = rows.predict_with(model)
+    overlap = seen_share(card.sketch, features) if card.sketch else None
+    errors = None if subgroups is None else by_subgroup(labelled, subgroups)
+    return Evaluation(labelled, _score_table(labelled, card), rows.raw.warnings, overlap, errors)

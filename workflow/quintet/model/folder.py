@@ -1,4 +1,4 @@
-"""The files of a saved model, which are replaced together, and the card's record of them."""
+"""Replace the files of a saved model together, and check them against its card."""
 
 import hashlib
 import shutil
@@ -33,7 +33,7 @@ def checked_bytes(path: Path, card: Card) -> bytes:
 
 
 def holds_model(folder: Path) -> bool:
-    """Whether it has any file of a model, whole or not, and not just placeholders."""
+    """Say whether a folder has any file of a model, whole or not, other than placeholders."""
     with suppress(QuintetError):
         try:
             store.read_json(folder / CARD)
@@ -42,18 +42,18 @@ def holds_model(folder: Path) -> bool:
     return any((folder / name).is_file() for name in (CARD, GRAPH, PICKLE))
 
 
-def _kept(folder: Path, earlier: Path) -> Path:
-    """Copy a model to a new folder in `earlier`, named by when it was made."""
+def _archive_model(folder: Path, archive: Path) -> Path:
+    """Copy a model to a new folder in the `archive`, named by when the model was made."""
     present = [folder / name for name in FILES if (folder / name).is_file()]
-    made = time.strftime("%Y-%m-%d-%H%M%S", time.gmtime(present[0].stat().st_mtime))
-    places = (earlier / (f"{made}-{number}" if number else made) for number in count())
-    place = next(place for place in places if not place.exists())
-    with disk.writing(place):
-        scratch = place.with_name(f"{disk.SCRATCH}{place.name}")
+    stamp = time.strftime("%Y-%m-%d-%H%M%S", time.gmtime(present[0].stat().st_mtime))
+    candidates = (archive / (f"{stamp}-{number}" if number else stamp) for number in count())
+    destination = next(destination for destination in candidates if not destination.exists())
+    with disk.writing(destination):
+        scratch = destination.with_name(f"{disk.SCRATCH}{destination.name}")
         scratch.mkdir(parents=True, exist_ok=True)
         for file in present:
             shutil.copy2(file, scratch)
-        return scratch.rename(place)
+        return scratch.rename(destination)
 
 
 def write_model(folder: Path, files: Mapping[str, bytes], earlier: Path) -> Path | None:
@@ -65,7 +65,7 @@ def write_model(folder: Path, files: Mapping[str, bytes], earlier: Path) -> Path
     with ExitStack() as staged:
         for name in (name for name in FILES if name in files):  # so the card is renamed last
             staged.enter_context(disk.atomic(folder / name)).write_bytes(files[name])
-        kept = _kept(folder, earlier) if replaced else None
+        archived = _archive_model(folder, earlier) if replaced else None
     for name in (name for name in FILES if replaced and name not in files):
         (folder / name).unlink(missing_ok=True)
-    return kept
+    return archived

@@ -1,4 +1,4 @@
-"""Labelled rows from a file or a frame, and a saved model's answers for them."""
+"""Read labelled rows from a file or a frame, and get a saved model's predictions for them."""
 
 import os
 from collections.abc import Sequence
@@ -29,41 +29,43 @@ def is_file(rows: Any) -> bool:
 
 
 def name_of(rows: Any) -> str:
-    """For a message."""
+    """Name a file or a table for an error message."""
     return str(rows) if is_file(rows) else "X"
 
 
-def as_known(written: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Each label as it is spelt among the `known`, or else as it is."""
-    vocabulary = Vocabulary(known)
-    matches = (vocabulary.matches(w) or vocabulary.matches(w.removesuffix(".")) for w in written)
-    return [own[0] if len(own) == 1 else w for own, w in zip(matches, written, strict=True)]
+def as_known(labels: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """Respell each label as the class that it matches, and leave any other as it is."""
+    vocabulary = Vocabulary(classes)
+    matches = (vocabulary.matches(w) or vocabulary.matches(w.removesuffix(".")) for w in labels)
+    return [match[0] if len(match) == 1 else w for match, w in zip(matches, labels, strict=True)]
 
 
-def _codes(labels: pd.Series, known: list[str], notes: list[str]) -> tuple[np.ndarray, list[str]]:
-    """Positions in the known classes, followed by those that the model never saw."""
-    rows, written = pd.factorize(labels.astype("str"))
-    names = as_known(list(written), known)
-    new = [name for name in dict.fromkeys(names) if name not in known]
-    if len(new) == len(set(names)) or len(new) > MAX_CLASSES:
+def _encode_labels(
+    labels: pd.Series, known_classes: list[str], notes: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Encode labels as positions in the known classes, followed by any that the model never saw."""
+    distinct_codes, distinct = pd.factorize(labels.astype("str"))
+    names = as_known(list(distinct), known_classes)
+    unseen = [name for name in dict.fromkeys(names) if name not in known_classes]
+    if len(unseen) == len(set(names)) or len(unseen) > MAX_CLASSES:
         raise DatasetError(
-            f"column '{labels.name}' has labels such as {listed(new[:3])}, but the model's are "
-            f"{listed(known)}. Spell them alike, or name another column with --target."
+            f"column '{labels.name}' has labels such as {listed(unseen[:3])}, but the model's are "
+            f"{listed(known_classes)}. Spell them alike, or name another column with --target."
         )
-    classes = [*known, *new]
-    codes = pd.Index(classes).get_indexer(names)[rows]
-    if new:
+    classes = [*known_classes, *unseen]
+    codes = pd.Index(classes).get_indexer(names)[distinct_codes]
+    if unseen:
         notes.append(
-            f"{(codes >= len(known)).sum()} row(s) have a label that the model never saw "
-            f"({listed(new)}). They count as errors."
+            f"{(codes >= len(known_classes)).sum()} row(s) have a label that the model never saw "
+            f"({listed(unseen)}). They count as errors."
         )
     return codes, classes
 
 
-def _labels(raw: RawTable, wanted: str, known: list[str]) -> pd.Series:
-    """A word such as `NA` is a class if training took it for one."""
-    column = raw.frame[require_column(wanted, list(raw.frame), "--target")]
-    words = {name.lower() for name in known} & {*NA_WORDS, *NOT_A_NUMBER}
+def _read_target(raw: RawTable, target: str, classes: list[str]) -> pd.Series:
+    """Read the labels that are present. A word such as `NA` is a class if it was in training."""
+    column = raw.frame[require_column(target, list(raw.frame), "--target")]
+    words = {name.lower() for name in classes} & {*NA_WORDS, *NOT_A_NUMBER}
     meaning = "class" if column.astype("str").str.lower().isin(words).any() else "missing"
     labels = read_labels(column, raw.frame, meaning, raw.warnings).dropna()
     if labels.empty:
@@ -73,16 +75,16 @@ def _labels(raw: RawTable, wanted: str, known: list[str]) -> pd.Series:
     return labels
 
 
-def _weights(
-    raw: RawTable, rows: pd.Index, reading: ReadOptions, trained: str | None
+def _read_weights(
+    raw: RawTable, rows: pd.Index, options: ReadOptions, trained: str | None
 ) -> pd.Series | None:
-    """From the column that is named, or else the one of training, or else an ARFF file's own."""
+    """Read weights from the named column, or else that of training, or else an ARFF file's own."""
     names, weights = list(raw.frame), raw.weights
-    if reading.weight == NO_COLUMN and NO_COLUMN not in names:
+    if options.weight == NO_COLUMN and NO_COLUMN not in names:
         return None
-    name = require_column(reading.weight, names, "weight") if reading.weight else None
+    name = require_column(options.weight, names, "weight") if options.weight else None
     if name := name or (trained and find_column(trained, names)):
-        weights = row_metadata.read_weights(raw.frame.loc[rows, name], raw, reading)
+        weights = row_metadata.read_weights(raw.frame.loc[rows, name], raw, options)
     if weights is not None:
         raw.warnings.append(
             f"Rows count by '{weights.name}', in the scores and in each class's rows."
@@ -94,15 +96,12 @@ def _weights(
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """The cells of the rows that have a label and a weight. `truth` is positions in `classes`.
-
-    `inputs` are the same rows in the types that the user gave.
-    """
+    """The cells of the rows that have a label and a weight."""
 
     raw: RawTable
-    reading: ReadOptions
-    inputs: pd.DataFrame
-    truth: np.ndarray
+    options: ReadOptions
+    inputs: pd.DataFrame  # the same rows, in the types that the user gave
+    truth: np.ndarray  # positions in `classes`
     classes: list[str]
     positive: int | None
     weights: np.ndarray | None
@@ -110,46 +109,45 @@ class LabelledRows:
 
     @classmethod
     def read(
-        cls, rows: Any, y: Any, reading: ReadOptions, card: Card, known: list[str]
+        cls, rows: Any, y: Any, options: ReadOptions, card: Card, known_classes: list[str]
     ) -> "LabelledRows":
-        """The labels are `y`, or in `reading.target`, or in the column that the `card` names."""
-        wanted = reading.target or card.target
+        """Read a file or a frame, labelled by `y`, `options.target` or else the card's target."""
+        target = options.target or card.target
         if is_file(rows):
             keep, frame = KeptRows(subheaders=not card.table_schema.subheaders), None
-            raw = files.read(Path(rows), reading, [*card.columns, wanted], keep)
+            raw = files.read(Path(rows), options, [*card.columns, target], keep)
         else:
             frame = as_frame(rows)
             raw = RawTable(declared_cells(frame.infer_objects()))
         if y is not None:
             if len(y) != len(raw.frame):
                 raise DatasetError(f"has {len(raw.frame)} rows, and y {len(y)}. Give one each.")
-            raw.frame[wanted] = declared_cells(pd.DataFrame({"y": list(y)}))["y"].array
-        labels = _labels(raw, wanted, known)
-        if (weights := _weights(raw, labels.index, reading, card.weight)) is not None:
+            raw.frame[target] = declared_cells(pd.DataFrame({"y": list(y)}))["y"].array
+        labels = _read_target(raw, target, known_classes)
+        if (weights := _read_weights(raw, labels.index, options, card.weight)) is not None:
             labels, weights = labels[weights > 0], weights[weights > 0].to_numpy()
-        inputs = (raw.inputs if frame is None else frame.set_axis(raw.frame.index)).loc[
-            labels.index
-        ]
+        inputs = raw.inputs if frame is None else frame.set_axis(raw.frame.index)
+        inputs = inputs.loc[labels.index]
         raw = replace(raw, frame=raw.frame.loc[labels.index])
-        truth, classes = _codes(labels, known, raw.warnings)
+        truth, classes = _encode_labels(labels, known_classes, raw.warnings)
         group = card.group and find_column(card.group, list(raw.frame))
         groups = row_metadata.read_groups(raw.frame[group]).to_numpy() if group else None
         positive = positive_class(card.positive, truth, classes)
-        return cls(raw, reading, inputs, truth, classes, positive, weights, groups)
+        return cls(raw, options, inputs, truth, classes, positive, weights, groups)
 
-    def answered(self, model: Model) -> tuple[LabelledPredictions, pd.DataFrame]:
-        """With the model's columns as it read them."""
-        reader = model.reader.overridden(self.reading)
+    def predict_with(self, model: Model) -> tuple[LabelledPredictions, pd.DataFrame]:
+        """Return a model's predictions for these rows, and the features as it read them."""
+        reader = model.reader.overridden(self.options)
         features = reader.read_block(self.inputs, checker := reader.checker()).features
         notes = checker.notes(model.accept_shift)
         self.raw.warnings.extend(note for note in notes if note not in self.raw.warnings)
-        labels, given = model.answer(features)
+        labels, probabilities = model.answer(features)
         codes = pd.Index(self.classes).get_indexer(as_known(model.card.classes, self.classes))
-        said = Prediction(
+        prediction = Prediction(
             codes[pd.Index(model.classes_).get_indexer(labels)],
-            given @ np.eye(len(self.classes))[codes],
+            probabilities @ np.eye(len(self.classes))[codes],
         )
-        found = LabelledPredictions(
-            self.truth, said, self.classes, self.positive, self.weights, self.groups
+        labelled = LabelledPredictions(
+            self.truth, prediction, self.classes, self.positive, self.weights, self.groups
         )
-        return found, features
+        return labelled, features

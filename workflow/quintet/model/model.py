@@ -1,4 +1,4 @@
-"""The model: its schema, its card, and what answers."""
+"""Define `Model`, which reads rows by its card's schema and answers them."""
 
 import pickle
 import warnings
@@ -28,11 +28,11 @@ from quintet.model.serving.compiled_model import Answer, CompiledModel
 from quintet.settings import Settings
 from quintet.versions import mismatch
 
-_OF_PROBABILITIES = ("log_loss", "brier", "roc_auc", "average_precision")
+_PROBABILITY_METRICS = ("log_loss", "brier", "roc_auc", "average_precision")
 
 
 class Model:
-    """What `quintet.load` returns.
+    """A fitted model with its card, as `quintet.load` returns it.
 
     Its methods take a pandas or polars frame, a list of dicts, or one row as a dict. A row with no
     values gets None as its label and NaN as its probabilities.
@@ -44,7 +44,7 @@ class Model:
     def __init__(
         self, card: Card, graph: bytes | None, ensemble: Any = None, folder: Path | None = None
     ) -> None:
-        """The `graph` answers if there is one. Without an `ensemble`, that is in the `folder`."""
+        """Answer by the `graph` if there is one. A missing `ensemble` is loaded from `folder`."""
         self.card, self.graph, self._ensemble = card, graph, ensemble
         self.folder = folder and folder.absolute()
         self.reader = RowReader(card.table_schema, card.profile)
@@ -64,13 +64,13 @@ class Model:
         vars(self).update(state["choices"])
 
     @classmethod
-    def load(cls, place: disk.StrPath, reading: ReadOptions | None = None) -> Self:
-        """Open a model's folder. `reading` may override its decimal mark and its order of dates."""
-        folder = Path(place)
+    def load(cls, path: disk.StrPath, options: ReadOptions | None = None) -> Self:
+        """Open a model's folder. `options` may override its decimal mark and order of dates."""
+        folder = Path(path)
         folder = folder.parent if folder.name in (CARD, GRAPH, PICKLE) else folder
         if not (folder / CARD).is_file():
             raise QuintetError(
-                f"{place}: no such model. Give the folder with its {CARD}, or build one with "
+                f"{path}: no such model. Give the folder with its {CARD}, or build one with "
                 "`quintet fit`."
             )
         if not store.is_stored(folder / CARD):
@@ -83,10 +83,10 @@ class Model:
                 graph = checked_bytes(folder / GRAPH, card)
             else:
                 warnings.warn(f"{folder / GRAPH} is missing, so {PICKLE} is used.", stacklevel=3)
-        schema = card.table_schema.overridden(reading or ReadOptions())
+        schema = card.table_schema.overridden(options or ReadOptions())
         return cls(card.updated(table_schema=schema), graph, folder=folder)
 
-    def _pickled(self) -> bytes:
+    def _checked_pickle(self) -> bytes:
         """Pickle the pipeline, and make sure that it loads again and answers alike."""
         try:
             content = pickle.dumps(self.pipeline, protocol=5)
@@ -108,7 +108,7 @@ class Model:
         self, folder: Path, earlier: Path, page: Callable[[Card], str] | None = None
     ) -> Path | None:
         """Write the model's files, and return where in `earlier` any model before it is kept."""
-        files = {PICKLE: self._pickled()} | ({GRAPH: self.graph} if self.graph else {})
+        files = {PICKLE: self._checked_pickle()} | ({GRAPH: self.graph} if self.graph else {})
         self.card = self.card.updated(files={name: file_record(files[name]) for name in files})
         files[CARD] = store.json_text(self.card.to_json()).encode()
         files |= {PAGE: page(self.card).encode()} if page else {}
@@ -145,7 +145,7 @@ class Model:
         """The position of the class of interest in `classes_`."""
         return self.card.classes.index(self.card.positive) if self.card.positive else None
 
-    def _lacking(self, key: str) -> QuintetError:
+    def _missing_key_error(self, key: str) -> QuintetError:
         return QuintetError(
             f"{self.folder or 'The model'}: its card lacks the `{key}` that this needs. Fit the "
             "model again."
@@ -156,13 +156,13 @@ class Model:
         card, held_out = self.card, self.card.held_out
         rule = DecisionRule.of(settings, card.classes, self.positive)
         if rule.top and not held_out:
-            raise self._lacking("held_out")
-        spread = np.outer(held_out.percentiles if held_out else [], np.ones(len(card.classes)))
-        self.decision = rule.decision(spread)
+            raise self._missing_key_error("held_out")
+        percentiles = np.outer(held_out.percentiles if held_out else [], np.ones(len(card.classes)))
+        self.decision = rule.decision(percentiles)
         self.card = card.updated(
             **rule.describe(self.decision)._asdict(),
             estimate={
-                name: card.estimate[name] for name in _OF_PROBABILITIES if name in card.estimate
+                name: card.estimate[name] for name in _PROBABILITY_METRICS if name in card.estimate
             },
             held_out=held_out and held_out.updated(answers={}),
         )
@@ -170,22 +170,22 @@ class Model:
     @cached_property
     def reference(self) -> Reference:
         if not self.card.reference:
-            raise self._lacking("reference")
+            raise self._missing_key_error("reference")
         return Reference(self.card.reference, self.card.table_schema)
 
-    def _decided(self, answer: Answer) -> Answer:
+    def _apply_decision(self, answer: Answer) -> Answer:
         if self.decision is None:
             return answer
         return self.classes_[decide(answer[1], self.decision).labels], answer[1]
 
     def answer(self, features: pd.DataFrame) -> Answer:
         """Give the labels and the probabilities of a typed table."""
-        return self._decided((self.compiled or self.ensemble).answer(features))
+        return self._apply_decision((self.compiled or self.ensemble).answer(features))
 
     def answer_rows(self, rows: TypedRows, probabilities: bool = True) -> Answer:
         """Answer rows that were read. Without `probabilities`, a vote may ask fewer members."""
         if self.compiled:
-            return self._decided(self.compiled.answer_rows(rows))
+            return self._apply_decision(self.compiled.answer_rows(rows))
         if probabilities or self.decision:
             return self.answer(rows.features)
         return self.ensemble.predict(rows.features), np.empty((len(rows.index), 0))
@@ -193,19 +193,20 @@ class Model:
     def ask(self, X: Any, probabilities: bool = True, guess: bool = False) -> Answer:
         """Read, check and answer a user's rows. With `guess`, even empty rows are answered."""
         if self.compiled and (answer := self.compiled.answer_plain_row(X)):
-            return self._decided(answer)
+            return self._apply_decision(answer)
         rows = self.reader.read(X, self.accept_shift)
-        labels, given = self.answer_rows(rows, probabilities)
+        labels, distributions = self.answer_rows(rows, probabilities)
         if guess or not rows.blank.any():
-            return labels, given
-        return np.where(rows.blank, None, labels), np.where(rows.blank[:, None], np.nan, given)  # type: ignore[call-overload]
+            return labels, distributions
+        labels = np.where(rows.blank, None, labels)  # type: ignore[call-overload]
+        return labels, np.where(rows.blank[:, None], np.nan, distributions)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The predicted label of each row."""
+        """Predict the label of each row."""
         return self.ask(X, probabilities=False)[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        """Predict probabilities of shape (rows, classes), in the order of `classes_`."""
         return self.ask(X)[1]
 
     def reasons_of(self, rows: TypedRows) -> pd.DataFrame:
@@ -220,7 +221,7 @@ class Model:
         return values.mask(np.broadcast_to(rows.blank[:, None], values.shape))
 
     def reasons(self, X: Any) -> pd.DataFrame:
-        """What each column adds to each row's probability, as Shapley values.
+        """Compute what each column adds to each row's probability, as Shapley values.
 
         The frame has a column for each input, and `(base)` for the probability of a usual row. A
         row sums to the probability of `positive`, or without such a class, to that of the answer.
@@ -241,5 +242,5 @@ class Model:
         return shares_of(self.importance, self.card.columns, self.card.table_schema.sources)
 
     def score(self, X: Any, y: Any) -> float:
-        """The share of rows whose predicted label is the one in `y`."""
+        """Compute the share of rows whose predicted label is the one in `y`."""
         return float(np.mean(self.predict(X) == np.asarray(y)))

@@ -1,4 +1,4 @@
-"""Whether the rows in some bins have moved from how they were spread in training."""
+"""Test whether the spread of rows over some bins has moved since training."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+# Both were chosen by judgement.
 _MOST_CASES = 5000  # with more, differences that are too small to matter would count
-_CUTS = 8
+_CUTS = 8  # more cuts locate a shift better, but each is one more test to correct for
 
 
 class BinShift(NamedTuple):
@@ -22,32 +23,35 @@ class BinShift(NamedTuple):
     p: float
 
 
-def sets_of_bins(values: int, further: int, ordered: bool) -> np.ndarray:
-    """Of shape (sets, bins). Ordered values give their lower parts, and their middles."""
-    each = np.eye(values + further, dtype=bool)
+def sets_of_bins(values: int, extra: int, ordered: bool) -> np.ndarray:
+    """List the sets of bins to test, as a mask of shape (sets, bins).
+
+    Unordered bins are tested singly. Ordered ones give their lower parts and their middles.
+    """
+    singles = np.eye(values + extra, dtype=bool)
     if not ordered:
-        return each
-    place = np.arange(values + further)
+        return singles
+    position = np.arange(values + extra)
     cuts = np.unique(np.linspace(1, values - 1, _CUTS).round()) if values > 1 else np.empty(0)
-    lower, upper = place < cuts[:, None], (place >= cuts[:, None]) & (place < values)
+    lower, upper = position < cuts[:, None], (position >= cuts[:, None]) & (position < values)
     middles = upper[: len(cuts) // 2] & lower[::-1][: len(cuts) // 2]
-    return np.vstack([lower, upper[-1:], middles, each[values:]])
+    return np.vstack([lower, upper[-1:], middles, singles[values:]])
 
 
 def movement(
     before: np.ndarray, now: np.ndarray, sets: np.ndarray, cases: Sequence[float], leeway: float = 0
 ) -> BinShift:
-    """From counts by bin, which stand for so many independent `cases`, before and now.
+    """Find the set of bins whose share of the counts changed most clearly.
 
-    Each set gets Fisher's exact test, which holds for a batch of any size, on as much of its
-    change as exceeds the `leeway`.
+    The counts stand for so many independent `cases`, before and now. Each set gets Fisher's exact
+    test, which holds for a batch of any size, on as much of its change as exceeds the `leeway`.
     """
     old, new = (sets @ counts / np.sum(counts) for counts in (before, now))
-    first, second = (int(np.clip(count, 1, _MOST_CASES)) for count in cases)
-    tested = new - np.clip(new - old, -leeway, leeway)
-    had, has = np.rint(old * first), np.rint(tested * second)
-    had, has = np.where(new < old, [first - had, second - has], [had, has])
-    p = 2 * scipy.stats.hypergeom.sf(has - 1, first + second, had + has, second)
+    n_old, n_new = (int(np.clip(count, 1, _MOST_CASES)) for count in cases)
+    discounted = new - np.clip(new - old, -leeway, leeway)
+    k_old, k_new = np.rint(old * n_old), np.rint(discounted * n_new)
+    k_old, k_new = np.where(new < old, [n_old - k_old, n_new - k_new], [k_old, k_new])
+    p = 2 * scipy.stats.hypergeom.sf(k_new - 1, n_old + n_new, k_old + k_new, n_new)
     best = np.lexsort((-np.abs(new - old), p.clip(1e-12)))[0]
-    tried = max(1, int(np.count_nonzero(old + new)))
-    return BinShift(sets[best], old[best], new[best], min(1, p[best] * tried))
+    tests = max(1, int(np.count_nonzero(old + new)))
+    return BinShift(sets[best], old[best], new[best], min(1, p[best] * tests))

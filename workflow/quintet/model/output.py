@@ -25,7 +25,7 @@ from quintet.model.folder import FILES, holds_model
 
 Parts = Iterable[pd.DataFrame]
 _SHEET_ROWS = 2**20  # Excel's limit, with the header
-_EXACT_IN_A_SHEET = 10**15  # Excel keeps fifteen digits of a number
+_SHEET_INTEGER_LIMIT = 10**15  # Excel keeps fifteen digits of a number
 
 
 def _is_training_table(path: Path, card: Card) -> bool:
@@ -34,8 +34,8 @@ def _is_training_table(path: Path, card: Card) -> bool:
         return True
     with suppress(QuintetError):
         names = list(next(read_blocks(path, ReadOptions(), card.columns)).frame)
-        wanted = [*card.columns, card.target]
-        return "prediction" not in names and all(find_column(name, names) for name in wanted)
+        required = [*card.columns, card.target]
+        return "prediction" not in names and all(find_column(name, names) for name in required)
     return False
 
 
@@ -65,7 +65,7 @@ def refuse_to_overwrite(output: Path, inputs: Sequence[Path], card: Card) -> Non
     raise QuintetError(f"{output}: {cause}, and would be lost. Choose another --output.")
 
 
-def _as_text(part: pd.DataFrame) -> pd.DataFrame:
+def _nested_as_text(part: pd.DataFrame) -> pd.DataFrame:
     """Write a Parquet file's lists and bytes as they would be read again."""
     kinds = {name: getattr(kind, "type", None) for name, kind in part.dtypes.items()}
     nested = [name for name, kind in kinds.items() if kind in (list, bytes)]
@@ -78,9 +78,9 @@ def _write_text(separator: str, file: IO[bytes] | gzip.GzipFile, parts: Parts) -
         file.write(text.encode(errors="replace"))
 
 
-def _write_packed(separator: str, file: IO[bytes], parts: Parts) -> None:
-    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-        _write_text(separator, packed, parts)
+def _write_gzip(separator: str, file: IO[bytes], parts: Parts) -> None:
+    with gzip.GzipFile("", "wb", 6, file, mtime=0) as compressed:
+        _write_text(separator, compressed, parts)
 
 
 def _write_parquet(file: IO[bytes], parts: Parts) -> None:
@@ -102,7 +102,7 @@ def _sheet_cell(sheet: Any, value: Any) -> Any:
 
     if pd.isna(value) is True:
         return None
-    if isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXACT_IN_A_SHEET):
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < _SHEET_INTEGER_LIMIT):
         return value
     cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
     cell.data_type = "s"
@@ -131,7 +131,7 @@ def _writer_for(path: Path | None) -> tuple[Callable[[IO[bytes], Parts], None], 
     name = path.name.lower() if path else ""
     ending = Path(name.removesuffix(".gz")).suffix
     if ending in ("", ".csv", ".tsv", ".txt") or (path and path.exists() and not path.is_file()):
-        write = _write_packed if name.endswith(".gz") else _write_text
+        write = _write_gzip if name.endswith(".gz") else _write_text
         return partial(write, "\t" if ending == ".tsv" else ","), True
     if name.endswith((".parquet", ".xlsx")):
         return _write_parquet if ending == ".parquet" else _write_workbook, False
@@ -174,12 +174,12 @@ def write_predictions(path: Path | None, parts: Parts, exact: bool) -> bool:
     """Write a table's parts, and say whether any text got an apostrophe to keep it from running."""
     (write, as_text), escaped = _writer_for(path), []
 
-    def inert(part: pd.DataFrame) -> pd.DataFrame:
+    def escape_formulas(part: pd.DataFrame) -> pd.DataFrame:
         part, changed = csv_io.inert(part)
         escaped.append(changed)
         return part
 
     with whole_or_nothing(path) as file:
-        parts = map(_as_text, parts) if as_text else parts
-        write(file, map(inert, parts) if as_text and not exact else parts)
+        parts = map(_nested_as_text, parts) if as_text else parts
+        write(file, map(escape_formulas, parts) if as_text and not exact else parts)
     return any(escaped)

@@ -1,4 +1,4 @@
-"""A model as a scikit-learn pipeline, which is what `model.pkl` holds."""
+"""Wrap a model as a scikit-learn pipeline, which is what `model.pkl` holds."""
 
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from quintet.data.reader import RowReader
 
 
 class SchemaTransformer(TransformerMixin, BaseEstimator):
-    """Reads and checks rows by a schema that training has fixed."""
+    """A transformer that reads and checks rows by a schema that training has fixed."""
 
     def __init__(self, reader: RowReader, accept_shift: bool = False) -> None:
         self.reader = reader

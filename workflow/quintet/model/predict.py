@@ -14,31 +14,31 @@ from quintet.errors import about_file
 from quintet.model.model import Model
 from quintet.model.reasons import leading
 
-_MOST_NOTES = 50
+_MOST_NOTES = 50  # keeps a messy file from flooding the terminal; chosen by judgement
 
 
 def answers_for(model: Model, rows: TypedRows, probabilities: bool) -> pd.DataFrame:
     """Make a `prediction` column, and with `probabilities` a column `p:<class>` for each class."""
-    (labels, given), classes = model.answer_rows(rows, probabilities), model.card.classes
+    (labels, distributions), classes = model.answer_rows(rows, probabilities), model.card.classes
     if labels.dtype == bool:  # as the training file spelt them
         labels = np.array(classes, object)[labels.astype(int)]
-    columns = {f"p:{name}": given[:, i] for i, name in enumerate(classes) if probabilities}
+    columns = {f"p:{name}": distributions[:, i] for i, name in enumerate(classes) if probabilities}
     return pd.DataFrame({"prediction": pd.array(labels), **columns}, rows.index)
 
 
 def typed_blocks(
-    model: Model, path: Path, reading: ReadOptions, checker: ShiftChecker, notes: list[str]
+    model: Model, path: Path, options: ReadOptions, checker: ShiftChecker, notes: list[str]
 ) -> Iterator[tuple[RawTable, TypedRows]]:
-    """Read a file in parts, each as its cells and as typed rows. Doubts go to the `notes`."""
-    for raw, rows in model.reader.overridden(reading).read_file(path, reading, checker):
-        notes += [one for one in raw.warnings if one not in notes][: _MOST_NOTES - len(notes)]
+    """Read a file in parts, each as its cells and as typed rows. Warnings go to the `notes`."""
+    for raw, rows in model.reader.overridden(options).read_file(path, options, checker):
+        notes += [note for note in raw.warnings if note not in notes][: _MOST_NOTES - len(notes)]
         yield raw, rows
 
 
 def predict_blocks(
     model: Model,
     path: Path,
-    reading: ReadOptions,
+    options: ReadOptions,
     keep: Sequence[str],
     probabilities: bool,
     notes: list[str],
@@ -48,17 +48,17 @@ def predict_blocks(
 
     Whether the rows fit the model is known after the last part, and so are the `notes`.
     """
-    checker = model.reader.overridden(reading).checker()
+    checker = model.reader.overridden(options).checker()
     with about_file(path):
-        for raw, rows in typed_blocks(model, path, reading, checker, notes):
+        for raw, rows in typed_blocks(model, path, options, checker, notes):
             names, answers = list(raw.frame), answers_for(model, rows, probabilities)
             if reasons:
                 cells = raw.frame[rows.schema.find_columns(names)].astype("str")
                 answers = answers.join(leading(model.reasons_of(rows), cells, reasons))
             if rows.blank.any():
                 answers = answers[~rows.blank].reindex(rows.index)
-            kept = dict.fromkeys(require_column(name, names, "--keep") for name in keep)
-            cells = (raw.frame if raw.verbatim is None else raw.verbatim)[list(kept)]
+            kept_columns = dict.fromkeys(require_column(name, names, "--keep") for name in keep)
+            cells = (raw.frame if raw.verbatim is None else raw.verbatim)[list(kept_columns)]
             cells = cells.rename(columns={name: f"earlier {name}" for name in answers})
             yield pd.concat([cells, answers], axis=1)
         notes += checker.notes(model.accept_shift)[:_MOST_NOTES]

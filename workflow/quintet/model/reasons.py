@@ -1,10 +1,10 @@
-"""Shapley values of a row's columns, for the probability of the whole ensemble.
+"""Compute the Shapley values of a row's columns, for the probability of the whole ensemble.
 
-A made-up row is turned into the row to explain, one column at a time, and each column is credited
-with the change that it makes. That is done in one order and then in its reverse, which is exact
-for columns that interact in pairs. Each made-up row has an order of its own, so one pass over them
-averages over the orders as well. The changes of any pass add up to the whole difference, so the
-values sum to the answer exactly.
+A background row is turned into the row to explain, one column at a time, and each column is
+credited with the change that it makes. That is done in one order and then in its reverse, which is
+exact for columns that interact in pairs. Each background row has an order of its own, so one pass
+over them averages over the orders as well. The changes of any pass add up to the whole difference,
+so the values sum to the answer exactly.
 """
 
 import numpy as np
@@ -14,11 +14,11 @@ from quintet.model.mixtures import RowMixtures
 from quintet.model.reference import Answerer
 
 BASE = "(base)"
-_STEPS_AT_ONCE = 200_000
+_STEPS_AT_ONCE = 200_000  # trades memory against the number of calls; chosen by judgement
 
 
-def _orders(count: int, width: int) -> np.ndarray:
-    """The same for every row, so that its reasons do not depend on the batch that it is in."""
+def _column_orders(count: int, width: int) -> np.ndarray:
+    """Draw column orders and their reverses, from a fixed seed so that the batch has no effect."""
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(width), (count, 1)), axis=1)
     return np.vstack([orders, orders[:, ::-1]])
 
@@ -26,30 +26,33 @@ def _orders(count: int, width: int) -> np.ndarray:
 def _contributions(
     mixtures: RowMixtures, orders: np.ndarray, start: np.ndarray, end: np.ndarray, code: np.ndarray
 ) -> np.ndarray:
-    """`start` has the made-up rows' probabilities, `end` the rows' own of their class `code`."""
+    """Average the change that each column makes on the walks from the background to each row.
+
+    `start` has the background's probabilities, and `end` each row's own of its class `code`.
+    """
     (passes, width), ranks = orders.shape, orders.argsort(axis=1)
-    row, one = np.divmod(np.arange(len(end) * passes), passes)
-    other = one % len(start)
-    changes = np.take_along_axis(mixtures.differ(row, other), orders[one], axis=1)
+    row, order = np.divmod(np.arange(len(end) * passes), passes)
+    origin = order % len(start)
+    changes = np.take_along_axis(mixtures.differ(row, origin), orders[order], axis=1)
     done = changes.cumsum(axis=1)
-    path = np.where(done == done[:, -1:], end[row, None], start[other, code[row], None])
+    path = np.where(done == done[:, -1:], end[row, None], start[origin, code[row], None])
     walk, step = np.nonzero(changes & (done < done[:, -1:]))  # the last step gives the row itself
     for first in range(0, len(walk), mixtures.at_once):
         w, s = walk[first : first + mixtures.at_once], step[first : first + mixtures.at_once]
-        given = mixtures.probabilities(row[w], other[w], ranks[one[w]] <= s[:, None])
-        path[w, s] = given[np.arange(len(w)), code[row[w]]]
+        mixed = mixtures.probabilities(row[w], origin[w], ranks[order[w]] <= s[:, None])
+        path[w, s] = mixed[np.arange(len(w)), code[row[w]]]
     latest = np.maximum.accumulate(np.where(changes, np.arange(1, width + 1), 0), axis=1)
-    path = np.column_stack([start[other, code[row]], path])
+    path = np.column_stack([start[origin, code[row]], path])
     gains = np.diff(np.take_along_axis(path, latest, axis=1), prepend=path[:, :1])
-    by_column = np.take_along_axis(gains, ranks[one], axis=1)
+    by_column = np.take_along_axis(gains, ranks[order], axis=1)
     return np.asarray(by_column.reshape(len(end), passes, width).mean(axis=1))
 
 
 def shapley_values(
     answer: Answerer, rows: pd.DataFrame, background: pd.DataFrame, codes: np.ndarray
 ) -> pd.DataFrame:
-    """A column for each of the `rows`' own, and `BASE`. `codes` are the classes to explain."""
-    orders, start = _orders(*background.shape), answer(background)[1].astype(float)
+    """Tabulate each column's Shapley value, and `BASE`. `codes` are the classes to explain."""
+    orders, start = _column_orders(*background.shape), answer(background)[1].astype(float)
     size, parts = max(1, _STEPS_AT_ONCE // orders.size), [np.empty((0, rows.shape[1]))]
     for first in range(0, len(rows), size):
         block, code = rows[first : first + size], codes[first : first + size]
@@ -62,11 +65,11 @@ def shapley_values(
 
 
 def leading(reasons: pd.DataFrame, cells: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Each row's largest contributions of either sign, with their columns and their `cells`."""
+    """List each row's largest contributions of either sign, with their columns and `cells`."""
     values, rows = reasons.to_numpy()[:, :-1], np.arange(len(reasons))
-    found: dict[str, np.ndarray] = {}
-    names, written = np.array(reasons.columns), cells.to_numpy(object)
-    for rank, own in enumerate(np.argsort(-np.abs(values), axis=1, kind="stable").T[:count], 1):
-        found |= {f"reason_{rank}": names[own], f"value_{rank}": written[rows, own]}
-        found[f"contribution_{rank}"] = values[rows, own].round(6)
-    return pd.DataFrame(found, reasons.index)
+    table: dict[str, np.ndarray] = {}
+    names, cell_values = np.array(reasons.columns), cells.to_numpy(object)
+    for rank, column in enumerate(np.argsort(-np.abs(values), axis=1, kind="stable").T[:count], 1):
+        table |= {f"reason_{rank}": names[column], f"value_{rank}": cell_values[rows, column]}
+        table[f"contribution_{rank}"] = values[rows, column].round(6)
+    return pd.DataFrame(table, reasons.index)

@@ -1,8 +1,8 @@
-"""What the training table looks like, without any of its rows: the card's `reference`.
+"""Summarise the training table without keeping any of its rows, as the card's `reference`.
 
 Each column has bins and their counts, which `check` compares new rows with. There are also some
-made-up rows, against which a row's reasons are measured. Each is pieced together from ten alike
-training rows, and has only values that five rows share or that stand for a bin of five.
+made-up background rows, against which a row's reasons are measured. Each is pieced together from
+ten similar training rows, and has only values that five rows share or that stand for a bin of five.
 """
 
 import re
@@ -21,47 +21,49 @@ from quintet.data.dataset import Dataset
 from quintet.model.card import ColumnReference, ReferenceRecord
 
 Answerer = Callable[[pd.DataFrame], tuple[np.ndarray, np.ndarray]]  # labels and probabilities
+# These trade detail against the size of the card and the time to make it, and were chosen by
+# judgement. benchmarks/tables/reasons.csv has the error of reasons with this many background rows.
 PROBABILITY_EDGES = (0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
 MADE_UP_ROWS = 64
 _MOST_BINS, _LEAST_SHARE = 32, 0.01
-_MOST_COUNTED, _MOST_CELLS, _MOST_PIECED = 20_000, 40_000_000, 2000
+_MOST_COUNTED, _MOST_CELLS, _MOST_DONOR_ROWS = 20_000, 40_000_000, 2000
 _NEIGHBOURS, _MOST_COMPARED, _LEAST_ASSOCIATION = 2 * FEWEST_SHARING, 500, 0.15
 _WORD, _MOST_WORDS = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+"), 30
 
 
-def probability_bins(given: np.ndarray, positive: int | None) -> np.ndarray:
-    """Counts of the positive class's probability, or without one, of the likeliest class's."""
-    own = given.max(axis=1) if positive is None else given[:, positive]
-    return np.bincount(np.digitize(own, PROBABILITY_EDGES), minlength=len(PROBABILITY_EDGES) + 1)
+def probability_bins(probabilities: np.ndarray, positive: int | None) -> np.ndarray:
+    """Count by bin the positive class's probability, or without one, the likeliest class's."""
+    values = probabilities.max(axis=1) if positive is None else probabilities[:, positive]
+    return np.bincount(np.digitize(values, PROBABILITY_EDGES), minlength=len(PROBABILITY_EDGES) + 1)
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
-    """Free text counts as its length."""
+def _as_numbers(column: pd.Series) -> np.ndarray:
+    """Convert a column to numbers, where free text counts as its length."""
     if column.dtype == float:
         return np.asarray(column.to_numpy())
     return np.asarray(np.array([*map(len, column.cat.categories), np.nan])[column.cat.codes])
 
 
 def _typical_values(numbers: np.ndarray) -> list[float]:
-    """Of bins of about equal size: the median if five rows share it, and else the mean."""
+    """Represent bins of about equal size by their median if five rows share it, else their mean."""
     levels, counts = np.unique(numbers[np.abs(numbers) < 1e100], return_counts=True)
     bins = np.clip(counts.sum() // _NEIGHBOURS, 2, _MOST_BINS)
-    place = (counts.cumsum() - counts / 2) * bins // max(1, counts.sum())
+    level_bins = (counts.cumsum() - counts / 2) * bins // max(1, counts.sum())
     values, whole = [], not (levels % 1).any()
-    for own in np.split(np.arange(len(levels)), np.flatnonzero(np.diff(place)) + 1):
-        if counts[own].sum() >= FEWEST_SHARING:
-            middle = own[np.searchsorted(counts[own].cumsum(), counts[own].sum() / 2)]
+    for in_bin in np.split(np.arange(len(levels)), np.flatnonzero(np.diff(level_bins)) + 1):
+        if counts[in_bin].sum() >= FEWEST_SHARING:
+            middle = in_bin[np.searchsorted(counts[in_bin].cumsum(), counts[in_bin].sum() / 2)]
             value = levels[middle]
             if counts[middle] < FEWEST_SHARING:
-                digits = 0 if whole else 1 - int(np.floor(np.log10(np.ptp(levels[own]))))
-                value = round(np.average(levels[own], weights=counts[own]), digits)
+                digits = 0 if whole else 1 - int(np.floor(np.log10(np.ptp(levels[in_bin]))))
+                value = round(np.average(levels[in_bin], weights=counts[in_bin]), digits)
             values.append(float(value))
     return sorted(set(values))
 
 
 @dataclass(frozen=True)
 class Bins:
-    """One for each of the `values`, then one for any other category, and one for gaps.
+    """A column's bins: one for each of the `values`, one for any other category, one for gaps.
 
     If they are `ordered`, a number is in the bin of the nearest value.
     """
@@ -72,7 +74,7 @@ class Bins:
     @classmethod
     def of(cls, column: pd.Series, ordered: bool) -> "Bins":
         if ordered:
-            return cls(_typical_values(_numbers(column)), ordered)
+            return cls(_typical_values(_as_numbers(column)), ordered)
         counts = column.value_counts()[:_MOST_BINS]
         common = counts >= max(FEWEST_SHARING, _LEAST_SHARE * len(column))
         return cls(list(counts.index[common]), ordered)
@@ -84,98 +86,101 @@ class Bins:
     def codes(self, column: pd.Series) -> np.ndarray:
         size = len(self.values)
         if self.ordered:
-            numbers = _numbers(column)
+            numbers = _as_numbers(column)
             return np.where(np.isnan(numbers), size + 1, np.digitize(numbers, self.edges))
-        known = pd.Index(self.values, dtype="str").get_indexer(column.cat.categories)
-        return np.asarray(np.r_[np.where(known < 0, size, known), size + 1][column.cat.codes])
+        codes = pd.Index(self.values, dtype="str").get_indexer(column.cat.categories)
+        return np.asarray(np.r_[np.where(codes < 0, size, codes), size + 1][column.cat.codes])
 
     def counts(self, codes: np.ndarray) -> np.ndarray:
         return np.bincount(codes, minlength=len(self.values) + 2)
 
     def half(self, counts: np.ndarray) -> np.ndarray:
-        """The first bins, as far as they hold most nearly half of the rows."""
+        """Mark the first bins, as far as they hold most nearly half of the rows."""
         return np.arange(len(counts)) <= np.abs(np.cumsum(counts) - np.sum(counts) / 2).argmin()
 
 
 def _partners(halves: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    """For a column, the other whose halves go most with its own, and in how many rows they do."""
-    found = {}
+    """Pair each column with the one whose halves go most with its own, and count agreeing rows."""
+    partners = {}
     for start in range(0, halves.shape[1], _MOST_COMPARED):
         block = halves.iloc[:, start : start + _MOST_COMPARED]
         centred = block.to_numpy(np.float32) - block.to_numpy(np.float32).mean(axis=0)
         centred /= np.linalg.norm(centred, axis=0).clip(1e-9)
         association = np.abs(centred.T @ centred) * (1 - np.eye(block.shape[1]))
-        for name, own in zip(block, association, strict=True):
-            if own.max() >= max(_LEAST_ASSOCIATION, 5 / len(block) ** 0.5):  # and not by chance
-                partner = block.columns[own.argmax()]
-                found[name] = {
+        for name, row in zip(block, association, strict=True):
+            if row.max() >= max(_LEAST_ASSOCIATION, 5 / len(block) ** 0.5):  # and not by chance
+                partner = block.columns[row.argmax()]
+                partners[name] = {
                     "partner": partner,
                     "alike": int((block[name] == block[partner]).sum()),
                 }
-    return found
+    return partners
 
 
-def _neighbourhoods(codes: np.ndarray, ordered: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """The nearest rows (made-up rows, neighbours) to some that are spread evenly by their answer.
+def _neighbourhoods(
+    codes: np.ndarray, ordered: np.ndarray, probabilities: np.ndarray
+) -> np.ndarray:
+    """Find the nearest rows to some centres that are spread evenly by their answer.
 
-    Nearness is in the bins' `codes` (rows, columns), and in the probabilities `given`.
+    Nearness is in the bins' `codes` (rows, columns) and in the `probabilities`. The result has the
+    shape (background rows, neighbours).
     """
-    by_answer = np.argsort(given.argmax(axis=1) + given.max(axis=1), kind="stable")
+    by_answer = np.argsort(probabilities.argmax(axis=1) + probabilities.max(axis=1), kind="stable")
     codes, ordered = codes[:, :_MOST_COMPARED], ordered[:_MOST_COMPARED]
-    steps, found = np.where(ordered, np.ptp(codes, axis=0).clip(1) / 2, 1), []
-    for centre in by_answer[_evenly(len(given))]:
-        apart = (np.abs(codes - codes[centre]) / steps).clip(max=1).mean(axis=1)
-        apart += np.abs(given - given[centre]).sum(axis=1) / 4
-        found.append(np.argsort(apart, kind="stable")[:_NEIGHBOURS])
-    return np.array(found)
+    scales, neighbours = np.where(ordered, np.ptp(codes, axis=0).clip(1) / 2, 1), []
+    for centre in by_answer[_even_positions(len(probabilities))]:
+        distances = (np.abs(codes - codes[centre]) / scales).clip(max=1).mean(axis=1)
+        distances += np.abs(probabilities - probabilities[centre]).sum(axis=1) / 4
+        neighbours.append(np.argsort(distances, kind="stable")[:_NEIGHBOURS])
+    return np.array(neighbours)
 
 
-def _evenly(count: int) -> np.ndarray:
+def _even_positions(count: int) -> np.ndarray:
     return ((np.arange(MADE_UP_ROWS) + 0.5) * count / MADE_UP_ROWS).astype(int)
 
 
-def _pieced(codes: np.ndarray, near: np.ndarray, draw: np.random.Generator) -> str:
-    """Each made-up row ranks as one of its neighbours, and together they have the true shares."""
-    drawn = codes[near[np.arange(len(near)), draw.integers(near.shape[1], size=len(near))]]
-    ranks = (drawn + draw.random(len(near))).argsort().argsort()
-    return " ".join(map(str, np.sort(codes)[_evenly(len(codes))][ranks]))
+def _draw_codes(codes: np.ndarray, near: np.ndarray, rng: np.random.Generator) -> str:
+    """Draw codes that rank as a neighbour of each background row, and have the true shares."""
+    drawn = codes[near[np.arange(len(near)), rng.integers(near.shape[1], size=len(near))]]
+    ranks = (drawn + rng.random(len(near))).argsort().argsort()
+    return " ".join(map(str, np.sort(codes)[_even_positions(len(codes))][ranks]))
 
 
-def _pieced_text(column: pd.Series, near: np.ndarray, draw: np.random.Generator) -> list[str]:
-    """Words of the neighbours that five rows share, in no order."""
-    texts = [sorted(set(_WORD.findall(one.lower()))) for one in column.astype("str").fillna("")]
-    rows_with, found = Counter(word for text in texts for word in text), []
+def _draw_texts(column: pd.Series, near: np.ndarray, rng: np.random.Generator) -> list[str]:
+    """Draw each background text from the neighbours' words that five rows share, in no order."""
+    texts = [sorted(set(_WORD.findall(cell.lower()))) for cell in column.astype("str").fillna("")]
+    rows_with, background = Counter(word for text in texts for word in text), []
     for rows in near:
         words = [word for row in rows for word in texts[row] if rows_with[word] >= FEWEST_SHARING]
         count = min(len(words) // len(rows), _MOST_WORDS)
-        found.append(" ".join(words[i] for i in draw.permutation(len(words))[:count]))
-    return found
+        background.append(" ".join(words[i] for i in rng.permutation(len(words))[:count]))
+    return background
 
 
 def learn_reference(dataset: Dataset, answer: Answerer) -> ReferenceRecord:
-    """Count the bins of a sample of the training rows, and piece the made-up rows together."""
-    draw, (count, width) = np.random.default_rng(0), dataset.features.shape
-    rows = draw.permutation(count)[: min(_MOST_COUNTED, _MOST_CELLS // width)]
+    """Count the bins of a sample of the training rows, and piece the background rows together."""
+    rng, (count, width) = np.random.default_rng(0), dataset.features.shape
+    rows = rng.permutation(count)[: min(_MOST_COUNTED, _MOST_CELLS // width)]
     sample, kinds = dataset.features.iloc[rows], dataset.schema.features
-    bins = {name: Bins.of(own, kinds[name].kind != "category") for name, own in sample.items()}
-    codes = {name: bins[name].codes(own) for name, own in sample.items()}
-    counts = {name: bins[name].counts(own) for name, own in codes.items()}
+    bins = {name: Bins.of(cells, kinds[name].kind != "category") for name, cells in sample.items()}
+    codes = {name: bins[name].codes(cells) for name, cells in sample.items()}
+    counts = {name: bins[name].counts(coded) for name, coded in codes.items()}
     partners = _partners(pd.DataFrame({n: bins[n].half(counts[n])[codes[n]] for n in bins}))
-    sample, ordered = sample[:_MOST_PIECED], np.array([own.ordered for own in bins.values()])
-    table = np.column_stack([own[:_MOST_PIECED] for own in codes.values()])
+    sample, ordered = sample[:_MOST_DONOR_ROWS], np.array([b.ordered for b in bins.values()])
+    table = np.column_stack([coded[:_MOST_DONOR_ROWS] for coded in codes.values()])
     near, columns = _neighbourhoods(table, ordered, answer(sample)[1]), {}
-    for (name, column), own in zip(sample.items(), table.T, strict=True):
-        if known := getattr(kinds[name], "categories", ()):
-            own = pd.Index(known).get_indexer(column.astype(object))
-        made_up = (
-            _pieced_text(column, near, draw)
+    for (name, column), coded in zip(sample.items(), table.T, strict=True):
+        if categories := getattr(kinds[name], "categories", ()):
+            coded = pd.Index(categories).get_indexer(column.astype(object))
+        background = (
+            _draw_texts(column, near, rng)
             if kinds[name].kind == "text"
-            else _pieced(own, near, draw)
+            else _draw_codes(coded, near, rng)
         )
         columns[name] = ColumnReference(
             values=bins[name].values,
             counts=counts[name].tolist(),
-            made_up=made_up,
+            made_up=background,
             **partners.get(name, {}),
         )
     groups = None if dataset.group is None else dataset.group.iloc[rows]
@@ -206,10 +211,10 @@ class Reference:
         codes = np.array(record.made_up.split(), int)
         if column.kind != "category":
             return np.r_[record.values, np.nan, np.nan][codes]
-        known = pd.Index(column.categories, dtype="str")
-        return pd.Categorical.from_codes(codes.clip(max=len(known) - 1), known)
+        categories = pd.Index(column.categories, dtype="str")
+        return pd.Categorical.from_codes(codes.clip(max=len(categories) - 1), categories)
 
     @cached_property
     def background(self) -> pd.DataFrame:
-        """The made-up rows, as a typed table."""
+        """The made-up rows that stand in for the training rows, as a typed table."""
         return pd.DataFrame({name: self._background_column(name) for name in self.schema.features})

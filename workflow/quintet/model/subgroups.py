@@ -1,4 +1,4 @@
-"""A model's errors in each subgroup of some rows, and which of them differ by more than chance."""
+"""Measure a model's errors in each subgroup of some rows, and test which of them differ."""
 
 import numpy as np
 import pandas as pd
@@ -10,82 +10,92 @@ from quintet.ensemble.estimate import effective_count, wilson
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.model.labelled import LabelledRows
 
+# More subgroups show more detail but leave each test fewer rows. These were chosen by judgement.
 _MOST_SUBGROUPS, _MOST_NUMBERS, _QUANTILES = 30, 12, 4
-_LEVEL = 0.05
+_ALPHA = 0.05  # the conventional significance level
 _COLUMNS = ["subgroup", "measure", "rows", "rate", "low", "high", "others", "p"]
 
 
-def _ranges(values: pd.Series, written: pd.Series) -> pd.Series:
-    """Each number's quarter, named by its ends as the file has them."""
+def _quartile_names(values: pd.Series, cells: pd.Series) -> pd.Series:
+    """Name each number's quartile by its ends, as the file has them."""
     quarter = pd.qcut(values, _QUANTILES, duplicates="drop", labels=False).fillna(0)
     ends = values.dropna().groupby(quarter).agg(["idxmin", "idxmax"])
-    names = {k: f"{written[low]} to {written[high]}" for k, (low, high) in ends.iterrows()}
+    names = {k: f"{cells[low]} to {cells[high]}" for k, (low, high) in ends.iterrows()}
     return quarter.map(names).mask(values.isna())
 
 
 def subgroups_of(rows: LabelledRows, by: str) -> pd.Series:
-    """Each row's, in the order in which to show them. Letter case makes no difference."""
-    written = rows.raw.frame[require_column(by, list(rows.raw.frame), "--by")]
-    values = row_metadata.typed_alone(written, rows.raw, rows.reading)
+    """Assign each row a subgroup, as categories in display order. Letter case is ignored."""
+    cells = rows.raw.frame[require_column(by, list(rows.raw.frame), "--by")]
+    values = row_metadata.typed_alone(cells, rows.raw, rows.options)
     if values.dtype == float and values.nunique() > _MOST_NUMBERS:
-        names = _ranges(values, written)
+        names = _quartile_names(values, cells)
     else:
         key = values if values.dtype == float else values.astype("str").str.casefold()
-        names = written.astype("str").groupby(key).transform("first")
+        names = cells.astype("str").groupby(key).transform("first")
         common = names.value_counts().index[:_MOST_SUBGROUPS]
         names = names.where(names.isin(common) | names.isna(), "(all others)")
     order = (values if values.dtype == float else names).sort_values(kind="stable").index
     names = names.fillna("(empty)")
-    return names.astype(pd.CategoricalDtype(names[order].unique())).rename(written.name)
+    return names.astype(pd.CategoricalDtype(names[order].unique())).rename(cells.name)
 
 
-def _rate(wrong: np.ndarray, found: LabelledPredictions, rows: np.ndarray) -> tuple[float, float]:
-    """Among some rows, and as how many independent cases those count."""
-    weights, wrong = found.counts[rows], wrong[rows]
+def _error_rate(
+    wrong: np.ndarray, labelled: LabelledPredictions, rows: np.ndarray
+) -> tuple[float, float]:
+    """Compute the error rate of some rows, and how many independent cases they count as."""
+    weights, wrong = labelled.counts[rows], wrong[rows]
     rate, cases = float(np.average(wrong, weights=weights)), effective_count(weights)
-    if found.groups is not None:
-        group = np.unique(found.groups[rows], return_inverse=True)[1]
+    if labelled.groups is not None:
+        group = np.unique(labelled.groups[rows], return_inverse=True)[1]
         variance = (np.bincount(group, weights * (wrong - rate)) ** 2).sum() / weights.sum() ** 2
         by_groups = rate * (1 - rate) / variance if variance > 1e-12 else group.max() + 1
         cases = min(cases, by_groups)
     return rate, cases
 
 
-def _against_the_rest(
-    wrong: np.ndarray, found: LabelledPredictions, inside: np.ndarray, outside: np.ndarray
+def _compare_with_rest(
+    wrong: np.ndarray, labelled: LabelledPredictions, inside: np.ndarray, outside: np.ndarray
 ) -> tuple[float, ...]:
-    rate, cases = _rate(wrong, found, inside)
+    rate, cases = _error_rate(wrong, labelled, inside)
     if not outside.any():
         return rate, *wilson(rate, cases), np.nan, np.nan
-    others, more = _rate(wrong, found, outside)
-    counts = np.rint([[rate * cases, (1 - rate) * cases], [others * more, (1 - others) * more]])
-    return rate, *wilson(rate, cases), others, scipy.stats.fisher_exact(counts.astype(int)).pvalue
+    rest, rest_cases = _error_rate(wrong, labelled, outside)
+    counts = np.rint(
+        [[rate * cases, (1 - rate) * cases], [rest * rest_cases, (1 - rest) * rest_cases]]
+    )
+    return rate, *wilson(rate, cases), rest, scipy.stats.fisher_exact(counts.astype(int)).pvalue
 
 
-def by_subgroup(found: LabelledPredictions, subgroups: pd.Series) -> pd.DataFrame:
-    """The `rate` of each `measure` of error, with Wilson's interval, and that of all `others`.
+def by_subgroup(labelled: LabelledPredictions, subgroups: pd.Series) -> pd.DataFrame:
+    """Tabulate each `measure` of error by subgroup, beside that of all `others`.
 
-    `p` is of Fisher's exact test, with Holm's correction for all the tests in the table.
+    A `rate` has Wilson's interval. `p` is of Fisher's exact test, with Holm's correction for all
+    the tests in the table.
     """
     from statsmodels.stats.multitest import multipletests
 
-    labels, among = found.prediction.labels, {"errors": np.ones(len(found.truth), bool)}
-    wrong = {"errors": labels != found.truth}
-    if found.positive is not None:
-        among |= {
-            "missed": found.truth == found.positive,
-            "false alarms": found.truth != found.positive,
+    labels = labelled.prediction.labels
+    eligible = {"errors": np.ones(len(labelled.truth), bool)}
+    wrong = {"errors": labels != labelled.truth}
+    if labelled.positive is not None:
+        eligible |= {
+            "missed": labelled.truth == labelled.positive,
+            "false alarms": labelled.truth != labelled.positive,
         }
-        wrong |= {"missed": labels != found.positive, "false alarms": labels == found.positive}
+        wrong |= {
+            "missed": labels != labelled.positive,
+            "false alarms": labels == labelled.positive,
+        }
     rows = []
     for name in subgroups.cat.categories:
-        for measure, those in among.items():
-            if (inside := those & (subgroups == name).to_numpy()).any():
-                own = _against_the_rest(wrong[measure], found, inside, those & ~inside)
-                rows.append((name, measure, inside.sum(), *own))
+        for measure, mask in eligible.items():
+            if (inside := mask & (subgroups == name).to_numpy()).any():
+                result = _compare_with_rest(wrong[measure], labelled, inside, mask & ~inside)
+                rows.append((name, measure, inside.sum(), *result))
     table = pd.DataFrame(rows, columns=_COLUMNS)
-    if (tested := table["p"].notna()).any():
-        twice = 2 if len(subgroups.cat.categories) == 2 else 1  # each of two is the other's rest
-        distinct = table[tested][: tested.sum() // twice]
-        table.loc[tested, "p"] = np.tile(multipletests(distinct["p"], method="holm")[1], twice)
-    return table.assign(differs=table["p"] < _LEVEL, column=subgroups.name)
+    if (has_p := table["p"].notna()).any():
+        copies = 2 if len(subgroups.cat.categories) == 2 else 1  # each of two is the other's rest
+        distinct = table[has_p][: has_p.sum() // copies]
+        table.loc[has_p, "p"] = np.tile(multipletests(distinct["p"], method="holm")[1], copies)
+    return table.assign(differs=table["p"] < _ALPHA, column=subgroups.name)

@@ -1,4 +1,4 @@
-"""A fitted Weka classifier that can be pickled and used as a scikit-learn one."""
+"""Wrap a fitted Weka classifier so that it can be pickled and used as a scikit-learn one."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from quintet.learners.learner import Learner
 
 
 class WekaModel(ClassifierMixin, BaseEstimator):
-    """Saved models name this class and its attributes, so neither may be renamed."""
+    """A serialised Weka classifier. Pickles name this class and its attributes: rename neither."""
 
     serialised_: bytes
     values_: dict[str, list[str]] | None  # None if the inputs are other learners' answers
@@ -42,25 +42,21 @@ class WekaModel(ClassifierMixin, BaseEstimator):
     def trained(cls, learner: Learner, dataset: Dataset, jar: str | None) -> "WekaModel":
         weka.start(jar)
         declared = dataset.target.cat.categories
-        labels, values = (
-            dataset.target.cat.codes.to_numpy(),
-            weka.nominal_values(dataset.plain_features),
-        )
+        labels = dataset.target.cat.codes.to_numpy()
+        values = weka.nominal_values(dataset.plain_features)
         words = [values.get(name, []) for name in dataset.features]
         classifier = weka.build(learner)
         matrix = weka.encode(dataset.features, values)
         table = weka.instances(matrix, words, list(declared), labels, dataset.weights)
         classifier.buildClassifier(table)
-        positions, commonest = (
-            declared.get_indexer(dataset.classes),
-            int(np.bincount(labels).argmax()),
-        )
+        positions = declared.get_indexer(dataset.classes)
+        commonest = int(np.bincount(labels).argmax())
         return cls.of(classifier, values, positions, list(declared), commonest, jar)
 
     def fit(self, features: Any, labels: Any) -> "WekaModel":
         raise TypeError("A WekaModel is already fitted; build another with the `model` target.")
 
-    def _predicted(self, features: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _labels_and_probabilities(self, features: Any) -> tuple[np.ndarray, np.ndarray]:
         classifier = weka.revived(self.serialised_, self.jar_)
         if self.values_ is None:
             matrix, words = features, [self.declared_] * features.shape[1]
@@ -73,7 +69,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         )
 
     def predict(self, features: Any) -> np.ndarray:
-        return self._predicted(features)[0]
+        return self._labels_and_probabilities(features)[0]
 
     def predict_proba(self, features: Any) -> np.ndarray:
-        return self._predicted(features)[1]
+        return self._labels_and_probabilities(features)[1]

@@ -1,1 +1,1 @@
-"""A fitted model as one ONNX graph, from raw columns to the answer."""
+"""Compile a fitted model to one ONNX graph, from raw columns to the answer."""

@@ -1,4 +1,4 @@
-"""The front of a graph: an input for each column, gathered as `InputEncoder` does in Python."""
+"""Write the front of a graph: an input for each column, gathered as `InputEncoder` does."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from quintet.data.reader import RowReader
 from quintet.model.compiling.graph import MICROSOFT, Graph
 from quintet.model.serving.inputs import FIRST_KNOWN, GAP, UNSEEN, first_ids
 
-_MEANINGS = {
+_INPUT_DESCRIPTIONS = {
     "numeric": "a number, or NaN for a gap",
     "date": "days since 1970-01-01 UTC, or NaN for a gap",
     "time": "seconds, or NaN for a gap",
@@ -23,10 +23,12 @@ _MEANINGS = {
     "text": "free text",
     "tags": "tags with commas between them",
 }
-_MOST_RESPELT = 2000  # values of a column that are also known in other letter cases
+# A column with up to this many values is also known in other letter cases. The limit keeps the
+# graph small, and was chosen by judgement.
+_MOST_RESPELT = 2000
 
 
-def _cases(text: str) -> list[str]:
+def _casings(text: str) -> list[str]:
     cases = [text, text.lower(), text.upper(), text.title(), text.capitalize()]
     return [*cases, *(unicodedata.normalize("NFD", case) for case in cases)]
 
@@ -53,37 +55,39 @@ class InputNodes:
     def text(self, graph: Graph, name: str) -> str:
         return reduce(partial(graph, "Gather"), self.rows, self.texts[name])
 
-    def own_ids(self, graph: Graph, place: int) -> str:
-        """Those of one column (rows, 1), as positions in its `values`."""
-        first = sum(map(len, list(self.values.values())[:place]))
-        return graph("Sub", graph.columns(str(self.ids), [place]), np.int64(first))
+    def own_ids(self, graph: Graph, position: int) -> str:
+        """Give one column's ids (rows, 1), as positions in its `values`."""
+        first = sum(map(len, list(self.values.values())[:position]))
+        return graph("Sub", graph.columns(str(self.ids), [position]), np.int64(first))
 
 
-def _lookup(graph: Graph, texts: str, column: CategorySchema, first: int) -> str:
+def _category_ids(graph: Graph, texts: str, column: CategorySchema, first: int) -> str:
     """Look up the id of each text, in any of the usual spellings of the column's values."""
-    known = list(column.categories)
-    ids: dict[str | None, int] = {word: i for i, word in enumerate(known, FIRST_KNOWN)}
+    categories = list(column.categories)
+    ids: dict[str | None, int] = {word: i for i, word in enumerate(categories, FIRST_KNOWN)}
     ids[None] = ids.get(column.gap, GAP)
-    respelt = [*sorted(NO_WORD), "NaN", *known * (len(known) <= _MOST_RESPELT)]
-    decomposed = (unicodedata.normalize("NFD", word) for word in known)
-    whole = [word for word in known if word.removeprefix("-").isdecimal()]
-    as_floats = (word + zeros for word in whole for zeros in (".0", ".00", ",0"))
-    spellings = dict.fromkeys([*known, *decomposed, *as_floats, *chain(*map(_cases, respelt))])
+    respelt = [*sorted(NO_WORD), "NaN", *categories * (len(categories) <= _MOST_RESPELT)]
+    decomposed = (unicodedata.normalize("NFD", word) for word in categories)
+    integers = [word for word in categories if word.removeprefix("-").isdecimal()]
+    as_floats = (word + zeros for word in integers for zeros in (".0", ".00", ",0"))
+    spellings = dict.fromkeys(
+        [*categories, *decomposed, *as_floats, *chain(*map(_casings, respelt))]
+    )
     words = {text: column.read(text)[0] for text in spellings}
     table = {text: first + ids[word] for text, word in words.items() if word in ids}
     return graph.lookup(texts, table, first + ids.get(RARE, GAP if column.empty else UNSEEN))
 
 
-def _are_unknown(column: CategorySchema) -> list[bool]:
+def _unknown_mask(column: CategorySchema) -> list[bool]:
     """Say for each of a column's ids whether it stands for values that training did not know."""
     return [True, False, *(word == RARE for word in column.categories)]
 
 
-def _tags(graph: Graph, column: TagsSchema) -> tuple[str, str]:
+def _tag_flags(graph: Graph, column: TagsSchema) -> tuple[str, str]:
     """Give the flags of a column of tags, and whether each cell has an unknown one."""
     options = {"mark": 0, "mincharnum": 1, "pad_value": "", "tokenexp": TAG}
     texts = graph("Reshape", column.name, np.array([-1]))
-    ids = _lookup(
+    ids = _category_ids(
         graph, graph("Tokenizer", texts, domain=MICROSOFT, **options), column.as_category, 0
     )
     ids = graph("Pad", ids, np.array([0, 0, 0, 1]), np.int64(GAP))  # in case no cell has a tag
@@ -93,12 +97,12 @@ def _tags(graph: Graph, column: TagsSchema) -> tuple[str, str]:
     present = graph(
         "ScatterElements", zeros, ids, graph("Expand", np.float64(1), graph("Shape", ids)), axis=1
     )
-    unknown = graph("MatMul", present, np.array(_are_unknown(column.as_category), float)[:, None])
+    unknown = graph("MatMul", present, np.array(_unknown_mask(column.as_category), float)[:, None])
     flags = graph.columns(present, FIRST_KNOWN + np.arange(len(column.tags)))
     return flags, graph("Greater", unknown, np.float64(0))
 
 
-def _without_unused(graph: Graph, matrix: str, reader: RowReader) -> str:
+def _mask_unused(graph: Graph, matrix: str, reader: RowReader) -> str:
     """Make gaps of infinite values, of gap codes and of the columns that training had empty."""
     columns = [c for c in reader.schema.features.values() if c.kind not in ("category", "text")]
     unused = graph("IsInf", matrix)
@@ -106,7 +110,7 @@ def _without_unused(graph: Graph, matrix: str, reader: RowReader) -> str:
         unused = graph("Or", unused, np.array(empty))
     gap_codes = [getattr(column, "gap_codes", ()) for column in columns]
     for code in sorted(set(chain(*gap_codes))):
-        codes = np.array([code if code in own else np.nan for own in gap_codes])
+        codes = np.array([code if code in column_codes else np.nan for column_codes in gap_codes])
         unused = graph("Or", unused, graph("Equal", matrix, codes))
     return graph("Where", unused, np.float64("nan"), matrix)
 
@@ -116,11 +120,11 @@ def read_columns(graph: Graph, reader: RowReader) -> tuple[InputNodes, str]:
     schema, limits, firsts = reader.schema, reader.limits, first_ids(reader.schema)
     for column in schema.columns:
         is_number = column.kind in ("numeric", "date", "time")
-        graph.column(column.name, float if is_number else object, _MEANINGS[column.kind])
+        graph.column(column.name, float if is_number else object, _INPUT_DESCRIPTIONS[column.kind])
     texts = {name: name for name in schema.names_of("text")}
     for name in texts:
         graph.entry(f"text:{name}", name, object, 1)
-    tags = [_tags(graph, column) for column in schema.tag_lists]
+    tags = [_tag_flags(graph, column) for column in schema.tag_lists]
     blocks, unusual = [flags for flags, _ in tags], [unknown for _, unknown in tags]
     numbers = ids = None
     if schema.measures:
@@ -131,8 +135,10 @@ def read_columns(graph: Graph, reader: RowReader) -> tuple[InputNodes, str]:
         numbers = graph.side_by_side(*blocks)
         graph.entry("numbers", numbers, float, len(schema.features) - len(texts) - len(firsts))
     if firsts:
-        ids = graph.side_by_side(*(_lookup(graph, c.name, c, first) for c, first in firsts.items()))
-        unusual.append(graph("Gather", np.array([*chain(*map(_are_unknown, firsts))]), ids))
+        ids = graph.side_by_side(
+            *(_category_ids(graph, c.name, c, first) for c, first in firsts.items())
+        )
+        unusual.append(graph("Gather", np.array([*chain(*map(_unknown_mask, firsts))]), ids))
         graph.entry("ids", ids, np.int64, len(firsts))
     counts = (
         graph.cast(graph.side_by_side(*unusual), np.int64)
@@ -142,6 +148,5 @@ def read_columns(graph: Graph, reader: RowReader) -> tuple[InputNodes, str]:
     values = {c.name: pd.Series(["\0", None, *c.categories], dtype=object) for c in firsts}
     total = graph("ReduceSum", counts, np.array([1]), keepdims=0)
     graph.end_front()
-    return InputNodes(
-        numbers and _without_unused(graph, numbers, reader), ids, texts, values
-    ), total
+    numbers = numbers and _mask_unused(graph, numbers, reader)
+    return InputNodes(numbers, ids, texts, values), total

@@ -14,19 +14,19 @@ ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
 OPSETS = {"": 18, ML: 3}
 _IR_VERSION = 8  # that of those operator sets, so that older runtimes open the file
 _PRODUCER = "quintet"
-_WIDEST_PRODUCT = 200
-_LISTS = {"f": "floats", "i": "ints", "U": "strings", "O": "strings"}
+_WIDEST_PRODUCT = 200  # a product's cost grows with the width, unlike a gather's; by judgement
+_LIST_FIELDS = {"f": "floats", "i": "ints", "U": "strings", "O": "strings"}
 
 
 class Unconvertible(Exception):
-    """Says what cannot be put in a graph."""
+    """An error that says what cannot be put in a graph."""
 
 
 def _attribute(name: str, value: Any) -> AttributeProto:
-    """An array becomes a list at once. `make_attribute` would test the type of every item."""
+    """Make an attribute, from an array at once: `make_attribute` would test every item's type."""
     if not isinstance(value, np.ndarray):
         return helper.make_attribute(name, value)
-    field, items = _LISTS[value.dtype.kind], value.tolist()
+    field, items = _LIST_FIELDS[value.dtype.kind], value.tolist()
     items = list(map(str.encode, items)) if field == "strings" else items
     attribute = AttributeProto(name=name, type=getattr(AttributeProto, field.upper()))
     getattr(attribute, field).extend(items)
@@ -45,9 +45,9 @@ def _every_node(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
 
 
 class Graph:
-    """Values are named by strings. Any other operand is a constant: float32 unless it has a type.
+    """An ONNX graph under construction, whose own names differ from those that are `taken`.
 
-    `taken` are names that the graph's own must differ from.
+    Values are named by strings. Any other operand is a constant: float32 unless it has a type.
     """
 
     def __init__(self, taken: Sequence[str] = ()) -> None:
@@ -64,10 +64,10 @@ class Graph:
         self._count += 1
         return f"{self._prefix}{self._count}"
 
-    def column(self, name: str, kind: Any, meaning: str) -> str:
-        """An input of the shape (rows, 1)."""
-        about = helper.make_tensor_value_info(name, _tensor_type(kind), ["rows", 1], meaning)
-        self._inputs.append(about)
+    def column(self, name: str, kind: Any, description: str) -> str:
+        """Declare an input of the shape (rows, 1)."""
+        info = helper.make_tensor_value_info(name, _tensor_type(kind), ["rows", 1], description)
+        self._inputs.append(info)
         return name
 
     def end_front(self) -> None:
@@ -75,8 +75,8 @@ class Graph:
         self._front, self._nodes, self._written = self._nodes, [], {}
 
     def entry(self, role: str, value: str, kind: Any, width: int) -> None:
-        about = helper.make_tensor_value_info(value, _tensor_type(kind), ["rows", width])
-        self._entries[role] = about
+        info = helper.make_tensor_value_info(value, _tensor_type(kind), ["rows", width])
+        self._entries[role] = info
 
     def _operand(self, value: Any) -> str:
         if isinstance(value, str):
@@ -87,10 +87,10 @@ class Graph:
         tensor.name = self.fresh_name()
         return str(self._constants.setdefault(key, tensor).name)
 
-    def several(
+    def multi_output(
         self, count: int, kind: str, *operands: Any, domain: str = "", **attributes: Any
     ) -> list[str]:
-        """The `count` results of one operator."""
+        """Add an operator that has `count` outputs, and return their names."""
         node = helper.make_node(kind, list(map(self._operand, operands)), [], domain=domain)
         node.attribute.extend(_attribute(name, value) for name, value in attributes.items())
         key = hashlib.sha1(node.SerializeToString()).digest()
@@ -102,7 +102,7 @@ class Graph:
         return self._written[key]
 
     def __call__(self, kind: str, *operands: Any, **attributes: Any) -> str:
-        return self.several(1, kind, *operands, **attributes)[0]
+        return self.multi_output(1, kind, *operands, **attributes)[0]
 
     def cast(self, value: str, kind: Any) -> str:
         return self("Cast", value, to=_tensor_type(kind))
@@ -113,12 +113,12 @@ class Graph:
     def columns(self, matrix: str, positions: Any) -> str:
         return self("Gather", matrix, np.asarray(positions, np.int64), axis=1)
 
-    def repeated(self, matrix: str, width: int, positions: np.ndarray, less: Any) -> str:
-        """Columns of a matrix without gaps, `less` a number each. A product beats gathering."""
-        less = np.asarray(less, np.float32)
+    def repeated(self, matrix: str, width: int, positions: np.ndarray, offsets: Any) -> str:
+        """Take columns of a matrix without gaps, minus `offsets`. A product beats gathering."""
+        offsets = np.asarray(offsets, np.float32)
         if width > _WIDEST_PRODUCT:
-            return self("Sub", self.columns(matrix, positions), less)
-        return self("Gemm", matrix, np.eye(width, dtype=np.float32)[:, positions], -less)
+            return self("Sub", self.columns(matrix, positions), offsets)
+        return self("Gemm", matrix, np.eye(width, dtype=np.float32)[:, positions], -offsets)
 
     def one_hot(self, codes: str, count: int) -> str:
         column = self("Unsqueeze", codes, np.array([1]))
@@ -128,48 +128,49 @@ class Graph:
         return self("ReduceSum", value, np.array([1]))
 
     def side_by_side(self, *blocks: str | None) -> str:
-        """Of the matrices that there are."""
+        """Concatenate the columns of those blocks that are not None."""
         present = [block for block in blocks if block]
         return present[0] if len(present) == 1 else self("Concat", *present, axis=1)
 
     def lookup(self, value: str, table: dict[Any, int], default: int) -> str:
-        """`table` has texts or whole numbers as its keys."""
+        """Map a value through a `table` whose keys are texts or whole numbers."""
         texts = isinstance(next(iter(table)), str)
         keys = np.array(list(table), object if texts else np.int64)
-        listed = {"keys_strings" if texts else "keys_int64s": keys}
-        listed["values_int64s"] = np.array(list(table.values()), np.int64)
-        return self("LabelEncoder", value, domain=ML, default_int64=default, **listed)
+        attributes = {"keys_strings" if texts else "keys_int64s": keys}
+        attributes["values_int64s"] = np.array(list(table.values()), np.int64)
+        return self("LabelEncoder", value, domain=ML, default_int64=default, **attributes)
 
     def only_if(self, condition: str, write: Callable[[], str], otherwise: str) -> str:
-        """The floats that `write` gives, whose steps run only if the condition holds."""
+        """Add a branch of floats, whose steps `write` adds and which run only on the condition."""
         outer, branches = (self._nodes, self._written), {}
-        for name, own in (("then", write), ("else", lambda: self("Identity", otherwise))):
+        for name, write_branch in (("then", write), ("else", lambda: self("Identity", otherwise))):
             self._nodes, self._written = [], dict(outer[1])
-            result = helper.make_tensor_value_info(own(), onnx.TensorProto.FLOAT, None)
+            result = helper.make_tensor_value_info(write_branch(), onnx.TensorProto.FLOAT, None)
             branches[f"{name}_branch"] = helper.make_graph(self._nodes, name, [], [result])
         self._nodes, self._written = outer
         return self("If", condition, **branches)
 
     def each_row(self, matrix: str, write: Callable[[str], str], width: int) -> str:
-        """A row of floats for each row of the matrix, which `write` is given one by one."""
+        """Add a loop over a matrix's rows, whose body `write` adds and gives `width` floats."""
         count = self("Squeeze", self("Shape", matrix, end=1))
-        outer, (number, going) = (self._nodes, self._written), (self.fresh_name() for _ in "ab")
+        outer = self._nodes, self._written
+        number, cond_in = (self.fresh_name() for _ in "ab")
         self._nodes, self._written = [], dict(outer[1])
-        row, goes_on = write(self("Gather", matrix, number)), self("Identity", going)
-        about = helper.make_tensor_value_info
-        inputs = [about(number, _tensor_type(np.int64), []), about(going, _tensor_type(bool), [])]
-        outputs = [about(goes_on, _tensor_type(bool), []), about(row, _tensor_type("f4"), [width])]
+        row, cond_out = write(self("Gather", matrix, number)), self("Identity", cond_in)
+        info = helper.make_tensor_value_info
+        inputs = [info(number, _tensor_type(np.int64), []), info(cond_in, _tensor_type(bool), [])]
+        outputs = [info(cond_out, _tensor_type(bool), []), info(row, _tensor_type("f4"), [width])]
         body = helper.make_graph(self._nodes, "row", inputs, outputs)
         self._nodes, self._written = outer
         return self("Loop", count, np.True_, body=body)
 
     def include(self, model: onnx.ModelProto, value: str) -> list[str]:
         """Feed a value to another converter's model. Returns its outputs."""
-        own = onnx.compose.add_prefix(model, f"{self.fresh_name()}:").graph
-        self._nodes += [helper.make_node("Identity", [value], [own.input[0].name]), *own.node]
-        self._constants |= {tensor.name.encode(): tensor for tensor in own.initializer}
-        self._opsets = {one.domain: one.version for one in model.opset_import} | self._opsets
-        return [output.name for output in own.output]
+        part = onnx.compose.add_prefix(model, f"{self.fresh_name()}:").graph
+        self._nodes += [helper.make_node("Identity", [value], [part.input[0].name]), *part.node]
+        self._constants |= {tensor.name.encode(): tensor for tensor in part.initializer}
+        self._opsets = {opset.domain: opset.version for opset in model.opset_import} | self._opsets
+        return [output.name for output in part.output]
 
     def model(
         self, outputs: dict[str, tuple[str, Any, list[Any]]], metadata: dict[str, str]
@@ -195,16 +196,14 @@ class Graph:
         whole = [*self._front, *self._nodes], _PRODUCER, self._inputs, results, constants
         content = serialised(helper.make_graph(*whole))
         used = {name for node in _every_node(self._nodes) for name in node.input}
-        entries = {role: one for role, one in self._entries.items() if one.name in used}
+        entries = {role: info for role, info in self._entries.items() if info.name in used}
         ends = serialised(onnx.GraphProto(input=entries.values(), output=behind_front))
         middle = helper.make_graph(self._nodes, _PRODUCER, [], [], constants)
-        body, wrapped = (
-            middle.SerializeToString(),
-            onnx.ModelProto(graph=middle).SerializeToString(),
-        )
+        body = middle.SerializeToString()
+        wrapped = onnx.ModelProto(graph=middle).SerializeToString()
         return content, GraphEntry(
             prefix=(ends + wrapped.removesuffix(body)).hex(),
             skip=(skip := content.index(body)),
             end=skip + len(body),
-            inputs={role: one.name for role, one in entries.items()},
+            inputs={role: info.name for role, info in entries.items()},
         )

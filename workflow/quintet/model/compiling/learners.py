@@ -1,4 +1,4 @@
-"""Each kind of fitted learner as steps of a graph that end in its probabilities."""
+"""Compile each kind of fitted learner to steps of a graph that end in its probabilities."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,37 +31,37 @@ def _linear(graph: Graph, inputs: str, weights: np.ndarray, biases: Any = 0) -> 
 
 
 def _softmax(graph: Graph, scores: str, width: int) -> str:
-    """A lone score is the second class's log odds."""
+    """Turn scores into probabilities. A lone score is the second class's log odds."""
     return graph("Softmax", _linear(graph, scores, np.array([[0, 1]])) if width == 1 else scores)
 
 
-def _linked(graph: Graph, scores: str, link: Link) -> str:
+def _apply_link(graph: Graph, scores: str, link: Link) -> str:
     sloped = graph("Mul", scores, float(link.slope))
     return graph("Softmax", graph("Add", sloped, link.biases.astype(np.float32)))
 
 
-def _standardised(graph: Graph, numbers: str, scaler: scaler.Scaler) -> str:
+def _standardise(graph: Graph, numbers: str, scaler: scaler.Scaler) -> str:
     scaled = graph("Div", graph("Sub", numbers, scaler.centre), scaler.spread)
     return graph("Where", graph("IsNaN", numbers), 0, graph.clip(scaled, scaler.least, scaler.most))
 
 
-def _bent(graph: Graph, values: str) -> str:
+def _soft_clip(graph: Graph, values: str) -> str:
     squares = graph("Mul", graph("Mul", values, values), scaler.CLIP**-2)
     return graph("Div", values, graph("Sqrt", graph("Add", squares, 1)))
 
 
-def _scaled(graph: Graph, table: TableNodes, scaler: scaler.Scaler) -> str:
+def _scale_table(graph: Graph, table: TableNodes, scaler: scaler.Scaler) -> str:
     blocks = []
     if table.numbers:
-        scaled = _standardised(graph, table.numbers, scaler)
-        blocks.append(_bent(graph, scaled))
+        scaled = _standardise(graph, table.numbers, scaler)
+        blocks.append(_soft_clip(graph, scaled))
         if scaler.rotation.size:
             rotated = graph("MatMul", graph("Sub", scaled, scaler.mean), scaler.rotation)
-            blocks.append(_bent(graph, rotated))
+            blocks.append(_soft_clip(graph, rotated))
         if scaler.ramped.size:
-            risen = graph.repeated(scaled, table.width, scaler.ramped, scaler.starts)
+            ramps = graph.repeated(scaled, table.width, scaler.ramped, scaler.starts)
             blocks.append(
-                graph("Sub", graph("Clip", graph("Div", risen, scaler.widths), 0, 1), 0.5)
+                graph("Sub", graph("Clip", graph("Div", ramps, scaler.widths), 0, 1), 0.5)
             )
         if scaler.gappy.size:
             gaps = graph.columns(graph("IsNaN", table.numbers), scaler.gappy)
@@ -69,34 +69,34 @@ def _scaled(graph: Graph, table: TableNodes, scaler: scaler.Scaler) -> str:
     return graph.side_by_side(*blocks, table.indicators(graph))
 
 
-def _slants(graph: Graph, numbers: str, slants: DiscriminantFeatures) -> str:
-    scaled = graph.cast(_standardised(graph, numbers, slants.scaler), float)
-    return graph.cast(graph("MatMul", scaled, slants.directions.astype(float)), np.float32)
+def _discriminant_features(graph: Graph, numbers: str, discriminants: DiscriminantFeatures) -> str:
+    scaled = graph.cast(_standardise(graph, numbers, discriminants.scaler), float)
+    return graph.cast(graph("MatMul", scaled, discriminants.directions.astype(float)), np.float32)
 
 
-def _calculated(graph: Graph, numbers: str, terms: np.ndarray) -> str:
-    """The `terms` are in the order of their operations."""
+def _feature_crosses(graph: Graph, numbers: str, terms: np.ndarray) -> str:
+    """Compute feature crosses, whose `terms` are sorted by their operation."""
     blocks = [
-        graph(name, graph.columns(numbers, own[:, 1]), graph.columns(numbers, own[:, 2]))
+        graph(name, graph.columns(numbers, group[:, 1]), graph.columns(numbers, group[:, 2]))
         for code, name in enumerate(OPERATIONS)
-        if len(own := terms[terms[:, 0] == code])
+        if len(group := terms[terms[:, 0] == code])
     ]
     values = graph.side_by_side(*blocks)
     return graph("Where", graph("LessOrEqual", graph("Abs", values), LARGEST), values, np.nan)
 
 
-def _widened(graph: Graph, table: TableNodes, model: TableClassifier) -> TableNodes:
+def _add_derived_features(graph: Graph, table: TableNodes, model: TableClassifier) -> TableNodes:
     if not table.numbers:
         return table
     blocks, width = [table.numbers], table.width
     if model.slants_ and model.slants_.directions.size:
-        blocks.append(_slants(graph, table.numbers, model.slants_))
+        blocks.append(_discriminant_features(graph, table.numbers, model.slants_))
         width += model.slants_.directions.shape[1]
-    known = [table.numbers]
+    operands = [table.numbers]
     for terms in model.arithmetic_.stages if model.arithmetic_ else []:
-        known.append(_calculated(graph, graph.side_by_side(*known), terms))
+        operands.append(_feature_crosses(graph, graph.side_by_side(*operands), terms))
         width += len(terms)
-    return replace(table, numbers=graph.side_by_side(*blocks, *known[1:]), width=width)
+    return replace(table, numbers=graph.side_by_side(*blocks, *operands[1:]), width=width)
 
 
 @singledispatch
@@ -107,14 +107,14 @@ def _probabilities(model: TableClassifier, graph: Graph, table: TableNodes) -> s
 @_probabilities.register
 def _logistic(model: Logistic, graph: Graph, table: TableNodes) -> str:
     slopes, biases = model.weights_[:, :-1].T, model.weights_[:, -1]
-    inputs = _scaled(graph, table, model.scaler_)
+    inputs = _scale_table(graph, table, model.scaler_)
     return graph("Softmax", _linear(graph, inputs, slopes, biases - model.mean_ @ slopes))
 
 
-def _with_waves(
+def _add_periodic_features(
     graph: Graph, inputs: str, weights: np.ndarray, layers: Layers
 ) -> tuple[str, np.ndarray]:
-    """The inputs with their cosines, and first weights that take in the mixing of those."""
+    """Append the inputs' cosines, and fold their mixing into the first layer's weights."""
     count, sums, _ = layers.mixes.shape
     frequencies = np.eye(count).repeat(WAVES, axis=1) * layers.frequencies.ravel()
     angles = _linear(graph, graph.columns(inputs, layers.waved), frequencies, layers.phases.ravel())
@@ -126,10 +126,10 @@ def _with_waves(
 
 @_probabilities.register
 def _network(model: Network, graph: Graph, table: TableNodes) -> str:
-    layers, values = model.layers_, _scaled(graph, table, model.scaler_)
+    layers, values = model.layers_, _scale_table(graph, table, model.scaler_)
     first = layers.gates[:, None] * layers.weights[0]
     if len(layers.waved):
-        values, first = _with_waves(graph, values, first, layers)
+        values, first = _add_periodic_features(graph, values, first, layers)
     values = _linear(graph, values, first, layers.biases[0])
     for weights, biases in zip(layers.weights[1:], layers.biases[1:], strict=True):
         values = _linear(graph, graph("Relu", values), weights, biases)
@@ -138,14 +138,14 @@ def _network(model: Network, graph: Graph, table: TableNodes) -> str:
 
 @_probabilities.register
 def _kernel(model: kernel.KernelMachine, graph: Graph, table: TableNodes) -> str:
-    inputs, centres = _scaled(graph, table, model.scaler_), model.centres_
+    inputs, centres = _scale_table(graph, table, model.scaler_), model.centres_
     points = _linear(graph, inputs, model.stretch_, -model.mean_ @ model.stretch_)
     with_length = graph.side_by_side(points, graph.row_sums(graph("Mul", points, points)))
-    towards = np.vstack([-2 * centres.T, np.ones(len(centres))])
-    squared = _linear(graph, with_length, towards, (centres**2).sum(axis=1))
-    apart = graph("Sqrt", graph("Clip", squared, 0, kernel.FARTHEST**2))
-    scores = _linear(graph, graph("Exp", graph("Neg", apart)), model.coefficients_)
-    return _linked(graph, scores, model.link_)
+    centre_weights = np.vstack([-2 * centres.T, np.ones(len(centres))])
+    squared = _linear(graph, with_length, centre_weights, (centres**2).sum(axis=1))
+    distances = graph("Sqrt", graph("Clip", squared, 0, kernel.FARTHEST**2))
+    scores = _linear(graph, graph("Exp", graph("Neg", distances)), model.coefficients_)
+    return _apply_link(graph, scores, model.link_)
 
 
 @_probabilities.register
@@ -154,20 +154,18 @@ def _forest(model: Forest, graph: Graph, table: TableNodes) -> str:
         "Where", graph("IsNaN", table.numbers), model.fill_.astype(np.float32), table.numbers
     )
     inputs, classes = graph.side_by_side(filled, table.indicators(graph)), len(model.classes_)
-    own = [trees.scikit_tree(tree.tree_) for tree in model.trees_]
-    shares = graph("Div", trees.summed(graph, inputs, own, classes), len(own))
+    forest = [trees.scikit_tree(tree.tree_) for tree in model.trees_]
+    shares = graph("Div", trees.summed(graph, inputs, forest, classes), len(forest))
     prior = (PRIOR_VOTES * model.prior_).astype(np.float32)
-    return _linked(graph, graph("Log", graph("Add", shares, prior)), model.link_)
+    return _apply_link(graph, graph("Log", graph("Add", shares, prior)), model.link_)
 
 
 @_probabilities.register
 def _lightgbm(model: LightGBM, graph: Graph, table: TableNodes) -> str:
-    inputs, own = (
-        graph.side_by_side(table.numbers, table.codes),
-        trees.lightgbm_trees(model.booster_),
-    )
+    inputs = graph.side_by_side(table.numbers, table.codes)
+    boosted = trees.lightgbm_trees(model.booster_)
     width = model.booster_.num_model_per_iteration()
-    return _softmax(graph, trees.summed(graph, inputs, own, width), width)
+    return _softmax(graph, trees.summed(graph, inputs, boosted, width), width)
 
 
 class _CategoryTests:
@@ -179,31 +177,31 @@ class _CategoryTests:
     def __init__(self, model: CatBoost, table: TableNodes) -> None:
         self._first = table.width + sum(map(indicator_count, table.levels))
         self._leaves: dict[int, np.ndarray] = {}
-        for place in model.own_categories(table.levels):
-            codes = np.zeros((table.levels[place], len(table.levels)), np.int32)
-            codes[:, place] = range(len(codes))
+        for column in model.own_categories(table.levels):
+            codes = np.zeros((table.levels[column], len(table.levels)), np.int32)
+            codes[:, column] = range(len(codes))
             probe = EncodedTable(
                 np.zeros((len(codes), table.width), np.float32), codes, table.levels
             )
-            self._leaves[place] = model.model_.calc_leaf_indexes(model.pool(probe), thread_count=1)
-        self._found: dict[tuple[int, tuple[int, ...]], int] = {}
+            self._leaves[column] = model.model_.calc_leaf_indexes(model.pool(probe), thread_count=1)
+        self._tests: dict[tuple[int, tuple[int, ...]], int] = {}
 
     def __call__(self, tree: int, bit: int) -> int:
-        passes = {place: leaves[:, tree] >> bit & 1 for place, leaves in self._leaves.items()}
-        varying = [place for place, own in passes.items() if own.min() < own.max()]
+        passes = {column: leaves[:, tree] >> bit & 1 for column, leaves in self._leaves.items()}
+        varying = [column for column, passed in passes.items() if passed.min() < passed.max()]
         if len(varying) > 1:
             raise Unconvertible("combines categories")
-        place = (varying or list(passes))[0]
-        key = place, tuple(passes[place].tolist())
-        return self._first + self._found.setdefault(key, len(self._found))
+        column = (varying or list(passes))[0]
+        key = column, tuple(passes[column].tolist())
+        return self._first + self._tests.setdefault(key, len(self._tests))
 
     def columns(self, graph: Graph, codes: str | None) -> str | None:
-        if not (self._found and codes):
+        if not (self._tests and codes):
             return None
-        places, results = zip(*self._found, strict=True)
+        columns, results = zip(*self._tests, strict=True)
         starts = np.cumsum([0, *map(len, results[:-1])])
-        at = graph("Add", graph.cast(graph.columns(codes, places), np.int64), starts)
-        return graph("Gather", np.concatenate(results).astype(np.float32), at)
+        positions = graph("Add", graph.cast(graph.columns(codes, columns), np.int64), starts)
+        return graph("Gather", np.concatenate(results).astype(np.float32), positions)
 
 
 @_probabilities.register
@@ -211,8 +209,8 @@ def _catboost(model: CatBoost, graph: Graph, table: TableNodes) -> str:
     tests = _CategoryTests(model, table)
 
     def inputs() -> str:
-        of_categories = tests.columns(graph, table.codes)
-        return graph.side_by_side(table.numbers, table.indicators(graph), of_categories)
+        test_columns = tests.columns(graph, table.codes)
+        return graph.side_by_side(table.numbers, table.indicators(graph), test_columns)
 
     return _softmax(graph, *catboost_scores(graph, model.model_, tests, inputs))
 
@@ -220,26 +218,29 @@ def _catboost(model: CatBoost, graph: Graph, table: TableNodes) -> str:
 def member_answers(
     member: Member, graph: Graph, cells: InputNodes
 ) -> tuple[Callable[[], str], str]:
-    """A way to its class codes, and its probabilities of all classes, also those it never saw."""
-    model, labels, given = member.model, None, None
+    """Compile a member to a function that adds its class codes, and to its probabilities.
+
+    The probabilities are of all classes, also those that it never saw.
+    """
+    model, labels, probabilities = member.model, None, None
     if not isinstance(model, TableClassifier):
         from quintet.model.compiling.scikit import said_by
 
-        labels, given = said_by(
+        labels, probabilities = said_by(
             model, graph, prepared(member, graph, cells), member.prepare is None
         )
     else:
         if member.prepare is not None:
             cells = InputNodes(prepared(member, graph, cells), None, {}, {})
-        table = _widened(graph, encode(graph, cells, model.encoder_), model)
-        given = _probabilities(model, graph, table)
+        table = _add_derived_features(graph, encode(graph, cells, model.encoder_), model)
+        probabilities = _probabilities(model, graph, table)
 
     def codes() -> str:
-        own = labels or graph("ArgMax", given, axis=1, keepdims=0)
-        return graph("Gather", member.seen.astype(np.int64), own)
+        seen_codes = labels or graph("ArgMax", probabilities, axis=1, keepdims=0)
+        return graph("Gather", member.seen.astype(np.int64), seen_codes)
 
-    if given is None:
+    if probabilities is None:
         return codes, graph.one_hot(codes(), member.classes)
     if len(member.seen) == member.classes:
-        return codes, given
-    return codes, _linear(graph, given, np.eye(member.classes)[member.seen])
+        return codes, probabilities
+    return codes, _linear(graph, probabilities, np.eye(member.classes)[member.seen])

@@ -1,4 +1,4 @@
-"""A model as it will be served: compiled if it then answers alike, and timed."""
+"""Prepare a model for serving: compile it if it then answers alike, and time it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,9 +16,11 @@ from quintet.model.compiling.vote import compile_model
 from quintet.model.serving.compiled_model import Answer, CompiledModel, session_of
 from quintet.model.serving.latency import Answerer, Latency, as_given, measure
 
+# The tolerances let float32 rounding and ties pass, but not a faulty conversion. The numbers of
+# rows limit the time and memory of the check. All were chosen by judgement.
 _LEAST_AGREEMENT, _BLOCK_ROWS = 0.999, 500
 _MOST_CHECKED = 20_000
-_FAR, _MOST_FAR = 0.05, 0.01  # a probability, and a share of the rows
+_LARGE_GAP, _MOST_LARGE_GAPS = 0.05, 0.01  # a probability, and a share of the rows
 _GAP_SHARE, _NEW_ROWS, _LEAST_AGREEMENT_ON_NEW = 0.2, 200, 0.98
 
 
@@ -38,55 +40,58 @@ class TimedEnsemble:
 
 
 def _new_rows_agree(
-    runtime: CompiledModel, model: EnsembleClassifier, features: pd.DataFrame
+    compiled: CompiledModel, model: EnsembleClassifier, features: pd.DataFrame
 ) -> bool:
-    """On rows that are mixed from those of training, and again with gaps, which that may have
-    lacked. A model that refuses gaps does so in both forms."""
-    draw, rows = np.random.default_rng(0), features[:_NEW_ROWS].copy()
+    """Say whether both forms agree on rows that are mixed from those of training.
+
+    They are asked again with gaps, which training may have lacked. A model that refuses gaps does
+    so in both forms.
+    """
+    rng, rows = np.random.default_rng(0), features[:_NEW_ROWS].copy()
     for name, column in features.items():
-        rows[name] = column.array[draw.integers(len(column), size=len(rows))]
-    for own in (rows, rows.mask(draw.random(rows.shape) < _GAP_SHARE)):
+        rows[name] = column.array[rng.integers(len(column), size=len(rows))]
+    for batch in (rows, rows.mask(rng.random(rows.shape) < _GAP_SHARE)):
         try:
-            expected = model.predict(own)
+            expected = model.predict(batch)
         except ValueError:
             continue
-        if (expected == runtime.answer(own)[0]).mean() < _LEAST_AGREEMENT_ON_NEW:
+        if (expected == compiled.answer(batch)[0]).mean() < _LEAST_AGREEMENT_ON_NEW:
             return False
     return True
 
 
 def checked_rows(features: pd.DataFrame) -> pd.DataFrame:
-    """Those of a typed table on which a model's two forms are compared."""
+    """Sample the rows of a typed table on which a model's two forms are compared."""
     return features[:: 1 + (len(features) - 1) // _MOST_CHECKED]
 
 
-def _by_columns(graph: bytes, features: pd.DataFrame, schema: TableSchema) -> Answer:
-    """Ask the whole file, as another program would."""
-    session, answers, written = session_of(graph), [], as_given(features, schema)
+def _run_whole_graph(graph: bytes, features: pd.DataFrame, schema: TableSchema) -> Answer:
+    """Run the whole file on raw columns, as another program would."""
+    session, answers, raw = session_of(graph), [], as_given(features, schema)
     columns = {
-        name: values.astype(object).fillna("").to_numpy()[:, None]
-        for name, values in written.items()
+        name: values.astype(object).fillna("").to_numpy()[:, None] for name, values in raw.items()
     }
     columns |= {column.name: features[[column.name]].to_numpy() for column in schema.measures}
     for start in range(0, len(features), _BLOCK_ROWS):
         block = {name: values[start : start + _BLOCK_ROWS] for name, values in columns.items()}
         answers.append(session.run(None, block)[:2])
-    labels, given = map(np.concatenate, zip(*answers, strict=True))
-    return labels, given
+    labels, probabilities = map(np.concatenate, zip(*answers, strict=True))
+    return labels, probabilities
 
 
-def _compared(
-    runtime: CompiledModel, model: EnsembleClassifier, rows: pd.DataFrame, schema: TableSchema
+def _check_agreement(
+    compiled: CompiledModel, model: EnsembleClassifier, rows: pd.DataFrame, schema: TableSchema
 ) -> OnnxRecord:
-    (labels, given), (expected, own) = _by_columns(runtime.graph, rows, schema), model.answer(rows)
-    agreement, gap = float((labels == expected).mean()), float(np.abs(given - own).max())
+    labels, in_onnx = _run_whole_graph(compiled.graph, rows, schema)
+    expected, in_python = model.answer(rows)
+    agreement, gap = float((labels == expected).mean()), float(np.abs(in_onnx - in_python).max())
     if agreement < _LEAST_AGREEMENT or np.isnan(gap):
         raise Unconvertible(
             f"compiled, it gave the same label for only {agreement:.2%} of the rows"
         )
-    if (np.abs(given - own).max(axis=1) > _FAR).mean() > _MOST_FAR:
+    if (np.abs(in_onnx - in_python).max(axis=1) > _LARGE_GAP).mean() > _MOST_LARGE_GAPS:
         raise Unconvertible(f"compiled, it gave probabilities up to {gap:.2g} apart")
-    if not _new_rows_agree(runtime, model, rows):
+    if not _new_rows_agree(compiled, model, rows):
         raise Unconvertible("compiled, it gave other labels for new rows or rows with gaps")
     return OnnxRecord(compiled=True, checked_rows=len(rows), same_labels=agreement, largest_gap=gap)
 
@@ -97,22 +102,24 @@ def compile_checked(
     """Compile an ensemble, if that answers the typed rows `checked` as the Python model does."""
     try:
         graph, entry = compile_model(reader, model, names)
-        runtime, record = CompiledModel(graph, entry, reader), OnnxRecord(compiled=True)
-        record = record if checked is None else _compared(runtime, model, checked, reader.schema)
+        compiled, record = CompiledModel(graph, entry, reader), OnnxRecord(compiled=True)
+        record = (
+            record if checked is None else _check_agreement(compiled, model, checked, reader.schema)
+        )
     except Unconvertible as why:
         return None, OnnxRecord(compiled=False, reason=str(why))
     except Exception as error:  # the Python model is worth keeping, whatever went wrong here
         used = ", ".join(names[i] for i in model.members)
         return None, OnnxRecord(compiled=False, reason=f"compiling {used} failed ({brief(error)})")
-    return runtime, record.updated(entry=entry)
+    return compiled, record.updated(entry=entry)
 
 
 def answerer(
-    reader: RowReader, model: EnsembleClassifier, runtime: CompiledModel | None
+    reader: RowReader, model: EnsembleClassifier, compiled: CompiledModel | None
 ) -> Answerer:
     """Make a function of rows as a user gives them. They are checked, but never refused."""
-    if runtime:
-        return lambda X: runtime.answer_plain_row(X) or runtime.answer_rows(reader.read(X, True))
+    if compiled:
+        return lambda X: compiled.answer_plain_row(X) or compiled.answer_rows(reader.read(X, True))
     return lambda X: model.answer(reader.read(X, True).features)
 
 
@@ -124,7 +131,7 @@ def compile_and_time(
     checked: pd.DataFrame,
 ) -> TimedEnsemble:
     """Compile an ensemble, and time it on the rows `timed`."""
-    runtime, record = compile_checked(reader, model, names, checked)
-    answer = answerer(reader, model, runtime)
+    compiled, record = compile_checked(reader, model, names, checked)
+    answer = answerer(reader, model, compiled)
     (latency,) = measure([answer], reader.schema, timed, bool(model.ensemble.gates))
-    return TimedEnsemble(reader, model, names, runtime, record, latency)
+    return TimedEnsemble(reader, model, names, compiled, record, latency)

@@ -1,4 +1,4 @@
-"""A stack's meta-learner as steps of a graph, from the members' labels to its probabilities."""
+"""Compile a stack's meta-learner, from the members' labels to its probabilities."""
 
 from functools import singledispatch
 
@@ -23,7 +23,7 @@ def _softmax(graph: Graph, scores: str, seen: np.ndarray, classes: int) -> str:
 
 @singledispatch
 def stacked(meta: MetaModel, graph: Graph, table: str) -> str:
-    """`table` holds class codes, in the shape (rows, members)."""
+    """Compile a meta-learner for a `table` of class codes, in the shape (rows, members)."""
     raise Unconvertible("its meta-learner has no converter")
 
 

@@ -1,4 +1,4 @@
-"""Trees of LightGBM and scikit-learn as one ONNX operator.
+"""Compile the trees of LightGBM and scikit-learn to one ONNX operator.
 
 They are written from arrays, because a fit compiles every learner in order to time it. The usual
 converters take longer than the training did.
@@ -20,7 +20,7 @@ _LOG_ODDS = re.compile(r"\nobjective=(binary sigmoid:1|cross_entropy|multiclass 
 
 
 class Tree(NamedTuple):
-    """Arrays by node, the root first. A row goes `left` if it passes the test.
+    """A tree as arrays by node, the root first. A row goes `left` if it passes the test.
 
     `values` (leaves, scores) are in the leaves' order, and add to the scores from `target` on.
     """
@@ -36,13 +36,13 @@ class Tree(NamedTuple):
 
 
 def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
-    """The float32 limits that float32 inputs pass exactly as they pass these."""
+    """Round thresholds down to float32, so that float32 inputs pass exactly as before."""
     nearest = thresholds.clip(-3e38, 3e38).astype(np.float32)
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32("-inf")), nearest)
 
 
 def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str:
-    """The sums (rows, scores) of the leaves that each row reaches."""
+    """Sum the values of the leaves that each row reaches, in the shape (rows, scores)."""
     mode, column, threshold, left, right, gap_left = map(
         np.concatenate, zip(*(tree[:6] for tree in trees), strict=True)
     )
@@ -51,7 +51,7 @@ def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str
     node = np.concatenate(list(map(np.arange, sizes)))
     values = np.vstack([tree.values for tree in trees], dtype=float)
     leaves, targets = np.nonzero((values != 0) | (values.shape[1] == 1))
-    at = np.flatnonzero(~inner)[leaves]
+    leaf_nodes = np.flatnonzero(~inner)[leaves]
     return graph(
         "TreeEnsembleRegressor",
         inputs,
@@ -65,15 +65,15 @@ def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str
         nodes_truenodeids=left * inner,
         nodes_falsenodeids=right * inner,
         nodes_missing_value_tracks_true=gap_left * inner,
-        target_treeids=owner[at],
-        target_nodeids=node[at],
-        target_ids=targets + np.array([tree.target for tree in trees])[owner[at]],
+        target_treeids=owner[leaf_nodes],
+        target_nodeids=node[leaf_nodes],
+        target_ids=targets + np.array([tree.target for tree in trees])[owner[leaf_nodes]],
         target_weights=values[leaves, targets],
     )
 
 
 def scikit_tree(tree: Any) -> Tree:
-    """Its shares of the classes."""
+    """Convert a scikit-learn tree, whose leaves hold the shares of the classes."""
     leaf = tree.children_left < 0
     tests = tree.feature, tree.threshold, tree.children_left, tree.children_right
     mode = np.where(leaf, _LEAF, _AT_MOST)
@@ -87,7 +87,7 @@ def label_tree(tree: LabelTree) -> Tree:
 
 
 def _lightgbm_tree(text: str, target: int) -> Tree:
-    """A set of categories becomes a chain of tests, which the runtime joins again."""
+    """Parse one tree. A set of categories becomes a chain of tests, which the runtime rejoins."""
     fields = dict(line.split("=") for line in text.splitlines() if "=" in line)
     if fields["is_linear"] != "0":
         raise Unconvertible("has linear trees")
@@ -102,29 +102,29 @@ def _lightgbm_tree(text: str, target: int) -> Tree:
     ]
     nodes: list[list[Any]] = [[_LEAF, 0, 0.0, 0, 0, 0] for _ in range(inner + len(values))]
     splits = zip(columns, read("threshold", float), read("decision_type"), *children, strict=True)
-    for place, (column, threshold, kind, left, right) in enumerate(splits):
+    for node, (column, threshold, kind, left, right) in enumerate(splits):
         if kind & _CATEGORICAL:
             words = bits[bounds[int(threshold)] : bounds[int(threshold) + 1]]
             codes = [32 * i + b for i, word in enumerate(words) for b in range(32) if word >> b & 1]
             for code in codes[1:]:
                 nodes.append([_EQUAL, column, float(code), left, right, 0])
                 right = len(nodes) - 1
-            nodes[place] = [_EQUAL, column, float(codes[0]), left, right, 0]
+            nodes[node] = [_EQUAL, column, float(codes[0]), left, right, 0]
         elif kind & _GAP_IS_ZERO:
             raise Unconvertible("takes zeros for gaps")
         else:
             gap_left = bool(kind & _GAP_GOES_LEFT) if kind & _GAP_IS_NAN else threshold >= 0
-            nodes[place] = [_AT_MOST, column, threshold, left, right, int(gap_left)]
+            nodes[node] = [_AT_MOST, column, threshold, left, right, int(gap_left)]
     arrays = [np.array(part) for part in zip(*nodes, strict=True)]
     return Tree._make([*arrays, np.array(values)[:, None], target])
 
 
 def lightgbm_trees(booster: Any) -> list[Tree]:
-    """The trees' sums are log odds. Those of a random forest are scaled to give their mean."""
+    """Convert a booster to trees that sum to log odds. A forest's are scaled to give their mean."""
     head, *texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")
     if not _LOG_ODDS.search(head):
         raise Unconvertible("has an objective that has no converter")
     scores = booster.num_model_per_iteration()
     divisor = booster.current_iteration() if "average_output" in head.splitlines() else 1
-    own = [_lightgbm_tree(text, number % scores) for number, text in enumerate(texts)]
-    return [tree._replace(values=tree.values / divisor) for tree in own]
+    trees = [_lightgbm_tree(text, number % scores) for number, text in enumerate(texts)]
+    return [tree._replace(values=tree.values / divisor) for tree in trees]

@@ -1,4 +1,4 @@
-"""The whole model as a graph: the vote or the stack, its gates and the answer."""
+"""Compile the whole model: the vote or the stack, its gates and the answer."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -22,39 +22,39 @@ _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}
 
 
 @dataclass(frozen=True)
-class _Answers:
-    """What the members say of some rows. `known` has those that were asked already."""
+class _MemberNodes:
+    """The members' nodes for some rows. `outputs` has the probabilities compiled so far."""
 
     graph: Graph
     cells: InputNodes
     members: Mapping[int, Member]
     names: Sequence[str]
-    known: dict[int, str]
+    outputs: dict[int, str]
     codes: dict[int, Callable[[], str]]
 
     def probabilities(self, learner: int) -> str:
-        if learner not in self.known:
+        if learner not in self.outputs:
             try:
-                said = member_answers(self.members[learner], self.graph, self.cells)
+                nodes = member_answers(self.members[learner], self.graph, self.cells)
             except Unconvertible as why:
                 raise Unconvertible(f"learner '{self.names[learner]}' {why}") from None
-            self.codes[learner], self.known[learner] = said
-        return self.known[learner]
+            self.codes[learner], self.outputs[learner] = nodes
+        return self.outputs[learner]
 
     def labels_of(self, learner: int) -> str:
-        """Of all rows. Only an ensemble without gates asks."""
+        """Add a member's class codes for all rows. Only an ensemble without gates asks."""
         self.probabilities(learner)
         return self.codes[learner]()
 
-    def part(self, rows: str) -> "_Answers":
-        known = {i: self.graph("Gather", given, rows) for i, given in self.known.items()}
-        return replace(self, cells=self.cells.of_rows(self.graph, rows), known=known)
+    def part(self, rows: str) -> "_MemberNodes":
+        outputs = {i: self.graph("Gather", node, rows) for i, node in self.outputs.items()}
+        return replace(self, cells=self.cells.of_rows(self.graph, rows), outputs=outputs)
 
 
-def _vote(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
+def _vote(graph: Graph, ensemble: Ensemble, answers: _MemberNodes) -> str:
     if isinstance(stack := ensemble.rule, LogisticStack):
         inputs = graph.side_by_side(*map(answers.probabilities, ensemble.members))
-        slopes, biases = (own.astype(np.float32) for own in (stack.slopes, stack.biases))
+        slopes, biases = (array.astype(np.float32) for array in (stack.slopes, stack.biases))
         return graph("Softmax", graph("Gemm", inputs, slopes, biases))
     if ensemble.rule is not None:
         raise Unconvertible("its combiner is your own code")
@@ -64,12 +64,12 @@ def _vote(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
         )
         return stacked(ensemble.meta, graph, graph.side_by_side(*columns))
     if ensemble.combiner == "vote":
-        given = [graph.one_hot(answers.labels_of(i), ensemble.classes) for i in ensemble.members]
+        votes = [graph.one_hot(answers.labels_of(i), ensemble.classes) for i in ensemble.members]
     else:
-        given = list(map(answers.probabilities, ensemble.members))
-    mean, total = given[0], sum(ensemble.weights)
-    if len(given) > 1:  # whole weights are summed first, so that a tie stays one
-        mean = graph("Sum", *(graph("Mul", *p) for p in zip(given, ensemble.weights, strict=True)))
+        votes = list(map(answers.probabilities, ensemble.members))
+    mean, total = votes[0], sum(ensemble.weights)
+    if len(votes) > 1:  # whole weights are summed first, so that a tie stays one
+        mean = graph("Sum", *(graph("Mul", *p) for p in zip(votes, ensemble.weights, strict=True)))
         mean = mean if np.isclose(total, 1) else graph("Div", mean, total)
     if ensemble.calibration is None:
         return mean
@@ -79,28 +79,28 @@ def _vote(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
     return graph("Div", raised, graph.row_sums(raised))
 
 
-def _gated(graph: Graph, ensemble: Ensemble, answers: _Answers) -> str:
+def _gated_vote(graph: Graph, ensemble: Ensemble, answers: _MemberNodes) -> str:
     if not ensemble.gates:
         return _vote(graph, ensemble, answers)
     gate, rest = ensemble.gates[0], replace(ensemble, gates=ensemble.gates[1:])
-    given = _vote(graph, gate.ensemble, answers)
-    cuts = graph("Gather", gate.cuts, graph("ArgMax", given, axis=1, keepdims=0))
-    doubtful = graph("Less", graph("ReduceMax", given, np.array([1]), keepdims=0), cuts)
-    places = graph("Transpose", graph("NonZero", doubtful))
+    probabilities = _vote(graph, gate.ensemble, answers)
+    cuts = graph("Gather", gate.cuts, graph("ArgMax", probabilities, axis=1, keepdims=0))
+    doubtful = graph("Less", graph("ReduceMax", probabilities, np.array([1]), keepdims=0), cuts)
+    rows = graph("Transpose", graph("NonZero", doubtful))
 
-    def asked_further() -> str:
-        later = answers.part(graph("Reshape", places, np.array([-1])))
-        return graph("ScatterND", given, places, _gated(graph, rest, later))
+    def answer_doubtful() -> str:
+        later = answers.part(graph("Reshape", rows, np.array([-1])))
+        return graph("ScatterND", probabilities, rows, _gated_vote(graph, rest, later))
 
-    return graph.only_if(graph.cast(graph("Size", places), bool), asked_further, given)
+    return graph.only_if(graph.cast(graph("Size", rows), bool), answer_doubtful, probabilities)
 
 
-def _decided(graph: Graph, probabilities: str, decision: Decision, classes: int) -> str:
+def _apply_decision(graph: Graph, probabilities: str, decision: Decision, classes: int) -> str:
     if isinstance(decision, ErrorCosts):
         probabilities = graph("Mul", probabilities, decision.costs)
     elif decision is not None:
-        own = graph.columns(probabilities, [decision.positive])
-        sign = graph("Where", graph("Less", own, decision.cut), -2, 2)
+        positive = graph.columns(probabilities, [decision.positive])
+        sign = graph("Where", graph("Less", positive, decision.cut), -2, 2)
         lift = graph("Mul", sign, np.eye(classes, dtype=np.float32)[decision.positive])
         probabilities = graph("Add", probabilities, lift)
     return graph("ArgMax", probabilities, axis=1, keepdims=0)
@@ -118,18 +118,18 @@ def compile_model(
     labels = labels.astype(_LABEL_TYPES.get(labels.dtype.kind, object))
     graph, ensemble = Graph(reader.schema.names), model.ensemble
     cells, unusual = read_columns(graph, reader)
-    answers = _Answers(graph, cells, model.members, names, {}, {})
-    given = _gated(graph, ensemble, answers)
+    answers = _MemberNodes(graph, cells, model.members, names, {}, {})
+    probabilities = _gated_vote(graph, ensemble, answers)
     if ensemble.combiner == ALONE and ensemble.decision is None:
         codes = answers.labels_of(ensemble.members[0])
     else:
-        codes = _decided(graph, given, ensemble.decision, len(labels))
-    said = graph("Gather", labels, codes)
+        codes = _apply_decision(graph, probabilities, ensemble.decision, len(labels))
+    predictions = graph("Gather", labels, codes)
     order = np.argsort(labels)
-    ordered = given if (np.diff(order) > 0).all() else graph.columns(given, order)
+    ordered = probabilities if (np.diff(order) > 0).all() else graph.columns(probabilities, order)
     return graph.model(
         {
-            "label": (said, labels.dtype, ["rows"]),
+            "label": (predictions, labels.dtype, ["rows"]),
             "probabilities": (ordered, np.float32, ["rows", len(labels)]),
             "unusual": (unusual, np.int64, ["rows"]),
         },

@@ -1,4 +1,4 @@
-"""A compiled model in ONNX Runtime, on one thread."""
+"""Run a compiled model in ONNX Runtime, on one thread."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from quintet.errors import QuintetError
 from quintet.model.card import GraphEntry
 from quintet.model.serving.inputs import InputEncoder, Inputs
 
-_BLOCK_ROWS = 256  # so that a kernel's distances stay in the processor's cache
+_BLOCK_ROWS = 256  # chosen by judgement, so that a kernel's distances stay in the CPU's cache
 Answer = tuple[np.ndarray, np.ndarray]  # labels, and probabilities in the order of the classes
 
 
@@ -28,7 +28,7 @@ def session_of(graph: bytes) -> Any:
 
 
 class CompiledModel:
-    """Runs the `graph` of a `model.onnx`. It enters behind the front that gathers the columns."""
+    """A session for the `graph` of a `model.onnx`, entered behind its column-gathering front."""
 
     def __init__(self, graph: bytes, entry: GraphEntry, reader: RowReader) -> None:
         self.graph, self._reader = graph, reader
@@ -42,7 +42,7 @@ class CompiledModel:
         try:
             return self._session.run(self._outputs, inputs)
         except Exception as error:  # the runtime's exceptions have no common base
-            if any(one.dtype == float and not np.isfinite(one).all() for one in inputs.values()):
+            if any(x.dtype == float and not np.isfinite(x).all() for x in inputs.values()):
                 raise QuintetError("A learner of this model takes no gaps. Fill them.") from error
             raise
 
@@ -68,7 +68,7 @@ class CompiledModel:
         return self._run(self._encoder.of_features(features))
 
     def answer_rows(self, rows: TypedRows) -> Answer:
-        return self._run(self._encoder.of_rows(rows))
+        return self._run(self._encoder.encode_rows(rows))
 
     def answer_plain_row(self, X: Any) -> Answer | None:
         """Answer `X` the quick way if it is one row about which there is nothing to note."""

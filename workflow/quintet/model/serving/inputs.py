@@ -15,23 +15,23 @@ UNSEEN, GAP, FIRST_KNOWN = range(3)  # a column's ids, counted from its first
 
 
 def first_ids(schema: TableSchema) -> dict[CategorySchema, int]:
-    """Number the values of all columns of categories through, and give each column's first id."""
+    """Give each categorical column's first id, when the values of all are numbered in a row."""
     columns = [column for column in schema.columns if isinstance(column, CategorySchema)]
     sizes = [FIRST_KNOWN + len(column.categories) for column in columns]
     return dict(zip(columns, np.cumsum([0, *sizes]).tolist(), strict=False))
 
 
-def _text(word: str | None) -> str:
+def _clean_text(word: str | None) -> str:
     return (word or "")[:MAX_TEXT_LENGTH].encode(errors="replace").decode()
 
 
 _TEXT_ROLES: dict[str, Callable[[str | None], str]] = {
-    "text": _text,
-    "lower": lambda word: _text(word).lower(),
+    "text": _clean_text,
+    "lower": lambda word: _clean_text(word).lower(),
 }
 
 
-class _Ids(dict[str | None, int]):
+class _CategoryIds(dict[str | None, int]):
     """The ids of one column's values."""
 
     def __init__(self, column: CategorySchema, first: int) -> None:
@@ -43,7 +43,7 @@ class _Ids(dict[str | None, int]):
 
 
 class InputEncoder:
-    """Gathers columns as the front of a graph would.
+    """An encoder that gathers columns as the front of a graph would.
 
     `names` gives the graph's inputs by their role: `numbers`, `ids`, or `text:<column>`.
     """
@@ -52,13 +52,13 @@ class InputEncoder:
         self._schema, self._numbers, self._codes = schema, names.get("numbers"), names.get("ids")
         self._measures = [column.name for column in schema.measures]
         self._ids = {
-            column.name: _Ids(column, first) for column, first in first_ids(schema).items()
+            column.name: _CategoryIds(column, first) for column, first in first_ids(schema).items()
         }
         roles = ((name, *role.partition(":")[::2]) for role, name in names.items())
         self._texts = [(name, _TEXT_ROLES[kind], column) for name, kind, column in roles if column]
 
     def _encode(self, numbers: np.ndarray, words: Mapping[str, CodedColumn]) -> Inputs:
-        """`numbers` has the shape (columns, rows)."""
+        """Make the graph's inputs of `words` and of `numbers`, in the shape (columns, rows)."""
 
         def each(name: str, convert: Callable[[Any], Any], kind: Any) -> np.ndarray:
             codes, values = words[name]
@@ -72,7 +72,7 @@ class InputEncoder:
             inputs[self._codes] = np.array(ids).T.copy()
         return inputs
 
-    def of_rows(self, rows: TypedRows) -> Inputs:
+    def encode_rows(self, rows: TypedRows) -> Inputs:
         flags = [rows.flags(column) for column in self._schema.tag_lists]
         return self._encode(
             np.vstack([rows.measures, *flags]) if flags else rows.measures, rows.words

@@ -1,4 +1,4 @@
-"""How long a model takes from raw columns to its answer."""
+"""Measure how long a model takes from raw columns to its answer."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -11,9 +11,10 @@ import pandas as pd
 
 from quintet.data.columns.schema import TableSchema
 
+# These trade a stable timing against the time that it adds to a fit, and were chosen by judgement.
 BATCH_ROWS = 1000
 _SINGLE_ROWS = 25
-_FEWEST_PASSES, _MOST_PASSES, _LONGEST_PASS = 3, 15, 0.04
+_FEWEST_PASSES, _MOST_PASSES, _PASS_SECONDS = 3, 15, 0.04
 Answerer = Callable[[pd.DataFrame], Any]
 
 
@@ -46,10 +47,10 @@ def as_given(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
     return pd.DataFrame(rows).copy()
 
 
-def _pass_seconds(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> float:
-    """The mean over calls. A long pass is cut, unless some rows take longer than others."""
+def _time_pass(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> float:
+    """Average the time of some calls. A long pass is cut, unless rows differ in their time."""
     start, count, spent = perf_counter(), 0, 0.0
-    while count < len(calls) and (rows_differ or spent < _LONGEST_PASS):
+    while count < len(calls) and (rows_differ or spent < _PASS_SECONDS):
         answer(calls[count])
         count, spent = count + 1, perf_counter() - start
     return spent / count
@@ -65,17 +66,17 @@ def measure(
 
     The models take turns, so that a machine whose speed drifts favours none of them.
     """
-    spread = ((np.arange(BATCH_ROWS) + 0.5) * len(features) / BATCH_ROWS).astype(int)
-    batch, step = as_given(features.iloc[spread], schema), BATCH_ROWS // _SINGLE_ROWS
+    positions = ((np.arange(BATCH_ROWS) + 0.5) * len(features) / BATCH_ROWS).astype(int)
+    batch, step = as_given(features.iloc[positions], schema), BATCH_ROWS // _SINGLE_ROWS
     singles = [batch[start : start + 1] for start in range(step // 2, BATCH_ROWS, step)]
     passes: list[list[list[float]]] = []
     with warnings.catch_warnings(action="ignore"):
         for answer in answerers:
             answer(singles[0])
-        end = perf_counter() + _LONGEST_PASS
+        end = perf_counter() + _PASS_SECONDS
         while len(passes) < (_MOST_PASSES if perf_counter() < end else _FEWEST_PASSES):
             passes.append(
-                [[_pass_seconds(a, c, rows_differ) for c in (singles, [batch])] for a in answerers]
+                [[_time_pass(a, c, rows_differ) for c in (singles, [batch])] for a in answerers]
             )
     times = np.median(passes, axis=0) * [1e3, 1e6 / BATCH_ROWS]
-    return [Latency(*(float(f"{time:.3g}") for time in own)) for own in times]
+    return [Latency(*(float(f"{time:.3g}") for time in pair)) for pair in times]
