@@ -1,4 +1,4 @@
-"""Quintet: which few classifiers to combine, and what that costs."""
+"""Quintet chooses which few classifiers to combine, and measures what that costs."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

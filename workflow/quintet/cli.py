@@ -1,4 +1,4 @@
-"""The `quintet` command."""
+"""Parse the arguments of the `quintet` command and run its subcommands."""
 
 import argparse
 import os
@@ -18,15 +18,15 @@ from quintet.home import HOME
 from quintet.setting_help import choices, keys_of, meaning, topics
 from quintet.settings import RULE_KEYS, Settings
 
-_OF_FILES = ("decimal", "dates", "encoding", "worksheet")
-_COLUMN_LISTS = ("ignore", "categorical", "text")
-_NO_FLAG = ("data", "methods", "sweep", "checkerboard", "growth", "drift")
+_FILE_FORMAT_KEYS = ("decimal", "dates", "encoding", "worksheet")
+_COLUMN_LIST_KEYS = ("ignore", "categorical", "text")
+_KEYS_WITHOUT_FLAG = ("data", "methods", "sweep", "checkerboard", "growth", "drift")
 _COMMON_FIT_KEYS = {
     "the table": ("target", "ignore", "group", "time"),
     "what to aim for": ("metric", "positive", "error_costs", "top"),
     "time and output": ("time_budget", "prefer", "results"),
 }
-MOVED = 3  # the exit status of `check`. Errors have 1, and argparse has 2
+MOVED = 3  # `check` exits with this, since errors use 1 and argparse uses 2
 
 
 def _add_setting(parser: Any, key: str, hidden: bool = False) -> None:
@@ -34,7 +34,7 @@ def _add_setting(parser: Any, key: str, hidden: bool = False) -> None:
     text = meaning(key) + (f" Choose from {', '.join(choices(key))}." if choices(key) else "")
     if default and key != "metric":
         text += f" Default: {','.join(default) if isinstance(default, tuple) else default}."
-    if key in _COLUMN_LISTS:
+    if key in _COLUMN_LIST_KEYS:
         options = {"action": "append", "metavar": "COLUMN"}
     text = argparse.SUPPRESS if hidden else text.replace("`", "").replace("%", "%%")
     parser.add_argument(f"--{key.replace('_', '-')}", help=text, **options)
@@ -44,7 +44,7 @@ def _add_settings(
     parser: argparse.ArgumentParser, groups: Mapping[str, Sequence[str]], keys: Sequence[str]
 ) -> None:
     """Add a flag for each of the `keys`. The help shows only those that are in the `groups`."""
-    remaining = [key for key in keys if key not in _NO_FLAG]
+    remaining = [key for key in keys if key not in _KEYS_WITHOUT_FLAG]
     for title, shown in groups.items():
         group = parser.add_argument_group(title.replace("`", "").lower())
         for key in filter(remaining.__contains__, shown):
@@ -54,16 +54,16 @@ def _add_settings(
         _add_setting(parser, key, hidden=True)
 
 
-def _run(args: argparse.Namespace, passed_on: list[str]) -> int:
-    began = time.monotonic()
+def _run(args: argparse.Namespace, extra_flags: list[str]) -> int:
+    start_time = time.monotonic()
     from quintet.pipeline.job import STARTED_VARIABLE
     from quintet.pipeline.launch import as_settings, launch
 
     settings = {key: getattr(args, key) for key in vars(Settings()) if getattr(args, key, None)}
     if args.command == "fit" and args.data:  # with a sheet, each data set has its own budget
-        os.environ[STARTED_VARIABLE] = str(began)
+        os.environ[STARTED_VARIABLE] = str(start_time)
     targets = ["fit"] if args.command == "fit" else ["all", "model"] * args.model
-    return launch(settings | as_settings(args.config), args.configfile, targets, passed_on)
+    return launch(settings | as_settings(args.config), args.configfile, targets, extra_flags)
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -80,20 +80,20 @@ def _init(args: argparse.Namespace) -> int:
     return 0
 
 
-def _opened(args: argparse.Namespace, place: Path) -> Any:
-    """A model, ready to predict, after any warnings about it."""
+def _load_model(args: argparse.Namespace, folder: Path) -> Any:
+    """Load a model, print any warnings about it, and start Weka if it needs that."""
     from quintet.model.loading import load
     from quintet.model.output import refuse_to_overwrite
 
-    given = vars(args)
-    with warnings.catch_warnings(record=True, action="ignore") as caveats:
+    flags = vars(args)
+    with warnings.catch_warnings(record=True, action="ignore") as load_warnings:
         warnings.simplefilter("always", UserWarning)
-        rule = {key: given.get(key) for key in RULE_KEYS}
-        model = load(place, given.get("accept_shift", False), **rule)
+        decision_rule = {key: flags.get(key) for key in RULE_KEYS}
+        model = load(folder, flags.get("accept_shift", False), **decision_rule)
     if args.output:
         refuse_to_overwrite(args.output, [args.file], model.card)
-    for caveat in caveats:
-        print(f"Warning: {caveat.message}", file=sys.stderr)
+    for warning in load_warnings:
+        print(f"Warning: {warning.message}", file=sys.stderr)
     if model.card.needs_weka:
         from quintet.learners import weka
 
@@ -101,11 +101,11 @@ def _opened(args: argparse.Namespace, place: Path) -> Any:
     return model
 
 
-def _reading(args: argparse.Namespace) -> ReadOptions:
-    keys = ("target", "weight", *_OF_FILES)
-    given: dict[str, Any] = {key: vars(args).get(key) or "" for key in keys}
-    Settings.checked(given, where="")
-    return ReadOptions(**given)
+def _read_options(args: argparse.Namespace) -> ReadOptions:
+    keys = ("target", "weight", *_FILE_FORMAT_KEYS)
+    options: dict[str, Any] = {key: vars(args).get(key) or "" for key in keys}
+    Settings.checked(options, where="")
+    return ReadOptions(**options)
 
 
 def _report_path(text: str) -> Path:
@@ -119,8 +119,8 @@ def _print_notes(notes: list[str]) -> None:
         print(f"Note: {note}", file=sys.stderr)
 
 
-def _show(args: argparse.Namespace, notes: list[str], table: Any, page: Any, text: str) -> None:
-    """Print the text, and write the `table` or the `page()` if one was asked for."""
+def _report(args: argparse.Namespace, notes: list[str], table: Any, page: Any, text: str) -> None:
+    """Print the notes and the text, and write `table` or `page()` if `--output` is set."""
     from quintet.model.output import whole_or_nothing
 
     _print_notes(notes)
@@ -139,11 +139,11 @@ def _evaluate(args: argparse.Namespace) -> int:
     from quintet.model.evaluate import evaluate
     from quintet.report.model.evaluation import evaluation_page, evaluation_text
 
-    model = _opened(args, args.model)
-    result, card = evaluate(model, args.file, None, args.by, _reading(args)), model.card
+    model = _load_model(args, args.model)
+    result, card = evaluate(model, args.file, None, args.by, _read_options(args)), model.card
     page = partial(evaluation_page, args.file.name, card, result)
     table = result.subgroups if args.by else result.scores
-    _show(args, result.notes, table, page, evaluation_text(card, result))
+    _report(args, result.notes, table, page, evaluation_text(card, result))
     return 0
 
 
@@ -151,10 +151,10 @@ def _check(args: argparse.Namespace) -> int:
     from quintet.model.check import check
     from quintet.report.model.check import check_page, check_text
 
-    model = _opened(args, args.model)
-    result = check(model, args.file, _reading(args))
+    model = _load_model(args, args.model)
+    result = check(model, args.file, _read_options(args))
     page = partial(check_page, args.file.name, model, result)
-    _show(args, result.notes, result.columns, page, check_text(result))
+    _report(args, result.notes, result.columns, page, check_text(result))
     return MOVED * result.moved
 
 
@@ -162,10 +162,10 @@ def _compare(args: argparse.Namespace) -> int:
     from quintet.model.compare import compare
     from quintet.report.model.comparison import comparison_page, comparison_text
 
-    old, new = _opened(args, args.old), _opened(args, args.new)
-    result = compare(old, new, args.file, None, _reading(args))
+    old, new = _load_model(args, args.old), _load_model(args, args.new)
+    result = compare(old, new, args.file, None, _read_options(args))
     page = partial(comparison_page, args.file.name, (str(args.old), str(args.new)), result)
-    _show(args, result.notes, result.scores, page, comparison_text(result))
+    _report(args, result.notes, result.scores, page, comparison_text(result))
     return 0
 
 
@@ -175,9 +175,9 @@ def _predict(args: argparse.Namespace) -> int:
 
     if args.reasons is not None and args.reasons < 1:
         raise QuintetError(f"--reasons must be at least 1, and is {args.reasons}.")
-    model, notes, keep = _opened(args, args.model), list[str](), args.keep or []
+    model, notes, keep = _load_model(args, args.model), list[str](), args.keep or []
     blocks = predict_blocks(
-        model, args.file, _reading(args), keep, args.probabilities, notes, args.reasons or 0
+        model, args.file, _read_options(args), keep, args.probabilities, notes, args.reasons or 0
     )
     if write_predictions(args.output, blocks, args.exact):
         notes.append(
@@ -209,8 +209,8 @@ def _archive(args: argparse.Namespace) -> int:
 
     output = args.output or Path(f"{Path(args.results).resolve().name}.zip")
     count = write_archive(args.results, output, args.with_data)
-    held = "the data" if args.with_data else "each row's label, but not its features"
-    print(f"Wrote {output}, with {count} files. It holds {held}.")
+    contents = "the data" if args.with_data else "each row's label, but not its features"
+    print(f"Wrote {output}, with {count} files. It holds {contents}.")
     return 0
 
 
@@ -219,12 +219,12 @@ def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     evaluate = command("evaluate", "Score a model on labelled rows.")
     check = command("check", f"Say whether the input has moved. If so, the exit status is {MOVED}.")
     compare = command("compare", "Say which of two models is better on labelled rows.")
-    for user in (predict, evaluate, check):
-        user.add_argument("model", type=Path, help="the model's folder")
+    for parser in (predict, evaluate, check):
+        parser.add_argument("model", type=Path, help="the model's folder")
     compare.add_argument("old", type=Path, help="the folder of the model in use")
     compare.add_argument("new", type=Path, help="that of the model that may replace it")
-    for user in (predict, evaluate, check, compare):
-        user.add_argument("file", type=Path, help="a table with the columns of training")
+    for parser in (predict, evaluate, check, compare):
+        parser.add_argument("file", type=Path, help="a table with the columns of training")
     predict.add_argument(
         "-o",
         "--output",
@@ -240,21 +240,21 @@ def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
         help="no apostrophe before text like =x; not for spreadsheets",
     )
     evaluate.add_argument("--by", metavar="COLUMN", help="also give the errors by subgroup")
-    for user in (evaluate, check, compare):
-        user.add_argument("-o", "--output", help="also a page (.html) or table (.csv)")
-    for user in (evaluate, compare):
-        user.add_argument("--target", help="the column of labels (default: as in training)")
-        user.add_argument("--weight", help="the column of weights (default: as in training)")
-    for user in (predict, evaluate, compare):
-        user.add_argument(
+    for parser in (evaluate, check, compare):
+        parser.add_argument("-o", "--output", help="also a page (.html) or table (.csv)")
+    for parser in (evaluate, compare):
+        parser.add_argument("--target", help="the column of labels (default: as in training)")
+        parser.add_argument("--weight", help="the column of weights (default: as in training)")
+    for parser in (predict, evaluate, compare):
+        parser.add_argument(
             "--accept-shift", action="store_true", help="go on if the rows do not fit the model"
         )
-    for user, key in product((predict, evaluate), RULE_KEYS):
-        _add_setting(user, key)
-    for user in (predict, evaluate, check, compare):
-        user.add_argument("--weka-jar", help="where Weka is, if the model needs it")
-        for key in _OF_FILES:
-            _add_setting(user, key)
+    for parser, key in product((predict, evaluate), RULE_KEYS):
+        _add_setting(parser, key)
+    for parser in (predict, evaluate, check, compare):
+        parser.add_argument("--weka-jar", help="where Weka is, if the model needs it")
+        for key in _FILE_FORMAT_KEYS:
+            _add_setting(parser, key)
 
 
 def _parser(all_flags: bool = False) -> argparse.ArgumentParser:
@@ -267,13 +267,13 @@ def _parser(all_flags: bool = False) -> argparse.ArgumentParser:
 
     fit = command("fit", "Build a model of a table. Other flags, after the file, go to Snakemake.")
     run = command("run", "Run a study. Other flags, given after the file, go to Snakemake.")
-    for start in (fit, run):
-        start.add_argument(
+    for runner in (fit, run):
+        runner.add_argument(
             "data", nargs="?", help="a table; without it, config/config.yaml is used"
         )
-        several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
-        start.add_argument("--configfile", "--configfiles", help="files of settings", **several)
-        start.add_argument("--config", "-C", metavar="KEY=VALUE", help="settings", **several)
+        list_flag: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+        runner.add_argument("--configfile", "--configfiles", help="files of settings", **list_flag)
+        runner.add_argument("--config", "-C", metavar="KEY=VALUE", help="settings", **list_flag)
     fit.add_argument("--help-all", action="help", help="show the less common flags too")
     fit.usage = "quintet fit [data] [flags]"
     fit.epilog = None if all_flags else "For the other flags, type: quintet fit --help-all"
@@ -301,14 +301,14 @@ def _parser(all_flags: bool = False) -> argparse.ArgumentParser:
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = _parser(all_flags="--help-all" in arguments)
-    args, passed_on = parser.parse_known_args(arguments)
+    args, extra_flags = parser.parse_known_args(arguments)
     if args.command in ("fit", "run") and args.data:
-        before = arguments[arguments.index(args.data) - 1]
-        if before in passed_on:  # as in `--cores 2`: that was the value of Snakemake's flag
-            args, passed_on = parser.parse_known_args([args.command, "", *arguments[1:]])
+        previous = arguments[arguments.index(args.data) - 1]
+        if previous in extra_flags:  # as in `--cores 2`: that was the value of Snakemake's flag
+            args, extra_flags = parser.parse_known_args([args.command, "", *arguments[1:]])
     try:
         if args.command in ("fit", "run"):
-            return _run(args, passed_on)
+            return _run(args, extra_flags)
         commands = {"init": _init, "predict": _predict}
         commands |= {"explain": _explain, "verify": _verify, "archive": _archive}
         reports = {"evaluate": _evaluate, "check": _check, "compare": _compare}
@@ -320,7 +320,7 @@ def main(arguments: list[str] | None = None) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 130  # the shell's status for Ctrl-C
 
 
 if __name__ == "__main__":

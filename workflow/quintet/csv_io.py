@@ -13,7 +13,7 @@ from quintet.disk import StrPath, reading, write_text
 if TYPE_CHECKING:
     import pandas as pd
 
-# What a spreadsheet would run or calculate: any signed text but a plain number or a lone sign.
+# This matches what a spreadsheet would run. A plain signed number or a lone sign is harmless.
 _FORMULA = r"[=@\t\r]|[+-](?!([\d.,% ]*([eE][+-]?\d+)?|inf)\Z)"
 _NEEDS_APOSTROPHE, _APOSTROPHE = re.compile(_FORMULA), re.compile(rf"^'(?={_FORMULA})")
 _TEXT_COLUMNS = (
@@ -25,20 +25,20 @@ _TEXT_COLUMNS = (
 def inert(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """Put an apostrophe before text that a spreadsheet would run, and say if there was any."""
 
-    def changes(values: Iterable[Any]) -> dict[str, str]:
+    def escapes(values: Iterable[Any]) -> dict[str, str]:
         return {v: f"'{v}" for v in values if isinstance(v, str) and _NEEDS_APOSTROPHE.match(v)}
 
-    frame, names = frame.copy(deep=False), changes(frame.columns)
-    changed = bool(names)
+    frame, escaped_names = frame.copy(deep=False), escapes(frame.columns)
+    changed = bool(escaped_names)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         text = frame[name].astype("str")
-        if escaped := changes(text.dropna().unique()):
+        if escaped := escapes(text.dropna().unique()):
             frame[name], changed = text.map(escaped).fillna(text), True
-    return frame.rename(columns=names), changed
+    return frame.rename(columns=escaped_names), changed
 
 
 def csv_text(frame: pd.DataFrame, exact: bool = False) -> str:
-    """A table as CSV. Unless `exact`, text that a spreadsheet would run gets an apostrophe."""
+    """Format a table as CSV. Unless `exact`, escape text that a spreadsheet would run."""
     return str((frame if exact else inert(frame)[0]).to_csv(index=False, lineterminator="\n"))
 
 
@@ -47,11 +47,11 @@ def write_csv(path: StrPath, frame: pd.DataFrame) -> None:
 
 
 def parse_csv(text: str) -> pd.DataFrame:
-    """Undo `csv_text`. Names such as `NA` or `007` stay text."""
+    """Parse CSV text and undo its escaping. Names such as `NA` or `007` stay text."""
     import pandas as pd
 
-    names = dict.fromkeys(_TEXT_COLUMNS, "str")
-    table = pd.read_csv(io.StringIO(text), dtype=names, keep_default_na=False, na_values=[""])
+    dtypes = dict.fromkeys(_TEXT_COLUMNS, "str")
+    table = pd.read_csv(io.StringIO(text), dtype=dtypes, keep_default_na=False, na_values=[""])
     return table.replace(_APOSTROPHE, "", regex=True) if "'" in text else table
 
 

@@ -6,12 +6,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from quintet.errors import QuintetError, brief
-
-if TYPE_CHECKING:
-    pass
 
 SCRATCH = ".partial-"  # starts the name of a file still being written
 

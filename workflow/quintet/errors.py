@@ -1,4 +1,4 @@
-"""Errors meant for the user: each names the file, the cause and the fix."""
+"""Define the errors meant for the user. Each names the file, the cause and the fix."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,12 +23,12 @@ class SkippedDatasetError(DatasetError):
 
 @contextmanager
 def about_file(path: object) -> Iterator[None]:
-    """Put the file's name before any complaint raised inside."""
+    """Put the file's name before the message of any `DatasetError` raised in the block."""
     try:
         yield
     except DatasetError as error:
-        kind = ShiftError if isinstance(error, ShiftError) else DatasetError
-        raise kind(f"{path}: {error}") from None
+        error_type = ShiftError if isinstance(error, ShiftError) else DatasetError
+        raise error_type(f"{path}: {error}") from None
     except MemoryError:
         raise DatasetError(f"{path}: needs more memory than there is. Use a sample.") from None
 
@@ -38,13 +38,13 @@ def listed(names: Sequence[str]) -> str:
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:
-    """The nearest valid spelling, or else the first choices, as a sentence."""
+    """Write a sentence that offers the nearest valid spelling, or else the first choices."""
     names = list(choices)
-    if near := get_close_matches(str(word).lower(), names, n=1):
-        return f"Did you mean '{near[0]}'?"
+    if matches := get_close_matches(str(word).lower(), names, n=1):
+        return f"Did you mean '{matches[0]}'?"
     return f"Choose from: {', '.join(names[:25])}{', ...' if len(names) > 25 else ''}."
 
 
 def brief(error: BaseException) -> str:
-    """A foreign exception in one line."""
+    """Describe another library's exception in one line."""
     return f"{type(error).__name__}: {' '.join(str(error).split())}"[:300]

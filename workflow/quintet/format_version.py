@@ -1,4 +1,4 @@
-"""The version of the layout of stored files. Only `store` and `migrations` may know of it."""
+"""Hold the format version of stored files. Only `store` and `migrations` may know of it."""
 
 import json
 from pathlib import Path

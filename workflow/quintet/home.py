@@ -1,4 +1,4 @@
-"""Where the workflow's own files are, in a checkout or an installed wheel."""
+"""Locate the workflow's own files, in a checkout or an installed wheel."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ HOME = LIBRARY.parents[1] if IN_CHECKOUT else LIBRARY.parent / "quintet_workflow
 
 
 def locate(path: str | Path) -> Path:
-    """The user's file, or else the built-in one if the path starts with `resources/`."""
+    """Find the user's file, or else the built-in one if the path starts with `resources/`."""
     path = Path(path).expanduser()
     if not path.exists() and path.parts[:1] == ("resources",) and (HOME / path).exists():
         return HOME / path

@@ -1,4 +1,4 @@
-"""Where a study keeps its files. Names may be wildcards, so rules and readers share these."""
+"""Name the paths of a study's files. A name may be a wildcard, so rules and readers share them."""
 
 import hashlib
 import re
@@ -11,22 +11,24 @@ from typing import Any
 
 
 def safe_name(text: str) -> str:
-    """A file's name as a name that is safe in any path.
+    """Turn a file's name into one of at most 100 characters that is safe in any path.
 
     Letters of other scripts cannot be kept, so a checksum of the name stands for them.
     """
-    letters = unicodedata.normalize("NFKD", text)
-    plain = letters.encode("ascii", "ignore").decode()
-    name = re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("._-")
-    foreign = any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in letters)
-    if not foreign and (name or text.isascii()):
+    decomposed = unicodedata.normalize("NFKD", text)
+    ascii_text = decomposed.encode("ascii", "ignore").decode()
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", ascii_text).strip("._-")
+    non_latin = any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in decomposed)
+    if not non_latin and (name or text.isascii()):
         return name[:100] or "data"
-    checksum = hashlib.sha256(letters.encode(errors="surrogateescape")).hexdigest()[:8]
+    checksum = hashlib.sha256(decomposed.encode(errors="surrogateescape")).hexdigest()[:8]
     return f"{name[:91] or 'data'}-{checksum}"
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The paths of the files in one results folder."""
+
     results: str
 
     def file(self, name: str) -> str:
@@ -39,25 +41,25 @@ class Layout:
         return self.file(f"logs/{name}.log")
 
     def of(self, name: str, dataset: str = "{dataset}") -> str:
-        """One of a data set's files."""
+        """Return the path of one of a data set's files."""
         return self.file(f"datasets/{dataset}/{name}")
 
     def end_of_race(self, dataset: str) -> Path:
-        """A file that tells a race to end early, and the next run that it did.
+        """Return the flag file that tells a race to end early, and the next run that it did.
 
         Beside it, the race keeps its finished trials until it is through.
         """
         return Path(self.of("fit/trials-of-race/end-early", dataset))
 
     def members(self, dataset: str) -> Path:
-        """Where a fit keeps the learners that it trained on all rows."""
+        """Return the folder where a fit keeps the learners that it trained on all rows."""
         return Path(self.of("fit/members", dataset))
 
     def model(self, dataset: str) -> Path:
         return Path(self.file(f"models/{dataset}"))
 
     def earlier_models(self, dataset: str) -> Path:
-        """Where the models that were replaced are kept."""
+        """Return the folder that keeps the models that were replaced."""
         return Path(self.file(f"earlier-models/{dataset}"))
 
     def trained(
@@ -68,29 +70,29 @@ class Layout:
         part: str = "{part}",
         batch: str = "{batch}",
     ) -> str:
-        """The "predictions" or "fits" of one training job."""
+        """Return the path of one training job's "predictions" or "fits"."""
         return self.of(f"{pool}/{part}-{batch}.{kind}.parquet", dataset)
 
     def stored(
         self, dataset: str, pools: Collection[str], batches: Collection[str], validation: str
     ) -> dict[str, Any]:
-        """Every file that training leaves for the later stages, by its role."""
+        """List every file that training leaves for the later stages, by its role."""
 
         def files(kind: str, parts: list[str]) -> list[str]:
             jobs = product(parts, pools, batches)
             return [self.trained(kind, dataset, pool, part, batch) for part, pool, batch in jobs]
 
-        own = [] if validation == "pooled" else [validation]
+        validation_parts = [] if validation == "pooled" else [validation]
         return {
             "data": self.of("data.parquet", dataset),
             "folds": self.of("folds.parquet", dataset),
             "test": files("predictions", ["test"]),
-            "validation": files("predictions", own),
-            "fits": files("fits", ["test", *own]),
+            "validation": files("predictions", validation_parts),
+            "fits": files("fits", ["test", *validation_parts]),
         }
 
 
 def batches(folds: int, per_job: int) -> dict[str, list[int]]:
-    """The folds of each training job, by a name such as `0-4`."""
+    """Group the folds into training jobs, each with a name such as `0-4`."""
     groups = [list(range(i, min(i + per_job, folds))) for i in range(0, folds, per_job)]
     return {f"{group[0]}-{group[-1]}": group for group in groups}

@@ -1,4 +1,4 @@
-"""Selectors, measures, combiners and metrics in a user's file, named by import path."""
+"""Load and check a user's selectors, measures, combiners and metrics, named by import path."""
 
 import inspect
 import re
@@ -16,24 +16,24 @@ from quintet.settings import METHOD_KEYS
 
 Entry = TypeVar("Entry")
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
-_MARK = "quintet_method"
-_DEFINED: dict[object, Mapping[str, Any]] = {}
+_IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
+_MARK_ATTRIBUTE = "quintet_method"
+_DEFINITIONS: dict[object, Mapping[str, Any]] = {}
 
 
-def _marking(kind: str, best: str) -> Callable[[Function], Function]:
+def _make_decorator(kind: str, best: str) -> Callable[[Function], Function]:
     if best not in ("highest", "lowest"):
         raise QuintetError(f'Write @quintet.{kind}(best="highest") or best="lowest".')
 
     def mark(function: Function) -> Function:
-        setattr(function, _MARK, (kind, 1 if best == "highest" else -1))
+        setattr(function, _MARK_ATTRIBUTE, (kind, 1 if best == "highest" else -1))
         return function
 
     return mark
 
 
 def measure(best: str) -> Callable[[Function], Function]:
-    """A decorator that makes a function usable as a diversity measure.
+    """Decorate a function so that it can be used as a diversity measure.
 
     The function is `f(a, b, truth)` of two learners' labels, or `f(labels, truth)` of all the
     members' labels, and returns a number.
@@ -41,35 +41,35 @@ def measure(best: str) -> Callable[[Function], Function]:
     Args:
         best: Whether a selector should seek its "highest" or its "lowest" value.
     """
-    return _marking("measure", best)
+    return _make_decorator("measure", best)
 
 
 def metric(best: str) -> Callable[[Function], Function]:
-    """A decorator that makes `f(truth, labels, probabilities)` usable as a metric.
+    """Decorate `f(truth, labels, probabilities)` so that it can be used as a metric.
 
     If rows have weights, the function needs the further argument `weights=None`.
 
     Args:
         best: Whether the "highest" or the "lowest" value is the best.
     """
-    return _marking("metric", best)
+    return _make_decorator("metric", best)
 
 
 def is_path(name: object) -> bool:
-    return isinstance(name, str) and bool(_PATH.fullmatch(name))
+    return isinstance(name, str) and bool(_IMPORT_PATH.fullmatch(name))
 
 
 def define(methods: Mapping[str, Mapping[str, Any]]) -> None:
     """Let the names of a config's `methods` stand for their functions, in this process."""
-    _DEFINED.update(methods)
+    _DEFINITIONS.update(methods)
 
 
 def is_plugin(name: object) -> bool:
-    return is_path(name) or name in _DEFINED
+    return is_path(name) or name in _DEFINITIONS
 
 
 def plugin_names(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -> list[str]:
-    """Those that these settings name."""
+    """List the user's own methods that the settings in `keys` name."""
     values = (config.get(key) for key in keys if key in METHOD_KEYS)
     names = (
         name for value in values for name in (value if isinstance(value, list | tuple) else [value])
@@ -78,7 +78,7 @@ def plugin_names(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -
 
 
 def path_of(name: str) -> str:
-    return str(_DEFINED[name]["function"]) if name in _DEFINED else name
+    return str(_DEFINITIONS[name]["function"]) if name in _DEFINITIONS else name
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ class Plugin:
     kind: str
     name: str
     function: Callable[..., Any]
-    definition: Mapping[str, Any] | None = None  # among a config's `methods`
+    definition: Mapping[str, Any] | None = None  # its entry in a config's `methods`
 
     @classmethod
     def load(cls, kind: str, name: str, definition: Mapping[str, Any] | None = None) -> "Plugin":
-        """From an installed module, or one in the working folder."""
-        definition = definition or _DEFINED.get(name)
+        """Import a plugin from an installed module, or from one in the working folder."""
+        definition = definition or _DEFINITIONS.get(name)
         if (folder := str(Path.cwd())) not in sys.path:
             sys.path.append(folder)
             invalidate_caches()
@@ -104,7 +104,7 @@ class Plugin:
                 f"The {kind} '{name}' cannot be imported ({brief(error)}). Its file must be in "
                 "the working folder, or installed."
             ) from None
-        return cls(getattr(function, _MARK, [kind])[0], name, function, definition)
+        return cls(getattr(function, _MARK_ATTRIBUTE, [kind])[0], name, function, definition)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Plugin.load, (self.kind, self.name, self.definition)
@@ -115,57 +115,57 @@ class Plugin:
 
     @property
     def sign(self) -> int:
-        """1 if a measure's or a metric's highest value is the best, and else -1."""
-        return int(getattr(self.function, _MARK)[1])
+        """The direction of a measure or a metric: 1 if its highest value is best, else -1."""
+        return int(getattr(self.function, _MARK_ATTRIBUTE)[1])
 
-    def fault(self, what: str) -> QuintetError:
-        return QuintetError(f"The {self.kind} '{self.name}' {what}")
+    def fault(self, problem: str) -> QuintetError:
+        return QuintetError(f"The {self.kind} '{self.name}' {problem}")
 
-    def takes(self, count: int) -> bool:
+    def takes(self, argument_count: int) -> bool:
         with suppress(TypeError, ValueError):
             seed = {"seed": 0} if self.kind == "selector" and self.has("seed") else {}
-            inspect.signature(self.function).bind(*range(count), **self.params, **seed)
+            inspect.signature(self.function).bind(*range(argument_count), **self.params, **seed)
             return True
         return False
 
     def has(self, argument: str) -> bool:
-        """Whether it takes this one, and the config gives it no value."""
+        """Say whether the function takes an argument to which the config gives no value."""
         return argument in inspect.signature(self.function).parameters.keys() - self.params
 
     def require(self, kind: str, *arguments: str) -> None:
-        if kind in ("measure", "metric") and not hasattr(self.function, _MARK):
+        if kind in ("measure", "metric") and not hasattr(self.function, _MARK_ATTRIBUTE):
             raise self.fault(f'needs @quintet.{kind}(best="highest") or "lowest" above it.')
         if self.kind != kind:
             raise self.fault(f"is named as a {kind}. Name it under its own setting.")
         if not self.takes(len(arguments)):
             raise self.fault(f"must be a function of ({', '.join([*arguments, *self.params])}).")
 
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         try:
-            return self.function(*arguments, **named, **self.params)
+            return self.function(*arguments, **keywords, **self.params)
         except Exception as error:  # it can raise anything
             raise self.fault(f"failed ({brief(error)}).") from error
 
-    def number(self, *arguments: Any, **named: Any) -> float:
-        found = self(*arguments, **named)
+    def number(self, *arguments: Any, **keywords: Any) -> float:
+        result = self(*arguments, **keywords)
         if (
-            isinstance(found, str)
-            or getattr(found, "shape", ()) != ()
-            or not hasattr(found, "__float__")
+            isinstance(result, str)
+            or getattr(result, "shape", ()) != ()
+            or not hasattr(result, "__float__")
         ):
-            raise self.fault(f"returned {found!r:.60}. It must return one number.")
-        return float(found)
+            raise self.fault(f"returned {result!r:.60}. It must return one number.")
+        return float(result)
 
 
 def read_only(array: Any) -> Any:
-    """A view, so that a user's function cannot change what other methods see."""
+    """Return a read-only view, so that a user's function cannot change what other methods see."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 class Registry(dict[str, Entry]):
-    """The built-in methods of one kind. An import path gives what `adopt` makes of the function."""
+    """The built-in methods of one kind. A plugin is loaded on lookup and wrapped by `adopt`."""
 
     def __init__(
         self, kind: str, entries: Mapping[str, Entry], adopt: Callable[[Plugin], Entry]
@@ -180,7 +180,7 @@ class Registry(dict[str, Entry]):
 
 
 def require(kind: str, name: str, choices: Any) -> None:
-    """A user's own method is imported and checked."""
+    """Raise unless `name` is among the choices, or is a plugin that loads and passes its checks."""
     if isinstance(choices, Registry) and is_plugin(name):
         choices[name]
     elif name not in choices:

@@ -16,8 +16,8 @@ def schema(name: str) -> dict[str, Any]:
     return dict(read_yaml(HOME / "workflow" / "schemas" / f"{name}.schema.yaml"))
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where YAML would silently keep the last."""
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """A YAML loader that refuses a repeated key, where PyYAML would silently keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value]
@@ -28,22 +28,22 @@ class _Loader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _Loader)
+        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
     except (OSError, yaml.YAMLError) as error:
         raise QuintetError(f"{path}: cannot be read ({brief(error)}). Correct it.") from None
 
 
-def _explained(error: ValidationError) -> str:
-    rules: Any = error.schema
-    given: Any = error.instance
+def _error_message(error: ValidationError) -> str:
+    subschema: Any = error.schema
+    value: Any = error.instance
     if error.validator == "additionalProperties":
-        unknown = next(key for key in given if key not in rules["properties"])
-        return f"unknown key '{unknown}'. {suggest(unknown, rules['properties'])}"
+        unknown = next(key for key in value if key not in subschema["properties"])
+        return f"unknown key '{unknown}'. {suggest(unknown, subschema['properties'])}"
     if error.validator == "enum":
-        choices = [str(choice) for choice in rules["enum"] if choice]
-        return f"'{given}' is not known. {suggest(given, choices)}"
+        choices = [str(choice) for choice in subschema["enum"] if choice]
+        return f"'{value}' is not known. {suggest(value, choices)}"
     if error.validator in ("pattern", "oneOf"):
-        return f"{given!r} is not allowed. {rules['description']}"
+        return f"{value!r} is not allowed. {subschema['description']}"
     return f"{error.message}."
 
 
@@ -51,4 +51,4 @@ def validate(value: Any, name: str, where: object) -> None:
     errors = Draft202012Validator(schema(name)).iter_errors(value)
     for error in sorted(errors, key=lambda e: e.validator != "additionalProperties"):
         key = ".".join(str(part) for part in error.absolute_path if not isinstance(part, int))
-        raise QuintetError(f"{where}: {f'`{key}`: ' if key else ''}{_explained(error)}")
+        raise QuintetError(f"{where}: {f'`{key}`: ' if key else ''}{_error_message(error)}")

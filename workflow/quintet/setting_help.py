@@ -17,7 +17,7 @@ _ALSO_FOR_FIT = (
     "positive",
     "fit_threshold",
 )
-_TOPICS = {  # by their first keys
+_TOPIC_BY_FIRST_KEY = {
     "results": "Data",
     "pools": "Training",
     "size": "Selection and evaluation",
@@ -28,7 +28,6 @@ _TOPICS = {  # by their first keys
 
 @cache
 def config_schema() -> dict[str, Any]:
-    """The JSON schema of a config."""
     return TypeAdapter(Settings).json_schema()
 
 
@@ -37,26 +36,26 @@ def meaning(key: str) -> str:
 
 
 def choices(key: str) -> list[str]:
-    """The values that a key or its items may have, if they are a fixed few."""
-    rules = config_schema()["properties"][key]
-    rules = rules.get("anyOf", [rules])[0]
-    return list(rules.get("items", rules).get("enum", []))
+    """List the values that a key or its items may have, if they are a fixed few."""
+    subschema = config_schema()["properties"][key]
+    subschema = subschema.get("anyOf", [subschema])[0]
+    return list(subschema.get("items", subschema).get("enum", []))
 
 
 def topics() -> dict[str, list[str]]:
-    """The keys, in the groups in which the manual and the command's help show them."""
-    found: dict[str, list[str]] = {}
+    """Group the keys as the manual and the command's help show them."""
+    keys_by_topic: dict[str, list[str]] = {}
     for setting in fields(Settings):
-        if setting.name in _TOPICS:
-            keys = found[_TOPICS[setting.name]] = []
+        if setting.name in _TOPIC_BY_FIRST_KEY:
+            keys = keys_by_topic[_TOPIC_BY_FIRST_KEY[setting.name]] = []
         keys.append(setting.name)
-    return found
+    return keys_by_topic
 
 
 def keys_of(target: str) -> list[str]:
-    """The keys that can affect a "fit", or a "study"."""
-    found = topics()
+    """List the keys that can affect a "fit", or a "study"."""
+    keys_by_topic = topics()
     if target == "study":
-        return [key for topic, keys in found.items() if topic != _FIT_TOPIC for key in keys]
-    of_data = [key for key in found["Data"] if key not in ("predictions", "costs")]
-    return [*of_data, *_ALSO_FOR_FIT, *found[_FIT_TOPIC]]
+        return [key for topic, keys in keys_by_topic.items() if topic != _FIT_TOPIC for key in keys]
+    data_keys = [key for key in keys_by_topic["Data"] if key not in ("predictions", "costs")]
+    return [*data_keys, *_ALSO_FOR_FIT, *keys_by_topic[_FIT_TOPIC]]

@@ -1,4 +1,4 @@
-"""Every setting, with its type, its default and its meaning.
+"""Define every setting, with its type, its default and its meaning.
 
 The config's schema, the command's flags and the manual's tables of keys are made from this model.
 Jobs record the values they are given, so this file is no part of any code fingerprint. Keep it
@@ -258,13 +258,13 @@ class Settings:
     """At most `rows` from each window of a data set, and two boards for each turn in radians."""
 
     @classmethod
-    def checked(cls, given: Mapping[str, Any], where: str = "config: ") -> "Settings":
-        """From what a user wrote. A mistake is a `QuintetError` that begins with `where`."""
+    def checked(cls, config: Mapping[str, Any], where: str = "config: ") -> "Settings":
+        """Validate what a user wrote. A mistake raises a `QuintetError` starting with `where`."""
         try:
-            settings = _adapter().validate_python(given)
+            settings = _adapter().validate_python(config)
         except ValidationError as error:
-            mistakes = sorted(error.errors(), key=lambda one: one["type"] not in _UNKNOWN_KEY)
-            raise QuintetError(where + _explained(mistakes[0])) from None
+            errors = sorted(error.errors(), key=lambda item: item["type"] not in _UNKNOWN_KEY)
+            raise QuintetError(where + _error_message(errors[0])) from None
         if len(rules := [key for key in (*RULE_KEYS, "fit_threshold") if vars(settings)[key]]) > 1:
             raise QuintetError(
                 f"{where}`{rules[0]}` and `{rules[1]}` both decide the answers. Keep one."
@@ -272,18 +272,21 @@ class Settings:
         return settings
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Settings":
-        """From a config that was checked, or a part of one. Other keys are passed over."""
-        return cls(**_typed(cls, given))
+    def of(cls, config: Mapping[str, Any]) -> "Settings":
+        """Build settings from a config that was checked, or part of one, ignoring other keys."""
+        return cls(**_typed_fields(cls, config))
 
     def for_race(self, metric: str) -> dict[str, Any]:
-        """All that steers a fit's race. It keeps learners for the usual vote, even if a smaller
-        one is asked for, so that a change of size needs no new race."""
+        """Collect the settings that steer a fit's race.
+
+        The race keeps learners for a vote of the default size, even if a smaller one is asked for,
+        so that a change of size needs no new race.
+        """
         keys = ("seed", "time_budget", "memory_limit_mb", "prefer", "latency_ms")
-        sided = self.monotone or metric not in ("accuracy", "log_loss", "brier")
+        uses_positive = self.monotone or metric not in ("accuracy", "log_loss", "brier")
         return {key: getattr(self, key) for key in (*keys, "monotone")} | {
             "metric": metric,
-            "positive": self.positive if sided else None,
+            "positive": self.positive if uses_positive else None,
             "max_members": max(self.max_members, Settings.max_members),
         }
 
@@ -292,7 +295,7 @@ class Settings:
         return self.prefer == "fast" or bool(self.latency_ms)
 
     def as_config(self) -> dict[str, Any]:
-        """As a config file would give it."""
+        """Return the settings as a config file would give them."""
         return dict(json.loads(json.dumps(asdict(self))))
 
 
@@ -303,34 +306,34 @@ def _adapter() -> TypeAdapter[Settings]:
 
 _RENAMED_KEYS = {"k": "sorted_shortlist"}
 _UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
-_PARTS: dict[str, Any] = {"checkerboard": Checkerboard, "growth": Growth, "drift": Drift}
-_LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+_SECTIONS: dict[str, Any] = {"checkerboard": Checkerboard, "growth": Growth, "drift": Drift}
+_BOUND_WORDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
-def _explained(mistake: Any) -> str:
-    keys, limits = [one for one in mistake["loc"] if isinstance(one, str)], mistake.get("ctx", {})
-    if mistake["type"] in _UNKNOWN_KEY:
+def _error_message(error: Any) -> str:
+    keys, context = [part for part in error["loc"] if isinstance(part, str)], error.get("ctx", {})
+    if error["type"] in _UNKNOWN_KEY:
         if keys[-1] in _RENAMED_KEYS:
             return f"the key `{keys[-1]}` is now `{_RENAMED_KEYS[keys[-1]]}`. Rename it."
         owner = (
-            (_PARTS | {"sweep": Sweep, "methods": Method}).get(keys[0], Settings)
+            (_SECTIONS | {"sweep": Sweep, "methods": Method}).get(keys[0], Settings)
             if keys[1:]
             else Settings
         )
         return f"unknown key '{keys[-1]}'. {suggest(keys[-1], owner.__annotations__)}"
-    given, key = mistake["input"], ".".join(keys)
-    if mistake["type"] == "literal_error":
-        known = re.findall(r"'([\w+-]+)'", limits["expected"])
-        return f"`{key}`: '{given}' is not known. {suggest(str(given), known)}"
-    if side := next((side for side in _LIMITS if side in limits), None):
-        return f"`{key}`: must be {_LIMITS[side]} {limits[side]:,}, and is {given}."
-    return f"`{key}`: {given!r} {limits.get('error') or 'is not allowed: ' + mistake['msg']}."
+    value, key = error["input"], ".".join(keys)
+    if error["type"] == "literal_error":
+        choices = re.findall(r"'([\w+-]+)'", context["expected"])
+        return f"`{key}`: '{value}' is not known. {suggest(str(value), choices)}"
+    if bound := next((bound for bound in _BOUND_WORDS if bound in context), None):
+        return f"`{key}`: must be {_BOUND_WORDS[bound]} {context[bound]:,}, and is {value}."
+    return f"`{key}`: {value!r} {context.get('error') or 'is not allowed: ' + error['msg']}."
 
 
-def _typed(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+def _typed_fields(settings_class: Any, config: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
-    for name in (setting.name for setting in fields(kind) if setting.name in given):
-        value, part = given[name], _PARTS.get(name)
-        value = part(**_typed(part, value)) if part else value
+    for name in (setting.name for setting in fields(settings_class) if setting.name in config):
+        value, section = config[name], _SECTIONS.get(name)
+        value = section(**_typed_fields(section, value)) if section else value
         values[name] = tuple(value) if isinstance(value, list) else value
     return values

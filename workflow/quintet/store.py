@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pyarrow.parquet as pq
 
 
-def _checked(path: StrPath, header: dict[str, Any]) -> dict[str, Any]:
+def _check_header(path: StrPath, header: dict[str, Any]) -> dict[str, Any]:
     version = header.pop("format")
     if version > FORMAT:
         raise QuintetError(f"{path}: has format {version}, newer than {FORMAT}. Upgrade Quintet.")
@@ -29,7 +29,7 @@ def _checked(path: StrPath, header: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_json(value: Any) -> Any:
-    """A value as it comes back from a JSON file."""
+    """Return a value as it would come back from a JSON file."""
     return json.loads(json.dumps(value, default=str))
 
 
@@ -47,7 +47,7 @@ def write_json(path: StrPath, content: dict[str, Any]) -> None:
 
 def read_json(path: StrPath) -> dict[str, Any]:
     with reading(path):
-        return _checked(path, json.loads(Path(path).read_bytes()))
+        return _check_header(path, json.loads(Path(path).read_bytes()))
 
 
 @contextmanager
@@ -66,12 +66,12 @@ def parquet_writer(
 
 
 def open_parquet(path: StrPath) -> tuple[pq.ParquetFile, dict[str, Any]]:
-    """A stored Parquet file and its header."""
+    """Open a stored Parquet file, and return it with its header."""
     import pyarrow.parquet as pq
 
     with reading(path):
         file = pq.ParquetFile(path, page_checksum_verification=True)
-        return file, _checked(path, json.loads((file.schema_arrow.metadata or {})[b"quintet"]))
+        return file, _check_header(path, json.loads((file.schema_arrow.metadata or {})[b"quintet"]))
 
 
 def is_stored(path: StrPath) -> bool:
@@ -87,7 +87,7 @@ def write_pickle(path: StrPath, *parts: Any) -> None:
 def read_pickle(path: StrPath) -> list[Any]:
     with Path(path).open("rb") as file:
         version, *parts = pickle.load(file)
-    _checked(path, {"format": version})
+    _check_header(path, {"format": version})
     return parts
 
 
@@ -100,7 +100,7 @@ def write_table(path: StrPath, frame: pd.DataFrame, **header: Any) -> None:
 
 
 def read_table(path: StrPath) -> pd.DataFrame:
-    """A stored table, with its header in `.attrs`."""
+    """Read a stored table, with its header in `.attrs`."""
     file, header = open_parquet(path)
     with reading(path):
         frame = file.read(use_threads=False).to_pandas(use_threads=False)

@@ -1,4 +1,4 @@
-"""Which code produced a result."""
+"""Report the package versions and the commit that produced a result."""
 
 import platform
 import subprocess
@@ -23,15 +23,15 @@ _NOT_IN_MODELS = {
 
 
 def packages() -> dict[str, str]:
-    found = {"python": platform.python_version(), "quintet": __version__}
+    installed = {"python": platform.python_version(), "quintet": __version__}
     for name in _PACKAGES:
         with suppress(PackageNotFoundError):
-            found[name] = version(name)
-    return found
+            installed[name] = version(name)
+    return installed
 
 
 def mismatch(recorded: Mapping[str, str]) -> str | None:
-    """A warning that names the libraries installed in other versions than a model's card lists."""
+    """Write a warning if any library's version differs from the one that a model's card lists."""
     differing = [
         f"{name} {recorded[name]} (now {installed})"
         for name, installed in packages().items()
@@ -46,7 +46,7 @@ def mismatch(recorded: Mapping[str, str]) -> str | None:
 
 
 def commit() -> str | None:
-    """The checkout's commit, marked if it has uncommitted changes; None when installed."""
+    """Return the checkout's commit, marked if it has uncommitted changes, or None if installed."""
     if (HOME / ".git").exists():
         with suppress(OSError, subprocess.CalledProcessError):
             command = ["git", "-C", str(HOME), "describe", "--always", "--dirty", "--abbrev=40"]

@@ -11,8 +11,8 @@ from quintet.study.selection.selecting import select_all
 
 def main(job: Any) -> None:
     settings = Settings.of(job.params.settings)
-    stored = PredictionStore(job.wildcards.dataset, job.input, settings)
-    selections = select_all(stored, settings, store.read_table(job.input.pairs))
+    predictions = PredictionStore(job.wildcards.dataset, job.input, settings)
+    selections = select_all(predictions, settings, store.read_table(job.input.pairs))
     store.write_table(job.output[0], selections)
 
 

@@ -11,8 +11,8 @@ from quintet.settings import Settings
 def main(job: Any) -> None:
     finalists = stored.read_finalists(job.input.folds, job.input.held_out, job.input.standings)
     with about_file(job.wildcards.dataset):
-        made = finalists.choose(Settings.of(job.params.settings))
-    stored.write_choice(job.output[0], made, list(finalists.given))
+        choice = finalists.choose(Settings.of(job.params.settings))
+    stored.write_choice(job.output[0], choice, list(finalists.given))
 
 
 run(main, globals())

@@ -15,10 +15,10 @@ from quintet.study.selection.prediction_store import PredictionStore
 
 def main(job: Any) -> None:
     selections, settings = store.read_table(job.input.selections), Settings.of(job.params.settings)
-    stored = PredictionStore(job.wildcards.dataset, job.input, settings)
-    store.write_table(job.output.ensembles, evaluate_ensembles(stored, selections, settings))
-    store.write_table(job.output.learners, evaluate_learners(stored))
-    store.write_table(job.output.commonest, evaluate_commonest(stored))
+    predictions = PredictionStore(job.wildcards.dataset, job.input, settings)
+    store.write_table(job.output.ensembles, evaluate_ensembles(predictions, selections, settings))
+    store.write_table(job.output.learners, evaluate_learners(predictions))
+    store.write_table(job.output.commonest, evaluate_commonest(predictions))
 
 
 run(main, globals())

@@ -17,11 +17,11 @@ from quintet.settings import Settings
 
 def main(job: Any) -> list[Path]:
     name, layout = job.wildcards.dataset, Layout(job.config["results"])
-    made, summary = stored.read_choice(job.input.choice), TableSummary.load(job.input.about)
-    race, spent = stored.read_trials(job.input.trials, entrants_of(job))
+    choice, summary = stored.read_choice(job.input.choice), TableSummary.load(job.input.about)
+    race, spent_seconds = stored.read_trials(job.input.trials, entrants_of(job))
     dataset, settings = dataset_of(job), Settings.of(job.params.settings)
-    with finishing(job, spent) as means:
-        fit = finish(race, made, dataset, settings, means, profiler_of(dataset))
+    with finishing(job, spent_seconds) as resources:
+        fit = finish(race, choice, dataset, settings, resources, profiler_of(dataset))
         model = account.fitted_model(fit, dataset, summary, name)
         stored.write_choice(
             job.output.vote, SelectionResult(fit.selection, fit.ensemble), race.active_learners

@@ -12,8 +12,8 @@ from quintet.study.selection.gather import gather
 
 def main(job: Any) -> None:
     tables, skipped = gather(job.params.names, {"runs": job.input.growth}, job.params.on_failure)
-    means = gains(tables["runs"])
-    tables |= {"gains": means, "claims": claims_table(growth_claims(means)), "skipped": skipped}
+    table = gains(tables["runs"])
+    tables |= {"gains": table, "claims": claims_table(growth_claims(table)), "skipped": skipped}
     csv_io.write_csvs(job.output, tables)
 
 

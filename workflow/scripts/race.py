@@ -12,16 +12,18 @@ from quintet.settings import RULE_KEYS, Settings
 
 
 def main(job: Any) -> None:
-    checked = {key: job.config[key] for key in ("positive", "fit_threshold", *RULE_KEYS)}
-    settings = Settings.of(job.params.settings | checked)  # those do not steer the race
-    reading = Layout(job.config["results"]).log(f"prepare/{job.wildcards.dataset}")
+    decision_settings = {key: job.config[key] for key in ("positive", "fit_threshold", *RULE_KEYS)}
+    settings = Settings.of(job.params.settings | decision_settings)  # these do not steer the race
+    prepare_log = Layout(job.config["results"]).log(f"prepare/{job.wildcards.dataset}")
     dataset = dataset_of(job)
-    with racing(job, seconds_in(reading)) as means:
-        race = run_race(dataset, entrants_of(job), settings, means, lambda: profiler_of(dataset))
+    with racing(job, seconds_in(prepare_log)) as resources:
+        race = run_race(
+            dataset, entrants_of(job), settings, resources, lambda: profiler_of(dataset)
+        )
         race.splits.save(job.output.folds)
         stored.write_predictions(job.output.held_out, race)
         stored.write_standings(job.output.standings, race)
-        stored.write_trials(job.output.trials, race, time.monotonic() - means.started)
+        stored.write_trials(job.output.trials, race, time.monotonic() - resources.started)
 
 
 run(main, globals())

@@ -11,9 +11,9 @@ from quintet.study.selection.recommendation import cost_front, recommend
 
 def main(job: Any) -> None:
     settings = Settings.of(job.params.settings)
-    stored = PredictionStore(job.wildcards.dataset, job.input, settings)
-    store.write_table(job.output.recommendation, recommend(stored, settings))
-    store.write_table(job.output.front, cost_front(stored, settings))
+    predictions = PredictionStore(job.wildcards.dataset, job.input, settings)
+    store.write_table(job.output.recommendation, recommend(predictions, settings))
+    store.write_table(job.output.front, cost_front(predictions, settings))
 
 
 run(main, globals())

@@ -12,11 +12,11 @@ from quintet.study.selection.sweeps import sweep_dataset
 def main(job: Any) -> None:
     methods = {"selectors": job.params.selectors, "combiners": job.params.combiners}
     settings = Settings.of(job.params.settings | methods)
-    stored = {
+    predictions = {
         value: PredictionStore(job.wildcards.dataset, files, settings)
         for value, files in job.params.places
     }
-    store.write_table(job.output[0], sweep_dataset(stored, job.wildcards.parameter, settings))
+    store.write_table(job.output[0], sweep_dataset(predictions, job.wildcards.parameter, settings))
 
 
 run(main, globals())

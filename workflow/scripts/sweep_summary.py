@@ -12,8 +12,8 @@ from quintet.study.selection.sweeps import sweep_table
 
 def main(job: Any) -> None:
     parameter, metric = job.wildcards.parameter, job.params.metric
-    found, skipped = gather(job.params.names, {"sweep": job.input.sweeps}, job.params.on_failure)
-    table = sweep_table(found["sweep"], job.params.own, metric)
+    tables, skipped = gather(job.params.names, {"sweep": job.input.sweeps}, job.params.on_failure)
+    table = sweep_table(tables["sweep"], job.params.own, metric)
     csv_io.write_csvs(job.output, {"table": table, "skipped": skipped})
     save_all({f"sweep_{parameter}": sweep(table, parameter, metric)}, job.output.figures)
 

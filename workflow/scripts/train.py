@@ -16,10 +16,10 @@ from quintet.pipeline.set_aside import SetAsideOutputs
 
 def main(job: Any) -> None:
     learners, packages = placed_learners(job.params.pool, job.params.places), versions.packages()
-    common = [job.params.code, job.params.limits, packages, disk.sha256(job.input.data)]
-    earlier = EarlierFits(
+    shared_recipe = [job.params.code, job.params.limits, packages, disk.sha256(job.input.data)]
+    earlier_fits = EarlierFits(
         SetAsideOutputs(Provenance(job.config["results"])).earlier(job),
-        {learner.name: [recipe_of(learner), *common] for learner in learners},
+        {learner.name: [recipe_of(learner), *shared_recipe] for learner in learners},
     )
     fits = train(
         Dataset.load(job.input.data).anonymised(),
@@ -30,9 +30,9 @@ def main(job: Any) -> None:
         job.input.get("inner") or 0,
         TrainingLimits(**job.params.limits),
         job.output.predictions,
-        earlier,
+        earlier_fits,
     )
-    store.write_table(job.output.fits, fits, packages=packages, checksums=earlier.checksums)
+    store.write_table(job.output.fits, fits, packages=packages, checksums=earlier_fits.checksums)
 
 
 run(main, globals())

@@ -13,13 +13,10 @@ from quintet.study.drift.streams import train_stream, turning_board
 
 
 def main(job: Any) -> None:
-    design, limits, name = (
-        Drift(**job.params.design),
-        TrainingLimits(**job.params.limits),
-        job.wildcards[0],
-    )
-    real = job.input.get("data")
-    dataset = Dataset.load(real) if real else turning_board(name, design, limits.seed)
+    design, limits = Drift(**job.params.design), TrainingLimits(**job.params.limits)
+    name = job.wildcards[0]
+    data_path = job.input.get("data")
+    dataset = Dataset.load(data_path) if data_path else turning_board(name, design, limits.seed)
     dataset = dataset.unweighted("drift")
     learners = list(chain(*map(placed_learners, job.params.pools, job.params.places)))
     with about_file(name):

@@ -1,1 +1,1 @@
-"""All that knows of Snakemake: a run's config, its jobs, their provenance and the audit."""
+"""Connect the library to Snakemake: a run's config, its jobs, their provenance and the audit."""

@@ -23,21 +23,23 @@ from quintet.pipeline import sheet
 from quintet.plugin import define, is_plugin, path_of, plugin_names, require
 from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, METHOD_KEYS, Settings
 
-MOST_SPLITS = 1000
+MOST_SPLITS = 1000  # the same as the limit on `folds` alone
 PLACES = ("results", "downloads")
-_AFFECTED = {
+_SELECTORS_BY_SETTING = {
     "alpha": ["comp_df", "comp_cod"],
     "sorted_shortlist": ["sorted"],
     "first_combinations": ["sorted", "comp_df", "comp_cod"],
 }
 
 
-def _named(value: str | list[str]) -> list[str]:
+def _as_list(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
 class Study:
+    """A checked config, with the data sets and the pools that it names."""
+
     config: dict[str, Any]
     datasets: dict[str, sheet.SheetEntry]
     pools: dict[str, Pool]
@@ -69,29 +71,31 @@ class Study:
         return sum(len(pool.learners) for pool in self.pools.values())
 
     @property
-    def _jobs(self) -> tuple[list[str], list[str]]:
+    def _pools_and_batches(self) -> tuple[list[str], list[str]]:
         if self.settings.predictions:
             return ["given"], ["all"]
         return list(self.pools), list(self.batches)
 
     @property
     def plan(self) -> dict[str, Any]:
-        """Names from which the path of every stored prediction follows."""
-        pools, jobs = self._jobs
+        """The names from which the path of every stored prediction follows."""
+        pools, jobs = self._pools_and_batches
         return {"datasets": list(self.datasets), "pools": pools, "batches": jobs}
 
     def stored(self, dataset: str, validation: str | None = None) -> dict[str, Any]:
-        files = self.layout.stored(dataset, *self._jobs, validation or self.settings.validation)
-        return {role: own for role, own in files.items() if role != "data" or self.pools}
+        files = self.layout.stored(
+            dataset, *self._pools_and_batches, validation or self.settings.validation
+        )
+        return {role: paths for role, paths in files.items() if role != "data" or self.pools}
 
     def sweep_values(self, parameter: str) -> list[Any]:
-        """The values to try, with the study's own among them."""
+        """List the values to try in a sweep, with the study's own among them."""
         values = {self.config.get(parameter, 0.0), *self.config["sweep"][parameter]}
         return sorted(values, key=lambda value: (value is None, value))
 
     def sweep_selectors(self, parameter: str) -> list[str]:
-        """Those the setting can affect, and `accuracy` to compare with."""
-        affected = _AFFECTED.get(parameter)
+        """List the selectors that a setting can affect, and `accuracy` to compare with."""
+        affected = _SELECTORS_BY_SETTING.get(parameter)
         return ["accuracy", *affected] if affected else list(self.settings.selectors)
 
     @property
@@ -100,21 +104,21 @@ class Study:
         return {key: value for key, value in self.config.items() if key not in PLACES}
 
     def pick(self, *keys: str) -> dict[str, Any]:
-        """Some settings. A rule that is given only those it uses reruns only when they change."""
+        """Pick the settings that a rule uses, so that it reruns only when those change."""
         return {key: self.config[key] for key in keys} | self.own_code(*keys)
 
     def own_code(self, *keys: str) -> dict[str, Any]:
-        """Checksums of the user's files that hold the methods which these settings name, if any."""
+        """Collect the checksums and definitions of any plugins that these settings name."""
         names = plugin_names(self.config, keys)
-        found: dict[str, Any] = {"own_code": checksums_of(map(path_of, names))}
-        found["methods"] = {
+        params: dict[str, Any] = {"own_code": checksums_of(map(path_of, names))}
+        params["methods"] = {
             n: self.config["methods"][n] for n in names if n in self.config["methods"]
         }
-        return {key: value for key, value in found.items() if value}
+        return {key: value for key, value in params.items() if value}
 
     @property
     def own_files(self) -> dict[str, Path]:
-        """Those that hold the study's own methods, by their path from where they are imported."""
+        """The files of the study's plugins, by their path from where they are imported."""
         return files_of(map(path_of, plugin_names(self.config)))
 
 
@@ -124,38 +128,38 @@ def _refuse(key: str, problem: str) -> None:
 
 def _check_methods(config: dict[str, Any]) -> None:
     kinds: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS, "metric": METRICS}
-    if taken := [n for n in config["methods"] if any(n in own for own in kinds.values())]:
+    if taken := [n for n in config["methods"] if any(n in registry for registry in kinds.values())]:
         _refuse("methods", f"'{taken[0]}' is built in. Choose another name.")
     define(config["methods"])
     for key in METHOD_KEYS:
         kind = key.removeprefix("model_").removesuffix("s")
-        for name in _named(config[key]):
+        for name in _as_list(config[key]):
             if not is_plugin(name) and name not in kinds[kind]:
                 _refuse(key, f"'{name}' is not a {kind}. {suggest(name, kinds[kind])}")
             try:
                 require(kind, name, kinds[kind])
             except QuintetError as error:
                 _refuse(key, str(error))
-    if config["fit_threshold"] and (why := why_no_threshold(METRICS[config["metric"]], 2, 1)):
-        _refuse("fit_threshold", f"{why}.")
+    if config["fit_threshold"] and (reason := why_no_threshold(METRICS[config["metric"]], 2, 1)):
+        _refuse("fit_threshold", f"{reason}.")
 
 
-def _check_needs(study: Study) -> None:
-    """What some methods need besides predictions."""
+def _check_method_requirements(study: Study) -> None:
+    """Refuse methods that need more than the study has, such as costs or features."""
     settings = study.settings
-    used = [*settings.selectors, *[str(settings.model_selector)] * settings.recommend]
-    if "budget" in used and not settings.budget:
+    selectors = [*settings.selectors, *[str(settings.model_selector)] * settings.recommend]
+    if "budget" in selectors and not settings.budget:
         _refuse("budget", "the selector of that name needs it. Set it, in CPU seconds.")
-    timed = not settings.predictions or all(entry.costs for entry in study.datasets.values())
-    if not timed and any(SELECTORS[name].needs_cost for name in used):
+    has_costs = not settings.predictions or all(entry.costs for entry in study.datasets.values())
+    if not has_costs and any(SELECTORS[name].needs_cost for name in selectors):
         _refuse("costs", "selecting by cost needs them. Name a table of each model's seconds.")
     require_static(str(settings.model_selector), settings.model_combiner)
     by_row = [name for name in settings.selectors if SELECTORS[name].by_row]
     if by_row and not set(VOTES) & set(settings.combiners):
         _refuse("combiners", f"'{by_row[0]}' chooses for a vote. Add soft_vote.")
-    featured = needing_features(settings.selectors, settings.combiners)
-    if featured and (settings.predictions or "drift" in settings.studies):
-        _refuse("selectors", f"'{featured[0]}' needs the rows' features, which this study lacks.")
+    methods = needing_features(settings.selectors, settings.combiners)
+    if methods and (settings.predictions or "drift" in settings.studies):
+        _refuse("selectors", f"'{methods[0]}' needs the rows' features, which this study lacks.")
 
 
 def _check_sizes(study: Study) -> None:
@@ -179,16 +183,16 @@ def _check_sizes(study: Study) -> None:
 
 
 def _check_splits(study: Study) -> None:
-    settings, readings = study.settings, {n: e.reading for n, e in study.datasets.items()}
+    settings, options = study.settings, {n: e.reading for n, e in study.datasets.items()}
     if study.splits > MOST_SPLITS:
         _refuse("repeats", f"times `folds`, it is over the limit of {MOST_SPLITS:,}. Lower one.")
-    if settings.repeats > 1 and any(reading.time for reading in readings.values()):
+    if settings.repeats > 1 and any(option.time for option in options.values()):
         _refuse("repeats", "splits by `time` would repeat exactly. Remove it.")
-    if "drift" in settings.studies and (tied := [n for n, r in readings.items() if r.group]):
-        _refuse("studies", f"drift goes by time alone, but {tied[0]} has a `group`. Remove it.")
-    at_random = list(readings) if "growth" in settings.studies else [settings.checkerboard.dataset]
+    if "drift" in settings.studies and (grouped := [n for n, r in options.items() if r.group]):
+        _refuse("studies", f"drift goes by time alone, but {grouped[0]} has a `group`. Remove it.")
+    at_random = list(options) if "growth" in settings.studies else [settings.checkerboard.dataset]
     for name in filter(None, at_random):
-        if readings[name].group or readings[name].time:
+        if options[name].group or options[name].time:
             _refuse(
                 "studies",
                 f"the coverage paper's split rows at random, but {name} has a `group` or `time`. "
@@ -196,15 +200,18 @@ def _check_splits(study: Study) -> None:
             )
 
 
-def _one_table_of_predictions(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
+def _predictions_entry(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     if not config["target"]:
         _refuse("target", "name the column of true labels in the `predictions`.")
     entries = sheet.single(config["predictions"], config).items()
-    return {name: replace(one, predicted=True, costs=config["costs"]) for name, one in entries}
+    return {name: replace(entry, predicted=True, costs=config["costs"]) for name, entry in entries}
 
 
-def _take_as_given(config: dict[str, Any], datasets: dict[str, sheet.SheetEntry]) -> None:
-    """With a sheet of predictions, `predictions` comes to name that sheet."""
+def _configure_import(config: dict[str, Any], datasets: dict[str, sheet.SheetEntry]) -> None:
+    """Check a study of imported predictions, and adjust its config in place.
+
+    Validation becomes `pooled`. With a sheet of predictions, `predictions` comes to name the sheet.
+    """
     if (
         config["data"]
         or config["studies"] != ["selection"]
@@ -221,13 +228,11 @@ def _take_as_given(config: dict[str, Any], datasets: dict[str, sheet.SheetEntry]
                 _refuse(key, f"{path}: no such file. Correct the path.")
     if len({bool(entry.costs) for entry in datasets.values()}) > 1:
         _refuse("costs", "give them for every data set of the sheet, or for none.")
-    config["validation"], config["predictions"] = (
-        "pooled",
-        config["predictions"] or config["datasets"],
-    )
+    config["validation"] = "pooled"
+    config["predictions"] = config["predictions"] or config["datasets"]
 
 
-def _datasets(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
+def _read_datasets(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     if config["costs"]:
         _refuse("costs", "it goes with `predictions`. Learners trained here are timed.")
     if config["mirror"] and not Path(config["mirror"]).is_dir():
@@ -242,24 +247,24 @@ def _datasets(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     return sheet.read_sheet(locate(config["datasets"]))
 
 
-def resolve(given: dict[str, Any]) -> Study:
+def resolve(user_config: dict[str, Any]) -> Study:
     """Fill in defaults, read the sheet and the pools, and refuse what cannot work."""
-    config = Settings.checked(given).as_config()
+    config = Settings.checked(user_config).as_config()
     config["results"] = str(Path(config["results"]).expanduser())
     config["downloads"] = config["downloads"] or Layout(config["results"]).file("downloads")
     config["model_selector"] = config["model_selector"] or (
         "budget" if config["budget"] else DEFAULT_MODEL_SELECTOR
     )
     _check_methods(config)
-    coverage = read_pool(config["coverage_pool"])
-    datasets = _one_table_of_predictions(config) if config["predictions"] else _datasets(config)
+    coverage_pool = read_pool(config["coverage_pool"])
+    datasets = _predictions_entry(config) if config["predictions"] else _read_datasets(config)
     if any(entry.predicted for entry in datasets.values()):
-        _take_as_given(config, datasets)
-        study = Study(config, datasets, {}, coverage)
+        _configure_import(config, datasets)
+        study = Study(config, datasets, {}, coverage_pool)
     else:
-        study = Study(config, datasets, read_pools(config["pools"]), coverage)
-        study = replace(study, fit_metric=config["metric"]) if "metric" in given else study
-    _check_needs(study)
+        study = Study(config, datasets, read_pools(config["pools"]), coverage_pool)
+        study = replace(study, fit_metric=config["metric"]) if "metric" in user_config else study
+    _check_method_requirements(study)
     _check_sizes(study)
     _check_splits(study)
     return study

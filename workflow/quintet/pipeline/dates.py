@@ -1,4 +1,4 @@
-"""Snakemake goes by dates. Give it a job's inputs so that it decides as the records do.
+"""Present a job's inputs so that Snakemake, which goes by dates, decides as the records do.
 
 An input that is newer than the outputs of a current job is marked `ancient`. A job that must run
 gets one more input, a stamp that is newer than all its outputs. The stamp is a folder, because
@@ -18,28 +18,28 @@ from snakemake.io import ancient
 from quintet.pipeline.provenance import ORDER_ONLY, flat
 from quintet.pipeline.steps import Step
 
-_STAMPS = Path(".snakemake", "why")
-_STAMP = _STAMPS / "its record"
-_FAR_FUTURE = 2**33
-_COARSEST = 2  # seconds: some file systems tell no closer dates apart
+_STAMP_FOLDER = Path(".snakemake", "why")
+_STAMP = _STAMP_FOLDER / "its record"
+_FAR_FUTURE = 2**33  # a Unix time in the year 2242
+_MTIME_RESOLUTION = 2  # seconds: some file systems tell no closer dates apart
 
 
-def _date(path: str | Path) -> float:
+def _mtime(path: str | Path) -> float:
     with suppress(OSError):
         return Path(path).stat().st_mtime
     return 0
 
 
 def in_the_future(path: str) -> bool:
-    """Snakemake would refuse a job's outputs, as older than such an input."""
-    return _date(path) > time.time() + _COARSEST
+    """Say whether an input is dated ahead, so that Snakemake would refuse the outputs as older."""
+    return _mtime(path) > time.time() + _MTIME_RESOLUTION
 
 
 def backdate(paths: Iterable[str]) -> None:
     """Make the files older than the stamp, where they are not."""
-    latest = _date(_STAMP) - _COARSEST
+    latest = _mtime(_STAMP) - _MTIME_RESOLUTION
     for path in paths:
-        if _date(path) > latest:
+        if _mtime(path) > latest:
             os.utime(path, (latest, latest))
 
 
@@ -49,25 +49,28 @@ def renew_stamp() -> None:
 
 
 def _named_stamp(reason: str) -> Path:
-    """A dry run shows the name. No job runs, so the date can be later than that of any file."""
-    stamp = _STAMPS / re.sub(r"[^\w ,.-]+", "_", reason)[:100]
+    """Make a stamp named after the reason to run, for a dry run to show.
+
+    No job runs, so its date can be later than that of any file.
+    """
+    stamp = _STAMP_FOLDER / re.sub(r"[^\w ,.-]+", "_", reason)[:100]
     stamp.mkdir(parents=True, exist_ok=True)
     os.utime(stamp, (_FAR_FUTURE, _FAR_FUTURE))
     return stamp
 
 
 def dated_inputs(step: Step, reason: str, running: bool) -> dict[str, Any]:
-    """`reason` is why the job must run, and is empty if it need not."""
+    """Mark a job's inputs so that Snakemake runs it just when `reason` is not empty."""
     if reason:
         stamp = _STAMP if running else _named_stamp(reason)
         return step.input | {ORDER_ONLY: [*step.after, str(stamp)]}
     benchmarks = (str(Path(log).with_suffix(".tsv")) for log in step.log)  # they count as outputs
-    oldest = min(map(_date, [*step.output, *filter(os.path.exists, benchmarks)]))
+    oldest = min(map(_mtime, [*step.output, *filter(os.path.exists, benchmarks)]))
 
-    def dated(files: Any) -> Any:
+    def mark_ancient(files: Any) -> Any:
         if isinstance(files, str):
-            return ancient(files) if _date(files) > oldest else files
-        return list(map(dated, flat([files])))
+            return ancient(files) if _mtime(files) > oldest else files
+        return list(map(mark_ancient, flat([files])))
 
-    inputs = {role: dated(files) for role, files in step.input.items()}
-    return inputs | {ORDER_ONLY: [*dated(step.after), ancient(str(_STAMP))]}
+    inputs = {role: mark_ancient(files) for role, files in step.input.items()}
+    return inputs | {ORDER_ONLY: [*mark_ancient(step.after), ancient(str(_STAMP))]}

@@ -1,4 +1,4 @@
-"""What the jobs of a fit share: their learners, the clock of the budget, and a journal."""
+"""Give the jobs of a fit what they share: their learners, the budget's clock, and a journal."""
 
 import hashlib
 import json
@@ -42,24 +42,26 @@ def profiler_of(dataset: Dataset) -> LatencyProfiler:
 
 
 def seconds_in(log: disk.StrPath) -> float:
-    """Those that a job of one thread says it took."""
+    """Read from its log the CPU seconds that a single-threaded job took."""
     lines = Path(log).read_text("utf-8", "replace").splitlines() if Path(log).is_file() else []
-    return sum(float(one.removeprefix(CPU_PREFIX)) for one in lines if one.startswith(CPU_PREFIX))
+    return sum(
+        float(line.removeprefix(CPU_PREFIX)) for line in lines if line.startswith(CPU_PREFIX)
+    )
 
 
 def budget_start(spent: float) -> float:
-    """When the budget began, by `time.monotonic`: with `quintet fit`, if that runs on this machine.
+    """Return when the time budget began, by `time.monotonic`.
 
-    Otherwise waiting in a queue must not count. So it is this job's age, and what earlier jobs
-    have `spent`.
+    It began with `quintet fit`, if that runs on this machine. Otherwise waiting in a queue must not
+    count, so the time used is this job's age plus what earlier jobs have `spent`.
     """
     if os.environ.get(HOST_VARIABLE) and (started := os.environ.get(STARTED_VARIABLE)):
         return float(started)
     return time.monotonic() - max(0, time.time() - psutil.Process().create_time()) - spent
 
 
-def _journal(folder: Path, recipe: Any) -> Path:
-    """The one of this recipe. Any other in the folder is deleted."""
+def _open_journal(folder: Path, recipe: Any) -> Path:
+    """Return the journal folder for a recipe, and delete those of other recipes."""
     journal = folder / hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
     for other in set(folder.glob("*/")) - {journal}:
         shutil.rmtree(other, ignore_errors=True)
@@ -67,27 +69,32 @@ def _journal(folder: Path, recipe: Any) -> Path:
 
 
 @contextmanager
-def _means(job: Any, spent: float, journal: Path) -> Iterator[FitResources]:
+def _fit_resources(job: Any, spent: float, journal: Path) -> Iterator[FitResources]:
     with about_file(name := job.wildcards.dataset), threadpool_limits(1):
         yield FitResources(budget_start(spent), job.threads, journal, sys.__stderr__, name)
 
 
 @contextmanager
 def racing(job: Any, spent: float) -> Iterator[FitResources]:
-    """The journal is deleted when the race has done all its work."""
+    """Provide a race's resources, and delete its journal once the race has done all its work."""
     layout = Layout(job.config["results"])
-    end = layout.end_of_race(job.wildcards.dataset)
-    journal = _journal(end.parent, Provenance(layout.results).recipe(job))
-    end.unlink(missing_ok=True)
-    end.parent.mkdir(parents=True, exist_ok=True)
-    signal.signal(signal.SIGINT, lambda *_: end.touch())
-    with _means(job, spent, journal) as means:
-        yield replace(means, interrupted=end.exists)
-    if not end.exists():
-        shutil.rmtree(end.parent, ignore_errors=True)
+    end_flag = layout.end_of_race(job.wildcards.dataset)
+    journal = _open_journal(end_flag.parent, Provenance(layout.results).recipe(job))
+    end_flag.unlink(missing_ok=True)
+    end_flag.parent.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGINT, lambda *_: end_flag.touch())
+    with _fit_resources(job, spent, journal) as resources:
+        yield replace(resources, interrupted=end_flag.exists)
+    if not end_flag.exists():
+        shutil.rmtree(end_flag.parent, ignore_errors=True)
 
 
 def finishing(job: Any, spent: float) -> AbstractContextManager[FitResources]:
-    """The journal lasts as long as the race, so another decision rule trains no member again."""
+    """Provide the resources for training the chosen members on all rows.
+
+    The journal lasts as long as the race, so another decision rule trains no member again.
+    """
     folder = Layout(job.config["results"]).members(job.wildcards.dataset)
-    return _means(job, spent, _journal(folder, [digest(job.input.trials), job.params.code]))
+    return _fit_resources(
+        job, spent, _open_journal(folder, [digest(job.input.trials), job.params.code])
+    )

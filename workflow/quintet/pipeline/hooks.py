@@ -1,4 +1,4 @@
-"""What happens on the submit host as a run starts and ends."""
+"""Lock the results folder as a run starts, and report on the submit host as it ends."""
 
 import errno
 import fcntl
@@ -55,19 +55,19 @@ class Run:
         for path in paths:
             fitted = path.match("fit/summary.txt")
             if fitted or path.name == "model.json":
-                lines += self._of_model(path.parts[-3 if fitted else -2], path, fitted)
-            if path.name == "source.json" and summary not in paths and (why := _skipped(path)):
+                lines += self._model_lines(path.parts[-3 if fitted else -2], path, fitted)
+            if path.name == "source.json" and summary not in paths and (why := _skip_reason(path)):
                 lines.append(f"Not fetched: {why}")
         lines = lines or [f"Done. The files are in {self._results}."]
         print("", *lines, *notes, sep="\n", file=sys.stderr)
 
-    def _of_model(self, name: str, output: Path, fitted: bool) -> list[str]:
-        """`output` is a fit's summary, or the note of what a study saved."""
+    def _model_lines(self, name: str, output: Path, fitted: bool) -> list[str]:
+        """Describe a model, given a fit's summary or the note of what a study saved."""
         layout = Layout(str(self._results))
         folder = layout.model(name)
-        if why := _skipped(output):
-            stays = [f"The model in {folder} stays as it was."] * holds_model(folder)
-            return [f"No model for {name}: {why}", *stays]
+        if why := _skip_reason(output):
+            unchanged_note = [f"The model in {folder} stays as it was."] * holds_model(folder)
+            return [f"No model for {name}: {why}", *unchanged_note]
         if not (output.is_file() and holds_model(folder)):  # as after `--touch`
             return []
         card, lines = Card.load(folder / CARD), [f"Model: {folder}"]
@@ -75,9 +75,9 @@ class Run:
             lines = [output.read_text("utf-8"), f"Report: {folder / PAGE}", *lines]
         elif card.latency:
             lines += [what_it_costs(card), *not_compiled(card), *rows_held(card)]
-        kept = layout.earlier_models(name).glob("[0-9]*")
-        new = (place for place in kept if place.stat().st_ctime >= self._began)
-        lines += [f"The model before it is kept in {place}." for place in new]
+        earlier_models = layout.earlier_models(name).glob("[0-9]*")
+        replaced = (path for path in earlier_models if path.stat().st_ctime >= self._began)
+        lines += [f"The model before it is kept in {path}." for path in replaced]
         command = shlex.join(
             ["quintet", "predict", str(folder), "new.csv", "-o", "predictions.csv"]
         )
@@ -96,13 +96,13 @@ class Run:
         print("", *list(dict.fromkeys(errors))[:10], sep="\n", file=sys.stderr)
 
 
-def _skipped(path: Path) -> str:
-    """The reason, if the file is a placeholder."""
+def _skip_reason(path: Path) -> str:
+    """Return why a data set was skipped if the file is a placeholder, and otherwise ""."""
     with suppress(QuintetError):
         try:
             store.read_json(path)
-        except SkippedDatasetError as why:
-            return str(why)
+        except SkippedDatasetError as error:
+            return str(error)
     return ""
 
 

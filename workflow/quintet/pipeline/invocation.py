@@ -1,4 +1,4 @@
-"""What Snakemake was asked to do, from the settings objects of its Python API."""
+"""Read what Snakemake was asked to do from the settings objects of its Python API."""
 
 import os
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from quintet.pipeline.steps import Step
 
 @dataclass(frozen=True)
 class Invocation:
-    """Snakemake has most of these only once it builds its graph. `rules` is the Snakefile's."""
+    """The options of one Snakemake run, most of which exist only once it builds its graph."""
 
     workflow: Any
-    rules: Any
+    rules: Any  # the Snakefile's object of that name
 
     @property
     def main(self) -> bool:
-        """False where Snakemake was started for one job, as on a cluster's node."""
+        """Whether this is the main process, and not one started for a job on a cluster's node."""
         return bool(self.workflow.is_main_process)
 
     @property
@@ -27,7 +27,7 @@ class Invocation:
 
     @property
     def running(self) -> bool:
-        """False for a dry run, and for commands that only look, such as `--summary`."""
+        """Whether jobs are run, unlike in a dry run or a command such as `--summary`."""
         return self.workflow.execution_settings is not None and not self.dry
 
     @property
@@ -36,7 +36,7 @@ class Invocation:
 
     @property
     def cores(self) -> int | None:
-        """None on a cluster."""
+        """The number of local cores, or None on a cluster."""
         return self.workflow.resource_settings.cores if self.workflow.local_exec else None
 
     @property
@@ -45,7 +45,7 @@ class Invocation:
 
     @property
     def any_code(self) -> bool:
-        """As after `--rerun-triggers mtime`."""
+        """Whether changes to the code are ignored, as after `--rerun-triggers mtime`."""
         return set(self.workflow.dag_settings.rerun_triggers) == {RerunTrigger.MTIME}
 
     @property
@@ -55,20 +55,23 @@ class Invocation:
     @property
     def whole(self) -> bool:
         """Whether every job that was chosen has run by the time that Snakemake returns."""
-        graph, remote = self.workflow.dag_settings, self.workflow.remote_execution_settings
-        return not (remote.immediate_submit or graph.allowed_rules or graph.batch)
+        dag, remote = self.workflow.dag_settings, self.workflow.remote_execution_settings
+        return not (remote.immediate_submit or dag.allowed_rules or dag.batch)
 
     def forces(self, step: Step) -> bool:
-        graph = self.workflow.dag_settings
-        named = {*graph.forcerun, *(graph.targets if graph.forcetargets else ())}
-        if graph.forceall or not named:
-            return bool(graph.forceall)
-        files = set(map(os.path.abspath, named)).intersection(map(os.path.abspath, step.output))
-        return bool(files) or getattr(self.rules, step.rule).rule.name in named
+        dag = self.workflow.dag_settings
+        forced = {*dag.forcerun, *(dag.targets if dag.forcetargets else ())}
+        if dag.forceall or not forced:
+            return bool(dag.forceall)
+        files = set(map(os.path.abspath, forced)).intersection(map(os.path.abspath, step.output))
+        return bool(files) or getattr(self.rules, step.rule).rule.name in forced
 
     def lift_default_rate_limit(self) -> None:
-        """With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends,
-        and soon spends a core on them. Its default of 100 jobs a second limits nothing here."""
+        """Remove Snakemake's default limit of 100 jobs a second, which limits nothing here.
+
+        With a rate limit, Snakemake 9.27 starts one more endless timer for every job that ends, and
+        soon spends a core on them.
+        """
         settings = self.workflow.scheduling_settings
         limit = settings.max_jobs_per_timespan
         if limit and (limit.max_jobs, limit.timespan) == (100, 1):

@@ -1,4 +1,4 @@
-"""What every workflow script does around its work: log, record, report errors, skip data sets."""
+"""Wrap a workflow script's work: log it, record it, report errors and skip failed data sets."""
 
 import gc
 import os
@@ -27,16 +27,16 @@ STARTED_VARIABLE = "QUINTET_STARTED"  # when `quintet fit` began, by `time.monot
 Main = Callable[[Any], list[Path] | None]  # returns the files that it saved of a model
 
 
-def _end_with(host: int) -> None:
+def _exit_with_host(host_pid: int) -> None:
     """Wait for the main process to end, however it does, and end this one."""
     with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(host)
+        process = psutil.Process(host_pid)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
     os._exit(1)
 
 
-def _work(main: Main, job: Any) -> None:
+def _run_and_record(main: Main, job: Any) -> None:
     provenance = Provenance(job.config["results"])
     define(job.config["methods"])
     if SetAsideOutputs(provenance).take_back(job):
@@ -44,7 +44,7 @@ def _work(main: Main, job: Any) -> None:
         return
     recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used
     try:
-        unforeseen = main(job) or []
+        model_files = main(job) or []
     except DatasetError as error:
         # Read from the config, not from params: changing the policy must retrain nothing.
         if job.config["on_failure"] != "skip" or not hasattr(job.wildcards, "dataset"):
@@ -54,14 +54,14 @@ def _work(main: Main, job: Any) -> None:
             store.write_placeholder(path, str(error))
         provenance.record(job, recipe, str(error))
     else:
-        provenance.record(job, recipe, unforeseen=unforeseen)
+        provenance.record(job, recipe, unforeseen=model_files)
         print("Wrote", *job.output, sep="\n  ")
         print(f"{CPU_PREFIX}{sum(os.times()[:4]):.2f}")
 
 
-def _logged(main: Main, job: Any) -> bool:
+def _run_and_log_errors(main: Main, job: Any) -> bool:
     try:
-        _work(main, job)
+        _run_and_record(main, job)
     except QuintetError as error:
         hint = " Or set `on_failure: skip`." if isinstance(error, SkippedDatasetError) else ""
         print(f"{ERROR_PREFIX}{error}{hint}")
@@ -81,7 +81,7 @@ def run(main: Main, namespace: dict[str, Any]) -> None:
     )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
     if host := os.environ.get(HOST_VARIABLE):
-        threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()
+        threading.Thread(target=_exit_with_host, args=(int(host),), daemon=True).start()
     gc.freeze()  # the collector need not walk the imported libraries, in a timed fit
     try:
         with (
@@ -90,7 +90,7 @@ def run(main: Main, namespace: dict[str, Any]) -> None:
             redirect_stdout(log),
             redirect_stderr(log),
         ):
-            succeeded = _logged(main, job)
+            succeeded = _run_and_log_errors(main, job)
     except QuintetError as error:  # the log itself
         sys.exit(f"{ERROR_PREFIX}{error}")
     # All is written. Shutting native libraries down takes time, and can abort a finished job.

@@ -1,4 +1,4 @@
-"""What made each file of a results folder: the code, the settings and the content of the inputs.
+"""Record what made each file of a results folder: the code, the settings and the inputs' content.
 
 Every job leaves `provenance/<its log's name>.json`. A job is current while that record equals
 what it would be given today. Dates and locations are no part of a record.
@@ -18,7 +18,7 @@ from quintet.errors import QuintetError
 MODELS = "models/"  # a record may list the files in there among its outputs
 FIT_RULES = ("race", "choose_members", "fit_model", "importance", "model_page")
 ORDER_ONLY = "after"  # the input that a job waits for, but does not read
-_LOCATIONS = "places"  # the param that says where things are
+_PLACES = "places"  # the param that says where things are
 
 
 class NamedValues(dict[str, Any]):
@@ -31,12 +31,12 @@ class NamedValues(dict[str, Any]):
 
 
 def flat(files: Iterable[Any]) -> list[str]:
-    """The paths among files that are each one path or a list of them."""
-    return [str(path) for one in files for path in ([one] if isinstance(one, str) else one)]
+    """Flatten a mix of paths and lists of paths."""
+    return [str(path) for item in files for path in ([item] if isinstance(item, str) else item)]
 
 
 def digest(path: disk.StrPath) -> str | None:
-    """A file's SHA-256, or None if there is no such file. One process reads each version once."""
+    """Return a file's SHA-256, or None if it is missing. A process reads each version once."""
     if not Path(path).is_file():
         return None
     state = Path(path).stat()
@@ -48,8 +48,8 @@ def _digest(path: str, *version: int) -> str:
     return disk.sha256(path)
 
 
-def _spelt(value: Any) -> str:
-    """Tells 1 from 1.0, as a learner's parameters do, and ignores the order of keys."""
+def _to_json(value: Any) -> str:
+    """Serialise a value so that 1 differs from 1.0, as it does to a learner, in any key order."""
     return json.dumps(value, sort_keys=True)
 
 
@@ -58,12 +58,12 @@ def _changed_settings(before: dict[str, Any], now: dict[str, Any]) -> Iterator[s
         old, new = before.get(key), now.get(key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from _changed_settings(old, new)
-        elif _spelt(old) != _spelt(new) and (key in before or new):  # a new key may be unset
+        elif _to_json(old) != _to_json(new) and (key in before or new):  # a new key may be unset
             yield key
 
 
-def _settings(job: Any) -> Any:
-    return store.as_json({k: v for k, v in job.params.items() if k not in (_LOCATIONS, "code")})
+def _job_settings(job: Any) -> Any:
+    return store.as_json({k: v for k, v in job.params.items() if k not in (_PLACES, "code")})
 
 
 class Provenance:
@@ -76,7 +76,7 @@ class Provenance:
         self._logs = f"{self._prefix}logs/"
 
     def job_name(self, job: Any) -> str:
-        """Such as `prepare/iris`."""
+        """Name a job after its log, as in `prepare/iris`."""
         return str(job.log[0]).removeprefix(self._logs).removesuffix(".log")
 
     def name(self, path: disk.StrPath) -> str:
@@ -86,9 +86,9 @@ class Provenance:
         return {self.name(path): digest(str(path)) for path in paths}
 
     def recipe(self, job: Any) -> dict[str, Any]:
-        """All that decides the job's result."""
+        """Collect all that decides a job's result."""
         inputs = self.digests(flat(job.input.values()))
-        return {"code": job.params.code, "settings": _settings(job), "inputs": inputs}
+        return {"code": job.params.code, "settings": _job_settings(job), "inputs": inputs}
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{name}.json"
@@ -98,7 +98,7 @@ class Provenance:
         return [str(path.relative_to(self._folder)).removesuffix(".json") for path in paths]
 
     def read(self, name: str) -> dict[str, Any] | None:
-        """A job's record. A damaged one is as good as none: the job runs again."""
+        """Read a job's record. A damaged one is as good as none, so the job runs again."""
         try:
             record = store.read_json(self._path(name))
         except QuintetError:
@@ -120,12 +120,12 @@ class Provenance:
         `unforeseen` files are those of a model, which no rule declares and which are never deleted.
         """
         name, outputs = self.job_name(job), self.digests(job.output)
-        earlier, further = self.read(name) or {"outputs": {}}, self.digests(unforeseen)
-        for file, made in earlier["outputs"].items():
+        previous, model_files = self.read(name) or {"outputs": {}}, self.digests(unforeseen)
+        for file, checksum in previous["outputs"].items():
             needed = file in outputs or file in recipe["inputs"] or file.startswith(MODELS)
-            if not needed and self.holds(file, made):
+            if not needed and self.holds(file, checksum):
                 (self.results / file).unlink()
-        written = {"outputs": outputs} | ({"unforeseen": further} if further else {})
+        written = {"outputs": outputs} | ({"unforeseen": model_files} if model_files else {})
         self.write(name, recipe | written | {"skip_reason": skip_reason})
 
     def vouch(self, job: Any) -> None:
@@ -136,42 +136,42 @@ class Provenance:
             self.write(name, record | {"vouched": objection})
 
     def model_files(self, name: str) -> dict[str, str]:
-        """The checksums of what a job saved in a model's folder."""
+        """Return the checksums of what a job saved in a model's folder."""
         record = self.read(name) or {}
         files = record.get("outputs", {}) | record.get("unforeseen", {})
-        return {file: made for file, made in files.items() if file.startswith(MODELS)}
+        return {file: checksum for file, checksum in files.items() if file.startswith(MODELS)}
 
     def vouched(self) -> dict[str, str]:
-        """The jobs that did not run but were vouched for, each with what spoke against it."""
+        """List the jobs that did not run but were vouched for, with what spoke against each."""
         records = {name: self.read(name) or {} for name in self.names()}
         return {name: record["vouched"] for name, record in records.items() if "vouched" in record}
 
-    def holds(self, file: str, content: str | None) -> bool:
-        """Whether the folder has this file, with this checksum."""
+    def holds(self, file: str, checksum: str | None) -> bool:
+        """Say whether the folder has this file, with this checksum."""
         inside = not Path(file).is_absolute() and ".." not in Path(file).parts
-        return inside and content is not None and digest(self.results / file) == content
+        return inside and checksum is not None and digest(self.results / file) == checksum
 
     def superseded(self) -> set[str]:
-        """The files that were made, directly or not, from one that has changed or gone since."""
+        """Find the files made, directly or not, from one that has changed or gone since."""
         records = [record for name in self.names() if (record := self.read(name))]
-        found: set[str] = set()
-        while later := {
+        stale: set[str] = set()
+        while newly_stale := {
             output
             for record in records
-            if any(f in found or not self.holds(f, made) for f, made in record["inputs"].items())
-            for output in record["outputs"].keys() - found
+            if any(f in stale or not self.holds(f, sha) for f, sha in record["inputs"].items())
+            for output in record["outputs"].keys() - stale
         }:
-            found |= later
-        return found
+            stale |= newly_stale
+        return stale
 
     def changed_settings(self, job: Any) -> str:
-        """Names those that differ from the job's record, if it has one."""
+        """Name the settings that differ from a job's record, if it has one."""
         record = self.read(self.job_name(job))
-        changed = list(_changed_settings(record["settings"], _settings(job))) if record else []
+        changed = list(_changed_settings(record["settings"], _job_settings(job))) if record else []
         return f"{', '.join(changed[:5])} changed" if changed else ""
 
     def changes(self, job: Any, any_code: bool = False) -> str:
-        """Why the job would not make what it made last time, if so."""
+        """Say why a job would not make what it made last time, or return ""."""
         record = self.read(self.job_name(job))
         if record is None:
             return "nothing records what made it"
@@ -181,16 +181,16 @@ class Provenance:
         for role, now in (("inputs", recipe["inputs"]), ("outputs", map(self.name, job.output))):
             if list(now) != list(record[role]):
                 return f"its list of {role} changed"
-        for file, made in (record["inputs"] | record.get("unforeseen", {})).items():
-            if made != digest(self.results / file):
+        for file, checksum in (record["inputs"] | record.get("unforeseen", {})).items():
+            if checksum != digest(self.results / file):
                 return f"{file} changed"
         return "" if any_code or record["code"] == recipe["code"] else "the code changed"
 
     def objection(self, job: Any, any_code: bool = False) -> str:
-        """Why the job's outputs are not what it would make from the files there now, if so."""
+        """Say why a job's outputs are not what it would make from today's files, or return ""."""
         outputs = self.digests(job.output)
-        if missing := [file for file, content in outputs.items() if content is None]:
+        if missing := [file for file, checksum in outputs.items() if checksum is None]:
             return f"{missing[0]} is missing"
-        made = (self.read(self.job_name(job)) or {}).get("outputs", {})
-        changed = (f"{file} changed" for file in outputs if outputs[file] != made[file])
+        recorded = (self.read(self.job_name(job)) or {}).get("outputs", {})
+        changed = (f"{file} changed" for file in outputs if outputs[file] != recorded[file])
         return self.changes(job, any_code) or next(changed, "")

@@ -1,4 +1,4 @@
-"""`quintet.read_results`: a finished study, for a notebook."""
+"""Open a finished study for a notebook, through `quintet.read_results`."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -32,7 +32,9 @@ class _Tables(Mapping[str, pd.DataFrame]):
 
 
 class Results:
-    """What `quintet.read_results` returns. It refuses a file that changed after the study.
+    """The tables and the stored predictions of a finished study.
+
+    `quintet.read_results` returns one. It refuses a file that changed after the study.
 
     Attributes:
         tables: Each table as a data frame, by a name such as `ensembles` or `growth/gains`. A
@@ -47,7 +49,7 @@ class Results:
         files = [file for file in self._study.record["files"] if file.startswith("tables/")]
         self._require_recorded(*(self._folder / file for file in files))
         self.tables = _Tables({file[len("tables/") : -4]: self._folder / file for file in files})
-        self._stored = cache(self._open)
+        self._prediction_store = cache(self._open_store)
 
     def _require_recorded(self, *paths: disk.StrPath) -> None:
         for path in map(Path, paths):
@@ -55,7 +57,7 @@ class Results:
             if not path.is_file() or disk.sha256(path) != recorded:
                 raise QuintetError(f"{path}: is missing or has changed. Run the study again.")
 
-    def _open(self, dataset: str) -> PredictionStore:
+    def _open_store(self, dataset: str) -> PredictionStore:
         require("data set", dataset, self.datasets)
         files = self._study.files(dataset)
         self._require_recorded(files["folds"], *files["test"], *files["validation"], *files["fits"])
@@ -63,56 +65,60 @@ class Results:
         return PredictionStore(dataset, files, self._study.settings)
 
     def learners(self, dataset: str) -> list[str]:
-        """The learners' names, in the order in which the evidence has them."""
-        return list(self._stored(dataset).learners)
+        """List the learners' names, in the order in which the evidence has them."""
+        return list(self._prediction_store(dataset).learners)
 
     def classes(self, dataset: str) -> list[str]:
-        """The classes' names. The evidence's labels are positions in this list."""
-        return list(self._stored(dataset).folds.classes)
+        """List the classes' names. The evidence's labels are positions in this list."""
+        return list(self._prediction_store(dataset).folds.classes)
 
     def evidence(self, dataset: str, fold: int | None = None, part: str = "validation") -> Evidence:
-        """The stored predictions on a data set.
+        """Load the stored predictions on a data set.
 
         Args:
             dataset: The data set's name.
             fold: A fold's number. With None, the test predictions of all folds are given.
             part: "validation" for what the fold's ensembles were selected on, or "test".
         """
-        stored = self._stored(dataset)
+        source = self._prediction_store(dataset)
         require("part", part, ("validation", "test"))
         if fold is None:
-            return stored.out_of_fold
-        if fold not in stored.evaluated:
-            raise QuintetError(f"{dataset}: has no fold {fold!r}. Choose from {stored.evaluated}.")
-        return stored.test(fold) if part == "test" else stored.validation(fold)
+            return source.out_of_fold
+        if fold not in source.evaluated:
+            raise QuintetError(f"{dataset}: has no fold {fold!r}. Choose from {source.evaluated}.")
+        return source.test(fold) if part == "test" else source.validation(fold)
 
     def predictions(self, dataset: str, selector: str, combiner: str) -> pd.DataFrame:
-        """What one method answered for each test row.
+        """Tabulate what one method answered for each test row.
 
         The frame has the `fold`, the `row` of the data set, its `truth`, the `prediction`, and a
         column `p:<class>` for each class.
         """
-        stored, path = self._stored(dataset), self._study.layout.of("selections.parquet", dataset)
+        source = self._prediction_store(dataset)
+        path = self._study.layout.of("selections.parquet", dataset)
         self._require_recorded(path)
-        chosen, classes, parts = store.read_table(path).query("rank == 1"), stored.folds.classes, []
+        selections = store.read_table(path).query("rank == 1")
+        classes, parts = source.folds.classes, []
         for key, name in (("selector", selector), ("combiner", combiner)):
-            require(key, name, list(chosen[key].unique()))
-            chosen = chosen[chosen[key] == name]
-        for row in chosen.to_dict("records"):
+            require(key, name, list(selections[key].unique()))
+            selections = selections[selections[key] == name]
+        for row in selections.to_dict("records"):
             fold, meta = row["fold"], meta_options(self._study.settings)
-            answers = FoldAnswers(stored.validation(fold), stored.test(fold), meta)
-            (labels, given), _ = answers(EnsembleChoice.of(row))
-            columns = {"fold": fold, "row": stored.folds.test(fold)}
+            answers = FoldAnswers(source.validation(fold), source.test(fold), meta)
+            (labels, probabilities), _ = answers(EnsembleChoice.of(row))
+            columns = {"fold": fold, "row": source.folds.test(fold)}
             columns |= {
                 "truth": np.take(classes, answers.test.truth),
                 "prediction": np.take(classes, labels),
             }
             parts.append(
-                pd.DataFrame(columns | {f"p:{c}": p for c, p in zip(classes, given.T, strict=True)})
+                pd.DataFrame(
+                    columns | {f"p:{c}": p for c, p in zip(classes, probabilities.T, strict=True)}
+                )
             )
         return pd.concat(parts, ignore_index=True)
 
 
 def read_results(folder: disk.StrPath) -> Results:
-    """The tables and the stored predictions of the study in a results folder."""
+    """Open the tables and the stored predictions of the study in a results folder."""
     return Results(folder)

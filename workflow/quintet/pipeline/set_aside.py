@@ -15,7 +15,7 @@ from typing import Any
 from quintet.pipeline.provenance import MODELS, Provenance, digest
 
 
-def _label(checksums: Iterable[str | None]) -> str:
+def _folder_name(checksums: Iterable[str | None]) -> str:
     return hashlib.sha256(" ".join(sorted(map(str, checksums))).encode()).hexdigest()[:16]
 
 
@@ -29,50 +29,53 @@ def _link(source: Path, target: Path) -> None:
 
 
 class SetAsideOutputs:
-    """The outputs of one run of a job share a folder, which is named after their content."""
+    """The earlier outputs of jobs. Those of one job share a folder named after their content."""
 
     def __init__(self, provenance: Provenance) -> None:
         self._provenance, self._root = provenance, provenance.results / ".set-aside"
-        self._any_code = self._root / "any-code"  # tells jobs on other hosts
-        self._closed: set[Path] = set()
-        self._kept: set[str] = set()
-        self._before: dict[Path, os.stat_result] = {}
+        self._any_code_flag = self._root / "any-code"  # tells jobs on other hosts
+        self._discarded: set[Path] = set()
+        self._kept_jobs: set[str] = set()
+        self._original_stats: dict[Path, os.stat_result] = {}
 
-    def _shelf(self, name: str) -> Path:
-        """The training jobs of a pool share one, since their batches of folds can change."""
+    def _job_folder(self, name: str) -> Path:
+        """Return where a job's outputs are kept.
+
+        The training jobs of a pool share one folder, since their batches of folds can change.
+        """
         return self._root / (name.rpartition("/")[0] if name.startswith("train/") else name)
 
     def _outputs(self, name: str) -> dict[str, str]:
         record = self._provenance.read(name) or {}
-        made = {} if record.get("skip_reason") else record.get("outputs", {})
-        return {file: content for file, content in made.items() if not file.startswith(MODELS)}
+        outputs = {} if record.get("skip_reason") else record.get("outputs", {})
+        return {file: checksum for file, checksum in outputs.items() if not file.startswith(MODELS)}
 
     def heed_code(self, heeded: bool) -> None:
-        self._any_code.unlink(missing_ok=True)
+        self._any_code_flag.unlink(missing_ok=True)
         if not heeded:
             self._root.mkdir(exist_ok=True)
-            self._any_code.touch()
+            self._any_code_flag.touch()
 
     def keep(self, name: str) -> None:
-        """The outputs of this job and of those that share its shelf, if they are intact."""
-        shelf, shared = self._shelf(name), name.startswith("train/")
+        """Set aside the intact outputs of this job, and of the jobs that share its folder."""
+        folder, shared = self._job_folder(name), name.startswith("train/")
         names = self._provenance.names(name.rpartition("/")[0]) if shared else [name]
-        for one in set() if shelf in self._closed else set(names) - self._kept:
-            self._kept.add(one)
-            outputs = self._outputs(one)
+        for job_name in set() if folder in self._discarded else set(names) - self._kept_jobs:
+            self._kept_jobs.add(job_name)
+            outputs = self._outputs(job_name)
             if all(self._provenance.holds(*output) for output in outputs.items()):
                 for path in map(self._provenance.results.joinpath, outputs):
-                    self._before[path] = path.stat()
-                    _link(path, shelf / _label(outputs.values()) / path.name)
+                    self._original_stats[path] = path.stat()
+                    _link(path, folder / _folder_name(outputs.values()) / path.name)
 
     def keep_nothing(self, name: str) -> None:
-        """So that the job does all its work again."""
-        self._closed.add(self._shelf(name))
-        shutil.rmtree(self._shelf(name), ignore_errors=True)
+        """Discard what was set aside for a job, so that it does all its work again."""
+        self._discarded.add(self._job_folder(name))
+        shutil.rmtree(self._job_folder(name), ignore_errors=True)
 
     def clear(self) -> None:
-        """Files that were taken back get their dates back too, which Snakemake has renewed."""
-        for path, before in self._before.items():
+        """Delete what was set aside, and undo Snakemake's redating of the files taken back."""
+        for path, before in self._original_stats.items():
             with suppress(OSError):
                 now = path.stat()
                 if os.path.samestat(now, before) and now.st_mtime_ns != before.st_mtime_ns:
@@ -80,18 +83,18 @@ class SetAsideOutputs:
         shutil.rmtree(self._root, ignore_errors=True)
 
     def earlier(self, job: Any) -> list[Path]:
-        """The intact folders on the job's shelf."""
-        folders = self._shelf(self._provenance.job_name(job)).glob("*/")
-        return [one for one in folders if one.name == _label(map(digest, one.iterdir()))]
+        """List the intact folders of earlier outputs that were set aside for a job."""
+        folders = self._job_folder(self._provenance.job_name(job)).glob("*/")
+        return [path for path in folders if path.name == _folder_name(map(digest, path.iterdir()))]
 
     def take_back(self, job: Any) -> bool:
-        """Restore the job's outputs if it would only make them again. Says whether it did."""
+        """Restore a job's outputs if it would only make them again, and say whether it did."""
         provenance, name = self._provenance, self._provenance.job_name(job)
         outputs = self._outputs(name)
-        if not outputs or provenance.changes(job, self._any_code.exists()):
+        if not outputs or provenance.changes(job, self._any_code_flag.exists()):
             return False
-        folder = self._shelf(name) / _label(outputs.values())
-        if any(digest(folder / Path(file).name) != made for file, made in outputs.items()):
+        folder = self._job_folder(name) / _folder_name(outputs.values())
+        if any(digest(folder / Path(file).name) != checksum for file, checksum in outputs.items()):
             return False
         for file in outputs:
             _link(folder / Path(file).name, provenance.results / file)

@@ -24,21 +24,21 @@ from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 
 FORKING = "quintet.pipeline.forking"
 _THREAD_POOLS = ("OMP_NUM", "GOTO_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
-_OWN_SURROUNDINGS = ("conda_env", "container_img", "env_modules", "shadow_dir")
+_ENVIRONMENT_ATTRIBUTES = ("conda_env", "container_img", "env_modules", "shadow_dir")
 
 
 def _can_be_forked(script: Any) -> bool:
-    """Whether it is ours, and Snakemake would run it with nothing around it.
+    """Say whether a script is Quintet's, and Snakemake would run it in no special environment.
 
     Those of our jobs that take several cores do so by processes of one thread each.
     """
     ours = script.is_local and os.path.realpath(script.local_path).startswith(f"{HOME}/workflow/")
-    usual_scratch = script.resources.get("tmpdir") in (None, tempfile.gettempdir())
-    surrounded = any(getattr(script, name) for name in _OWN_SURROUNDINGS)
-    return ours and usual_scratch and not surrounded
+    default_tmpdir = script.resources.get("tmpdir") in (None, tempfile.gettempdir())
+    has_environment = any(getattr(script, name) for name in _ENVIRONMENT_ATTRIBUTES)
+    return ours and default_tmpdir and not has_environment
 
 
-def _start() -> subprocess.Popen[bytes]:
+def _start_fork_server() -> subprocess.Popen[bytes]:
     env = os.environ | {f"{pool}_THREADS": "1" for pool in _THREAD_POOLS}
     if IN_CHECKOUT:
         paths = [str(LIBRARY.parent), env.get("PYTHONPATH")]
@@ -47,33 +47,33 @@ def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, 0, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def _run(path: str, idle: list[Any], measurements: Any) -> None:
-    """`measurements` are those of a rule with a `benchmark`."""
+def _run_in_fork(path: str, idle_servers: list[Any], benchmark_record: Any) -> None:
+    """Run a script in a fork of an idle server, and fill in the rule's benchmark if it has one."""
     try:
-        parent = idle.pop()  # the last used, which has imported the most
+        server = idle_servers.pop()  # the last used, which has imported the most
     except IndexError:
-        parent = _start()
+        server = _start_fork_server()
     with suppress(BrokenPipeError):
-        parent.stdin.write(f"{json.dumps(path)}\n".encode())
+        server.stdin.write(f"{json.dumps(path)}\n".encode())
     with ExitStack() as measuring:
-        if (job := parent.stdout.readline()) and measurements:
+        if (pid := server.stdout.readline()) and benchmark_record:
             with suppress(psutil.NoSuchProcess):
-                measuring.enter_context(benchmarked(int(job), measurements))
-        answer = parent.stdout.readline()
-    if answer:
-        idle.append(parent)
+                measuring.enter_context(benchmarked(int(pid), benchmark_record))
+        reply = server.stdout.readline()
+    if reply:
+        idle_servers.append(server)
     else:
-        parent.communicate()
-    if status := int(answer or parent.returncode or 1):
+        server.communicate()
+    if status := int(reply or server.returncode or 1):
         raise subprocess.CalledProcessError(status, path)
 
 
 @contextmanager
 def shared_imports() -> Iterator[None]:
-    """While this is open, Snakemake's runs of Quintet's scripts are forks where they can be."""
-    scripts: Any = getattr(snakemake.script, "PythonScript", None)
-    usual, idle = getattr(scripts, "execute_script", None), list[Any]()
-    if usual is None or list(signature(usual).parameters) != ["self", "fname", "edit"]:
+    """Make Snakemake run Quintet's scripts in forks where it can, within this block."""
+    script_class: Any = getattr(snakemake.script, "PythonScript", None)
+    original, idle_servers = getattr(script_class, "execute_script", None), list[Any]()
+    if original is None or list(signature(original).parameters) != ["self", "fname", "edit"]:
         yield
         return
 
@@ -83,14 +83,14 @@ def shared_imports() -> Iterator[None]:
         except AttributeError:
             forked = False
         if forked:
-            _run(fname, idle, getattr(script, "bench_record", None))
+            _run_in_fork(fname, idle_servers, getattr(script, "bench_record", None))
         else:
-            usual(script, fname, edit)
+            original(script, fname, edit)
 
-    scripts.execute_script = execute_script
+    script_class.execute_script = execute_script
     try:
         yield
     finally:
-        scripts.execute_script = usual
-        for parent in idle:
-            parent.communicate()
+        script_class.execute_script = original
+        for server in idle_servers:
+            server.communicate()

@@ -17,16 +17,16 @@ READING_KEYS = [option.name for option in fields(ReadOptions)]
 
 @dataclass(frozen=True)
 class SheetEntry:
-    """The source of one that is `predicted` is a table of predictions, which may have `costs`."""
+    """A data set's source and the options for reading it."""
 
     source: Source
     reading: ReadOptions
     stated: dict[str, Any] = field(default_factory=dict, compare=False)  # its row in the sheet
-    predicted: bool = False
-    costs: str | None = None
+    predicted: bool = False  # whether the source is a table of predictions
+    costs: str | None = None  # the path of a table of the seconds that those took
 
 
-def _entry(row: dict[str, Any], folder: Path, where: str) -> SheetEntry:
+def _parse_row(row: dict[str, Any], folder: Path, where: str) -> SheetEntry:
     if "predictions" in row and "source" in row:
         raise QuintetError(f"{where}: has both a `source` and `predictions`. Keep one.")
     text = row.get("predictions", row.get("source"))
@@ -53,27 +53,27 @@ def _entry(row: dict[str, Any], folder: Path, where: str) -> SheetEntry:
 
 
 def single(source: str, config: dict[str, Any]) -> dict[str, SheetEntry]:
-    """One data set, named after its file unless the config has a `name`, and read as that says."""
-    last = source.partition("?")[0].rstrip("/").rpartition("/")[2]
-    stem = last[:-4] if extension(last) == ".zip" else last  # as in `sales.csv.zip`
+    """Describe the config's one data set, named after its file unless the config has a `name`."""
+    file_name = source.partition("?")[0].rstrip("/").rpartition("/")[2]
+    stem = file_name[:-4] if extension(file_name) == ".zip" else file_name  # as in `sales.csv.zip`
     name = safe_name(stem[: len(stem) - len(extension(stem))].removeprefix("sklearn:"))
     name = config.get("name") or name
     options = {key: config[key] for key in READING_KEYS if config.get(key)}
-    return {name: _entry({"name": name, "source": source, **options}, Path(), "config")}
+    return {name: _parse_row({"name": name, "source": source, **options}, Path(), "config")}
 
 
 def read_sheet(path: Path) -> dict[str, SheetEntry]:
     if not path.is_file():
         raise QuintetError(f"{path}: no such sheet. Set `datasets` to a TSV file, or set `data`.")
     try:
-        known = ["name", "source", "predictions"]
-        rows, _ = table_detection.split_text(table_detection.decode(path.read_bytes())[0], known)
-        header, body = table_detection.find_table(rows, known, [], ragged=True)
+        names = ["name", "source", "predictions"]
+        rows, _ = table_detection.split_text(table_detection.decode(path.read_bytes())[0], names)
+        header, body = table_detection.find_table(rows, names, [], ragged=True)
         lines = list(body)
     except QuintetError as error:
         raise QuintetError(f"{path}: {error}") from None
     entries: dict[str, SheetEntry] = {}
-    taken = set()
+    seen_names = set()
     for line, cells in lines:
         row: dict[str, Any] = {k.lower(): v for k, v in zip(header, cells, strict=True) if v}
         if cells[0].startswith("#"):
@@ -81,10 +81,10 @@ def read_sheet(path: Path) -> dict[str, SheetEntry]:
         for key in {"ignore", "categorical", "text"} & set(row):
             row[key] = [name.strip() for name in re.split("[;,]", row[key]) if name.strip()]
         where = f"{path}, line {line}"
-        entry = _entry(row, path.parent, where)
-        if row["name"].lower() in taken:  # some file systems ignore case
+        entry = _parse_row(row, path.parent, where)
+        if row["name"].lower() in seen_names:  # some file systems ignore case
             raise QuintetError(f"{where}: duplicate name '{row['name']}'. Rename one of them.")
-        taken.add(row["name"].lower())
+        seen_names.add(row["name"].lower())
         entries[row["name"]] = entry
     if not entries:
         raise QuintetError(f"{path}: lists no data sets. Add a row with a name and a source.")

@@ -1,4 +1,4 @@
-"""The workflow's jobs as its rules declare them, worked out without Snakemake's graph."""
+"""Work out the workflow's jobs as its rules declare them, without Snakemake's graph."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -19,69 +19,70 @@ WILDCARDS = {
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One job, in the words in which a script is told of its own. It only waits for `after`."""
+    """One job, with the attributes that Snakemake gives a script."""
 
     rule: str
     wildcards: NamedValues
     input: NamedValues
-    after: list[str]
+    after: list[str]  # the files that it waits for, but does not read
     output: list[str]
     log: list[str]
     params: NamedValues
 
 
-def _regex(pattern: str) -> re.Pattern[str]:
+def _to_regex(pattern: str) -> re.Pattern[str]:
     parts = re.split(r"\{(\w+)\}", pattern)
     parts[::2] = map(re.escape, parts[::2])
     parts[1::2] = (f"(?P<{name}>{WILDCARDS[name]})" for name in parts[1::2])
     return re.compile("".join(parts))
 
 
-def _filled(patterns: Iterable[str], wildcards: NamedValues) -> list[str]:
+def _fill_in(patterns: Iterable[str], wildcards: NamedValues) -> list[str]:
     return [str(pattern).format_map(wildcards) for pattern in patterns]
 
 
-def _files(declared: Any, wildcards: NamedValues) -> Any:
+def _resolve_files(declared: Any, wildcards: NamedValues) -> Any:
     if callable(declared):
         return declared(wildcards)
     if isinstance(declared, str):
         return str(declared).format_map(wildcards)
-    return _filled(declared, wildcards)
+    return _fill_in(declared, wildcards)
 
 
 class Steps:
-    """`rules` is the Snakefile's object of that name. `inputs` is filled as rules are declared."""
+    """The jobs of a workflow, looked up by rule and wildcards or by output."""
 
     def __init__(self, rules: Any) -> None:
-        self._rules = rules
-        self.inputs: dict[str, Mapping[str, Any]] = {}
-        self._known: dict[tuple[str, ...], Step] = {}
+        self._rules = rules  # the Snakefile's object of that name
+        self.inputs: dict[str, Mapping[str, Any]] = {}  # filled as rules are declared
+        self._cache: dict[tuple[str, ...], Step] = {}
         self._outputs: list[tuple[re.Pattern[str], str]] = []
 
     def files(self, rule: str, wildcards: Mapping[str, str]) -> NamedValues:
-        given = NamedValues(wildcards)
+        values = NamedValues(wildcards)
         return NamedValues(
-            {role: _files(files, given) for role, files in self.inputs[rule].items()}
+            {role: _resolve_files(files, values) for role, files in self.inputs[rule].items()}
         )
 
     def of(self, rule: str, wildcards: Mapping[str, str]) -> Step:
         key = (rule, *(wildcards[name] for name in sorted(wildcards)))
-        if key not in self._known:
-            declared, given = getattr(self._rules, rule), NamedValues(wildcards)
-            files = self.files(rule, given)
+        if key not in self._cache:
+            declared, values = getattr(self._rules, rule), NamedValues(wildcards)
+            files = self.files(rule, values)
             after = flat([files.pop(ORDER_ONLY, [])])
             params = NamedValues(
-                {k: v(given) if callable(v) else v for k, v in declared.params.items()}
+                {k: v(values) if callable(v) else v for k, v in declared.params.items()}
             )
-            output, log = _filled(declared.output, given), _filled(declared.log, given)
-            self._known[key] = Step(rule, given, files, after, output, log, params)
-        return self._known[key]
+            output, log = _fill_in(declared.output, values), _fill_in(declared.log, values)
+            self._cache[key] = Step(rule, values, files, after, output, log, params)
+        return self._cache[key]
 
     def producer(self, path: str) -> Step | None:
-        """The job that would make a file under the present settings, if there is one."""
+        """Find the job that would make a file under the present settings, if there is one."""
         if not self._outputs:
-            found = [(_regex(p), r) for r in self.inputs for p in getattr(self._rules, r).output]
-            self._outputs = sorted(found, key=lambda one: -one[0].groups)  # a damaged copy first
+            pairs = [(_to_regex(p), r) for r in self.inputs for p in getattr(self._rules, r).output]
+            # The most wildcards come first, so that a damaged copy finds its own rule.
+            self._outputs = sorted(pairs, key=lambda pair: -pair[0].groups)
         for pattern, rule in self._outputs:
             if match := pattern.fullmatch(path):
                 try:

@@ -1,4 +1,4 @@
-"""Stand around Snakemake's run of a study, through input functions and handlers.
+"""Supervise Snakemake's run of a study, through input functions and handlers.
 
 Snakemake calls no handler of a module, and none if it has nothing to do. So a run begins when the
 first job's inputs are asked for, and ends with the process if no handler has ended it.
@@ -36,20 +36,20 @@ from quintet.pipeline.unused_settings import unused_settings
 
 
 class Supervisor:
-    """Locks the folder, has stale jobs run, and afterwards tidies and says what happened."""
+    """The driver of one run, which locks the folder, has stale jobs run, tidies and reports."""
 
     def __init__(self, invocation: Invocation, study: Study, as_module: bool) -> None:
         self._invocation, self._study, self._as_module = invocation, study, as_module
         self._steps, self._provenance = Steps(invocation.rules), Provenance(study.settings.results)
         self._run, self._set_aside = Run(study.settings.results), SetAsideOutputs(self._provenance)
-        self._wanted: dict[Step, str] = {}  # each with its reason to run, if it has one
+        self._requested: dict[Step, str] = {}  # each with its reason to run, if it has one
         self._unwritable: QuintetError | None = None
         self._prepared = self._ended = False
         self._interrupts = Interrupts(study.layout)
-        self._surroundings = ExitStack()
+        self._exit_stack = ExitStack()
 
     @contextmanager
-    def _short_errors(self) -> Iterator[None]:
+    def _exit_on_error(self) -> Iterator[None]:
         try:
             with disk.writing(self._provenance.results):
                 yield
@@ -57,22 +57,24 @@ class Supervisor:
             self._ended = True
             sys.exit(f"{ERROR_PREFIX}{error}")
 
-    def _forced(self, step: Step) -> bool:
-        """A race that was ended early goes on."""
-        end = step.rule == "race" and self._study.layout.end_of_race(step.wildcards.dataset)
-        return bool(end and end.exists()) or self._invocation.forces(step)
+    def _is_forced(self, step: Step) -> bool:
+        """Say whether a job was forced, or is a race that was ended early and must go on."""
+        end_flag = step.rule == "race" and self._study.layout.end_of_race(step.wildcards.dataset)
+        return bool(end_flag and end_flag.exists()) or self._invocation.forces(step)
 
     def _freshness(self) -> Freshness:
-        how, skipping = self._invocation, self._study.settings.on_failure == "skip"
-        return Freshness(self._steps, self._provenance, how.any_code, skipping, self._forced)
+        invocation, skipping = self._invocation, self._study.settings.on_failure == "skip"
+        return Freshness(
+            self._steps, self._provenance, invocation.any_code, skipping, self._is_forced
+        )
 
     @cached_property
     def _plan(self) -> Freshness:
-        """Of the folder as the run finds it."""
-        how = self._invocation
+        """The freshness of the folder as the run finds it. Its first use starts the run."""
+        invocation = self._invocation
         logging.raiseExceptions = False  # a full disk is reported once, not at every line
-        if how.running:
-            how.lift_default_rate_limit()
+        if invocation.running:
+            invocation.lift_default_rate_limit()
             try:
                 self._run.start()
             except QuintetError as error:  # no matter if there turns out to be nothing to do
@@ -82,23 +84,23 @@ class Supervisor:
         return self._freshness()
 
     def inputs(self, rule: str, files: Mapping[str, Any]) -> Callable[[Any], dict[str, Any]]:
-        """The input function of a rule that reads these files."""
+        """Make the input function of a rule that reads these files."""
         self._steps.inputs[rule] = files
 
-        def of_job(wildcards: Any) -> dict[str, Any]:
-            how = self._invocation
-            if not how.main:
+        def job_inputs(wildcards: Any) -> dict[str, Any]:
+            invocation = self._invocation
+            if not invocation.main:
                 return self._steps.files(rule, dict(wildcards.items()))
             step = self._steps.of(rule, dict(wildcards.items()))
-            with self._short_errors():
-                if step not in self._wanted:
-                    self._admit(step)
-                return dates.dated_inputs(step, self._wanted[step], how.running)
+            with self._exit_on_error():
+                if step not in self._requested:
+                    self._register_step(step)
+                return dates.dated_inputs(step, self._requested[step], invocation.running)
 
-        return of_job
+        return job_inputs
 
-    def _admit(self, step: Step) -> None:
-        reason = self._wanted[step] = self._plan.reason_to_run(step)
+    def _register_step(self, step: Step) -> None:
+        reason = self._requested[step] = self._plan.reason_to_run(step)
         if reason and self._invocation.running:
             if self._unwritable:
                 raise self._unwritable
@@ -113,43 +115,43 @@ class Supervisor:
             return
         self._prepared, settings = True, self._study.settings
         if settings.data and not settings.name:
-            (only,) = self._study.datasets.values()
-            refuse_another_table(self._provenance.results, only.source)
+            (entry,) = self._study.datasets.values()
+            refuse_another_table(self._provenance.results, entry.source)
         self._set_aside.heed_code(not self._invocation.any_code)
         self._cleanup(self._plan).flag_models()  # now, since the run may never reach its end
         if self._invocation.cores:
             os.environ[HOST_VARIABLE] = str(os.getpid())
 
     def _keep_outputs(self, step: Step) -> None:
-        """Also those of a job that looks current, since Snakemake has reasons of its own."""
+        """Set a job's outputs aside even if it looks current, as Snakemake may yet run it."""
         name = self._provenance.job_name(step)
-        if self._forced(step):
+        if self._is_forced(step):
             self._set_aside.keep_nothing(name)
         else:
             self._set_aside.keep(name)
 
     def _cleanup(self, freshness: Freshness) -> Cleanup:
-        rules = {step.rule for step in self._wanted}
+        rules = {step.rule for step in self._requested}
         return Cleanup(self._provenance, self._study, freshness.outdated, rules)
 
     def _announcer(self) -> Announcer:
-        pending = [step for step, reason in self._wanted.items() if reason]
+        pending = [step for step, reason in self._requested.items() if reason]
         return Announcer(self._study, pending, self._invocation.cores)
 
     def on_start(self) -> None:
-        with self._short_errors():
-            if note := unused_settings(self._study, {step.rule for step in self._wanted}):
+        with self._exit_on_error():
+            if note := unused_settings(self._study, {step.rule for step in self._requested}):
                 print(note, file=sys.stderr)
-            for step in self._wanted:
+            for step in self._requested:
                 self._keep_outputs(step)
         self._announcer().speak_when_read(self._provenance.objection)
-        races = [step for step in self._wanted if step.rule == "race"]
+        races = [step for step in self._requested if step.rule == "race"]
         self._interrupts.listen(races[0] if len(races) == 1 and self._invocation.cores else None)
         if self._invocation.cores:  # a submit host is spared the memory that this holds
-            self._surroundings.enter_context(shared_imports())
+            self._exit_stack.enter_context(shared_imports())
 
     def _vouch(self) -> None:
-        """`study.json` is written anew, so that it says what the jobs' records now do."""
+        """Vouch for the existing outputs, and rewrite `study.json` to match the jobs' records."""
         for step in self._plan.reasons:
             if step.rule == "record_study":
                 if all(Path(path).is_file() for path in flat(step.input.values())):
@@ -158,7 +160,7 @@ class Supervisor:
             elif all(Path(path).is_file() for path in step.output):
                 self._provenance.vouch(step)
 
-    def _require_made(self) -> None:
+    def _require_outputs(self) -> None:
         """Believe that a job ran only on its record, whatever a scheduler says."""
         deadline = time.monotonic() + self._invocation.latency_wait
         for step in self._plan.reasons:
@@ -171,41 +173,41 @@ class Supervisor:
                 time.sleep(0.2)
 
     def on_success(self) -> None:
-        how, self._ended = self._invocation, True
-        self._surroundings.close()
-        if not (self._wanted and how.whole) or self._unwritable:
+        invocation, self._ended = self._invocation, True
+        self._exit_stack.close()
+        if not (self._requested and invocation.whole) or self._unwritable:
             return
-        with self._short_errors():
-            if how.touching:
+        with self._exit_on_error():
+            if invocation.touching:
                 self._vouch()
-            elif not how.stops_early:
-                self._require_made()
+            elif not invocation.stops_early:
+                self._require_outputs()
             self._set_aside.clear()
-            now = self._freshness()
-            notes = self._cleanup(now).after_success()
-            unused = unused_settings(self._study, {step.rule for step in self._wanted})
-        if any(self._wanted.values()):
-            outputs = (path for step in self._wanted for path in step.output)
-            self._run.succeed([path for path in outputs if not now.outdated(path)], notes)
+            freshness = self._freshness()
+            notes = self._cleanup(freshness).after_success()
+            unused = unused_settings(self._study, {step.rule for step in self._requested})
+        if any(self._requested.values()):
+            outputs = (path for step in self._requested for path in step.output)
+            self._run.succeed([path for path in outputs if not freshness.outdated(path)], notes)
         elif notes := [*notes, *filter(None, [unused])]:
             print(*notes, sep="\n", file=sys.stderr)
 
     def on_error(self, log: Any) -> None:
         self._ended = True
-        self._surroundings.close()
+        self._exit_stack.close()
         if self._interrupts.seen:
             print("\nStopped. The same command goes on from here.", file=sys.stderr)
             sys.exit(130)
         self._run.fail(log)
 
     def _at_exit(self, folder: Path) -> None:
-        how = self._invocation
-        if self._ended or not (how.dry or how.running):
+        invocation = self._invocation
+        if self._ended or not (invocation.dry or invocation.running):
             return
         with chdir(folder):
-            if how.dry:
+            if invocation.dry:
                 self._announcer().speak()
-            elif how.touching or not any(map(self._plan.objection, self._wanted)):
+            elif invocation.touching or not any(map(self._plan.objection, self._requested)):
                 self.on_success()
             else:
                 self._run.fail(None)

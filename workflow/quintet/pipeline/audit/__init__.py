@@ -1,1 +1,1 @@
-"""Recording what a study was, and checking it afterwards."""
+"""Record what a study was, and check it afterwards."""

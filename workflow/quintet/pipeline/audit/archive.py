@@ -1,4 +1,4 @@
-"""`quintet archive`: a finished study as one RO-Crate, which others can verify."""
+"""Pack a finished study as one RO-Crate that others can verify, for `quintet archive`."""
 
 import io
 import shutil
@@ -21,7 +21,7 @@ _DATA = "data.parquet"
 
 
 def write_archive(results: str, output: Path, with_data: bool) -> int:
-    """Returns the number of files. The rows' features stay out unless they are asked for."""
+    """Write the archive and count its files. The rows' features stay out unless `with_data`."""
     from rocrate.model import ContextEntity
     from rocrate.rocrate import ROCrate
 
@@ -29,10 +29,10 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
     record = study.record
     if output.suffix.lower() != ".zip" or output.exists():
         raise QuintetError(f"{output}: must be a new .zip file. Choose another --output.")
-    needing = needing_features(study.settings.selectors, study.settings.combiners)
-    if needing and not with_data:
+    methods = needing_features(study.settings.selectors, study.settings.combiners)
+    if methods and not with_data:
         raise QuintetError(
-            f"{results}: '{needing[0]}' cannot be verified without the data. If you may share it, "
+            f"{results}: '{methods[0]}' cannot be verified without the data. If you may share it, "
             "add --with-data."
         )
     files = {
@@ -48,7 +48,7 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
             raise QuintetError(f"{path}: is not as the study left it. Run the study again.")
         crate.add_file(path, name, properties={"sha256": digest})
     data = {
-        name: {k: v for k, v in own.items() if k != "path"} for name, own in record["data"].items()
+        name: {k: v for k, v in row.items() if k != "path"} for name, row in record["data"].items()
     }
     packages = dict(record["packages"])
     heading = f"# Python {packages.pop('python')}, Quintet {packages.pop('quintet')}\n"
@@ -61,14 +61,14 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
         + "".join(f"{name}=={version}\n" for name, version in packages.items()),
     }
     added = {name: crate.add_file(io.StringIO(text), name) for name, text in texts.items()}
-    code = {
+    software = {
         "@type": "SoftwareApplication",
         "name": "Quintet",
         "version": record["packages"]["quintet"],
     }
-    code |= {"identifier": record["commit"]} if record["commit"] else {}
+    software |= {"identifier": record["commit"]} if record["commit"] else {}
     run = {"@type": "CreateAction", "object": added["config.yaml"], "result": added["study.json"]}
-    run["instrument"] = crate.add(ContextEntity(crate, "#quintet", code))
+    run["instrument"] = crate.add(ContextEntity(crate, "#quintet", software))
     crate.root_dataset["mentions"] = crate.add(ContextEntity(crate, "#run", run))
     with disk.atomic(output) as scratch:
         crate.write_zip(scratch)
@@ -77,19 +77,19 @@ def write_archive(results: str, output: Path, with_data: bool) -> int:
 
 @contextmanager
 def unpacked(archive: Path, *members: str) -> Iterator[str]:
-    """A temporary folder with these files of the archive, or with all."""
+    """Extract these files of an archive, or else all of them, to a temporary folder."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            with zipfile.ZipFile(archive) as packed, disk.writing(folder):
-                packed.getinfo("study.json")
+            with zipfile.ZipFile(archive) as zip_file, disk.writing(folder):
+                zip_file.getinfo("study.json")
                 if (
-                    sum(file.file_size for file in packed.infolist())
+                    sum(file.file_size for file in zip_file.infolist())
                     > shutil.disk_usage(folder).free
                 ):
                     raise QuintetError(
                         f"{archive}: is too large to unpack. Set TMPDIR to a larger disk."
                     )
-                packed.extractall(folder, members or None)
+                zip_file.extractall(folder, members or None)
         except (zipfile.BadZipFile, zlib.error, KeyError):
             raise QuintetError(
                 f"{archive}: is no whole archive of a study. Copy it again, or give a folder."

@@ -1,4 +1,4 @@
-"""`quintet explain`: why one fold's ensemble has the members it has."""
+"""Show why one fold's ensemble has the members it has, for `quintet explain`."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from quintet.pipeline.audit.record import FinishedStudy
 from quintet.study.selection.answering import parted
 
 
-def _having(table: pd.DataFrame, column: str, value: Any, path: str) -> pd.DataFrame:
+def _rows_where(table: pd.DataFrame, column: str, value: Any, path: str) -> pd.DataFrame:
     rows = table[table[column] == value]
     if rows.empty:
         choices = map(str, table[column].unique())
@@ -19,7 +19,7 @@ def _having(table: pd.DataFrame, column: str, value: Any, path: str) -> pd.DataF
     return rows
 
 
-def _shown(table: pd.DataFrame) -> str:
+def _format_table(table: pd.DataFrame) -> str:
     return str(table.to_string(index=False, float_format="{:.4f}".format))
 
 
@@ -34,40 +34,40 @@ def explain(results: str, dataset: str, fold: int, selector: str, combiner: str 
         for n in ("selections", "pairs", "learners", "ensembles")
     }
     combiner = combiner or study.config["combiners"][0]
-    ranked, tested = (store.read_table(paths[name]) for name in ("selections", "ensembles"))
+    ranked, scores = (store.read_table(paths[name]) for name in ("selections", "ensembles"))
     for column, value in (("fold", fold), ("selector", selector), ("combiner", combiner)):
-        ranked = _having(ranked, column, value, paths["selections"])
-        tested = tested[tested[column] == value]
+        ranked = _rows_where(ranked, column, value, paths["selections"])
+        scores = scores[scores[column] == value]
     chosen, members = ranked.iloc[0], ranked["members"].iloc[0].split(";")
     pairs = store.read_table(paths["pairs"]).query("fold == @fold").drop(columns="fold")
     pairs = pairs[pairs["a"].isin(members) & pairs["b"].isin(members)]
-    own, between = pairs[pairs["a"] == pairs["b"]], pairs[pairs["a"] != pairs["b"]]
+    diagonal, off_diagonal = pairs[pairs["a"] == pairs["b"]], pairs[pairs["a"] != pairs["b"]]
     learners = store.read_table(paths["learners"]).query("fold == @fold and status == 'ok'")
     learners = learners.assign(
         rank=learners["validation_score"].rank(ascending=False, method="min").astype(int)
     )
-    counts = own.rename(columns={"a": "learner", "n11": "right", "n00_same": "wrong"})
-    shown = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
-    described = counts.merge(learners, on="learner")[shown]
-    if shares := parted(tested.iloc[0].get("member_weights", "")):
-        weights = pd.Series(shares, tested["members"].iloc[0].split(";")).groupby(level=0).sum()
-        described["weight"] = described["learner"].map(weights).fillna(0)
-    took = (
+    counts = diagonal.rename(columns={"a": "learner", "n11": "right", "n00_same": "wrong"})
+    columns = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
+    member_table = counts.merge(learners, on="learner")[columns]
+    if shares := parted(scores.iloc[0].get("member_weights", "")):
+        weights = pd.Series(shares, scores["members"].iloc[0].split(";")).groupby(level=0).sum()
+        member_table["weight"] = member_table["learner"].map(weights).fillna(0)
+    timing = (
         f" Selecting took {chosen['select_seconds']:.3g} s." if "select_seconds" in chosen else ""
     )
     criterion = SELECTORS[selector].criterion if selector in SELECTORS else "your own function"
     files = study.files(dataset)
-    examples = int(own["n11"].iloc[0] + own["n00_same"].iloc[0])
+    examples = int(diagonal["n11"].iloc[0] + diagonal["n00_same"].iloc[0])
     search = "exact" if chosen["exact"] else "not exact"
     return "\n\n".join(
         [
             f"{dataset}, fold {fold}, {selector} with {combiner}\n"
             f"Criterion: {criterion}.\n"
             f"Chosen from {len(learners)} learners on {examples} validation examples "
-            f"({study.config['validation']}); the search was {search}.{took}\n"
-            f"Score {chosen['score']:.6f}; test accuracy {tested['accuracy'].iloc[0]:.4f}.",
-            "Members\n" + _shown(described),
-            "Pairs\n" + (_shown(between) if len(between) else "none"),
+            f"({study.config['validation']}); the search was {search}.{timing}\n"
+            f"Score {chosen['score']:.6f}; test accuracy {scores['accuracy'].iloc[0]:.4f}.",
+            "Members\n" + _format_table(member_table),
+            "Pairs\n" + (_format_table(off_diagonal) if len(off_diagonal) else "none"),
             "The choice and its runners-up (ties go to summed member accuracy, then pool order)\n"
             + "\n".join(f"{r.rank}  {r.score:.6f}  {r.members}" for r in ranked.itertuples()),
             "Files\n"

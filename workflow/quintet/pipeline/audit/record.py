@@ -1,4 +1,4 @@
-"""`study.json`: settings, versions, seeds and a checksum of every file."""
+"""Write and read `study.json`, which has settings, versions, seeds and every file's checksum."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -19,21 +19,24 @@ from quintet.plugin import define
 def record(
     config: Mapping[str, Any], plan: Mapping[str, Any], files: Iterable[str]
 ) -> dict[str, Any]:
-    """`plan` names the data sets, pools and batches, from which each stored file's path follows."""
+    """Build the content of `study.json`.
+
+    `plan` names the data sets, pools and batches, from which each stored file's path follows.
+    """
     layout, data, trained_with = Layout(config["results"]), {}, []
     paths = sorted(set(files))
     for path in (path for path in paths if path.endswith("/about.json")):
         with suppress(SkippedDatasetError):
-            about = store.read_json(path)
-            data[Path(path).parent.name] = {key: about[key] for key in ("source", "sha256")}
-            if Path(about["source"]).is_file():  # for `verify`, from whichever folder it is run
+            summary = store.read_json(path)
+            data[Path(path).parent.name] = {key: summary[key] for key in ("source", "sha256")}
+            if Path(summary["source"]).is_file():  # for `verify`, from whichever folder it is run
                 data[Path(path).parent.name]["path"] = os.path.relpath(
-                    about["source"], layout.results
+                    summary["source"], layout.results
                 )
     for path in (path for path in paths if path.endswith(".fits.parquet")):
         with suppress(SkippedDatasetError):
-            used = store.open_parquet(path)[1].get("packages")
-            trained_with += [used] if used and used not in trained_with else []
+            packages = store.open_parquet(path)[1].get("packages")
+            trained_with += [packages] if packages and packages not in trained_with else []
     scripts = sorted((HOME / "workflow" / "scripts").glob("*.py"))
     return {
         "config": dict(config),
@@ -49,7 +52,7 @@ def record(
 
 
 def write_record(job: Any) -> None:
-    """`job` is that of the rule `record_study`."""
+    """Write `study.json` for a job of the rule `record_study`."""
     settings, files = job.params.places | job.params.settings, flat(job.input.values())
     store.write_json(str(job.output[0]), record(settings, job.params.plan, files))
 
@@ -59,23 +62,25 @@ def add_models(provenance: Provenance, outdated: Mapping[str, str], unused: list
 
     `outdated` has each model's reason, which is empty if it is current.
     """
-    path, made = provenance.results / "study.json", provenance.read("record_study")
-    if not made or not provenance.holds(path.name, made["outputs"][path.name]):
+    path, job_record = provenance.results / "study.json", provenance.read("record_study")
+    if not job_record or not provenance.holds(path.name, job_record["outputs"][path.name]):
         return
     models = {}
     for name, reason in outdated.items():
         saved = [provenance.model_files(f"{rule}/{name}") for rule in ("save_model", "fit_model")]
-        holding = (own for own in saved if any(provenance.holds(*file) for file in own.items()))
-        models[name] = {"outdated": reason, "files": next(holding, saved[0])}
+        intact = (
+            files for files in saved if any(provenance.holds(*file) for file in files.items())
+        )
+        models[name] = {"outdated": reason, "files": next(intact, saved[0])}
     before = store.read_json(path)
     after = before | {"models": models, "unused": unused, "vouched": provenance.vouched()}
     if after != before:
         store.write_json(path, after)
-        provenance.write("record_study", made | {"outputs": provenance.digests([path])})
+        provenance.write("record_study", job_record | {"outputs": provenance.digests([path])})
 
 
 class FinishedStudy:
-    """A finished study, wherever its folder has been moved to."""
+    """The record, settings and paths of a finished study, wherever its folder has moved to."""
 
     def __init__(self, results: str) -> None:
         self.layout = Layout(str(Path(results)))

@@ -1,4 +1,4 @@
-"""`quintet verify`: check every file's checksum, then recompute the tables from predictions."""
+"""Check every file's checksum and recompute the tables from predictions, for `quintet verify`."""
 
 import os
 import sys
@@ -46,8 +46,8 @@ def _changed_files(study: FinishedStudy) -> Iterator[str]:
             yield f"{path}: has changed since the study ended."
 
 
-def _outdated(study: FinishedStudy) -> Iterator[str]:
-    """Data files that are still there but have changed, and models that the study has left."""
+def _outdated_notes(study: FinishedStudy) -> Iterator[str]:
+    """Report data files that are still there but have changed, and models flagged as outdated."""
     for data in study.record["data"].values():
         path = os.path.normpath(study.layout.file(data.get("path", "")))
         if Path(path).is_file() and disk.sha256(path) != data["sha256"]:
@@ -62,26 +62,26 @@ def _selection_tables(study: FinishedStudy) -> Expected:
     skipped = set(csv_io.read_csv(layout.table("skipped"))["dataset"])
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in (name for name in study.plan["datasets"] if name not in skipped):
-        stored = PredictionStore(name, study.files(name), settings)
-        selections = select_all(stored, settings)
-        yield layout.of("pairs.parquet", name), pair_table(stored)
+        predictions = PredictionStore(name, study.files(name), settings)
+        selections = select_all(predictions, settings)
+        yield layout.of("pairs.parquet", name), pair_table(predictions)
         yield layout.of("selections.parquet", name), selections
-        own = {
-            "learners": evaluate_learners(stored),
-            "ensembles": evaluate_ensembles(stored, selections, settings),
-            "commonest": evaluate_commonest(stored),
+        dataset_tables = {
+            "learners": evaluate_learners(predictions),
+            "ensembles": evaluate_ensembles(predictions, selections, settings),
+            "commonest": evaluate_commonest(predictions),
         }
         if settings.recommend:
-            own |= {
-                "recommendations": recommend(stored, settings),
-                "fronts": cost_front(stored, settings),
+            dataset_tables |= {
+                "recommendations": recommend(predictions, settings),
+                "fronts": cost_front(predictions, settings),
             }
-        for kind, table in own.items():
+        for kind, table in dataset_tables.items():
             parts.setdefault(kind, []).append(table)
     for kind, tables in parts.items():
         yield layout.table(kind), pd.concat(tables)
-    basic = (csv_io.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
-    ensembles, learners, datasets = basic
+    inputs = (csv_io.read_csv(layout.table(name)) for name in ("ensembles", "learners", "datasets"))
+    ensembles, learners, datasets = inputs
     for name, table in summary_tables(ensembles, learners, datasets, settings).items():
         yield layout.table(name), table
 
@@ -105,12 +105,12 @@ def _growth_tables(study: FinishedStudy) -> Expected:
 def _drift_tables(study: FinishedStudy) -> Expected:
     layout, settings = study.layout, study.settings
     windows = csv_io.read_csv(layout.table("drift/windows"))
-    again = []
+    recomputed = []
     for kind, name in windows[["kind", "dataset"]].drop_duplicates().to_numpy():
         folder = layout.of("drift", name) if kind == "real" else layout.file(f"drift/{name}")
         paths = f"{folder}/windows.parquet", f"{folder}/predictions.parquet"
-        again.append(follow(name, kind != "real", paths, settings))
-    followed = pd.concat(again, ignore_index=True)
+        recomputed.append(follow(name, kind != "real", paths, settings))
+    followed = pd.concat(recomputed, ignore_index=True)
     for name, table in ({"windows": followed} | drift_tables(followed)).items():
         yield layout.table(f"drift/{name}"), table
 
@@ -123,39 +123,40 @@ _TABLES = {
 }
 
 
-def _differs(path: str, expected: pd.DataFrame, record: str) -> bool:
+def _table_differs(path: str, expected: pd.DataFrame, record_path: str) -> bool:
     """Compare a stored table with the expected one, apart from times, which no two runs share."""
-    found = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
-    texts = (found if isinstance(found, str) else csv_io.csv_text(found), csv_io.csv_text(expected))
-    stored, again = map(csv_io.parse_csv, texts)
+    data = store.read_table(path) if path.endswith(".parquet") else Path(path).read_text("utf-8")
+    texts = (data if isinstance(data, str) else csv_io.csv_text(data), csv_io.csv_text(expected))
+    actual, recomputed = map(csv_io.parse_csv, texts)
     if Path(path).stem in ("selections", "ensembles"):
-        stored, again = (
-            own.drop(columns=TIMED_COLUMNS, errors="ignore") for own in (stored, again)
+        actual, recomputed = (
+            table.drop(columns=TIMED_COLUMNS, errors="ignore") for table in (actual, recomputed)
         )
     try:
-        again = as_stored_by(record, again, list(stored))
-        pd.testing.assert_frame_equal(stored, again, rtol=1e-6, atol=1e-9)
+        recomputed = as_stored_by(record_path, recomputed, list(actual))
+        pd.testing.assert_frame_equal(actual, recomputed, rtol=1e-6, atol=1e-9)
     except AssertionError:
         return True
     return False
 
 
 def verify(results: str, run_own_code: bool = False) -> tuple[list[str], str]:
-    """The problems found in a folder or an archive, and what was checked."""
+    """Verify a folder or an archive, and return its problems and a phrase for what was checked."""
     if Path(results).is_file():
         with unpacked(Path(results)) as folder:
             problems, checked = verify(folder, run_own_code)
         return [problem.replace(folder, results) for problem in problems], checked
     problems, fits = verify_fits(Path(results))
-    of_fits = f"the checksums of {counted(fits, 'fit')}"
+    fits_checked = f"the checksums of {counted(fits, 'fit')}"
     if fits and not Path(results, "study.json").exists():
-        return problems, of_fits
-    found, checked = _verify_study(FinishedStudy(results), run_own_code)
-    return list(dict.fromkeys(found + problems)), checked + (f", and {of_fits}" if fits else "")
+        return problems, fits_checked
+    study_problems, checked = _verify_study(FinishedStudy(results), run_own_code)
+    problems = list(dict.fromkeys(study_problems + problems))
+    return problems, checked + (f", and {fits_checked}" if fits else "")
 
 
 def vouched_for(results: str) -> list[str]:
-    """A sentence for each job whose files a person declared current."""
+    """Write a sentence for each job whose files a person declared current."""
     if Path(results).is_file():
         with unpacked(Path(results), "study.json") as folder:
             vouched = FinishedStudy(folder).record.get("vouched", {})
@@ -169,21 +170,21 @@ def vouched_for(results: str) -> list[str]:
 
 def _verify_study(study: FinishedStudy, run_own_code: bool) -> tuple[list[str], str]:
     problems, count = list(_changed_files(study)), 0
-    if own := plugin_names(study.config):
-        copy = Path(study.layout.file("own_code"))
+    if plugins := plugin_names(study.config):
+        folder = Path(study.layout.file("own_code"))
         if run_own_code:
-            sys.dont_write_bytecode, sys.path = True, [str(copy), *sys.path]
+            sys.dont_write_bytecode, sys.path = True, [str(folder), *sys.path]
         elif not problems:
             problems.append(
-                f"The checksums hold, but recomputing the tables would run '{own[0]}'. Read "
-                f"{copy if copy.exists() else 'its code'}, and then add --run-own-code."
+                f"The checksums hold, but recomputing the tables would run '{plugins[0]}'. Read "
+                f"{folder if folder.exists() else 'its code'}, and then add --run-own-code."
             )
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):
             if path in map(study.layout.table, tables_not_made(study.path)):
                 continue
             count += 1
-            if _differs(path, expected, study.path):
+            if _table_differs(path, expected, study.path):
                 problems.append(f"{path}: differs from what the stored predictions give.")
-    problems += _outdated(study)
+    problems += _outdated_notes(study)
     return problems, f"{len(study.record['files'])} checksums and {count} recomputed tables"
