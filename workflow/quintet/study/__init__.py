@@ -1,1 +1,1 @@
-"""The papers' experiments, a package each."""
+"""Run the papers' experiments, each in a package of its own."""

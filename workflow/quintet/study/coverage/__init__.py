@@ -1,1 +1,1 @@
-"""The two studies of the coverage paper."""
+"""Run the two studies of the coverage paper."""

@@ -1,4 +1,4 @@
-"""The checkerboard study's raw material: classifiers, and random ensembles scored on everything."""
+"""Train the checkerboard study's classifiers, and score random ensembles of them."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -18,34 +18,37 @@ from quintet.learners.learner import Learner
 from quintet.learners.trainer import Trainer, TrainingLimits
 from quintet.study.coverage.population import Bootstrap, partition
 
-TRAINING_SHARE = 0.66
+TRAINING_SHARE = 0.66  # as in the coverage paper's section 6.5
 
 
-def column(measure: str, rows: str) -> str:
-    return measure if rows == "full" else f"{measure}_{rows}"
+def column(measure: str, row_set: str) -> str:
+    return measure if row_set == "full" else f"{measure}_{row_set}"
 
 
 def train_classifiers(
     dataset: Dataset, learners: list[Learner], numbers: range, limits: TrainingLimits
 ) -> pd.DataFrame:
-    """A row per validation example: `truth`, and `<number>:<learner>` for each classifier."""
-    codes, draw = dataset.codes, np.random.default_rng(limits.seed)
-    train, validation = partition(codes, [TRAINING_SHARE, 1 - TRAINING_SHARE], draw)
+    """Train the numbered classifiers, and return their labels for the validation rows.
+
+    The table has `row`, `truth`, and a column `<number>:<learner>` for each classifier.
+    """
+    codes, rng = dataset.codes, np.random.default_rng(limits.seed)
+    train, validation = partition(codes, [TRAINING_SHARE, 1 - TRAINING_SHARE], rng)
     table = {"row": validation, "truth": codes[validation]}
     with Trainer(dataset, codes, limits) as trainer:
-        source = Bootstrap(trainer, learners, train, validation)
+        bootstrap = Bootstrap(trainer, learners, train, validation)
         for number in numbers:
-            name, labels = source.classifier([limits.seed, number])
+            name, labels = bootstrap.classifier([limits.seed, number])
             table[f"{number}:{name}"] = labels
     return pd.DataFrame(table)
 
 
 def random_ensembles(classifiers: int, count: int, sizes: list[int], seed: int) -> list[np.ndarray]:
-    """For each size, an equal share of `count` ensembles without repeated members."""
-    draw = np.random.default_rng(seed)
+    """Draw an equal share of `count` ensembles for each size, without repeated members."""
+    rng = np.random.default_rng(seed)
     shares = np.array_split(np.arange(count), len(sizes))
     return [
-        np.sort([draw.choice(classifiers, size, replace=False) for _ in share], axis=1)
+        np.sort([rng.choice(classifiers, size, replace=False) for _ in share], axis=1)
         for size, share in zip(sorted(sizes), shares, strict=True)
     ]
 
@@ -53,26 +56,26 @@ def random_ensembles(classifiers: int, count: int, sizes: list[int], seed: int) 
 def score_ensembles(
     labels: np.ndarray, truth: np.ndarray, groups: list[np.ndarray]
 ) -> pd.DataFrame:
-    """A row per ensemble: its vote's accuracy, and every measure's raw value on every row set."""
+    """Tabulate each ensemble's accuracy by vote, and every measure's raw value on every row set."""
     ballots, classes = pack(labels, truth), int(max(labels.max(), truth.max())) + 1
     pairs, parts = count_pairs(ballots), []
     for ensembles in groups:
-        census = VoteCounts(ballots, pairs, ensembles)
-        tallies = {rows: SubsetCounts(census, rows) for rows in ROW_SETS}
+        vote_counts = VoteCounts(ballots, pairs, ensembles)
+        subset_counts = {row_set: SubsetCounts(vote_counts, row_set) for row_set in ROW_SETS}
         if classes == 2 and ensembles.shape[1] % 2:
-            accuracy = formulas.majority_accuracy(tallies["full"])
+            accuracy = formulas.majority_accuracy(subset_counts["full"])
         else:
             accuracy = np.array(
-                [(plurality(labels[m], classes) == truth).mean() for m in ensembles]
+                [(plurality(labels[members], classes) == truth).mean() for members in ensembles]
             )
         values = {
             "size": ensembles.shape[1],
             "accuracy": accuracy,
-            "member_accuracy": census.hits.mean(axis=1) / len(truth),
-            **formulas.shares(tallies["full"]),
+            "member_accuracy": vote_counts.hits.mean(axis=1) / len(truth),
+            **formulas.shares(subset_counts["full"]),
         }
-        for rows, tally in tallies.items():
-            values |= {column(name, rows): measure(tally) for name, measure in MEASURES.items()}
+        for row_set, counts in subset_counts.items():
+            values |= {column(name, row_set): measure(counts) for name, measure in MEASURES.items()}
         parts.append(pd.DataFrame(values))
     return pd.concat(parts, ignore_index=True)
 

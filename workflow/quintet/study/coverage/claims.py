@@ -1,4 +1,4 @@
-"""The coverage paper's claims. In the checkerboard study the unit is the ensemble, on one board."""
+"""Test the coverage paper's claims. On the checkerboard the unit is the ensemble, on one board."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -20,48 +20,53 @@ from quintet.study.coverage.statistics import (
 )
 
 FOLLOWS = 0.6  # the correlation at which the paper calls a measure related to accuracy
-NEGLIGIBLE = 0.01
-COP_RANGE = (0.6, 0.8)
+NEGLIGIBLE = 0.01  # our reading, by judgement, of the paper's "very similar"
+COP_RANGE = (0.6, 0.8)  # the paper's range for CoP's correlation with accuracy
 LEADERS = ("df", "difficulty")
 PAIRWISE = [name for name in LITERATURE if MEASURES[name].pairwise]
 NON_PAIRWISE = [name for name in LITERATURE if name not in PAIRWISE]
 _TOPIC = "checkerboard"
 Correlations = dict[str, np.ndarray]  # with accuracy, by measure: (1 + resamples, sizes)
-_RESAMPLES = 200
+_RESAMPLES = 200  # chosen by judgement: more would steady the intervals and take longer
 
 
 def _correlation_samples(scores: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """Correlations with accuracy, (1 + resamples, sizes, names); the first is the real sample.
+    """Correlate each measure with accuracy, in the real sample and then in each resample.
 
-    A measure that does not vary follows nothing, and counts as 0.
+    The shape is (1 + resamples, sizes, names). A measure that does not vary counts as 0.
     """
-    draw, per_size = np.random.default_rng(0), []
+    rng, per_size = np.random.default_rng(0), []
     for _, group in scores.groupby("size"):
         values = group[["accuracy", *names]].to_numpy()
-        picks = [
+        samples = [
             np.arange(len(values)),
-            *draw.integers(len(values), size=(_RESAMPLES, len(values))),
+            *rng.integers(len(values), size=(_RESAMPLES, len(values))),
         ]
         with np.errstate(invalid="ignore", divide="ignore"):
-            per_size.append([np.corrcoef(values[rows].T)[0, 1:] for rows in picks])
+            per_size.append([np.corrcoef(values[rows].T)[0, 1:] for rows in samples])
     return np.nan_to_num(np.swapaxes(per_size, 0, 1))
 
 
-def _estimate(values: np.ndarray, scores: pd.DataFrame) -> Interval:
-    """From the real sample's value, followed by the resamples'."""
+def _bootstrap_interval(values: np.ndarray, scores: pd.DataFrame) -> Interval:
+    """Make an interval from `values`: the real sample's value, followed by the resamples'."""
     low, high = np.percentile(values[1:], [2.5, 97.5])
     return Interval(values[0], low, high, len(scores))
 
 
-def _following(scores: pd.DataFrame, r: Correlations) -> Iterator[Claim]:
-    """Sections 6.1 and 6.2. The paper ranks the measures of the literature and its own apart."""
-    mean, sizes = {name: own.mean(axis=1) for name, own in r.items()}, np.unique(scores["size"])
+def _correlation_claims(scores: pd.DataFrame, correlations: Correlations) -> Iterator[Claim]:
+    """Test the claims of sections 6.1 and 6.2, on which measures follow accuracy.
+
+    The paper ranks the measures of the literature and its own apart.
+    """
+    mean = {name: samples.mean(axis=1) for name, samples in correlations.items()}
+    sizes = np.unique(scores["size"])
 
     def claim(
-        text: str, statistic: str, values: np.ndarray, bar: float = 0, above: bool = True
+        text: str, statistic: str, values: np.ndarray, threshold: float = 0, above: bool = True
     ) -> Claim:
-        published = f"{'above' if above else 'below'} {bar:g}"
-        return judge(_TOPIC, text, statistic, published, _estimate(values, scores), bar, above)
+        published = f"{'above' if above else 'below'} {threshold:g}"
+        estimate = _bootstrap_interval(values, scores)
+        return judge(_TOPIC, text, statistic, published, estimate, threshold, above)
 
     rivals = np.max([mean[name] for name in LITERATURE if name not in LEADERS], axis=0)
     for name in LEADERS:
@@ -70,42 +75,49 @@ def _following(scores: pd.DataFrame, r: Correlations) -> Iterator[Claim]:
     for better, worse in pairwise(PROPOSED):
         text = f"{better} follows accuracy better than {worse}"
         yield claim(text, "difference in mean r over sizes", mean[better] - mean[worse])
-    for end, values in (("lowest", r["cop"].min(axis=1)), ("highest", r["cop"].max(axis=1))):
+    for end, values in (
+        ("lowest", correlations["cop"].min(axis=1)),
+        ("highest", correlations["cop"].max(axis=1)),
+    ):
         text = f"cop's correlation with accuracy stays in its range: the {end}"
         yield judge_between(
-            _TOPIC, text, f"{end} r at any size", _estimate(values, scores), *COP_RANGE
+            _TOPIC, text, f"{end} r at any size", _bootstrap_interval(values, scores), *COP_RANGE
         )
     if (middle := (sizes >= 13) & (sizes <= 201)).any():
-        text, statistic = (
-            "sim_best follows accuracy at most sizes from 13 to 201",
-            "median r over those sizes",
+        text = "sim_best follows accuracy at most sizes from 13 to 201"
+        statistic = "median r over those sizes"
+        yield claim(
+            text, statistic, np.median(correlations["sim_best"][:, middle], axis=1), FOLLOWS
         )
-        yield claim(text, statistic, np.median(r["sim_best"][:, middle], axis=1), FOLLOWS)
     text = "sim_prom's correlation with accuracy is negative"
-    yield claim(text, "highest r at any size", r["sim_prom"].max(axis=1), above=False)
+    yield claim(text, "highest r at any size", correlations["sim_prom"].max(axis=1), above=False)
 
 
-def _best_rows(scores: pd.DataFrame, r: Correlations) -> Iterator[Claim]:
-    """Figure 14 counts, by measure and size, which rows give the strongest correlation."""
+def _row_set_claims(scores: pd.DataFrame, correlations: Correlations) -> Iterator[Claim]:
+    """Test Figure 14's claims on which row set correlates most strongly, by measure and size."""
     claims = {
         "MR or MRP gives the strongest correlation with accuracy": (LITERATURE, ("mr", "mrp")),
         "For non-pairwise measures, MR or MRP gives it": (NON_PAIRWISE, ("mr", "mrp")),
         "For pairwise measures, all rows or MRP give it": (PAIRWISE, ("full", "mrp")),
     }
-    for text, (names, wanted) in claims.items():
-        strength = np.abs([[r[column(name, rows)] for name in names] for rows in ROW_SETS]).round(9)
+    for text, (names, row_sets) in claims.items():
+        strength = np.abs(
+            [[correlations[column(name, rows)] for name in names] for rows in ROW_SETS]
+        ).round(9)
         best = strength == strength.max(axis=0)
         wins = (best & (best.sum(axis=0) == 1)).sum(axis=(1, 3))  # ties count for none
-        share = wins[np.isin(ROW_SETS, wanted)].sum(axis=0) / wins.sum(axis=0).clip(1)
+        share = wins[np.isin(ROW_SETS, row_sets)].sum(axis=0) / wins.sum(axis=0).clip(1)
         statistic = "share of the measures and sizes"
-        yield judge(_TOPIC, text, statistic, "most", _estimate(share, scores), 0.5)
+        yield judge(_TOPIC, text, statistic, "most", _bootstrap_interval(share, scores), 0.5)
 
 
-def checkerboard_claims(raw: pd.DataFrame) -> list[Claim]:
-    scores = oriented(raw)
+def checkerboard_claims(raw_scores: pd.DataFrame) -> list[Claim]:
+    scores = oriented(raw_scores)
     names = [*REDUCIBLE, *PROPOSED]
-    r = dict(zip(names, np.moveaxis(_correlation_samples(scores, names), 2, 0), strict=True))
-    claims = [*_following(scores, r), *_best_rows(scores, r)]
+    correlations = dict(
+        zip(names, np.moveaxis(_correlation_samples(scores, names), 2, 0), strict=True)
+    )
+    claims = [*_correlation_claims(scores, correlations), *_row_set_claims(scores, correlations)]
     gaps = [(scores[name] - scores[column(name, "mr")]).abs() for name in LITERATURE]
     gap, large = pd.concat(gaps, axis=1).mean(axis=1), scores["size"] > CONVERGED_PAST
     for rows, text, above in (
@@ -121,15 +133,12 @@ def checkerboard_claims(raw: pd.DataFrame) -> list[Claim]:
 
 
 def growth_claims(gains: pd.DataFrame) -> list[Claim]:
-    """The paper counts data sets. A tie counts against it."""
+    """Test on what share of the data sets each criterion beats random choice. A tie is a loss."""
     claims = []
     for criterion, rows in gains.groupby("criterion", sort=False):
         share, count = (rows["accuracy_gain"].round(12) > 0).mean(), len(rows)
-        ends = wilson(share, count) if count >= FEWEST_UNITS else (np.nan, np.nan)
+        bounds = wilson(share, count) if count >= FEWEST_UNITS else (np.nan, np.nan)
         text = f"Selection by {criterion} beats random choice on most data sets"
-        claims.append(
-            judge(
-                "growth", text, "share of the data sets", "most", Interval(share, *ends, count), 0.5
-            )
-        )
+        estimate = Interval(share, *bounds, count)
+        claims.append(judge("growth", text, "share of the data sets", "most", estimate, 0.5))
     return claims

@@ -1,4 +1,4 @@
-"""The coverage paper's selection study, section 6.5: ensembles grown from the best classifier."""
+"""Grow ensembles from the best classifier, as in section 6.5 of the coverage paper."""
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,13 @@ from quintet.learners.trainer import Trainer, TrainingLimits
 from quintet.study.coverage.population import Bootstrap, partition
 
 CRITERIA = ("cop", "sim_best", "sim_prom", "df")
+# The paper's shares of training, validation and test rows, and its size of a bootstrap sample.
 SHARES = [0.66, 0.17, 0.17]
 SAMPLE_SHARE = 0.85
 
 
 def _diversity(criterion: str, evidence: Evidence, ensembles: np.ndarray) -> np.ndarray:
-    """Turned so that the criterion seeks high values: DF becomes 1 - DF."""
+    """Score the ensembles by a criterion, oriented so that higher is better: DF becomes 1 - DF."""
     values = MEASURES[criterion](
         SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles))
     )
@@ -27,7 +28,7 @@ def _diversity(criterion: str, evidence: Evidence, ensembles: np.ndarray) -> np.
 
 
 def grow(criterion: str, evidence: Evidence, size: int) -> list[int]:
-    """From the most accurate classifier, add the one that leaves the criterion best, and so on."""
+    """Start with the most accurate classifier, and keep adding the best by the criterion."""
     members = [int(evidence.hits.argmax())]
     while len(members) < size:
         others = np.setdiff1d(np.arange(len(evidence.hits)), members)
@@ -45,7 +46,7 @@ def growth_study(
     size: int,
     repeats: int,
 ) -> pd.DataFrame:
-    """A row per repeat and criterion, beside that repeat's random ensemble.
+    """Compare each criterion's ensemble with a random one, in a row per repeat and criterion.
 
     Accuracy is on the test rows; diversity, by the row's own criterion, on the validation rows.
     """
@@ -54,29 +55,37 @@ def growth_study(
         raise DatasetError(f"{name}: has {len(codes)} rows, too few to split in three. Add rows.")
     with Trainer(dataset, codes, limits) as trainer:
         for repeat in range(repeats):
-            draw = np.random.default_rng([limits.seed, repeat])
-            train, validation, test = partition(codes, SHARES, draw)
-            source = Bootstrap(trainer, learners, train, np.r_[validation, test], SAMPLE_SHARE)
-            drawn = [source.classifier([limits.seed, repeat, i + 1]) for i in range(classifiers)]
-            seen, unseen = np.hsplit(np.array([labels for _, labels in drawn]), [len(validation)])
-            evidence = Evidence(seen, codes[validation], classes)
-            chance = draw.permutation(classifiers)[:size].tolist()
+            rng = np.random.default_rng([limits.seed, repeat])
+            train, validation, test = partition(codes, SHARES, rng)
+            bootstrap = Bootstrap(trainer, learners, train, np.r_[validation, test], SAMPLE_SHARE)
+            population = [
+                bootstrap.classifier([limits.seed, repeat, i + 1]) for i in range(classifiers)
+            ]
+            validation_labels, test_labels = np.hsplit(
+                np.array([labels for _, labels in population]), [len(validation)]
+            )
+            evidence = Evidence(validation_labels, codes[validation], classes)
+            random_members = rng.permutation(classifiers)[:size].tolist()
             for criterion in CRITERIA:
                 members = grow(criterion, evidence, size)
-                both = np.array([members, chance])
-                accuracy = [(plurality(unseen[m], classes) == codes[test]).mean() for m in both]
-                names = ";".join(f"{i}:{drawn[i][0]}" for i in members)
-                diversity = _diversity(criterion, evidence, both)
+                ensembles = np.array([members, random_members])
+                accuracy = [
+                    (plurality(test_labels[m], classes) == codes[test]).mean() for m in ensembles
+                ]
+                names = ";".join(f"{i}:{population[i][0]}" for i in members)
+                diversity = _diversity(criterion, evidence, ensembles)
                 records.append((name, repeat, criterion, names, *accuracy, *diversity))
-    measured = ["accuracy", "random_accuracy", "diversity", "random_diversity"]
-    return pd.DataFrame(records, columns=["dataset", "repeat", "criterion", "members", *measured])
+    score_columns = ["accuracy", "random_accuracy", "diversity", "random_diversity"]
+    return pd.DataFrame(
+        records, columns=["dataset", "repeat", "criterion", "members", *score_columns]
+    )
 
 
 def gains(runs: pd.DataFrame) -> pd.DataFrame:
-    """Per data set and criterion, the mean gain over random choice."""
+    """Average the gain over random choice, for each data set and criterion."""
     runs = runs.assign(
         accuracy_gain=runs["accuracy"] - runs["random_accuracy"],
         diversity_gain=runs["diversity"] - runs["random_diversity"],
     )
-    means = runs.drop(columns=["repeat", "members"]).groupby(["dataset", "criterion"], sort=False)
-    return means.mean().reset_index()
+    groups = runs.drop(columns=["repeat", "members"]).groupby(["dataset", "criterion"], sort=False)
+    return groups.mean().reset_index()

@@ -1,4 +1,4 @@
-"""The checkerboard, and populations of classifiers trained on bootstrap samples."""
+"""Generate the checkerboard, and train populations of classifiers on bootstrap samples."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,20 +12,20 @@ from quintet.errors import DatasetError
 from quintet.learners.learner import Learner, LearnerFailure
 from quintet.learners.trainer import Trainer
 
-_ATTEMPTS = 20
+_ATTEMPTS = 20  # chosen by judgement: enough to outlast bad luck, and a broken pool still stops
 
 
 def board(points: int, side: float, angle: Any, noise: float, seed: int) -> pd.DataFrame:
-    """Points on the unit square with their `clean` class, and a `label` flipped by chance.
+    """Draw points on the unit square, with their `clean` class and a `label` flipped by chance.
 
     `angle` is one number, or one for each point.
     """
-    draw = np.random.default_rng(seed)
-    x, y = draw.random((2, points))
+    rng = np.random.default_rng(seed)
+    x, y = rng.random((2, points))
     u, v = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)
     clean = (np.ceil(u / side) + np.floor(v / side)).astype(int) % 2
     return pd.DataFrame(
-        {"x": x, "y": y, "clean": clean, "label": clean ^ (draw.random(points) < noise)}
+        {"x": x, "y": y, "clean": clean, "label": clean ^ (rng.random(points) < noise)}
     )
 
 
@@ -35,20 +35,23 @@ def board_dataset(points: pd.DataFrame) -> Dataset:
 
 
 def partition(
-    labels: np.ndarray, shares: list[float], draw: np.random.Generator
+    labels: np.ndarray, shares: list[float], rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Disjoint sets of rows in the given shares, each with about the same mix of classes."""
-    place = np.empty(len(labels))
+    """Split the rows into sets of the given shares, each with about the same mix of classes."""
+    quantile = np.empty(len(labels))
     for label in np.unique(labels):
-        rows = draw.permutation(np.flatnonzero(labels == label))
-        place[rows] = (np.arange(len(rows)) + draw.random()) / len(rows)
+        rows = rng.permutation(np.flatnonzero(labels == label))
+        quantile[rows] = (np.arange(len(rows)) + rng.random()) / len(rows)
     cuts = np.rint(np.cumsum(shares)[:-1] * len(labels)).astype(int)
-    return [np.sort(part) for part in np.split(np.argsort(place, kind="stable"), cuts)]
+    return [np.sort(part) for part in np.split(np.argsort(quantile, kind="stable"), cuts)]
 
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Draws classifiers: a learner at random, on a sample of `share` times the training rows."""
+    """A source of classifiers, each a random learner fitted on a sample of the training rows.
+
+    A sample is `share` times as large as `train`.
+    """
 
     trainer: Trainer
     learners: list[Learner]
@@ -57,11 +60,11 @@ class Bootstrap:
     share: float = 1.0
 
     def classifier(self, seed: list[int]) -> tuple[str, np.ndarray]:
-        """A learner's name and its labels. One that fails is replaced by another draw."""
-        draw = np.random.default_rng(seed)
+        """Train a random learner, and return its name and labels. If it fails, draw another."""
+        rng = np.random.default_rng(seed)
         for _ in range(_ATTEMPTS):
-            learner = self.learners[draw.integers(len(self.learners))]
-            sample = draw.choice(self.train, max(2, round(self.share * len(self.train))))
+            learner = self.learners[rng.integers(len(self.learners))]
+            sample = rng.choice(self.train, max(2, round(self.share * len(self.train))))
             try:
                 return learner.name, self.trainer.run(learner, sample, self.predict).labels
             except LearnerFailure as failure:

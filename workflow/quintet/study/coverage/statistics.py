@@ -1,4 +1,4 @@
-"""The checkerboard study's tables: sections 6.1 to 6.4 of the coverage paper."""
+"""Compute the checkerboard study's tables, for sections 6.1 to 6.4 of the coverage paper."""
 
 import numpy as np
 import pandas as pd
@@ -13,48 +13,49 @@ LITERATURE = ["q", "rho", "dm", "df", "r", "entropy", "kw", "kappa", "difficulty
 PROPOSED = ["cop", "sim_best", "sim_prom"]
 REDUCIBLE = [column(name, rows) for name in LITERATURE for rows in ROW_SETS]
 VARIABLES = [*REDUCIBLE, *PROPOSED, "accuracy"]
+# The paper analyses components in these ranges of size, and finds the row sets alike from 71 on.
 RANGES = {"T ≤ 13": (0, 13), "13 < T ≤ 101": (14, 101), "T > 101": (102, np.inf)}
 CONVERGED_PAST = 71
 
 
 def oriented(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each measure turned so that higher is more diverse; the similarities stay as they are."""
-    turned = scores.select_dtypes("number").copy()
+    """Orient each measure so that higher is more diverse. The similarities stay as they are."""
+    result = scores.select_dtypes("number").copy()
     for name, measure in MEASURES.items():
         for key in (column(name, rows) for rows in ROW_SETS if measure.prefer < 0):
-            turned[key] = 1 - scores[key] if measure.range[0] == 0 else -scores[key]
-    return turned
+            result[key] = 1 - scores[key] if measure.range[0] == 0 else -scores[key]
+    return result
 
 
 def within(scores: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
-    """The analysed variables for a range of sizes, less any that do not vary there."""
+    """Select the analysed variables for a range of sizes, less any that do not vary there."""
     rows = scores.loc[scores["size"].between(low, high), VARIABLES]
     return rows.loc[:, rows.std() > 1e-12]
 
 
 def correlations(scores: pd.DataFrame) -> pd.DataFrame:
-    """Pearson's r between each variable and the ensemble's accuracy, size by size."""
+    """Compute Pearson's r between each variable and the ensemble's accuracy, size by size."""
     records = []
     for size in scores["size"].unique():
         rows = within(scores, size, size)
         for name in VARIABLES[:-1]:
-            found = (np.nan,) * 4
+            correlation = (np.nan,) * 4
             if {name, "accuracy"} <= set(rows):
                 test = stats.pearsonr(rows[name], rows["accuracy"])
-                found = (test.statistic, *test.confidence_interval(), test.pvalue)
-            records.append((size, name, *found, len(rows)))
+                correlation = (test.statistic, *test.confidence_interval(), test.pvalue)
+            records.append((size, name, *correlation, len(rows)))
     return pd.DataFrame(records, columns=["size", "measure", "r", "low", "high", "p", "ensembles"])
 
 
 def aligned_tests(scores: pd.DataFrame) -> pd.DataFrame:
-    """Whether a measure differs between row sets, and the three proposed ones from each other.
+    """Test whether a measure differs between row sets, and the proposed ones from each other.
 
     A block is one ensemble, so with thousands of them any steady difference is significant.
     """
     small = scores["size"] <= CONVERGED_PAST
     halves = {f"T ≤ {CONVERGED_PAST}": scores[small], f"T > {CONVERGED_PAST}": scores[~small]}
     groups = [
-        (sizes, name, rows[[column(name, each) for each in ROW_SETS]])
+        (sizes, name, rows[[column(name, row_set) for row_set in ROW_SETS]])
         for sizes, rows in halves.items()
         for name in LITERATURE
     ]
@@ -74,10 +75,10 @@ def aligned_tests(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def bartlett_sphericity(correlation: np.ndarray, cases: int) -> tuple[float, float]:
-    """Whether a correlation matrix differs from the identity: chi-square and p.
+    """Test whether a correlation matrix differs from the identity, and return chi-square and p.
 
-    Some measures are linear in others, so the determinant is zero but for rounding. Eigenvalues
-    are floored, which makes the statistic a lower bound.
+    Some measures are linear in others, so the determinant is zero but for rounding. Eigenvalues are
+    floored, which makes the statistic a lower bound.
     """
     k = len(correlation)
     log_determinant = np.log(np.maximum(np.linalg.eigvalsh(correlation), 1e-12)).sum()
@@ -86,13 +87,13 @@ def bartlett_sphericity(correlation: np.ndarray, cases: int) -> tuple[float, flo
 
 
 def varimax_loadings(correlation: np.ndarray) -> np.ndarray:
-    """Principal components with eigenvalues above one, rotated with Kaiser's normalisation."""
+    """Rotate the principal components with eigenvalues above one, with Kaiser's normalisation."""
     from statsmodels.multivariate.factor_rotation import rotate_factors
 
-    values, vectors = np.linalg.eigh(correlation)
-    kept = values >= min(1 + 1e-9, values.max())
-    loadings = vectors[:, kept] * np.sqrt(values[kept])
-    if kept.sum() > 1:
+    eigenvalues, eigenvectors = np.linalg.eigh(correlation)
+    retained = eigenvalues >= min(1 + 1e-9, eigenvalues.max())
+    loadings = eigenvectors[:, retained] * np.sqrt(eigenvalues[retained])
+    if retained.sum() > 1:
         lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
         loadings = rotate_factors(loadings / lengths, "varimax")[0] * lengths
     loadings = loadings[:, np.argsort(-(loadings**2).sum(axis=0))]
@@ -100,21 +101,21 @@ def varimax_loadings(correlation: np.ndarray) -> np.ndarray:
 
 
 def components(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Table 7, and for each range of sizes Bartlett's test and the variance explained."""
+    """Compute Table 7, and for each range of sizes Bartlett's test and the variance explained."""
     loadings, tests = [], []
     for sizes, bounds in RANGES.items():
         rows = within(scores, *bounds)
         if rows.shape[1] < 2:
             continue
         correlation = rows.corr().to_numpy()
-        found = pd.DataFrame(varimax_loadings(correlation), rows.columns).rename(
+        wide = pd.DataFrame(varimax_loadings(correlation), rows.columns).rename(
             columns=lambda i: i + 1
         )
-        long = found.stack().rename_axis(["variable", "component"]).reset_index(name="loading")
+        long = wide.stack().rename_axis(["variable", "component"]).reset_index(name="loading")
         loadings.append(long.assign(sizes=sizes))
-        explained = (found**2).to_numpy().sum() / len(found)
+        explained = (wide**2).to_numpy().sum() / len(wide)
         tests.append(
-            (sizes, found.shape[1], explained, *bartlett_sphericity(correlation, len(rows)))
+            (sizes, wide.shape[1], explained, *bartlett_sphericity(correlation, len(rows)))
         )
     names = ["sizes", "variable", "component", "loading"]
     return (
@@ -124,7 +125,7 @@ def components(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def correlation_matrix(scores: pd.DataFrame) -> pd.DataFrame:
-    """Every pair of variables over all ensembles, with Pearson's r and its p."""
+    """Compute Pearson's r and its p for every pair of variables, over all ensembles."""
     rows = within(scores, 0, np.inf)
     records = [
         (a, b, *stats.pearsonr(rows[a], rows[b]))
@@ -134,8 +135,8 @@ def correlation_matrix(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["a", "b", "r", "p"])
 
 
-def tables(raw: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    scores = oriented(raw)
+def tables(raw_scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    scores = oriented(raw_scores)
     means = scores.groupby("size").mean()
     table7, bartlett = components(scores)
     shares = ["accuracy", "member_accuracy", "share_a", "share_b", "share_c", "good"]
@@ -144,7 +145,7 @@ def tables(raw: pd.DataFrame) -> dict[str, pd.DataFrame]:
         "table6_proposed": means[PROPOSED].reset_index(),
         "table7_components": table7,
         "bartlett": bartlett,
-        "by_size": raw.groupby("size")[[*shares, "bad"]].mean().reset_index(),
+        "by_size": raw_scores.groupby("size")[[*shares, "bad"]].mean().reset_index(),
         "correlations": correlations(scores),
         "aligned_ranks": aligned_tests(scores),
         "correlation_matrix": correlation_matrix(scores),

@@ -1,1 +1,1 @@
-"""The drift study: how the selectors' ensembles fare as the data change."""
+"""Study how the selectors' ensembles fare as the data drift."""

@@ -33,21 +33,21 @@ class Stream:
         self._rows, self._file = windows[windows["order"] == order], file
         self._header, self._order, self._settings = windows.attrs, order, settings
         self.learners, self.windows = list(self._header["seconds"]), windows["window"].max() + 1
-        self.evidence = cache(self._evidence)
+        self.evidence = cache(self._load_evidence)
 
-    def _evidence(self, fitted: int, window: int, role: str = "") -> Evidence:
-        """What the learners of the window `fitted` say of a window, or of one role in it."""
-        rows, classes = predicted_rows(self._rows, fitted), self._header["classes"]
-        used = ((rows["window"] == window) & ((rows["role"] == role) | (not role))).to_numpy()
-        fold, settings = fit_number(self._order, fitted, self.windows), self._settings
+    def _load_evidence(self, fit_window: int, window: int, role: str = "") -> Evidence:
+        """Load what the learners of `fit_window` predict for a window, or for one role in it."""
+        rows, classes = predicted_rows(self._rows, fit_window), self._header["classes"]
+        mask = ((rows["window"] == window) & ((rows["role"] == role) | (not role))).to_numpy()
+        fold, settings = fit_number(self._order, fit_window, self.windows), self._settings
 
         def load(learner: int) -> np.ndarray | None:
-            given = self._file.probabilities(fold, self.learners[learner])
-            return None if given is None else given[used]
+            probabilities = self._file.probabilities(fold, self.learners[learner])
+            return None if probabilities is None else probabilities[mask]
 
         return Evidence(
-            self._file.labels(fold, self.learners)[:, used],
-            rows["truth"].to_numpy()[used],
+            self._file.labels(fold, self.learners)[:, mask],
+            rows["truth"].to_numpy()[mask],
             len(classes),
             load,
             np.array(list(self._header["seconds"].values())),
@@ -64,24 +64,27 @@ class Stream:
 
 
 def disagreement(ensemble: Ensemble, evidence: Evidence) -> float:
-    """The share of rows on which two members answer differently. It needs no labels."""
+    """Compute the share of rows on which two members answer differently. It needs no labels."""
     pairs = list(combinations(evidence.labels[list(ensemble.members)], 2))
     return float(np.mean([a != b for a, b in pairs])) if pairs else np.nan
 
 
-def _followed(stream: Stream, settings: Settings) -> Iterator[dict[str, Any]]:
-    """Window 0 is scored on its test rows, and each later one on all of its rows."""
+def _score_windows(stream: Stream, settings: Settings) -> Iterator[dict[str, Any]]:
+    """Score the ensemble in each way: on window 0's test rows, and on all rows of later windows."""
     validation = [stream.evidence(w, w, "validation") for w in range(stream.windows - 1)]
-    made = [make_ensemble(own, settings, (settings.seed, w)) for w, own in enumerate(validation)]
-    (first, frozen), meta = made[0], meta_options(settings)
+    results = [
+        make_ensemble(window_evidence, settings, (settings.seed, w))
+        for w, window_evidence in enumerate(validation)
+    ]
+    (first, frozen), options = results[0], meta_options(settings)
     for window in range(stream.windows):
-        last, role = max(0, window - 1), "" if window else "test"
+        previous, role = max(0, window - 1), "" if window else "test"
         refitted = fit_ensemble(
-            frozen.combiner, first.members, validation[last], meta, first.weights
+            frozen.combiner, first.members, validation[previous], options, first.weights
         )
-        ways = (frozen, 0), (refitted, last), (made[last].ensemble, last)
-        for way, (ensemble, fitted) in zip(WAYS, ways, strict=True):
-            evidence = stream.evidence(fitted, window, role)
+        ways = (frozen, 0), (refitted, previous), (results[previous].ensemble, previous)
+        for way, (ensemble, fit_window) in zip(WAYS, ways, strict=True):
+            evidence = stream.evidence(fit_window, window, role)
             yield {
                 "way": way,
                 "window": window,
@@ -95,7 +98,7 @@ def _followed(stream: Stream, settings: Settings) -> Iterator[dict[str, Any]]:
 def follow(
     name: str, generated: bool, paths: tuple[disk.StrPath, disk.StrPath], settings: Settings
 ) -> pd.DataFrame:
-    """A row per order, selector, way and window, under the first combiner."""
+    """Score a stream under the first combiner, in a row per order, selector, way and window."""
     windows, file, records = store.read_table(paths[0]), PredictionFile(paths[1]), []
     if (usable := len(windows.attrs["seconds"])) < settings.size:
         raise DatasetError(
@@ -104,8 +107,13 @@ def follow(
         )
     for order in windows["order"].unique():
         stream = Stream(windows, file, order, settings)
-        about = {"dataset": name, "kind": "generated" if generated else "real", "order": order}
+        keys = {"dataset": name, "kind": "generated" if generated else "real", "order": order}
         for selector in settings.selectors:
-            own = replace(settings, model_selector=selector, model_combiner=settings.combiners[0])
-            records += [about | {"selector": selector} | row for row in _followed(stream, own)]
+            selector_settings = replace(
+                settings, model_selector=selector, model_combiner=settings.combiners[0]
+            )
+            records += [
+                keys | {"selector": selector} | row
+                for row in _score_windows(stream, selector_settings)
+            ]
     return pd.DataFrame(records)

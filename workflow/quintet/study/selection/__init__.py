@@ -1,1 +1,1 @@
-"""From stored predictions to tables."""
+"""Turn stored predictions into the selection study's tables."""

@@ -1,4 +1,4 @@
-"""How each method answers one fold's test rows."""
+"""Answer one fold's test rows with each method's ensemble."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from quintet.ensemble.selectors.registry import SELECTORS
 
 
 class EnsembleChoice(NamedTuple):
-    """All that decides the answers. `by_row` names a dynamic selector, if it is one."""
+    """Everything that decides an ensemble's answers. `by_row` names a dynamic selector, if any."""
 
     combiner: str
     members: str
@@ -27,7 +27,7 @@ class EnsembleChoice(NamedTuple):
 
     @classmethod
     def of(cls, row: dict[str, str]) -> "EnsembleChoice":
-        """From a row of `selections.parquet`. It may have no weights."""
+        """Read the choice from a row of `selections.parquet`, which may have no weights."""
         dynamic = row["selector"] in SELECTORS and SELECTORS[row["selector"]].by_row
         return cls(
             row["combiner"],
@@ -53,37 +53,42 @@ class FoldAnswers:
 
     @cached_property
     def _regions(self) -> CompetenceRegions:
-        """The features are filled, scaled and encoded as the validation rows suggest."""
+        """The regions of competence, on features prepared as the validation rows suggest."""
         from quintet.learners.preprocessing import preprocessor
 
-        known, asked = self.validation.features, self.test.features
-        scaler = preprocessor("scaled", known).fit(known)
+        validation_features, test_features = self.validation.features, self.test.features
+        scaler = preprocessor("scaled", validation_features).fit(validation_features)
         return CompetenceRegions(
-            self.validation, self.test, scaler.transform(known), scaler.transform(asked)
+            self.validation,
+            self.test,
+            scaler.transform(validation_features),
+            scaler.transform(test_features),
         )
 
     def positions(self, choice: EnsembleChoice) -> list[int]:
         return list(map(self.validation.names.index, choice.members.split(";")))
 
-    def _with_features(self, members: list[int]) -> Prediction:
+    def _stack_with_features(self, members: list[int]) -> Prediction:
         validation, regions = self.validation, self._regions
-        known, asked = (
-            np.array(list(map(own.probabilities, members))) for own in (validation, self.test)
+        validation_probabilities, test_probabilities = (
+            np.array(list(map(evidence.probabilities, members)))
+            for evidence in (validation, self.test)
         )
-        stack, threshold = LogisticStack.fitted(known, validation, regions.known), None
+        stack = LogisticStack.fitted(validation_probabilities, validation, regions.known)
+        threshold = None
         if validation.wants_threshold(soft=True):
-            threshold = validation.threshold(stack(known, regions.known))
-        return decide(stack(asked, regions.asked), threshold)
+            threshold = validation.threshold(stack(validation_probabilities, regions.known))
+        return decide(stack(test_probabilities, regions.asked), threshold)
 
     def __call__(self, choice: EnsembleChoice) -> tuple[Prediction, list[float]]:
-        """With the share of the vote that each of its `members` has, if it is one vote."""
+        """Predict the test rows, and return the members' shares of the vote if there is one."""
         members, combiner = self.positions(choice), choice.combiner
         if choice.by_row and (choose := SELECTORS[choice.by_row].by_row):
             return vote_by_row(choose, self._regions, soft=combiner != "vote"), []
         if combiner == STACK_FEATURES:
-            return self._with_features(sorted(set(members))), []
-        given = parted(choice.weights)
-        ensemble = fit_ensemble(combiner, members, self.validation, self.meta, given)
+            return self._stack_with_features(sorted(set(members))), []
+        weights = parted(choice.weights)
+        ensemble = fit_ensemble(combiner, members, self.validation, self.meta, weights)
         shares = np.bincount(ensemble.members, ensemble.weights, len(self.validation.names))
         shares = shares[members] / np.bincount(members)[members] / shares.sum()
         voting = combiner in (*VOTES, WEIGHTED_VOTE)

@@ -1,4 +1,4 @@
-"""The selection paper's claims, tested with the data set as the unit."""
+"""Test the selection paper's claims, with the data set as the unit."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,12 +12,12 @@ from quintet.study.selection.summary import by_case, by_dataset
 from quintet.study.selection.trends import in_common, regularity
 
 PUBLISHED = HOME / "resources" / "published"
-CROSSING = 0.7
-STRONG_AGREEMENT = 0.7
+CROSSING = 0.7  # the SBC accuracy at which the paper's times of DF and Accuracy cross
+STRONG_AGREEMENT = 0.7  # a Spearman correlation, chosen by judgement
 _POINTS = "difference in mean accuracy, points"
 
 
-def _agreement(topic: str, ours: pd.DataFrame, published: pd.Series) -> Claim:
+def _rank_agreement_claim(topic: str, ours: pd.DataFrame, published: pd.Series) -> Claim:
     reference = published.rank().to_numpy()
 
     def spearman(means: np.ndarray) -> np.ndarray:
@@ -29,12 +29,12 @@ def _agreement(topic: str, ours: pd.DataFrame, published: pd.Series) -> Claim:
     return judge(topic, claim, "Spearman correlation with it", "1", estimate, STRONG_AGREEMENT)
 
 
-def _accuracy_order(accuracy: pd.DataFrame, table3: pd.DataFrame) -> Iterator[Claim]:
+def _accuracy_order_claims(accuracy: pd.DataFrame, table3: pd.DataFrame) -> Iterator[Claim]:
     for combiner in table3.columns.intersection(accuracy.columns.unique("combiner")):
         ours, topic = accuracy[combiner], f"accuracy, {combiner}"
         published = table3[combiner].filter(ours.columns).sort_values(ascending=False)
         if len(published) > 2:
-            yield _agreement(topic, ours, published)
+            yield _rank_agreement_claim(topic, ours, published)
         # H and DM always pick the same ensemble, so their published gap is only tie-breaking.
         for a, b in pairwise(published.index):
             if {a, b} != {"h", "dm"}:
@@ -42,13 +42,13 @@ def _accuracy_order(accuracy: pd.DataFrame, table3: pd.DataFrame) -> Iterator[Cl
                 yield judge(topic, f"{a} beats {b}", _POINTS, gap, mean_interval(ours[a] - ours[b]))
 
 
-def _time_order(seconds: pd.DataFrame) -> Iterator[Claim]:
+def _time_order_claims(seconds: pd.DataFrame) -> Iterator[Claim]:
     if {"comp_df", "comp_cod"} <= set(seconds):  # the paper has one figure for both
         seconds = seconds.assign(composite=seconds[["comp_df", "comp_cod"]].mean(axis=1))
     table4 = pd.read_csv(PUBLISHED / "table4.csv", index_col=0)["mean"]
     published = table4.filter(seconds.columns).sort_values(ascending=False)
     if len(published) > 2:
-        yield _agreement("time", seconds, published)
+        yield _rank_agreement_claim("time", seconds, published)
     for a, b in [*pairwise(published.index), ("accuracy", "cod")]:
         if {a, b} <= set(seconds):
             ours, ratio = ratio_of_means(seconds[a], seconds[b]), published[a] / published[b]
@@ -57,7 +57,7 @@ def _time_order(seconds: pd.DataFrame) -> Iterator[Claim]:
             )
 
 
-def _voting_against_stacking(accuracy: pd.DataFrame, table3: pd.DataFrame) -> Iterator[Claim]:
+def _stacking_claims(accuracy: pd.DataFrame, table3: pd.DataFrame) -> Iterator[Claim]:
     combiners = table3.columns.intersection(accuracy.columns.unique("combiner"))
     for stack in combiners.drop("vote") if "vote" in combiners else []:
         gaps = accuracy["vote"] - accuracy[stack]
@@ -79,7 +79,7 @@ def _voting_against_stacking(accuracy: pd.DataFrame, table3: pd.DataFrame) -> It
                 )
 
 
-def _crossing(seconds: pd.DataFrame, sbc: pd.Series) -> Iterator[Claim]:
+def _regularity_claims(seconds: pd.DataFrame, sbc: pd.Series) -> Iterator[Claim]:
     regular = sbc.groupby("dataset").mean()[seconds.index] >= CROSSING
     for rows, side, slower in ((~regular, "Below", True), (regular, "From", False)):
         speed = "slower" if slower else "faster"
@@ -95,8 +95,8 @@ def _crossing(seconds: pd.DataFrame, sbc: pd.Series) -> Iterator[Claim]:
             )
 
 
-def _members_in_common(votes: pd.DataFrame, metric: str) -> Claim:
-    """The slope through data set means. Like the paper, it leaves out full overlap."""
+def _shared_members_claim(votes: pd.DataFrame, metric: str) -> Claim:
+    """Test the slope through the data sets' means. Like the paper, leave out full overlap."""
     shared, size = in_common(votes), votes["members"].iloc[0].count(";") + 1
     accuracy = 100 * by_case(votes, "selector", metric)[["accuracy", "df"]].mean(axis=1)
     means = pd.DataFrame({"x": shared, "y": accuracy})[shared < size].groupby("dataset").mean()
@@ -111,16 +111,18 @@ def _members_in_common(votes: pd.DataFrame, metric: str) -> Claim:
 
 
 def selection_claims(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> list[Claim]:
-    """The claims that the study's selectors and combiners allow to be tested."""
+    """Test the claims that the study's selectors and combiners allow to be tested."""
     table3 = pd.read_csv(PUBLISHED / "table3.csv", index_col=0)
     accuracy = 100 * by_dataset(ensembles, ["combiner", "selector"], metric)
-    claims = [*_accuracy_order(accuracy, table3), *_voting_against_stacking(accuracy, table3)]
+    claims = [*_accuracy_order_claims(accuracy, table3), *_stacking_claims(accuracy, table3)]
     votes = ensembles[ensembles["combiner"] == "vote"]
     both = {"accuracy", "df"} <= set(votes["selector"])
     if votes["seconds"].notna().any():
         seconds = by_dataset(votes, "selector", "seconds")
-        claims += _time_order(seconds)
-        claims += _crossing(seconds, regularity(singles)) if both else []
+        claims += _time_order_claims(seconds)
+        claims += _regularity_claims(seconds, regularity(singles)) if both else []
     if both:
-        claims.append(_members_in_common(votes[votes["selector"].isin(["accuracy", "df"])], metric))
+        claims.append(
+            _shared_members_claim(votes[votes["selector"].isin(["accuracy", "df"])], metric)
+        )
     return claims

@@ -1,4 +1,4 @@
-"""Each method against the ones to beat, with intervals over data sets."""
+"""Compare each method with the ones to beat, with intervals over data sets."""
 
 import pandas as pd
 
@@ -13,11 +13,11 @@ COLUMNS = [
 
 
 def comparison(ensembles: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """`speed_up` is a ratio of mean slowest-member times."""
+    """Tabulate each method's gain and `speed_up`, a ratio of the slowest members' mean times."""
     method = ["selector", "combiner"]
     sizes = ensembles.assign(distinct=[len({*m.split(";")}) for m in ensembles["members"]])
     scores, seconds, distinct = (
-        by_dataset(sizes, method, v) for v in (metric, "seconds", "distinct")
+        by_dataset(sizes, method, column) for column in (metric, "seconds", "distinct")
     )
     records = []
     for reference in filter(scores.__contains__, REFERENCES):

@@ -33,12 +33,10 @@ from quintet.study.selection.prediction_store import PredictionStore
 
 
 def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
-    """On all rows, as each fold did on its own."""
+    """Fit a learner on all rows, in the way that each fold fitted it on its own."""
     if learner.engine == "weka":
-        model, classes = (
-            WekaModel.trained(learner, dataset, settings.weka_jar),
-            len(dataset.classes),
-        )
+        model = WekaModel.trained(learner, dataset, settings.weka_jar)
+        classes = len(dataset.classes)
         return Member(model, np.arange(classes), classes)
     rows = in_time_order(np.arange(len(dataset.target)), dataset.row_metadata.get("time"))
     try:
@@ -53,33 +51,33 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
 
 def _estimates(row: Mapping[str, Any]) -> dict[str, Estimate]:
     """Take the estimates from a row of `recommendations.csv`."""
-    ends = {end: row[f"plain_accuracy_{end}"] for end in ("low", "high")}
-    accuracy = Estimate(value=row["plain_accuracy"], commonest=row["commonest_accuracy"], **ends)
-    chosen = Estimate(
+    bounds = {end: row[f"plain_accuracy_{end}"] for end in ("low", "high")}
+    accuracy = Estimate(value=row["plain_accuracy"], commonest=row["commonest_accuracy"], **bounds)
+    metric_estimate = Estimate(
         value=row["value"],
         low=row["low"],
         high=row["high"],
         commonest=row["commonest_value"],
         single=row["single_value"],
     )
-    return {"accuracy": accuracy, row["metric"]: chosen}
+    return {"accuracy": accuracy, row["metric"]: metric_estimate}
 
 
 def study_model(
     dataset: Dataset,
-    stored: PredictionStore,
+    store: PredictionStore,
     pool: list[Learner],
     recommendation: dict[str, Any],
     findings: TableFindings,
     settings: Settings,
 ) -> Model:
     """Refit the ensemble of a row of `recommendations.csv` on all rows."""
-    settings, names = replace(settings, metric=stored.metric), stored.learners
+    settings, names = replace(settings, metric=store.metric), store.learners
     dataset = dataset.anonymised()
-    chosen = [names.index(name) for name in recommendation["members"].split(";")]
-    evidence, meta = stored.out_of_fold, meta_options(settings)
+    positions = [names.index(name) for name in recommendation["members"].split(";")]
+    evidence, options = store.out_of_fold, meta_options(settings)
     weights = parted(recommendation["selected_weights"])
-    ensemble = fit_ensemble(recommendation["combiner"], chosen, evidence, meta, weights)
+    ensemble = fit_ensemble(recommendation["combiner"], positions, evidence, options, weights)
     learners = {learner.name: learner for learner in pool}
     members = {i: refit(learners[names[i]], dataset, settings) for i in ensemble.members}
     reader, rows = RowReader.learn(dataset.features, dataset.schema), checked_rows(dataset.features)
@@ -90,10 +88,10 @@ def study_model(
         evidence.truth,
         ensemble.predict(evidence),
         dataset.classes,
-        stored.positive,
+        store.positive,
         evidence.sample_weight,
     )
-    rule = DecisionRule(dataset.classes, stored.positive).describe(ensemble.decision)
+    rule = DecisionRule(dataset.classes, store.positive).describe(ensemble.decision)
     performance = Performance.model_validate(
         recommendation
         | rule._asdict()

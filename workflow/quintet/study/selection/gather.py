@@ -13,17 +13,17 @@ _TEXTS = ["target", "ignored", "read_as", "warnings", "reason", "source", "sha25
 
 
 def dataset_table(paths: Mapping[str, str], on_failure: str) -> pd.DataFrame:
-    """How each file was read, from the `about.json` of each data set."""
+    """Tabulate how each file was read, from the `about.json` of each data set."""
     records = []
     for name, path in paths.items():
         try:
-            about = store.read_json(path) | {"status": "ok"}
-        except SkippedDatasetError as why:
+            summary = store.read_json(path) | {"status": "ok"}
+        except SkippedDatasetError as error:
             if on_failure != "skip":
                 raise
-            about = {"status": "skipped", "reason": str(why)}
-        texts = {k: " | ".join(v) for k, v in about.items() if isinstance(v, list)}
-        records.append({"dataset": name, **about, **texts})
+            summary = {"status": "skipped", "reason": str(error)}
+        texts = {k: " | ".join(v) for k, v in summary.items() if isinstance(v, list)}
+        records.append({"dataset": name, **summary, **texts})
     table = pd.DataFrame(records, columns=["dataset", "status", *_COUNTS, *_TEXTS])
     return table.astype(dict.fromkeys(_COUNTS, "Int64"))
 
@@ -31,7 +31,7 @@ def dataset_table(paths: Mapping[str, str], on_failure: str) -> pd.DataFrame:
 def gather(
     names: Sequence[str], paths: Mapping[str, Sequence[str]], on_failure: str
 ) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
-    """Tables by kind, and the data sets left out with the reason.
+    """Concatenate the tables of each kind, and list the data sets left out, with the reason.
 
     A data set that lacks any one table is left out of all, so they cover the same cases.
     """
@@ -39,13 +39,13 @@ def gather(
     skipped: list[dict[str, Any]] = []
     for i, name in enumerate(names):
         try:
-            found = {kind: store.read_table(files[i]) for kind, files in paths.items()}
-        except SkippedDatasetError as why:
+            frames = {kind: store.read_table(files[i]) for kind, files in paths.items()}
+        except SkippedDatasetError as error:
             if on_failure != "skip":
                 raise
-            skipped.append({"dataset": name, "reason": str(why)})
+            skipped.append({"dataset": name, "reason": str(error)})
         else:
-            for kind, frame in found.items():
+            for kind, frame in frames.items():
                 parts[kind].append(frame)
     if len(skipped) == len(names):
         raise QuintetError(f"No data set could be used. The first: {skipped[0]['reason']}")

@@ -1,4 +1,4 @@
-"""Bring your own predictions: store a user's table as if its models had been trained here."""
+"""Store a user's table of predictions as if its models had been trained here."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,14 +35,14 @@ from quintet.learners.predictions import prediction_writer
 
 @dataclass(frozen=True)
 class ImportedPredictions:
-    """Per model: labels, and probabilities or None."""
+    """A user's predictions: for each model its labels, and its probabilities or None."""
 
     folds: Splits
     models: dict[str, tuple[np.ndarray, np.ndarray | None]]
     summary: TableSummary
 
 
-def _words(column: pd.Series) -> pd.Series:
+def _read_words(column: pd.Series) -> pd.Series:
     text = column.astype("str")
     text = text.mask(text.isin(BLANK))
     if text.isna().any():
@@ -53,9 +53,9 @@ def _words(column: pd.Series) -> pd.Series:
     return plain_words(text)
 
 
-def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
+def _read_labels(column: pd.Series, classes: list[str]) -> np.ndarray:
     position = {name: i for i, name in enumerate(plain_words(pd.Series(classes, dtype="str")))}
-    codes = _words(column).map(position).fillna(-1).to_numpy()
+    codes = _read_words(column).map(position).fillna(-1).to_numpy()
     if (codes < 0).any():
         line = column.index[codes.argmin()]
         raise DatasetError(
@@ -66,49 +66,49 @@ def _labels(column: pd.Series, classes: list[str]) -> np.ndarray:
     return np.asarray(codes, np.int16)
 
 
-def _probabilities(raw: RawTable, names: list[str], reading: ReadOptions) -> np.ndarray:
-    """A column per class. Of two classes one may be left out, and gets the rest."""
-    given = [name for name in names if name in raw.frame]
-    if len(names) > 2 and (absent := [name for name in names if name not in given]):
+def _read_probabilities(raw: RawTable, names: list[str], options: ReadOptions) -> np.ndarray:
+    """Read a column of probabilities per class. With two classes, one may be left out."""
+    present = [name for name in names if name in raw.frame]
+    if len(names) > 2 and (absent := [name for name in names if name not in present]):
         raise DatasetError(f"has no column '{absent[0]}'. Give a probability for every class.")
-    cells = replace(raw, frame=raw.frame[given])
-    probabilities = read_numbers(cells, reading)
+    cells = replace(raw, frame=raw.frame[present])
+    probabilities = read_numbers(cells, options)
     values = np.column_stack(
-        [probabilities.get(name, 1 - probabilities[given[0]]) for name in names]
+        [probabilities.get(name, 1 - probabilities[present[0]]) for name in names]
     )
     wrong = ~((values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02))
     if wrong.any():
         raise DatasetError(
-            f"{given} on line {raw.frame.index[wrong.argmax()]} are no probabilities. They must "
+            f"{present} on line {raw.frame.index[wrong.argmax()]} are no probabilities. They must "
             "be from 0 to 1 and sum to 1."
         )
     return np.asarray(values / values.sum(axis=1, keepdims=True), np.float32)
 
 
-def _models(
-    raw: RawTable, classes: list[str], reading: ReadOptions
+def _read_models(
+    raw: RawTable, classes: list[str], options: ReadOptions
 ) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
-    owners = [
+    model_names = [
         next((n[: -len(c) - 1] for c in classes if n.endswith(f":{c}")), n) for n in raw.frame
     ]
     models = {}
-    for name in dict.fromkeys(owners):
+    for name in dict.fromkeys(model_names):
         if ";" in name:
             raise DatasetError(
                 f"column '{name}' has a semicolon, which separates members. Rename it."
             )
         per_class = [f"{name}:{label}" for label in classes]
-        given = any(column in raw.frame for column in per_class)
-        probabilities = _probabilities(raw, per_class, reading) if given else None
+        has_probabilities = any(column in raw.frame for column in per_class)
+        probabilities = _read_probabilities(raw, per_class, options) if has_probabilities else None
         if probabilities is None or name in raw.frame:
-            models[name] = _labels(raw.frame[name], classes), probabilities
+            models[name] = _read_labels(raw.frame[name], classes), probabilities
         else:
             models[name] = probabilities.argmax(axis=1).astype(np.int16), probabilities
     return models
 
 
-def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
-    numbers = _words(column)
+def _read_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
+    numbers = _read_words(column)
     fold = pd.Index(sorted_classes(numbers)).get_indexer(numbers).astype(np.int16)
     if not 1 <= fold.max() < 1000:
         raise DatasetError(f"column '{column.name}' must name 2 to 1,000 folds. Or remove it.")
@@ -125,32 +125,32 @@ def _own_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
             f"the `group` of line {column.index[divided.argmax()]} lies in more than one fold, so "
             "its predictions were not held out. Cross-validate the models by group."
         )
-    plain = Splits.of(fold, dataset.codes, dataset.classes)
-    return replace(plain, group=group)
+    splits = Splits.of(fold, dataset.codes, dataset.classes)
+    return replace(splits, group=group)
 
 
 def read_given(
-    path: Path, reading: ReadOptions, folds: int, seed: int, repeats: int = 1
+    path: Path, options: ReadOptions, folds: int, seed: int, repeats: int = 1
 ) -> ImportedPredictions:
-    """Every column but the target, `fold` and those ignored is a model's label or probability."""
+    """Read each column as a model's label or probability, but the target, `fold` and `ignore`."""
     with about_file(path):
-        raw = files.read(path, reading, [reading.target])
-        target, classes, weight = read_weighted_target(raw, reading)
+        raw = files.read(path, options, [options.target])
+        target, classes, weight = read_weighted_target(raw, options)
         names = list(raw.frame)
-        ignored = [require_column(name, names, "ignore") for name in reading.ignore]
-        cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, reading, target).values()])
+        ignored = [require_column(name, names, "ignore") for name in options.ignore]
+        cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, options, target).values()])
         dataset = Dataset(
             pd.DataFrame(index=target.index), target, classes, TableSchema(), weight=weight
         )
-        dataset = with_ties(dataset, raw, reading, target)
+        dataset = with_ties(dataset, raw, options, target)
         if fold_column := find_column("fold", list(cells)):
-            dealt = _own_folds(cells.pop(fold_column), dataset, repeats)
+            splits = _read_folds(cells.pop(fold_column), dataset, repeats)
         else:
             codes = dataset.codes
-            dealt = make_splits(
+            splits = make_splits(
                 "the table", codes, classes, folds, seed, repeats, **dataset.row_metadata
             )
-        models = _models(replace(raw, frame=cells), classes, reading)
+        models = _read_models(replace(raw, frame=cells), classes, options)
         if len(models) < 2:
             raise DatasetError("needs the predictions of at least two models, a column each.")
     raw.how.append(
@@ -159,56 +159,56 @@ def read_given(
     raw.warnings.extend(
         f"'{name}' is right on every row. If it is a copy of the target, list it under `ignore`."
         for name, (labels, _) in models.items()
-        if len(labels) >= FEWEST_ROWS and (labels == dealt.truth).all()
+        if len(labels) >= FEWEST_ROWS and (labels == splits.truth).all()
     )
     summary = describe(dataset, raw, ignored, TableFindings())
-    dealt = replace(dealt, weight=dataset.weights)
+    splits = replace(splits, weight=dataset.weights)
     return ImportedPredictions(
-        dealt, models, replace(summary, source=str(path), sha256=disk.sha256(path))
+        splits, models, replace(summary, source=str(path), sha256=disk.sha256(path))
     )
 
 
-def read_costs(path: Path, models: list[str], reading: ReadOptions, cost_time: str) -> pd.DataFrame:
-    """`fit_seconds` and `predict_seconds` by model. A lone `seconds` column counts as fitting."""
+def read_costs(path: Path, models: list[str], options: ReadOptions, cost_time: str) -> pd.DataFrame:
+    """Read each model's `fit_seconds` and `predict_seconds`. A lone `seconds` counts as fitting."""
     times = ["fit_seconds", "predict_seconds"]
     with about_file(path):
-        raw = files.read(path, replace(reading, worksheet=""), ["model", "seconds", *times])
+        raw = files.read(path, replace(options, worksheet=""), ["model", "seconds", *times])
         names = list(raw.frame)
         listed = raw.frame[require_column("model", names, "costs")].astype("str")
-        found = {time: column for time in times if (column := find_column(time, names))}
-        if len(found) == 1 or (not found and cost_time != "both"):
+        columns = {time: column for time in times if (column := find_column(time, names))}
+        if len(columns) == 1 or (not columns and cost_time != "both"):
             raise DatasetError(
                 "needs both `fit_seconds` and `predict_seconds`, or just `seconds` with "
                 "`cost_time: both`."
             )
-        found = found or {"fit_seconds": require_column("seconds", names, "costs")}
-        cells = replace(raw, frame=raw.frame[list(found.values())])
-        costs = read_numbers(cells, reading)
+        columns = columns or {"fit_seconds": require_column("seconds", names, "costs")}
+        cells = replace(raw, frame=raw.frame[list(columns.values())])
+        costs = read_numbers(cells, options)
         costs = (
-            costs.set_axis(list(found), axis=1)
+            costs.set_axis(list(columns), axis=1)
             .set_axis(listed)
             .reindex(columns=times, fill_value=0.0)
         )
-        spelled = [find_column(model, list(listed)) for model in models]
-        for model, name in zip(models, spelled, strict=True):
+        listed_names = [find_column(model, list(listed)) for model in models]
+        for model, name in zip(models, listed_names, strict=True):
             if (listed == name).sum() != 1 or not (costs.loc[name] >= 0).all():
                 raise DatasetError(
                     f"needs exactly one row for '{model}', with seconds of 0 or more."
                 )
-    return costs.loc[spelled].set_axis(models)
+    return costs.loc[listed_names].set_axis(models)
 
 
 def record(
-    given: ImportedPredictions, costs: pd.DataFrame | None, path: disk.StrPath
+    imported: ImportedPredictions, costs: pd.DataFrame | None, path: disk.StrPath
 ) -> pd.DataFrame:
     """Write the predictions, and return the records that training would have."""
-    folds, names = given.folds, list(given.models)
+    folds, names = imported.folds, list(imported.models)
     with prediction_writer(path, names, folds.classes) as write:
         for fold in range(folds.count):
             rows = folds.test(fold)
             outcomes = {
                 name: [FitOutcome(labels[rows], None if p is None else p[rows], 0, 0, 0)]
-                for name, (labels, p) in given.models.items()
+                for name, (labels, p) in imported.models.items()
             }
             write(fold, rows, outcomes)
     if costs is None:

@@ -1,4 +1,4 @@
-"""The pairwise stage: a row per fold and pair of learners, counted on validation predictions."""
+"""Count how each pair of learners agrees on each fold's validation predictions."""
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,14 @@ from quintet.study.selection.prediction_store import PredictionStore
 COUNTS = ("n11", "n10", "n01", "n00_same", "n00_different")
 
 
-def pair_table(stored: PredictionStore) -> pd.DataFrame:
-    """Each learner is also paired with itself, which gives its right and wrong counts."""
-    stored.require(2)
-    names = np.array(stored.learners)
+def pair_table(store: PredictionStore) -> pd.DataFrame:
+    """Tabulate each fold's pairs. A learner paired with itself gives its right and wrong counts."""
+    store.require(2)
+    names = np.array(store.learners)
     a, b = np.triu_indices(len(names))
     parts = []
-    for fold in stored.evaluated:
-        pairs = stored.validation(fold).pairs
+    for fold in store.evaluated:
+        pairs = store.validation(fold).pairs
         counts = {name: getattr(pairs, name)[a, b] for name in COUNTS}
         values = {name: pairs.count(name)[a, b] / pairs.n for name in ("df", "dm", "h", "cod")}
         parts.append(pd.DataFrame({"fold": fold, "a": names[a], "b": names[b], **counts, **values}))
@@ -24,7 +24,7 @@ def pair_table(stored: PredictionStore) -> pd.DataFrame:
 
 
 def fold_pairs(table: pd.DataFrame, fold: int, learners: list[str]) -> Pairs:
-    """One fold of the stored table, as square matrices."""
+    """Turn one fold of the stored table into square matrices."""
     rows = table[table["fold"] == fold]
     a, b = (pd.Index(learners).get_indexer(rows[side]) for side in "ab")
 

@@ -1,4 +1,4 @@
-"""One data set's stored predictions, as evidence for selectors and combiners."""
+"""Load one data set's stored predictions as evidence for selectors and combiners."""
 
 from collections.abc import Callable, Mapping
 from copy import copy
@@ -24,10 +24,11 @@ _UNTIMED_PARTS = ("nested", "resubstitution")
 
 
 class PredictionStore:
-    """`files` are those of `Layout.stored`. Without validation files, validation is pooled.
+    """One data set's stored predictions and fit times, fold by fold.
 
-    Only the fits of the test part give times. A learner that failed on any fold is left out, so
-    that every fold has the same pool.
+    `files` are those of `Layout.stored`. Without validation files, validation is pooled. Only the
+    fits of the test part give times. A learner that failed on any fold is left out, so that every
+    fold has the same pool.
     """
 
     def __init__(self, name: str, files: Mapping[str, Any], settings: Settings) -> None:
@@ -36,10 +37,10 @@ class PredictionStore:
         self._test = [PredictionFile(path) for path in files["test"]]
         self._validation = [PredictionFile(path) for path in files.get("validation", [])]
         timed_first = sorted(files["fits"], key=lambda p: Path(p).name.startswith(_UNTIMED_PARTS))
-        every = pd.concat(map(store.read_table, timed_first), ignore_index=True)
-        self.fits = every.drop_duplicates(["fold", "learner"], ignore_index=True)
+        all_fits = pd.concat(map(store.read_table, timed_first), ignore_index=True)
+        self.fits = all_fits.drop_duplicates(["fold", "learner"], ignore_index=True)
         self.failures = (
-            every[every["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
+            all_fits[all_fits["status"] != "ok"].groupby("learner")[["status", "reason"]].first()
         )
         self.learners = [n for n in self.fits["learner"].unique() if n not in self.failures.index]
         self.cost_time = settings.cost_time
@@ -75,25 +76,25 @@ class PredictionStore:
         folds = list(range(self.folds.count))
         if self._validation or self.folds.time is None:
             return folds
-        if usable := [fold for fold in folds if self._pooled_for(fold).any()]:
+        if usable := [fold for fold in folds if self._pooled_mask(fold).any()]:
             return usable
         raise DatasetError(f"{self.name}: no fold has earlier predictions. Raise `folds`.")
 
     def seconds(self, time: str, combiner: str = "vote") -> np.ndarray:
-        """Each usable learner's median over folds of its "fit", "predict" or "both" time.
+        """Return each usable learner's median over folds of its "fit", "predict" or "both" time.
 
         To predict is to give what the `combiner` asks for, where that was timed.
         """
         fits = self.fits
         if is_soft(combiner) and "probability_seconds" in fits:
-            asked = fits["probability_seconds"].fillna(fits["predict_seconds"])
-            fits = fits.assign(predict_seconds=asked)
+            predict_seconds = fits["probability_seconds"].fillna(fits["predict_seconds"])
+            fits = fits.assign(predict_seconds=predict_seconds)
         columns = [f"{part}_seconds" for part in ("fit", "predict") if time in (part, "both")]
-        spent = fits[columns].sum(axis=1, skipna=False).groupby(fits["learner"])
-        return np.asarray(spent.median()[self.learners])
+        by_learner = fits[columns].sum(axis=1, skipna=False).groupby(fits["learner"])
+        return np.asarray(by_learner.median()[self.learners])
 
     def costs_under(self, combiner: str) -> np.ndarray | None:
-        """What cost-aware selectors go by; None for given predictions without costs."""
+        """Return the costs that selectors go by, or None for imported predictions without any."""
         if (soft := is_soft(combiner)) not in self._costs:
             seconds = self.seconds(self._settings.cost_time, combiner)
             self._costs[soft] = None if np.isnan(seconds).any() else seconds
@@ -101,24 +102,28 @@ class PredictionStore:
 
     @property
     def costs(self) -> np.ndarray | None:
-        """Under the combiner of the model to take away."""
+        """The learners' costs under the combiner of the model that is saved."""
         return self.costs_under(self._settings.model_combiner)
 
-    def _labels(self, files: list[PredictionFile], fold: int) -> np.ndarray:
-        wanted = (
+    def _read_labels(self, files: list[PredictionFile], fold: int) -> np.ndarray:
+        names_by_file = (
             (f, [n for n in f.learners if n in self.learners]) for f in files if fold in f.folds
         )
-        labels = np.concatenate([file.labels(fold, names) for file, names in wanted if names])
+        labels = np.concatenate(
+            [file.labels(fold, names) for file, names in names_by_file if names]
+        )
         if len(labels) != len(self.learners):
             raise QuintetError(f"{files[0].path}: lacks fold {fold}. Delete it and run again.")
         return labels
 
-    def _probabilities(self, files: list[PredictionFile], fold: int, i: int) -> np.ndarray | None:
+    def _read_probabilities(
+        self, files: list[PredictionFile], fold: int, i: int
+    ) -> np.ndarray | None:
         name = self.learners[i]
         file = next(file for file in files if fold in file.folds and name in file.learners)
         return file.probabilities(fold, name)
 
-    def _evidence(
+    def _make_evidence(
         self,
         rows: np.ndarray,
         truth: np.ndarray,
@@ -139,21 +144,19 @@ class PredictionStore:
 
     @cached_property
     def _features(self) -> pd.DataFrame:
-        """As the learners got them."""
+        """The features as the learners got them."""
         if not (self._data and Path(self._data).is_file()):
             no_features()
         return Dataset.load(str(self._data)).anonymised().plain_features
 
     def test(self, fold: int) -> Evidence:
-        labels, load = (
-            self._labels(self._test, fold),
-            partial(self._probabilities, self._test, fold),
-        )
-        return self._evidence(self.folds.test(fold), self.folds.truth, labels, load)
+        labels = self._read_labels(self._test, fold)
+        load = partial(self._read_probabilities, self._test, fold)
+        return self._make_evidence(self.folds.test(fold), self.folds.truth, labels, load)
 
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each test prediction, by row: the row, its repeat, and its place fold by fold."""
+        """The row, repeat and place in fold order of each test prediction, sorted by row."""
         tests = [self.folds.test(fold) for fold in range(self.folds.count)]
         repeats = np.repeat(
             list(map(self.folds.repeat_of, range(len(tests)))), list(map(len, tests))
@@ -164,32 +167,33 @@ class PredictionStore:
 
     @cached_property
     def out_of_fold(self) -> Evidence:
-        """Every row as predicted when it was held out, once for each repeat."""
+        """The predictions of every row from when it was held out, once for each repeat."""
         folds, (rows, _, order) = range(self.folds.count), self._held_out
 
         def load(i: int) -> np.ndarray | None:
-            blocks = [self._probabilities(self._test, fold, i) for fold in folds]
-            given = [block for block in blocks if block is not None]
-            return np.concatenate(given)[order] if len(given) == len(folds) else None
+            blocks = [self._read_probabilities(self._test, fold, i) for fold in folds]
+            present = [block for block in blocks if block is not None]
+            return np.concatenate(present)[order] if len(present) == len(folds) else None
 
-        labels = np.concatenate([self._labels(self._test, fold) for fold in folds], axis=1)
-        return self._evidence(rows, self.folds.label, labels[:, order], load)
+        labels = np.concatenate([self._read_labels(self._test, fold) for fold in folds], axis=1)
+        return self._make_evidence(rows, self.folds.label, labels[:, order], load)
 
-    def _pooled_for(self, fold: int) -> np.ndarray:
-        """Which of `out_of_fold` are of the fold's repeat and training rows."""
+    def _pooled_mask(self, fold: int) -> np.ndarray:
+        """Mark the predictions in `out_of_fold` that are of the fold's repeat and training rows."""
         rows, repeats, _ = self._held_out
         trained = self.folds.roles[fold, rows] == TRAIN
         return np.asarray(trained & (repeats == self.folds.repeat_of(fold)))
 
     def validation(self, fold: int, pairs: Pairs | None = None) -> Evidence:
-        """What an ensemble for this test fold is selected and stacked on."""
-        if own := self._validation:
-            labels, load = self._labels(own, fold), partial(self._probabilities, own, fold)
-            rows = next(file for file in own if fold in file.folds).rows(fold)
-            return self._evidence(rows, self.folds.label, labels, load, pairs)
-        pooled, used = self.out_of_fold, self._pooled_for(fold)
-        return self._evidence(
-            *(self._held_out[0][used], self.folds.label, pooled.labels[:, used]),
-            lambda i: pooled.probabilities(i)[used],
+        """Load the evidence on which an ensemble for this test fold is selected and stacked."""
+        if files := self._validation:
+            labels = self._read_labels(files, fold)
+            load = partial(self._read_probabilities, files, fold)
+            rows = next(file for file in files if fold in file.folds).rows(fold)
+            return self._make_evidence(rows, self.folds.label, labels, load, pairs)
+        pooled, mask = self.out_of_fold, self._pooled_mask(fold)
+        return self._make_evidence(
+            *(self._held_out[0][mask], self.folds.label, pooled.labels[:, mask]),
+            lambda i: pooled.probabilities(i)[mask],
             pairs,
         )

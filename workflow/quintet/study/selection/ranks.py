@@ -1,4 +1,4 @@
-"""Rank tests for several methods over several blocks (rows), such as data sets."""
+"""Compare several methods by their ranks over several blocks (rows), such as data sets."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -14,7 +14,7 @@ RANK_COLUMNS = ["combiner", "selector", "mean_rank", "datasets", "friedman", "p"
 
 
 def friedman_nemenyi(ensembles: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Under each combiner: mean ranks with Friedman's test, and Nemenyi's p for each pair."""
+    """Compute mean ranks, Friedman's test and Nemenyi's p for each pair, under each combiner."""
     ranks, pairs = [], []
     for combiner, rows in ensembles.groupby("combiner", sort=False):
         means = by_dataset(rows, "selector", metric).round(12)
@@ -40,7 +40,7 @@ def _aligned_ranks(table: pd.DataFrame) -> np.ndarray:
 
 
 def aligned_friedman(table: pd.DataFrame) -> tuple[float, float]:
-    """Friedman's aligned ranks statistic and its p-value."""
+    """Compute Friedman's aligned ranks statistic and its p-value."""
     ranks = _aligned_ranks(table)
     n, k = map(float, ranks.shape)
     between = (ranks.sum(axis=0) ** 2).sum() - k * n**2 / 4 * (k * n + 1) ** 2
@@ -59,31 +59,34 @@ def _partitions(items: list[int]) -> Iterator[list[list[int]]]:
             yield [*rest[:i], [items[0], *group], *rest[i + 1 :]]
 
 
-def _bergmann_hommel(raw: dict[tuple[int, int], float], k: int) -> np.ndarray:
-    """An exhaustive set holds the pairs within the groups of one partition of the methods."""
-    largest = dict.fromkeys(raw, 0.0)
+def _bergmann_hommel(p_values: dict[tuple[int, int], float], k: int) -> np.ndarray:
+    """Adjust the pairs' p-values by Bergmann and Hommel's procedure.
+
+    An exhaustive set holds the pairs within the groups of one partition of the methods.
+    """
+    largest = dict.fromkeys(p_values, 0.0)
     for groups in _partitions(list(range(k))):
         equal = [pair for group in groups for pair in combinations(group, 2)]
-        bound = len(equal) * min((raw[pair] for pair in equal), default=0)
+        bound = len(equal) * min((p_values[pair] for pair in equal), default=0)
         for pair in equal:
             largest[pair] = max(largest[pair], bound)
-    order = np.argsort(list(raw.values()), kind="stable")
+    order = np.argsort(list(p_values.values()), kind="stable")
     adjusted = np.array(list(largest.values()))
     adjusted[order] = np.maximum.accumulate(adjusted[order])
     return np.minimum(adjusted, 1)
 
 
 def aligned_pairs(table: pd.DataFrame) -> pd.DataFrame:
-    """Each pair of columns with its adjusted p-value, and the adjustment that was used."""
+    """Test each pair of columns, and return its adjusted p-value and the adjustment used."""
     from statsmodels.stats.multitest import multipletests
 
     sums, (n, k) = _aligned_ranks(table).sum(axis=0), table.shape
     spread = n * np.sqrt(k * (k * n + 1) / 6)
     pairs = list(combinations(range(k), 2))
-    raw = {(a, b): 2 * scipy.stats.norm.sf(abs(sums[a] - sums[b]) / spread) for a, b in pairs}
+    p_values = {(a, b): 2 * scipy.stats.norm.sf(abs(sums[a] - sums[b]) / spread) for a, b in pairs}
     if k <= MOST_FOR_BERGMANN:
-        method, adjusted = "Bergmann-Hommel", _bergmann_hommel(raw, k)
+        method, adjusted = "Bergmann-Hommel", _bergmann_hommel(p_values, k)
     else:
-        method, adjusted = "Holm", multipletests(list(raw.values()), method="holm")[1]
+        method, adjusted = "Holm", multipletests(list(p_values.values()), method="holm")[1]
     names = pd.DataFrame([table.columns[list(pair)] for pair in pairs], columns=["a", "b"])
     return names.assign(p_adjusted=adjusted, adjustment=method)

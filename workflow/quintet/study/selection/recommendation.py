@@ -1,4 +1,4 @@
-"""What to use for one data set, and what each further second of cost would buy."""
+"""Recommend an ensemble for one data set, and show what each further second of cost would buy."""
 
 from dataclasses import replace
 
@@ -21,56 +21,56 @@ from quintet.study.selection.selecting import fold_seed, naming_dataset
 FRONT_COLUMNS = ["dataset", "members", "cost", "score", "held_out", "exact", "commonest"]
 
 
-def _like_the_final_pick(stored: PredictionStore, settings: Settings) -> PredictionStore:
-    """The final pick uses held-out predictions, so its estimate must not use training rows."""
-    return stored.as_pooled() if settings.validation == "resubstitution" else stored
+def _without_resubstitution(store: PredictionStore, settings: Settings) -> PredictionStore:
+    """Pool the validation if it is on training rows, since the final pick uses held-out ones."""
+    return store.as_pooled() if settings.validation == "resubstitution" else store
 
 
-def recommend(stored: PredictionStore, settings: Settings) -> pd.DataFrame:
-    """One row: the ensemble picked on all rows, and the held-out score of picking that way.
+def recommend(store: PredictionStore, settings: Settings) -> pd.DataFrame:
+    """Pick an ensemble on all rows, and estimate the held-out score of picking that way.
 
-    The same is given for the best single learner, and for the difference.
+    The one row returned has the same for the best single learner, and for the difference.
     """
-    stored, lone = (
-        _like_the_final_pick(stored, settings),
-        replace(settings, model_selector="single"),
-    )
-    stored.require(1 if settings == lone else settings.size)
+    store = _without_resubstitution(store, settings)
+    single_settings = replace(settings, model_selector="single")
+    store.require(1 if settings == single_settings else settings.size)
     folds = (
-        Fold(fold, stored.validation(fold), stored.test(fold), fold_seed(stored, settings, fold))
-        for fold in stored.evaluated
+        Fold(fold, store.validation(fold), store.test(fold), fold_seed(store, settings, fold))
+        for fold in store.evaluated
     )
-    with naming_dataset(stored.name):
-        assessment = assess(stored.folds, folds, settings)
-        selection, ensemble = make_ensemble(stored.out_of_fold, settings)
-        (single,) = make_ensemble(stored.out_of_fold, lone).selection.members
-    own, plain = (assessment.scores(METRICS[name]) for name in (stored.metric, "accuracy"))
-    found = assessment.findings(METRICS[stored.metric])
-    accuracy = own if stored.out_of_fold.scorer.counts_hits else plain
+    with naming_dataset(store.name):
+        assessment = assess(store.folds, folds, settings)
+        selection, ensemble = make_ensemble(store.out_of_fold, settings)
+        (single,) = make_ensemble(store.out_of_fold, single_settings).selection.members
+    scores, plain_accuracy = (
+        assessment.scores(METRICS[name]) for name in (store.metric, "accuracy")
+    )
+    findings = assessment.findings(METRICS[store.metric])
+    accuracy = scores if store.out_of_fold.scorer.counts_hits else plain_accuracy
     row = {
-        "dataset": stored.name,
+        "dataset": store.name,
         "selector": settings.model_selector,
         "combiner": ensemble.combiner,
-        "members": ";".join(stored.learners[i] for i in selection.members),
-        "cost": ensemble_cost(stored.costs, selection.members, settings.cost_members),
+        "members": ";".join(store.learners[i] for i in selection.members),
+        "cost": ensemble_cost(store.costs, selection.members, settings.cost_members),
         "accuracy": accuracy["value"],
-        "single": stored.learners[single],
-        "single_cost": ensemble_cost(stored.costs, [single], "sum"),
+        "single": store.learners[single],
+        "single_cost": ensemble_cost(store.costs, [single], "sum"),
         "single_accuracy": accuracy["single"],
-        "gain": found.gain,
-        "gain_low": found.gain_low,
-        "gain_high": found.gain_high,
-        "metric": stored.metric,
-        **{key: own[key] for key in ("value", "low", "high")},
-        "single_value": own["single"],
-        "plain_accuracy": plain["value"],
-        "plain_accuracy_low": plain["low"],
-        "plain_accuracy_high": plain["high"],
-        "commonest_class": found.commonest_class,
-        "commonest_value": own["commonest"],
-        "commonest_accuracy": plain["commonest"],
-        "never_predicted": found.never_predicted,
-        "positive": found.positive or "",
+        "gain": findings.gain,
+        "gain_low": findings.gain_low,
+        "gain_high": findings.gain_high,
+        "metric": store.metric,
+        **{key: scores[key] for key in ("value", "low", "high")},
+        "single_value": scores["single"],
+        "plain_accuracy": plain_accuracy["value"],
+        "plain_accuracy_low": plain_accuracy["low"],
+        "plain_accuracy_high": plain_accuracy["high"],
+        "commonest_class": findings.commonest_class,
+        "commonest_value": scores["commonest"],
+        "commonest_accuracy": plain_accuracy["commonest"],
+        "never_predicted": findings.never_predicted,
+        "positive": findings.positive or "",
         "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
         "exact": selection.exact,
         "selected_weights": joined(selection.weights),
@@ -78,32 +78,33 @@ def recommend(stored: PredictionStore, settings: Settings) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def cost_front(stored: PredictionStore, settings: Settings) -> pd.DataFrame:
-    """The front on all rows. `held_out` is what selecting within that cost scores, fold by fold.
+def cost_front(store: PredictionStore, settings: Settings) -> pd.DataFrame:
+    """Find the front of score against cost on all rows.
 
-    Scores are merits: a loss is negated.
+    `held_out` is what selecting within that cost scores, fold by fold. Scores are merits: a loss is
+    negated.
     """
-    if stored.costs is None or len(stored.learners) < settings.size:
+    if store.costs is None or len(store.learners) < settings.size:
         return pd.DataFrame(columns=FRONT_COLUMNS)
-    stored = _like_the_final_pick(stored, settings)
-    options, meta = options_from(settings), meta_options(settings)
-    front = list(by_cost.front(stored.out_of_fold, options))[::-1]
-    tested = [(point, held_out_for(stored)) for point in front]
-    for fold in stored.evaluated:
-        test, validation = stored.test(fold), stored.validation(fold)
-        for point, held_out in tested:
+    store = _without_resubstitution(store, settings)
+    options, stack_options = options_from(settings), meta_options(settings)
+    front = list(by_cost.front(store.out_of_fold, options))[::-1]
+    point_scores = [(point, held_out_for(store)) for point in front]
+    for fold in store.evaluated:
+        test, validation = store.test(fold), store.validation(fold)
+        for point, held_out in point_scores:
             cap = by_cost.price_of(validation, options, point.members)
             members = by_cost.within(validation, options, cap)[0].members
-            ensemble = fit_ensemble(settings.model_combiner, members, validation, meta)
+            ensemble = fit_ensemble(settings.model_combiner, members, validation, stack_options)
             held_out.add(fold, ensemble.predict(test))
-    sign = stored.out_of_fold.scorer.sign
-    commonest = sign * evaluate_commonest(stored)["value"].iloc[0]
+    sign = store.out_of_fold.scorer.sign
+    commonest = sign * evaluate_commonest(store)["value"].iloc[0]
     rows = [
         (
-            *(stored.name, ";".join(stored.learners[i] for i in point.members)),
-            ensemble_cost(stored.costs, point.members, options.cost_members),
+            *(store.name, ";".join(store.learners[i] for i in point.members)),
+            ensemble_cost(store.costs, point.members, options.cost_members),
             *(point.score, sign * held_out.value, point.exact, commonest),
         )
-        for point, held_out in tested
+        for point, held_out in point_scores
     ]
     return pd.DataFrame(rows, columns=FRONT_COLUMNS)

@@ -1,4 +1,4 @@
-"""The selection stage: for each fold, selector and combiner, an ensemble and its runners-up."""
+"""Select an ensemble and its runners-up for each fold, selector and combiner."""
 
 import zlib
 from collections.abc import Iterator
@@ -20,72 +20,73 @@ from quintet.study.selection.answering import joined
 from quintet.study.selection.pairwise import fold_pairs
 from quintet.study.selection.prediction_store import PredictionStore
 
-RUNNERS_UP = 3
+RUNNERS_UP = 3  # chosen by judgement: they explain a choice, and each adds to the stored table
 
 
 @contextmanager
 def naming_dataset(name: str) -> Iterator[None]:
-    """A selector that cannot choose, as under an impossible budget, fails only this data set."""
+    """Make a selector's error, as under an impossible budget, fail only this data set."""
     try:
         yield
     except QuintetError as error:
         raise DatasetError(f"{name}: {error}") from None
 
 
-def fold_seed(stored: PredictionStore, settings: Settings, fold: int) -> tuple[int, ...]:
-    """For the selector `random`. A data set's damaged copies draw alike."""
-    return settings.seed, zlib.crc32(stored.name.partition("~")[0].encode()), fold
+def fold_seed(store: PredictionStore, settings: Settings, fold: int) -> tuple[int, ...]:
+    """Derive the seed of the selector `random`. A data set's damaged copies draw alike."""
+    return settings.seed, zlib.crc32(store.name.partition("~")[0].encode()), fold
 
 
-def _ranked(
+def _rank_ensembles(
     selector: str,
-    stored: PredictionStore,
+    store: PredictionStore,
     evidence: Evidence,
     options: SelectorOptions,
     settings: Settings,
 ) -> dict[str, list[Selection]]:
-    """A selector that goes by cost chooses apart for the combiners that use probabilities."""
+    """Rank a selector's ensembles for each combiner.
+
+    A selector that goes by cost chooses apart for the combiners that use probabilities.
+    """
     if not SELECTORS[selector].needs_cost:
-        fitting = [
+        compatible = [
             name for name in settings.combiners if name in VOTES or not SELECTORS[selector].by_row
         ]
-        return for_combiners(selector, fitting, evidence, options, settings)
+        return for_combiners(selector, compatible, evidence, options, settings)
     ranked: dict[str, list[Selection]] = {}
     for soft in {is_soft(name) for name in settings.combiners}:
-        own = [name for name in settings.combiners if is_soft(name) == soft]
-        priced = replace(evidence, seconds=stored.costs_under(own[0]))
-        ranked |= for_combiners(selector, own, priced, options, settings)
+        combiners = [name for name in settings.combiners if is_soft(name) == soft]
+        priced = replace(evidence, seconds=store.costs_under(combiners[0]))
+        ranked |= for_combiners(selector, combiners, priced, options, settings)
     return {name: ranked[name] for name in settings.combiners}
 
 
 def select_all(
-    stored: PredictionStore, settings: Settings, pairs: pd.DataFrame | None = None
+    store: PredictionStore, settings: Settings, pairs: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Rank 1 is the ensemble chosen. Nothing here reads a test fold's predictions or labels."""
-    stored.require(settings.size)
+    """Rank each fold's ensembles, the chosen one first, without its test predictions or labels."""
+    store.require(settings.size)
     records = []
-    for fold in stored.evaluated:
-        counted = None if pairs is None else fold_pairs(pairs, fold, stored.learners)
-        evidence = stored.validation(fold, counted)
-        options = options_from(
-            settings, seed=fold_seed(stored, settings, fold), keep=1 + RUNNERS_UP
-        )
+    for fold in store.evaluated:
+        pair_counts = None if pairs is None else fold_pairs(pairs, fold, store.learners)
+        evidence = store.validation(fold, pair_counts)
+        options = options_from(settings, seed=fold_seed(store, settings, fold), keep=1 + RUNNERS_UP)
         for selector in settings.selectors:
-            began = process_time()
-            with naming_dataset(stored.name):
-                ranked = _ranked(selector, stored, evidence, options, settings)
-            spent = process_time() - began
+            start = process_time()
+            with naming_dataset(store.name):
+                ranked = _rank_ensembles(selector, store, evidence, options, settings)
+            seconds = process_time() - start
             records += [
                 {
                     "fold": fold,
                     "selector": selector,
                     "combiner": combiner,
                     "rank": rank,
-                    "members": ";".join(stored.learners[i] for i in selection.members),
+                    "members": ";".join(store.learners[i] for i in selection.members),
                     "score": selection.score,
                     "exact": selection.exact,
                     "weights": joined(selection.weights),
-                    "select_seconds": spent,
+                    "select_seconds": seconds,
                 }
                 for combiner, selections in ranked.items()
                 for rank, selection in enumerate(selections, 1)

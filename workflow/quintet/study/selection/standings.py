@@ -1,4 +1,4 @@
-"""All methods against each other, whatever their combiner: ranks, tests, and error against cost."""
+"""Compare all methods, whatever their combiner, by ranks, tests, and error against cost."""
 
 from itertools import combinations
 
@@ -14,33 +14,34 @@ METHOD_COLUMNS = [
     *("method", "selector", "combiner", "score", "mean_rank", "cost", "size", "select_seconds"),
     *("combine_seconds", "on_front", "p_holm", "p_worse", "p_equivalent", "p_better", "datasets"),
 ]
-_SAMPLES, _MOST_FOR_EXACT = 2000, 50
+_SAMPLES = 2000  # chosen by judgement: baycomp's default of 50,000 is more precise but slower
+_MOST_FOR_EXACT = 50  # SciPy's own limit for an exact Wilcoxon test
 
 
 def with_single(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Each row with its `method`, and the learner that was best on validation as one more."""
-    alone = singles[singles["baseline"] == SINGLE]
-    alone = alone[CASE].assign(
+    """Name each row's `method`, and add the learner that was best on validation as one more."""
+    single_rows = singles[singles["baseline"] == SINGLE]
+    single_rows = single_rows[CASE].assign(
         method=SINGLE,
         selector=SINGLE,
-        members=alone["learner"],
-        cost=alone["cost"],
-        **{metric: alone["score"]},
+        members=single_rows["learner"],
+        cost=single_rows["cost"],
+        **{metric: single_rows["score"]},
     )
-    named = ensembles.assign(method=ensembles["selector"] + "/" + ensembles["combiner"])
-    return pd.concat([named, alone], ignore_index=True)
+    ensemble_rows = ensembles.assign(method=ensembles["selector"] + "/" + ensembles["combiner"])
+    return pd.concat([ensemble_rows, single_rows], ignore_index=True)
 
 
 def _signed_rank_p(differences: np.ndarray) -> float:
-    """Ties between the methods are left out. With ties in rank the exact test is cautious."""
+    """Compute Wilcoxon's p without zero differences. Tied ranks make the exact test cautious."""
     if not len(differences := differences[differences != 0]):
         return 1.0
-    how = "exact" if len(differences) <= _MOST_FOR_EXACT else "asymptotic"
-    return float(scipy.stats.wilcoxon(differences, method=how).pvalue)
+    method = "exact" if len(differences) <= _MOST_FOR_EXACT else "asymptotic"
+    return float(scipy.stats.wilcoxon(differences, method=method).pvalue)
 
 
 def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
-    """Every pair of columns over the rows, which are data sets. Too few give no tests."""
+    """Test every pair of columns over the rows, which are data sets. Too few give no tests."""
     pairs = list(combinations(scores, 2)) if len(scores) >= FEWEST_UNITS else []
     gaps = [(scores[a] - scores[b]).round(12).to_numpy() for a, b in pairs]
     table = pd.DataFrame(pairs, columns=["a", "b"]).assign(
@@ -53,23 +54,24 @@ def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _bayesian(scores: pd.DataFrame, best: str, equivalence: float) -> pd.DataFrame:
-    """Benavoli and others' signed-rank test of each method against the best."""
-    found = pd.DataFrame(np.nan, scores.columns, ["p_worse", "p_equivalent", "p_better"])
+def _bayesian_tests(scores: pd.DataFrame, best: str, equivalence: float) -> pd.DataFrame:
+    """Test each method against the best by Benavoli and others' Bayesian signed-rank test."""
+    probabilities = pd.DataFrame(np.nan, scores.columns, ["p_worse", "p_equivalent", "p_better"])
     for name in scores.columns.drop(best) if len(scores) >= FEWEST_UNITS else []:
         from baycomp import SignedRankTest
 
         sides = scores[best].to_numpy(), scores[name].to_numpy()
-        found.loc[name] = SignedRankTest.probs(
+        probabilities.loc[name] = SignedRankTest.probs(
             *sides, equivalence, nsamples=_SAMPLES, random_state=0
         )
-    return found
+    return probabilities
 
 
 def on_front(score: pd.Series, cost: pd.Series) -> pd.Series:
-    """Whether no other is at least as good and as cheap, and better in one of the two."""
+    """Mark the methods that no other matches in both score and cost and beats in one of them."""
     better, cheaper = (
-        own.round(12).to_numpy() - own.round(12).to_numpy()[:, None] for own in (score, -cost)
+        values.round(12).to_numpy() - values.round(12).to_numpy()[:, None]
+        for values in (score, -cost)
     )
     beaten = (better >= 0) & (cheaper >= 0) & (better + cheaper > 0)
     return pd.Series(~beaten.any(axis=1), score.index) & cost.notna()
@@ -78,7 +80,7 @@ def on_front(score: pd.Series, cost: pd.Series) -> pd.Series:
 def methods_table(
     rows: pd.DataFrame, scores: pd.DataFrame, tests: pd.DataFrame, equivalence: float
 ) -> pd.DataFrame:
-    """The best mean score first. The tests are of each method against that one.
+    """Tabulate the methods, the best mean score first, and test each against that one.
 
     Costs span orders of magnitude, so theirs is a geometric mean over the data sets.
     """
@@ -91,10 +93,8 @@ def methods_table(
             | dict.fromkeys(("select_seconds", "combine_seconds"), "median")
         )
     )
-    table["score"], table["mean_rank"] = (
-        scores.mean(),
-        scores.round(12).rank(axis=1, ascending=False).mean(),
-    )
+    table["score"] = scores.mean()
+    table["mean_rank"] = scores.round(12).rank(axis=1, ascending=False).mean()
     table["cost"] = np.exp(np.log(by_dataset(rows, "method", "cost").clip(lower=1e-9)).mean())
     table = table.loc[(-table["score"].round(12)).sort_values(kind="stable").index]
     best = table.index[0]
@@ -103,11 +103,11 @@ def methods_table(
         against["a"].where(against["a"] != best, against["b"])
     )
     table = table.assign(on_front=on_front(table["score"], table["cost"]), datasets=len(scores))
-    return table.join(_bayesian(scores, best, equivalence)).reset_index()[METHOD_COLUMNS]
+    return table.join(_bayesian_tests(scores, best, equivalence)).reset_index()[METHOD_COLUMNS]
 
 
 def corrected_t_tests(rows: pd.DataFrame, value: str, repeats: int) -> pd.DataFrame:
-    """On each data set, each method against the best there, by Nadeau and Bengio's test."""
+    """Test each method against the best on each data set, by Nadeau and Bengio's t-test."""
     from baycomp import CorrelatedTTest
 
     records = []

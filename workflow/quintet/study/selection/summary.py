@@ -1,4 +1,4 @@
-"""Baselines, and Tables 3 and 4 of the selection paper."""
+"""Compute the baselines, and Tables 3 and 4 of the selection paper."""
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ BASELINES = {
 
 
 def with_merits(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The metric's column as it is to be averaged: pooled where it must be, and a loss negated."""
+    """Prepare the metric's column for averaging: pool it where needed, and negate a loss."""
     scores = table["pooled"].fillna(table[metric]) if "pooled" in table else table[metric]
     return table.assign(**{metric: METRICS[metric].sign * scores})
 
@@ -28,7 +28,7 @@ def score_column(metric: str) -> str:
 
 
 def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The single-learner baselines, a row per data set, fold and baseline.
+    """Score the single-learner baselines, in a row per data set, fold and baseline.
 
     BOSC is chosen among the learners that ran everywhere, and is absent if none did.
     """
@@ -51,7 +51,7 @@ def baselines(learners: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 
 def by_case(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:
-    """A row per data set and fold, a column per method. Refuses methods that lack a case."""
+    """Pivot to a row per data set and fold and a column per method. Refuse a missing case."""
     wide = table.pivot(index=CASE, columns=method, values=value)
     if wide.isna().any(axis=None) and wide.notna().any(axis=None):
         lacking = wide.columns[wide.isna().any()][0]
@@ -63,47 +63,49 @@ def by_case(table: pd.DataFrame, method: str | list[str], value: str) -> pd.Data
 
 
 def by_dataset(table: pd.DataFrame, method: str | list[str], value: str) -> pd.DataFrame:
-    """Means over folds: the data set is the unit of every test and interval."""
+    """Average over the folds, since the data set is the unit of every test and interval."""
     return by_case(table, method, value).groupby("dataset").mean()
 
 
-def _described(wide: pd.DataFrame) -> pd.DataFrame:
+def _summary_statistics(wide: pd.DataFrame) -> pd.DataFrame:
     table = wide.agg(["mean", "median", "std"]).T.assign(cases=len(wide))
     return table.sort_values("mean", ascending=False, kind="stable")
 
 
 def accuracy_table(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Table 3: under each combiner, selectors and baselines over all folds of all data sets."""
-    chosen = by_case(ensembles, ["combiner", "selector"], metric)
-    alone = by_case(singles, "baseline", "score")
+    """Compute Table 3: selectors and baselines under each combiner, over all data sets' folds."""
+    ensemble_scores = by_case(ensembles, ["combiner", "selector"], metric)
+    baseline_scores = by_case(singles, "baseline", "score")
     parts = {
-        combiner: _described(chosen[combiner].join(alone))
+        combiner: _summary_statistics(ensemble_scores[combiner].join(baseline_scores))
         for combiner in ensembles["combiner"].unique()
     }
     return pd.concat(parts, names=["combiner", "method"]).reset_index()
 
 
 def voting(ensembles: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `vote`, which the paper's times and figures use; else of the first combiner."""
+    """Select the rows of `vote`, as the paper's times and figures do, or of the first combiner."""
     combiners = list(ensembles["combiner"].unique())
     return ensembles[ensembles["combiner"] == ("vote" if "vote" in combiners else combiners[0])]
 
 
 def time_table(ensembles: pd.DataFrame) -> pd.DataFrame:
-    """Table 4: seconds of the slowest member."""
-    return _described(by_case(voting(ensembles), "selector", "seconds")).reset_index(
+    """Compute Table 4: the seconds of the slowest member."""
+    return _summary_statistics(by_case(voting(ensembles), "selector", "seconds")).reset_index(
         names="selector"
     )
 
 
 def headline(table: pd.DataFrame, method: str, metric: str) -> tuple[pd.DataFrame, str]:
-    """Each method's rows under one combiner, which is also returned.
+    """Select each method's rows under one leading combiner, and return that combiner too.
 
     That is the paper's vote, unless the metric needs probabilities. A selector that chooses for a
     combiner of its own gets that one, if it was run.
     """
-    run = list(table["combiner"].unique())
-    soft = [name for name in run if is_soft(name) and METRICS[metric].needs_probabilities]
+    combiners = list(table["combiner"].unique())
+    soft = [name for name in combiners if is_soft(name) and METRICS[metric].needs_probabilities]
     lead = str([*soft, voting(table)["combiner"].iloc[0]][0])
-    own = table[method].map({name: one for name, one in OWN_COMBINER.items() if one in run})
-    return table[table["combiner"] == own.fillna(lead)], lead
+    preferred = table[method].map(
+        {name: combiner for name, combiner in OWN_COMBINER.items() if combiner in combiners}
+    )
+    return table[table["combiner"] == preferred.fillna(lead)], lead

@@ -1,4 +1,4 @@
-"""One setting varied at a time. Only `validation`, `noise` and `missing` need more training."""
+"""Vary one setting at a time. Only `validation`, `noise` and `missing` need more training."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,27 +14,25 @@ from quintet.study.selection.summary import by_dataset, score_column, with_merit
 
 
 def sweep_dataset(
-    stored: Mapping[Any, PredictionStore], parameter: str, settings: Settings
+    stores: Mapping[Any, PredictionStore], parameter: str, settings: Settings
 ) -> pd.DataFrame:
-    """The ensembles of each value, given the predictions that go with it, on the same folds."""
-    parts, folds = [], set.intersection(*(set(own.evaluated) for own in stored.values()))
-    for value, predictions in stored.items():
+    """Select and score ensembles at each value, from its own predictions, on the same folds."""
+    parts, folds = [], set.intersection(*(set(store.evaluated) for store in stores.values()))
+    for value, store in stores.items():
         varied = Settings.of(settings.as_config() | {parameter: value})
-        selections = select_all(predictions, varied)
-        ensembles = evaluate_ensembles(
-            predictions, selections[selections["fold"].isin(folds)], varied
-        )
+        selections = select_all(store, varied)
+        ensembles = evaluate_ensembles(store, selections[selections["fold"].isin(folds)], varied)
         parts.append(ensembles.assign(value="all" if value is None else str(value)))
     return pd.concat(parts, ignore_index=True)
 
 
 def sweep_table(ensembles: pd.DataFrame, reference: Any, metric: str) -> pd.DataFrame:
-    """Means per value and selector, and the change from the study's own value with its interval."""
+    """Average by value and selector, with the change from the study's value and its interval."""
     scores = by_dataset(with_merits(ensembles, metric), ["value", "selector"], metric)
     seconds = by_dataset(ensembles, ["value", "selector"], "seconds")
-    own, records = "all" if reference is None else str(reference), []
+    reference_value, records = "all" if reference is None else str(reference), []
     for value, selector in ensembles[["value", "selector"]].drop_duplicates().to_numpy():
-        change = mean_interval(scores[value, selector] - scores[own, selector])
+        change = mean_interval(scores[value, selector] - scores[reference_value, selector])
         records.append(
             {
                 "value": value,

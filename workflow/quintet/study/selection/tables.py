@@ -1,4 +1,4 @@
-"""All summary tables of the selection study, from its three basic ones."""
+"""Derive all summary tables of the selection study from its three basic ones."""
 
 import pandas as pd
 
@@ -11,8 +11,6 @@ from quintet.study.selection.comparison import comparison
 from quintet.study.selection.ranks import friedman_nemenyi
 from quintet.study.selection.trends import trends
 
-STANDINGS = ("methods", "scores", "wilcoxon", "t_tests")
-
 
 def left_out(learners: pd.DataFrame) -> pd.DataFrame:
     failed = learners.loc[learners["status"] != "ok", ["dataset", "learner", "status", "reason"]]
@@ -20,7 +18,7 @@ def left_out(learners: pd.DataFrame) -> pd.DataFrame:
 
 
 def processors(learners: pd.DataFrame) -> pd.DataFrame:
-    """A row per data set and processor. A data set with several has incomparable times."""
+    """Count the fits by data set and processor. A data set with several has incomparable times."""
     return learners.groupby(["dataset", "processor"], sort=False).size().reset_index(name="fits")
 
 
@@ -36,29 +34,29 @@ def summary_tables(
         summary.with_merits(unpooled[0], metric), summary.baselines(unpooled[1], metric), metric
     )
     singles, ensembles = summary.baselines(learners, metric), summary.with_merits(ensembles, metric)
-    as_in_paper, paper_singles = metric, singles  # its claims and its regularity are of accuracy
+    paper_metric, paper_singles = metric, singles  # its claims and its regularity are of accuracy
     if not METRICS[metric].counts_hits:
-        as_in_paper, paper_singles = "accuracy", summary.baselines(unpooled[1], "accuracy")
+        paper_metric, paper_singles = "accuracy", summary.baselines(unpooled[1], "accuracy")
     ranks, nemenyi = friedman_nemenyi(ensembles, metric)
-    everyone = standings.with_single(ensembles, singles, metric)
-    scores = summary.by_dataset(everyone, "method", metric)
+    all_methods = standings.with_single(ensembles, singles, metric)
+    scores = summary.by_dataset(all_methods, "method", metric)
     tests = standings.wilcoxon_holm(scores)
-    methods = standings.methods_table(everyone, scores, tests, settings.equivalence)
+    methods = standings.methods_table(all_methods, scores, tests, settings.equivalence)
     by_fold = by_fold[by_fold[metric].notna().groupby(by_fold["dataset"]).transform("all")]
-    named = {"score": summary.score_column(metric)}
+    new_names = {"score": summary.score_column(metric)}
     return {
         "methods": methods,
         "scores": scores[methods["method"]].reset_index(),
         "wilcoxon": tests,
         "t_tests": standings.corrected_t_tests(by_fold, metric, settings.repeats),
-        "baselines": singles.drop(columns="cost").rename(columns=named),
+        "baselines": singles.drop(columns="cost").rename(columns=new_names),
         "table3_accuracy": summary.accuracy_table(ensembles, singles, metric),
         "table4_time": summary.time_table(ensembles),
-        "trends": trends(ensembles, paper_singles, datasets, metric).rename(columns=named),
+        "trends": trends(ensembles, paper_singles, datasets, metric).rename(columns=new_names),
         "ranks": ranks,
         "nemenyi": nemenyi,
-        "comparison": comparison(ensembles, metric).rename(columns=named),
-        "selection_claims": claims_table(selection_claims(ensembles, paper_singles, as_in_paper)),
+        "comparison": comparison(ensembles, metric).rename(columns=new_names),
+        "selection_claims": claims_table(selection_claims(ensembles, paper_singles, paper_metric)),
         "left_out": left_out(learners),
         "processors": processors(learners),
     }
