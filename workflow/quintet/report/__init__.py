@@ -1,1 +1,1 @@
-"""Words, tables, figures and pages, from stored results."""
+"""Turn stored results into words, tables, figures and pages."""

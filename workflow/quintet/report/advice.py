@@ -1,4 +1,4 @@
-"""A data set's recommendation in plain sentences."""
+"""Put a data set's recommendation into plain sentences."""
 
 from collections import Counter
 from typing import Any
@@ -20,7 +20,7 @@ def seconds(value: float) -> str:
 
 
 def combiner_words(name: str) -> str:
-    """As it stands within a sentence."""
+    """Return a combiner's label as it is written within a sentence."""
     label = COMBINERS[name].label
     return label if label == name else label[0].lower() + label[1:]
 
@@ -38,8 +38,8 @@ def timed_members(settings: Settings) -> str:
     return "its slowest member" if settings.cost_members == "slowest" else "all its members"
 
 
-def _advice(row: Any, settings: Settings) -> str:
-    """What to use: the ensemble only if it scored better than one learner."""
+def _advice_text(row: Any, settings: Settings) -> str:
+    """Say what to use: the ensemble only if it scored better than one learner."""
     timed = not np.isnan(row.cost)
     alone = f"{row.single} alone"
     alone += f" ({seconds(row.single_cost)} to {timed_work(settings)})" if timed else ""
@@ -58,17 +58,17 @@ def _advice(row: Any, settings: Settings) -> str:
     return f"use {alone}.{saving} The ensemble would combine {combined}."
 
 
-def _estimate(row: Any) -> Estimate:
+def _row_estimate(row: Any) -> Estimate:
     return Estimate(value=row.value, low=row.low, high=row.high, commonest=row.commonest_value)
 
 
-def _scores(row: Any, settings: Settings) -> str:
-    metric, lone = METRICS[settings.metric], row.combiner == ALONE
+def _scores_text(row: Any, settings: Settings) -> str:
+    metric, is_single = METRICS[settings.metric], row.combiner == ALONE
     kind = "nested" if settings.validation == "nested" else "cross-validated"
-    value = verdict.with_interval(metric, _estimate(row))
+    value = verdict.with_interval(metric, _row_estimate(row))
     text = f"The {kind} estimate of the {metric.label} is {value}"
-    text += "" if lone else " for the ensemble"
-    text += "" if lone else f", {metric.shown(row.single_value)} for one learner"
+    text += "" if is_single else " for the ensemble"
+    text += "" if is_single else f", {metric.shown(row.single_value)} for one learner"
     if not np.isnan(row.commonest_value):
         text += f", and {metric.shown(row.commonest_value)}"
         text += f" for always answering '{row.commonest_class}'"
@@ -77,9 +77,9 @@ def _scores(row: Any, settings: Settings) -> str:
 
 def _caveats(row: Any, settings: Settings) -> list[str]:
     metric = METRICS[settings.metric]
-    never = row.never_predicted if isinstance(row.never_predicted, str) else ""
-    caveats = verdict.against_commonest(metric, _estimate(row))
-    caveats += verdict.never_answered(metric, never.split(";") if never else [])
+    never_predicted = row.never_predicted if isinstance(row.never_predicted, str) else ""
+    caveats = verdict.against_commonest(metric, _row_estimate(row))
+    caveats += verdict.never_answered(metric, never_predicted.split(";") if never_predicted else [])
     if not np.isnan(row.threshold):
         caveats.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
     if (
@@ -95,13 +95,13 @@ def _caveats(row: Any, settings: Settings) -> list[str]:
 
 
 def recommendation(row: Any, settings: Settings) -> str:
-    """`row` is one of `recommendations.csv`."""
+    """Put a row of `recommendations.csv` into words."""
     gain = Estimate(value=row.gain, low=row.gain_low, high=row.gain_high)
-    compared = [verdict.against_one_learner(METRICS[settings.metric], gain)] * (
+    comparison = [verdict.against_one_learner(METRICS[settings.metric], gain)] * (
         row.combiner != ALONE
     )
-    advice = f"{row.dataset}: {_advice(row, settings)}"
-    return " ".join([advice, _scores(row, settings), *_caveats(row, settings), *compared])
+    advice = f"{row.dataset}: {_advice_text(row, settings)}"
+    return " ".join([advice, _scores_text(row, settings), *_caveats(row, settings), *comparison])
 
 
 def recommendations_in_brief(table: pd.DataFrame) -> str:

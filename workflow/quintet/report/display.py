@@ -1,4 +1,4 @@
-"""Tables as the report shows them: rounded, labelled, and all text."""
+"""Format the study's tables as the report shows them: rounded, labelled, and all text."""
 
 from collections.abc import Mapping
 
@@ -19,18 +19,18 @@ def table(
     note: str = "",
     folded: bool = False,
 ) -> Table:
-    """`columns` gives the heading and format of each column to show; by default, all."""
+    """Format the `columns`, each with its heading and format, or by default all of them."""
     columns = columns or {
         c: (label(c), "{:.3g}" if frame[c].dtype == float else "{}") for c in frame
     }
     return formatted(title, frame, columns, note, folded)
 
 
-def _points(value: float) -> str:
+def _format_points(value: float) -> str:
     return f"{100 * value:+.2f}"
 
 
-def _spread(form: Format) -> dict[str, tuple[str, Format]]:
+def _statistic_columns(form: Format) -> dict[str, tuple[str, Format]]:
     return {"mean": ("Mean", form), "median": ("Median", form), "std": ("Std dev.", form)}
 
 
@@ -40,16 +40,17 @@ def accuracy(
     commonest: float | None = None,
     recommended: float | None = None,
 ) -> list[Table]:
-    """`commonest` is the mean merit of always answering the commonest class.
+    """Format Table 3, as a table for each combiner.
 
-    `recommended` has that of the procedure which picks the model.
+    `commonest` is the mean merit of always answering the commonest class, and `recommended` that of
+    the procedure which picks the model.
     """
     form = "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
-    columns = {"method": ("Method", label), **_spread(form)}
-    further = pd.DataFrame(
+    columns = {"method": ("Method", label), **_statistic_columns(form)}
+    reference_rows = pd.DataFrame(
         {"method": ["Recommended", "Commonest class"], "mean": [recommended, commonest]}
     ).dropna()
-    last = [further.astype({"mean": float})] if len(further) else []
+    last = [reference_rows.astype({"mean": float})] if len(reference_rows) else []
     return [
         table(COMBINERS[name].label, pd.concat([rows, *last]), columns)
         for name, rows in table3.groupby("combiner", sort=False)
@@ -57,30 +58,30 @@ def accuracy(
 
 
 def times(table4: pd.DataFrame) -> Table:
-    columns = {"selector": ("Method", label), **_spread("{:.3f}")}
+    columns = {"selector": ("Method", label), **_statistic_columns("{:.3f}")}
     return table("Slowest member, CPU seconds", table4, columns)
 
 
 def recommendations(frame: pd.DataFrame) -> Table:
-    shown = METRICS[frame["metric"].iloc[0]].shown
+    format_score = METRICS[frame["metric"].iloc[0]].shown
     columns: dict[str, tuple[str, Format]] = {
         "dataset": ("Data set", "{}"),
         "members": ("Members", advice.members),
         "cost": ("Cost", advice.seconds),
-        "value": ("Estimate", shown),
-        "low": ("From", shown),
-        "high": ("To", shown),
+        "value": ("Estimate", format_score),
+        "low": ("From", format_score),
+        "high": ("To", format_score),
         "single": ("Best single", "{}"),
         "single_cost": ("Cost", advice.seconds),
-        "single_value": ("Estimate", shown),
-        "commonest_value": ("Commonest class", shown),
+        "single_value": ("Estimate", format_score),
+        "commonest_value": ("Commonest class", format_score),
     }
     return table("Recommended ensembles", frame, columns, folded=len(frame) > 12)
 
 
 def comparison(frame: pd.DataFrame, metric: str = Settings.metric) -> Table:
     in_points = METRICS[metric].counts_hits
-    change: Format = _points if in_points else "{:+z.4f}"
+    change: Format = _format_points if in_points else "{:+z.4f}"
     columns: dict[str, tuple[str, Format]] = {
         "selector": ("Selector", label),
         "combiner": ("Combiner", "{}"),
@@ -140,20 +141,22 @@ def left_out(frame: pd.DataFrame) -> Table:
 
 def checkerboard(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
     def by_size(frame: pd.DataFrame) -> pd.DataFrame:
-        turned = frame.set_index("size").T.rename(index=label, columns=lambda size: f"T = {size}")
-        return turned.reset_index(names="Measure")
+        transposed = frame.set_index("size").T.rename(
+            index=label, columns=lambda size: f"T = {size}"
+        )
+        return transposed.reset_index(names="Measure")
 
     loadings = tables["checkerboard/table7_components"]
     wide = loadings.pivot_table("loading", "variable", ["sizes", "component"], sort=False)
     wide = wide.where(wide.abs() >= 0.5).rename(index=label)
     wide.columns = [f"{sizes}: {number}" for sizes, number in wide.columns]
-    turned = "Turned so that higher is more diverse: 1 - x for DF and DIF, -x for Q, rho and kappa."
+    note = "Turned so that higher is more diverse: 1 - x for DF and DIF, -x for Q, rho and kappa."
     return [
         table(
             "Table 5. Mean diversity",
             by_size(tables["checkerboard/table5_diversity"]),
             None,
-            turned,
+            note,
             True,
         ),
         table("Table 6. The proposed measures", by_size(tables["checkerboard/table6_proposed"])),
@@ -169,9 +172,12 @@ def checkerboard(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
 def drift(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
     columns: dict[str, tuple[str, Format]] = {"selector": ("Selector", label), "way": ("Way", "{}")}
     columns |= {"start": ("Window 0", "{:.1%}"), "level": ("Later", "{:.1%}")}
-    columns |= {"fall": ("Fall, points", _points), "shuffled_fall": ("Fall if shuffled", _points)}
+    columns |= {
+        "fall": ("Fall, points", _format_points),
+        "shuffled_fall": ("Fall if shuffled", _format_points),
+    }
     note = "A weak ensemble has less to lose, so read the later level beside the fall."
-    means = [
+    mean_tables = [
         table(f"Mean accuracy on the {kind} streams", rows, columns, note, folded=True)
         for kind, rows in tables["drift/summary"].groupby("kind", sort=False)
     ]
@@ -180,6 +186,6 @@ def drift(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
     note = "Of a fall of over five points, by a rise in disagreement of over five points."
     counts = {key: (heading, "{}") for key, heading in headings.items()}
     return [
-        *means,
+        *mean_tables,
         table("Would disagreement have warned?", tables["drift/warnings"], counts, note),
     ]

@@ -1,4 +1,4 @@
-"""What the names in a study's tables stand for."""
+"""Explain what the names in a study's tables stand for."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ _BASELINES = {
 }
 
 
-def _spelt_out(criterion: str) -> str:
+def _spell_out(criterion: str) -> str:
     terms = [
         f"{word} is {_TERMS[word]}" for word in re.findall(r"\w+", criterion) if word in _TERMS
     ]
@@ -34,7 +34,7 @@ def _spelt_out(criterion: str) -> str:
 
 
 def glossary(selectors: Iterable[str], baselines: bool = True) -> Table:
-    meanings = {SELECTORS[name].label: _spelt_out(SELECTORS[name].criterion) for name in selectors}
+    meanings = {SELECTORS[name].label: _spell_out(SELECTORS[name].criterion) for name in selectors}
     rows = pd.DataFrame(
         (meanings | (_BASELINES if baselines else {})).items(), columns=["name", "meaning"]
     )

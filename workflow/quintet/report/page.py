@@ -1,4 +1,4 @@
-"""`report.html`, one self-contained page, and the summary that a run prints."""
+"""Build `report.html`, one self-contained page, and the summary that a run prints."""
 
 import base64
 from collections.abc import Mapping
@@ -25,10 +25,11 @@ from quintet.report.tables import Table, page, paragraphs
 from quintet.settings import Settings
 from quintet.study.selection.trends import informative_axes
 
+# These limits were chosen by judgement, to keep the page and the summary short.
 _MOST_SPELT_OUT = 4  # recommendations given as sentences
 _MOST_FRONTS = 8
 _MOST_WARNINGS = 8  # before the rest are folded away
-_UNREAD = ("learners", "fronts")  # large, and summarised by other tables
+_UNREAD_TABLES = ("learners", "fronts")  # large, and summarised by other tables
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Section:
     side_by_side: bool = False
 
 
-def _figures(
+def _embed_figures(
     layout: Layout, captions: Mapping[str, str], folder: str = ""
 ) -> list[tuple[str, str]]:
     pictures = (Path(layout.file(f"figures/{folder}{name}.png")).read_bytes() for name in captions)
@@ -52,16 +53,18 @@ def _figures(
 
 def _informative_figures(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
     axes = informative_axes(tables["trends"])
-    bare = {name for name, (axis, _) in AXES.items() if axis not in axes}
+    uninformative = {name for name, (axis, _) in AXES.items() if axis not in axes}
     if tables["wilcoxon"].empty:
-        bare.add("critical_difference")
+        uninformative.add("critical_difference")
     if tables["methods"]["cost"].isna().any():
-        bare.add("error_against_cost")
-    return {name: text for name, text in outputs.SELECTION_FIGURES.items() if name not in bare}
+        uninformative.add("error_against_cost")
+    return {
+        name: text for name, text in outputs.SELECTION_FIGURES.items() if name not in uninformative
+    }
 
 
-def _recommended(tables: Mapping[str, pd.DataFrame], metric: str) -> tuple[float | None, str]:
-    """The mean merit of the way in which the model is picked, and what that way is."""
+def _recommended_merit(tables: Mapping[str, pd.DataFrame], metric: str) -> tuple[float | None, str]:
+    """Return the mean merit of the way in which the model is picked, and a sentence naming it."""
     if "recommendations" not in tables:
         return None, ""
     rows = tables["recommendations"]
@@ -70,12 +73,12 @@ def _recommended(tables: Mapping[str, pd.DataFrame], metric: str) -> tuple[float
     return METRICS[metric].sign * rows["value"].mean(), f" Recommended is {name}, in every table."
 
 
-def _selection(
+def _selection_sections(
     layout: Layout, tables: dict[str, pd.DataFrame], settings: Settings
 ) -> list[Section]:
     singles, metric = tables["baselines"], settings.metric
     bosc = singles.loc[singles["baseline"] == "bosc", "learner"]
-    about = (
+    introduction = (
         f"These are the paper's Tables 3 and 4. Each row is over all "
         f"{tables['table4_time']['cases'][0]:,} test folds. {words.caveat(tables, settings)} "
         + (
@@ -84,22 +87,26 @@ def _selection(
             else "No learner ran on every data set, so there is no BOSC."
         )
     )
-    commonest, (recommended, which) = (
-        words.commonest_merit(tables, metric),
-        _recommended(tables, metric),
-    )
-    main = display.accuracy(tables["table3_accuracy"], metric, commonest, recommended)
+    commonest = words.commonest_merit(tables, metric)
+    recommended, recommended_note = _recommended_merit(tables, metric)
+    main_tables = display.accuracy(tables["table3_accuracy"], metric, commonest, recommended)
     if tables["table4_time"]["mean"].notna().any():
-        main.append(display.times(tables["table4_time"]))
-    recommending = [str(settings.model_selector)] * bool(
+        main_tables.append(display.times(tables["table4_time"]))
+    model_selectors = [str(settings.model_selector)] * bool(
         settings.recommend and settings.model_selector
     )
-    names = glossary(dict.fromkeys([*settings.selectors, *recommending]))
-    compared = (
+    glossary_table = glossary(dict.fromkeys([*settings.selectors, *model_selectors]))
+    comparison_tables = (
         [display.comparison(tables["comparison"], metric)] if len(tables["comparison"]) else []
     )
     sections = [
-        Section("Scores and times", about + which, [], [*main, names], side_by_side=True),
+        Section(
+            "Scores and times",
+            introduction + recommended_note,
+            [],
+            [*main_tables, glossary_table],
+            side_by_side=True,
+        ),
         Section(
             "All methods together",
             "Each selector under each combiner, with the data set as the unit.",
@@ -108,7 +115,9 @@ def _selection(
                 *standings.scores_tables(tables["scores"], metric),
             ],
         ),
-        Section("Figures", "", _figures(layout, _informative_figures(tables)), compared),
+        Section(
+            "Figures", "", _embed_figures(layout, _informative_figures(tables)), comparison_tables
+        ),
     ]
     if settings.recommend:
         advice = tables["recommendations"]
@@ -118,43 +127,48 @@ def _selection(
             Section(
                 "What cost buys",
                 text,
-                _figures(layout, fronts, "fronts/"),
+                _embed_figures(layout, fronts, "fronts/"),
                 [display.recommendations(advice)],
             )
         )
     if swept := [f"sweep_{parameter}" for parameter in settings.sweep]:
-        numbers = [
+        sweep_tables = [
             display.table(name.replace("_", " of ", 1).capitalize(), tables[name], folded=True)
             for name in swept
         ]
         sections.append(
             Section(
-                "Sweeps", "", _figures(layout, dict.fromkeys(swept, outputs.SWEEP_CAPTION)), numbers
+                "Sweeps",
+                "",
+                _embed_figures(layout, dict.fromkeys(swept, outputs.SWEEP_CAPTION)),
+                sweep_tables,
             )
         )
     return sections
 
 
-def _opening(tables: dict[str, pd.DataFrame], settings: Settings) -> dict[str, list[str]]:
-    advice, found = [], []
+def _opening_paragraphs(
+    tables: dict[str, pd.DataFrame], settings: Settings
+) -> dict[str, list[str]]:
+    advice, findings = [], []
     if "recommendations" in tables:
         rows = tables["recommendations"]
         advice = [recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()]
         advice = advice if len(rows) <= _MOST_SPELT_OUT else [recommendations_in_brief(rows)]
     if "selection" in settings.studies:
-        found += [*words.finding(tables, settings), *standings.finding(tables, settings)]
+        findings += [*words.finding(tables, settings), *standings.finding(tables, settings)]
     if "checkerboard" in settings.studies:
-        found.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
+        findings.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
     if "growth" in settings.studies:
-        found.append(words.growth_finding(tables["growth/gains"]))
+        findings.append(words.growth_finding(tables["growth/gains"]))
     if "drift" in settings.studies:
-        found += words.drift_finding(tables["drift/summary"], tables["drift/warnings"])
+        findings += words.drift_finding(tables["drift/summary"], tables["drift/warnings"])
     if (tables["claims"]["verdict"] != "undecided").any():
-        found.append(words.claims_in_brief(tables["claims"]))
-    return {"Recommendation": advice, "Finding": found}
+        findings.append(words.claims_in_brief(tables["claims"]))
+    return {"Recommendation": advice, "Finding": findings}
 
 
-def _summary(opening: dict[str, list[str]], warnings: list[str]) -> str:
+def _summary_text(opening: dict[str, list[str]], warnings: list[str]) -> str:
     lines = [line for lines in opening.values() for line in lines]
     lines += [f"Warning: {text}" for text in warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:
@@ -162,30 +176,32 @@ def _summary(opening: dict[str, list[str]], warnings: list[str]) -> str:
     return paragraphs(lines)
 
 
-def _claims(claims: pd.DataFrame) -> Section:
-    """Only those that the data could have decided."""
-    tested = claims[claims["low"].notna()]
+def _claims_section(claims: pd.DataFrame) -> Section:
+    """Build the section on the claims, with only those that the data could have decided."""
+    testable = claims[claims["low"].notna()]
     text = ""
-    if untested := len(claims) - len(tested):
+    if untested := len(claims) - len(testable):
         text = (
             f"{counted(untested, 'claim')} of the papers could not be tested here: each needs five "
             "or more data sets of its kind. tables/claims.csv has their figures."
         )
-    return Section("Claims", text, tables=[display.claims(tested)] if len(tested) else [])
+    return Section("Claims", text, tables=[display.claims(testable)] if len(testable) else [])
 
 
-def _sections(layout: Layout, tables: dict[str, pd.DataFrame], settings: Settings) -> list[Section]:
+def _all_sections(
+    layout: Layout, tables: dict[str, pd.DataFrame], settings: Settings
+) -> list[Section]:
     studies = settings.studies
-    sections = _selection(layout, tables, settings) if "selection" in studies else []
+    sections = _selection_sections(layout, tables, settings) if "selection" in studies else []
     if "checkerboard" in studies:
-        figures = _figures(layout, outputs.CHECKERBOARD_FIGURES, "checkerboard/")
+        figures = _embed_figures(layout, outputs.CHECKERBOARD_FIGURES, "checkerboard/")
         text = "The coverage paper, 6.1 to 6.4. R, CoP, SimBest and SimProm are our reading of it."
         sections.append(
             Section("The checkerboard study", text, figures, display.checkerboard(tables))
         )
     if "growth" in studies:
         gains = display.table("Means over the repeats", tables["growth/gains"], folded=True)
-        figures = _figures(layout, outputs.GROWTH_FIGURES, "growth/")
+        figures = _embed_figures(layout, outputs.GROWTH_FIGURES, "growth/")
         sections.append(
             Section("The growth study", "The coverage paper, section 6.5.", figures, [gains])
         )
@@ -195,20 +211,20 @@ def _sections(layout: Layout, tables: dict[str, pd.DataFrame], settings: Setting
             f"with {combiner_words(settings.combiners[0])}. A data set without a `time` column is "
             "taken in the order of its file."
         )
-        shown = [*display.drift(tables), glossary(settings.selectors, baselines=False)]
-        figures = _figures(layout, outputs.DRIFT_FIGURES, "drift/")
-        sections.append(Section("The drift study", text, figures, shown))
+        section_tables = [*display.drift(tables), glossary(settings.selectors, baselines=False)]
+        figures = _embed_figures(layout, outputs.DRIFT_FIGURES, "drift/")
+        sections.append(Section("The drift study", text, figures, section_tables))
     if len(tables["claims"]):
-        sections.append(_claims(tables["claims"]))
+        sections.append(_claims_section(tables["claims"]))
     if "datasets" in tables:
-        shown = [display.datasets(tables["datasets"])]
-        shown += [display.left_out(tables["left_out"])] if "left_out" in tables else []
-        sections.append(Section("The data, and what was left out", tables=shown))
+        section_tables = [display.datasets(tables["datasets"])]
+        section_tables += [display.left_out(tables["left_out"])] if "left_out" in tables else []
+        sections.append(Section("The data, and what was left out", tables=section_tables))
     return sections
 
 
 class Report:
-    """`html`, `summary` and `latex`, from the study's tables and figures at `paths`."""
+    """A study's `html`, `summary` and `latex`, built from its tables and figures at `paths`."""
 
     def __init__(self, settings: Settings, paths: list[str]) -> None:
         layout = Layout(settings.results)
@@ -217,10 +233,12 @@ class Report:
         )
         names = (str(file.with_suffix("")) for file in files)
         tables = {
-            name: csv_io.read_csv(layout.table(name)) for name in names if name not in _UNREAD
+            name: csv_io.read_csv(layout.table(name))
+            for name in names
+            if name not in _UNREAD_TABLES
         }
-        sections = _sections(layout, tables, settings)
-        opening, warnings = _opening(tables, settings), words.warnings(tables)
+        sections = _all_sections(layout, tables, settings)
+        opening, warnings = _opening_paragraphs(tables, settings), words.warnings(tables)
         self.html = page(
             "report",
             title="Quintet report",
@@ -232,5 +250,5 @@ class Report:
                 key: value for key, value in settings.as_config().items() if key != "results"
             },
         )
-        self.summary = _summary(opening, warnings)
+        self.summary = _summary_text(opening, warnings)
         self.latex = latex.document(table for section in sections for table in section.tables)

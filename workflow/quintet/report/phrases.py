@@ -1,4 +1,4 @@
-"""Wording that figures and reports share."""
+"""Provide the wording that figures and reports share."""
 
 from collections.abc import Mapping
 
@@ -15,21 +15,21 @@ def capitalised(text: str) -> str:
 
 
 def percent(share: float) -> str:
-    """In whole points, unless that would turn a few into none, or most into all."""
+    """Format a share in whole points, unless that would turn a few into none, or most into all."""
     if 0 < share <= 0.005:
         return "under 1%"
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def _on_disk(size: int) -> str:
+def _format_bytes(size: int) -> str:
     return f"{size / 1e3:.1f} kB" if size < 100_000 else f"{size / 1e6:,.2f} MB"
 
 
 def what_it_costs(card: Card) -> str:
-    """Of a saved model, from its card."""
+    """State a saved model's latency and its size on disk."""
     latency = card.latency
     assert latency
-    sizes = (f"{name} has {_on_disk(file.bytes)}" for name, file in card.files.items())
+    sizes = (f"{name} has {_format_bytes(file.bytes)}" for name, file in card.files.items())
     return (
         f"Measured from raw columns to the answer, on one core: {latency.one_row_ms:,g} ms for "
         f"one row, and {latency.per_row_us:,g} µs a row in a batch of 1,000. On disk, "
@@ -45,8 +45,12 @@ def not_compiled(card: Card) -> list[str]:
 
 def not_loaded(reasons: Mapping[str, str]) -> list[str]:
     """Name the learners that could not be loaded, in one sentence for each cause."""
-    alike = {why: [name for name in reasons if reasons[name] == why] for why in reasons.values()}
-    return [f"{listed(names)} could not run, as {why}." for why, names in alike.items()]
+    names_by_reason = {
+        reason: [name for name in reasons if reasons[name] == reason] for reason in reasons.values()
+    }
+    return [
+        f"{listed(names)} could not run, as {reason}." for reason, names in names_by_reason.items()
+    ]
 
 
 def rows_held(card: Card) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a report says of all methods together: whether the gaps are real, and the tables."""
+"""Report on all methods together: whether the gaps between them are real, and their tables."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,11 +13,11 @@ from quintet.report.tables import Columns, Table, formatted
 from quintet.settings import Settings
 from quintet.study.selection.standings import SINGLE
 
-_LEVEL, _SURE = 0.05, 0.95
-_METHODS_ACROSS = 7
+_ALPHA, _CONFIDENCE = 0.05, 0.95  # the conventional levels
+_METHODS_ACROSS = 7  # chosen by judgement, to fit the width of a page
 
 
-def _gap(best: pd.Series, other: pd.Series, settings: Settings) -> str:
+def _format_gap(best: pd.Series, other: pd.Series, settings: Settings) -> str:
     metric = METRICS[settings.metric]
     return (
         metric.shown_change(best["score"] - other["score"]).removeprefix("+")
@@ -25,13 +25,15 @@ def _gap(best: pd.Series, other: pd.Series, settings: Settings) -> str:
     )
 
 
-def _on_each_dataset(tests: pd.DataFrame) -> list[str]:
-    """With too few data sets to test across them."""
-    own = tests[tests["method"] == SINGLE]
-    if own.empty:
+def _per_dataset_finding(tests: pd.DataFrame) -> list[str]:
+    """Say where the best method beats one learner, for too few data sets to test across them."""
+    single_tests = tests[tests["method"] == SINGLE]
+    if single_tests.empty:
         return []
-    clear = own.loc[own["p"] * tests.groupby("dataset").size().max() < _LEVEL, "dataset"]
-    where = f"only on {', '.join(clear)}" if len(clear) else "on no data set"
+    significant = single_tests.loc[
+        single_tests["p"] * tests.groupby("dataset").size().max() < _ALPHA, "dataset"
+    ]
+    where = f"only on {', '.join(significant)}" if len(significant) else "on no data set"
     return [
         f"The best method beats the one learner by more than chance {where}, by the corrected "
         "t-test with Bonferroni's allowance for picking the best."
@@ -41,23 +43,23 @@ def _on_each_dataset(tests: pd.DataFrame) -> list[str]:
 def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]:
     methods = tables["methods"].set_index("method")
     if methods["p_holm"].isna().all():
-        return _on_each_dataset(tables["t_tests"])
+        return _per_dataset_finding(tables["t_tests"])
     best, single, metric = methods.iloc[0], methods.loc[SINGLE], METRICS[settings.metric]
     lines = [
         f"Of all {len(methods)} methods, the best mean {metric.label} is that of "
         f"{label(best.name)}: {metric.shown(metric.sign * best['score'])}. "
         "Wilcoxon's test with Holm's "
-        f"correction finds {(methods['p_holm'] < _LEVEL).sum()} of the others to differ from it."
+        f"correction finds {(methods['p_holm'] < _ALPHA).sum()} of the others to differ from it."
     ]
     if best.name != SINGLE:
-        real = "is real" if single["p_holm"] < _LEVEL else "may be chance"
+        real = "is real" if single["p_holm"] < _ALPHA else "may be chance"
         lines[0] += (
-            f" Its lead of {_gap(best, single, settings)} over the one learner that was best on "
-            f"validation {real} (p = {single['p_holm']:.2g})."
+            f" Its lead of {_format_gap(best, single, settings)} over the one learner that was "
+            f"best on validation {real} (p = {single['p_holm']:.2g})."
         )
-    if len(tables["wilcoxon"]) * 2.0 ** (1 - best["datasets"]) >= _LEVEL:  # the least possible p
+    if len(tables["wilcoxon"]) * 2.0 ** (1 - best["datasets"]) >= _ALPHA:  # the least possible p
         lines[0] += " So few data sets could show no gap among so many methods."
-    as_good = methods[(methods["p_worse"] < 1 - _SURE) & (methods["cost"] < best["cost"])]
+    as_good = methods[(methods["p_worse"] < 1 - _CONFIDENCE) & (methods["cost"] < best["cost"])]
     if len(as_good):
         cheapest = as_good.loc[as_good["cost"].idxmin()]
         lines.append(
@@ -69,12 +71,15 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
     return lines
 
 
-def _form(metric: str) -> str:
+def _score_format(metric: str) -> str:
     return "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
 
 
 def methods_table(methods: pd.DataFrame, settings: Settings) -> Table:
-    columns: Columns = {"method": ("Method", label), "score": ("Mean", _form(settings.metric))}
+    columns: Columns = {
+        "method": ("Method", label),
+        "score": ("Mean", _score_format(settings.metric)),
+    }
     columns |= {"mean_rank": ("Rank", "{:.1f}"), "cost": ("Cost, s", "{:.3g}")}
     columns |= {"size": ("Members", "{:.1f}"), "select_seconds": ("Selecting, s", "{:.2g}")}
     note = "Costs are geometric means over the data sets, and the time of selecting is a median."
@@ -91,15 +96,17 @@ def methods_table(methods: pd.DataFrame, settings: Settings) -> Table:
 
 
 def scores_tables(scores: pd.DataFrame, metric: str) -> list[Table]:
-    """A row per data set and a column per method, in parts that fit a page."""
+    """Format a row per data set and a column per method, in parts that fit a page."""
     names, tables = list(scores.columns[1:]), []
     best = scores[names].round(12).eq(scores[names].round(12).max(axis=1), axis=0)
     for start in range(0, len(names), _METHODS_ACROSS):
-        own = names[start : start + _METHODS_ACROSS]
+        page_names = names[start : start + _METHODS_ACROSS]
         columns: Columns = {"dataset": ("Data set", "{}")}
-        columns |= {name: (label(name), _form(metric)) for name in own}
-        title = f"Each data set under methods {start + 1} to {start + len(own)}"
+        columns |= {name: (label(name), _score_format(metric)) for name in page_names}
+        title = f"Each data set under methods {start + 1} to {start + len(page_names)}"
         note = f"The {METRICS[metric].merit_label}. The best of all methods is in bold."
-        bold = frozenset((row, column + 1) for row, column in np.argwhere(best[own]).tolist())
+        bold = frozenset(
+            (row, column + 1) for row, column in np.argwhere(best[page_names]).tolist()
+        )
         tables.append(replace(formatted(title, scores, columns, note, folded=True), bold=bold))
     return tables

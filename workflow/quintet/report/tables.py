@@ -1,4 +1,4 @@
-"""What all pages share: tables of text, templates, and paragraphs for a terminal."""
+"""Provide what all pages share: tables of text, templates, and paragraphs for a terminal."""
 
 import re
 import textwrap
@@ -16,7 +16,7 @@ from quintet.home import HOME
 
 Format = str | Callable[[Any], str]
 Columns = dict[str, tuple[str, Format]]  # by key, the heading and the format
-_MOST_ROWS = 400
+_MOST_ROWS = 400  # chosen by judgement, to keep a page small
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def formatted(
     folded: bool = False,
     stressed: Any = (),
 ) -> Table:
-    """`stressed` says of each row whether it is to stand out."""
+    """Turn a frame into a table of text. `stressed` says of each row whether it is to stand out."""
     if len(frame) > _MOST_ROWS:
         note += f" The first {_MOST_ROWS} of {len(frame):,} rows; the stored files have the rest."
     cells = [
@@ -62,8 +62,8 @@ def formatted(
     return Table(title, header, rows, numeric, note.strip(), folded, tuple(marked))
 
 
-def _with_code(text: str) -> Markup:
-    """A sentence marks a setting or a command with backticks."""
+def _mark_up_code(text: str) -> Markup:
+    """Escape a sentence, and set as code the settings and commands that it has in backticks."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
@@ -71,20 +71,20 @@ def _with_code(text: str) -> Markup:
 def _templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(HOME / "workflow" / "report")
     templates = jinja2.Environment(loader=loader, autoescape=True)
-    templates.filters["prose"] = _with_code
+    templates.filters["prose"] = _mark_up_code
     return templates
 
 
 def page(template: str, **content: Any) -> str:
-    """All text is escaped. The table of contents is made from the headings."""
+    """Render a template with all text escaped, and make a table of contents from its headings."""
     html = _templates().get_template(f"{template}.html.j2").render(content)
     links: list[str] = []
 
-    def anchored(heading: re.Match[str]) -> str:
+    def add_anchor(heading: re.Match[str]) -> str:
         links.append(f'<a href="#part-{len(links) + 1}">{heading[1]}</a>')
         return f'<h2 id="part-{len(links)}">{heading[1]}</h2>'
 
-    html = re.sub("<h2>(.*?)</h2>", anchored, html)
+    html = re.sub("<h2>(.*?)</h2>", add_anchor, html)
     return html.replace("<nav></nav>", f'<nav aria-label="Contents">{" ".join(links)}</nav>')
 
 

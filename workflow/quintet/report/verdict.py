@@ -1,4 +1,4 @@
-"""How good an ensemble is, in the sentences that a study's report and a model's page share."""
+"""Say how good an ensemble is, in the sentences that a study's report and a model's page share."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from quintet.errors import listed
 from quintet.model.card import Estimate
 
 
-def with_interval(metric: Metric, own: Estimate) -> str:
-    if pd.isna(own.low):
-        return metric.shown(own.value)
-    low, high = metric.shown(own.low), metric.shown(own.high)
-    return f"{metric.shown(own.value)} (95% interval {low} to {high})"
+def with_interval(metric: Metric, estimate: Estimate) -> str:
+    if pd.isna(estimate.low):
+        return metric.shown(estimate.value)
+    low, high = metric.shown(estimate.low), metric.shown(estimate.high)
+    return f"{metric.shown(estimate.value)} (95% interval {low} to {high})"
 
 
 def against_one_learner(metric: Metric, gain: Estimate) -> str:
@@ -33,21 +33,21 @@ def against_one_learner(metric: Metric, gain: Estimate) -> str:
     )
 
 
-def against_commonest(metric: Metric, own: Estimate) -> list[str]:
-    """A sentence, unless the whole interval is better than the commonest class."""
-    if pd.isna(own.value):
+def against_commonest(metric: Metric, estimate: Estimate) -> list[str]:
+    """Warn in a sentence, unless the whole interval is better than the commonest class."""
+    if pd.isna(estimate.value):
         return [f"Its {metric.label} is unknown, since the tested rows lack a class."]
-    worst = own.low if metric.higher_is_better else own.high
-    if metric.sign * (own.value - own.commonest) < 1e-9:
-        how = "no"
-    elif not pd.isna(worst) and metric.sign * (worst - own.commonest) <= 0:
-        how = "not clearly"
+    worst = estimate.low if metric.higher_is_better else estimate.high
+    if metric.sign * (estimate.value - estimate.commonest) < 1e-9:
+        degree = "no"
+    elif not pd.isna(worst) and metric.sign * (worst - estimate.commonest) <= 0:
+        degree = "not clearly"
     else:
         return []
-    return [f"Its {metric.label} is {how} better than the commonest class's."]
+    return [f"Its {metric.label} is {degree} better than the commonest class's."]
 
 
 def never_answered(metric: Metric, classes: Sequence[str]) -> list[str]:
-    """A metric that averages over the rows lets a rare class go."""
+    """Name the classes never answered. A metric that averages over rows lets a rare class go."""
     fix = " If rare classes matter, set `metric` to balanced_accuracy or f1." * metric.averages_rows
     return [f"It never answered {listed(classes)}.{fix}"] if classes else []

@@ -1,4 +1,4 @@
-"""A study's results in plain sentences."""
+"""Put a study's results into plain sentences."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,13 +28,13 @@ CAVEATS = {
 
 
 def caveat(tables: Mapping[str, pd.DataFrame], settings: Settings) -> str:
-    """What the scores are, and what they assume."""
-    metric, how = METRICS[settings.metric], tables["datasets"]["read_as"].dropna()
+    """Say what the scores are, and what they assume."""
+    metric, read_as = METRICS[settings.metric], tables["datasets"]["read_as"].dropna()
     text = f"Scores are the {metric.merit_label}. {CAVEATS[settings.validation]}"
     if "pooled" in tables.get("ensembles", ()):
         text += " Where test predictions are pooled, each fold counts with the pooled score."
-    if at_random := (~how.str.contains("split by the ")).sum():
-        where = "" if at_random == len(how) else f" in {counted(at_random, 'data set')}"
+    if at_random := (~read_as.str.contains("split by the ")).sum():
+        where = "" if at_random == len(read_as) else f" in {counted(at_random, 'data set')}"
         text += (
             f" Rows were split at random{where}, which flatters the scores if rows belong together "
             "or follow in time; see `group` and `time`."
@@ -43,43 +43,47 @@ def caveat(tables: Mapping[str, pd.DataFrame], settings: Settings) -> str:
 
 
 def commonest_merit(tables: Mapping[str, pd.DataFrame], metric: str) -> float | None:
-    """The mean over data sets, negated for a loss."""
+    """Average the commonest class's score over the data sets, negated for a loss."""
     if "commonest" not in tables:
         return None
     return float(METRICS[metric].sign * tables["commonest"]["value"].mean())
 
 
 def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]:
-    """Costs are those of `ensembles`, if that table is given, and else the times of Table 4."""
+    """Say which selector was best, and which was cheapest.
+
+    Costs are those of `ensembles`, if that table is given, and else the times of Table 4.
+    """
     rows, lead = headline(tables["table3_accuracy"], "method", settings.metric)
-    metric, merit = METRICS[settings.metric], rows.set_index("method")["mean"]
+    metric, all_merits = METRICS[settings.metric], rows.set_index("method")["mean"]
     if "ensembles" in tables:
-        spent = headline(tables["ensembles"], "selector", settings.metric)[0]
-        cost = spent.groupby("selector")["cost"].mean()
+        ensembles = headline(tables["ensembles"], "selector", settings.metric)[0]
+        cost = ensembles.groupby("selector")["cost"].mean()
     else:
         cost = tables["table4_time"].set_index("selector")["mean"]
         settings = replace(settings, cost_time="both", cost_members="slowest")
-    chosen, count = merit[merit.index.isin(cost.index)], tables["baselines"]["dataset"].nunique()
-    best, cheapest = chosen.idxmax(), cost.idxmin() if cost.notna().any() else None
+    merits = all_merits[all_merits.index.isin(cost.index)]
+    count = tables["baselines"]["dataset"].nunique()
+    best, cheapest = merits.idxmax(), cost.idxmin() if cost.notna().any() else None
     combiner = combiner_words(lead)
-    for name, own in OWN_COMBINER.items():
-        if name in chosen and own != lead and own in set(rows["combiner"]):
-            combiner += f" ({combiner_words(own)} for {SELECTORS[name].label})"
+    for name, preferred in OWN_COMBINER.items():
+        if name in merits and preferred != lead and preferred in set(rows["combiner"]):
+            combiner += f" ({combiner_words(preferred)} for {SELECTORS[name].label})"
 
-    def shown(value: float) -> str:
+    def format_merit(value: float) -> str:
         return metric.shown(metric.sign * value)
 
     commonest = commonest_merit(tables, settings.metric)
     learners = f"{settings.size} learners" if SELECTORS[best].sized else "learners"
     lines = [
         f"Over {counted(count, 'data set')}, with {combiner}, the best way to choose "
-        f"{learners} was {SELECTORS[best].label}: {shown(chosen[best])} mean "
+        f"{learners} was {SELECTORS[best].label}: {format_merit(merits[best])} mean "
         f"{metric.label}. The one learner that was best on validation reached "
-        f"{shown(merit['best_on_validation'])}"
-        + ("." if commonest is None else f", and the commonest class {shown(commonest)}.")
+        f"{format_merit(all_merits['best_on_validation'])}"
+        + ("." if commonest is None else f", and the commonest class {format_merit(commonest)}.")
     ]
     if cheapest not in (None, best) and 0 < cost[cheapest] < cost[best]:
-        lost = metric.shown_change(chosen[best] - chosen[cheapest]).removeprefix("+")
+        lost = metric.shown_change(merits[best] - merits[cheapest]).removeprefix("+")
         lines.append(
             f"The cheapest was {SELECTORS[str(cheapest)].label}: {timed_members(settings)} took "
             f"{seconds(cost[cheapest])} to {timed_work(settings)} against {seconds(cost[best])}, "
@@ -91,10 +95,10 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
             "Times are the learners' own, for a fold's rows at once. They leave out reading the "
             "columns and combining the votes; a saved model's card has its whole measured time."
         )
-    for name, own in OWN_COMBINER.items():
-        if name in chosen and own not in settings.combiners:
+    for name, preferred in OWN_COMBINER.items():
+        if name in merits and preferred not in settings.combiners:
             lines.append(
-                f"{SELECTORS[name].label} chooses for {own}, which was not run, so "
+                f"{SELECTORS[name].label} chooses for {preferred}, which was not run, so "
                 "it is understated."
             )
     if count < 5:
@@ -125,36 +129,36 @@ def growth_finding(gains: pd.DataFrame) -> str:
     return f"Over {over}, the points of accuracy gained over random choice were {listed}."
 
 
-def _change(fall: float) -> str:
+def _describe_fall(fall: float) -> str:
     return f"a {'rise' if fall < 0 else 'fall'} of {100 * abs(fall):.1f} points"
 
 
-def drift_finding(summary: pd.DataFrame, warned: pd.DataFrame) -> list[str]:
+def drift_finding(summary: pd.DataFrame, warning_counts: pd.DataFrame) -> list[str]:
     lines = []
     for kind, rows in summary[summary["way"] == "frozen"].groupby("kind", sort=False):
         best, steadiest = rows.loc[rows["level"].idxmax()], rows.loc[rows["fall"].idxmin()]
         lines.append(
             f"On the {kind} streams, the frozen ensemble of {SELECTORS[best.selector].label} "
-            f"stayed highest, at {best.level:.1%}, after {_change(best.fall)}."
+            f"stayed highest, at {best.level:.1%}, after {_describe_fall(best.fall)}."
         )
         if steadiest.selector != best.selector:
             lines[-1] += (
                 f" That of {SELECTORS[steadiest.selector].label} held up best, with "
-                f"{_change(steadiest.fall)} to {steadiest.level:.1%}."
+                f"{_describe_fall(steadiest.fall)} to {steadiest.level:.1%}."
             )
-    if len(warned) and (total := warned.sum(numeric_only=True)).fell:
+    if len(warning_counts) and (total := warning_counts.sum(numeric_only=True)).fell:
         lines.append(
             f"Rising disagreement warned in {total.fell_and_warned} of the "
             f"{counted(total.fell, 'window')} in which accuracy fell, and in "
             f"{total.held_and_warned} of the {counted(total.held, 'other')}."
         )
-    elif len(warned):
+    elif len(warning_counts):
         lines.append("Accuracy never fell far enough to test whether disagreement warns of it.")
     return lines
 
 
 def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """What is missing or doubtful, most serious first."""
+    """List what is missing or doubtful, the most serious first."""
     lines = []
     if "left_out" in tables:
         unloaded = tables["left_out"][tables["left_out"]["status"] == UNAVAILABLE]
@@ -168,12 +172,12 @@ def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
             for row in tables[key].itertuples()
         ]
     if "processors" in tables:
-        kinds = tables["processors"].groupby("dataset")["processor"].agg(list)
+        processors_by_dataset = tables["processors"].groupby("dataset")["processor"].agg(list)
         lines += [
-            f"{name} was timed on unlike processors ({'; '.join(used)}), "
+            f"{name} was timed on unlike processors ({'; '.join(processors)}), "
             "so its times are not comparable."
-            for name, used in kinds.items()
-            if len(used) > 1
+            for name, processors in processors_by_dataset.items()
+            if len(processors) > 1
         ]
     if "datasets" in tables:
         caveats = tables["datasets"].dropna(subset="warnings")

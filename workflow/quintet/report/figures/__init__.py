@@ -1,1 +1,1 @@
-"""From tables to figures."""
+"""Draw figures from the studies' tables."""

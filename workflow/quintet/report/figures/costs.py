@@ -1,4 +1,4 @@
-"""The figure of a cost front."""
+"""Draw a data set's front of score against cost."""
 
 import pandas as pd
 from matplotlib.figure import Figure

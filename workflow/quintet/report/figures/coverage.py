@@ -1,4 +1,4 @@
-"""The coverage paper's Figures 7 and 9 to 23, in which higher is always more diverse."""
+"""Draw the coverage paper's Figures 7 and 9 to 23, in which higher is always more diverse."""
 
 from typing import Any
 
@@ -13,11 +13,11 @@ from quintet.report.figures import style
 from quintet.study.coverage.checkerboard import column
 from quintet.study.coverage.statistics import LITERATURE, PROPOSED, RANGES, oriented, within
 
-_SIZE, _ACCURACY = "Ensemble size T", "Ensemble accuracy (%)"
-_SIGNIFICANT = 0.05
+_SIZE_LABEL, _ACCURACY_LABEL = "Ensemble size T", "Ensemble accuracy (%)"
+_SIGNIFICANCE = 0.05  # the conventional level
 
 
-def _name(variable: str) -> str:
+def _variable_label(variable: str) -> str:
     return "SA (accuracy)" if variable == "accuracy" else style.label(variable)
 
 
@@ -36,7 +36,7 @@ def board(points: pd.DataFrame | None) -> Figure:
     return figure
 
 
-def _lines(axes: Any, by_size: pd.DataFrame, names: dict[str, str]) -> None:
+def _plot_lines(axes: Any, by_size: pd.DataFrame, names: dict[str, str]) -> None:
     for i, (key, text) in enumerate(names.items()):
         axes.plot(by_size.index, by_size[key], label=text, markerfacecolor="none", **style.nth(i))
     style.log_scale(axes, "x")
@@ -44,10 +44,10 @@ def _lines(axes: Any, by_size: pd.DataFrame, names: dict[str, str]) -> None:
 
 def against_size(by_size: pd.DataFrame, names: dict[str, str], y_label: str) -> Figure:
     figure, (axes,) = style.canvas(1, 1, 3.0)
-    _lines(axes, by_size, names)
+    _plot_lines(axes, by_size, names)
     axes.set_xticks(by_size.index)
     axes.minorticks_off()
-    axes.set(xlabel=_SIZE, ylabel=y_label)
+    axes.set(xlabel=_SIZE_LABEL, ylabel=y_label)
     style.top_legend(figure, axes)
     return figure
 
@@ -55,17 +55,17 @@ def against_size(by_size: pd.DataFrame, names: dict[str, str], y_label: str) -> 
 def row_sets(table5: pd.DataFrame) -> Figure:
     figure, panels = style.canvas(3, 4, 5.2)
     for axes, name in zip(panels, LITERATURE, strict=False):
-        _lines(axes, table5, {column(name, rows): rows.upper() for rows in ROW_SETS})
-        axes.set_title(_name(name))
+        _plot_lines(axes, table5, {column(name, rows): rows.upper() for rows in ROW_SETS})
+        axes.set_title(_variable_label(name))
     panels[-1].remove()
-    figure.supxlabel(_SIZE, fontsize=8.5)
+    figure.supxlabel(_SIZE_LABEL, fontsize=8.5)
     figure.supylabel("Mean diversity", fontsize=8.5)
     style.top_legend(figure, panels[0])
     return figure
 
 
 def clouds(scores: pd.DataFrame, panels: list[tuple[str, list[int]]]) -> Figure:
-    """Accuracy against a measure, a point per ensemble. A panel is a measure and some sizes."""
+    """Plot accuracy against a measure, a point per ensemble. A panel is a measure and its sizes."""
     figure, all_axes = style.canvas(1, len(panels), 3.0, sharey=True)
     for axes, (key, sizes) in zip(all_axes, panels, strict=True):
         for i, size in enumerate(sizes):
@@ -78,21 +78,21 @@ def clouds(scores: pd.DataFrame, panels: list[tuple[str, list[int]]]) -> Figure:
                 label=f"T = {size} (n = {len(rows):,})",
                 **look,
             )
-        axes.set_xlabel("1 - " * key.startswith("df") + _name(key))
+        axes.set_xlabel("1 - " * key.startswith("df") + _variable_label(key))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), markerscale=2, ncols=3 // len(panels))
-    all_axes[0].set_ylabel(_ACCURACY)
+    all_axes[0].set_ylabel(_ACCURACY_LABEL)
     return figure
 
 
-def best_row_set(r: pd.DataFrame) -> Figure:
-    """How often each row set gives the strongest correlation. Sizes with a tie are not counted."""
+def best_row_set(correlations: pd.DataFrame) -> Figure:
+    """Plot how often each row set gives the strongest correlation. Ties do not count."""
     figure, (axes,) = style.canvas(1, 1, 2.7)
     for i, (kind, pairwise) in enumerate(
         (("Pairwise measures", True), ("Non-pairwise measures", False))
     ):
         wins = np.zeros(len(ROW_SETS), int)
         for name in (n for n in LITERATURE if MEASURES[n].pairwise == pairwise):
-            strength = r[[column(name, rows) for rows in ROW_SETS]].abs().round(9)
+            strength = correlations[[column(name, rows) for rows in ROW_SETS]].abs().round(9)
             best = strength.eq(strength.max(axis=1), axis=0)
             wins += best[best.sum(axis=1) == 1].sum().to_numpy()
         bars = axes.bar(
@@ -112,7 +112,7 @@ def dendrogram(rows: pd.DataFrame, sizes: str) -> Figure:
     tree = hierarchy.linkage(rows.to_numpy().T, "average", "correlation").clip(min=0)
     hierarchy.set_link_color_palette(style.COLOURS[:6])
     cut = tree[-min(3, len(tree)), 2]  # four groups, as in the paper
-    labels = [_name(key) for key in rows]
+    labels = [_variable_label(key) for key in rows]
     hierarchy.dendrogram(
         tree,
         ax=axes,
@@ -123,7 +123,7 @@ def dendrogram(rows: pd.DataFrame, sizes: str) -> Figure:
         above_threshold_color="#888888",
     )
     for text in axes.get_xticklabels():
-        text.set_fontweight("bold" if text.get_text() == _name("accuracy") else "normal")
+        text.set_fontweight("bold" if text.get_text() == _variable_label("accuracy") else "normal")
     axes.grid(False)
     axes.set(ylabel="Average distance, 1 - r", title=f"{sizes} ({len(rows):,} ensembles)")
     return figure
@@ -132,26 +132,28 @@ def dendrogram(rows: pd.DataFrame, sizes: str) -> Figure:
 def matrix(pairs: pd.DataFrame) -> Figure:
     figure, (axes,) = style.canvas(1, 1, 6.4)
     names = pd.Index(dict.fromkeys([*pairs["a"], *pairs["b"]]))
-    shown = pairs[pairs["p"] < _SIGNIFICANT]
-    x, y = names.get_indexer(shown["b"]), names.get_indexer(shown["a"])
-    dots = axes.scatter(x, y, 75 * shown["r"].abs(), shown["r"], cmap="RdBu", vmin=-1, vmax=1)
-    labels = [_name(key) for key in names]
+    significant = pairs[pairs["p"] < _SIGNIFICANCE]
+    x, y = names.get_indexer(significant["b"]), names.get_indexer(significant["a"])
+    dots = axes.scatter(
+        x, y, 75 * significant["r"].abs(), significant["r"], cmap="RdBu", vmin=-1, vmax=1
+    )
+    labels = [_variable_label(key) for key in names]
     axes.set_xticks(range(len(names)), labels, rotation=90, fontsize=7)
     axes.set_yticks(range(len(names)), labels, fontsize=7)
     axes.xaxis.tick_top()
     axes.set(xlim=(0.3, len(names) - 0.3), ylim=(len(names) - 1.3, -0.7))
     axes.grid(False)
-    figure.colorbar(dots, shrink=0.5, label=f"Pearson's r (blank if p ≥ {_SIGNIFICANT})")
+    figure.colorbar(dots, shrink=0.5, label=f"Pearson's r (blank if p ≥ {_SIGNIFICANCE})")
     return figure
 
 
 def draw_checkerboard(
-    raw: pd.DataFrame, tables: dict[str, pd.DataFrame], points: pd.DataFrame | None
+    raw_scores: pd.DataFrame, tables: dict[str, pd.DataFrame], points: pd.DataFrame | None
 ) -> dict[str, Figure]:
-    scores, means = oriented(raw), 100 * tables["by_size"].set_index("size")
+    scores, means = oriented(raw_scores), 100 * tables["by_size"].set_index("size")
     r = tables["correlations"].pivot(index="size", columns="measure", values="r")
     sizes = list(r.index)
-    three = sorted({sizes[0], sizes[len(sizes) // 2], sizes[-1]})
+    three_sizes = sorted({sizes[0], sizes[len(sizes) // 2], sizes[-1]})
     shares = {"share_a": "A: all wrong", "share_b": "B: some right", "share_c": "C: all right"}
     leaders = [column(name, rows) for name in ("df", "difficulty") for rows in ROW_SETS]
     pearson = "Pearson's r with ensemble accuracy"
@@ -160,13 +162,13 @@ def draw_checkerboard(
         "fig07_board": board(points),
         "fig09_row_sets": row_sets(tables["table5_diversity"].set_index("size")),
         "fig10_shares": against_size(means, shares, "Examples (%)"),
-        "fig11_df": clouds(scores, [(column("df", rows), three) for rows in ROW_SETS]),
+        "fig11_df": clouds(scores, [(column("df", rows), three_sizes) for rows in ROW_SETS]),
         "fig12_r": clouds(scores, [("r_mr", sizes[:1]), ("r_mr", sizes[-1:])]),
-        "fig13_df_dif": against_size(r, {key: _name(key) for key in leaders}, pearson),
+        "fig13_df_dif": against_size(r, {key: _variable_label(key) for key in leaders}, pearson),
         "fig14_best_rows": best_row_set(r),
-        "fig15_cop": clouds(scores, [("cop", three)]),
+        "fig15_cop": clouds(scores, [("cop", three_sizes)]),
         "fig16_accuracy": against_size(means, accuracies, "Accuracy (%)"),
-        "fig17_proposed": against_size(r, {key: _name(key) for key in PROPOSED}, pearson),
+        "fig17_proposed": against_size(r, {key: _variable_label(key) for key in PROPOSED}, pearson),
         "fig21_matrix": matrix(tables["correlation_matrix"]),
     }
     for number, (text, bounds) in enumerate(RANGES.items(), 18):
@@ -183,7 +185,7 @@ def _gain_bars(gains: pd.DataFrame, value: str, x_label: str) -> Figure:
         rows = gains[gains["criterion"] == criterion]
         axes.barh(rows["dataset"], 100 * rows[value], 0.65, color=style.COLOURS[i])
         axes.axvline(0, color="black", linewidth=0.7)
-        axes.set_title(_name(criterion))
+        axes.set_title(_variable_label(criterion))
     panels[0].invert_yaxis()
     figure.supxlabel(x_label, fontsize=8.5)
     return figure

@@ -1,4 +1,4 @@
-"""The drift study's figures."""
+"""Draw the drift study's figures."""
 
 from math import ceil
 from typing import Any
@@ -9,18 +9,22 @@ from matplotlib.figure import Figure
 from quintet.report.figures import style
 from quintet.study.drift.tables import FALL, RISE
 
-_MOST_STREAMS, _ACROSS = 12, 4
-_PREFERRED = ("accuracy", "df", "cod", "random")
-_ACCURACY = "Accuracy (%)"
+_MOST_STREAMS, _PANELS_ACROSS = 12, 4  # chosen by judgement, to keep the panels legible
+_PREFERRED_SELECTORS = ("accuracy", "df", "cod", "random")
+_ACCURACY_LABEL = "Accuracy (%)"
 
 
-def _shown(windows: pd.DataFrame) -> list[str]:
-    """The papers' ends of the range, and any of the user's own."""
-    run = list(windows["selector"].unique())
-    return [name for name in run if name in _PREFERRED or "." in name or len(run) < 6] or run[:5]
+def _selectors_to_draw(windows: pd.DataFrame) -> list[str]:
+    """Pick the selectors to draw: the papers' ends of the range, and any of the user's own."""
+    selectors = list(windows["selector"].unique())
+    return [
+        name
+        for name in selectors
+        if name in _PREFERRED_SELECTORS or "." in name or len(selectors) < 6
+    ] or selectors[:5]
 
 
-def _over_time(axes: Any, rows: pd.DataFrame, selectors: list[str]) -> None:
+def _plot_over_time(axes: Any, rows: pd.DataFrame, selectors: list[str]) -> None:
     means = 100 * rows.groupby(["order", "selector", "window"])["accuracy"].mean()
     for name, look in style.looks(selectors).items():
         axes.plot(means["in time", name], **look)
@@ -32,16 +36,16 @@ def _over_time(axes: Any, rows: pd.DataFrame, selectors: list[str]) -> None:
 def by_stream(windows: pd.DataFrame) -> Figure:
     frozen = windows[windows["way"] == "frozen"]
     streams = list(frozen.groupby(["kind", "dataset"], sort=False))[:_MOST_STREAMS]
-    across = min(_ACROSS, len(streams))
+    across = min(_PANELS_ACROSS, len(streams))
     down = ceil(len(streams) / across)
     figure, panels = style.canvas(down, across, 0.9 + 1.6 * down)
     for axes, ((_, name), rows) in zip(panels, streams, strict=False):
-        _over_time(axes, rows, _shown(windows))
+        _plot_over_time(axes, rows, _selectors_to_draw(windows))
         axes.set_title(name[:24])
     for axes in panels[len(streams) :]:
         axes.set_visible(False)
     figure.supxlabel("Window", size=8.5)
-    figure.supylabel(_ACCURACY, size=8.5)
+    figure.supylabel(_ACCURACY_LABEL, size=8.5)
     style.top_legend(figure, panels[0])
     return figure
 
@@ -50,10 +54,10 @@ def by_way(windows: pd.DataFrame) -> Figure:
     cases, down = list(windows.groupby(["kind", "way"], sort=False)), windows["kind"].nunique()
     figure, panels = style.canvas(down, 3, 0.9 + 1.9 * down, sharey="row")
     for axes, ((kind, way), rows) in zip(panels, cases, strict=True):
-        _over_time(axes, rows, _shown(windows))
+        _plot_over_time(axes, rows, _selectors_to_draw(windows))
         axes.set_title(f"{kind.capitalize()}: {way}")
     figure.supxlabel("Window", size=8.5)
-    figure.supylabel(_ACCURACY, size=8.5)
+    figure.supylabel(_ACCURACY_LABEL, size=8.5)
     style.top_legend(figure, panels[0])
     return figure
 

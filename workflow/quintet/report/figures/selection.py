@@ -1,4 +1,4 @@
-"""The selection paper's Figures 1 to 5, and the trade-off at a glance."""
+"""Draw the selection paper's Figures 1 to 5, and the trade-off at a glance."""
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ NO_TIMES = "No costs were given."
 
 
 def trend(rows: pd.DataFrame, x_label: str, score: str, scale: int = 100) -> Figure:
-    """Accuracy above and time below, bin by bin."""
+    """Plot accuracy above and time below, bin by bin."""
     if rows.empty:
         return style.notice("This figure needs the selectors accuracy and df.")
     figure, (top, bottom) = style.canvas(2, 1, 4.6, sharex=True)
@@ -55,14 +55,14 @@ def trade_off(
     scale: int = 100,
     metric: str = "accuracy",
 ) -> Figure:
-    """Mean accuracy beside mean time, a row per selector."""
+    """Plot mean accuracy beside mean time, a row per selector."""
     rows, lead = headline(table3, "method", metric)
     rows = rows.set_index("method")
     accuracy = scale * rows["mean"].filter(list(table4["selector"])).sort_values()
     figure, (left, right) = style.canvas(1, 2, 1.1 + 0.2 * len(accuracy), sharey=True)
     names = [
-        style.label(name) + f" ({COMBINERS[own].label.lower()})" * (own != lead)
-        for name, own in rows["combiner"][accuracy.index].items()
+        style.label(name) + f" ({COMBINERS[combiner].label.lower()})" * (combiner != lead)
+        for name, combiner in rows["combiner"][accuracy.index].items()
     ]
     left.plot(accuracy, names, "o", color=style.COLOURS[0])
     for name, dashes in (("best_on_validation", "--"), ("aosc", ":")):

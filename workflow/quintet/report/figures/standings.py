@@ -1,4 +1,4 @@
-"""All methods in one picture: by rank, and by error against cost."""
+"""Draw all methods in one picture: by rank, and by error against cost."""
 
 import numpy as np
 import pandas as pd
@@ -7,21 +7,22 @@ from matplotlib.figure import Figure
 from quintet.ensemble.metrics import METRICS
 from quintet.report.figures import style
 
-_MOST_RANKED, _LEVEL = 24, 0.05
+_MOST_RANKED = 24  # chosen by judgement, to keep the names legible
+_SIGNIFICANCE = 0.05  # the conventional level
 
 
-def _runs(same: np.ndarray) -> list[tuple[int, int]]:
-    """The longest stretches of neighbours in which all pairs are the same."""
-    found: list[tuple[int, int]] = []
+def _tied_runs(same: np.ndarray) -> list[tuple[int, int]]:
+    """Find the longest stretches of neighbours in which no pair can be told apart."""
+    runs: list[tuple[int, int]] = []
     for first in range(len(same)):
         last = max(i for i in range(first, len(same)) if same[first : i + 1, first : i + 1].all())
-        if last > max(first, found[-1][1] if found else 0):
-            found.append((first, last))
-    return found
+        if last > max(first, runs[-1][1] if runs else 0):
+            runs.append((first, last))
+    return runs
 
 
 def critical_difference(methods: pd.DataFrame, tests: pd.DataFrame) -> Figure:
-    """A row for each method, which keeps many names readable. The bars stand beside them."""
+    """Plot mean ranks in a row per method, which keeps many names readable, with bars beside."""
     if tests.empty:
         return style.notice("Ranking needs five data sets.")
     shown = methods.sort_values("mean_rank", kind="stable")
@@ -29,7 +30,8 @@ def critical_difference(methods: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     p = tests.pivot(index="a", columns="b", values="p_holm").reindex(
         shown["method"], columns=shown["method"]
     )
-    runs, places = _runs(~(np.fmin(p.to_numpy(), p.to_numpy().T) < _LEVEL)), np.arange(len(shown))
+    runs = _tied_runs(~(np.fmin(p.to_numpy(), p.to_numpy().T) < _SIGNIFICANCE))
+    places = np.arange(len(shown))
     widths = {"width_ratios": [5, 0.5 + 0.2 * len(runs)]}
     figure, (ranks, bars) = style.canvas(
         1, 2, 0.9 + 0.19 * len(shown), sharey=True, gridspec_kw=widths

@@ -1,4 +1,4 @@
-"""One look for every figure: print sizes, the Okabe-Ito colours, and a marker per method."""
+"""Give every figure one look: print sizes, the Okabe-Ito colours, and a marker per method."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -16,7 +16,15 @@ WIDTH = 7.0  # inches: a full text width
 COLOURS = ["#0072B2", "#E69F00", "#CC79A7", "#009E73", "#D55E00", "#56B4E9", "#000000", "#888888"]
 COLOURS += ["#882255"]  # the paper has nine selectors, and Okabe-Ito only eight colours
 MARKERS = "osD^vPX*<>"
-_FIXED = {"accuracy": 0, "df": 1, "cod": 2, "sorted": 3, "comp_df": 4, "comp_cod": 5, "random": 7}
+_FIXED_STYLES = {
+    "accuracy": 0,
+    "df": 1,
+    "cod": 2,
+    "sorted": 3,
+    "comp_df": 4,
+    "comp_cod": 5,
+    "random": 7,
+}
 _LABELS = {name: s.label for name, s in SELECTORS.items()} | BASELINES | {"best": "Best Ensemble"}
 
 mpl.rcParams.update(
@@ -39,7 +47,7 @@ mpl.rcParams.update(
 
 
 def label(method: str) -> str:
-    """Of a selector or a baseline, or of a selector with its combiner, as in `df/vote`."""
+    """Return the label of a selector, a baseline, or a selector and combiner such as `df/vote`."""
     selector, _, combiner = method.partition("/")
     return _LABELS.get(selector, selector) + (f" ({combiner})" if combiner else "")
 
@@ -49,11 +57,13 @@ def nth(i: int) -> dict[str, Any]:
 
 
 def looks(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Line styles. The paper's selectors keep theirs from figure to figure."""
+    """Assign each method a line style. The paper's selectors keep theirs from figure to figure."""
     names = list(methods)
-    taken = {_FIXED.get(name) for name in names}
+    taken = {_FIXED_STYLES.get(name) for name in names}
     spare = (i for i in range(len(names) + len(COLOURS)) if i not in taken)
-    styles = {name: nth(_FIXED[name] if name in _FIXED else next(spare)) for name in names}
+    styles = {
+        name: nth(_FIXED_STYLES[name] if name in _FIXED_STYLES else next(spare)) for name in names
+    }
     for name, style in styles.items():
         style |= {"label": label(name), "markerfacecolor": "none"}
         if name in ("best", "random"):
@@ -67,13 +77,13 @@ def looks(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def canvas(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, Any]:
-    """A figure and its axes as a flat array."""
+    """Create a figure, and return it with its axes as a flat array."""
     figure = Figure((WIDTH, height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
 def log_scale(axes: Any, which: str) -> None:
-    """A logarithmic axis labelled with plain numbers."""
+    """Make an axis logarithmic, and label it with plain numbers."""
     getattr(axes, f"set_{which}scale")("log")
     axis = getattr(axes, f"{which}axis")
     low, high = axis.get_view_interval()
@@ -88,7 +98,7 @@ def top_legend(figure: Figure, axes: Any, columns: int = 6) -> None:
 
 
 def notice(text: str) -> Figure:
-    """Stands in for a figure that the study has no data for."""
+    """Draw a line of text in place of a figure that the study has no data for."""
     figure = Figure((WIDTH, 0.6))
     figure.text(0.5, 0.5, text, ha="center", va="center")
     return figure

@@ -1,4 +1,4 @@
-"""The figure of a sweep."""
+"""Draw the figure of a sweep."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -8,7 +8,7 @@ from quintet.report.figures.selection import NO_TIMES, TIME, score_label, score_
 from quintet.report.phrases import counted
 from quintet.study.selection.summary import score_column
 
-_SWEPT = {
+_PARAMETER_LABELS = {
     "size": "Ensemble size",
     "alpha": "α, the weight of accuracy in a composite",
     "sorted_shortlist": "k, the ensembles that Sorted chooses among",
@@ -20,7 +20,7 @@ _SWEPT = {
 
 
 def sweep(table: pd.DataFrame, parameter: str, metric: str) -> Figure:
-    """Means over data sets at each value of one setting."""
+    """Plot the means over data sets at each value of one setting."""
     figure, (left, right) = style.canvas(1, 2, 3.1)
     for selector, look in style.looks(table["selector"].unique()).items():
         rows = table[table["selector"] == selector]
@@ -34,6 +34,6 @@ def sweep(table: pd.DataFrame, parameter: str, metric: str) -> Figure:
     left.set_ylabel(score_label(metric))
     right.set_ylabel(TIME if timed else NO_TIMES)
     over = counted(table["datasets"].iloc[0], "data set")
-    figure.supxlabel(f"{_SWEPT[parameter]} ({over})", fontsize=8.5)
+    figure.supxlabel(f"{_PARAMETER_LABELS[parameter]} ({over})", fontsize=8.5)
     style.top_legend(figure, left, 5)
     return figure

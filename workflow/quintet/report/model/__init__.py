@@ -1,1 +1,1 @@
-"""What is said of one model: when it is fitted, evaluated, checked or compared."""
+"""Report on one model when it is fitted, evaluated, checked or compared."""

@@ -1,4 +1,4 @@
-"""Small charts as data for the templates, which draw them as SVG or as bars."""
+"""Describe small charts as data for the templates, which draw them as SVG or as bars."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,14 +16,16 @@ from quintet.ensemble.labelled_predictions import LabelledPredictions
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")
 GREY = "#c4c4c4"
 _GRID = 200  # a line keeps only the points that differ at this resolution
-_PERCENTS = tuple((tick, f"{tick}%") for tick in range(0, 101, 25))
+_PERCENT_TICKS = tuple((tick, f"{tick}%") for tick in range(0, 101, 25))
 _DIAGONAL = (0, 100)
-_MOST_BARS, _LEAST_FLAGGED = 15, 0.02
+# These and `_GRID` were chosen by judgement, to keep the charts small and legible.
+_MOST_BARS = 15
+_LEAST_FLAGGED = 0.02  # the lift of a smaller share of the rows is noisy
 Ticks = Sequence[tuple[float, str]]  # in percent from the bottom left
 
 
 class Line(NamedTuple):
-    """Points in percent, from the top left. One without a `name` is not in the legend."""
+    """A line through points in percent from the top left. Only a named one is in the legend."""
 
     points: list[tuple[float, float]]
     colour: str
@@ -32,7 +34,7 @@ class Line(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """`length` and the ends of the `whisker` are in percent."""
+    """A bar of a chart, with its `length` and the ends of its `whisker` in percent."""
 
     name: str
     length: float
@@ -43,7 +45,7 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """Of `lines`, or else of `bars`. `chance` is the height of a dashed line at either side."""
+    """A chart of `lines` or of `bars`. `chance` is the height of a dashed line at either side."""
 
     title: str
     x_label: str = ""
@@ -51,8 +53,8 @@ class Chart:
     lines: Sequence[Line] = ()
     caption: str = ""
     chance: tuple[float, float] | None = None
-    x_ticks: Ticks = _PERCENTS
-    y_ticks: Ticks = _PERCENTS
+    x_ticks: Ticks = _PERCENT_TICKS
+    y_ticks: Ticks = _PERCENT_TICKS
     bars: Sequence[Bar] = ()
     keys: Sequence[tuple[str, str]] = ()
 
@@ -61,53 +63,59 @@ class Chart:
         return self.keys or [(line.name, line.colour) for line in self.lines[::-1] if line.name]
 
 
-def _points(x: ArrayLike, y: ArrayLike) -> list[tuple[float, float]]:
+def _grid_points(x: ArrayLike, y: ArrayLike) -> list[tuple[float, float]]:
     points = np.rint(np.column_stack([x, 1 - np.asarray(y)]) * _GRID) * 100 / _GRID
     moved = np.r_[True, np.diff(points, axis=0).any(axis=1)]
     return list(map(tuple, points[moved].tolist()))
 
 
-def _axis(most: float, form: str) -> tuple[float, Ticks]:
-    """From zero to a round number."""
+def _axis_from_zero(most: float, form: str) -> tuple[float, Ticks]:
+    """Return the top and the ticks of an axis from zero to a round number."""
     marks = MaxNLocator(4, steps=[1, 2, 5]).tick_values(0, max(most, 0.04))
     return marks[-1], [(100 * mark / marks[-1], form.format(mark)) for mark in marks]
 
 
-def _curves(found: LabelledPredictions) -> tuple[list[tuple[pd.DataFrame, str, str]], str]:
-    """Each class to draw with its colour and name, in the order of drawing, and what they mean."""
-    areas, meaning = found.per_class["roc_auc"].dropna().sort_values(ascending=False), ""
-    colours = {code: COLOURS[0] for code in areas.index if code == found.positive}
-    if found.positive is None:
+def _class_curves(
+    predictions: LabelledPredictions,
+) -> tuple[list[tuple[pd.DataFrame, str, str]], str]:
+    """Return each class's curve, colour and name in drawing order, and a note on their meaning."""
+    areas, meaning = predictions.per_class["roc_auc"].dropna().sort_values(ascending=False), ""
+    colours = {code: COLOURS[0] for code in areas.index if code == predictions.positive}
+    if predictions.positive is None:
         hardest = dict(zip(areas.index[::-1], COLOURS, strict=False))
         colours = dict.fromkeys(areas.index, GREY) | hardest
         more = f" The {len(COLOURS)} hardest are in colour." if len(areas) > len(COLOURS) else ""
         meaning = f" Each line is one class against the rest.{more}"
     names = {
-        code: "" if colour == GREY else found.classes[code] for code, colour in colours.items()
+        code: "" if colour == GREY else predictions.classes[code]
+        for code, colour in colours.items()
     }
-    return [(found.curve(code), colour, names[code]) for code, colour in colours.items()], meaning
+    curves = [(predictions.curve(code), colour, names[code]) for code, colour in colours.items()]
+    return curves, meaning
 
 
-def gains_and_lift(found: LabelledPredictions) -> list[Chart]:
-    (curves, meaning), gains, lifts = _curves(found), [], []
+def gains_and_lift(predictions: LabelledPredictions) -> list[Chart]:
+    (curves, meaning), gains, lifts = _class_curves(predictions), [], []
     for curve, colour, name in curves:
         gains.append(
-            Line(_points(np.r_[0, curve["flagged"]], np.r_[0, curve["recall"]]), colour, name)
+            Line(_grid_points(np.r_[0, curve["flagged"]], np.r_[0, curve["recall"]]), colour, name)
         )
-        steady = curve[curve["flagged"] >= _LEAST_FLAGGED]
-        lifts.append((steady["flagged"], steady["recall"] / steady["flagged"], (colour, name)))
-    top, ticks = _axis(max((lift.max() for _, lift, _ in lifts), default=1), "{:g}×")
-    across = "Rows flagged, the likeliest first"
+        reliable = curve[curve["flagged"] >= _LEAST_FLAGGED]
+        lifts.append(
+            (reliable["flagged"], reliable["recall"] / reliable["flagged"], (colour, name))
+        )
+    top, ticks = _axis_from_zero(max((lift.max() for _, lift, _ in lifts), default=1), "{:g}×")
+    x_label = "Rows flagged, the likeliest first"
     return [
         Chart(
-            *("Gains", across, "Rows of the class found", gains),
+            *("Gains", x_label, "Rows of the class found", gains),
             f"How much of the class is among the first rows. The diagonal is chance.{meaning}",
             _DIAGONAL,
         ),
         Chart(
-            *("Lift", across, "Times as common as in all rows"),
+            *("Lift", x_label, "Times as common as in all rows"),
             [
-                Line(_points(flagged, lift / top), colour, name)
+                Line(_grid_points(flagged, lift / top), colour, name)
                 for flagged, lift, (colour, name) in lifts
             ],
             "How much commoner the class is among them. The dashed line is chance.",
@@ -117,16 +125,19 @@ def gains_and_lift(found: LabelledPredictions) -> list[Chart]:
     ]
 
 
-def charts(found: LabelledPredictions) -> list[Chart]:
-    (curves, meaning), roc, precision = _curves(found), [], []
+def charts(predictions: LabelledPredictions) -> list[Chart]:
+    (curves, meaning), roc, precision = _class_curves(predictions), [], []
     for curve, colour, name in curves:
-        roc.append(
-            Line(_points(np.r_[0, curve["false_alarms"]], np.r_[0, curve["recall"]]), colour, name)
-        )
+        points = _grid_points(np.r_[0, curve["false_alarms"]], np.r_[0, curve["recall"]])
+        roc.append(Line(points, colour, name))
         steps = np.r_[0, curve["recall"].repeat(2)[:-1]], curve["precision"].repeat(2)
-        precision.append(Line(_points(*steps), colour, name))
-    bins = found.calibration()
-    of = "the likeliest class" if found.positive is None else f"'{found.classes[found.positive]}'"
+        precision.append(Line(_grid_points(*steps), colour, name))
+    bins = predictions.calibration()
+    subject = (
+        "the likeliest class"
+        if predictions.positive is None
+        else f"'{predictions.classes[predictions.positive]}'"
+    )
     return [
         Chart(
             *("ROC curve", "Other rows wrongly flagged", "Rows of the class found", roc),
@@ -139,8 +150,8 @@ def charts(found: LabelledPredictions) -> list[Chart]:
         ),
         Chart(
             *("Calibration", "Probability given", "How often it came true"),
-            [Line(_points(bins["said"], bins["happened"]), COLOURS[0], dotted=True)],
-            f"For {of}. On the diagonal, probabilities mean what they say.",
+            [Line(_grid_points(bins["said"], bins["happened"]), COLOURS[0], dotted=True)],
+            f"For {subject}. On the diagonal, probabilities mean what they say.",
             _DIAGONAL,
         ),
     ]
@@ -149,18 +160,16 @@ def charts(found: LabelledPredictions) -> list[Chart]:
 def importance_bars(importance: pd.DataFrame) -> list[Bar]:
     top = importance[importance["importance"] > 0][:_MOST_BARS]
     low, high = (top["importance"] + sign * 1.96 * top["spread"] for sign in (-1, 1))
-    rows, scale = (
-        zip(top["column"], top["importance"], low.clip(lower=0), high, strict=True),
-        100 / high.max(),
-    )
+    rows = zip(top["column"], top["importance"], low.clip(lower=0), high, strict=True)
+    scale = 100 / high.max()
     return [
-        Bar(name, scale * worth, f"{100 * worth:.1f}", whisker=(scale * start, scale * end))
-        for name, worth, start, end in rows
+        Bar(name, scale * value, f"{100 * value:.1f}", whisker=(scale * start, scale * end))
+        for name, value, start, end in rows
     ]
 
 
 def _value_axis(values: pd.Series, kind: str) -> tuple[pd.Series, Ticks]:
-    """The usual values are spaced evenly, so that a long tail does not squeeze the rest."""
+    """Space a column's values evenly by rank, so that a long tail does not squeeze the rest."""
     levels = np.unique(values)
     places = (
         np.linspace(0, len(levels) - 1, min(len(levels), 3 if kind == "date" else 4))
@@ -175,30 +184,31 @@ def _value_axis(values: pd.Series, kind: str) -> tuple[pd.Series, Ticks]:
 
 def effect_charts(effects: pd.DataFrame, schema: TableSchema) -> list[Chart]:
     """Chart how each leading column moves the probabilities, all on one scale."""
-    (top, y_ticks), found = _axis(effects["probability"].max() if len(effects) else 1, "{:.0%}"), []
-    for name, own in effects.groupby("column", sort=False):
-        colours = dict(zip(own["class"].unique(), COLOURS, strict=False))
+    top, y_ticks = _axis_from_zero(effects["probability"].max() if len(effects) else 1, "{:.0%}")
+    column_charts = []
+    for name, effect in effects.groupby("column", sort=False):
+        colours = dict(zip(effect["class"].unique(), COLOURS, strict=False))
         if schema.features[name].kind == "category":
-            own = own.sort_values("at", kind="stable")
+            effect = effect.sort_values("at", kind="stable")
             rows = zip(
-                own["at"].mask(own["at"].duplicated(), ""),
-                own["class"],
-                own["probability"],
+                effect["at"].mask(effect["at"].duplicated(), ""),
+                effect["class"],
+                effect["probability"],
                 strict=True,
             )
             bars = [
                 Bar(value, 100 * p / top, f"{p:.0%}", colours[label]) for value, label, p in rows
             ]
-            found.append(Chart(name, bars=bars, keys=list(colours.items())))
+            column_charts.append(Chart(name, bars=bars, keys=list(colours.items())))
             continue
-        across, x_ticks = _value_axis(own["at"].astype(float), schema.features[name].kind)
+        x, x_ticks = _value_axis(effect["at"].astype(float), schema.features[name].kind)
         lines = [
             Line(
-                _points(across[rows.index], rows["probability"] / top), colours[label], label, True
+                _grid_points(x[rows.index], rows["probability"] / top), colours[label], label, True
             )
-            for label, rows in own.groupby("class", sort=False)
+            for label, rows in effect.groupby("class", sort=False)
         ]
-        found.append(
+        column_charts.append(
             Chart(
                 name,
                 "Its values, evenly by rank",
@@ -208,4 +218,4 @@ def effect_charts(effects: pd.DataFrame, schema: TableSchema) -> list[Chart]:
                 y_ticks=y_ticks,
             )
         )
-    return found
+    return column_charts

@@ -1,4 +1,4 @@
-"""What `quintet check` prints, and its page."""
+"""Write what `quintet check` prints, and its page."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -14,9 +14,10 @@ from quintet.report.model.charts import COLOURS, GREY, Bar, Chart
 from quintet.report.phrases import counted
 from quintet.report.tables import Columns, Table, formatted, page, paragraphs
 
+# These were chosen by judgement, to keep the findings short and the charts legible.
 _MOST_NAMED, _MOST_LISTED, _MOST_DRAWN, _MOST_BINS = 3, 10, 6, 6
-_FEW_ROWS = 100
-_BLIND = (
+_FEW_ROWS = 100  # below this, the verdict says that only a large change would show
+_INPUTS_ONLY_NOTE = (
     "The check sees only the inputs. It cannot see a change in what they mean for the label, which "
     "takes labelled rows and `quintet evaluate`."
 )
@@ -40,35 +41,35 @@ def _findings(result: Check) -> list[str]:
     return [verdict, *lines, f"The model's answers {answers}.", *refusal]
 
 
-def _columns(columns: pd.DataFrame, title: str) -> Table:
-    shown: Columns = {
+def _columns_table(columns: pd.DataFrame, title: str) -> Table:
+    formats: Columns = {
         "column": ("Column", "{}"),
-        "moved": ("Moved", lambda so: "yes" if so else "no"),
+        "moved": ("Moved", lambda moved: "yes" if moved else "no"),
     }
-    shown |= {"part": ("Where it differs most", "{}"), "before": ("In training", "{:.1%}")}
-    shown |= {
+    formats |= {"part": ("Where it differs most", "{}"), "before": ("In training", "{:.1%}")}
+    formats |= {
         "now": ("Now", "{:.1%}"),
-        "importance": ("Importance", lambda one: f"{100 * one:.1f}"),
+        "importance": ("Importance", lambda importance: f"{100 * importance:.1f}"),
     }
     note = (
         "Those that have moved come first, by the change times the importance. That is how far the "
         "probability moves, in points, when the column takes the value of another row."
     )
-    return formatted(title, columns, shown, note, stressed=columns["moved"])
+    return formatted(title, columns, formats, note, stressed=columns["moved"])
 
 
-def _answers(result: Check) -> Table:
+def _answers_table(result: Check) -> Table:
     table = result.answers.reset_index(names="answer")
     change = (table["now"] - table["before"]).abs().sort_values(ascending=False, kind="stable")
-    shown: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
+    formats: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
     return formatted(
         "The share of each",
         table.loc[change.index[:_MOST_LISTED]],
-        shown | {"now": ("Now", "{:.1%}")},
+        formats | {"now": ("Now", "{:.1%}")},
     )
 
 
-def _side_by_side(title: str, shares: pd.DataFrame, before: str) -> Chart:
+def _before_and_now_chart(title: str, shares: pd.DataFrame, before: str) -> Chart:
     scale, bars = 100 / shares.max(axis=None), []
     for name, (old, new) in shares[shares.any(axis=1)].iterrows():
         bars += [Bar(name, scale * old, f"{old:.0%}", GREY), Bar("", scale * new, f"{new:.0%}")]
@@ -76,47 +77,48 @@ def _side_by_side(title: str, shares: pd.DataFrame, before: str) -> Chart:
 
 
 def _column_chart(model: Model, name: str, shares: pd.DataFrame) -> Chart:
-    """Neighbouring bins of numbers are joined, and of categories those that changed most shown."""
-    bins, every = model.reference.bins(name), np.arange(len(shares))
-    values = every[:-2]
-    parts: list[Any] = [[place] for place in every[-2:]]
+    """Chart a column's shares, in joined bins of numbers or in the categories that changed most."""
+    bins, positions = model.reference.bins(name), np.arange(len(shares))
+    values = positions[:-2]
+    parts: list[Any] = [[place] for place in positions[-2:]]
     if bins.ordered:
         parts = [*np.array_split(values, min(len(values), _MOST_BINS) or 1), *parts]
     else:
         change = (shares["now"] - shares["before"]).abs()[: len(values)]
         parts = [*([place] for place in sorted(change.nlargest(_MOST_BINS).index)), *parts]
     joined = {
-        part_of(model, name, np.isin(every, own)): shares.iloc[own].sum()
-        for own in parts
-        if len(own)
+        part_of(model, name, np.isin(positions, part)): shares.iloc[part].sum()
+        for part in parts
+        if len(part)
     }
-    return _side_by_side(name, pd.DataFrame(joined).T, "in training")
+    return _before_and_now_chart(name, pd.DataFrame(joined).T, "in training")
 
 
 def check_page(source: str, model: Model, result: Check) -> str:
     card, columns = model.card, result.columns
-    of = f"'{card.positive}'" if card.positive else "the likeliest class"
+    subject = f"'{card.positive}'" if card.positive else "the likeliest class"
     ranges = [
         f"{low:.0%} to {high:.0%}" for low, high in pairwise([*result.probabilities.index, 1])
     ]
-    probabilities = _side_by_side(
-        f"The probability of {of}", result.probabilities.set_axis(ranges), "on held-out rows"
+    probabilities = _before_and_now_chart(
+        f"The probability of {subject}", result.probabilities.set_axis(ranges), "on held-out rows"
     )
-    drawn = [
+    column_charts = [
         _column_chart(model, name, result.shares[name]) for name in columns["column"][:_MOST_DRAWN]
     ]
     label = (
         card.positive or (result.answers["now"] - result.answers["before"].fillna(0)).abs().idxmax()
     )
     before, now = result.answers.loc[label]
-    every = replace(
-        _columns(columns, f"All {len(columns):,} columns"), folded=len(columns) > 2 * _MOST_LISTED
+    all_columns = replace(
+        _columns_table(columns, f"All {len(columns):,} columns"),
+        folded=len(columns) > 2 * _MOST_LISTED,
     )
     return page(
         "finding",
         title=f"Has the input of {card.dataset or 'the model'} moved in {source}?",
         fine=not result.moved,
-        opening=[*_findings(result), _BLIND],
+        opening=[*_findings(result), _INPUTS_ONLY_NOTE],
         headline=[
             KeyFigure(
                 "Columns that moved", f"{columns['moved'].sum():,}", (f"of {len(columns):,}",)
@@ -129,18 +131,18 @@ def check_page(source: str, model: Model, result: Check) -> str:
         ],
         notes=result.notes,
         sections={
-            "The columns": ([], [every], drawn),
-            "The answers": ([], [_answers(result)], [probabilities]),
+            "The columns": ([], [all_columns], column_charts),
+            "The answers": ([], [_answers_table(result)], [probabilities]),
         },
     )
 
 
 def check_text(result: Check) -> str:
-    leading = _columns(result.columns[:_MOST_LISTED], "The leading columns")
+    leading = _columns_table(result.columns[:_MOST_LISTED], "The leading columns")
     parts = [
         paragraphs(_findings(result)),
         leading.as_text(),
-        _answers(result).as_text(),
-        paragraphs([_BLIND]),
+        _answers_table(result).as_text(),
+        paragraphs([_INPUTS_ONLY_NOTE]),
     ]
     return "\n\n".join(part.strip() for part in parts)

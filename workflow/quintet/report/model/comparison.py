@@ -1,4 +1,4 @@
-"""What `quintet compare` prints, and its page."""
+"""Write what `quintet compare` prints, and its page."""
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ _VERDICTS = {
 }
 
 
-def _shown(row: pd.Series) -> list[str]:
-    """The old score, the new one, the gain, and the ends of its interval."""
+def _format_scores(row: pd.Series) -> list[str]:
+    """Format the old score, the new one, the gain, and the ends of its interval."""
     metric = metric_named(row["metric"])
     forms = {"old": metric.shown, "new": metric.shown} | dict.fromkeys(
         ("gain", "low", "high"), metric.shown_change
@@ -27,29 +27,30 @@ def _shown(row: pd.Series) -> list[str]:
     return ["" if np.isnan(row[key]) else form(row[key]) for key, form in forms.items()]
 
 
-def _deciding(result: Comparison) -> list[str]:
-    return _shown(result.scores[result.scores["metric"] == result.metric].iloc[0])
+def _deciding_scores(result: Comparison) -> list[str]:
+    return _format_scores(result.scores[result.scores["metric"] == result.metric].iloc[0])
 
 
-def _of_training(result: Comparison) -> list[str]:
+def _overlap_notes(result: Comparison) -> list[str]:
     lines = []
-    if len(out := result.left_out):
+    if len(left_out := result.left_out):
         lines.append(
-            f"{counted(len(out), 'row')} between lines {out[0]:,} and {out[-1]:,} were left out, "
-            "because they or their neighbours were in a model's training."
+            f"{counted(len(left_out), 'row')} between lines {left_out[0]:,} and {left_out[-1]:,} "
+            "were left out, because they or their neighbours were in a model's training."
         )
-    for side, seen in result.seen.items():
-        if seen is None:
+    for side, overlap in result.seen.items():
+        if overlap is None:
             lines.append(f"The {side} model cannot tell whether it was trained on these rows.")
-        elif seen.low > 0:
+        elif overlap.low > 0:
             lines.append(
-                f"The {side} model has seen about {seen.share:.0%} of the compared rows in "
-                f"training (95% interval {seen.low:.0%} to {seen.high:.0%}), which flatters it."
+                f"The {side} model has seen about {overlap.share:.0%} of the compared rows in "
+                f"training (95% interval {overlap.low:.0%} to {overlap.high:.0%}), "
+                "which flatters it."
             )
         else:
             limit = (
-                f"it rules out a share above {seen.high:.0%}"
-                if seen.high < 1
+                f"it rules out a share above {overlap.high:.0%}"
+                if overlap.high < 1
                 else "the rows are too few for it"
             )
             lines.append(
@@ -59,7 +60,7 @@ def _of_training(result: Comparison) -> list[str]:
 
 
 def _findings(result: Comparison) -> list[str]:
-    metric, (old, new, gain, low, high) = metric_named(result.metric), _deciding(result)
+    metric, (old, new, gain, low, high) = metric_named(result.metric), _deciding_scores(result)
     rows = counted(len(result.diagnoses["new"].truth), "labelled row")
     interval = f" (95% interval {low} to {high})" if low else ""
     scores = (
@@ -67,11 +68,13 @@ def _findings(result: Comparison) -> list[str]:
         f"{old or 'unknown'} for the old one."
     )
     scores += f" The gain is {gain}{' points' * metric.in_percent}{interval}." if gain else ""
-    return [_VERDICTS[result.verdict], scores, *_of_training(result)]
+    return [_VERDICTS[result.verdict], scores, *_overlap_notes(result)]
 
 
-def _scores(result: Comparison) -> Table:
-    rows = [[metric_heading(row["metric"]), *_shown(row)] for _, row in result.scores.iterrows()]
+def _scores_table(result: Comparison) -> Table:
+    rows = [
+        [metric_heading(row["metric"]), *_format_scores(row)] for _, row in result.scores.iterrows()
+    ]
     note = (
         "A gain above zero favours the new model, also where ↓ says that lower is better. From and "
         "To are the ends of its 95% interval. Gains of a percentage are in points."
@@ -81,9 +84,10 @@ def _scores(result: Comparison) -> Table:
     return Table("Scores", header, rows, [False, *[True] * 5], note, stressed=stressed)
 
 
-def _agreement(result: Comparison) -> Table:
+def _agreement_table(result: Comparison) -> Table:
     old, new = (
-        own.prediction.labels == own.truth for own in map(result.diagnoses.__getitem__, SIDES)
+        predictions.prediction.labels == predictions.truth
+        for predictions in map(result.diagnoses.__getitem__, SIDES)
     )
     kinds = {
         "Both": old & new,
@@ -91,11 +95,11 @@ def _agreement(result: Comparison) -> Table:
         "Only the old model": old & ~new,
         "Neither": ~old & ~new,
     }
-    table = pd.DataFrame({"who": list(kinds), "rows": [own.sum() for own in kinds.values()]})
+    table = pd.DataFrame({"who": list(kinds), "rows": [mask.sum() for mask in kinds.values()]})
     return formatted("Who is right", table, {"who": ("Right", "{}"), "rows": ("Rows", "{:,}")})
 
 
-def _by_class(result: Comparison) -> Table:
+def _class_table(result: Comparison) -> Table:
     old, new = (result.diagnoses[side].per_class for side in SIDES)
     table = new.assign(old=old["recall"], new=new["recall"]).query("rows > 0")
     columns: Columns = {"class": ("Class", "{}"), "rows": ("Rows", "{:,.0f}")}
@@ -104,10 +108,8 @@ def _by_class(result: Comparison) -> Table:
 
 
 def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> str:
-    label, (old, new, gain, low, high) = (
-        capitalised(metric_named(result.metric).label),
-        _deciding(result),
-    )
+    label = capitalised(metric_named(result.metric).label)
+    old, new, gain, low, high = _deciding_scores(result)
     return page(
         "finding",
         title=f"Two models on {source}",
@@ -120,12 +122,12 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
         ],
         notes=result.notes,
         sections={
-            "How good each is": ([], [_scores(result)], []),
-            "Where they differ": ([], [_agreement(result), _by_class(result)], []),
+            "How good each is": ([], [_scores_table(result)], []),
+            "Where they differ": ([], [_agreement_table(result), _class_table(result)], []),
         },
     )
 
 
 def comparison_text(result: Comparison) -> str:
-    tables = (table.as_text() for table in (_scores(result), _agreement(result)))
+    tables = (table.as_text() for table in (_scores_table(result), _agreement_table(result)))
     return "\n\n".join([paragraphs(_findings(result)).strip(), *tables])

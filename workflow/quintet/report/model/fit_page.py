@@ -1,4 +1,4 @@
-"""A fitted model's `report.html`, the summary that ends its run, and the one in a notebook."""
+"""Write a fitted model's `report.html`, the summary that ends its run, and a notebook's view."""
 
 from collections.abc import Mapping
 
@@ -21,7 +21,7 @@ from quintet.report.phrases import counted, not_compiled
 from quintet.report.tables import Columns, formatted, page, paragraphs
 
 SUMMARY_LINES = 18  # a terminal has 24, and the paths and the next command follow
-_CALLS = {
+_USAGE_EXAMPLES = {
     "From a shell": "quintet predict . new.csv --probabilities --reasons 3 -o predictions.csv\n"
     "quintet check . new.csv",
     "From Python": 'import pandas as pd\nimport quintet\n\nmodel, rows = quintet.load("."), '
@@ -30,31 +30,32 @@ _CALLS = {
 }
 
 
-def _held_out(
-    card: Card, decision: Decision, folds: disk.StrPath, predictions: disk.StrPath
+def _load_held_out(
+    card: Card, decision: Decision, folds_path: disk.StrPath, predictions_path: disk.StrPath
 ) -> tuple[LabelledPredictions, dict[str, np.ndarray]]:
-    """The stored cross-fitted predictions, and each member's labels under the model's rule."""
-    splits, file = Splits.load(folds), PredictionFile(predictions)
+    """Load the cross-fitted predictions, and each member's labels under the model's rule."""
+    splits, file = Splits.load(folds_path), PredictionFile(predictions_path)
     rows = np.concatenate([file.rows(fold) for fold in file.folds])
-    (said,) = np.hstack([file.labels(fold, [ENSEMBLE]) for fold in file.folds])
-    prediction = Prediction(said, file.all_probabilities(ENSEMBLE))
+    (labels,) = np.hstack([file.labels(fold, [ENSEMBLE]) for fold in file.folds])
+    prediction = Prediction(labels, file.all_probabilities(ENSEMBLE))
     positive = label_position(card.positive, splits.classes) if card.positive else None
-    found = LabelledPredictions(
+    predictions = LabelledPredictions(
         splits.truth[rows], prediction, splits.classes, positive, splits.weights_of(rows)
     )
-    return found, {n: decide(file.all_probabilities(n), decision).labels for n in card.weights}
+    members = {name: decide(file.all_probabilities(name), decision).labels for name in card.weights}
+    return predictions, members
 
 
-def _reading(about: TableSummary) -> list[str]:
-    rows, gaps = counted(about.rows, "labelled row"), counted(about.missing, "empty cell")
+def _describe_table(summary: TableSummary) -> list[str]:
+    rows, gaps = counted(summary.rows, "labelled row"), counted(summary.missing, "empty cell")
     size = f"It has {rows}, and {gaps}."
-    size += f" {counted(about.unlabelled, 'row')} had no label." if about.unlabelled else ""
-    size += f" Left out: {', '.join(about.ignored)}." if about.ignored else ""
-    file = about.source.partition("?")[0].rpartition("/")[2]  # the page goes with the model
-    return [f"The file is {file}: {'; '.join(about.read_as)}.", size]
+    size += f" {counted(summary.unlabelled, 'row')} had no label." if summary.unlabelled else ""
+    size += f" Left out: {', '.join(summary.ignored)}." if summary.ignored else ""
+    file = summary.source.partition("?")[0].rpartition("/")[2]  # the page goes with the model
+    return [f"The file is {file}: {'; '.join(summary.read_as)}.", size]
 
 
-def _estimates(card: Card) -> pd.DataFrame:
+def _estimates_table(card: Card) -> pd.DataFrame:
     table = pd.DataFrame(
         [{"metric": name, **dict(scores)} for name, scores in card.estimate.items()]
     )
@@ -62,8 +63,8 @@ def _estimates(card: Card) -> pd.DataFrame:
 
 
 def model_page(card: Card, decision: Decision, paths: Mapping[str, str]) -> tuple[str, str]:
-    """The page and the summary of a fit, from the files that it left."""
-    held_out = _held_out(card, decision, paths["folds"], paths["predictions"])
+    """Write the page and the summary of a fit from the files that it left."""
+    held_out = _load_held_out(card, decision, paths["folds"], paths["predictions"])
     leaderboard, importance = (csv_io.read_csv(paths[key]) for key in ("leaderboard", "importance"))
     effects = csv_io.read_csv(paths["effects"])
     return fit_page(
@@ -73,20 +74,18 @@ def model_page(card: Card, decision: Decision, paths: Mapping[str, str]) -> tupl
 
 def fit_page(
     card: Card,
-    found: LabelledPredictions,
-    labels: Mapping[str, np.ndarray],
+    predictions: LabelledPredictions,
+    member_labels: Mapping[str, np.ndarray],
     leaderboard: pd.DataFrame,
-    about: TableFindings,
+    findings: TableFindings,
     importance: pd.DataFrame | None = None,
     effects: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
-    """`labels` are the members' own held-out answers, and `about` says how the table was read."""
-    first, caveats = (
-        warnings.first_of_all(card, about),
-        warnings.caveats(card, found, about, importance),
-    )
-    opening, serving = [*words.how_good(card, found), words.built(card)], words.serving(card)
-    estimates, columns = _estimates(card), {}
+    """Write the page and the summary of a fit. `member_labels` are the held-out answers."""
+    first_warnings = warnings.first_of_all(card, findings)
+    caveats = warnings.caveats(card, predictions, findings, importance)
+    opening, serving = [*words.how_good(card, predictions), words.built(card)], words.serving(card)
+    estimates, columns = _estimates_table(card), {}
     if importance is not None and effects is not None:
         columns = {
             "importance": tables.importance(importance),
@@ -96,24 +95,29 @@ def fit_page(
     html = page(
         "model",
         title=f"The model of {card.dataset}",
-        headline=answers.headline(estimates, card, found),
-        caveats=[*first, *caveats],
+        headline=answers.headline(estimates, card, predictions),
+        caveats=[*first_warnings, *caveats],
         opening=opening,
         scores=tables.scores(estimates, card.metric),
         tested=words.how_tested(card),
-        members=tables.members(card, found, labels),
+        members=tables.members(card, predictions, member_labels),
         leaderboard=tables.leaderboard(leaderboard, card),
         serving=serving,
         latency_charts=latency_charts(card, leaderboard),
         metric=METRICS[card.metric].label,
-        calls=_CALLS,
-        reading=_reading(about) if isinstance(about, TableSummary) else [],
+        calls=_USAGE_EXAMPLES,
+        reading=_describe_table(findings) if isinstance(findings, TableSummary) else [],
         features=tables.features(card),
-        **answers.results(found, card),
+        **answers.results(predictions, card),
         **columns,
     )
-    notes = [*first, *[words.of_group(card)] * card.group_guessed, *caveats, *not_compiled(card)]
-    return html, fit_summary(notes, words.against_baseline(card, found))
+    notes = [
+        *first_warnings,
+        *[words.of_group(card)] * card.group_guessed,
+        *caveats,
+        *not_compiled(card),
+    ]
+    return html, fit_summary(notes, words.against_baseline(card, predictions))
 
 
 def fit_summary(caveats: list[str], verdict: list[str]) -> str:
@@ -128,23 +132,30 @@ def fit_summary(caveats: list[str], verdict: list[str]) -> str:
     return summary
 
 
-def fit_notebook(card: Card, found: LabelledPredictions, about: TableFindings) -> str:
+def fit_notebook(card: Card, predictions: LabelledPredictions, findings: TableFindings) -> str:
     return page(
         "notebook",
-        opening=[*words.how_good(card, found), words.built(card)],
-        tables=[tables.scores(_estimates(card), card.metric)],
-        caveats=[*warnings.first_of_all(card, about), *warnings.caveats(card, found, about, None)],
+        opening=[*words.how_good(card, predictions), words.built(card)],
+        tables=[tables.scores(_estimates_table(card), card.metric)],
+        caveats=[
+            *warnings.first_of_all(card, findings),
+            *warnings.caveats(card, predictions, findings, None),
+        ],
     )
 
 
-def selector_notebook(members: str, combiner: str, metric: str, board: pd.DataFrame | None) -> str:
+def selector_notebook(
+    members: str, combiner: str, metric: str, leaderboard: pd.DataFrame | None
+) -> str:
     columns: Columns = {"learner": ("Learner", "{}"), "weight": ("Weight", "{:.0%}")}
     columns |= {"score": (tables.metric_heading(metric), METRICS[metric].shown)}
     columns |= {"fit_seconds": ("Fit, seconds", "{:.3f}")}
     note = "These are the rows that chose the members, so the top scores are a little too good."
-    shown = (
-        [] if board is None else [formatted("Leaderboard", board, columns, note, len(board) > 12)]
+    board_tables = (
+        []
+        if leaderboard is None
+        else [formatted("Leaderboard", leaderboard, columns, note, len(leaderboard) > 12)]
     )
     return page(
-        "notebook", opening=[f"The ensemble is {members}, under `{combiner}`."], tables=shown
+        "notebook", opening=[f"The ensemble is {members}, under `{combiner}`."], tables=board_tables
     )

@@ -1,4 +1,4 @@
-"""Held-out score against measured time, as data for the model page's template."""
+"""Chart held-out score against measured time, as data for the model page's template."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +10,17 @@ from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Card
 
 MODEL = "the model"
+# These were chosen by judgement, so that every point's name fits in the margin.
 _MOST_POINTS = 14
-_TOP, _BOTTOM, _APART = 4.0, 82.0, 97.0  # in percent; a far commonest class goes below a break
-_LINE = 6.0  # the height of a name
+_TOP = 4.0
+_BOTTOM = 82.0
+_BELOW_BREAK = 97.0
+_LINE_HEIGHT = 6.0  # the height of a name
 
 
 @dataclass(frozen=True)
 class Point:
-    """In percent from the top left. The name stands in the margin, at `name_y`."""
+    """A point in percent from the top left, whose name stands in the margin at `name_y`."""
 
     name: str
     x: float
@@ -37,31 +40,36 @@ class Scatter:
     broken: bool
 
 
-def _scores(card: Card, leaderboard: pd.DataFrame) -> pd.DataFrame:
-    """Best first. A learner is placed by its distance from the model on the rows that both saw."""
-    own, latency = card.estimate[card.metric].value, card.latency
+def _ranked_scores(card: Card, leaderboard: pd.DataFrame) -> pd.DataFrame:
+    """Rank the model and the learners, each placed by its gap to the model on the rows both saw."""
+    model_score, latency = card.estimate[card.metric].value, card.latency
     assert latency and card.race
     members_first = leaderboard.sort_values("weight", ascending=False, kind="stable")
     table = members_first.dropna(subset=["one_row_ms", "score"])[: _MOST_POINTS - 1]
     table = table.assign(
-        score=own + table["score"] - table["ensemble_score"],
+        score=model_score + table["score"] - table["ensemble_score"],
         kind=np.where(table["splits"] < card.race.splits, "left", "tested"),
         per_row_us=table["predict_us_per_row"],
     )
-    model = pd.DataFrame([{"learner": MODEL, "score": own, "kind": "model", **dict(latency)}])
+    model = pd.DataFrame(
+        [{"learner": MODEL, "score": model_score, "kind": "model", **dict(latency)}]
+    )
     table = pd.concat([model, table[list(model)]]).dropna()
     ascending = not METRICS[card.metric].higher_is_better
     return table.sort_values("score", ascending=ascending, kind="stable")
 
 
-def _spread_out(wanted: np.ndarray) -> np.ndarray:
-    """Rising places as near as they can be to those wanted, a line apart and within the chart."""
-    steps = _LINE * np.arange(len(wanted))
-    return np.minimum(np.maximum.accumulate(wanted - steps), _APART - _LINE - steps[-1]) + steps
+def _spread_out(targets: np.ndarray) -> np.ndarray:
+    """Move rising positions as little as will keep them a line apart and within the chart."""
+    steps = _LINE_HEIGHT * np.arange(len(targets))
+    return (
+        np.minimum(np.maximum.accumulate(targets - steps), _BELOW_BREAK - _LINE_HEIGHT - steps[-1])
+        + steps
+    )
 
 
 def _time_axis(times: np.ndarray) -> tuple[np.ndarray, list[tuple[float, str]]]:
-    """Logarithmic, and spanning at least a factor of ten, so that noise looks small."""
+    """Place times on a logarithmic axis of at least a factor of ten, so that noise looks small."""
     logs = np.log10(times)
     middle, span = (logs.max() + logs.min()) / 2, max(1, 1.15 * np.ptp(logs))
     steps = (1, 2, 5) if span < 2.5 else (1,)
@@ -72,11 +80,11 @@ def _time_axis(times: np.ndarray) -> tuple[np.ndarray, list[tuple[float, str]]]:
 
 
 def latency_charts(card: Card, leaderboard: pd.DataFrame) -> list[Scatter]:
-    """For one row and for a batch. Better is always up."""
+    """Chart the score against the time for one row and for a batch. Better is always up."""
     metric, estimate = METRICS[card.metric], card.estimate[card.metric]
     if np.isnan(estimate.value + estimate.commonest):
         return []
-    table, floor = _scores(card, leaderboard), metric.sign * estimate.commonest
+    table, floor = _ranked_scores(card, leaderboard), metric.sign * estimate.commonest
     merits = metric.sign * table["score"].to_numpy(float)
     broken = merits.min() - floor > np.ptp(merits) > 0
     ends = merits if broken else np.append(merits, floor)
@@ -88,14 +96,14 @@ def latency_charts(card: Card, leaderboard: pd.DataFrame) -> list[Scatter]:
     y_ticks = [
         (height(m), metric.shown(metric.sign * m)) for m in np.linspace(best, best - span, 4)
     ]
-    commonest = _APART if broken else height(floor), metric.shown(estimate.commonest)
+    commonest = _BELOW_BREAK if broken else height(floor), metric.shown(estimate.commonest)
     charts = []
     for column, title, unit in (
         ("one_row_ms", "One row at a time", "Milliseconds"),
         ("per_row_us", "In a batch", "Microseconds a row"),
     ):
-        across, x_ticks = _time_axis(table[column].to_numpy(float))
-        rows = table["learner"], across, height(merits), _spread_out(height(merits)), table["kind"]
+        x, x_ticks = _time_axis(table[column].to_numpy(float))
+        rows = table["learner"], x, height(merits), _spread_out(height(merits)), table["kind"]
         points = [Point(*row) for row in zip(*rows, strict=True)]
         charts.append(Scatter(title, unit, points, x_ticks, y_ticks, commonest, bool(broken)))
     return charts

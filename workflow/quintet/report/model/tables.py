@@ -1,4 +1,4 @@
-"""The tables of a model's page and of `quintet evaluate`."""
+"""Format the tables of a model's page and of `quintet evaluate`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,11 +24,11 @@ _KINDS = {
     "time": "times of day or durations",
     "text": "free text, by the words and runs of letters that five rows share",
 }
-_MOST_SHOWN = 12  # rows of a long table before it is folded
+_MOST_SHOWN = 12  # rows of a long table before it is folded; chosen by judgement, as are `_CUTS`
 
 
 def metric_named(name: str) -> Metric:
-    """For showing its values, also if it is one of those that only describe a rule."""
+    """Look up a metric to show its values, even one of those that only describe a rule."""
     return metrics_of_rule(0, [1]).get(name) or METRICS[name]
 
 
@@ -37,37 +37,38 @@ def metric_heading(name: str) -> str:
     return capitalised(metric.label) + ("" if metric.higher_is_better else " ↓")
 
 
-def scores(table: pd.DataFrame, chosen: str) -> Table:
-    """`table` has a row per `metric`, and the columns of a card's estimate or of an evaluation."""
+def scores(table: pd.DataFrame, chosen_metric: str) -> Table:
+    """Format a row per `metric`, with the columns of a card's estimate or of an evaluation."""
     headings = {"value": "Model", "low": "From", "high": "To", "single": ONE_LEARNER}
     headings |= {"commonest": "Without a model", "expected": "Expected"}
-    used = [key for key in headings if key in table and table[key].notna().any()]
+    keys = [key for key in headings if key in table and table[key].notna().any()]
     rows = [
         [
             metric_heading(row["metric"]),
             *(
                 "" if pd.isna(row[key]) else metric_named(row["metric"]).shown(row[key])
-                for key in used
+                for key in keys
             ),
         ]
         for row in table.to_dict("records")
     ]
-    header, numeric = ["Score", *map(headings.__getitem__, used)], [False, *[True] * len(used)]
+    header, numeric = ["Score", *map(headings.__getitem__, keys)], [False, *[True] * len(keys)]
     note = "From and To are the ends of a 95% interval. ↓ means that lower is better. Without a "
     note += "model, every row gets the commonest class"
     note += ", or for the cost, the cheapest." if "cost" in {*table["metric"]} else "."
-    note += " Expected is what the model's card says." if "expected" in used else ""
-    stressed = tuple(i for i, name in enumerate(table["metric"]) if name == chosen)
+    note += " Expected is what the model's card says." if "expected" in keys else ""
+    stressed = tuple(i for i, name in enumerate(table["metric"]) if name == chosen_metric)
     return Table("Scores", header, rows, numeric, note, stressed=stressed)
 
 
-def per_class(found: LabelledPredictions) -> Table:
+def per_class(predictions: LabelledPredictions) -> Table:
     columns: Columns = {"class": ("Class", "{}"), "rows": ("Rows", _COUNT)}
     columns |= {"recall": ("Found", _SHARE), "precision": ("Right when said", _SHARE)}
     columns |= {"f1": ("F1", "{:.3f}"), "roc_auc": ("ROC area", "{:.3f}")}
     columns["average_precision"] = "Average precision", "{:.3f}"
     note = "Found is the recall, and Right when said the precision. F1 is their harmonic mean."
-    table, untested = found.per_class.query("rows > 0"), found.per_class.query("rows == 0")["class"]
+    table = predictions.per_class.query("rows > 0")
+    untested = predictions.per_class.query("rows == 0")["class"]
     if many := len(table) > _MOST_SHOWN:
         table, note = table.sort_values("f1"), f"The worst come first. {note}"
     title = f"Each of the {len(table)} classes"
@@ -76,35 +77,37 @@ def per_class(found: LabelledPredictions) -> Table:
     return formatted(title, table, columns, note, folded=many)
 
 
-def mistakes(found: LabelledPredictions) -> Table:
+def mistakes(predictions: LabelledPredictions) -> Table:
     columns: Columns = {"class": ("True class", "{}"), "answer": ("Answer", "{}")}
     columns |= {"rows": ("Rows", _COUNT), "share": ("Of the class", _SHARE)}
-    return formatted("The commonest mistakes", found.mistakes()[:_MOST_SHOWN], columns)
+    return formatted("The commonest mistakes", predictions.mistakes()[:_MOST_SHOWN], columns)
 
 
 def thresholds(
-    found: LabelledPredictions, own: float | None, costs: tuple[float, float] | None
+    predictions: LabelledPredictions, threshold: float | None, costs: tuple[float, float] | None
 ) -> Table:
-    """`costs` are those of a missed row and of a false alarm."""
-    table = found.thresholds(_CUTS, own)
-    table["cut"] = [f"{cut:.3g}{' (used)' if cut == own else ''}" for cut in table["cut"]]
+    """Tabulate what other thresholds would give. `costs` are of a miss and of a false alarm."""
+    table = predictions.thresholds(_CUTS, threshold)
+    table["cut"] = [f"{cut:.3g}{' (used)' if cut == threshold else ''}" for cut in table["cut"]]
     columns: Columns = {"cut": ("From a probability of", "{}"), "flagged": ("Rows flagged", _SHARE)}
     columns |= {"missed": ("Missed", _COUNT), "false": ("False alarms", _COUNT)}
     columns |= {"recall": ("Found", _SHARE), "precision": ("Right when said", _SHARE)}
     if costs:
-        table["cost"] = table[["missed", "false"]].to_numpy() @ costs / found.counts.sum()
+        table["cost"] = table[["missed", "false"]].to_numpy() @ costs / predictions.counts.sum()
         columns["cost"] = "Cost per row", "{:.3f}"
     note = "To use another, give `--threshold` to `quintet fit` or `quintet predict`."
     title = "What other thresholds would give"
     return formatted(title, table, columns, note, folded=True, stressed=table["own"])
 
 
-def members(card: Card, found: LabelledPredictions, labels: Mapping[str, Any]) -> Table:
-    """`labels` are each member's held-out answers, under the model's own rule."""
-    names, answers = list(labels), {**labels, MODEL: found.prediction.labels}
-    shares = cover(found, answers)
+def members(card: Card, predictions: LabelledPredictions, labels: Mapping[str, Any]) -> Table:
+    """Tabulate the members' errors from `labels`, their held-out answers under the model's rule."""
+    names, answers = list(labels), {**labels, MODEL: predictions.prediction.labels}
+    shares = cover(predictions, answers)
     table = pd.DataFrame({"name": list(answers), "weight": [*map(card.weights.get, names), 1.0]})
-    table["errors"] = [(own != found.truth) @ found.counts for own in answers.values()]
+    table["errors"] = [
+        (answer != predictions.truth) @ predictions.counts for answer in answers.values()
+    ]
     columns: Columns = {"name": ("Member", "{}"), "weight": ("Weight", percent)}
     columns["errors"] = "Errors", _COUNT
     if len(names) == 1:
@@ -117,8 +120,8 @@ def members(card: Card, found: LabelledPredictions, labels: Mapping[str, Any]) -
 
 
 def leaderboard(table: pd.DataFrame, card: Card) -> list[Table]:
-    """The finalists with the model among them, those that left early, and why each is left out."""
-    metric, own = METRICS[card.metric], card.estimate[card.metric]
+    """Tabulate the finalists with the model, those that left early, and why each is left out."""
+    metric, estimate = METRICS[card.metric], card.estimate[card.metric]
     columns: Columns = {
         "learner": ("Learner", "{}"),
         "score": (metric_heading(card.metric), metric.shown),
@@ -131,18 +134,18 @@ def leaderboard(table: pd.DataFrame, card: Card) -> list[Table]:
         weight=table["weight"].where(table["weight"] > 0)
     )
     assert card.race and card.latency
-    through, latency = tried["splits"] == card.race.splits, card.latency
-    ours = [
+    finished, latency = tried["splits"] == card.race.splits, card.latency
+    model_rows = [
         {
             "learner": MODEL,
-            "score": own.value,
+            "score": estimate.value,
             "predict_us_per_row": latency.per_row_us,
             **dict(latency),
         }
     ]
     note = "Times are of one processor core, and from raw columns on."
     if len(card.weights) > 1:
-        ours.append({"learner": ONE_LEARNER.lower(), "score": own.single})
+        model_rows.append({"learner": ONE_LEARNER.lower(), "score": estimate.single})
         note = (
             "The top learner is partly the luckiest. So the model is compared with one that is "
             f"picked as the model was, without the rows that score it. {note}"
@@ -151,22 +154,22 @@ def leaderboard(table: pd.DataFrame, card: Card) -> list[Table]:
         note = f"The model's score also counts the choosing and calibrating of its learner. {note}"
     best_first: dict[str, Any] = {"ascending": not metric.higher_is_better, "kind": "stable"}
     finalists = pd.concat(
-        [pd.DataFrame(ours).astype({"score": float}), tried[through]]
+        [pd.DataFrame(model_rows).astype({"score": float}), tried[finished]]
     ).sort_values("score", **best_first)
-    early = tried.assign(behind=tried["score"] - tried["ensemble_score"])[~through]
-    beside = {**columns, "weight": ("The model on the same rows", metric.shown)}
+    early = tried.assign(behind=tried["score"] - tried["ensemble_score"])[~finished]
+    early_columns = {**columns, "weight": ("The model on the same rows", metric.shown)}
     others = table[table["status"] != "member"].fillna({"reason": ""})
     others = others.replace({"reason": {"": "it added too little"}})
-    why: Columns = {"learner": ("Learner", "{}"), "reason": ("Reason", "{}")}
+    reason_columns: Columns = {"learner": ("Learner", "{}"), "reason": ("Reason", "{}")}
     return [
         formatted("Leaderboard", finalists, columns, note, stressed=finalists["learner"] == MODEL),
         formatted(
             f"The {len(early)} that left the race early",
             early.sort_values("behind", **best_first).assign(weight=early["ensemble_score"]),
-            beside,
+            early_columns,
             folded=True,
         ),
-        formatted(f"Why {len(others)} are not in the model", others, why, folded=True),
+        formatted(f"Why {len(others)} are not in the model", others, reason_columns, folded=True),
     ]
 
 
@@ -192,22 +195,22 @@ def subgroups(table: pd.DataFrame) -> Table:
     return formatted("Errors by subgroup", by_kind, columns, note, stressed=by_kind["differs"])
 
 
-def _read_as(column: AnyColumn) -> str:
+def _describe_column(column: AnyColumn) -> str:
     if column.empty:
         return "empty, so not used"
     if column.kind != "category" and column.kind != "tags":
         return _KINDS[column.kind]
-    known, noun = (
+    vocabulary, noun = (
         (column.tags, "tags") if column.kind == "tags" else (column.categories, "categories")
     )
-    values = [word[:30] for word in known if word != RARE]
-    rare = ", and one for all that under five rows share" if RARE in known else ""
+    values = [word[:30] for word in vocabulary if word != RARE]
+    rare = ", and one for all that under five rows share" if RARE in vocabulary else ""
     return f"{len(values):,} {noun}, such as {', '.join(values[:3])}{rare}"
 
 
 def features(card: Card) -> Table:
-    read = {column.name: _read_as(column) for column in card.table_schema.columns}
-    read |= dict.fromkeys(card.identifiers, "identifies rows, so left out")
-    table = pd.DataFrame({"column": list(read), "kind": list(read.values())})
+    kinds = {column.name: _describe_column(column) for column in card.table_schema.columns}
+    kinds |= dict.fromkeys(card.identifiers, "identifies rows, so left out")
+    table = pd.DataFrame({"column": list(kinds), "kind": list(kinds.values())})
     columns: Columns = {"column": ("Column", "{}"), "kind": ("Read as", "{}")}
     return formatted("The columns", table, columns, folded=len(table) > _MOST_SHOWN)

@@ -1,4 +1,4 @@
-"""What a fitted model is and how good it is, in plain sentences."""
+"""Say in plain sentences what a fitted model is and how good it is."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from quintet.report.verdict import with_interval
 from quintet.settings import DEFAULT_FIT_METRIC
 
 
-def _monotone(card: Card) -> str:
+def _describe_monotone(card: Card) -> str:
     verbs = {"+": "never falls", "-": "never rises"}
     parts = [f"{verbs[sign]} with '{name}'" for name, sign in card.monotone.items()]
     return f" The probability of '{card.positive}' {', and '.join(parts)}." if parts else ""
@@ -20,21 +20,21 @@ def _monotone(card: Card) -> str:
 
 def built(card: Card) -> str:
     weights = card.weights
-    what = f"one learner, {next(iter(weights))}"
+    description = f"one learner, {next(iter(weights))}"
     if len(weights) > 1:
         shares = ", ".join(f"{name} ({percent(weight)})" for name, weight in weights.items())
-        what = f"a weighted vote of {len(weights)} learners: {shares}"
+        description = f"a weighted vote of {len(weights)} learners: {shares}"
     if gated := [name for gate in card.gates for name in gate.weights]:
-        what += f", with early answers from {', '.join(dict.fromkeys(gated))}"
+        description += f", with early answers from {', '.join(dict.fromkeys(gated))}"
     return (
         f"The model predicts '{card.target}' ({len(card.classes)} classes) from "
         f"{counted(len(card.columns), 'column')} of {counted(card.rows, 'row')}. It is "
-        f"{what}.{_monotone(card)}"
+        f"{description}.{_describe_monotone(card)}"
     )
 
 
 def of_latest(card: Card, latest: LatestRows) -> str:
-    """The score on the latest rows: by accuracy, unless only another fell."""
+    """State the score on the latest rows: by accuracy, unless only another metric fell."""
     worse = latest.worse
     name = "accuracy" if "accuracy" in worse or not worse else worse[-1]
     metric, column = METRICS[name], latest.column
@@ -59,28 +59,29 @@ def of_group(card: Card) -> str:
     )
 
 
-def _accuracy(card: Card) -> str:
-    accuracy, right = METRICS["accuracy"], card.estimate["accuracy"]
-    which = " in random folds" if card.latest and card.latest.worse else ""
+def _describe_accuracy(card: Card) -> str:
+    accuracy, estimate = METRICS["accuracy"], card.estimate["accuracy"]
+    where = " in random folds" if card.latest and card.latest.worse else ""
     return (
-        f"On rows that it had not learnt from{which}, it was right for "
-        f"{with_interval(accuracy, right)}. Always answering '{card.commonest_class}' is right "
-        f"for {accuracy.shown(right.commonest)}."
+        f"On rows that it had not learnt from{where}, it was right for "
+        f"{with_interval(accuracy, estimate)}. Always answering '{card.commonest_class}' is right "
+        f"for {accuracy.shown(estimate.commonest)}."
     )
 
 
-def _chosen_by(card: Card) -> str:
-    metric, own = METRICS[card.metric], card.estimate[card.metric]
-    if card.metric == "accuracy" or np.isnan(own.value):
+def _describe_metric(card: Card) -> str:
+    metric, estimate = METRICS[card.metric], card.estimate[card.metric]
+    if card.metric == "accuracy" or np.isnan(estimate.value):
         return ""
     return (
         f"It was chosen by its {metric.label}, where "
         f"{'higher' if metric.higher_is_better else 'lower'} is better: "
-        f"{with_interval(metric, own)}, against {metric.shown(own.commonest)} without a model."
+        f"{with_interval(metric, estimate)}, "
+        f"against {metric.shown(estimate.commonest)} without a model."
     )
 
 
-def _against_one_learner(card: Card) -> str:
+def _compare_with_one_learner(card: Card) -> str:
     metric, single = METRICS[card.metric], card.estimate[card.metric].single
     if len(card.weights) == 1 or np.isnan(single):
         return ""
@@ -93,21 +94,26 @@ def _against_one_learner(card: Card) -> str:
     return text
 
 
-def against_baseline(card: Card, found: LabelledPredictions) -> list[str]:
+def against_baseline(card: Card, predictions: LabelledPredictions) -> list[str]:
     """Say how good the model is beside answering without one, in a few sentences.
 
     What was asked for comes first. Accuracy says little of a rare class, or of a user's rule.
     """
-    finds, usual = answers.what_it_finds(card, found)[:1], [_accuracy(card), _chosen_by(card)]
-    usual = usual if card.metric == DEFAULT_FIT_METRIC else usual[::-1]
-    lines = [*finds, *usual] if answers.leads(card, found) else [*usual, *finds]
+    finds = answers.what_it_finds(card, predictions)[:1]
+    scores = [_describe_accuracy(card), _describe_metric(card)]
+    scores = scores if card.metric == DEFAULT_FIT_METRIC else scores[::-1]
+    lines = [*finds, *scores] if answers.leads(card, predictions) else [*scores, *finds]
     return list(filter(None, [*answers.what_it_costs(card), *lines]))
 
 
-def how_good(card: Card, found: LabelledPredictions) -> list[str]:
+def how_good(card: Card, predictions: LabelledPredictions) -> list[str]:
     """Say how good the model is beside its baseline, another threshold and a single learner."""
-    other_threshold = answers.what_it_finds(card, found)[1:]
-    lines = [*against_baseline(card, found), *other_threshold, _against_one_learner(card)]
+    other_threshold = answers.what_it_finds(card, predictions)[1:]
+    lines = [
+        *against_baseline(card, predictions),
+        *other_threshold,
+        _compare_with_one_learner(card),
+    ]
     if card.latest and not card.latest.worse:
         lines.append(of_latest(card, card.latest))
     if card.group_guessed:
@@ -116,18 +122,18 @@ def how_good(card: Card, found: LabelledPredictions) -> list[str]:
 
 
 def serving(card: Card) -> list[str]:
-    """What the saved model costs, who answers first, and whether it is compiled."""
+    """Say what the saved model costs, which members answer first, and whether it is compiled."""
     lines, onnx = [what_it_costs(card)], card.onnx
     if limit := card.latency_ms:
         lines[0] += f" The limit was {limit:g} ms."
     if card.prefer == "fast":
         lines[0] += " It is the cheapest that the held-out rows could not tell from the best."
     if card.gates:
-        said = (
+        shares = (
             f"{' with '.join(gate.weights)} answered {percent(gate.share)}" for gate in card.gates
         )
         lines.append(
-            f"Of the held-out rows, {', then '.join(said)}. Only the rest reach the whole vote, "
+            f"Of the held-out rows, {', then '.join(shares)}. Only the rest reach the whole vote, "
             "and take longer than that mean."
         )
     if not onnx.compiled:
