@@ -135,8 +135,8 @@ def draw(ours: pd.DataFrame, published: pd.DataFrame, path: Path) -> None:
         )
         for number, (method, label) in enumerate(SHOWN.items(), 1):
             point = theirs.loc[method, ["seconds", score]]
-            axes.plot(*point, linestyle="", markersize=6, label=label, **style.nth(number))
-        axes.plot(line["seconds"], line[score], linewidth=2, label="Quintet", **style.nth(0))
+            axes.plot(*point, linestyle="", markersize=6, label=label, **style.nth_style(number))
+        axes.plot(line["seconds"], line[score], linewidth=2, label="Quintet", **style.nth_style(0))
         axes.set(
             xlabel="Seconds to fit (Quintet's on one core)", title=f"{title} (lower is better)"
         )

@@ -16,8 +16,14 @@ from scipy.optimize import least_squares
 from common import Row, save
 from quintet import store
 from quintet.pipeline.config import resolve
-from quintet.pipeline.fit_job import seconds_in
-from quintet.pipeline.forecast import LAWS, FitTimeModel, TableShape, TrainingJob, needs
+from quintet.pipeline.fit_job import logged_cpu_seconds
+from quintet.pipeline.forecast import (
+    FIT_TIME_MODELS,
+    FitTimeModel,
+    TableShape,
+    TrainingJob,
+    estimate_needs,
+)
 
 USUAL_POWERS = np.array([1.1, 0.7, 0.5])  # towards which a learner's are drawn
 PULL = np.array([0.3, 0.3, 2, 2, 2])  # on each number of a law, so that few timings settle it
@@ -58,8 +64,10 @@ def fit(folders: list[Path]) -> None:
         for name, rows in times.groupby(["pool", "learner"])
     }
     table = pd.DataFrame(laws.values(), pd.MultiIndex.from_tuples(laws, names=["pool", "learner"]))
-    others = pd.read_csv(LAWS, index_col=[0, 1]).drop(list(set(times["pool"])), errors="ignore")
-    pd.concat([others, table]).sort_index().to_csv(LAWS, float_format="%.3g")
+    others = pd.read_csv(FIT_TIME_MODELS, index_col=[0, 1]).drop(
+        list(set(times["pool"])), errors="ignore"
+    )
+    pd.concat([others, table]).sort_index().to_csv(FIT_TIME_MODELS, float_format="%.3g")
 
 
 def check(results: Path) -> Row:
@@ -70,8 +78,8 @@ def check(results: Path) -> Row:
     shapes = {
         name: s for name, path in abouts.items() if (s := TableShape.of(store.read_json(path)))
     }
-    seconds, stored = needs(study, jobs, shapes)
-    took = sum(map(seconds_in, results.glob("logs/**/*.log")))
+    seconds, stored = estimate_needs(study, jobs, shapes)
+    took = sum(map(logged_cpu_seconds, results.glob("logs/**/*.log")))
     size = sum(path.stat().st_size for path in results.glob("**/*") if path.is_file())
     return {
         "study": results.name,

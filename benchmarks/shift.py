@@ -22,7 +22,7 @@ from quintet.data.reader import RowReader
 from quintet.data.spec import ReadOptions
 from quintet.errors import ShiftError
 from quintet.home import HOME
-from quintet.model.serving.latency import as_given
+from quintet.model.serving.latency import as_raw_table
 
 SIZES, BATCHES, CHANGED_ROWS, CHANGED_COLUMNS = (2, 5, 20, 100, 1000), 4, 200, 10
 FILTERED_COLUMNS = 30
@@ -30,7 +30,7 @@ Batch = tuple[str, RowReader, pd.DataFrame]
 
 
 def stops(reader: RowReader, rows: pd.DataFrame) -> bool:
-    reader.read_block(as_given(rows, reader.schema), checker := reader.checker())
+    reader.read_block(as_raw_table(rows, reader.schema), checker := reader.checker())
     try:
         checker.notes(accept_shift=False)
     except ShiftError:

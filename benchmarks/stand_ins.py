@@ -17,7 +17,7 @@ from quintet import csv_io, disk, store
 from quintet.data.checks.screening import TableFindings
 from quintet.data.columns.schema import TableSchema
 from quintet.data.dataset import Dataset
-from quintet.data.prepare import describe
+from quintet.data.prepare import summarise_table
 from quintet.data.raw import RawTable
 from quintet.data.splits.roles import Splits
 from quintet.data.splits.splitting import make_splits
@@ -26,7 +26,7 @@ from quintet.layout import Layout
 from quintet.learners import scikit
 from quintet.learners.pools import read_pool
 from quintet.learners.preprocessing import preprocessor
-from quintet.study.selection.imported import ImportedPredictions, record
+from quintet.study.selection.imported import ImportedPredictions, store_predictions
 
 
 def usual_way(results: Path) -> float:
@@ -89,15 +89,17 @@ def simulated_study(folder: Path, datasets: int, rows: int, classes: int = 5) ->
     )
     target = pd.Series(truth, name="label").astype("str").astype("category")
     features = pd.DataFrame({"x": draw.random(rows)})
-    dataset = Dataset(features, target, list(target.cat.categories), TableSchema.of_typed(features))
-    summary = describe(dataset, RawTable(features, ["simulated"]), [], TableFindings())
+    dataset = Dataset(
+        features, target, list(target.cat.categories), TableSchema.from_typed(features)
+    )
+    summary = summarise_table(dataset, RawTable(features, ["simulated"]), [], TableFindings())
     for name in names:
         dataset.save(layout.of("data.parquet", name))
         folds = make_splits(name, truth, dataset.classes, 10, 1)
         folds.save(layout.of("folds.parquet", name))
         summary.save(layout.of("about.json", name))
         job = (name, "sklearn", "test", "0-9")
-        fits = record(
+        fits = store_predictions(
             ImportedPredictions(folds, models, summary), costs, layout.trained("predictions", *job)
         )
         store.write_table(layout.trained("fits", *job), fits)

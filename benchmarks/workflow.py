@@ -22,7 +22,7 @@ import pandas as pd
 
 from common import Row, save, simulated_pool
 from quintet.home import HOME
-from quintet.pipeline.fit_job import seconds_in
+from quintet.pipeline.fit_job import logged_cpu_seconds
 from stand_ins import simulated_study, usual_way
 
 GROWING = [(1, 10_000), (1, 100_000), (1, 300), (10, 300)]  # data sets and rows
@@ -60,7 +60,7 @@ def share(results: Path) -> Iterator[Row]:
     spent: dict[str, float] = defaultdict(float)
     for path in (results / "logs").glob("**/*.log"):
         rule = path.relative_to(results / "logs").parts[0].removesuffix(".log")
-        spent[rule] += seconds_in(path)
+        spent[rule] += logged_cpu_seconds(path)
     spent["base learners"] = learner_seconds(results)
     spent["train"] -= spent["base learners"]
     for work in sorted(spent, key=spent.__getitem__, reverse=True):

@@ -5,7 +5,7 @@ import onnxruntime
 import pandas as pd
 
 import quintet
-from quintet.automl.inputs import read_table, unsplit
+from quintet.automl.inputs import read_table, unsplit_rows
 from quintet.data.reader import RowReader
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
@@ -18,7 +18,7 @@ POOL = [*read_pool("modern").learners, *read_pool("portfolio").learners]
 
 def learnt_columns(frame, text=None):
     """The reader of a frame, and the table that the learners get of it."""
-    rows = unsplit(np.arange(len(frame)) % 2, ["a", "b"], None, None)
+    rows = unsplit_rows(np.arange(len(frame)) % 2, ["a", "b"], None, None)
     dataset, _ = read_table(frame, rows, text=text)
     return SchemaTransformer(RowReader.learn(dataset.features, dataset.schema)), dataset.features
 

@@ -9,7 +9,7 @@ import yaml
 
 from quintet.home import HOME
 from quintet.model.card import Card
-from quintet.setting_help import choices, config_schema, meaning, topics
+from quintet.setting_help import choices, config_schema, setting_description, topics
 from quintet.settings import Settings
 
 _HEADER = "| Key | Default | Meaning |\n"
@@ -27,7 +27,7 @@ def _shown(value: Any) -> str:
 
 def _row(key: str) -> str:
     known = ", ".join(f"`{choice}`" for choice in choices(key))
-    text = meaning(key) + (f" Choose from {known}." if known else "")
+    text = setting_description(key) + (f" Choose from {known}." if known else "")
     return f"| `{key}` | {_shown(Settings().as_config()[key])} | {text} |\n"
 
 

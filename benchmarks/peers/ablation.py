@@ -17,12 +17,12 @@ from contenders import TARGET
 from run import write_split
 from threadpoolctl import threadpool_limits
 
-from quintet.automl.inputs import read_table, unsplit
+from quintet.automl.inputs import read_table, unsplit_rows
 from quintet.data.reader import RowReader
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.procedure import make_ensemble
 from quintet.learners.learner import Learner
-from quintet.learners.log_loss import losses
+from quintet.learners.log_loss import row_log_losses
 from quintet.learners.modern.base import GrowingClassifier
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import build
@@ -43,7 +43,7 @@ def predictions(folder: Path, pool: list[Learner]) -> dict[str, np.ndarray]:
     classes, labels = np.unique(train.pop(TARGET), return_inverse=True)
     test = test[test[TARGET].isin(classes)]
     truth, half = np.searchsorted(classes, test.pop(TARGET)), len(test) // 2
-    dataset, _ = read_table(train, unsplit(labels, list(map(str, classes)), None, None))
+    dataset, _ = read_table(train, unsplit_rows(labels, list(map(str, classes)), None, None))
     reader, features = RowReader.learn(dataset.features, dataset.schema), dataset.features
     unseen, given, seconds = reader.read(test).features, [], []
     for learner in pool:
@@ -70,7 +70,7 @@ def blended(table: dict[str, np.ndarray], used: list[int]) -> dict[str, float]:
     )
     labels, probabilities = make_ensemble(first, BLEND).ensemble.predict(second)
     return {
-        "log_loss": losses(probabilities, second.truth).mean(),
+        "log_loss": row_log_losses(probabilities, second.truth).mean(),
         "accuracy": (labels == second.truth).mean(),
         "seconds_saved": np.delete(table["seconds"], used).sum(),
     }

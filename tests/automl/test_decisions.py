@@ -16,7 +16,7 @@ from quintet import EnsembleSelector, QuintetClassifier
 from quintet.automl.entrants import Entrants, fit_pools
 from quintet.ensemble.combination import decide
 from quintet.ensemble.metrics import METRICS
-from quintet.ensemble.thresholds import best_threshold, searched_threshold
+from quintet.ensemble.thresholds import best_threshold, search_threshold
 from quintet.errors import QuintetError
 from quintet.settings import Settings
 from samples import customers
@@ -114,7 +114,7 @@ def test_the_search_for_a_threshold_comes_near_the_exact_best(seed):
     draw, f1 = np.random.default_rng(seed), METRICS["f1"]
     chance = draw.beta(1, 4 * seed + 1, 3000)
     truth, given = (draw.random(3000) < chance).astype(int), np.column_stack([1 - chance, chance])
-    found = searched_threshold(lambda said: f1(truth, said, 1), given, 1)
+    found = search_threshold(lambda said: f1(truth, said, 1), given, 1)
     best = best_threshold(f1, truth, given, np.ones(3000), 1)
     assert f1(truth, decide(given, found), 1) > f1(truth, decide(given, best), 1) - 0.006
 

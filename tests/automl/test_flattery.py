@@ -11,8 +11,8 @@ from sklearn.metrics import mutual_info_score
 import quintet
 from helpers import SHARED, needs_shared
 from models import quick_fit
-from quintet.data.checks.giveaways import explained
-from quintet.data.checks.leaks import suspected
+from quintet.data.checks.giveaways import explained_entropy
+from quintet.data.checks.leaks import find_dependence
 from quintet.data.prepare import prepare
 from quintet.data.spec import ReadOptions
 
@@ -135,8 +135,8 @@ def test_what_a_column_explains_is_its_mutual_information_unless_that_is_by_chan
     bins = draw.integers(4, size=5000)
     labels = np.where(draw.random(5000) < 0.7, bins % 3, draw.integers(3, size=5000))
     share = mutual_info_score(bins, labels) / mutual_info_score(labels, labels)
-    assert explained(bins, labels) == pytest.approx(share, abs=0.005)
-    assert explained(np.arange(5000), labels) == pytest.approx(0)
+    assert explained_entropy(bins, labels) == pytest.approx(share, abs=0.005)
+    assert explained_entropy(np.arange(5000), labels) == pytest.approx(0)
 
 
 @needs_shared
@@ -146,5 +146,6 @@ def test_the_everyday_tables_have_no_giveaway_identifier_or_group(path):
     assert (about.giveaways, about.identifiers, dataset.likely_group) == ({}, [], None)
     for rows in (slice(500), slice(2000), slice(-2000, None)):
         assert (
-            suspected(dataset.features[rows], dataset.schema, {}, dataset.codes[rows]).group is None
+            find_dependence(dataset.features[rows], dataset.schema, {}, dataset.codes[rows]).group
+            is None
         )

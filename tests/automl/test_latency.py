@@ -160,8 +160,8 @@ def test_a_gate_changes_no_answer_of_a_rare_class_however_little_it_would_cost()
     costly = cheap.copy()
     costly[[900, 1500]] = [0.4, 0.6]
     gate = Gate(None, gate_cuts(cheap, costly, None, price=10))
-    assert list(gate.passes_on(cheap)) == list(range(900, 2000))
-    assert not len(Gate(None, gate_cuts(cheap, cheap, None, price=1e-9)).passes_on(cheap))
+    assert list(gate.deferred_rows(cheap)) == list(range(900, 2000))
+    assert not len(Gate(None, gate_cuts(cheap, cheap, None, price=1e-9)).deferred_rows(cheap))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -175,7 +175,7 @@ def test_within_a_limit_the_choice_is_as_good_as_by_trying_every_subset(seed):
     evidence = Evidence(given.argmax(axis=2), truth, 3, given.__getitem__, metric="brier")
     times = np.r_[1e-9, draw.uniform(1, 3, 5)]
     prices = LatencyBudget(np.column_stack([times, times]), 4)
-    chosen = make_ensemble(evidence, replace(SETTINGS, metric="brier"), prices=prices).ensemble
+    chosen = make_ensemble(evidence, replace(SETTINGS, metric="brier"), budget=prices).ensemble
     subsets = (s for size in range(1, 6) for s in combinations(range(6), size))
     votes = [
         fit_ensemble("weighted_vote", s, evidence, None)

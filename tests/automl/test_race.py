@@ -65,7 +65,7 @@ def dataset(frame, labels):
         frame,
         pd.Series(pd.Categorical.from_codes(labels, ["0", "1"])),
         ["0", "1"],
-        TableSchema.of_typed(frame),
+        TableSchema.from_typed(frame),
     )
 
 

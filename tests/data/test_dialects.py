@@ -13,7 +13,7 @@ from files import CLEAN, FRAME, assert_is_the_frame, column, read
 from quintet.data.prepare import prepare_fetched
 from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
-from quintet.pipeline.sheet import single
+from quintet.pipeline.sheet import single_entry
 
 NAMES, BODY = CLEAN.split("\n", 1)
 
@@ -216,7 +216,7 @@ def test_a_sources_wrong_ignore_and_its_warnings_are_shown(tmp_path):
 
 def test_files_named_in_other_scripts_get_names_of_their_own():
     def name(file):
-        return next(iter(single(file, {})))
+        return next(iter(single_entry(file, {})))
 
     files = ["данные.csv", "опрос.csv", "売上_v2.csv", "顧客_v2.csv", "🐝.csv", "data.csv"]
     assert len(set(map(name, files))) == len(files)

@@ -12,7 +12,7 @@ from quintet import csv_io
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.spec import ReadOptions
-from quintet.data.splits.folds import stratified
+from quintet.data.splits.folds import stratified_folds
 from quintet.errors import DatasetError
 
 SEMICOLONS = FRAME.to_csv(index=False, sep=";", decimal=",")
@@ -201,7 +201,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
 
 def test_folds_are_even_and_keep_rare_classes():
     labels = np.repeat([0, 1, 2], [70, 24, 1])
-    counts = pd.crosstab(stratified(labels, 10, 1), labels, margins=True).iloc[:-1]
+    counts = pd.crosstab(stratified_folds(labels, 10, 1), labels, margins=True).iloc[:-1]
     assert len(counts) == 10
     assert (counts.max() - counts.min() <= 1).all()
 

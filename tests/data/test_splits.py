@@ -9,13 +9,13 @@ from helpers import SHARED, needs_shared, table
 from quintet.data.dataset import Dataset
 from quintet.data.prepare import prepare
 from quintet.data.spec import ReadOptions
-from quintet.data.splits.folds import stratified
+from quintet.data.splits.folds import stratified_folds
 from quintet.data.splits.roles import Splits, load_inner, save_inner
 from quintet.data.splits.splitting import all_inner_splits, make_splits
 from quintet.errors import DatasetError, QuintetError
 from quintet.pipeline.config import resolve
 from quintet.settings import Settings
-from quintet.study.selection.imported import read_given
+from quintet.study.selection.imported import read_predictions
 from quintet.study.selection.recommendation import recommend
 from samples import patients
 from stored_predictions import POOL, trained
@@ -77,7 +77,7 @@ def test_splits_in_time_are_scikit_learns_in_any_row_order(tmp_path):
 def test_repeats_test_every_row_again_and_begin_with_the_plain_folds(tmp_path):
     labels = np.arange(30) % 3
     splits = make_splits("d", labels, list("abc"), 3, 1, repeats=2)
-    assert (splits.fold == stratified(labels, 3, 1)).all()
+    assert (splits.fold == stratified_folds(labels, 3, 1)).all()
     assert ((splits.roles == 2).sum(axis=0) == 2).all()
     assert (splits.roles[:3] != splits.roles[3:]).any()
     splits.save(tmp_path / "folds.parquet")
@@ -180,12 +180,12 @@ def test_settings_that_would_ignore_the_ties_are_refused(config, message):
 def test_given_predictions_follow_their_groups(tmp_path):
     frame = patients()[["patient", "label"]].assign(first="ill", second="well")
     frame.to_csv(tmp_path / "p.csv", index=False)
-    given = read_given(tmp_path / "p.csv", ReadOptions("label", group="patient"), 3, 1)
+    given = read_predictions(tmp_path / "p.csv", ReadOptions("label", group="patient"), 3, 1)
     assert list(given.models) == ["first", "second"]
     assert frame.assign(fold=given.folds.fold).groupby("patient")["fold"].nunique().max() == 1
     frame.assign(fold=frame.index % 2).to_csv(tmp_path / "p.csv", index=False)
     with pytest.raises(DatasetError, match="more than one fold"):
-        read_given(tmp_path / "p.csv", ReadOptions("label", group="patient"), 3, 1)
+        read_predictions(tmp_path / "p.csv", ReadOptions("label", group="patient"), 3, 1)
 
 
 def test_an_ignored_or_numeric_id_and_copied_rows_draw_a_warning(tmp_path):

@@ -11,9 +11,9 @@ from sklearn.tree import ExtraTreeClassifier
 
 from quintet.data.splits.splitting import assign_folds
 from quintet.ensemble.combiners.fitting import fit_ensemble
-from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, collapse
+from quintet.ensemble.combiners.stacking import META_LEARNERS, MetaOptions, distinct_rows
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.selectors.procedure import for_combiners, options_from
+from quintet.ensemble.selectors.procedure import select_for_combiners, selector_options
 from quintet.settings import Settings
 
 
@@ -70,7 +70,7 @@ def test_stacking_learns_from_members_that_are_reliably_wrong(combiner):
 def test_collapse_keeps_wide_tables_apart():
     wide = np.zeros((3, 40), int)
     wide[1, 0] = 1
-    rows, position = collapse(wide, 256)
+    rows, position = distinct_rows(wide, 256)
     assert len(rows) == 2
     assert (rows[position] == wide).all()
 
@@ -94,9 +94,11 @@ def test_stacked_composites_that_share_evidence_equal_brute_force():
     }
     for seed, selector in product((1, 2), diversity):
         settings = Settings(seed=seed, size=3, shortlist=10, alpha=0.75)
-        options = options_from(settings, keep=10)
+        options = selector_options(settings, keep=10)
         folds = PredefinedSplit(assign_folds(truth, 3, seed, None))
-        found = for_combiners(selector, ["stack_tree", "stack_bayes"], evidence, options, settings)
+        found = select_for_combiners(
+            selector, ["stack_tree", "stack_bayes"], evidence, options, settings
+        )
         expected = {}
         for members in combinations(range(5), 3):
             table = labels[list(members)].T

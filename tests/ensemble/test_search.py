@@ -97,7 +97,7 @@ def test_whole_ranking_with_every_term_weights_and_a_cap_equals_brute_force(seed
 
     allowed = [m for m in combinations(range(len(labels)), size) if price[list(m)].sum() <= cap]
     expected = sorted(allowed, key=lambda m: (cost(m), -e.hits[list(m)].sum(), m))[:6]
-    found = search(Objective(e.hits, unary, pair, e.ballots, 2, price, cap), size, keep=6)
+    found = search(Objective(e.hits, unary, pair, e.packed, 2, price, cap), size, keep=6)
     assert list(map(tuple, found.ensembles)) == expected
 
 
@@ -105,7 +105,7 @@ def test_whole_ranking_with_every_term_weights_and_a_cap_equals_brute_force(seed
 def test_weighted_vote_is_balanced_accuracy():
     labels, truth, _ = case(3)
     e = Evidence(labels, truth, 5, metric="balanced_accuracy")
-    ours = 1 - vote_errors(e.ballots, np.array([[0, 2, 3]]))[0] / e.total
+    ours = 1 - vote_errors(e.packed, np.array([[0, 2, 3]]))[0] / e.total
     assert ours == pytest.approx(balanced_accuracy_score(truth, vote(labels[[0, 2, 3]])), abs=1e-3)
 
 

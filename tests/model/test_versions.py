@@ -11,9 +11,9 @@ from study_models import saved
 
 def test_a_card_of_other_versions_is_told_apart():
     now = versions.packages()
-    assert versions.mismatch(now) is None
-    assert versions.mismatch(now | {"snakemake": "1.0", "openml": "0.15.1"}) is None
-    warning = versions.mismatch(now | {"scikit-learn": "0.24", "numpy": "1.0"})
+    assert versions.version_warning(now) is None
+    assert versions.version_warning(now | {"snakemake": "1.0", "openml": "0.15.1"}) is None
+    warning = versions.version_warning(now | {"scikit-learn": "0.24", "numpy": "1.0"})
     assert f"numpy 1.0 (now {now['numpy']}), scikit-learn 0.24 (now " in warning
     assert "pandas" not in warning
 

@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 import quintet
 from models import quick_fit
 from quintet.cli import main
-from quintet.model.movement import movement, sets_of_bins
+from quintet.model.movement import clearest_shift, sets_of_bins
 from samples import customers
 
 ROWS = customers(3000)
@@ -35,7 +35,9 @@ def weaker(tmp_path_factory):
 
 
 def test_one_set_of_bins_gets_fishers_exact_test():
-    found = movement(np.array([30, 170]), np.array([12, 18]), np.array([[True, False]]), (200, 30))
+    found = clearest_shift(
+        np.array([30, 170]), np.array([12, 18]), np.array([[True, False]]), (200, 30)
+    )
     one_sided = stats.fisher_exact([[12, 18], [30, 170]], alternative="greater").pvalue
     assert (found.before, found.now, found.p) == pytest.approx((0.15, 0.4, 2 * one_sided))
 
@@ -45,7 +47,7 @@ def test_counts_of_one_distribution_seldom_seem_to_move(size):
     draw, sets = np.random.default_rng(size), sets_of_bins(20, 2, True)
     shares = draw.dirichlet(np.ones(22))
     counts = ((draw.multinomial(800, shares), draw.multinomial(size, shares)) for _ in range(150))
-    assert np.mean([movement(*own, sets, (800, size)).p < 0.1 for own in counts]) <= 0.12
+    assert np.mean([clearest_shift(*own, sets, (800, size)).p < 0.1 for own in counts]) <= 0.12
 
 
 @pytest.mark.parametrize("size", [3, 100, 20_000])

@@ -125,7 +125,7 @@ def test_training_depends_on_learner_code_and_not_on_later_stages():
 def test_resources_grow_with_the_data_and_on_retry():
     small, large = ({"rows": rows, "features": 100} for rows in (1000, 1_000_000))
     assert resources.training_mb(large, 40, 2000) > resources.training_mb(small, 40, 2000) + 3000
-    assert [resources.grown(10, attempt) for attempt in (1, 2, 3)] == [10, 20, 40]
+    assert [resources.for_attempt(10, attempt) for attempt in (1, 2, 3)] == [10, 20, 40]
 
 
 @pytest.mark.parametrize("classes", [2, 26])

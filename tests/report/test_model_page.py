@@ -13,11 +13,11 @@ from helpers import ROOT, table
 from quintet.cli import main
 from quintet.data.spec import ReadOptions
 from quintet.ensemble.combination import decide
-from quintet.ensemble.labelled_predictions import LabelledPredictions, cover
+from quintet.ensemble.labelled_predictions import LabelledPredictions, error_coverage
 from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Card, Estimate, LatencyRecord
 from quintet.model.evaluate import evaluate
-from quintet.report.model.charts import charts, gains_and_lift
+from quintet.report.model.charts import curve_charts, gains_and_lift
 from quintet.report.model.latency_chart import latency_charts
 from quintet.report.phrases import percent
 from samples import by_scikit_learn, pool
@@ -68,7 +68,7 @@ def test_curves_thresholds_and_calibration_equal_scikit_learns():
         np.column_stack([said, happened])
     )
     areas = metrics.roc_auc_score(truth, chance), metrics.average_precision_score(truth, chance)
-    for chart, area in zip(charts(found), areas, strict=False):
+    for chart, area in zip(curve_charts(found), areas, strict=False):
         x, y = np.array(chart.lines[0].points).T / 100
         assert np.trapezoid(1 - y, x) == pytest.approx(area, abs=0.005)
     gains, lift = gains_and_lift(found)
@@ -79,7 +79,7 @@ def test_curves_thresholds_and_calibration_equal_scikit_learns():
 
 
 def test_cover_is_the_share_of_one_members_errors_that_another_gets_right():
-    shares = cover(
+    shares = error_coverage(
         LabelledPredictions(np.zeros(4), None, [], None),
         {"a": np.array([1, 1, 1, 0]), "b": np.array([1, 0, 0, 0])},
     )

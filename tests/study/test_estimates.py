@@ -14,7 +14,7 @@ from quintet.data.splits.splitting import make_splits
 from quintet.ensemble.combination import Prediction, decide
 from quintet.ensemble.estimate import FoldScores, estimate, gain
 from quintet.ensemble.metrics import METRICS
-from quintet.migrations.results import settings_that_made
+from quintet.migrations.results import original_settings
 from quintet.pipeline.config import resolve
 from quintet.report import advice, words
 from quintet.study.selection.comparison import comparison
@@ -23,7 +23,7 @@ from quintet.study.selection.evaluation import (
     evaluate_ensembles,
     evaluate_learners,
 )
-from quintet.study.selection.imported import ImportedPredictions, record
+from quintet.study.selection.imported import ImportedPredictions, store_predictions
 from quintet.study.selection.prediction_store import PredictionStore
 from quintet.study.selection.recommendation import cost_front, recommend
 from quintet.study.selection.selecting import select_all
@@ -43,7 +43,8 @@ def study(folder, truth, p, folds=4, **config):
     costs = pd.DataFrame({"fit_seconds": SECONDS, "predict_seconds": SECONDS[::-1] / 100}, names)
     files = {"folds": folder / "folds", "test": [folder / "test"], "fits": [folder / "fits"]}
     store.write_table(
-        folder / "fits", record(ImportedPredictions(splits, models, {}), costs, folder / "test")
+        folder / "fits",
+        store_predictions(ImportedPredictions(splits, models, {}), costs, folder / "test"),
     )
     splits.save(folder / "folds")
     base = {"size": 2, "validation": "pooled", "cost_time": "fit", "combiners": ["soft_vote"]}
@@ -171,7 +172,7 @@ def test_a_learner_without_weight_is_no_member_and_costs_nothing(tmp_path):
     row = made["methods"].set_index("method").loc["all/weighted_vote"]
     assert (row["size"], row["cost"]) == pytest.approx((1, SECONDS[1]))
     (tmp_path / "study.json").write_text('{"format": 4}')
-    settings = settings_that_made(tmp_path / "study.json", settings.as_config())
+    settings = original_settings(tmp_path / "study.json", settings.as_config())
     assert tables(stored, settings)["ensembles"]["cost"].mean() == pytest.approx(SECONDS.sum())
 
 

@@ -9,12 +9,12 @@ from quintet.ensemble.evidence import Evidence
 from quintet.learners.pools import read_pool
 from quintet.study.coverage.checkerboard import random_ensembles, score_ensembles
 from quintet.study.coverage.growth import CRITERIA, grow
-from quintet.study.coverage.population import board, partition
+from quintet.study.coverage.population import draw_board, partition
 from samples import case
 
 
 def test_an_unrotated_board_has_squares_and_the_noise_asked_for():
-    points = board(5000, 0.5, 0, 0.1, 1)
+    points = draw_board(5000, 0.5, 0, 0.1, 1)
     assert (points["clean"] == ((points["x"] < 0.5) == (points["y"] < 0.5))).all()
     assert (points["clean"] != points["label"]).mean() == pytest.approx(0.1, abs=0.015)
 

@@ -16,7 +16,7 @@ from quintet.data.dataset import Dataset
 from quintet.errors import DatasetError
 from quintet.report.words import drift_finding
 from quintet.settings import Drift
-from quintet.study.drift.streams import lay_windows, turning_board
+from quintet.study.drift.streams import assign_windows, turning_board
 from quintet.study.drift.tables import drift_tables
 
 MODELS = {"nb": GaussianNB, "logistic": LogisticRegression}
@@ -101,10 +101,10 @@ def test_a_moment_is_not_divided_and_thin_windows_are_refused():
         TableSchema(),
         time=pd.Series(np.arange(300) // 70),
     )
-    rows = lay_windows(stream, Drift(3), 1).query("order == 'in time'")
+    rows = assign_windows(stream, Drift(3), 1).query("order == 'in time'")
     assert rows.groupby(rows["row"] // 70)["window"].nunique().eq(1).all()
     with pytest.raises(DatasetError, match=r"would have 0 rows.*drift.windows"):
-        lay_windows(stream, Drift(8), 1)
+        assign_windows(stream, Drift(8), 1)
 
 
 def test_levels_falls_claims_and_warnings_follow_from_the_windows():

@@ -7,12 +7,18 @@ from helpers import QUICK, Project, table, write_yaml
 from quintet.learners.pools import read_pool
 from quintet.pipeline import forecast
 from quintet.pipeline.config import resolve
-from quintet.pipeline.forecast import FitTimeModel, TableShape, TrainingJob, announcement, needs
+from quintet.pipeline.forecast import (
+    FitTimeModel,
+    TableShape,
+    TrainingJob,
+    announcement,
+    estimate_needs,
+)
 
 
 @pytest.mark.parametrize("pool", ["sklearn", "weka", "modern"])
 def test_every_learner_of_a_selection_pool_has_a_law_that_grows_with_rows(pool):
-    laws = pd.read_csv(forecast.LAWS).query("pool == @pool")
+    laws = pd.read_csv(forecast.FIT_TIME_MODELS).query("pool == @pool")
     assert set(laws["learner"]) == {learner.name for learner in read_pool(pool).learners}
     assert (laws[["least", "seconds", "rows"]] > 0).all(axis=None)
 
@@ -28,7 +34,7 @@ def test_training_time_and_disk_are_those_worked_out_by_hand(tmp_path, monkeypat
     settings = {"folds": 5, "inner_folds": 4, "time_limit": 60, "size": 2, "pools": ["two.yaml"]}
     study = resolve({"data": "sklearn:iris", **settings})
     jobs = [TrainingJob("iris", "two", part, "0-4") for part in ("test", "nested")]
-    seconds, stored = needs(study, jobs, {"iris": TableShape(10_000, 40, 3)})
+    seconds, stored = estimate_needs(study, jobs, {"iris": TableShape(10_000, 40, 3)})
     # `nb` makes 5 fits on 8,000 rows, which pass the limit, or 20 on 6,000. `tree` passes it.
     assert seconds[:2] == pytest.approx([3 + 63 + 63, 3 + 20 * (0.5 + 2 * 6 * 4) + 63])
     assert stored == pytest.approx(2 * 100 + 2 * (10_000 + 40_000) * 2 * 3 + 4 * 10_000 * 40)

@@ -7,7 +7,7 @@ import pytest
 from helpers import Project
 from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
-from quintet.study.selection.imported import read_costs, read_given
+from quintet.study.selection.imported import read_costs, read_predictions
 
 
 def predictions():
@@ -71,14 +71,16 @@ def test_a_table_of_predictions_gets_a_report_without_training(tmp_path, costs):
 def test_bad_predictions(tmp_path, change, cause):
     change(predictions()).to_csv(tmp_path / "p.csv", index=False)
     with pytest.raises(DatasetError, match=f"p.csv: .*{cause}"):
-        read_given(tmp_path / "p.csv", ReadOptions("truth"), 3, 1)
+        read_predictions(tmp_path / "p.csv", ReadOptions("truth"), 3, 1)
 
 
 @pytest.mark.parametrize("left_out", ["<net>:no", "<net>:yes"])
 def test_one_probability_is_enough_for_two_classes(tmp_path, left_out):
     frame = predictions()
     frame.drop(columns=left_out).to_csv(tmp_path / "p.csv", index=False)
-    labels, chances = read_given(tmp_path / "p.csv", ReadOptions("truth"), 3, 1).models["<net>"]
+    labels, chances = read_predictions(tmp_path / "p.csv", ReadOptions("truth"), 3, 1).models[
+        "<net>"
+    ]
     np.testing.assert_allclose(chances, frame[["<net>:no", "<net>:yes"]], atol=1e-6)
     assert (labels == (frame["<net>:yes"] > 0.5)).all()
 
@@ -100,7 +102,7 @@ def test_half_a_cost_is_refused(tmp_path, header, cost_time):
 
 def test_a_copy_of_the_truth_draws_a_warning(tmp_path):
     predictions().assign(y=lambda frame: frame["truth"]).to_csv(tmp_path / "p.csv", index=False)
-    (warning,) = read_given(tmp_path / "p.csv", ReadOptions("truth"), 3, 1).summary.warnings
+    (warning,) = read_predictions(tmp_path / "p.csv", ReadOptions("truth"), 3, 1).summary.warnings
     assert warning.startswith("'y' is right on every row")
 
 

@@ -15,7 +15,7 @@ from quintet import __version__, csv_io, disk
 from quintet.data.spec import ReadOptions
 from quintet.errors import QuintetError
 from quintet.home import HOME
-from quintet.setting_help import choices, keys_of, meaning, topics
+from quintet.setting_help import choices, keys_for, setting_description, topics
 from quintet.settings import RULE_KEYS, Settings
 
 _FILE_FORMAT_KEYS = ("decimal", "dates", "encoding", "worksheet")
@@ -26,12 +26,14 @@ _COMMON_FIT_KEYS = {
     "what to aim for": ("metric", "positive", "error_costs", "top"),
     "time and output": ("time_budget", "prefer", "results"),
 }
-MOVED = 3  # `check` exits with this, since errors use 1 and argparse uses 2
+SHIFT_EXIT_STATUS = 3  # `check` exits with this, since errors use 1 and argparse uses 2
 
 
 def _add_setting(parser: Any, key: str, hidden: bool = False) -> None:
     default, options = getattr(Settings, key), dict[str, Any]()
-    text = meaning(key) + (f" Choose from {', '.join(choices(key))}." if choices(key) else "")
+    text = setting_description(key) + (
+        f" Choose from {', '.join(choices(key))}." if choices(key) else ""
+    )
     if default and key != "metric":
         text += f" Default: {','.join(default) if isinstance(default, tuple) else default}."
     if key in _COLUMN_LIST_KEYS:
@@ -57,13 +59,13 @@ def _add_settings(
 def _run(args: argparse.Namespace, extra_flags: list[str]) -> int:
     start_time = time.monotonic()
     from quintet.pipeline.job import STARTED_VARIABLE
-    from quintet.pipeline.launch import as_settings, launch
+    from quintet.pipeline.launch import launch, parse_config_pairs
 
     settings = {key: getattr(args, key) for key in vars(Settings()) if getattr(args, key, None)}
     if args.command == "fit" and args.data:  # with a sheet, each data set has its own budget
         os.environ[STARTED_VARIABLE] = str(start_time)
     targets = ["fit"] if args.command == "fit" else ["all", "model"] * args.model
-    return launch(settings | as_settings(args.config), args.configfile, targets, extra_flags)
+    return launch(settings | parse_config_pairs(args.config), args.configfile, targets, extra_flags)
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -155,7 +157,7 @@ def _check(args: argparse.Namespace) -> int:
     result = check(model, args.file, _read_options(args))
     page = partial(check_page, args.file.name, model, result)
     _report(args, result.notes, result.columns, page, check_text(result))
-    return MOVED * result.moved
+    return SHIFT_EXIT_STATUS * result.moved
 
 
 def _compare(args: argparse.Namespace) -> int:
@@ -196,11 +198,11 @@ def _explain(args: argparse.Namespace) -> int:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from quintet.pipeline.audit.verify import verify, vouched_for
+    from quintet.pipeline.audit.verify import verify, vouch_notes
 
     problems, checked = verify(args.results, args.run_own_code)
     verdict = f"{len(problems)} problem(s)." if problems else f"Verified {checked}."
-    print(*vouched_for(args.results), *problems, verdict, sep="\n")
+    print(*vouch_notes(args.results), *problems, verdict, sep="\n")
     return 1 if problems else 0
 
 
@@ -217,7 +219,9 @@ def _archive(args: argparse.Namespace) -> int:
 def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
     predict = command("predict", "Predict a file's rows.")
     evaluate = command("evaluate", "Score a model on labelled rows.")
-    check = command("check", f"Say whether the input has moved. If so, the exit status is {MOVED}.")
+    check = command(
+        "check", f"Say whether the input has moved. If so, the exit status is {SHIFT_EXIT_STATUS}."
+    )
     compare = command("compare", "Say which of two models is better on labelled rows.")
     for parser in (predict, evaluate, check):
         parser.add_argument("model", type=Path, help="the model's folder")
@@ -277,7 +281,7 @@ def _parser(all_flags: bool = False) -> argparse.ArgumentParser:
     fit.add_argument("--help-all", action="help", help="show the less common flags too")
     fit.usage = "quintet fit [data] [flags]"
     fit.epilog = None if all_flags else "For the other flags, type: quintet fit --help-all"
-    _add_settings(fit, topics() if all_flags else _COMMON_FIT_KEYS, keys_of("fit"))
+    _add_settings(fit, topics() if all_flags else _COMMON_FIT_KEYS, keys_for("fit"))
     _add_settings(run, topics(), list(vars(Settings())))
     run.add_argument("--model", action="store_true", help="also save the recommended model")
     command("init", "Write a config and a data set sheet to edit.")

@@ -22,7 +22,7 @@ _TEXT_COLUMNS = (
 )
 
 
-def inert(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+def escape_formulas(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """Put an apostrophe before text that a spreadsheet would run, and say if there was any."""
 
     def escapes(values: Iterable[Any]) -> dict[str, str]:
@@ -39,7 +39,9 @@ def inert(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
 
 def csv_text(frame: pd.DataFrame, exact: bool = False) -> str:
     """Format a table as CSV. Unless `exact`, escape text that a spreadsheet would run."""
-    return str((frame if exact else inert(frame)[0]).to_csv(index=False, lineterminator="\n"))
+    return str(
+        (frame if exact else escape_formulas(frame)[0]).to_csv(index=False, lineterminator="\n")
+    )
 
 
 def write_csv(path: StrPath, frame: pd.DataFrame) -> None:

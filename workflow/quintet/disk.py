@@ -9,7 +9,7 @@ from pathlib import Path
 
 from quintet.errors import QuintetError, brief
 
-SCRATCH = ".partial-"  # starts the name of a file still being written
+SCRATCH_PREFIX = ".partial-"  # starts the name of a file still being written
 
 StrPath = str | Path
 
@@ -32,7 +32,7 @@ def writing(path: StrPath) -> Iterator[None]:
 def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block succeeds."""
     path = Path(path)
-    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex[:8]}-{path.name}")
+    scratch = path.with_name(f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:8]}-{path.name}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -22,7 +22,7 @@ class SkippedDatasetError(DatasetError):
 
 
 @contextmanager
-def about_file(path: object) -> Iterator[None]:
+def naming_file(path: object) -> Iterator[None]:
     """Put the file's name before the message of any `DatasetError` raised in the block."""
     try:
         yield
@@ -33,7 +33,7 @@ def about_file(path: object) -> Iterator[None]:
         raise DatasetError(f"{path}: needs more memory than there is. Use a sample.") from None
 
 
-def listed(names: Sequence[str]) -> str:
+def quoted_list(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:10])) + (", ..." if names[10:] else "")
 
 

@@ -44,7 +44,7 @@ class Layout:
         """Return the path of one of a data set's files."""
         return self.file(f"datasets/{dataset}/{name}")
 
-    def end_of_race(self, dataset: str) -> Path:
+    def race_end_flag(self, dataset: str) -> Path:
         """Return the flag file that tells a race to end early, and the next run that it did.
 
         Beside it, the race keeps its finished trials until it is through.

@@ -55,17 +55,17 @@ def metric(best: str) -> Callable[[Function], Function]:
     return _make_decorator("metric", best)
 
 
-def is_path(name: object) -> bool:
+def is_import_path(name: object) -> bool:
     return isinstance(name, str) and bool(_IMPORT_PATH.fullmatch(name))
 
 
-def define(methods: Mapping[str, Mapping[str, Any]]) -> None:
+def define_plugins(methods: Mapping[str, Mapping[str, Any]]) -> None:
     """Let the names of a config's `methods` stand for their functions, in this process."""
     _DEFINITIONS.update(methods)
 
 
 def is_plugin(name: object) -> bool:
-    return is_path(name) or name in _DEFINITIONS
+    return is_import_path(name) or name in _DEFINITIONS
 
 
 def plugin_names(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -> list[str]:
@@ -74,10 +74,12 @@ def plugin_names(config: Mapping[str, Any], keys: Iterable[str] = METHOD_KEYS) -
     names = (
         name for value in values for name in (value if isinstance(value, list | tuple) else [value])
     )
-    return [str(name) for name in names if is_path(name) or name in config.get("methods", ())]
+    return [
+        str(name) for name in names if is_import_path(name) or name in config.get("methods", ())
+    ]
 
 
-def path_of(name: str) -> str:
+def import_path_of(name: str) -> str:
     return str(_DEFINITIONS[name]["function"]) if name in _DEFINITIONS else name
 
 

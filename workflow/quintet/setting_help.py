@@ -31,7 +31,7 @@ def config_schema() -> dict[str, Any]:
     return TypeAdapter(Settings).json_schema()
 
 
-def meaning(key: str) -> str:
+def setting_description(key: str) -> str:
     return " ".join(config_schema()["properties"][key]["description"].split())
 
 
@@ -52,7 +52,7 @@ def topics() -> dict[str, list[str]]:
     return keys_by_topic
 
 
-def keys_of(target: str) -> list[str]:
+def keys_for(target: str) -> list[str]:
     """List the keys that can affect a "fit", or a "study"."""
     keys_by_topic = topics()
     if target == "study":

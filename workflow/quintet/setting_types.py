@@ -90,17 +90,17 @@ def _check_folder_path(path: str) -> str:
 
 
 Item = TypeVar("Item")
-Several = Annotated[tuple[Item, ...], BeforeValidator(_parse_list)]
-Distinct = Annotated[Several[Item], AfterValidator(_require_distinct)]
+CommaList = Annotated[tuple[Item, ...], BeforeValidator(_parse_list)]
+Distinct = Annotated[CommaList[Item], AfterValidator(_require_distinct)]
 OneOrMore = Annotated[Distinct[Item], Field(min_length=1)]
 Maybe = Annotated[Item | None, BeforeValidator(_parse_optional)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), AfterValidator(_to_int_if_whole)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Between = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_parse_percent)]
+OpenFraction = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_parse_percent)]
 Size = Annotated[int, Field(ge=2, le=101)]
 Shortlist = Annotated[int, Field(ge=1, le=100_000)]
-Damage = Annotated[float, Field(ge=0, le=0.9)]
+DamageRate = Annotated[float, Field(ge=0, le=0.9)]
 Classifiers = Annotated[int, Field(ge=3, le=5000)]
 Validation = Literal["nested", "pooled", "resubstitution"]
 WholeIfPossible = AfterValidator(_to_int_if_whole)

@@ -17,11 +17,11 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from quintet.errors import QuintetError, suggest
 from quintet.setting_types import (
-    Between,
     ClassCosts,
     Classifiers,
+    CommaList,
     Count,
-    Damage,
+    DamageRate,
     Directions,
     Distinct,
     FolderName,
@@ -29,8 +29,8 @@ from quintet.setting_types import (
     Maybe,
     MethodName,
     OneOrMore,
+    OpenFraction,
     Positive,
-    Several,
     Share,
     Shortlist,
     Size,
@@ -55,8 +55,8 @@ class Sweep(TypedDict, total=False):
     sorted_shortlist: Distinct[Shortlist]
     first_combinations: Distinct[Shortlist]
     validation: Distinct[Validation]
-    noise: Distinct[Damage]
-    missing: Distinct[Damage]
+    noise: Distinct[DamageRate]
+    missing: Distinct[DamageRate]
 
 
 class Method(TypedDict):
@@ -113,11 +113,11 @@ class Settings:
     """A table of those models' seconds."""
     target: Maybe[str] = None
     """The column to predict, if it is not the last."""
-    ignore: Several[str] = ()
+    ignore: CommaList[str] = ()
     """Columns to leave out."""
-    categorical: Several[str] = ()
+    categorical: CommaList[str] = ()
     """Columns to read as categories, even if they hold numbers."""
-    text: Several[str] = ()
+    text: CommaList[str] = ()
     """Columns of free text."""
     group: Maybe[str] = None
     """A column whose rows belong together, such as a patient's; or `none` if no rows do."""
@@ -180,7 +180,7 @@ class Settings:
     """Names for your own methods, each with its `function` and any `params`."""
     equivalence: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
     """The largest difference in the metric that the Bayesian test counts as none."""
-    weka_meta_learners: Several[Literal["stack_tree", "stack_bayes", "stack_mlp"]] = ()
+    weka_meta_learners: CommaList[Literal["stack_tree", "stack_bayes", "stack_mlp"]] = ()
     """The stacks that use Weka's J48, NaiveBayes or MultilayerPerceptron."""
     alpha: Share = 0.5
     """The weight of accuracy in the selectors `comp_df` and `comp_cod`."""
@@ -234,9 +234,9 @@ class Settings:
     """Further learners to start the race: import paths of classifiers, or pools of your own."""
     error_costs: Maybe[ClassCosts] = None
     """What it costs to get a row of each class wrong, as in `yes=10,no=1`. Others cost 1."""
-    threshold: Maybe[Between] = None
+    threshold: Maybe[OpenFraction] = None
     """Answer `positive` from this probability up."""
-    top: Maybe[Between] = None
+    top: Maybe[OpenFraction] = None
     """Answer `positive` for this share of the rows, such as `10%`: those where it is likeliest."""
     monotone: Maybe[Directions] = None
     """Columns with which the probability of `positive` never falls or never rises, as in
@@ -291,7 +291,7 @@ class Settings:
         }
 
     @property
-    def speed_counts(self) -> bool:
+    def speed_matters(self) -> bool:
         return self.prefer == "fast" or bool(self.latency_ms)
 
     def as_config(self) -> dict[str, Any]:

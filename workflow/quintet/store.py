@@ -33,12 +33,12 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
-def stamped(content: Mapping[str, Any]) -> dict[str, Any]:
+def with_format(content: Mapping[str, Any]) -> dict[str, Any]:
     return {"format": FORMAT, **content}
 
 
 def json_text(content: dict[str, Any]) -> str:
-    return json.dumps(stamped(content), indent=1, ensure_ascii=False) + "\n"
+    return json.dumps(with_format(content), indent=1, ensure_ascii=False) + "\n"
 
 
 def write_json(path: StrPath, content: dict[str, Any]) -> None:
@@ -57,7 +57,7 @@ def parquet_writer(
     """Write a Parquet file in parts; `header` is kept as JSON in its metadata."""
     import pyarrow.parquet as pq
 
-    schema = schema.with_metadata({"quintet": json.dumps(stamped(header))})
+    schema = schema.with_metadata({"quintet": json.dumps(with_format(header))})
     with (
         atomic(path) as scratch,
         pq.ParquetWriter(scratch, schema, compression="zstd", write_page_checksum=True) as writer,

@@ -30,7 +30,7 @@ def packages() -> dict[str, str]:
     return installed
 
 
-def mismatch(recorded: Mapping[str, str]) -> str | None:
+def version_warning(recorded: Mapping[str, str]) -> str | None:
     """Write a warning if any library's version differs from the one that a model's card lists."""
     differing = [
         f"{name} {recorded[name]} (now {installed})"

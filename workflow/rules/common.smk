@@ -11,7 +11,7 @@ from quintet.pipeline.fingerprint import fingerprint as fingerprint_now
 from quintet.pipeline.hooks import let_jobs_import_library
 from quintet.pipeline.invocation import Invocation
 from quintet.pipeline.steps import WILDCARDS
-from quintet.pipeline.config import PLACES, resolve
+from quintet.pipeline.config import LOCATION_KEYS, resolve
 from quintet.pipeline.supervisor import Supervisor
 from quintet.settings import RULE_KEYS
 

@@ -15,7 +15,7 @@ def awaited(paths):
     return [path for path in paths if not ({"{", "}"} & set(path) or in_the_future(path))]
 
 
-OWN_CODE = {LAYOUT.file(f"own_code/{name}"): str(path) for name, path in STUDY.own_files.items()}
+OWN_CODE = {LAYOUT.file(f"own_code/{name}"): str(path) for name, path in STUDY.plugin_files.items()}
 STORED = STUDY.stored("{dataset}")  # what training leaves for a data set
 
 

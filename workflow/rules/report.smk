@@ -32,7 +32,7 @@ rule write_report:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        settings=STUDY.portable | STUDY.own_code("metric", "selectors"),
+        settings=STUDY.portable_config | STUDY.own_code("metric", "selectors"),
         places=STUDY.pick("results"),
         templates=checksums("workflow/report/*.j2"),
         code=fingerprint("write_report"),
@@ -82,7 +82,7 @@ rule record_study:
         mem_mb=fixed(2000),
         runtime=fixed(30),
     params:
-        settings=STUDY.portable,
+        settings=STUDY.portable_config,
         places=STUDY.pick(*PLACES),
         plan=STUDY.plan,
         code=fingerprint("record_study"),

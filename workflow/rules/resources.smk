@@ -1,21 +1,21 @@
 # Memory and run time of jobs, as functions for `resources:`.
 
 from quintet import store
-from quintet.data.sources.fetch import in_folder
+from quintet.data.sources.fetch import files_named
 from quintet.errors import QuintetError
 from quintet.pipeline import resources as needs
 
 
 def fixed(amount):
     """A resource that does not depend on the data, but still grows on retry."""
-    return lambda wildcards, attempt: needs.grown(amount, attempt)
+    return lambda wildcards, attempt: needs.for_attempt(amount, attempt)
 
 
 def sized(estimate):
     """A resource that is `estimate(description of the data set, wildcards)`."""
 
     def resource(wildcards, attempt):
-        return needs.grown(
+        return needs.for_attempt(
             estimate(stored_json("about.json", wildcards.dataset), wildcards), attempt
         )
 
@@ -33,19 +33,19 @@ def data_file(dataset):
     """Where a data set's file is, if that is known yet."""
     source = STUDY.datasets[dataset].source
     places = [source.source, stored_json("source.json", dataset).get("path", "")]
-    places += in_folder(SETTINGS.mirror, dataset) + in_folder(SETTINGS.downloads, dataset)
+    places += files_named(SETTINGS.mirror, dataset) + files_named(SETTINGS.downloads, dataset)
     return next((Path(place) for place in places if Path(place).is_file()), None)
 
 
 def reading_mb(wildcards, attempt):
     original = wildcards.dataset.partition("~")[0]  # a damaged copy has no file of its own
-    return needs.grown(needs.reading_mb(data_file(original)), attempt)
+    return needs.for_attempt(needs.reading_mb(data_file(original)), attempt)
 
 
 def quick_to_read(dataset):
     if STUDY.datasets[dataset].source.kind == "sklearn":
         return True
-    return needs.reading_mb(data_file(dataset)) < needs.MOST_ON_SUBMIT_HOST_MB
+    return needs.reading_mb(data_file(dataset)) < needs.MAX_SUBMIT_HOST_MB
 
 
 # Reading stays on the submit host only if every file is known to be small.

@@ -8,7 +8,7 @@ from quintet.layout import Layout
 from quintet.learners.user_code import make_importable
 from quintet.model.influence import influence
 from quintet.model.model import Model
-from quintet.pipeline.fit_job import budget_start, entrants_of
+from quintet.pipeline.fit_job import budget_start, load_entrants
 from quintet.pipeline.job import run
 
 # This much is allowed even if the budget is spent. It was chosen by judgement, as a small overrun.
@@ -18,7 +18,7 @@ MIN_SECONDS = 1.0
 def main(job: Any) -> None:
     store.read_json(job.input.vote)  # stops if the fit was skipped, and left no model
     spent_seconds = csv_io.read_csv(job.input.race)["cpu_seconds"].sum()
-    for learner in entrants_of(job):
+    for learner in load_entrants(job):
         make_importable(learner.folder)
     model = Model.load(Layout(job.config["results"]).model(job.wildcards.dataset))
     seconds_left = budget_start(spent_seconds) + job.params.time_budget - time.monotonic()

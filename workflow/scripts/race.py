@@ -6,7 +6,13 @@ from typing import Any
 from quintet.automl import stored
 from quintet.automl.race import run_race
 from quintet.layout import Layout
-from quintet.pipeline.fit_job import dataset_of, entrants_of, profiler_of, racing, seconds_in
+from quintet.pipeline.fit_job import (
+    load_dataset,
+    load_entrants,
+    logged_cpu_seconds,
+    make_profiler,
+    race_resources,
+)
 from quintet.pipeline.job import run
 from quintet.settings import RULE_KEYS, Settings
 
@@ -15,10 +21,10 @@ def main(job: Any) -> None:
     decision_settings = {key: job.config[key] for key in ("positive", "fit_threshold", *RULE_KEYS)}
     settings = Settings.of(job.params.settings | decision_settings)  # these do not steer the race
     prepare_log = Layout(job.config["results"]).log(f"prepare/{job.wildcards.dataset}")
-    dataset = dataset_of(job)
-    with racing(job, seconds_in(prepare_log)) as resources:
+    dataset = load_dataset(job)
+    with race_resources(job, logged_cpu_seconds(prepare_log)) as resources:
         race = run_race(
-            dataset, entrants_of(job), settings, resources, lambda: profiler_of(dataset)
+            dataset, load_entrants(job), settings, resources, lambda: make_profiler(dataset)
         )
         race.splits.save(job.output.folds)
         stored.write_predictions(job.output.held_out, race)

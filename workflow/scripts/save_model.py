@@ -8,7 +8,7 @@ from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.summary import TableSummary
 from quintet.layout import Layout
-from quintet.learners.learner import placed_learners
+from quintet.learners.learner import learners_from_content
 from quintet.model.folder import CARD
 from quintet.pipeline.job import run
 from quintet.settings import Settings
@@ -23,7 +23,7 @@ def main(job: Any) -> list[Path]:
     model = study_model(
         dataset,
         PredictionStore(name, job.input, settings),
-        list(chain(*map(placed_learners, job.params.pools, job.params.places))),
+        list(chain(*map(learners_from_content, job.params.pools, job.params.places))),
         store.read_table(job.input.recommendation).to_dict("records")[0],
         TableSummary.load(job.input.about),
         settings,

@@ -6,7 +6,7 @@ from quintet import store
 from quintet.data.dataset import Dataset
 from quintet.data.positive import positive_class
 from quintet.data.splits.splitting import make_splits, official_splits
-from quintet.errors import about_file
+from quintet.errors import naming_file
 from quintet.pipeline.job import run
 
 
@@ -14,7 +14,7 @@ def main(job: Any) -> None:
     dataset = Dataset.load(job.input.data)
     name, design = job.wildcards.dataset, job.params.settings | dataset.row_metadata
     if job.config["on_failure"] == "stop":  # a misspelt class is told before training, not after
-        with about_file(name):
+        with naming_file(name):
             positive_class(job.config["positive"], dataset.codes, dataset.classes)
     splits = make_splits(name, dataset.codes, dataset.classes, weight=dataset.weights, **design)
     for receipt in map(store.read_json, job.input.task):

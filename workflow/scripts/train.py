@@ -5,7 +5,7 @@ from typing import Any
 from quintet import disk, store, versions
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits
-from quintet.learners.learner import placed_learners
+from quintet.learners.learner import learners_from_content
 from quintet.learners.reuse import EarlierFits, recipe_of
 from quintet.learners.trainer import TrainingLimits
 from quintet.learners.training import train
@@ -15,7 +15,10 @@ from quintet.pipeline.set_aside import SetAsideOutputs
 
 
 def main(job: Any) -> None:
-    learners, packages = placed_learners(job.params.pool, job.params.places), versions.packages()
+    learners, packages = (
+        learners_from_content(job.params.pool, job.params.places),
+        versions.packages(),
+    )
     shared_recipe = [job.params.code, job.params.limits, packages, disk.sha256(job.input.data)]
     earlier_fits = EarlierFits(
         SetAsideOutputs(Provenance(job.config["results"])).earlier(job),

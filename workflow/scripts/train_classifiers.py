@@ -4,7 +4,7 @@ from typing import Any
 
 from quintet import store
 from quintet.data.dataset import Dataset
-from quintet.learners.learner import placed_learners
+from quintet.learners.learner import learners_from_content
 from quintet.learners.trainer import TrainingLimits
 from quintet.pipeline.job import run
 from quintet.study.coverage.checkerboard import train_classifiers
@@ -13,7 +13,7 @@ from quintet.study.coverage.checkerboard import train_classifiers
 def main(job: Any) -> None:
     first, last = map(int, job.wildcards.batch.split("-"))
     dataset = Dataset.load(job.input.data).unweighted("checkerboard")
-    learners = placed_learners(job.params.pool, job.params.places)
+    learners = learners_from_content(job.params.pool, job.params.places)
     table = train_classifiers(
         dataset, learners, range(first, last + 1), TrainingLimits(**job.params.limits)
     )

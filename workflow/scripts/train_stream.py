@@ -4,8 +4,8 @@ from itertools import chain
 from typing import Any
 
 from quintet.data.dataset import Dataset
-from quintet.errors import about_file
-from quintet.learners.learner import placed_learners
+from quintet.errors import naming_file
+from quintet.learners.learner import learners_from_content
 from quintet.learners.trainer import TrainingLimits
 from quintet.pipeline.job import run
 from quintet.settings import Drift
@@ -18,8 +18,8 @@ def main(job: Any) -> None:
     data_path = job.input.get("data")
     dataset = Dataset.load(data_path) if data_path else turning_board(name, design, limits.seed)
     dataset = dataset.unweighted("drift")
-    learners = list(chain(*map(placed_learners, job.params.pools, job.params.places)))
-    with about_file(name):
+    learners = list(chain(*map(learners_from_content, job.params.pools, job.params.places)))
+    with naming_file(name):
         train_stream(
             dataset, learners, limits, design, (job.output.windows, job.output.predictions)
         )

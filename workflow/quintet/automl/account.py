@@ -89,10 +89,12 @@ def leaderboard(fit: FitResult) -> pd.DataFrame:
         row = {"learner": name, "family": learner.family, "weight": weights.get(name, 0.0)}
         costs = _cost_columns(race, name) if name in race.trials else {}
         rows.append(row | costs | {"status": status, "reason": reason})
-    return ranked(pd.DataFrame(rows).astype({"splits": "Int64", "rows": "Int64"}), fit.scorecard)
+    return rank_leaderboard(
+        pd.DataFrame(rows).astype({"splits": "Int64", "rows": "Int64"}), fit.scorecard
+    )
 
 
-def ranked(learners: pd.DataFrame, scorecard: Scorecard) -> pd.DataFrame:
+def rank_leaderboard(learners: pd.DataFrame, scorecard: Scorecard) -> pd.DataFrame:
     """Add the learners' scores, and sort by the number of splits tested and then by score."""
     scores = scorecard.learner_scores()
     table = learners.drop(columns=scores.columns[1:], errors="ignore").merge(scores, "left")

@@ -24,7 +24,7 @@ class Blocks:
     places: list[np.ndarray]
     splits: Splits
 
-    def of_first(self, rows: int) -> "Blocks":
+    def within_first(self, rows: int) -> "Blocks":
         """Keep the blocks that lie within the first `rows`, for a learner that left the race."""
         return replace(self, places=[block for block in self.places if block.max() < rows])
 
@@ -42,7 +42,7 @@ class Blocks:
         )
 
 
-def blocks_of(rows: Splits, seed: int) -> Blocks:
+def make_blocks(rows: Splits, seed: int) -> Blocks:
     """Make a block of each split, or several if splits are few. Groups and times stay whole."""
     places, parts, start = [], [], 0
     pieces = 1 if rows.count > 2 else -(-FOLDS // rows.count)

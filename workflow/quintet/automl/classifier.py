@@ -27,7 +27,7 @@ from quintet.automl.timed_trials import FitResources
 from quintet.data.checks.screening import TableFindings
 from quintet.data.dataset import Dataset
 from quintet.ensemble.metrics import METRICS
-from quintet.errors import QuintetError, about_file
+from quintet.errors import QuintetError, naming_file
 from quintet.learners.preprocessing import take
 from quintet.model.card import Card
 from quintet.model.classifier import EnsembleClassifier
@@ -162,7 +162,7 @@ class QuintetClassifier(PoolEstimator):
         weights = inputs.checked_weights(metadata.weight, len(rows.label))
         if weights is not None and not weights.all():  # those rows are as good as absent
             nonzero = np.flatnonzero(weights)
-            y, group, time = (inputs.rows_of(values, nonzero) for values in (y, *metadata[:2]))
+            y, group, time = (inputs.take_rows(values, nonzero) for values in (y, *metadata[:2]))
             rows, class_positions = self._encode_labels(y, group, time)
             table, weights = self._validate_X(take(table, nonzero), reset=True), weights[nonzero]
         if len(self.classes_) < 2:
@@ -188,7 +188,7 @@ class QuintetClassifier(PoolEstimator):
         resources = FitResources(started, workers, stream=sys.stderr if self.verbose else None)
         entrants = estimator_entrants(self.estimators, self.add_learners, settings)
         labels = self.classes_[class_positions]
-        with about_file("X"), threadpool_limits(1):
+        with naming_file("X"), threadpool_limits(1):
             fit = fit_dataset(dataset, entrants, settings, resources, labels)
             model = account.fitted_model(fit, dataset, self._findings, self.name or "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
@@ -197,19 +197,21 @@ class QuintetClassifier(PoolEstimator):
         self.left_out_ = {name: reason for name, (_, reason) in fit.race.out.items()}
         self._fitted_under = settings
         self._set_model(model, fit.scorecard)
-        for warning in model_warnings.of_table(model.card, self._findings):
+        for warning in model_warnings.table_warnings(model.card, self._findings):
             warnings.warn(warning, stacklevel=2)
         return self
 
     def _set_model(self, model: Model, scorecard: Scorecard) -> None:
         self._model, self._reader, self.ensemble_ = model, model.reader, model.ensemble
         self._scorecard, self.held_out_ = scorecard, scorecard.diagnosis
-        self._member_labels = {name: scorecard.answers_of(name).labels for name in self.members_}
+        self._member_labels = {
+            name: scorecard.learner_predictions(name).labels for name in self.members_
+        }
         self.estimate_ = self.card_["estimate"]
 
     @property
     def card_(self) -> dict[str, Any]:
-        return store.stamped(self.as_model().card.to_json())
+        return store.with_format(self.as_model().card.to_json())
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**params)
@@ -226,17 +228,17 @@ class QuintetClassifier(PoolEstimator):
 
     def _apply_decision_rule(self) -> None:
         """Update the fitted model with the decision rule that the current parameters describe."""
-        with about_file("X"):
+        with naming_file("X"):
             rule = {key: getattr(self._settings(), key) for key in RULE_KEYS}
             scorecard = self._scorecard.under(replace(self._fitted_under, **rule))
         model, previous = self._model, self.ensemble_
-        decided = previous.ensemble.deciding_by(scorecard.decision)
+        decided = previous.ensemble.with_decision(scorecard.decision)
         ensemble = EnsembleClassifier(decided, previous.members, previous.labels)
         compiled, onnx = compile_checked(
             model.reader, ensemble, self._finalists, model.reference.background
         )
         card = model.card.updated(**dict(scorecard.performance()), onnx=onnx)
-        self.leaderboard_ = account.ranked(self.leaderboard_, scorecard)
+        self.leaderboard_ = account.rank_leaderboard(self.leaderboard_, scorecard)
         self._set_model(Model(card, compiled.graph if compiled else None, ensemble), scorecard)
 
     def as_model(self) -> Model:

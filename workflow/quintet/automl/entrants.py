@@ -42,7 +42,7 @@ def fit_pools(settings: Settings) -> list[Pool]:
     return [added_pool(settings.add_learners), first, *later]
 
 
-def supplied(estimators: Sequence[tuple[str, Any]]) -> list[Learner]:
+def supplied_learners(estimators: Sequence[tuple[str, Any]]) -> list[Learner]:
     if len(dict(estimators)) < len(estimators):
         raise QuintetError("Two estimators have the same name. Rename one.")
     return [SuppliedLearner(name, "", input="raw", template=model) for name, model in estimators]
@@ -60,5 +60,5 @@ def estimator_entrants(
         (type(model).__name__, model) for model in added if not isinstance(model, str | tuple)
     ]
     loaded, *pools = (pool.learners for pool in fit_pools(replace(settings, add_learners=paths)))
-    pools = pools if estimators is None else [supplied(estimators)]
-    return Entrants.of([*supplied(pairs), *loaded], *pools)
+    pools = pools if estimators is None else [supplied_learners(estimators)]
+    return Entrants.of([*supplied_learners(pairs), *loaded], *pools)

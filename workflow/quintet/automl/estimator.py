@@ -16,7 +16,7 @@ from quintet.data.reader import RowReader
 from quintet.data.splits.roles import Splits
 from quintet.migrations.pickles import restore
 from quintet.model.classifier import EnsembleClassifier
-from quintet.model.importance import shares_of
+from quintet.model.importance import importance_shares
 
 
 class PoolEstimator(ClassifierMixin, BaseEstimator):
@@ -29,7 +29,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
     _reader: RowReader
 
     def __getstate__(self) -> dict[str, Any]:
-        return store.stamped(super().__getstate__())
+        return store.with_format(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -79,7 +79,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         names, positions = inputs.class_names(self.classes_)
-        return inputs.unsplit(np.argsort(positions)[codes], names, groups, time), positions
+        return inputs.unsplit_rows(np.argsort(positions)[codes], names, groups, time), positions
 
     def _as_table(self, X: Any) -> Any:
         """Give new rows as a table. An array must be of numbers, and gets the names of training."""
@@ -96,7 +96,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         """Each input's share of how far the inputs move the probabilities."""
         check_is_fitted(self, "ensemble_")
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        return shares_of(
+        return importance_shares(
             self._importances(), names, self._reader.schema.sources if self._reads_columns else {}
         )
 

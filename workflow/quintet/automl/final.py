@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit
+from quintet.automl.latency_profiler import LatencyProfiler, latency_limit_error
 from quintet.automl.schedule import ALL_ROWS, LATEST
 from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import TimedTrials
@@ -58,7 +58,7 @@ class Refitter:
         total, costs = len(record.schedule.rows.label), dict[str, float]()
         for name in names:
             self._refits[name] = record.trials[name][0]
-            if trials.remembers(self._task(name, ALL_ROWS, total)):
+            if trials.is_journalled(self._task(name, ALL_ROWS, total)):
                 costs[name] = 0
             elif trials.can_afford([*costs.values(), record.cost(name, total)], trials.left):
                 costs[name] = record.cost(name, total)
@@ -78,7 +78,7 @@ class Refitter:
         trials = {i: self._refits[names[i]] for i in ensemble.learners}
         members = {i: trial.member for i, trial in trials.items() if trial.member}
         scorecard = Scorecard.of(self._record, self._settings, budget, ensemble.threshold)
-        ensemble = ensemble.deciding_by(scorecard.decision)
+        ensemble = ensemble.with_decision(scorecard.decision)
         model = EnsembleClassifier(ensemble, members, self._profiler.labels)
         stages = ensemble.stages(self._evidence, len(self._evidence.truth))
         shares = (np.bincount(stages, minlength=len(ensemble.gates) + 1) / len(stages)).tolist()
@@ -94,13 +94,15 @@ class Refitter:
             assert budget
             ensemble, one_row_ms = result.ensemble, budget.alone[:, 0]
             if budget.limit <= one_row_ms.min() or ensemble.learners == (one_row_ms.argmin(),):
-                raise over_the_limit(limit, self._record.active_learners[ensemble.members[0]], ms)
+                raise latency_limit_error(
+                    limit, self._record.active_learners[ensemble.members[0]], ms
+                )
             predicted = min(budget.limit, budget.of(replace(ensemble, gates=()))[0])
             budget = replace(budget, limit=predicted * min(_LIMIT_SHRINK, limit / ms))
-            result = make_ensemble(self._evidence, settings, prices=budget)
+            result = make_ensemble(self._evidence, settings, budget=budget)
         return refit
 
-    def on_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
+    def predict_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
         """Train on the earlier rows and predict the latest. Return nothing unless all succeed."""
         record, trials = self._record, self._trials
         if not record.schedule.latest:
@@ -109,7 +111,7 @@ class Refitter:
         for name in names:
             train_rows = min(rows, record.trials[name][0].rows) if record.hurried else rows
             tasks.append(self._task(name, LATEST, train_rows))
-        if not all(map(trials.remembers, tasks)):
+        if not all(map(trials.is_journalled, tasks)):
             trials.announce(f"testing {counted(len(names), 'member')} on the latest rows")
         results = trials.run(tasks, max(trials.end, time.monotonic() + _GRACE_SECONDS)).items()
         probabilities = {name: r.probabilities[0] for name, r in results if isinstance(r, Trial)}

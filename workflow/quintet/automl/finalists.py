@@ -15,7 +15,7 @@ from quintet.model.serving.latency import Latency
 from quintet.settings import Settings
 
 
-def for_blending(settings: Settings) -> Settings:
+def blend_settings(settings: Settings) -> Settings:
     """Adapt the settings to the way that a fit chooses among the finalists of its race."""
     return replace(
         settings, model_selector="blend", model_combiner=WEIGHTED_VOTE, size=settings.max_members
@@ -27,11 +27,13 @@ class Finalists:
     """The learners that finished a race, with their held-out probabilities and latencies."""
 
     splits: Splits
-    given: Mapping[str, np.ndarray]  # probabilities for the splits' test rows, one after another
+    probabilities: Mapping[
+        str, np.ndarray
+    ]  # probabilities for the splits' test rows, one after another
     latency: Mapping[str, Latency]
 
     def evidence(self, settings: Settings) -> Evidence:
-        splits, by_learner = self.splits, list(self.given.values())
+        splits, by_learner = self.splits, list(self.probabilities.values())
         rows = splits.tested[: len(by_learner[0])]
         return Evidence(
             np.array([probabilities.argmax(axis=1) for probabilities in by_learner]),
@@ -53,11 +55,11 @@ class Finalists:
         )
 
     def prices(self, settings: Settings) -> LatencyBudget | None:
-        if not settings.speed_counts:
+        if not settings.speed_matters:
             return None
-        latencies = np.array([self.latency[name] for name in self.given])
+        latencies = np.array([self.latency[name] for name in self.probabilities])
         return LatencyBudget(latencies, settings.latency_ms or np.inf, gated=not settings.monotone)
 
     def choose(self, settings: Settings) -> SelectionResult:
         evidence, budget = self.evidence(settings), self.prices(settings)
-        return make_ensemble(evidence, for_blending(settings), prices=budget)
+        return make_ensemble(evidence, blend_settings(settings), budget=budget)

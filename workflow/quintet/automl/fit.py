@@ -7,9 +7,9 @@ import numpy as np
 
 from quintet.automl.entrants import Entrants
 from quintet.automl.final import RefitResult, Refitter
-from quintet.automl.finalists import for_blending
+from quintet.automl.finalists import blend_settings
 from quintet.automl.latency_profiler import LatencyProfiler
-from quintet.automl.latest_rows import tried_on_latest
+from quintet.automl.latest_rows import latest_rows_trial
 from quintet.automl.race import run_race
 from quintet.automl.record import RaceRecord
 from quintet.automl.timed_trials import FitResources, TimedTrials
@@ -35,7 +35,7 @@ class FitResult(RefitResult):
         return self.ensemble.named_weights(self.race.active_learners)
 
 
-def finish(
+def finish_fit(
     race: RaceRecord,
     result: SelectionResult,
     dataset: Dataset,
@@ -44,14 +44,16 @@ def finish(
     profiler: LatencyProfiler,
 ) -> FitResult:
     """Refit the ensemble that was chosen among the finalists, then score and time it."""
-    settings = for_blending(settings)
+    settings = blend_settings(settings)
     with closing(TimedTrials(race, dataset, settings, resources)) as trials:
         refitter = Refitter(trials, settings, profiler)
         refit = refitter.model(result)
         ensemble, ordered_by = refit.classifier.ensemble, getattr(dataset.likely_time, "name", "")
-        probabilities = refitter.on_latest([race.active_learners[i] for i in ensemble.learners])
+        probabilities = refitter.predict_latest(
+            [race.active_learners[i] for i in ensemble.learners]
+        )
     positive = refit.scorecard.rule.positive
-    latest = tried_on_latest(race, probabilities, ensemble, str(ordered_by), positive)
+    latest = latest_rows_trial(race, probabilities, ensemble, str(ordered_by), positive)
     refit = replace(refit, scorecard=replace(refit.scorecard, latest=latest))
     untimed = [name for name in (*race.active_learners, *race.tried) if name not in race.latency]
     race.latency |= profiler.alone({name: race.first_members[name] for name in untimed}, trials.end)
@@ -68,4 +70,6 @@ def fit_dataset(
     """Run all steps of a fit in one process. The model will answer with `labels`."""
     profiler = LatencyProfiler(dataset, labels)
     race = run_race(dataset, entrants, settings, resources, lambda: profiler)
-    return finish(race, race.finalists().choose(settings), dataset, settings, resources, profiler)
+    return finish_fit(
+        race, race.finalists().choose(settings), dataset, settings, resources, profiler
+    )

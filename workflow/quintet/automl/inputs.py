@@ -14,15 +14,15 @@ from sklearn.utils.validation import check_array, check_consistent_length
 
 from quintet.data.checks.screening import TableFindings, screen
 from quintet.data.columns import row_metadata
-from quintet.data.columns.frames import as_cells, as_frame, declared_cells, is_table
+from quintet.data.columns.frames import as_cells, as_file_cells, as_frame, is_table
 from quintet.data.columns.inference import read_features
-from quintet.data.columns.labels import sorted_classes, with_full_stops
+from quintet.data.columns.labels import full_stop_fixes, sorted_classes
 from quintet.data.dataset import Dataset
 from quintet.data.raw import RawTable
 from quintet.data.spec import NO_COLUMN, ReadOptions, require_columns
 from quintet.data.splits.roles import Split, Splits, in_time_order, roles_of
 from quintet.data.splits.splitting import split_rows
-from quintet.errors import QuintetError, about_file, suggest
+from quintet.errors import QuintetError, naming_file, suggest
 
 _MAX_DENSE_CELLS = 100_000_000  # 800 MB of doubles; chosen by judgement, to bound memory
 
@@ -51,7 +51,7 @@ def split_off_metadata(
     return frame.drop(columns=list(named.values())) if named else X, metadata
 
 
-def rows_of(values: Any, rows: np.ndarray) -> Any:
+def take_rows(values: Any, rows: np.ndarray) -> Any:
     """Take some rows of a list, an array or a series. None stays None."""
     if isinstance(values, pd.Series | pd.DataFrame):
         return values.iloc[rows]
@@ -78,7 +78,7 @@ def checked_labels(y: Any) -> Any:
             f"y has no label (it contains NaN or the like) in {gaps.sum()} row(s), the first at "
             f"position {gaps.argmax()}. Leave those rows out."
         )
-    respelled = with_full_stops((label for label in labels if isinstance(label, str)), notes)
+    respelled = full_stop_fixes((label for label in labels if isinstance(label, str)), notes)
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return labels.replace(respelled).to_numpy() if respelled else y
@@ -97,8 +97,8 @@ def read_table(
 
     `group`, `time` and `weight` are the column names to give that metadata.
     """
-    with about_file("X"):
-        raw = RawTable(declared_cells(as_frame(dense(table)).infer_objects()))
+    with naming_file("X"):
+        raw = RawTable(as_file_cells(as_frame(dense(table)).infer_objects()))
         check_consistent_length(raw.frame, rows.label)
         text_columns = [text] if isinstance(text, str) else text or []
         options = ReadOptions(
@@ -141,7 +141,7 @@ def _metadata_column(values: Any, name: str) -> pd.Series:
     return as_cells(column.infer_objects()).set_axis(range(1, len(column) + 1)).rename(name)
 
 
-def unsplit(codes: np.ndarray, names: list[str], groups: Any, time: Any) -> Splits:
+def unsplit_rows(codes: np.ndarray, names: list[str], groups: Any, time: Any) -> Splits:
     """Bundle the rows' labels, groups and times as `Splits` that have no splits yet."""
     check_consistent_length(codes, groups, time)
     if groups is not None:

@@ -15,22 +15,22 @@ from quintet.learners.member import Member
 from quintet.model.classifier import EnsembleClassifier, MemberPredictions
 from quintet.model.compiling.served import (
     TimedEnsemble,
-    answerer,
     checked_rows,
     compile_and_time,
     compile_checked,
+    make_answerer,
 )
 from quintet.model.serving.latency import BATCH_ROWS, Answerer, Latency, measure
 
 
-def over_the_limit(limit: float, name: str, one_row_ms: float) -> DatasetError:
+def latency_limit_error(limit: float, name: str, one_row_ms: float) -> DatasetError:
     return DatasetError(
         f"no model answers one row within {limit:g} ms. The least is {one_row_ms:.3g} ms, for "
         f"{name} alone. Raise `latency_ms`."
     )
 
 
-def unbeaten(loss: Mapping[str, float], latency: Mapping[str, Latency]) -> set[str]:
+def pareto_front(loss: Mapping[str, float], latency: Mapping[str, Latency]) -> set[str]:
     """Find the learners that are faster than all better ones, for one row or for a batch."""
     front, lowest = set(), np.full(2, np.inf)
     for name in sorted(loss.keys() & latency.keys(), key=lambda name: (loss[name], name)):
@@ -55,7 +55,7 @@ class LatencyProfiler:
                 ensemble = Ensemble((0,), (1,), WEIGHTED_VOTE, member.classes)
                 model = EnsembleClassifier(ensemble, {0: member}, self.labels)
                 runtime = compile_checked(self.reader, model, [name], None)[0]
-                self._compiled[name] = member, answerer(self.reader, model, runtime)
+                self._compiled[name] = member, make_answerer(self.reader, model, runtime)
         answerers = {name: self._compiled[name][1] for name in members if name in self._compiled}
         latencies = (
             measure(list(answerers.values()), self.reader.schema, self._rows) if answerers else []

@@ -8,7 +8,7 @@ import numpy as np
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import LATEST
 from quintet.ensemble.combination import Decision, Ensemble, decide
-from quintet.ensemble.estimate import in_blocks, scores
+from quintet.ensemble.estimate import score_in_blocks, score_summary
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
@@ -37,7 +37,7 @@ class LatestRowsTrial:
         estimates, worse = {}, []
         for name, metric in metrics.items():
             baseline = random_folds[name]
-            estimate = Estimate(**scores(in_blocks(predictions, metric)))
+            estimate = Estimate(**score_summary(score_in_blocks(predictions, metric)))
             best, worst = ("high", "low")[:: metric.sign]
             disjoint = metric.sign * (getattr(baseline, worst) - getattr(estimate, best)) > 0
             if disjoint and abs(baseline.value - estimate.value) >= _MIN_SCORE_DROP:
@@ -48,7 +48,7 @@ class LatestRowsTrial:
         )
 
 
-def tried_on_latest(
+def latest_rows_trial(
     race: RaceRecord,
     probabilities: Mapping[str, np.ndarray],
     ensemble: Ensemble,

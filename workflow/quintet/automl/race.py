@@ -11,18 +11,24 @@ from statistics import median
 
 from quintet.automl.entrants import Entrants
 from quintet.automl.executor import OUT_OF_TIME
-from quintet.automl.latency_profiler import LatencyProfiler, over_the_limit, unbeaten
+from quintet.automl.latency_profiler import LatencyProfiler, latency_limit_error, pareto_front
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import make_schedule
-from quintet.automl.standing import RaceStanding, crowded_out, hopeless, outgrown, rank_learners
+from quintet.automl.standing import (
+    RaceStanding,
+    harmful_learners,
+    lagging_learners,
+    rank_learners,
+    surplus_learners,
+)
 from quintet.automl.timed_trials import FitResources, TimedTrials, makespan
 from quintet.automl.trial import Task, Trial
 from quintet.data.dataset import Dataset
 from quintet.data.splits.roles import Splits, roles_of
-from quintet.ensemble.decision_rule import checked_rule
+from quintet.ensemble.decision_rule import build_decision_rule
 from quintet.errors import DatasetError
 from quintet.learners.learner import Learner, LearnerFailure
-from quintet.learners.monotone import can_obey, directions
+from quintet.learners.monotone import directions, supports_monotone
 from quintet.learners.scikit import build
 from quintet.report.phrases import counted
 from quintet.settings import Settings
@@ -52,7 +58,7 @@ class Race:
 
     def _latency_front(self, standing: RaceStanding) -> set[str]:
         """Find the learners that are faster than all better ones, if speed counts."""
-        return unbeaten(standing.loss, self._record.latency) if self._profiler else set()
+        return pareto_front(standing.loss, self._record.latency) if self._profiler else set()
 
     def _drop_unless_fast(
         self, standing: RaceStanding, reasons: Mapping[str, str], status: str = "dropped"
@@ -68,7 +74,7 @@ class Race:
         times = {name: record.latency[name].one_row_ms for name in record.active_learners}
         if limit and times:
             if times[quickest := min(times, key=times.__getitem__)] > limit:
-                raise over_the_limit(limit, quickest, times[quickest])
+                raise latency_limit_error(limit, quickest, times[quickest])
             slow = {name: ms for name, ms in times.items() if ms > limit}
             record.drop({n: f"alone it takes {ms:.3g} ms for one row" for n, ms in slow.items()})
 
@@ -83,7 +89,7 @@ class Race:
     def _run_first_split(self, tasks: Sequence[Task], end: float | None = None) -> None:
         """Record new trials, but keep the old if the new failed, or was cut short and worse."""
         record, trials = self._record, self._trials
-        for name, result in trials.as_they_end(tasks, end):
+        for name, result in trials.as_completed(tasks, end):
             prior = record.trials.get(name)
             if isinstance(result, LearnerFailure):
                 if not prior:
@@ -100,7 +106,7 @@ class Race:
             record.learners[learner.name] = learner
             if reason := learner.refusal(len(rows.label), len(rows.classes)):
                 record.out[learner.name] = "skipped", reason
-            elif record.monotone and not can_obey(learner, build(learner, 0)):
+            elif record.monotone and not supports_monotone(learner, build(learner, 0)):
                 record.out[learner.name] = "skipped", "it cannot obey `monotone`"
             else:
                 eligible.append(learner)
@@ -246,17 +252,19 @@ class Race:
         earlier_loss: dict[str, float] = {}
         for rows in self._schedule.samples[1:]:
             standing = self._standing()
-            self._drop_unless_fast(standing, outgrown(standing, earlier_loss))
+            self._drop_unless_fast(standing, lagging_learners(standing, earlier_loss))
             earlier_loss = standing.loss
             self._run_larger_sample(standing, rows)
         challengers = (learner for learner in entrants.challengers if learner not in quick)
         self._run_challengers(self._admit(challengers))
         if self._profiler:  # a choice by speed tries every subset
             standing = self._standing()
-            self._drop_unless_fast(standing, crowded_out(standing, self._settings.max_members + 1))
+            self._drop_unless_fast(
+                standing, surplus_learners(standing, self._settings.max_members + 1)
+            )
         while self._record.depth < len(self._schedule.splits):
             standing = self._standing()
-            self._drop_unless_fast(standing, hopeless(standing))
+            self._drop_unless_fast(standing, harmful_learners(standing))
             if not self._run_next_split():
                 break
 
@@ -273,13 +281,13 @@ def run_race(
     group, time = dataset.row_metadata.get("group"), dataset.row_metadata.get("time")
     classes, weights = dataset.classes, dataset.weights
     rows = Splits(roles_of([], len(codes)), codes, codes, classes, group, time, weight=weights)
-    positive = checked_rule(settings, rows).positive  # a bad rule fails before the race
+    positive = build_decision_rule(settings, rows).positive  # a bad rule fails before the race
     monotone = directions(settings.monotone, dataset.features, len(classes), positive)
     settings = Settings.of(settings.for_race(settings.metric))
     schedule = make_schedule(dataset.features, rows, settings.seed, dataset.likely_time)
     record = RaceRecord(schedule, monotone=monotone)
     with closing(TimedTrials(record, dataset, settings, resources)) as trials:
-        race = Race(trials, settings, profiler() if settings.speed_counts else None)
+        race = Race(trials, settings, profiler() if settings.speed_matters else None)
         try:
             race.run(entrants)
         except KeyboardInterrupt:

@@ -41,7 +41,7 @@ class RaceRecord:
     monotone: dict[str, int] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return store.stamped(vars(self))
+        return store.with_format(vars(self))
 
     __setstate__ = restore
 

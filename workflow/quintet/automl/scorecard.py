@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from quintet.automl.blocks import Blocks, blocks_of
+from quintet.automl.blocks import Blocks, make_blocks
 from quintet.automl.finalists import Finalists
 from quintet.automl.latest_rows import LatestRowsTrial
 from quintet.automl.record import RaceRecord
@@ -15,10 +15,10 @@ from quintet.ensemble.assessment import Assessment, assess
 from quintet.ensemble.combination import ALONE, Decision, Prediction, Threshold, decide
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
-from quintet.ensemble.decision_rule import DecisionRule, checked_rule
+from quintet.ensemble.decision_rule import DecisionRule, build_decision_rule
 from quintet.ensemble.estimate import cheapest_class
 from quintet.ensemble.labelled_predictions import LabelledPredictions
-from quintet.ensemble.metrics import METRICS, metrics_of_rule
+from quintet.ensemble.metrics import METRICS, decision_metrics
 from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.model.build import held_out_answers
 from quintet.model.card import Estimate, Performance
@@ -32,7 +32,7 @@ def _predict_alone(race: RaceRecord, name: str, blocks: Blocks, settings: Settin
     evidence = Finalists(race.splits, {name: race.held_out(name)}, {}).evidence(settings)
     return {
         number: fit_ensemble(ALONE, [0], validation, MetaOptions()).predict(test)
-        for number, validation, test, _ in blocks.of_first(len(evidence.truth)).folds(evidence)
+        for number, validation, test, _ in blocks.within_first(len(evidence.truth)).folds(evidence)
     }
 
 
@@ -61,14 +61,14 @@ class Scorecard:
         threshold: Threshold | None,
     ) -> "Scorecard":
         evidence = race.finalists().evidence(settings)
-        blocks = blocks_of(race.splits, settings.seed)
+        blocks = make_blocks(race.splits, settings.seed)
         chosen = assess(blocks.splits, blocks.folds(evidence), settings, budget)
         learners = {name: _predict_alone(race, name, blocks, settings) for name in race.tried}
-        rule = checked_rule(settings, blocks.splits)
+        rule = build_decision_rule(settings, blocks.splits)
         return cls(settings.metric, blocks, chosen, learners, threshold, rule)
 
     def under(self, settings: Settings) -> "Scorecard":
-        return replace(self, rule=checked_rule(settings, self.blocks.splits))
+        return replace(self, rule=build_decision_rule(settings, self.blocks.splits))
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -86,7 +86,7 @@ class Scorecard:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return self.chosen.deciding_by(self._asked) if self._asked else self.chosen
+        return self.chosen.with_decision(self._asked) if self._asked else self.chosen
 
     @cached_property
     def diagnosis(self) -> LabelledPredictions:
@@ -94,7 +94,7 @@ class Scorecard:
         truth, weights = splits.truth[self._rows], splits.weights_of(self._rows)
         return LabelledPredictions(truth, prediction, splits.classes, self.rule.positive, weights)
 
-    def answers_of(self, name: str) -> Prediction:
+    def learner_predictions(self, name: str) -> Prediction:
         """Return a finalist's held-out predictions under the model's decision rule."""
         return decide(self.blocks.joined(self.learners[name]).probabilities, self.decision)
 
@@ -115,7 +115,9 @@ class Scorecard:
         constant = cheapest_class(splits, rule.error_costs) if rule.error_costs else None
         estimates = {
             name: Estimate(**assessment.scores(metric, constant if name == "cost" else None))
-            for name, metric in (metrics | metrics_of_rule(rule.positive, rule.error_costs)).items()
+            for name, metric in (
+                metrics | decision_metrics(rule.positive, rule.error_costs)
+            ).items()
         }
         return Performance(
             **rule.describe(self.decision)._asdict(),

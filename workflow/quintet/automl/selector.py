@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from quintet.automl import inputs
-from quintet.automl.entrants import supplied
+from quintet.automl.entrants import supplied_learners
 from quintet.automl.estimator import PoolEstimator
 from quintet.data.positive import positive_class
 from quintet.data.reader import RowReader
@@ -24,7 +24,7 @@ from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.api import require_static
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.registry import SELECTORS
-from quintet.errors import QuintetError, about_file
+from quintet.errors import QuintetError, naming_file
 from quintet.learners.in_process import cross_validate
 from quintet.learners.learner import Learner
 from quintet.learners.outcome import FitOutcome
@@ -121,7 +121,7 @@ class EnsembleSelector(PoolEstimator):
     def _pool(self, rows: int) -> list[Learner]:
         """List the learners to try. Those that the table is too large for go to `left_out_`."""
         if self.estimators is not None:
-            return supplied(self.estimators)
+            return supplied_learners(self.estimators)
         learners = read_pool("sklearn").learners
         reasons = {learner.name: learner.refusal(rows, len(self.classes_)) for learner in learners}
         self.left_out_ |= {name: reason for name, reason in reasons.items() if reason}
@@ -155,7 +155,7 @@ class EnsembleSelector(PoolEstimator):
         used = np.arange(len(rows.label)) if weights is None else np.flatnonzero(weights)
         if len(np.unique(rows.label[used])) < 2:
             raise QuintetError("Selection needs more than one class.")
-        with about_file("y"):
+        with naming_file("y"):
             check_fit_threshold(
                 settings, len(names), positive_class(self.positive, rows.label, names)
             )

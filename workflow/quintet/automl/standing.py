@@ -57,11 +57,11 @@ def rank_learners(names: list[str], evidence: Evidence, size: int) -> RaceStandi
     )
 
 
-def crowded_out(standing: RaceStanding, limit: int) -> dict[str, str]:
+def surplus_learners(standing: RaceStanding, limit: int) -> dict[str, str]:
     return dict.fromkeys(standing.order[limit:], f"{limit} others add more to the ensemble")
 
 
-def hopeless(standing: RaceStanding) -> dict[str, str]:
+def harmful_learners(standing: RaceStanding) -> dict[str, str]:
     """Give a reason to drop each learner that clearly harms the blend, after training in full."""
     reasons = {}
     for name, harm in standing.harm.items():
@@ -74,7 +74,7 @@ def hopeless(standing: RaceStanding) -> dict[str, str]:
     return reasons
 
 
-def outgrown(standing: RaceStanding, earlier: Mapping[str, float]) -> dict[str, str]:
+def lagging_learners(standing: RaceStanding, earlier: Mapping[str, float]) -> dict[str, str]:
     """Give a reason to drop each learner that has little weight and is not catching up.
 
     Such a learner would not lead even if its log loss fell again by as much as it did since the

@@ -15,7 +15,7 @@ from quintet.automl.trial import Task, Trial, held_out
 from quintet.automl.trial_runner import TrialRunner
 from quintet.data.dataset import Dataset
 from quintet.learners.learner import LearnerFailure
-from quintet.learners.log_loss import losses
+from quintet.learners.log_loss import row_log_losses
 from quintet.settings import Settings
 
 # Time is set aside for the steps after training. These allowances were chosen by judgement: too
@@ -63,7 +63,7 @@ class TimedTrials:
         self._grace, self._interrupted = 1 + 0.03 * budget, resources.interrupted
         self._progress = Progress(resources.stream, resources.started + budget, resources.name)
         journal = Journal(resources.journal)
-        self.remembers = journal.has
+        self.is_journalled = journal.has
         self._executor = Executor(
             TrialRunner(dataset, record.schedule, settings.seed, record.monotone),
             resources.workers,
@@ -95,7 +95,7 @@ class TimedTrials:
 
     def loss(self, trial: Trial, split: int = 0) -> float:
         targets = self.record.tested[split]
-        row_losses = losses(held_out([trial], [targets]), targets.truth)
+        row_losses = row_log_losses(held_out([trial], [targets]), targets.truth)
         return float(np.average(row_losses, weights=targets.weights))
 
     def _log_row(self, task: Task, result: Result) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class TimedTrials:
         row |= {"status": "cut short" if result.cut_short else "ok", "reason": ""}
         return row | {"log_loss": loss, "cpu_seconds": result.fit_seconds}
 
-    def as_they_end(
+    def as_completed(
         self, tasks: Sequence[Task], end: float | None = None
     ) -> Iterator[tuple[str, Result]]:
         """Yield each learner's name and result as it finishes, and log them in the tasks' order."""
@@ -120,4 +120,4 @@ class TimedTrials:
             self.record.log += [rows[task.name] for task in tasks if task.name in rows]
 
     def run(self, tasks: Sequence[Task], end: float | None = None) -> dict[str, Result]:
-        return dict(self.as_they_end(tasks, end))
+        return dict(self.as_completed(tasks, end))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quintet.learners.learner import Learner
-from quintet.learners.log_loss import losses
+from quintet.learners.log_loss import row_log_losses
 from quintet.learners.member import Member
 
 
@@ -58,7 +58,9 @@ class HeldOutTargets(NamedTuple):
 
 def _loss_curves(parts: Sequence[tuple[np.ndarray, HeldOutTargets]]) -> np.ndarray:
     """Sum the log loss to shape (parts, checkpoints). A part that stopped keeps its last value."""
-    curves = [losses(probabilities, *targets).sum(axis=1) for probabilities, targets in parts]
+    curves = [
+        row_log_losses(probabilities, *targets).sum(axis=1) for probabilities, targets in parts
+    ]
     longest = max(map(len, curves))
     return np.array([np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves])
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quintet.data.columns.words import label_position, plain_word
+from quintet.data.columns.words import label_position, normalise_word
 from quintet.errors import DatasetError, suggest
 
 _NO_AND_YES = (["0", "1"], ["false", "true"], ["no", "yes"])
@@ -25,7 +25,7 @@ def positive_class(
 ) -> int | None:
     """Give the code of `label`. By default that is 1, true or yes, or else the rarer class."""
     if label is None:
-        words = [plain_word(name).casefold() for name in names]
+        words = [normalise_word(name).casefold() for name in names]
         if by_label and sorted(words) in _NO_AND_YES:
             return words.index(max(words))
         return rarer_class(truth, len(names), weights)

@@ -23,7 +23,7 @@ from quintet.data.spec import (
     require_columns,
 )
 from quintet.data.summary import TableSummary
-from quintet.errors import DatasetError, about_file
+from quintet.errors import DatasetError, naming_file
 
 
 def read_target(raw: RawTable, options: ReadOptions) -> tuple[pd.Series, list[str]]:
@@ -49,9 +49,11 @@ def read_target(raw: RawTable, options: ReadOptions) -> tuple[pd.Series, list[st
             "'column 1', say, if the class comes first."
         ) from None
     if not declared:
-        raw.warnings.extend(column_checks.case_twins(target, row_labels))
-    raw.warnings.extend(column_checks.garbled(target, row_labels))
-    raw.warnings.extend(column_checks.total_row(raw.frame.loc[row_labels.dropna().index[-1]]))
+        raw.warnings.extend(column_checks.case_variant_warnings(target, row_labels))
+    raw.warnings.extend(column_checks.encoding_warnings(target, row_labels))
+    raw.warnings.extend(
+        column_checks.total_row_warnings(raw.frame.loc[row_labels.dropna().index[-1]])
+    )
     return row_labels.dropna(), classes
 
 
@@ -61,7 +63,7 @@ def labelled_cells(raw: RawTable, target: pd.Series, ignored: list[str]) -> pd.D
     return cells if len(target) == len(cells) else cells.loc[target.index]
 
 
-def tie_columns(raw: RawTable, options: ReadOptions, target: pd.Series) -> dict[str, str]:
+def row_metadata_columns(raw: RawTable, options: ReadOptions, target: pd.Series) -> dict[str, str]:
     """Find the columns that `group`, `time` and `weight` name, by setting."""
     settings = {"group": options.group, "time": options.time, "weight": options.weight}
     columns = {
@@ -81,7 +83,7 @@ def read_weighted_target(
     """Read the labels, the classes and the rows' weights. Rows of no weight are left out."""
     target, classes = read_target(raw, options)
     weights = None if options.weight or raw.weights is None else raw.weights[target.index]
-    if name := tie_columns(raw, options, target).get("weight"):
+    if name := row_metadata_columns(raw, options, target).get("weight"):
         weights = row_metadata.read_weights(raw.frame.loc[target.index, name], raw, options)
     if weights is None:
         return target, classes, None
@@ -92,8 +94,12 @@ def read_weighted_target(
     return target[has_weight], classes, weights[has_weight].reset_index(drop=True)
 
 
-def with_ties(dataset: Dataset, raw: RawTable, options: ReadOptions, target: pd.Series) -> Dataset:
-    columns = {key: n for key, n in tie_columns(raw, options, target).items() if key != "weight"}
+def with_group_and_time(
+    dataset: Dataset, raw: RawTable, options: ReadOptions, target: pd.Series
+) -> Dataset:
+    columns = {
+        key: n for key, n in row_metadata_columns(raw, options, target).items() if key != "weight"
+    }
     cells = {key: raw.frame.loc[target.index, name] for key, name in columns.items()}
     raw.how.extend(f"split by the {key} in '{name}'" for key, name in columns.items())
     return replace(
@@ -103,7 +109,7 @@ def with_ties(dataset: Dataset, raw: RawTable, options: ReadOptions, target: pd.
     )
 
 
-def describe(
+def summarise_table(
     dataset: Dataset, raw: RawTable, ignored: list[str], findings: TableFindings
 ) -> TableSummary:
     features = dataset.features
@@ -130,7 +136,7 @@ def prepare(
 
     `ignore_if_present` is what the file's source, and not the user, says to leave out.
     """
-    with about_file(path):
+    with naming_file(path):
         raw = files.read(path, options, [options.target] if options.target else [])
         target, classes, weight = read_weighted_target(raw, options)
         names = list(raw.frame)
@@ -149,7 +155,7 @@ def prepare(
             categorical=require_columns(options.categorical, names, "categorical"),
             text=require_columns(options.text, names, "text"),
         )
-        metadata_columns = tie_columns(raw, options, target)
+        metadata_columns = row_metadata_columns(raw, options, target)
         cells = labelled_cells(raw, target, [*ignored, *metadata_columns.values()])
         if cells.shape[1] == 0:
             raise DatasetError(
@@ -158,10 +164,10 @@ def prepare(
         schema, features = read_features(replace(raw, frame=cells), options)
         features = features.reset_index(drop=True)
         dataset = Dataset(features, target.reset_index(drop=True), classes, schema)
-        dataset = with_ties(replace(dataset, weight=weight), raw, options, target)
+        dataset = with_group_and_time(replace(dataset, weight=weight), raw, options, target)
         left_out = raw.frame.loc[target.index, [name for name in ignored if name != target.name]]
         screened, findings = screen(dataset, left_out, options)
-    return screened, describe(dataset, raw, ignored, findings)
+    return screened, summarise_table(dataset, raw, ignored, findings)
 
 
 def prepare_fetched(receipt: dict[str, Any], options: ReadOptions) -> tuple[Dataset, TableSummary]:

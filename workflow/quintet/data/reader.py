@@ -13,13 +13,13 @@ from pydantic import TypeAdapter
 
 from quintet.data.checks.profile import ColumnProfile, Profile, learn_profile
 from quintet.data.checks.shift import ANY_NUMBER, NumericRanges, ShiftChecker, is_ordinary
-from quintet.data.columns.cells import plain_cell
-from quintet.data.columns.frames import as_frame, cells_of, only_row
+from quintet.data.columns.cells import normalise_cell
+from quintet.data.columns.frames import as_frame, cells_of, single_row
 from quintet.data.columns.schema import AnyColumn, TableSchema, TypedRows
 from quintet.data.formats.blocks import read_blocks
 from quintet.data.raw import KeptRows, RawTable
 from quintet.data.spec import ReadOptions
-from quintet.errors import DatasetError, about_file
+from quintet.errors import DatasetError, naming_file
 
 _NUMBER_TYPES = {float, int, np.float64, np.int64}
 
@@ -63,8 +63,8 @@ class RowReader:
     def checker(self) -> ShiftChecker:
         return ShiftChecker(self.schema, self.profile, self.limits)
 
-    def overridden(self, options: ReadOptions) -> "RowReader":
-        schema = self.schema.overridden(options)
+    def with_options(self, options: ReadOptions) -> "RowReader":
+        schema = self.schema.with_options(options)
         return self if schema is self.schema else replace(self, schema=schema)
 
     def read_block(
@@ -96,7 +96,7 @@ class RowReader:
     def read(self, X: Any, accept_shift: bool = False) -> TypedRows:
         """Read and check a table or a row that is in memory. Notes come as Python warnings."""
         frame, checker = self.named(X), self.checker()
-        with about_file("X"):
+        with naming_file("X"):
             rows = self.read_block(frame, checker, range(1, len(frame) + 1))
             notes = checker.notes(accept_shift)
         for name in self._with_none if len(frame) > 1 else []:
@@ -128,7 +128,7 @@ class RowReader:
 
         This reads each cell as `read` does, without the cost of arrays.
         """
-        row = only_row(X)
+        row = single_row(X)
         if row is None:
             return None
         values, filled = {}, False
@@ -138,10 +138,10 @@ class RowReader:
             if (kind in _NUMBER_TYPES and low <= value <= high) or (kind is str and value in words):
                 values[name], filled = value, True
                 continue
-            if value is row or (column.empty and plain_cell(value) is not None):
+            if value is row or (column.empty and normalise_cell(value) is not None):
                 return None
             try:
-                value, remark = column.read(plain_cell(value))
+                value, remark = column.read(normalise_cell(value))
             except DatasetError:
                 return None
             if (remark or type(value) is float) and not is_ordinary(value, remark, profile):

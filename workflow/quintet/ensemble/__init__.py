@@ -2,6 +2,8 @@
 
 from functools import partial
 
-from quintet.migrations.pickles import class_in
+from quintet.migrations.pickles import resolve_moved_class
 
-__getattr__ = partial(class_in, "quintet.ensemble.combination")  # where older pickles look
+__getattr__ = partial(
+    resolve_moved_class, "quintet.ensemble.combination"
+)  # where older pickles look

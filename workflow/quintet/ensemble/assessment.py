@@ -8,7 +8,7 @@ import numpy as np
 
 from quintet.data.splits.roles import Splits
 from quintet.ensemble.combination import Decision, Prediction, decide
-from quintet.ensemble.estimate import FoldScores, commonest_class, gain, scores
+from quintet.ensemble.estimate import FoldScores, commonest_class, gain, score_summary
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import Metric
 from quintet.ensemble.procedure import make_ensemble
@@ -51,7 +51,7 @@ class Assessment:
             fold_scores.add(fold, prediction)
         return fold_scores
 
-    def deciding_by(self, decision: Decision) -> "Assessment":
+    def with_decision(self, decision: Decision) -> "Assessment":
         """Return a copy whose labels come from the same probabilities under a user's rule."""
         ensemble, single = (
             {fold: decide(p, decision) for fold, (_, p) in predictions.items()}
@@ -64,7 +64,7 @@ class Assessment:
 
         `constant` is a class to take in place of the commonest.
         """
-        summary = scores(self.scored(self.ensemble, metric), constant)
+        summary = score_summary(self.scored(self.ensemble, metric), constant)
         return summary | {"single": self.scored(self.single, metric).value}
 
     def findings(self, metric: Metric) -> GainSummary:

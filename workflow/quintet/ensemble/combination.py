@@ -94,7 +94,7 @@ class Gate:
     ensemble: "Ensemble"
     cuts: tuple[float, ...]
 
-    def passes_on(self, probabilities: np.ndarray) -> np.ndarray:
+    def deferred_rows(self, probabilities: np.ndarray) -> np.ndarray:
         """Return the rows that the gate is too unsure of to answer."""
         cuts = np.array(self.cuts)[probabilities.argmax(axis=1)]
         return np.flatnonzero(probabilities.max(axis=1) < cuts)
@@ -126,7 +126,7 @@ class Ensemble:
     def decision(self) -> Decision:
         return self.threshold or self.error_costs
 
-    def deciding_by(self, decision: Decision) -> "Ensemble":
+    def with_decision(self, decision: Decision) -> "Ensemble":
         if isinstance(decision, ErrorCosts):
             return replace(self, threshold=None, error_costs=decision)
         return replace(self, threshold=decision, error_costs=None)
@@ -151,7 +151,7 @@ class Ensemble:
         """Count, for each row, the gates that pass it on."""
         passed, waiting = np.zeros(rows, int), np.arange(rows)
         for gate in self.gates:
-            waiting = np.intersect1d(waiting, gate.passes_on(gate.ensemble.probabilities(pool)))
+            waiting = np.intersect1d(waiting, gate.deferred_rows(gate.ensemble.probabilities(pool)))
             passed[waiting] += 1
         return passed
 
@@ -159,7 +159,7 @@ class Ensemble:
         """Combine the members' outputs. A plain vote gives each class's share of the votes."""
         if self.gates:
             result = self.gates[0].ensemble.probabilities(pool)
-            if len(rows := self.gates[0].passes_on(result)):
+            if len(rows := self.gates[0].deferred_rows(result)):
                 result[rows] = replace(self, gates=self.gates[1:]).probabilities(pool.part(rows))
             return result
         if self.rule is not None:

@@ -91,7 +91,7 @@ def check_fit_threshold(settings: Settings, classes: int, positive: int | None) 
         raise DatasetError(f"`fit_threshold` can do nothing, since {reason}.")
 
 
-def checked_rule(settings: Settings, splits: Splits) -> DecisionRule:
+def build_decision_rule(settings: Settings, splits: Splits) -> DecisionRule:
     """Build a fit's decision rule, and reject settings that the fit could not honour."""
     classes = splits.classes
     positive = positive_class(settings.positive, splits.label, classes, splits.weight)

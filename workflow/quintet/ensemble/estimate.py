@@ -110,7 +110,7 @@ def _jackknife_margin(
     return float(scipy.special.stdtrit(count - 1, 0.975) * np.sqrt(variance))
 
 
-def wilson(share: float, cases: float) -> tuple[float, float]:
+def wilson_interval(share: float, cases: float) -> tuple[float, float]:
     z = scipy.special.ndtri(0.975)
     centre = share + z**2 / (2 * cases)
     half = z * np.sqrt(max(0, share * (1 - share)) / cases + z**2 / (4 * cases**2))
@@ -152,9 +152,11 @@ def estimate(scored: FoldScores) -> Interval:
     metric, value, repeats = scored.metric, scored.value, scored.repeats
     margin = _jackknife_margin(scored.over, repeats, not scored.one_model)
     low, high = value - margin, value + margin
-    if metric.higher_is_better and not metric.own and not np.isnan(value):
+    if metric.higher_is_better and not metric.plugin and not np.isnan(value):
         span = metric.most - metric.least
-        bounds = wilson((value - metric.least) / span, _effective_cases(scored, not margin > 1e-9))
+        bounds = wilson_interval(
+            (value - metric.least) / span, _effective_cases(scored, not margin > 1e-9)
+        )
         low = np.fmin(low, metric.least + span * bounds[0])
         high = np.fmax(high, metric.least + span * bounds[1])
     low, high = np.clip([low, high], metric.least, metric.most)
@@ -177,7 +179,7 @@ def commonest_class(splits: Splits) -> int:
     return int(np.bincount(splits.truth, splits.weight).argmax())
 
 
-def commonest_held_out(
+def add_constant_predictions(
     scored: FoldScores, folds: Iterable[int], code: int | None = None
 ) -> FoldScores:
     """Add predictions of the commonest class, or of `code`, with class shares as probabilities."""
@@ -196,18 +198,18 @@ def cheapest_class(splits: Splits, error_costs: Sequence[float]) -> int:
     return int((counts[: len(error_costs)] * error_costs).argmax())
 
 
-def scores(scored: FoldScores, constant: int | None = None) -> dict[str, float]:
+def score_summary(scored: FoldScores, constant: int | None = None) -> dict[str, float]:
     """Return the score, its interval, and the score of always predicting the commonest class.
 
     `constant` is a class to predict in its place.
     """
     score = estimate(scored)
     empty = FoldScores(scored.splits, scored.metric, scored.positive, scored.one_model)
-    baseline = commonest_held_out(empty, scored.scores, constant).value
+    baseline = add_constant_predictions(empty, scored.scores, constant).value
     return {"value": score.value, "low": score.low, "high": score.high, "commonest": baseline}
 
 
-def in_blocks(labelled: LabelledPredictions, metric: Metric) -> FoldScores:
+def score_in_blocks(labelled: LabelledPredictions, metric: Metric) -> FoldScores:
     """Score a finished model's predictions in blocks of whole groups, for a jackknife."""
     truth, groups = labelled.truth, labelled.groups
     units = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]

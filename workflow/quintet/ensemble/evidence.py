@@ -11,7 +11,7 @@ from quintet.ensemble import metrics
 from quintet.ensemble.combination import ALONE, Ensemble, Prediction, Threshold, decide
 from quintet.ensemble.measures.bits import PackedLabels, pack
 from quintet.ensemble.measures.pairs import Pairs, count_pairs
-from quintet.ensemble.thresholds import best_threshold, searched_threshold, why_no_threshold
+from quintet.ensemble.thresholds import best_threshold, search_threshold, why_no_threshold
 from quintet.errors import QuintetError
 from quintet.settings import Settings
 
@@ -95,13 +95,13 @@ class Evidence:
         return np.array([self.weights @ (row == self.truth) for row in self.labels])
 
     @cached_property
-    def ballots(self) -> PackedLabels:
+    def packed(self) -> PackedLabels:
         return pack(self.labels, self.truth, self.weights)
 
     @cached_property
     def pairs(self) -> Pairs:
         """The counts of examples that both, one or neither of each pair of learners gets right."""
-        return self.stored_pairs or count_pairs(self.ballots)
+        return self.stored_pairs or count_pairs(self.packed)
 
     @cached_property
     def _loaded(self) -> dict[int, np.ndarray | None]:
@@ -167,8 +167,8 @@ class Evidence:
     def threshold(self, probabilities: np.ndarray) -> Threshold:
         """Fit the threshold that scores best on these probabilities of the examples."""
         assert self.positive is not None
-        if self.scorer.own:
-            return searched_threshold(self.merit, probabilities, self.positive)
+        if self.scorer.plugin:
+            return search_threshold(self.merit, probabilities, self.positive)
         return best_threshold(self.scorer, self.truth, probabilities, self.weights, self.positive)
 
     def decided(self, probabilities: np.ndarray) -> Prediction:
@@ -181,8 +181,10 @@ class Evidence:
         subset = Prediction(prediction.labels[rows], prediction.probabilities[rows])
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         value = self.scorer(self.truth[rows], subset, self.positive, weights)
-        if self.scorer.own and not np.isfinite(value):
-            raise self.scorer.own.fault(f"returned {value}. Give a finite value for that case too.")
+        if self.scorer.plugin and not np.isfinite(value):
+            raise self.scorer.plugin.fault(
+                f"returned {value}. Give a finite value for that case too."
+            )
         return float(np.nan_to_num(self.scorer.sign * value))
 
     def voted(self, members: Sequence[int], combiner: str = "soft_vote") -> Prediction:

@@ -120,7 +120,7 @@ class LabelledPredictions:
         return sums.div(sums["rows"], axis=0).assign(rows=sums["rows"])
 
 
-def cover(labelled: LabelledPredictions, labels: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def error_coverage(labelled: LabelledPredictions, labels: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """Tabulate at [a, b] the share of a's errors that b gets right, or NaN if a makes none."""
     wrong = np.array([predicted != labelled.truth for predicted in labels.values()], float)
     shares = _share((wrong * labelled.counts) @ (1 - wrong).T, (wrong @ labelled.counts)[:, None])

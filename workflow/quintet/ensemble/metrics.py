@@ -118,7 +118,7 @@ class Metric:
     averages_rows: bool = False
     least: float = 0
     most: float = 1
-    own: Plugin | None = None  # the user's function, if the metric is a plugin
+    plugin: Plugin | None = None  # the user's function, if the metric is a plugin
     share_of: int | None = None
 
     def shortfall(self, merit: float) -> float:
@@ -132,7 +132,7 @@ class Metric:
 
     def reads_labels(self, classes: int) -> bool:
         """Tell whether the score depends on the labels. A plugin is probed with random data."""
-        if not self.own:
+        if not self.plugin:
             return not self.needs_probabilities
         truth, rng = np.arange(10 * classes) % classes, np.random.default_rng(0)
         p = rng.dirichlet(np.ones(classes), len(truth))
@@ -158,11 +158,11 @@ class Metric:
         """Score a prediction. A per-class metric averages the classes if none is `positive`."""
         weights = np.ones(len(truth)) if weights is None else weights
         labels, probabilities = prediction
-        if self.own:
-            if np.ptp(weights) and not self.own.has("weights"):
-                raise self.own.fault("cannot weigh rows. Give it the argument `weights=None`.")
-            keywords = {"weights": read_only(weights)} if self.own.has("weights") else {}
-            return self.own.number(*map(read_only, (truth, labels, probabilities)), **keywords)
+        if self.plugin:
+            if np.ptp(weights) and not self.plugin.has("weights"):
+                raise self.plugin.fault("cannot weigh rows. Give it the argument `weights=None`.")
+            keywords = {"weights": read_only(weights)} if self.plugin.has("weights") else {}
+            return self.plugin.number(*map(read_only, (truth, labels, probabilities)), **keywords)
         if self.from_probabilities:
             return self.from_probabilities(truth, probabilities, weights, positive)
         assert self.from_counts
@@ -177,7 +177,7 @@ class Metric:
     def shown(self, value: float) -> str:
         return f"{value:.1%}" if self.in_percent else f"{value:z.3f}"
 
-    def shown_change(self, change: float) -> str:
+    def format_change(self, change: float) -> str:
         """Format a difference of scores, in points if the metric is shown in percent."""
         return f"{100 * change:+z.1f}" if self.in_percent else f"{change:+z.3f}"
 
@@ -207,7 +207,7 @@ def _share_metric(label: str, share_of: int) -> Metric:
     return Metric(label, label, share, share_of=share_of)
 
 
-def metrics_of_rule(positive: int | None, error_costs: Sequence[float]) -> dict[str, Metric]:
+def decision_metrics(positive: int | None, error_costs: Sequence[float]) -> dict[str, Metric]:
     """Build the cost, recall and precision metrics, which are reported but select nothing."""
 
     def cost(counts: np.ndarray, positive: int | None) -> np.ndarray:
@@ -225,7 +225,9 @@ def metrics_of_rule(positive: int | None, error_costs: Sequence[float]) -> dict[
 def _plugin_metric(plugin: Plugin) -> Metric:
     plugin.require("metric", "truth", "labels", "probabilities")
     name, higher_is_better = plugin.name, plugin.sign > 0
-    return Metric(name, name, None, None, higher_is_better, least=-np.inf, most=np.inf, own=plugin)
+    return Metric(
+        name, name, None, None, higher_is_better, least=-np.inf, most=np.inf, plugin=plugin
+    )
 
 
 METRICS = Registry("metric", _BUILT_IN, _plugin_metric)

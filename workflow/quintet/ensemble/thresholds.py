@@ -14,7 +14,7 @@ def why_no_threshold(metric: Metric, classes: int, positive: int | None) -> str:
     """Say why no threshold can be fitted and what to do about it, or return "" if one can."""
     if not metric.reads_labels(classes):
         return f"no threshold changes the {metric.label}. Set `metric` to one of labels, such as f1"
-    if positive is None or not (classes == 2 or metric.name == "f1" or metric.own):
+    if positive is None or not (classes == 2 or metric.name == "f1" or metric.plugin):
         return f"there are {classes} classes. Name one as `positive`, and set `metric` to f1"
     return ""
 
@@ -44,7 +44,7 @@ def best_threshold(
     return Threshold(positive, float(cuts[best[np.abs(cuts[best] - 0.5).argmin()]]))
 
 
-def searched_threshold(
+def search_threshold(
     merit: Callable[[Prediction], float], probabilities: np.ndarray, positive: int
 ) -> Threshold:
     """Search a coarse grid of cuts and then a finer one, for a metric that scores one at a time.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quintet.data.columns.words import label_position
-from quintet.errors import listed
+from quintet.errors import quoted_list
 
 
 def _weights_by_position(weights: Mapping[Any, float], names: Sequence[str]) -> dict[int, float]:
@@ -16,7 +16,9 @@ def _weights_by_position(weights: Mapping[Any, float], names: Sequence[str]) -> 
         return {position or 0: weight for position, weight in by_label.items()}
     if all(key in range(len(names)) for key in weights):
         return {int(key): weight for key, weight in weights.items()}
-    raise ValueError(f"class_weight has the keys {list(weights)}; the labels are {listed(names)}")
+    raise ValueError(
+        f"class_weight has the keys {list(weights)}; the labels are {quoted_list(names)}"
+    )
 
 
 def recoded_weights(

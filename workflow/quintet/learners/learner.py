@@ -44,7 +44,7 @@ class SuppliedLearner(Learner):
     template: Any = None
 
 
-def placed_learners(pool: dict[str, Any], folders: list[str]) -> list[Learner]:
+def learners_from_content(pool: dict[str, Any], folders: list[str]) -> list[Learner]:
     """Rebuild the learners of `Pool.content`, each with the folder of the user's modules."""
     entries = zip(pool["learners"], folders, strict=True)
     return [Learner(**fields | {"folder": folder}) for fields, folder in entries]

@@ -5,7 +5,7 @@ import numpy as np
 LEAST_PROBABILITY = 1e-7  # caps a row's loss at about 16; chosen by judgement
 
 
-def losses(
+def row_log_losses(
     probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """Compute each row's weighted log loss. Any axes before (rows, classes) are kept."""

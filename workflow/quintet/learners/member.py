@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 # scikit-learn, LightGBM, XGBoost, CatBoost and others use these names for their thread count.
-THREADS = {
+THREAD_PARAMETERS = {
     "n_jobs",
     "n_threads",
     "nthread",
@@ -18,7 +18,7 @@ THREADS = {
 }
 
 
-def arguments(function: Any) -> set[str]:
+def parameter_names(function: Any) -> set[str]:
     try:
         return set(inspect.signature(function).parameters)
     except (TypeError, ValueError):  # compiled code may have no signature
@@ -27,7 +27,7 @@ def arguments(function: Any) -> set[str]:
 
 def one_thread_for(predict: Any) -> dict[str, int]:
     """Return the keywords that keep `predict` to one thread. CatBoost would use all cores."""
-    return dict.fromkeys(THREADS & arguments(predict), 1)
+    return dict.fromkeys(THREAD_PARAMETERS & parameter_names(predict), 1)
 
 
 def aligned_probabilities(

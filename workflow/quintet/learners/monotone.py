@@ -30,7 +30,7 @@ def directions(
     return signs
 
 
-def can_obey(learner: Learner, model: Any) -> bool:
+def supports_monotone(learner: Learner, model: Any) -> bool:
     """Check whether a learner, built as the unfitted `model`, supports monotone constraints."""
     if hasattr(model, "can_be_monotone"):
         return bool(model.can_be_monotone) and learner.input == "raw"

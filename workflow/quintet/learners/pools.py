@@ -10,9 +10,9 @@ from quintet.errors import QuintetError, suggest
 from quintet.home import HOME, locate
 from quintet.layout import safe_name
 from quintet.learners.learner import Learner
-from quintet.learners.spaces import expanded
-from quintet.learners.user_code import classes_named, own_modules
-from quintet.plugin import Plugin, is_path
+from quintet.learners.spaces import expand_entries
+from quintet.learners.user_code import classes_named, user_modules
+from quintet.plugin import Plugin, is_import_path
 from quintet.schema import read_yaml, validate
 
 BUILT_IN = HOME / "resources" / "pools"
@@ -58,7 +58,9 @@ def read_pool(entry: str) -> Pool:
 
 def added_pool(entries: Sequence[str]) -> Pool:
     """Build the pool of `add_learners`. A class is named after itself, and has its defaults."""
-    classes = [entry for entry in entries if is_path(entry) and not entry.endswith(_YAML_SUFFIXES)]
+    classes = [
+        entry for entry in entries if is_import_path(entry) and not entry.endswith(_YAML_SUFFIXES)
+    ]
     for entry in classes:
         if not hasattr(Plugin.load("learner", entry).function, "fit"):
             raise QuintetError(f"`add_learners`: '{entry}' is no classifier. Name its class.")
@@ -74,12 +76,12 @@ def added_pool(entries: Sequence[str]) -> Pool:
 def _build_pool(path: Path, entries: Mapping[str, Any]) -> Pool:
     learners: list[Learner] = []
     code: set[Path] = set()
-    for name, fields in expanded(entries, path):
+    for name, fields in expand_entries(entries, path):
         engine = "weka" if "weka" in fields else "sklearn"
         target = fields.pop("weka" if engine == "weka" else "class")
         import_paths = [target, *classes_named(fields)] if engine == "sklearn" else []
-        root = next((p for p in (path.parent, Path()) if own_modules(import_paths, p)), None)
-        code |= own_modules(import_paths, root) if root is not None else set()
+        root = next((p for p in (path.parent, Path()) if user_modules(import_paths, p)), None)
+        code |= user_modules(import_paths, root) if root is not None else set()
         folder = str(root.resolve()) if root is not None else ""
         learners.append(Learner(name, target, engine, folder=folder, **fields))
     return Pool(safe_name(path.stem), path, learners, sorted(map(disk.sha256, code)))

@@ -17,13 +17,13 @@ from quintet.data.splits.roles import Split
 from quintet.learners.learner import Learner
 from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import PredictionFile
-from quintet.learners.user_code import classes_named, own_modules
+from quintet.learners.user_code import classes_named, user_modules
 
 
 def recipe_of(learner: Learner) -> dict[str, Any]:
     """Describe a learner and its code in a way that does not depend on where its files lie."""
     import_paths = [learner.path, *classes_named(asdict(learner))]
-    modules = own_modules(import_paths, Path(learner.folder)) if learner.folder else set()
+    modules = user_modules(import_paths, Path(learner.folder)) if learner.folder else set()
     return asdict(learner) | {"folder": "", "code": sorted(map(disk.sha256, modules))}
 
 
@@ -44,7 +44,7 @@ class EarlierFits:
                 checksum = fits.attrs.get("checksums", {}).get("{fold} {learner}".format(**record))
                 self._by_checksum[checksum] = file, record
 
-    def of_fold(
+    def for_fold(
         self, fold: int, parts: Sequence[Split], labels: np.ndarray
     ) -> dict[str, tuple[FitOutcome, dict[str, Any]]]:
         """Look up each learner's stored outcome and record for the splits of one fold."""

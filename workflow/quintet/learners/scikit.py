@@ -18,11 +18,11 @@ from quintet.data.columns.schema import TableSchema
 from quintet.learners.class_weights import recoded_weights
 from quintet.learners.learner import Learner, SuppliedLearner
 from quintet.learners.member import (
-    THREADS,
+    THREAD_PARAMETERS,
     Member,
     aligned_labels,
-    arguments,
     one_thread_for,
+    parameter_names,
 )
 from quintet.learners.monotone import constrain
 from quintet.learners.neighbours import keep_training_rows
@@ -55,7 +55,7 @@ def _limit_to_one_thread(part: Any) -> None:
     """
     params = _params(part)
     single_threaded = (None, 1) if type(part).__module__.startswith("sklearn.") else (1,)
-    for name in THREADS & (params.keys() | arguments(type(part))):
+    for name in THREAD_PARAMETERS & (params.keys() | parameter_names(type(part))):
         if params.get(name) not in single_threaded:
             if hasattr(part, "set_params"):
                 part.set_params(**{name: 1})
@@ -88,7 +88,7 @@ def _current_params(learner: Learner) -> dict[str, Any]:
         isinstance(strength, int | float)
         and strength > 0
         and resolve_name(learner.path) is LogisticRegression
-        and "alpha" in arguments(LogisticRegression) - params.keys()
+        and "alpha" in parameter_names(LogisticRegression) - params.keys()
     ):
         params["alpha"] = 1 / params.pop("C")
     return params
@@ -108,7 +108,7 @@ def _weight_argument(model: Any) -> str:
     """Name the argument of `fit` that takes row weights. A pipeline's last step gets them."""
     if isinstance(model, Pipeline):
         return f"{model.steps[-1][0]}__{_weight_argument(model.steps[-1][1])}"
-    if not {"sample_weight", "fit_params", "params"} & arguments(model.fit):
+    if not {"sample_weight", "fit_params", "params"} & parameter_names(model.fit):
         raise TypeError("it takes no sample_weight")
     return "sample_weight"
 

@@ -9,7 +9,7 @@ import scipy
 
 from quintet.errors import QuintetError
 
-MOST_SETTINGS = 10_000  # chosen by judgement, to stop a grid that is far too large to train
+MAX_SETTINGS = 10_000  # chosen by judgement, to stop a grid that is far too large to train
 
 
 def _distribution(values: Any) -> Any:
@@ -25,8 +25,8 @@ def _distribution(values: Any) -> Any:
 def _expand(grid: Mapping[str, list[Any]], sample: Mapping[str, Any]) -> list[dict[str, Any]]:
     from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-    if prod(map(len, grid.values())) * sample.get("count", 1) > MOST_SETTINGS:
-        raise ValueError(f"it has over {MOST_SETTINGS:,} settings, the limit")
+    if prod(map(len, grid.values())) * sample.get("count", 1) > MAX_SETTINGS:
+        raise ValueError(f"it has over {MAX_SETTINGS:,} settings, the limit")
     drawn: list[dict[str, Any]] = [{}]
     if sample:
         space = {key: _distribution(values) for key, values in sample["from"].items()}
@@ -37,7 +37,9 @@ def _expand(grid: Mapping[str, list[Any]], sample: Mapping[str, Any]) -> list[di
     return [params | point for params in plain for point in ParameterGrid(dict(grid))]
 
 
-def expanded(entries: Mapping[str, Any], path: object) -> Iterator[tuple[str, dict[str, Any]]]:
+def expand_entries(
+    entries: Mapping[str, Any], path: object
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield each learner's name and fields. The learners of one entry are numbered from 1."""
     for name, entry in entries.items():
         fields = dict(entry)

@@ -87,7 +87,7 @@ def train(
     ):
         for fold in batch:
             parts = list(splits(folds, fold, part, inner_folds, limits.seed))
-            earlier_fits = earlier.of_fold(fold, parts, folds.label) if earlier else {}
+            earlier_fits = earlier.for_fold(fold, parts, folds.label) if earlier else {}
             reused = {name: fit for name, fit in earlier_fits.items() if name not in failures}
             new = [learner for learner in learners if learner.name not in {*reused, *failures}]
             failures |= trainer.warm_up_all(new, folds.train(fold))

@@ -39,7 +39,7 @@ def _imported_files(module: Path, folder: Path) -> Iterator[Path]:
                     yield from _module_files(f"{node.module or ''}.{alias.name}", start)
 
 
-def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
+def user_modules(names: Iterable[str], folder: Path) -> set[Path]:
     """Find the files under `folder` that these import paths run, directly or through imports."""
     modules, pending = set(), [file for name in names for file in _module_files(name, folder)]
     while pending:
@@ -49,7 +49,7 @@ def own_modules(names: Iterable[str], folder: Path) -> set[Path]:
     return modules
 
 
-def files_of(names: Iterable[str]) -> dict[str, Path]:
+def user_module_files(names: Iterable[str]) -> dict[str, Path]:
     """Find the files that these imported names run, leaving out those of installed releases."""
     by_name: dict[str, Path] = {}
     for name in names:
@@ -57,13 +57,13 @@ def files_of(names: Iterable[str]) -> dict[str, Path]:
         paths = list(getattr(top, "__path__", [])) or [getattr(top, "__file__", "")]
         for folder in (Path(path).parent for path in paths):
             if not {"site-packages", "dist-packages"} & set(folder.parts):
-                files = own_modules([name], folder)
+                files = user_modules([name], folder)
                 by_name |= {str(file.relative_to(folder)): file for file in files}
     return dict(sorted(by_name.items()))
 
 
-def checksums_of(names: Iterable[str]) -> dict[str, str]:
-    return {name: disk.sha256(file) for name, file in files_of(names).items()}
+def user_module_checksums(names: Iterable[str]) -> dict[str, str]:
+    return {name: disk.sha256(file) for name, file in user_module_files(names).items()}
 
 
 def make_importable(folder: str) -> None:

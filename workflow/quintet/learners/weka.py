@@ -92,13 +92,13 @@ def build(learner: Learner) -> Any:
     return java("weka.classifiers.Classifier").forName(learner.path, options)
 
 
-def serialised(classifier: Any) -> bytes:
+def serialise(classifier: Any) -> bytes:
     stream = java("java.io.ByteArrayOutputStream")()
     java("weka.core.SerializationHelper").write(stream, classifier)
     return bytes(stream.toByteArray())
 
 
-def revived(content: bytes, jar: str | None) -> Any:
+def deserialise(content: bytes, jar: str | None) -> Any:
     start(jar)
     return java("weka.core.SerializationHelper").read(java("java.io.ByteArrayInputStream")(content))
 
@@ -167,7 +167,9 @@ def distributions(model: Any, table: Any, fallback: int) -> tuple[np.ndarray, in
     return probabilities / probabilities.sum(axis=1, keepdims=True), int(abstained.sum())
 
 
-def restricted(predicted: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def restrict_to_classes(
+    predicted: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Reduce Weka's distributions to labels and probabilities over the classes that have rows.
 
     Weka works on the declared classes, of which ours are at `positions`, and gives a tie to the one
@@ -227,7 +229,7 @@ class WekaEngine:
         except java("weka.core.WekaException") as error:
             reason = str(error.getMessage()).rpartition(": ")[2]
             raise LearnerFailure("unsupported", reason) from None
-        labels, probabilities = restricted(predicted, self.positions)
+        labels, probabilities = restrict_to_classes(predicted, self.positions)
         return FitOutcome(
             labels, probabilities, middle - began, end - middle, end - began, abstained
         )

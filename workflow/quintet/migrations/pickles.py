@@ -45,7 +45,7 @@ _RENAMED_CLASSES = {
 _GONE_PACKAGES = ("quintet.analysis", "quintet.combiners", "quintet.selection", "quintet.serving")
 
 
-def class_in(module: str, name: str) -> Any:
+def resolve_moved_class(module: str, name: str) -> Any:
     """Find a class in the module that it has moved to, under the name that it has today."""
     if not name[:1].isupper():
         raise AttributeError(name)
@@ -57,7 +57,7 @@ def register_moved_modules() -> None:
     for name in (*_GONE_PACKAGES, *_MOVED_MODULES):
         sys.modules[name] = module = ModuleType(name)
         if name in _MOVED_MODULES:
-            vars(module)["__getattr__"] = partial(class_in, _MOVED_MODULES[name])
+            vars(module)["__getattr__"] = partial(resolve_moved_class, _MOVED_MODULES[name])
 
 
 def restore(instance: Any, state: dict[str, Any]) -> None:
@@ -67,7 +67,7 @@ def restore(instance: Any, state: dict[str, Any]) -> None:
         import_module(_STAND_INS).upgrade(instance)
 
 
-def ensemble_in(pipeline: Any) -> Any:
+def extract_ensemble(pipeline: Any) -> Any:
     """Take from the content of a `model.pkl` the part that answers a typed table."""
     if hasattr(pipeline["ensemble"], "answer"):
         return pipeline["ensemble"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from quintet import disk
 from quintet.format_version import FORMAT, format_of
-from quintet.plugin import is_path
+from quintet.plugin import is_import_path
 from quintet.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,11 +27,13 @@ class _EarlierSettings(Settings):
     positive_by_label: bool = True
 
 
-def settings_that_made(path: disk.StrPath, config: Mapping[str, Any]) -> Settings:
+def original_settings(path: disk.StrPath, config: Mapping[str, Any]) -> Settings:
     """Reconstruct the settings that reproduce a stored file, which was made with this `config`."""
     renamed = {"sorted_shortlist": config["k"]} if "k" in config else {}
     settings, version = Settings.of({**config, **renamed}), format_of(path) or FORMAT
-    if version == 1 or (version < 5 and is_path(settings.metric)):  # whatever the config said
+    if version == 1 or (
+        version < 5 and is_import_path(settings.metric)
+    ):  # whatever the config said
         settings = replace(settings, fit_threshold=False)
     return _EarlierSettings(
         **vars(settings),
@@ -42,14 +44,14 @@ def settings_that_made(path: disk.StrPath, config: Mapping[str, Any]) -> Setting
     )
 
 
-def tables_not_made(record: disk.StrPath) -> set[str]:
+def tables_added_since(record: disk.StrPath) -> set[str]:
     """List the tables that a study did not make yet, given the path of its `study.json`."""
     return {
         name for name, first in _ADDED_IN_FORMAT.items() if (format_of(record) or FORMAT) < first
     }
 
 
-def as_stored_by(record: disk.StrPath, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def in_stored_layout(record: disk.StrPath, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Give one of today's tables the layout of a study that stored it with these `columns`."""
     version = format_of(record) or FORMAT
     if version < 6 and "accuracy" in columns and "accuracy" not in table:

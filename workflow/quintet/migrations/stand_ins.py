@@ -20,7 +20,7 @@ from quintet.data.columns.frames import as_frame
 from quintet.data.reader import RowReader
 from quintet.learners.modern.encoding import CategoryColumn, Encoder
 from quintet.migrations.cards import schema_and_profile, upgraded_card
-from quintet.migrations.pickles import ensemble_in
+from quintet.migrations.pickles import extract_ensemble
 from quintet.model.card import Card
 from quintet.model.model import Model
 from quintet.model.pipeline import SchemaTransformer
@@ -57,7 +57,7 @@ class SavedModel(Model):
         card = upgraded_card(
             state["quintet_card_"] | {"columns": state["reader"].reader.schema.names}
         )
-        ensemble = ensemble_in(state["pipeline"]) if "pipeline" in state else None
+        ensemble = extract_ensemble(state["pipeline"]) if "pipeline" in state else None
         Model.__init__(self, Card(**card), state["runtime"], ensemble, state["folder"])
         self.accept_shift, self.decision = state["accept_shift"], state.get("decision")
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.data.checks.shift import ShiftChecker, shown_value
+from quintet.data.checks.shift import ShiftChecker, format_value
 from quintet.data.columns.schema import TypedRows
 from quintet.data.spec import ReadOptions, find_column
-from quintet.errors import DatasetError, ShiftError, about_file
-from quintet.model.labelled import is_file, name_of
+from quintet.errors import DatasetError, ShiftError, naming_file
+from quintet.model.labelled import is_file, source_name
 from quintet.model.model import Model
-from quintet.model.movement import BinShift, movement, sets_of_bins
+from quintet.model.movement import BinShift, clearest_shift, sets_of_bins
 from quintet.model.predict import typed_blocks
 from quintet.model.reference import PROBABILITY_EDGES, probability_bins
 
@@ -98,7 +98,7 @@ def _read_blocks(
         yield frame, model.reader.read_block(frame, checker, range(1, len(frame) + 1))
 
 
-def part_of(model: Model, name: str, selected: np.ndarray) -> str:
+def describe_bins(model: Model, name: str, selected: np.ndarray) -> str:
     """Describe in words the values that the `selected` bins of a column hold."""
     bins, kind = model.reference.bins(name), model.reference.kind(name)
     positions = np.flatnonzero(selected)
@@ -106,7 +106,7 @@ def part_of(model: Model, name: str, selected: np.ndarray) -> str:
         return "empty" if selected[-1] else "other values"
     if not bins.ordered:
         return f"'{bins.values[positions[0]]}'"
-    edges = [shown_value(edge, kind, 4) for edge in bins.edges]
+    edges = [format_value(edge, kind, 4) for edge in bins.edges]
     low, high = ["", *edges][positions[0]], [*edges, ""][positions[-1]]
     span = f"{low} to {high}" if low and high else f"under {high}" if high else f"{low} or more"
     return (span if low or high else "filled") + " characters" * (kind == "text")
@@ -124,14 +124,18 @@ def _column_shifts(model: Model, batch: _BatchCounts) -> pd.DataFrame:
     for name, share in zip(table["column"], shares, strict=True):
         bins = reference.bins(name)
         sets = sets_of_bins(len(bins.values), 2, bins.ordered)
-        shift = movement(reference.counts(name), batch.counts["column", name], sets, cases)
-        rows[name] = _shift_row(shift, part_of(model, name, shift.bins), _COLUMNS_ALPHA * share)
+        shift = clearest_shift(reference.counts(name), batch.counts["column", name], sets, cases)
+        rows[name] = _shift_row(
+            shift, describe_bins(model, name, shift.bins), _COLUMNS_ALPHA * share
+        )
     moved_alone = {name for name, row in rows.items() if row["moved"]}
     for name, share in zip(table["column"], shares, strict=True):
         record = reference.record.columns[name]
         if record.partner and moved_alone.isdisjoint({name, record.partner}):
             before = np.array([record.alike, reference.record.rows - record.alike])
-            shift = movement(before, batch.counts["pair", name], np.array([[True, False]]), cases)
+            shift = clearest_shift(
+                before, batch.counts["pair", name], np.array([[True, False]]), cases
+            )
             row = _shift_row(shift, f"in step with '{record.partner}'", _PAIRS_ALPHA * share)
             rows[name] = row if row["moved"] else rows[name]
     table = pd.concat([table.drop(columns="spread"), pd.DataFrame(rows.values())], axis=1)
@@ -152,7 +156,7 @@ def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float
     if table["before"].isna().any():
         return False
     (before, now), sets = table.to_numpy().T, sets_of_bins(len(table), 0, ordered)
-    return movement(before, now, sets, cases, _ANSWERS_LEEWAY).p < _ANSWERS_ALPHA
+    return clearest_shift(before, now, sets, cases, _ANSWERS_LEEWAY).p < _ANSWERS_ALPHA
 
 
 def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
@@ -167,8 +171,8 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
     """
     model = model.as_model()
     reading, notes, refusal = reading or ReadOptions(), list[str](), ""
-    batch, checker = _BatchCounts(model), model.reader.overridden(reading).checker()
-    with about_file(name_of(X)):
+    batch, checker = _BatchCounts(model), model.reader.with_options(reading).checker()
+    with naming_file(source_name(X)):
         for cells, rows in _read_blocks(model, X, reading, checker, notes):
             batch.add(cells[~rows.blank], rows.features[~rows.blank])
         if not batch.rows:

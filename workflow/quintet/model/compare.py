@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.spec import ReadOptions
-from quintet.ensemble.estimate import gain, in_blocks
+from quintet.ensemble.estimate import gain, score_in_blocks
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, Metric
-from quintet.errors import about_file
+from quintet.errors import naming_file
 from quintet.model.card import Card
 from quintet.model.evaluate import metrics_for
-from quintet.model.labelled import LabelledRows, as_known, name_of
+from quintet.model.labelled import LabelledRows, match_labels, source_name
 from quintet.model.model import Model
 from quintet.model.sketch import TrainingOverlap, seen_share, seen_stretch
 
@@ -60,7 +60,7 @@ def _deciding_metric(old: Card, new: Card, positive: int | None) -> str:
 def _score_row(
     old: LabelledPredictions, new: LabelledPredictions, metric: Metric
 ) -> dict[str, Any]:
-    old_scores, new_scores = in_blocks(old, metric), in_blocks(new, metric)
+    old_scores, new_scores = score_in_blocks(old, metric), score_in_blocks(new, metric)
     difference = gain(new_scores, old_scores)
     values = {"metric": metric.name, "old": old_scores.value, "new": new_scores.value}
     return values | {"gain": difference.value, "low": difference.low, "high": difference.high}
@@ -88,8 +88,8 @@ def compare(
     old, new = old.as_model(), new.as_model()
     cards = {"old": old.card, "new": new.card}
     classes = new.card.classes
-    classes = list(dict.fromkeys([*classes, *as_known(old.card.classes, classes)]))
-    with about_file(name_of(X)):
+    classes = list(dict.fromkeys([*classes, *match_labels(old.card.classes, classes)]))
+    with naming_file(source_name(X)):
         rows = LabelledRows.read(X, y, reading or ReadOptions(), new.card, classes)
         answers = {"old": rows.predict_with(old), "new": rows.predict_with(new)}
         metrics = metrics_for(answers["new"][0], new.card.error_costs or old.card.error_costs)

@@ -9,15 +9,15 @@ import pandas as pd
 
 from quintet.data.spec import ReadOptions
 from quintet.ensemble.decision_rule import costs_by_class
-from quintet.ensemble.estimate import cheapest_class, in_blocks, scores
+from quintet.ensemble.estimate import cheapest_class, score_in_blocks, score_summary
 from quintet.ensemble.labelled_predictions import LabelledPredictions
-from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
-from quintet.errors import about_file
+from quintet.ensemble.metrics import METRICS, Metric, decision_metrics
+from quintet.errors import naming_file
 from quintet.model.card import Card
-from quintet.model.labelled import LabelledRows, name_of
+from quintet.model.labelled import LabelledRows, source_name
 from quintet.model.model import Model
 from quintet.model.sketch import TrainingOverlap, seen_share
-from quintet.model.subgroups import by_subgroup, subgroups_of
+from quintet.model.subgroups import assign_subgroups, errors_by_subgroup
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,19 @@ def metrics_for(
     labelled: LabelledPredictions, error_costs: Mapping[str, float]
 ) -> dict[str, Metric]:
     """Collect every built-in metric, with the cost first if errors have costs."""
-    of_rule = metrics_of_rule(labelled.positive, costs_by_class(error_costs, labelled.classes))
+    of_rule = decision_metrics(labelled.positive, costs_by_class(error_costs, labelled.classes))
     return ({"cost": of_rule["cost"]} if error_costs else {}) | dict(METRICS) | of_rule
 
 
 def _score_table(labelled: LabelledPredictions, card: Card) -> pd.DataFrame:
     rows, costs = [], costs_by_class(card.error_costs, labelled.classes)
     for name, metric in metrics_for(labelled, card.error_costs).items():
-        fold_scores = in_blocks(labelled, metric)
+        fold_scores = score_in_blocks(labelled, metric)
         baseline_class = cheapest_class(fold_scores.splits, costs) if name == "cost" else None
         expected = card.estimate[name].value if name in card.estimate else np.nan
-        rows.append({"metric": name, **scores(fold_scores, baseline_class), "expected": expected})
+        rows.append(
+            {"metric": name, **score_summary(fold_scores, baseline_class), "expected": expected}
+        )
     return pd.DataFrame(rows).astype({"expected": float})
 
 
@@ -71,10 +73,10 @@ def evaluate(
     """
     model = model.as_model()
     card = model.card
-    with about_file(name_of(X)):
+    with naming_file(source_name(X)):
         rows = LabelledRows.read(X, y, reading or ReadOptions(), card, card.classes)
-        subgroups = subgroups_of(rows, by) if by else None
+        subgroups = assign_subgroups(rows, by) if by else None
         labelled, features = rows.predict_with(model)
     overlap = seen_share(card.sketch, features) if card.sketch else None
-    errors = None if subgroups is None else by_subgroup(labelled, subgroups)
+    errors = None if subgroups is None else errors_by_subgroup(labelled, subgroups)
     return Evaluation(labelled, _score_table(labelled, card), rows.raw.warnings, overlap, errors)

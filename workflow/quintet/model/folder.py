@@ -49,7 +49,7 @@ def _archive_model(folder: Path, archive: Path) -> Path:
     candidates = (archive / (f"{stamp}-{number}" if number else stamp) for number in count())
     destination = next(destination for destination in candidates if not destination.exists())
     with disk.writing(destination):
-        scratch = destination.with_name(f"{disk.SCRATCH}{destination.name}")
+        scratch = destination.with_name(f"{disk.SCRATCH_PREFIX}{destination.name}")
         scratch.mkdir(parents=True, exist_ok=True)
         for file in present:
             shutil.copy2(file, scratch)

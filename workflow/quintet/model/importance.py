@@ -49,7 +49,7 @@ def _normalised_name(name: object) -> str:
     return " ".join(str(name).split())
 
 
-def shares_of(
+def importance_shares(
     table: pd.DataFrame, names: Iterable[object], sources: Mapping[str, str]
 ) -> np.ndarray:
     """Give the importance of each of the `names` as a share, as scikit-learn does.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.columns import row_metadata
-from quintet.data.columns.frames import as_frame, declared_cells
+from quintet.data.columns.frames import as_file_cells, as_frame
 from quintet.data.columns.labels import read_labels
 from quintet.data.columns.words import NA_WORDS, NOT_A_NUMBER, Vocabulary
 from quintet.data.formats import files
@@ -19,7 +19,7 @@ from quintet.data.raw import KeptRows, RawTable
 from quintet.data.spec import MAX_CLASSES, NO_COLUMN, ReadOptions, find_column, require_column
 from quintet.ensemble.combination import Prediction
 from quintet.ensemble.labelled_predictions import LabelledPredictions
-from quintet.errors import DatasetError, listed
+from quintet.errors import DatasetError, quoted_list
 from quintet.model.card import Card
 from quintet.model.model import Model
 
@@ -28,12 +28,12 @@ def is_file(rows: Any) -> bool:
     return isinstance(rows, str | os.PathLike)
 
 
-def name_of(rows: Any) -> str:
+def source_name(rows: Any) -> str:
     """Name a file or a table for an error message."""
     return str(rows) if is_file(rows) else "X"
 
 
-def as_known(labels: Sequence[str], classes: Sequence[str]) -> list[str]:
+def match_labels(labels: Sequence[str], classes: Sequence[str]) -> list[str]:
     """Respell each label as the class that it matches, and leave any other as it is."""
     vocabulary = Vocabulary(classes)
     matches = (vocabulary.matches(w) or vocabulary.matches(w.removesuffix(".")) for w in labels)
@@ -45,19 +45,19 @@ def _encode_labels(
 ) -> tuple[np.ndarray, list[str]]:
     """Encode labels as positions in the known classes, followed by any that the model never saw."""
     distinct_codes, distinct = pd.factorize(labels.astype("str"))
-    names = as_known(list(distinct), known_classes)
+    names = match_labels(list(distinct), known_classes)
     unseen = [name for name in dict.fromkeys(names) if name not in known_classes]
     if len(unseen) == len(set(names)) or len(unseen) > MAX_CLASSES:
         raise DatasetError(
-            f"column '{labels.name}' has labels such as {listed(unseen[:3])}, but the model's are "
-            f"{listed(known_classes)}. Spell them alike, or name another column with --target."
+            f"column '{labels.name}' has labels such as {quoted_list(unseen[:3])}, but the model's are "
+            f"{quoted_list(known_classes)}. Spell them alike, or name another column with --target."
         )
     classes = [*known_classes, *unseen]
     codes = pd.Index(classes).get_indexer(names)[distinct_codes]
     if unseen:
         notes.append(
             f"{(codes >= len(known_classes)).sum()} row(s) have a label that the model never saw "
-            f"({listed(unseen)}). They count as errors."
+            f"({quoted_list(unseen)}). They count as errors."
         )
     return codes, classes
 
@@ -118,11 +118,11 @@ class LabelledRows:
             raw = files.read(Path(rows), options, [*card.columns, target], keep)
         else:
             frame = as_frame(rows)
-            raw = RawTable(declared_cells(frame.infer_objects()))
+            raw = RawTable(as_file_cells(frame.infer_objects()))
         if y is not None:
             if len(y) != len(raw.frame):
                 raise DatasetError(f"has {len(raw.frame)} rows, and y {len(y)}. Give one each.")
-            raw.frame[target] = declared_cells(pd.DataFrame({"y": list(y)}))["y"].array
+            raw.frame[target] = as_file_cells(pd.DataFrame({"y": list(y)}))["y"].array
         labels = _read_target(raw, target, known_classes)
         if (weights := _read_weights(raw, labels.index, options, card.weight)) is not None:
             labels, weights = labels[weights > 0], weights[weights > 0].to_numpy()
@@ -137,12 +137,12 @@ class LabelledRows:
 
     def predict_with(self, model: Model) -> tuple[LabelledPredictions, pd.DataFrame]:
         """Return a model's predictions for these rows, and the features as it read them."""
-        reader = model.reader.overridden(self.options)
+        reader = model.reader.with_options(self.options)
         features = reader.read_block(self.inputs, checker := reader.checker()).features
         notes = checker.notes(model.accept_shift)
         self.raw.warnings.extend(note for note in notes if note not in self.raw.warnings)
         labels, probabilities = model.answer(features)
-        codes = pd.Index(self.classes).get_indexer(as_known(model.card.classes, self.classes))
+        codes = pd.Index(self.classes).get_indexer(match_labels(model.card.classes, self.classes))
         prediction = Prediction(
             codes[pd.Index(model.classes_).get_indexer(labels)],
             probabilities @ np.eye(len(self.classes))[codes],

@@ -7,7 +7,7 @@ from typing import Any
 
 from quintet import disk
 from quintet.data.spec import ReadOptions
-from quintet.errors import about_file
+from quintet.errors import naming_file
 from quintet.model.flag import outdated_note
 from quintet.model.model import Model
 from quintet.settings import Settings
@@ -45,6 +45,6 @@ def load(
     if note := outdated_note(Path(model.folder or "")):
         warnings.warn(note, stacklevel=2)
     if any(rule.values()):
-        with about_file(folder):
+        with naming_file(folder):
             model.decide_by(settings)
     return model

@@ -18,15 +18,15 @@ from quintet.ensemble.combination import Decision, decide
 from quintet.ensemble.decision_rule import DecisionRule
 from quintet.errors import QuintetError, brief
 from quintet.migrations.cards import upgraded_card
-from quintet.migrations.pickles import ensemble_in
+from quintet.migrations.pickles import extract_ensemble
 from quintet.model.card import Card
 from quintet.model.folder import CARD, GRAPH, PAGE, PICKLE, checked_bytes, file_record, write_model
-from quintet.model.importance import importances, shares_of
+from quintet.model.importance import importance_shares, importances
 from quintet.model.reasons import BASE, shapley_values
 from quintet.model.reference import Reference
 from quintet.model.serving.compiled_model import Answer, CompiledModel
 from quintet.settings import Settings
-from quintet.versions import mismatch
+from quintet.versions import version_warning
 
 _PROBABILITY_METRICS = ("log_loss", "brier", "roc_auc", "average_precision")
 
@@ -57,7 +57,7 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         parts = self.graph, self._ensemble, self.folder
         choices = {"accept_shift": self.accept_shift, "decision": self.decision}
-        return {"card": store.stamped(self.card.to_json()), "parts": parts, "choices": choices}
+        return {"card": store.with_format(self.card.to_json()), "parts": parts, "choices": choices}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, Card(**upgraded_card(state["card"])), *state["parts"])
@@ -83,7 +83,7 @@ class Model:
                 graph = checked_bytes(folder / GRAPH, card)
             else:
                 warnings.warn(f"{folder / GRAPH} is missing, so {PICKLE} is used.", stacklevel=3)
-        schema = card.table_schema.overridden(options or ReadOptions())
+        schema = card.table_schema.with_options(options or ReadOptions())
         return cls(card.updated(table_schema=schema), graph, folder=folder)
 
     def _checked_pickle(self) -> bytes:
@@ -123,13 +123,13 @@ class Model:
             content = checked_bytes(path := Path(self.folder or "") / PICKLE, self.card)
             try:
                 with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-                    self._ensemble = ensemble_in(pickle.loads(content))
+                    self._ensemble = extract_ensemble(pickle.loads(content))
             except Exception as error:  # unpickling can raise anything
                 raise QuintetError(
                     f"{path}: is not a model that loads here ({brief(error)}). Install the "
                     "versions in its card.json and any learners of your own, or build it again."
                 ) from None
-            if other_versions := mismatch(self.card.versions):
+            if other_versions := version_warning(self.card.versions):
                 warnings.warn(other_versions, stacklevel=3)
         return self._ensemble
 
@@ -209,7 +209,7 @@ class Model:
         """Predict probabilities of shape (rows, classes), in the order of `classes_`."""
         return self.ask(X)[1]
 
-    def reasons_of(self, rows: TypedRows) -> pd.DataFrame:
+    def explain_rows(self, rows: TypedRows) -> pd.DataFrame:
         """Explain rows that were read. The flags of a list of tags count together."""
         features, schema = rows.features, self.card.table_schema
         codes = np.full(len(features), self.positive or 0)
@@ -226,7 +226,7 @@ class Model:
         The frame has a column for each input, and `(base)` for the probability of a usual row. A
         row sums to the probability of `positive`, or without such a class, to that of the answer.
         """
-        return self.reasons_of(self.reader.read(X, self.accept_shift))
+        return self.explain_rows(self.reader.read(X, self.accept_shift))
 
     def as_model(self) -> "Model":
         """Return the model itself. A fitted `QuintetClassifier` has this method too."""
@@ -239,7 +239,7 @@ class Model:
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each input's share of how far the inputs move the probabilities."""
-        return shares_of(self.importance, self.card.columns, self.card.table_schema.sources)
+        return importance_shares(self.importance, self.card.columns, self.card.table_schema.sources)
 
     def score(self, X: Any, y: Any) -> float:
         """Compute the share of rows whose predicted label is the one in `y`."""

@@ -38,7 +38,7 @@ def sets_of_bins(values: int, extra: int, ordered: bool) -> np.ndarray:
     return np.vstack([lower, upper[-1:], middles, singles[values:]])
 
 
-def movement(
+def clearest_shift(
     before: np.ndarray, now: np.ndarray, sets: np.ndarray, cases: Sequence[float], leeway: float = 0
 ) -> BinShift:
     """Find the set of bins whose share of the counts changed most clearly.

@@ -175,7 +175,7 @@ def write_predictions(path: Path | None, parts: Parts, exact: bool) -> bool:
     (write, as_text), escaped = _writer_for(path), []
 
     def escape_formulas(part: pd.DataFrame) -> pd.DataFrame:
-        part, changed = csv_io.inert(part)
+        part, changed = csv_io.escape_formulas(part)
         escaped.append(changed)
         return part
 

@@ -64,7 +64,7 @@ def shapley_values(
     return pd.DataFrame(values, rows.index, [*rows, BASE])
 
 
-def leading(reasons: pd.DataFrame, cells: pd.DataFrame, count: int) -> pd.DataFrame:
+def top_reasons(reasons: pd.DataFrame, cells: pd.DataFrame, count: int) -> pd.DataFrame:
     """List each row's largest contributions of either sign, with their columns and `cells`."""
     values, rows = reasons.to_numpy()[:, :-1], np.arange(len(reasons))
     table: dict[str, np.ndarray] = {}

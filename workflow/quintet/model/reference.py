@@ -24,7 +24,7 @@ Answerer = Callable[[pd.DataFrame], tuple[np.ndarray, np.ndarray]]  # labels and
 # These trade detail against the size of the card and the time to make it, and were chosen by
 # judgement. benchmarks/tables/reasons.csv has the error of reasons with this many background rows.
 PROBABILITY_EDGES = (0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
-MADE_UP_ROWS = 64
+BACKGROUND_ROWS = 64
 _MOST_BINS, _LEAST_SHARE = 32, 0.01
 _MOST_COUNTED, _MOST_CELLS, _MOST_DONOR_ROWS = 20_000, 40_000_000, 2000
 _NEIGHBOURS, _MOST_COMPARED, _LEAST_ASSOCIATION = 2 * FEWEST_SHARING, 500, 0.15
@@ -136,7 +136,7 @@ def _neighbourhoods(
 
 
 def _even_positions(count: int) -> np.ndarray:
-    return ((np.arange(MADE_UP_ROWS) + 0.5) * count / MADE_UP_ROWS).astype(int)
+    return ((np.arange(BACKGROUND_ROWS) + 0.5) * count / BACKGROUND_ROWS).astype(int)
 
 
 def _draw_codes(codes: np.ndarray, near: np.ndarray, rng: np.random.Generator) -> str:

@@ -6,7 +6,7 @@ import scipy
 
 from quintet.data.columns import row_metadata
 from quintet.data.spec import require_column
-from quintet.ensemble.estimate import effective_count, wilson
+from quintet.ensemble.estimate import effective_count, wilson_interval
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.model.labelled import LabelledRows
 
@@ -24,10 +24,10 @@ def _quartile_names(values: pd.Series, cells: pd.Series) -> pd.Series:
     return quarter.map(names).mask(values.isna())
 
 
-def subgroups_of(rows: LabelledRows, by: str) -> pd.Series:
+def assign_subgroups(rows: LabelledRows, by: str) -> pd.Series:
     """Assign each row a subgroup, as categories in display order. Letter case is ignored."""
     cells = rows.raw.frame[require_column(by, list(rows.raw.frame), "--by")]
-    values = row_metadata.typed_alone(cells, rows.raw, rows.options)
+    values = row_metadata.read_single_column(cells, rows.raw, rows.options)
     if values.dtype == float and values.nunique() > _MOST_NUMBERS:
         names = _quartile_names(values, cells)
     else:
@@ -59,15 +59,20 @@ def _compare_with_rest(
 ) -> tuple[float, ...]:
     rate, cases = _error_rate(wrong, labelled, inside)
     if not outside.any():
-        return rate, *wilson(rate, cases), np.nan, np.nan
+        return rate, *wilson_interval(rate, cases), np.nan, np.nan
     rest, rest_cases = _error_rate(wrong, labelled, outside)
     counts = np.rint(
         [[rate * cases, (1 - rate) * cases], [rest * rest_cases, (1 - rest) * rest_cases]]
     )
-    return rate, *wilson(rate, cases), rest, scipy.stats.fisher_exact(counts.astype(int)).pvalue
+    return (
+        rate,
+        *wilson_interval(rate, cases),
+        rest,
+        scipy.stats.fisher_exact(counts.astype(int)).pvalue,
+    )
 
 
-def by_subgroup(labelled: LabelledPredictions, subgroups: pd.Series) -> pd.DataFrame:
+def errors_by_subgroup(labelled: LabelledPredictions, subgroups: pd.Series) -> pd.DataFrame:
     """Tabulate each `measure` of error by subgroup, beside that of all `others`.
 
     A `rate` has Wilson's interval. `p` is of Fisher's exact test, with Holm's correction for all

@@ -33,7 +33,7 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         jar: str | None,
     ) -> "WekaModel":
         model = cls()
-        model.serialised_, model.values_, model.jar_ = weka.serialised(classifier), values, jar
+        model.serialised_, model.values_, model.jar_ = weka.serialise(classifier), values, jar
         model.positions_, model.declared_, model.fallback_ = positions, declared, fallback
         model.classes_ = np.arange(len(positions))
         return model
@@ -57,14 +57,14 @@ class WekaModel(ClassifierMixin, BaseEstimator):
         raise TypeError("A WekaModel is already fitted; build another with the `model` target.")
 
     def _labels_and_probabilities(self, features: Any) -> tuple[np.ndarray, np.ndarray]:
-        classifier = weka.revived(self.serialised_, self.jar_)
+        classifier = weka.deserialise(self.serialised_, self.jar_)
         if self.values_ is None:
             matrix, words = features, [self.declared_] * features.shape[1]
         else:
             matrix = weka.encode(pd.DataFrame(features), self.values_)
             words = [self.values_.get(name, []) for name in features]
         table = weka.instances(matrix, words, self.declared_)
-        return weka.restricted(
+        return weka.restrict_to_classes(
             weka.distributions(classifier, table, self.fallback_)[0], self.positions_
         )
 

@@ -9,7 +9,7 @@ from threading import Thread
 from quintet import store
 from quintet.errors import QuintetError
 from quintet.pipeline.config import Study
-from quintet.pipeline.forecast import TableShape, TrainingJob, announcement, needs
+from quintet.pipeline.forecast import TableShape, TrainingJob, announcement, estimate_needs
 from quintet.pipeline.steps import Step
 
 _POLL_SECONDS = 0.2  # chosen by judgement; it trades promptness against reads of the disk
@@ -33,7 +33,7 @@ class Announcer:
             return self._stated.get(name) or TableShape.of(store.read_json(summary_path))
         return None
 
-    def speak(self) -> None:
+    def print_estimate(self) -> None:
         """Print the estimate, unless a data set's shape is still unknown."""
         if self._unread or not self._jobs:
             return
@@ -41,19 +41,19 @@ class Announcer:
             name: s for name in {job.dataset for job in self._jobs} if (s := self._shape(name))
         }
         jobs = [job for job in self._jobs if job.dataset in shapes]
-        if text := announcement(*needs(self._study, jobs, shapes), self._cores):
+        if text := announcement(*estimate_needs(self._study, jobs, shapes), self._cores):
             print(text, file=sys.stderr)
 
-    def speak_when_read(self, unfinished: Callable[[Step], str]) -> None:
+    def print_estimate_when_read(self, unfinished: Callable[[Step], str]) -> None:
         def wait_and_announce() -> None:
             while self._unread:
                 time.sleep(_POLL_SECONDS)
                 with suppress(OSError):  # a file that is being replaced
                     while self._unread and not unfinished(self._unread[-1]):
                         self._unread.pop()
-            self.speak()
+            self.print_estimate()
 
         if self._unread and self._jobs:
             Thread(target=wait_and_announce, daemon=True).start()
         else:
-            self.speak()
+            self.print_estimate()

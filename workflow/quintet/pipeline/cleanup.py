@@ -18,7 +18,7 @@ from quintet.model.folder import holds_model
 from quintet.pipeline.audit.record import add_models
 from quintet.pipeline.config import Study
 from quintet.pipeline.origins import record_origin
-from quintet.pipeline.provenance import FIT_RULES, MODELS, Provenance, digest
+from quintet.pipeline.provenance import FIT_RULES, MODELS_PREFIX, Provenance, digest
 from quintet.pipeline.steps import Step
 
 Outdated = Callable[[str], str]  # from a path to the reason, which is empty if there is none
@@ -73,7 +73,7 @@ def _delete_outdated(
     records = {name: record for name in provenance.names() if (record := provenance.read(name))}
     for record in records.values():
         for file, checksum in record["outputs"].items():
-            if file.startswith(MODELS) or not provenance.holds(file, checksum):
+            if file.startswith(MODELS_PREFIX) or not provenance.holds(file, checksum):
                 continue
             if not outdated(str(results / file)):
                 continue

@@ -7,7 +7,7 @@ from typing import Any
 
 from quintet.automl.entrants import fit_pools
 from quintet.data.sources.fetch import SUITE, suite_sheet
-from quintet.data.sources.receipt import places_of
+from quintet.data.sources.receipt import fetch_locations
 from quintet.ensemble.combiners.fitting import VOTES
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
@@ -18,13 +18,13 @@ from quintet.errors import QuintetError, suggest
 from quintet.home import locate
 from quintet.layout import Layout, batches
 from quintet.learners.pools import Pool, read_pool, read_pools
-from quintet.learners.user_code import checksums_of, files_of
+from quintet.learners.user_code import user_module_checksums, user_module_files
 from quintet.pipeline import sheet
-from quintet.plugin import define, is_plugin, path_of, plugin_names, require
+from quintet.plugin import define_plugins, import_path_of, is_plugin, plugin_names, require
 from quintet.settings import DEFAULT_FIT_METRIC, DEFAULT_MODEL_SELECTOR, METHOD_KEYS, Settings
 
-MOST_SPLITS = 1000  # the same as the limit on `folds` alone
-PLACES = ("results", "downloads")
+MAX_SPLITS = 1000  # the same as the limit on `folds` alone
+LOCATION_KEYS = ("results", "downloads")
 _SELECTORS_BY_SETTING = {
     "alpha": ["comp_df", "comp_cod"],
     "sorted_shortlist": ["sorted"],
@@ -99,9 +99,9 @@ class Study:
         return ["accuracy", *affected] if affected else list(self.settings.selectors)
 
     @property
-    def portable(self) -> dict[str, Any]:
+    def portable_config(self) -> dict[str, Any]:
         """The settings, without those that say only where the study keeps its files."""
-        return {key: value for key, value in self.config.items() if key not in PLACES}
+        return {key: value for key, value in self.config.items() if key not in LOCATION_KEYS}
 
     def pick(self, *keys: str) -> dict[str, Any]:
         """Pick the settings that a rule uses, so that it reruns only when those change."""
@@ -110,16 +110,16 @@ class Study:
     def own_code(self, *keys: str) -> dict[str, Any]:
         """Collect the checksums and definitions of any plugins that these settings name."""
         names = plugin_names(self.config, keys)
-        params: dict[str, Any] = {"own_code": checksums_of(map(path_of, names))}
+        params: dict[str, Any] = {"own_code": user_module_checksums(map(import_path_of, names))}
         params["methods"] = {
             n: self.config["methods"][n] for n in names if n in self.config["methods"]
         }
         return {key: value for key, value in params.items() if value}
 
     @property
-    def own_files(self) -> dict[str, Path]:
+    def plugin_files(self) -> dict[str, Path]:
         """The files of the study's plugins, by their path from where they are imported."""
-        return files_of(map(path_of, plugin_names(self.config)))
+        return user_module_files(map(import_path_of, plugin_names(self.config)))
 
 
 def _refuse(key: str, problem: str) -> None:
@@ -130,7 +130,7 @@ def _check_methods(config: dict[str, Any]) -> None:
     kinds: dict[str, Any] = {"selector": SELECTORS, "combiner": COMBINERS, "metric": METRICS}
     if taken := [n for n in config["methods"] if any(n in registry for registry in kinds.values())]:
         _refuse("methods", f"'{taken[0]}' is built in. Choose another name.")
-    define(config["methods"])
+    define_plugins(config["methods"])
     for key in METHOD_KEYS:
         kind = key.removeprefix("model_").removesuffix("s")
         for name in _as_list(config[key]):
@@ -184,8 +184,8 @@ def _check_sizes(study: Study) -> None:
 
 def _check_splits(study: Study) -> None:
     settings, options = study.settings, {n: e.reading for n, e in study.datasets.items()}
-    if study.splits > MOST_SPLITS:
-        _refuse("repeats", f"times `folds`, it is over the limit of {MOST_SPLITS:,}. Lower one.")
+    if study.splits > MAX_SPLITS:
+        _refuse("repeats", f"times `folds`, it is over the limit of {MAX_SPLITS:,}. Lower one.")
     if settings.repeats > 1 and any(option.time for option in options.values()):
         _refuse("repeats", "splits by `time` would repeat exactly. Remove it.")
     if "drift" in settings.studies and (grouped := [n for n, r in options.items() if r.group]):
@@ -203,7 +203,7 @@ def _check_splits(study: Study) -> None:
 def _predictions_entry(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     if not config["target"]:
         _refuse("target", "name the column of true labels in the `predictions`.")
-    entries = sheet.single(config["predictions"], config).items()
+    entries = sheet.single_entry(config["predictions"], config).items()
     return {name: replace(entry, predicted=True, costs=config["costs"]) for name, entry in entries}
 
 
@@ -238,12 +238,12 @@ def _read_datasets(config: dict[str, Any]) -> dict[str, sheet.SheetEntry]:
     if config["mirror"] and not Path(config["mirror"]).is_dir():
         _refuse("mirror", f"{config['mirror']} is no folder. Correct the path.")
     if config["data"]:
-        return sheet.single(config["data"], config)
-    for key in ("name", *sheet.READING_KEYS):
+        return sheet.single_entry(config["data"], config)
+    for key in ("name", *sheet.READ_OPTION_KEYS):
         if config[key]:
             _refuse(key, "it describes the file given as `data`. For a sheet, make it a column.")
     if config["datasets"].startswith(SUITE):
-        return sheet.read_sheet(suite_sheet(config["datasets"], *places_of(config)))
+        return sheet.read_sheet(suite_sheet(config["datasets"], *fetch_locations(config)))
     return sheet.read_sheet(locate(config["datasets"]))
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from snakemake.io import ancient
 
-from quintet.pipeline.provenance import ORDER_ONLY, flat
+from quintet.pipeline.provenance import ORDER_ONLY, flatten_paths
 from quintet.pipeline.steps import Step
 
 _STAMP_FOLDER = Path(".snakemake", "why")
@@ -70,7 +70,7 @@ def dated_inputs(step: Step, reason: str, running: bool) -> dict[str, Any]:
     def mark_ancient(files: Any) -> Any:
         if isinstance(files, str):
             return ancient(files) if _mtime(files) > oldest else files
-        return list(map(mark_ancient, flat([files])))
+        return list(map(mark_ancient, flatten_paths([files])))
 
     inputs = {role: mark_ancient(files) for role, files in step.input.items()}
     return inputs | {ORDER_ONLY: [*mark_ancient(step.after), ancient(str(_STAMP))]}

@@ -22,26 +22,26 @@ from quintet.automl.latency_profiler import LatencyProfiler
 from quintet.automl.timed_trials import FitResources
 from quintet.data.columns.labels import original_labels
 from quintet.data.dataset import Dataset
-from quintet.errors import about_file
+from quintet.errors import naming_file
 from quintet.layout import Layout
-from quintet.learners.learner import placed_learners
+from quintet.learners.learner import learners_from_content
 from quintet.pipeline.job import CPU_PREFIX, HOST_VARIABLE, STARTED_VARIABLE
 from quintet.pipeline.provenance import Provenance, digest
 
 
-def entrants_of(job: Any) -> Entrants:
-    return Entrants.of(*map(placed_learners, job.params.pools, job.params.places))
+def load_entrants(job: Any) -> Entrants:
+    return Entrants.of(*map(learners_from_content, job.params.pools, job.params.places))
 
 
-def dataset_of(job: Any) -> Dataset:
+def load_dataset(job: Any) -> Dataset:
     return Dataset.load(job.input.data).anonymised().grouped()
 
 
-def profiler_of(dataset: Dataset) -> LatencyProfiler:
+def make_profiler(dataset: Dataset) -> LatencyProfiler:
     return LatencyProfiler(dataset, original_labels(dataset.classes))
 
 
-def seconds_in(log: disk.StrPath) -> float:
+def logged_cpu_seconds(log: disk.StrPath) -> float:
     """Read from its log the CPU seconds that a single-threaded job took."""
     lines = Path(log).read_text("utf-8", "replace").splitlines() if Path(log).is_file() else []
     return sum(
@@ -70,15 +70,15 @@ def _open_journal(folder: Path, recipe: Any) -> Path:
 
 @contextmanager
 def _fit_resources(job: Any, spent: float, journal: Path) -> Iterator[FitResources]:
-    with about_file(name := job.wildcards.dataset), threadpool_limits(1):
+    with naming_file(name := job.wildcards.dataset), threadpool_limits(1):
         yield FitResources(budget_start(spent), job.threads, journal, sys.__stderr__, name)
 
 
 @contextmanager
-def racing(job: Any, spent: float) -> Iterator[FitResources]:
+def race_resources(job: Any, spent: float) -> Iterator[FitResources]:
     """Provide a race's resources, and delete its journal once the race has done all its work."""
     layout = Layout(job.config["results"])
-    end_flag = layout.end_of_race(job.wildcards.dataset)
+    end_flag = layout.race_end_flag(job.wildcards.dataset)
     journal = _open_journal(end_flag.parent, Provenance(layout.results).recipe(job))
     end_flag.unlink(missing_ok=True)
     end_flag.parent.mkdir(parents=True, exist_ok=True)
@@ -89,7 +89,7 @@ def racing(job: Any, spent: float) -> Iterator[FitResources]:
         shutil.rmtree(end_flag.parent, ignore_errors=True)
 
 
-def finishing(job: Any, spent: float) -> AbstractContextManager[FitResources]:
+def refit_resources(job: Any, spent: float) -> AbstractContextManager[FitResources]:
     """Provide the resources for training the chosen members on all rows.
 
     The journal lasts as long as the race, so another decision rule trains no member again.

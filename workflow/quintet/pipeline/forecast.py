@@ -12,7 +12,7 @@ from quintet.learners.pools import Pool
 from quintet.pipeline.config import Study
 from quintet.report.phrases import counted
 
-LAWS = HOME / "resources" / "forecast" / "learners.csv"
+FIT_TIME_MODELS = HOME / "resources" / "forecast" / "learners.csv"
 LONG_SECONDS = 600  # of CPU time, chosen by judgement; a shorter study is not announced
 # These rough figures were chosen by judgement. `benchmarks/forecast.py check` compares the estimate
 # with finished studies, and docs/performance.md has the result.
@@ -58,7 +58,7 @@ class FitTimeModel(NamedTuple):
 def _laws() -> dict[str, dict[str, FitTimeModel]]:
     """Read the fit time models, by pool and learner."""
     laws: dict[str, dict[str, FitTimeModel]] = defaultdict(dict)
-    with LAWS.open(encoding="utf-8") as file:
+    with FIT_TIME_MODELS.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             laws[row["pool"]][row["learner"]] = FitTimeModel(
                 *(float(row[name]) for name in FitTimeModel._fields)
@@ -93,7 +93,7 @@ class TrainingJob(NamedTuple):
     batch: str
 
 
-def needs(
+def estimate_needs(
     study: Study, jobs: Collection[TrainingJob], shapes: Mapping[str, TableShape]
 ) -> tuple[list[float], float]:
     """Estimate the CPU seconds of each job and each data set's analysis, and the bytes written."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from quintet.pipeline.provenance import Provenance, flat
+from quintet.pipeline.provenance import Provenance, flatten_paths
 from quintet.pipeline.steps import Step, Steps
 
 WAITING = "an earlier job runs, and may change its input"
@@ -41,7 +41,9 @@ class Freshness:
     def reason_to_run(self, step: Step) -> str:
         """Say why a job must run, or return "". A changed setting leads, as the user's own act."""
         if step not in self.reasons:
-            producers = map(self._steps.producer, [*flat(step.input.values()), *step.after])
+            producers = map(
+                self._steps.producer, [*flatten_paths(step.input.values()), *step.after]
+            )
             upstream_reasons = [self.reason_to_run(producer) for producer in producers if producer]
             self.reasons[step] = (
                 ("forced" if self._forced(step) else "")
@@ -58,6 +60,6 @@ class Freshness:
         if step is None:
             return f"{self._provenance.name(path)} is no part of this study"
         if step not in self._outdated:
-            upstream_reasons = filter(None, map(self.outdated, flat(step.input.values())))
+            upstream_reasons = filter(None, map(self.outdated, flatten_paths(step.input.values())))
             self._outdated[step] = next(upstream_reasons, "") or self.objection(step)
         return self._outdated[step]

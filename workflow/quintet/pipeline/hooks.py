@@ -17,8 +17,8 @@ from quintet.layout import Layout
 from quintet.model.card import Card
 from quintet.model.folder import CARD, PAGE, holds_model
 from quintet.pipeline.job import ERROR_PREFIX
-from quintet.pipeline.provenance import flat
-from quintet.report.phrases import not_compiled, rows_held, what_it_costs
+from quintet.pipeline.provenance import flatten_paths
+from quintet.report.phrases import onnx_warnings, privacy_warnings, serving_costs
 
 
 class Run:
@@ -42,7 +42,7 @@ class Run:
             print(f"{self._results} cannot be locked; start no second run on it.", file=sys.stderr)
         else:
             for folder in ("datasets", "models", "provenance"):
-                for leftover in self._results.glob(f"{folder}/**/{disk.SCRATCH}*"):
+                for leftover in self._results.glob(f"{folder}/**/{disk.SCRATCH_PREFIX}*"):
                     leftover.unlink()
 
     def succeed(self, wanted: Collection[str] = (), notes: Collection[str] = ()) -> None:
@@ -74,7 +74,7 @@ class Run:
         if fitted:
             lines = [output.read_text("utf-8"), f"Report: {folder / PAGE}", *lines]
         elif card.latency:
-            lines += [what_it_costs(card), *not_compiled(card), *rows_held(card)]
+            lines += [serving_costs(card), *onnx_warnings(card), *privacy_warnings(card)]
         earlier_models = layout.earlier_models(name).glob("[0-9]*")
         replaced = (path for path in earlier_models if path.stat().st_ctime >= self._began)
         lines += [f"The model before it is kept in {path}." for path in replaced]
@@ -91,7 +91,7 @@ class Run:
             line for text in texts for line in text.splitlines() if line.startswith(ERROR_PREFIX)
         ]
         if snakemake_logs is not None and not errors:
-            where = ", ".join(flat([snakemake_logs]))
+            where = ", ".join(flatten_paths([snakemake_logs]))
             errors = [f"{ERROR_PREFIX}a job ended without a message of its own. See {where}."]
         print("", *list(dict.fromkeys(errors))[:10], sep="\n", file=sys.stderr)
 

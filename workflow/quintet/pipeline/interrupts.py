@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 
 from quintet.layout import Layout
-from quintet.pipeline.shared_imports import FORKING
+from quintet.pipeline.shared_imports import FORK_SERVER_MODULE
 from quintet.pipeline.steps import Step
 
 
@@ -32,7 +32,7 @@ class Interrupts:
         """
         if not self._race:
             return False
-        end_flag = self._layout.end_of_race(self._race.wildcards.dataset)
+        end_flag = self._layout.race_end_flag(self._race.wildcards.dataset)
         if not any(end_flag.parent.glob("*/*.pkl")):
             return False
         end_flag.touch()
@@ -45,6 +45,9 @@ class Interrupts:
             return
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                if any(".snakemake/scripts/" in arg or arg == FORKING for arg in child.cmdline()):
+                if any(
+                    ".snakemake/scripts/" in arg or arg == FORK_SERVER_MODULE
+                    for arg in child.cmdline()
+                ):
                     child.kill()
         raise KeyboardInterrupt

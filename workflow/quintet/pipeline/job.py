@@ -18,7 +18,7 @@ from quintet import disk, store
 from quintet.errors import DatasetError, QuintetError, SkippedDatasetError, brief
 from quintet.pipeline.provenance import ORDER_ONLY, NamedValues, Provenance
 from quintet.pipeline.set_aside import SetAsideOutputs
-from quintet.plugin import define
+from quintet.plugin import define_plugins
 
 ERROR_PREFIX = "Error: "
 CPU_PREFIX = "CPU seconds: "
@@ -38,8 +38,8 @@ def _exit_with_host(host_pid: int) -> None:
 
 def _run_and_record(main: Main, job: Any) -> None:
     provenance = Provenance(job.config["results"])
-    define(job.config["methods"])
-    if SetAsideOutputs(provenance).take_back(job):
+    define_plugins(job.config["methods"])
+    if SetAsideOutputs(provenance).restore_outputs(job):
         print("Nothing that this job uses has changed, so its files are kept.")
         return
     recipe = provenance.recipe(job)  # first: an input replaced meanwhile must not pass as used

@@ -23,7 +23,7 @@ _TARGETS = ("all", "fetch", "model", "fit", "sweeps", "checkerboard", "growth", 
 _OUTPUTS = r"(tables|figures|datasets|checkerboard|drift)/.*|report\.html|study\.json|tables\.tex"
 
 
-def as_settings(pairs: list[str]) -> dict[str, Any]:
+def parse_config_pairs(pairs: list[str]) -> dict[str, Any]:
     """Read `key=value` pairs. Snakemake would turn a column's name into a number or a boolean."""
     settings = {}
     for pair in pairs:

@@ -15,7 +15,7 @@ from typing import Any
 from quintet import disk, store
 from quintet.errors import QuintetError
 
-MODELS = "models/"  # a record may list the files in there among its outputs
+MODELS_PREFIX = "models/"  # a record may list the files in there among its outputs
 FIT_RULES = ("race", "choose_members", "fit_model", "importance", "model_page")
 ORDER_ONLY = "after"  # the input that a job waits for, but does not read
 _PLACES = "places"  # the param that says where things are
@@ -30,7 +30,7 @@ class NamedValues(dict[str, Any]):
         return self[name]
 
 
-def flat(files: Iterable[Any]) -> list[str]:
+def flatten_paths(files: Iterable[Any]) -> list[str]:
     """Flatten a mix of paths and lists of paths."""
     return [str(path) for item in files for path in ([item] if isinstance(item, str) else item)]
 
@@ -87,7 +87,7 @@ class Provenance:
 
     def recipe(self, job: Any) -> dict[str, Any]:
         """Collect all that decides a job's result."""
-        inputs = self.digests(flat(job.input.values()))
+        inputs = self.digests(flatten_paths(job.input.values()))
         return {"code": job.params.code, "settings": _job_settings(job), "inputs": inputs}
 
     def _path(self, name: str) -> Path:
@@ -122,7 +122,7 @@ class Provenance:
         name, outputs = self.job_name(job), self.digests(job.output)
         previous, model_files = self.read(name) or {"outputs": {}}, self.digests(unforeseen)
         for file, checksum in previous["outputs"].items():
-            needed = file in outputs or file in recipe["inputs"] or file.startswith(MODELS)
+            needed = file in outputs or file in recipe["inputs"] or file.startswith(MODELS_PREFIX)
             if not needed and self.holds(file, checksum):
                 (self.results / file).unlink()
         written = {"outputs": outputs} | ({"unforeseen": model_files} if model_files else {})
@@ -139,7 +139,9 @@ class Provenance:
         """Return the checksums of what a job saved in a model's folder."""
         record = self.read(name) or {}
         files = record.get("outputs", {}) | record.get("unforeseen", {})
-        return {file: checksum for file, checksum in files.items() if file.startswith(MODELS)}
+        return {
+            file: checksum for file, checksum in files.items() if file.startswith(MODELS_PREFIX)
+        }
 
     def vouched(self) -> dict[str, str]:
         """List the jobs that did not run but were vouched for, with what spoke against each."""

@@ -8,11 +8,11 @@ from typing import Any
 # costs a retry, and asking for too much a longer wait in the queue.
 _PYTHON_MB = 600  # the interpreter with pandas, scikit-learn and numba loaded
 _FORESTS_HELD, _COMPILING_MB = 10, 400
-MOST_ON_SUBMIT_HOST_MB = 1500  # reading that needs more goes to a node
+MAX_SUBMIT_HOST_MB = 1500  # reading that needs more goes to a node
 _DEFAULT_SHAPE = {"rows": 1000, "features": 20, "categorical": 0, "classes": 2}  # before reading
 
 
-def grown(amount: float, attempt: int) -> int:
+def for_attempt(amount: float, attempt: int) -> int:
     return ceil(amount * 2 ** (attempt - 1))
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from quintet.pipeline.provenance import MODELS, Provenance, digest
+from quintet.pipeline.provenance import MODELS_PREFIX, Provenance, digest
 
 
 def _folder_name(checksums: Iterable[str | None]) -> str:
@@ -48,7 +48,11 @@ class SetAsideOutputs:
     def _outputs(self, name: str) -> dict[str, str]:
         record = self._provenance.read(name) or {}
         outputs = {} if record.get("skip_reason") else record.get("outputs", {})
-        return {file: checksum for file, checksum in outputs.items() if not file.startswith(MODELS)}
+        return {
+            file: checksum
+            for file, checksum in outputs.items()
+            if not file.startswith(MODELS_PREFIX)
+        }
 
     def heed_code(self, heeded: bool) -> None:
         self._any_code_flag.unlink(missing_ok=True)
@@ -68,7 +72,7 @@ class SetAsideOutputs:
                     self._original_stats[path] = path.stat()
                     _link(path, folder / _folder_name(outputs.values()) / path.name)
 
-    def keep_nothing(self, name: str) -> None:
+    def discard_outputs(self, name: str) -> None:
         """Discard what was set aside for a job, so that it does all its work again."""
         self._discarded.add(self._job_folder(name))
         shutil.rmtree(self._job_folder(name), ignore_errors=True)
@@ -87,7 +91,7 @@ class SetAsideOutputs:
         folders = self._job_folder(self._provenance.job_name(job)).glob("*/")
         return [path for path in folders if path.name == _folder_name(map(digest, path.iterdir()))]
 
-    def take_back(self, job: Any) -> bool:
+    def restore_outputs(self, job: Any) -> bool:
         """Restore a job's outputs if it would only make them again, and say whether it did."""
         provenance, name = self._provenance, self._provenance.job_name(job)
         outputs = self._outputs(name)

@@ -22,7 +22,7 @@ from snakemake.benchmark import benchmarked
 
 from quintet.home import HOME, IN_CHECKOUT, LIBRARY
 
-FORKING = "quintet.pipeline.forking"
+FORK_SERVER_MODULE = "quintet.pipeline.forking"
 _THREAD_POOLS = ("OMP_NUM", "GOTO_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
 _ENVIRONMENT_ATTRIBUTES = ("conda_env", "container_img", "env_modules", "shadow_dir")
 
@@ -43,7 +43,12 @@ def _start_fork_server() -> subprocess.Popen[bytes]:
     if IN_CHECKOUT:
         paths = [str(LIBRARY.parent), env.get("PYTHONPATH")]
         env["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    command = [sys.executable, "-P", "-m", FORKING]  # -P: no imports from the working folder
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        FORK_SERVER_MODULE,
+    ]  # -P: no imports from the working folder
     return subprocess.Popen(command, 0, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 

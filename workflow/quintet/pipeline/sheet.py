@@ -12,7 +12,7 @@ from quintet.errors import QuintetError, suggest
 from quintet.layout import safe_name
 from quintet.schema import validate
 
-READING_KEYS = [option.name for option in fields(ReadOptions)]
+READ_OPTION_KEYS = [option.name for option in fields(ReadOptions)]
 
 
 @dataclass(frozen=True)
@@ -45,20 +45,20 @@ def _parse_row(row: dict[str, Any], folder: Path, where: str) -> SheetEntry:
     options: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in row.items()
-        if key in READING_KEYS
+        if key in READ_OPTION_KEYS
     }
     source = Source(row["name"], text, row.get("sha256", "").lower())
     costs = str(folder / Path(row["costs"]).expanduser()) if "costs" in row else None
     return SheetEntry(source, ReadOptions(**options), row, "predictions" in row, costs)
 
 
-def single(source: str, config: dict[str, Any]) -> dict[str, SheetEntry]:
+def single_entry(source: str, config: dict[str, Any]) -> dict[str, SheetEntry]:
     """Describe the config's one data set, named after its file unless the config has a `name`."""
     file_name = source.partition("?")[0].rstrip("/").rpartition("/")[2]
     stem = file_name[:-4] if extension(file_name) == ".zip" else file_name  # as in `sales.csv.zip`
     name = safe_name(stem[: len(stem) - len(extension(stem))].removeprefix("sklearn:"))
     name = config.get("name") or name
-    options = {key: config[key] for key in READING_KEYS if config.get(key)}
+    options = {key: config[key] for key in READ_OPTION_KEYS if config.get(key)}
     return {name: _parse_row({"name": name, "source": source, **options}, Path(), "config")}
 
 

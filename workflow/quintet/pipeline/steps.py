@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from quintet.pipeline.provenance import ORDER_ONLY, NamedValues, flat
+from quintet.pipeline.provenance import ORDER_ONLY, NamedValues, flatten_paths
 
 WILDCARDS = {
     **dict.fromkeys(("dataset", "pool", "board"), r"[^/]+"),
@@ -69,7 +69,7 @@ class Steps:
         if key not in self._cache:
             declared, values = getattr(self._rules, rule), NamedValues(wildcards)
             files = self.files(rule, values)
-            after = flat([files.pop(ORDER_ONLY, [])])
+            after = flatten_paths([files.pop(ORDER_ONLY, [])])
             params = NamedValues(
                 {k: v(values) if callable(v) else v for k, v in declared.params.items()}
             )

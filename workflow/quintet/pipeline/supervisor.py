@@ -28,7 +28,7 @@ from quintet.pipeline.interrupts import Interrupts
 from quintet.pipeline.invocation import Invocation
 from quintet.pipeline.job import ERROR_PREFIX, HOST_VARIABLE
 from quintet.pipeline.origins import refuse_another_table
-from quintet.pipeline.provenance import Provenance, flat
+from quintet.pipeline.provenance import Provenance, flatten_paths
 from quintet.pipeline.set_aside import SetAsideOutputs
 from quintet.pipeline.shared_imports import shared_imports
 from quintet.pipeline.steps import Step, Steps
@@ -59,7 +59,7 @@ class Supervisor:
 
     def _is_forced(self, step: Step) -> bool:
         """Say whether a job was forced, or is a race that was ended early and must go on."""
-        end_flag = step.rule == "race" and self._study.layout.end_of_race(step.wildcards.dataset)
+        end_flag = step.rule == "race" and self._study.layout.race_end_flag(step.wildcards.dataset)
         return bool(end_flag and end_flag.exists()) or self._invocation.forces(step)
 
     def _freshness(self) -> Freshness:
@@ -106,7 +106,9 @@ class Supervisor:
                 raise self._unwritable
             refuse_to_overwrite(self._provenance, step)
             self._prepare_folder()
-            dates.backdate([*step.output, *filter(dates.in_the_future, flat(step.input.values()))])
+            dates.backdate(
+                [*step.output, *filter(dates.in_the_future, flatten_paths(step.input.values()))]
+            )
         if self._as_module and self._invocation.running and not self._unwritable:
             self._keep_outputs(step)
 
@@ -126,7 +128,7 @@ class Supervisor:
         """Set a job's outputs aside even if it looks current, as Snakemake may yet run it."""
         name = self._provenance.job_name(step)
         if self._is_forced(step):
-            self._set_aside.keep_nothing(name)
+            self._set_aside.discard_outputs(name)
         else:
             self._set_aside.keep(name)
 
@@ -144,7 +146,7 @@ class Supervisor:
                 print(note, file=sys.stderr)
             for step in self._requested:
                 self._keep_outputs(step)
-        self._announcer().speak_when_read(self._provenance.objection)
+        self._announcer().print_estimate_when_read(self._provenance.objection)
         races = [step for step in self._requested if step.rule == "race"]
         self._interrupts.listen(races[0] if len(races) == 1 and self._invocation.cores else None)
         if self._invocation.cores:  # a submit host is spared the memory that this holds
@@ -154,7 +156,7 @@ class Supervisor:
         """Vouch for the existing outputs, and rewrite `study.json` to match the jobs' records."""
         for step in self._plan.reasons:
             if step.rule == "record_study":
-                if all(Path(path).is_file() for path in flat(step.input.values())):
+                if all(Path(path).is_file() for path in flatten_paths(step.input.values())):
                     write_record(step)
                     self._provenance.record(step, self._provenance.recipe(step))
             elif all(Path(path).is_file() for path in step.output):
@@ -206,7 +208,7 @@ class Supervisor:
             return
         with chdir(folder):
             if invocation.dry:
-                self._announcer().speak()
+                self._announcer().print_estimate()
             elif invocation.touching or not any(map(self._plan.objection, self._requested)):
                 self.on_success()
             else:

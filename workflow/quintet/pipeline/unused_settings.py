@@ -2,7 +2,7 @@
 
 from quintet.errors import QuintetError
 from quintet.pipeline.config import Study
-from quintet.setting_help import keys_of
+from quintet.setting_help import keys_for
 from quintet.settings import RULE_KEYS, Settings
 
 # A model that ignored one of these would be wrong.
@@ -18,7 +18,7 @@ def unused_settings(study: Study, rules: set[str]) -> str:
     (kind,) = kinds
     defaults = Settings().as_config() | {"model_selector": study.config["model_selector"]}
     unused = [
-        key for key in defaults if key not in keys_of(kind) and study.config[key] != defaults[key]
+        key for key in defaults if key not in keys_for(kind) and study.config[key] != defaults[key]
     ]
     if keys := [key for key in unused if key in _ESSENTIAL_FIT_KEYS]:
         raise QuintetError(

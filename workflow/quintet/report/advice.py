@@ -10,7 +10,7 @@ from quintet.ensemble.combination import ALONE
 from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Estimate
-from quintet.plugin import is_path
+from quintet.plugin import is_import_path
 from quintet.report import verdict
 from quintet.settings import Settings
 
@@ -85,7 +85,7 @@ def _caveats(row: Any, settings: Settings) -> list[str]:
     if (
         not (row.exact or metric.counts_hits)
         and row.selector != "greedy"
-        and not is_path(row.selector)
+        and not is_import_path(row.selector)
     ):
         caveats.append(
             f"Exact search cannot take this metric, so it rescored a short list of "

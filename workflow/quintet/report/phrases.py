@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from quintet.errors import listed
+from quintet.errors import quoted_list
 from quintet.model.card import Card
 
 
@@ -25,7 +25,7 @@ def _format_bytes(size: int) -> str:
     return f"{size / 1e3:.1f} kB" if size < 100_000 else f"{size / 1e6:,.2f} MB"
 
 
-def what_it_costs(card: Card) -> str:
+def serving_costs(card: Card) -> str:
     """State a saved model's latency and its size on disk."""
     latency = card.latency
     assert latency
@@ -37,23 +37,24 @@ def what_it_costs(card: Card) -> str:
     )
 
 
-def not_compiled(card: Card) -> list[str]:
+def onnx_warnings(card: Card) -> list[str]:
     if card.onnx.compiled:
         return []
     return [f"There is no model.onnx: {card.onnx.reason}. The Python model is used."]
 
 
-def not_loaded(reasons: Mapping[str, str]) -> list[str]:
+def load_warnings(reasons: Mapping[str, str]) -> list[str]:
     """Name the learners that could not be loaded, in one sentence for each cause."""
     names_by_reason = {
         reason: [name for name in reasons if reasons[name] == reason] for reason in reasons.values()
     }
     return [
-        f"{listed(names)} could not run, as {reason}." for reason, names in names_by_reason.items()
+        f"{quoted_list(names)} could not run, as {reason}."
+        for reason, names in names_by_reason.items()
     ]
 
 
-def rows_held(card: Card) -> list[str]:
+def privacy_warnings(card: Card) -> list[str]:
     if not card.copies_rows:
         return []
     return [

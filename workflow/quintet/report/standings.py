@@ -20,7 +20,7 @@ _METHODS_ACROSS = 7  # chosen by judgement, to fit the width of a page
 def _format_gap(best: pd.Series, other: pd.Series, settings: Settings) -> str:
     metric = METRICS[settings.metric]
     return (
-        metric.shown_change(best["score"] - other["score"]).removeprefix("+")
+        metric.format_change(best["score"] - other["score"]).removeprefix("+")
         + " points" * metric.counts_hits
     )
 

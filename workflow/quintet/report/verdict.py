@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from quintet.ensemble.metrics import Metric
-from quintet.errors import listed
+from quintet.errors import quoted_list
 from quintet.model.card import Estimate
 
 
@@ -19,10 +19,10 @@ def with_interval(metric: Metric, estimate: Estimate) -> str:
 def against_one_learner(metric: Metric, gain: Estimate) -> str:
     if pd.isna(gain.value):
         return "This data cannot tell whether the ensemble is better than one learner."
-    text = metric.shown_change(gain.value) + (" points" if metric.counts_hits else "")
+    text = metric.format_change(gain.value) + (" points" if metric.counts_hits else "")
     if not pd.isna(gain.low):
         text += (
-            f" (95% interval {metric.shown_change(gain.low)} to {metric.shown_change(gain.high)})"
+            f" (95% interval {metric.format_change(gain.low)} to {metric.format_change(gain.high)})"
         )
     if gain.low > 0:
         return f"The ensemble is better than one learner, by {text}."
@@ -50,4 +50,4 @@ def against_commonest(metric: Metric, estimate: Estimate) -> list[str]:
 def never_answered(metric: Metric, classes: Sequence[str]) -> list[str]:
     """Name the classes never answered. A metric that averages over rows lets a rare class go."""
     fix = " If rare classes matter, set `metric` to balanced_accuracy or f1." * metric.averages_rows
-    return [f"It never answered {listed(classes)}.{fix}"] if classes else []
+    return [f"It never answered {quoted_list(classes)}.{fix}"] if classes else []

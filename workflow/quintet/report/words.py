@@ -14,9 +14,9 @@ from quintet.report.advice import (
     timed_members,
     timed_work,
 )
-from quintet.report.phrases import counted, not_loaded
+from quintet.report.phrases import counted, load_warnings
 from quintet.settings import Settings
-from quintet.study.selection.summary import OWN_COMBINER, headline
+from quintet.study.selection.summary import PREFERRED_COMBINER, lead_combiner_rows
 
 CAVEATS = {
     "nested": "Selection used inner cross-validation on each fold's training rows.",
@@ -54,10 +54,10 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
 
     Costs are those of `ensembles`, if that table is given, and else the times of Table 4.
     """
-    rows, lead = headline(tables["table3_accuracy"], "method", settings.metric)
+    rows, lead = lead_combiner_rows(tables["table3_accuracy"], "method", settings.metric)
     metric, all_merits = METRICS[settings.metric], rows.set_index("method")["mean"]
     if "ensembles" in tables:
-        ensembles = headline(tables["ensembles"], "selector", settings.metric)[0]
+        ensembles = lead_combiner_rows(tables["ensembles"], "selector", settings.metric)[0]
         cost = ensembles.groupby("selector")["cost"].mean()
     else:
         cost = tables["table4_time"].set_index("selector")["mean"]
@@ -66,7 +66,7 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
     count = tables["baselines"]["dataset"].nunique()
     best, cheapest = merits.idxmax(), cost.idxmin() if cost.notna().any() else None
     combiner = combiner_words(lead)
-    for name, preferred in OWN_COMBINER.items():
+    for name, preferred in PREFERRED_COMBINER.items():
         if name in merits and preferred != lead and preferred in set(rows["combiner"]):
             combiner += f" ({combiner_words(preferred)} for {SELECTORS[name].label})"
 
@@ -83,7 +83,7 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
         + ("." if commonest is None else f", and the commonest class {format_merit(commonest)}.")
     ]
     if cheapest not in (None, best) and 0 < cost[cheapest] < cost[best]:
-        lost = metric.shown_change(merits[best] - merits[cheapest]).removeprefix("+")
+        lost = metric.format_change(merits[best] - merits[cheapest]).removeprefix("+")
         lines.append(
             f"The cheapest was {SELECTORS[str(cheapest)].label}: {timed_members(settings)} took "
             f"{seconds(cost[cheapest])} to {timed_work(settings)} against {seconds(cost[best])}, "
@@ -95,7 +95,7 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
             "Times are the learners' own, for a fold's rows at once. They leave out reading the "
             "columns and combining the votes; a saved model's card has its whole measured time."
         )
-    for name, preferred in OWN_COMBINER.items():
+    for name, preferred in PREFERRED_COMBINER.items():
         if name in merits and preferred not in settings.combiners:
             lines.append(
                 f"{SELECTORS[name].label} chooses for {preferred}, which was not run, so "
@@ -162,7 +162,7 @@ def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     lines = []
     if "left_out" in tables:
         unloaded = tables["left_out"][tables["left_out"]["status"] == UNAVAILABLE]
-        lines += not_loaded(dict(zip(unloaded["learner"], unloaded["reason"], strict=True)))
+        lines += load_warnings(dict(zip(unloaded["learner"], unloaded["reason"], strict=True)))
     for key in (key for key in tables if "skipped" in key):
         scope = {"skipped": "every table", "growth/skipped": "the growth study"}.get(key)
         scope = "the drift study" if key == "drift/skipped" else scope

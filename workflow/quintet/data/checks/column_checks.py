@@ -28,7 +28,7 @@ def _distinct_values(column: pd.Series) -> list[str]:
     return [names[code] for code in pd.unique(column.values.codes).tolist() if code >= 0]
 
 
-def case_twins(name: str, column: pd.Series) -> list[str]:
+def case_variant_warnings(name: str, column: pd.Series) -> list[str]:
     """Warn of values that differ only in letter case. They are kept apart, as in genotypes."""
     spellings: dict[str, list[str]] = {}
     for value in _distinct_values(column):
@@ -42,7 +42,7 @@ def case_twins(name: str, column: pd.Series) -> list[str]:
     ]
 
 
-def garbled(name: str, column: pd.Series) -> list[str]:
+def encoding_warnings(name: str, column: pd.Series) -> list[str]:
     """Warn of UTF-8 that was decoded as Windows-1252, as when two files are pasted together."""
     match = next(filter(None, map(_GARBLED.search, _distinct_values(column))), None)
     if match is None:
@@ -53,7 +53,7 @@ def garbled(name: str, column: pd.Series) -> list[str]:
     ]
 
 
-def total_row(row: pd.Series) -> list[str]:
+def total_row_warnings(row: pd.Series) -> list[str]:
     if not row.astype("str").str.fullmatch(r"(?i)(grand )?(totals?|sum):?").any():
         return []
     return [f"Line {row.name} looks like a row of totals, but was read as data. Remove it if so."]
@@ -88,7 +88,7 @@ def column_warnings(features: pd.DataFrame, schema: TableSchema) -> list[str]:
         if name in skipped:
             continue
         if column.dtype != float:
-            warnings += case_twins(name, column)
+            warnings += case_variant_warnings(name, column)
         elif len(values := (cells := column.values)[~np.isnan(cells)]) >= FEWEST_ROWS:
             identifiers += [name] * _is_row_number(values)
     return _identifier_warnings(identifiers) + warnings

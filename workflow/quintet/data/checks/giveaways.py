@@ -29,7 +29,7 @@ def _is_target_copy(values: np.ndarray, labels: np.ndarray) -> bool:
     return np.array_equal(pd.factorize(values)[0], pd.factorize(labels)[0])
 
 
-def explained(bins: np.ndarray, labels: np.ndarray) -> float:
+def explained_entropy(bins: np.ndarray, labels: np.ndarray) -> float:
     """Compute the share of the labels' entropy that the bins explain, leaving each row out."""
     prior = (np.bincount(labels) / len(labels))[labels]
     pairs = pd.factorize(bins.astype(np.int64) * (labels.max() + 1) + labels)[0]
@@ -58,7 +58,7 @@ def _marks_a_class(marked: np.ndarray, labels: np.ndarray, threshold: float) -> 
     majority_classes = {np.bincount(labels[side]).argmax() for side in (marked, ~marked)}
     return any(
         in_class.sum() >= _MIN_CLASS_ROWS
-        and explained(marked.astype(int), in_class.astype(int)) >= threshold
+        and explained_entropy(marked.astype(int), in_class.astype(int)) >= threshold
         for in_class in (labels == code for code in majority_classes)
     )
 
@@ -73,14 +73,14 @@ def _giveaway_reason(values: np.ndarray, labels: np.ndarray, nominal: bool) -> s
     if (sorted_labels[1:] != sorted_labels[:-1]).sum() > 0.7 * (labels[1:] != labels[:-1]).sum():
         return ""  # most columns: sorting the shuffled rows by them hardly gathers the classes
     bins = np.nan_to_num(values + 1).astype(int) if nominal else _balanced_bins(values, labels)
-    if explained(bins, labels) >= _VALUES_SHARE:
+    if explained_entropy(bins, labels) >= _VALUES_SHARE:
         return "by its values"
     is_mode = bins == np.bincount(bins).argmax()  # a zero or a "none" may stand for a gap
     is_default = is_mode.mean() > 0.5 and labels.max() == 1
     return "by its values" if is_default and _marks_a_class(is_mode, labels, _MODE_SHARE) else ""
 
 
-def warnings(
+def find_giveaways(
     features: pd.DataFrame, labels: np.ndarray, sources: Mapping[str, str]
 ) -> dict[str, str]:
     """Write a warning for each column that gives the target away.

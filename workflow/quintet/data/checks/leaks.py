@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.data.checks.column_checks import as_floats
-from quintet.data.checks.privacy import NAMES_AN_ID
+from quintet.data.checks.privacy import ID_NAME_PATTERN
 from quintet.data.columns.schema import TableSchema
 
 _PERIOD = r"(19|20)\d\d(-[01]\d|-?Q[1-4]|-?W\d\d)"  # these sort correctly as text
@@ -72,7 +72,7 @@ def _copied_share(columns: Sequence[np.ndarray], shuffled: bool) -> float:
     return 1 - len(pd.unique(row_keys(columns, shuffled))) / len(columns[0])
 
 
-def unnatural_copies(columns: Sequence[np.ndarray]) -> float:
+def suspicious_copy_share(columns: Sequence[np.ndarray]) -> float:
     """Compute the share of duplicate rows, or 0 if it is small or chance could explain it.
 
     Few or coarse columns make equal rows natural. That shows when each column is shuffled alone.
@@ -168,14 +168,14 @@ def _likely_time_columns(table: pd.DataFrame, schema: TableSchema, labels: np.nd
         if name in dates:
             is_time = rising or falling or np.ptp(values) < _MAX_STUDY_DAYS
         else:
-            counts_up = rising and not sorted_by_class and not NAMES_AN_ID.search(name)
+            counts_up = rising and not sorted_by_class and not ID_NAME_PATTERN.search(name)
             is_time = column.dtype != float or counts_up or _days_spanned(values) < _MAX_STUDY_DAYS
         if is_time and (name in dates or len(pd.unique(values)) > 4):
             ranks[name] = not (rising or falling), name not in dates
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def suspected(
+def find_dependence(
     table: pd.DataFrame, schema: TableSchema, ignored: Mapping[str, pd.Series], labels: np.ndarray
 ) -> SuspectedDependence:
     """Look for groups, duplicate rows and a time column in a typed table.
@@ -185,8 +185,8 @@ def suspected(
     """
     features = {name: as_floats(column) for name, column in table.items()}
     columns = {name: as_floats(column) for name, column in ignored.items()} | features
-    id_names = {n for n in columns if NAMES_AN_ID.search(n)}
-    dates, copies = schema.names_of("date"), unnatural_copies(list(features.values()))
+    id_names = {n for n in columns if ID_NAME_PATTERN.search(n)}
+    dates, copies = schema.names_of("date"), suspicious_copy_share(list(features.values()))
     groups = [
         name
         for name, values in columns.items()

@@ -20,7 +20,7 @@ FEWEST_SHARING = 5
 FEW_VALUES = 32  # a column with no more values than this is never free text
 _MIN_SHARED_FRACTION = 0.1  # a column with fewer rows in shared values only tells rows apart
 _SAMPLED_VALUES = 500
-NAMES_AN_ID = re.compile(
+ID_NAME_PATTERN = re.compile(
     r"(?i:(^|[\W_])(id|uuid|ssn|mrn|tel|(tele)?phone|mobile|passport|credit.?card)[\W_]?\d?$"
     r"|^(index|key|row|rownames|no\.?|#)$|^unnamed|(customer|user|patient|order)id$)|[a-z]I[Dd]$"
 )
@@ -62,7 +62,7 @@ def _identifies_rows(name: str, column: pd.Series) -> bool:
     if column.dtype != float:
         counts = _row_counts(column)
         return bool(counts[counts >= FEWEST_SHARING].sum() < _MIN_SHARED_FRACTION * counts.sum())
-    if not ((named_as_id := NAMES_AN_ID.search(name)) or _MAY_NAME_AN_ID.search(name)):
+    if not ((named_as_id := ID_NAME_PATTERN.search(name)) or _MAY_NAME_AN_ID.search(name)):
         return False
     values = column.dropna().sort_values().to_numpy()
     if len(np.unique(values)) < max(FEWEST_SHARING, 0.95 * len(values)) or (values % 1).any():

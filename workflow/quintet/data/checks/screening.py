@@ -8,7 +8,7 @@ from quintet.data.checks import column_checks, giveaways, leaks, privacy
 from quintet.data.columns.row_metadata import as_categories
 from quintet.data.dataset import Dataset
 from quintet.data.spec import ReadOptions
-from quintet.errors import listed
+from quintet.errors import quoted_list
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ def screen(
     if len(identifiers) == table.shape[1]:  # then they stay, and only words are blanked
         identifiers = list(table.select_dtypes("category"))
     ignored_columns = {name: as_categories(column) for name, column in ignored.items()}
-    suspected = leaks.suspected(table, schema, ignored_columns, labels)
+    suspected = leaks.find_dependence(table, schema, ignored_columns, labels)
     if options.group or dataset.group is not None or suspected.group in options.categorical:
         suspected = suspected._replace(group=None, is_id=False)
     group = str(suspected.group) if suspected.is_id else None
@@ -52,13 +52,13 @@ def screen(
         likely_time=_rank_codes(table[time]) if time else None,
     )
     leak_warnings = {} if dataset.row_metadata else suspected.warnings()
-    giveaway_warnings = giveaways.warnings(features, labels, schema.sources)
+    giveaway_warnings = giveaways.find_giveaways(features, labels, schema.sources)
     warnings = [*giveaway_warnings.values(), *leak_warnings.values()]
     for name, column in table.select_dtypes("category").items():
-        warnings += column_checks.garbled(name, column)
+        warnings += column_checks.encoding_warnings(name, column)
     if identifiers:
         warnings.append(
-            f"Column(s) {listed(identifiers)} identify rows, and were left out. If one is free "
+            f"Column(s) {quoted_list(identifiers)} identify rows, and were left out. If one is free "
             "text, list it under `text`."
         )
     warnings += column_checks.column_warnings(features, schema)

@@ -24,7 +24,7 @@ from quintet.data.columns.schema import (
     TypedRows,
 )
 from quintet.data.columns.words import RARE, has_letters
-from quintet.errors import ShiftError, listed
+from quintet.errors import ShiftError, quoted_list
 
 ANY_NUMBER = -sys.float_info.max, sys.float_info.max
 # These values, and the shares in `ShiftChecker`, were chosen by judgement. They trade missed
@@ -43,7 +43,7 @@ class ColumnFinding(NamedTuple):
     stops: bool = False
 
 
-def shown_value(value: float, kind: str, digits: int = 13) -> str:
+def format_value(value: float, kind: str, digits: int = 13) -> str:
     """Write a typed value with so many `digits`, but with all of those before the point."""
     if kind == "date" and abs(value) < 1e6:
         return str(np.datetime64(round(value), "D"))
@@ -205,9 +205,9 @@ class ShiftChecker:
         is_code = 10 * repeats >= filled and _significant(repeats, filled, 0, n_train)
         bare = 2 * min(count, self._count_remarks(column, Remark.BARE_NUMBER)) > filled
         if outside or rescaled or is_code or bare:
-            usual_range = " to ".join(shown_value(end, column.kind) for end in profile.range)
+            usual_range = " to ".join(format_value(end, column.kind) for end in profile.range)
             observed = f"{count if rescaled or not is_code else repeats:,} such as "
-            observed += shown_value(value, column.kind)
+            observed += format_value(value, column.kind)
             expected = "percentages" if getattr(column, "unit", "") == "%" else _NOUNS[column.kind]
             observed = f"plain numbers such as {value:.13g}" if bare else observed
             text = f"had {expected} from {usual_range} in training, but has {observed}"
@@ -246,7 +246,7 @@ class ShiftChecker:
                 gone or sorted(profile.shares, key=profile.shares.__getitem__, reverse=True)[:5]
             )
             yield ColumnFinding(
-                text + f", where it had {listed(common)}" * bool(common), stops=True
+                text + f", where it had {quoted_list(common)}" * bool(common), stops=True
             )
         elif profile.rare < FEWEST_SHARING or _significant(count, filled, profile.rare, n_train):
             yield ColumnFinding(f"{text}. They count as unknown")

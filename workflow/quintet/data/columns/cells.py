@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quintet.data.columns.numbers import DecimalMark
-from quintet.data.columns.words import NO_VALUE, one_spelling
+from quintet.data.columns.words import NO_VALUE, normalise_spellings
 
 Cell = None | bool | int | float | str | datetime | timedelta
 _NO_VALUE_ARRAY = pa.array(NO_VALUE, pa.large_string())
@@ -21,7 +21,7 @@ _TO_FLOATS = pc.CastOptions(pa.float64())
 _UNMIXED_TYPES = ("string", "floating", "integer", "boolean", "empty")
 
 
-def plain_cell(value: Any) -> Cell:
+def normalise_cell(value: Any) -> Cell:
     """Bring any value to one of Python's own few types. A gap of any kind becomes None."""
     if type(value) is str or type(value) is int or type(value) is bool or value is None:
         return value
@@ -72,10 +72,10 @@ def _contains(text: pa.Array, mark: str) -> bool:
     return any(pc.match_substring(cells, mark).true_count for cells in (text[:64], text))
 
 
-def plain_words(text: pd.Series) -> pd.Series:
-    """Respell a column of text as `one_spelling` does."""
+def normalise_words(text: pd.Series) -> pd.Series:
+    """Respell a column of text as `normalise_spellings` does."""
     coded = _to_arrow(text.astype("str").array).dictionary_encode()
-    words = pa.array(one_spelling(coded.dictionary.to_pylist()), pa.large_string())
+    words = pa.array(normalise_spellings(coded.dictionary.to_pylist()), pa.large_string())
     return pd.Series(words.take(coded.indices), text.index, "str", text.name)
 
 
@@ -112,9 +112,9 @@ class Cells:
                 codes, distinct = values.factorize()
                 return codes, [*distinct.tolist(), None]
             if pd.api.types.infer_dtype(values) not in _UNMIXED_TYPES:  # 1 and True would be one
-                return np.arange(len(values)), [*map(plain_cell, values), None]
+                return np.arange(len(values)), [*map(normalise_cell, values), None]
         codes, distinct = pd.factorize(values)
-        return codes, [*map(plain_cell, distinct), None]
+        return codes, [*map(normalise_cell, distinct), None]
 
     @cached_property
     def counts(self) -> np.ndarray:

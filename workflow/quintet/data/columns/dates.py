@@ -64,7 +64,7 @@ def _time_zone(parts: dict[str, str | None]) -> timezone | None:
     return timezone(timedelta(hours=_ZONES[parts["zone"].upper()])) if parts["zone"] else None
 
 
-def with_offsets(text: str) -> str:
+def zones_as_offsets(text: str) -> str:
     """Write the named time zones in a text as offsets, such as `+0300` for `GMT+3`."""
     return _NAMED_ZONE.sub(
         lambda zone: f"{_EPOCH.replace(tzinfo=_time_zone(zone.groupdict())):%z}", text
@@ -122,7 +122,7 @@ def in_century(moment: datetime, first_year: int) -> datetime | None:
         return None
 
 
-def century_of(full_years: Collection[int], short_years: Collection[int]) -> int:
+def century_start(full_years: Collection[int], short_years: Collection[int]) -> int:
     """Choose the first of the hundred years in which a column's two-digit years lie.
 
     The column is kept in the middle of those years, so that later dates follow on. Two-digit years

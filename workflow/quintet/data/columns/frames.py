@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from quintet.data.columns.cells import Cells, plain_cell
+from quintet.data.columns.cells import Cells, normalise_cell
 from quintet.errors import DatasetError
 
 _FIRST_INEXACT = 2.0**53  # from here on, a float does not hold every whole number
@@ -53,7 +53,7 @@ def as_frame(rows: Any) -> pd.DataFrame:
     return frame.rename(columns=str)
 
 
-def plain_names(names: Any) -> list[str]:
+def normalise_names(names: Any) -> list[str]:
     """Spell a table's column names as a file's header gives them."""
     normalised = [" ".join(str(name).split()) for name in names]
     if len(set(normalised)) < len(normalised):
@@ -66,11 +66,11 @@ def cells_of(frame: pd.DataFrame, lines: Any = None) -> dict[str, Cells]:
     """Give a frame's columns by name. Its index holds their lines, unless `lines` does."""
     lines = frame.index if lines is None else lines
     columns = (column for _, column in frame.items())
-    pairs = zip(plain_names(frame.columns), columns, strict=True)
+    pairs = zip(normalise_names(frame.columns), columns, strict=True)
     return {name: Cells.of(column, lines) for name, column in pairs}
 
 
-def only_row(rows: Any) -> Mapping[Any, Any] | None:
+def single_row(rows: Any) -> Mapping[Any, Any] | None:
     """Give the cells by name of a dict that is one row, or of a frame that has only one."""
     if type(rows) is dict:
         return rows if any(type(cell) in _CELL_TYPES for cell in rows.values()) else None
@@ -90,11 +90,11 @@ def as_cells(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "iufMm":
         return column
     if pd.api.types.infer_dtype(column) in ("mixed", "unknown-array", "bytes"):  # as lists are
-        column = pd.Series(np.array([*map(plain_cell, column)], object), column.index)
+        column = pd.Series(np.array([*map(normalise_cell, column)], object), column.index)
     return column.astype("str").str.strip().fillna("")
 
 
-def declared_cells(frame: pd.DataFrame) -> pd.DataFrame:
+def as_file_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """Give a frame the names, the cells and the line numbers that its file would have."""
-    frame = frame.set_axis(plain_names(frame), axis=1).set_axis(range(1, len(frame) + 1))
+    frame = frame.set_axis(normalise_names(frame), axis=1).set_axis(range(1, len(frame) + 1))
     return pd.DataFrame({name: as_cells(column) for name, column in frame.items()}, frame.index)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from quintet.data.checks import privacy
 from quintet.data.columns.cells import Cells
-from quintet.data.columns.dates import MONTH, century_of, may_start_with_year, parse_date
+from quintet.data.columns.dates import MONTH, century_start, may_start_with_year, parse_date
 from quintet.data.columns.durations import are_durations
 from quintet.data.columns.frames import cells_of
 from quintet.data.columns.kinds import (
@@ -26,7 +26,13 @@ from quintet.data.columns.kinds import (
 from quintet.data.columns.numbers import parse_number
 from quintet.data.columns.schema import AnyColumn, TableSchema, TypedRows
 from quintet.data.columns.tags import are_tag_lists, count_tags
-from quintet.data.columns.words import NO_WORD, RARE, one_spelling, padded_twins, plain_word
+from quintet.data.columns.words import (
+    NO_WORD,
+    RARE,
+    normalise_spellings,
+    normalise_word,
+    zero_padded_codes,
+)
 from quintet.data.raw import RawTable
 from quintet.data.spec import ReadOptions
 from quintet.errors import DatasetError
@@ -73,7 +79,7 @@ def _has_padded_codes(cells: Cells) -> bool:
     if not pc.any(pc.match_substring_regex(plain.text, r"^0\d")).as_py():
         return False
     filled = cells.filled()
-    padded = sum(filled[word] for word in padded_twins(list(filled)))
+    padded = sum(filled[word] for word in zero_padded_codes(list(filled)))
     return padded >= min(_MIN_PADDED_ROWS, len(cells.lines) / 20)
 
 
@@ -92,7 +98,7 @@ def _infer_categories(name: str, cells: Cells) -> tuple[CategorySchema, pd.Serie
         counts = cells.values.value_counts().set_axis(cells.values.categories)
     else:
         filled = cells.filled(NO_WORD)
-        totals = dict.fromkeys(sorted(set(words := one_spelling(list(filled)))), 0)
+        totals = dict.fromkeys(sorted(set(words := normalise_spellings(list(filled)))), 0)
         for word, rows in zip(words, filled.values(), strict=True):
             totals[word] += rows
         counts = pd.Series(totals, dtype=int)
@@ -104,7 +110,7 @@ def _infer_categories(name: str, cells: Cells) -> tuple[CategorySchema, pd.Serie
 def _infer_tags(name: str, lists: Mapping[str, int]) -> TagsSchema | None:
     if not any(map(_HAS_SEPARATOR.search, lists)) or not are_tag_lists(lists):
         return None
-    counts = count_tags({plain_word(cell): rows for cell, rows in lists.items()})
+    counts = count_tags({normalise_word(cell): rows for cell, rows in lists.items()})
     ranked = sorted(counts, key=lambda tag: (-counts[tag], tag))[:_MAX_TAGS]
     shared = [tag for tag in ranked if counts[tag] >= privacy.FEWEST_SHARING]
     tags = sorted({*shared, *[RARE] * (len(shared) < len(counts))})
@@ -146,7 +152,7 @@ class _Inference:
             moment = getattr(date, orders[0])
             years[date.short_year].add(moment.year)
             zoned.add(moment.tzinfo is not None)
-        first_year = century_of(*years)
+        first_year = century_start(*years)
         if short := [first_year + (year - first_year) % 100 for year in years[True]]:
             self._raw.warnings.append(
                 f"Column '{name}' has two-digit years, read as lying between {min(short) // 10}0 "
@@ -239,7 +245,7 @@ class _Inference:
             return TimeSchema(name)
         if dtype_kind == "M":
             dates = pd.DatetimeIndex(cells.values)
-            first_year = century_of(dates.year.dropna().astype(int).unique().tolist(), [])
+            first_year = century_start(dates.year.dropna().astype(int).unique().tolist(), [])
             return DateSchema(name, zoned=dates.tz is not None, first_year=first_year)
         declared = listed_as_categories or isinstance(cells.values, pd.Categorical)
         if not declared and (column := self._infer_from_strings(name, cells)):

@@ -21,8 +21,8 @@ from quintet.data.columns.dates import (
 from quintet.data.columns.durations import parse_duration
 from quintet.data.columns.numbers import DecimalMark, WrittenNumber, parse_number
 from quintet.data.columns.tags import split_tags
-from quintet.data.columns.words import NO_VALUE, NO_WORD, RARE, Vocabulary, plain_word
-from quintet.errors import DatasetError, listed
+from quintet.data.columns.words import NO_VALUE, NO_WORD, RARE, Vocabulary, normalise_word
+from quintet.errors import DatasetError, quoted_list
 
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _COUNTER = re.compile(rf"(?i)(\d+)|(?<![a-z])(?:({MONTH})|{WEEKDAY})(?![a-z])")
@@ -212,9 +212,9 @@ class CategorySchema(ColumnSchema):
         if matches and not isinstance(cell, str):
             raise DatasetError(
                 f"column '{self.name}' has the number {cell}, which could be any of "
-                f"{listed(matches)}. Read that column as text."
+                f"{quoted_list(matches)}. Read that column as text."
             )
-        if (word := plain_word(str(cell).strip())).lower() in NO_WORD:
+        if (word := normalise_word(str(cell).strip())).lower() in NO_WORD:
             return None, None
         remark = Remark.NEXT_IN_SERIES if self._continues_series(word) else Remark.UNSEEN
         return RARE if self.has_rare else word, remark
@@ -227,7 +227,7 @@ class TextSchema(ColumnSchema):
     kind: Literal["text"] = "text"
 
     def read(self, cell: Cell) -> tuple[str | None, None]:
-        text = "" if cell is None else plain_word(str(cell).strip())
+        text = "" if cell is None else normalise_word(str(cell).strip())
         return None if text.lower() in NO_WORD else text, None
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns.cells import plain_words
+from quintet.data.columns.cells import normalise_words
 from quintet.data.columns.words import BLANK, NA_WORDS, NOT_A_NUMBER
 from quintet.data.spec import MAX_CLASSES
-from quintet.errors import DatasetError, listed
+from quintet.errors import DatasetError, quoted_list
 
 _NUMBER = r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?"
 
@@ -22,12 +22,12 @@ def sorted_classes(labels: Iterable[str]) -> list[str]:
     return names
 
 
-def with_full_stops(labels: Iterable[str], warnings: list[str]) -> dict[str, str]:
+def full_stop_fixes(labels: Iterable[str], warnings: list[str]) -> dict[str, str]:
     """Map labels such as `>50K.` to `>50K`, if both occur. Some formats end a row with a stop."""
     names = set(labels)
     fixes = {name: name[:-1] for name in sorted(names) if name[-1:] == "." and name[:-1] in names}
     if fixes:
-        warnings.append(f"The label(s) {listed(list(fixes))} were read without the full stop.")
+        warnings.append(f"The label(s) {quoted_list(list(fixes))} were read without the full stop.")
     return fixes
 
 
@@ -40,7 +40,7 @@ def read_labels(
     are numbers or the other columns use it too. Either way there is a warning.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
-        fixes = with_full_stops(column.dropna().unique(), warnings)
+        fixes = full_stop_fixes(column.dropna().unique(), warnings)
         return column.astype("str").replace(fixes).astype("category") if fixes else column
     codes, distinct = pd.factorize(column.astype("str"), use_na_sentinel=False)
     text = pd.Series(distinct).mask(distinct.isin(BLANK))
@@ -66,7 +66,7 @@ def read_labels(
             )
         if meaning == "missing":
             text = text.mask(doubtful)
-    labels = plain_words(text).replace(with_full_stops(text.dropna(), warnings))
+    labels = normalise_words(text).replace(full_stop_fixes(text.dropna(), warnings))
     if labels.dropna().isin(["True", "False"]).all():  # predictions use the file's own spelling
         labels = text.groupby(labels).transform("first")
     return pd.Series(labels.astype("category").array.take(codes), column.index, name=column.name)

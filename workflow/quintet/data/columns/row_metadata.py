@@ -22,7 +22,7 @@ def _ranks(column: pd.Series, setting: str) -> pd.Series:
     return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
 
 
-def typed_alone(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
+def read_single_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
     """Read one of a file's columns as floats, or else as categories."""
     table = replace(raw, frame=column.to_frame(), how=[])
     schema, features = read_features(
@@ -61,7 +61,7 @@ def read_times(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Ser
         year, part = (numbers.astype(float) for _, numbers in column.str.extract(_PERIOD).items())
         if year.notna().eq(column.ne("")).all():
             return _ranks((100 * year + part).rename(column.name), "time")
-    values = typed_alone(column, raw, options)
+    values = read_single_column(column, raw, options)
     if values.dtype != float:
         raise DatasetError(
             f"column '{column.name}' (`time`) has values such as '{column.iloc[0]}', whose order "

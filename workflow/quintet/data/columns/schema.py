@@ -22,7 +22,7 @@ from quintet.data.columns.kinds import (
 )
 from quintet.data.columns.words import NO_VALUE
 from quintet.data.spec import ReadOptions, find_column
-from quintet.errors import DatasetError, listed
+from quintet.errors import DatasetError, quoted_list
 
 Measure = NumberSchema | DateSchema | TimeSchema
 AnyColumn = Measure | CategorySchema | TextSchema | TagsSchema
@@ -119,7 +119,7 @@ class TableSchema:
         return _ADAPTER.dump_python(self, mode="json")
 
     @classmethod
-    def of_typed(cls, features: pd.DataFrame) -> "TableSchema":
+    def from_typed(cls, features: pd.DataFrame) -> "TableSchema":
         """Describe a table that holds plain floats and categories already."""
         return cls(
             tuple(
@@ -170,7 +170,7 @@ class TableSchema:
                 columns[i] = replace(column, categories=tuple(sorted(categories)), gap=gap)
         return replace(self, columns=tuple(columns))
 
-    def overridden(self, options: ReadOptions) -> "TableSchema":
+    def with_options(self, options: ReadOptions) -> "TableSchema":
         """Take the decimal mark and the order of dates from the user, where they gave one."""
         columns = list(self.columns)
         for i, column in enumerate(columns):
@@ -186,7 +186,7 @@ class TableSchema:
         spelt = [n if n in present else find_column(n, list(names)) for n in self.names]
         if absent := [name for name, other in zip(self.names, spelt, strict=True) if other is None]:
             raise DatasetError(
-                f"lacks the column(s) {listed(absent)}, which the model was trained on. Add them, "
+                f"lacks the column(s) {quoted_list(absent)}, which the model was trained on. Add them, "
                 "with empty cells if the values are unknown."
             )
         return [str(name) for name in spelt]

@@ -21,7 +21,7 @@ _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def plain_word(word: str) -> str:
+def normalise_word(word: str) -> str:
     """Give one spelling to accents and to whole numbers, which programs write differently."""
     whole = _WHOLE_NUMBER.fullmatch(word)
     return whole[1] if whole else unicodedata.normalize("NFC", word)
@@ -31,11 +31,11 @@ def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
-def one_spelling(words: list[str]) -> list[str]:
-    """Respell the words of one column as `plain_word` does, and its booleans as Python does."""
+def normalise_spellings(words: list[str]) -> list[str]:
+    """Respell the words of one column as `normalise_word` does, and its booleans as Python does."""
     if all(word.lower() in ("true", "false") for word in words):
         return [word.capitalize() for word in words]
-    return list(map(plain_word, words))
+    return list(map(normalise_word, words))
 
 
 def _numeric_value(word: str) -> float | None:
@@ -44,7 +44,7 @@ def _numeric_value(word: str) -> float | None:
     return float(word) if _NUMBER.fullmatch(word) else {"true": 1, "false": 0}.get(word.lower())
 
 
-def padded_twins(words: Sequence[str]) -> list[str]:
+def zero_padded_codes(words: Sequence[str]) -> list[str]:
     """List codes such as `0117`, where the same number is also written with fewer zeros."""
     digits = sorted(filter(str.isdecimal, words), key=len, reverse=True)
     shortest = {word.lstrip("0"): word for word in digits}
@@ -62,13 +62,13 @@ class Vocabulary:
         """The known words, by their spelling in lower case and by their value as a number."""
         alike: dict[Any, list[str]] = {}
         for word in self._words:
-            for key in {plain_word(word).casefold(), _numeric_value(word)} - {None}:
+            for key in {normalise_word(word).casefold(), _numeric_value(word)} - {None}:
                 alike.setdefault(key, []).append(word)
         return alike
 
     @cached_property
     def _zeros_count(self) -> bool:
-        return bool(padded_twins(self._words))
+        return bool(zero_padded_codes(self._words))
 
     def matches(self, value: Any) -> list[str]:
         """List the known words that a value matches.
@@ -82,7 +82,7 @@ class Vocabulary:
             return by_name or self._alike.get(value) or self.matches(str(value))
         if value in self._known:
             return [value]
-        if (word := plain_word(value.strip())) in self._known:
+        if (word := normalise_word(value.strip())) in self._known:
             return [word]
         by_value = [] if self._zeros_count else self._alike.get(_numeric_value(word), [])
         return self._alike.get(word.casefold()) or by_value

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from quintet.data.columns.dates import parse_date, with_offsets
+from quintet.data.columns.dates import parse_date, zones_as_offsets
 from quintet.data.spec import check_shape
 from quintet.errors import DatasetError
 
@@ -137,7 +137,7 @@ def _parse_row(
 def _to_dates(cells: np.ndarray, pattern: str) -> pd.Series:
     text = pd.Series(cells, dtype="str")
     if "%z" in pattern or pattern == "ISO8601":
-        text = text.map(with_offsets, na_action="ignore").astype("str")
+        text = text.map(zones_as_offsets, na_action="ignore").astype("str")
     dates = pd.to_datetime(text, format=pattern, utc=True, errors="coerce")
     if "%y" in pattern:  # Java puts two digits between 80 years ago and 20 years ahead
         century = pd.DateOffset(years=100)

@@ -37,11 +37,11 @@ def _stream_blocks(
     path: Path, options: ReadOptions, expected: Sequence[str], keep: KeptRows
 ) -> Iterator[RawTable]:
     """Yield a file's blocks, or nothing if it is short or its format can only be read whole."""
-    with files.opened(path) as (file, suffix):
+    with files.open_table(path) as (file, suffix):
         if len(file.read(BLOCK_BYTES + 1)) <= BLOCK_BYTES and suffix != ".parquet":
             return
         file.seek(0)
-        with files.parsing(suffix):
+        with files.parser_errors(suffix):
             if suffix == ".parquet":
                 from quintet.data.formats.parquet import parquet_blocks
 

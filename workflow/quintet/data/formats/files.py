@@ -78,7 +78,7 @@ def _only_table(archive: zipfile.ZipFile) -> str:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
+def open_table(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
     """Open a file's table, which is unpacked as it is read, and yield it with its extension."""
     ending = extension(path.name)
     if not ending:
@@ -96,7 +96,7 @@ def opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
 
 
 def _read_unpacked(path: Path) -> tuple[bytes, str]:
-    with opened(path) as (file, suffix):
+    with open_table(path) as (file, suffix):
         check_bytes(path.stat().st_size)
         if not isinstance(file, io.BufferedReader) or path.stat().st_size > MAX_LINE_BYTES:
             check_unpacked(file, suffix, whole=True)
@@ -104,7 +104,7 @@ def _read_unpacked(path: Path) -> tuple[bytes, str]:
 
 
 @contextmanager
-def parsing(suffix: str) -> Iterator[None]:
+def parser_errors(suffix: str) -> Iterator[None]:
     """Report any failure of a format's parser as a `DatasetError`."""
     try:
         yield
@@ -121,7 +121,7 @@ def read(
 ) -> RawTable:
     """Read a table. The `expected` column names help to find the header."""
     content, suffix = _read_unpacked(path)
-    with parsing(suffix):
+    with parser_errors(suffix):
         if suffix == ".parquet":
             from quintet.data.formats.parquet import read_parquet
 
@@ -151,7 +151,7 @@ def delimited_blocks(
         f"{encoding} text separated by {table_detection.SEPARATORS.get(separator, repr(separator))}"
     ]
     warnings: list[str] = []
-    sample = list(islice(table_detection.split_rows(text, separator), table_detection.SAMPLE))
+    sample = list(islice(table_detection.split_rows(text, separator), table_detection.HEAD_ROWS))
     header = table_detection.find_header(
         sample, expected, how, warnings, headless, not keep.subheaders
     )
@@ -159,7 +159,9 @@ def delimited_blocks(
         cells = delimited.read_body(
             text, separator, header, sample, how, warnings, keep.empty, offset
         )
-        yield RawTable(header.naming(cells), how, separator, warnings, subheaders=header.subheaders)
+        yield RawTable(
+            header.name_columns(cells), how, separator, warnings, subheaders=header.subheaders
+        )
         offset, how, warnings = offset + text.count("\n"), [], []
         if not (text := next(texts, "")):
             return

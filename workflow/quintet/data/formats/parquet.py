@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from quintet.data.columns.frames import declared_cells, from_arrow
+from quintet.data.columns.frames import as_file_cells, from_arrow
 from quintet.data.raw import RawTable
 from quintet.data.spec import check_bytes, check_line, check_shape
 
@@ -57,7 +57,7 @@ def _to_raw_table(table: Any, offset: int = 0) -> RawTable:
             unnamed = index.startswith("__index_level_")
             table = table if unnamed else table.add_column(0, index, values)
     table, lines = table.replace_schema_metadata(), range(offset + 1, offset + len(table) + 1)
-    frame = declared_cells(from_arrow(table)).set_axis(lines)
+    frame = as_file_cells(from_arrow(table)).set_axis(lines)
     verbatim = table.to_pandas(use_threads=False, types_mapper=pd.ArrowDtype)
     return RawTable(
         frame, ["Parquet"], verbatim=verbatim.set_axis(frame.columns, axis=1).set_axis(lines)

@@ -19,7 +19,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": 
 Row = tuple[int, list[str]]  # line number, cells
 # The sample's size, and the thresholds in the functions below, were chosen by judgement. They trade
 # layouts that are misread against time and needless stops.
-SAMPLE = 100
+HEAD_ROWS = 100
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
@@ -46,7 +46,7 @@ class Header:
         """The number of cells that a row needs to reach the last name."""
         return max(i for i, name in enumerate(self.cells) if name) + 1
 
-    def naming(self, cells: "pd.DataFrame") -> "pd.DataFrame":
+    def name_columns(self, cells: "pd.DataFrame") -> "pd.DataFrame":
         """Name the columns, and drop row names and columns that are both empty and unnamed."""
         names = {
             i: name or f"unnamed {i + 1}"
@@ -116,7 +116,7 @@ def _find_separator(text: str, expected: Sequence[str]) -> str:
     folded, top = set(map(fold_name, expected)), text[: 2**20]
 
     def sample(separator: str) -> list[list[str]]:
-        return [row for _, row in islice(split_rows(_strip(top, separator), separator), SAMPLE)]
+        return [row for _, row in islice(split_rows(_strip(top, separator), separator), HEAD_ROWS)]
 
     def score(rows: list[list[str]]) -> tuple[bool, int]:
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
@@ -313,7 +313,7 @@ def find_table(
 ) -> tuple[list[str], Iterator[Row]]:
     """Find the column names and the data rows of a table that is split into rows already."""
     rows = iter(rows)
-    sample = list(islice(rows, SAMPLE))
+    sample = list(islice(rows, HEAD_ROWS))
     header = find_header(sample, expected, notes, notes)
     body = (row for row in chain(sample, rows) if row[0] > header.end)
     return header.names, data_rows(body, header, notes, ragged)

@@ -92,7 +92,7 @@ def _sheet_table(sheet: Sheet, name: str, expected: Sequence[str], keep: KeptRow
             yield line, [_cell_text(row.get(col, "")) for col in range(width)]
 
     header = table_detection.find_header(
-        list(islice(as_text(sheet), table_detection.SAMPLE)),
+        list(islice(as_text(sheet), table_detection.HEAD_ROWS)),
         expected,
         how,
         warnings,
@@ -112,9 +112,13 @@ def _sheet_table(sheet: Sheet, name: str, expected: Sequence[str], keep: KeptRow
                 cells[col] = numbers
             else:
                 mixed[col] = numbers.astype(object).combine_first(cells[col].astype(object))
-    native = header.naming(pd.DataFrame(dict(cells.items()) | mixed)) if mixed else None
+    native = header.name_columns(pd.DataFrame(dict(cells.items()) | mixed)) if mixed else None
     return RawTable(
-        header.naming(cells), how, warnings=warnings, subheaders=header.subheaders, native=native
+        header.name_columns(cells),
+        how,
+        warnings=warnings,
+        subheaders=header.subheaders,
+        native=native,
     )
 
 

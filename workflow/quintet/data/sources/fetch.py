@@ -22,7 +22,7 @@ _NO_CHECKSUM_WARNING = (
 )
 
 
-def in_folder(folder: str | Path | None, name: str) -> list[Path]:
+def files_named(folder: str | Path | None, name: str) -> list[Path]:
     """List the files `<name>.<known extension>` in a mirror or download folder."""
     if not folder:
         return []
@@ -62,7 +62,7 @@ def supplied_files(source: Source, mirror: str | None) -> list[Path]:
 
     Downloads are not among them: `fetch` makes those, and checks them against their notes.
     """
-    paths = [Path(source.source)] if _is_local(source) else in_folder(mirror, source.name)
+    paths = [Path(source.source)] if _is_local(source) else files_named(mirror, source.name)
     return [file for path in paths for file in (path, _note_path(path)) if file.is_file()]
 
 
@@ -105,11 +105,11 @@ def fetch(
     """
     if _is_local(source):
         return _receipt(source, Path(source.source))
-    if mirrored := in_folder(mirror, source.name):
+    if mirrored := files_named(mirror, source.name):
         return _mirror_receipt(source, mirrored)
     if source.kind == "file":
         raise DatasetError(f"{source.source}: no such file. Correct the path.")
-    for path in in_folder(downloads, source.name):
+    for path in files_named(downloads, source.name):
         note = _read_note(path)
         recorded = note.get("sha256") if note.get("source") == source.source else None
         if disk.sha256(path) == (source.sha256 or recorded):

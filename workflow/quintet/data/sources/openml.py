@@ -20,7 +20,7 @@ from xml.etree import ElementTree
 
 from quintet.data.sources.transfer import BadRequestError, NetworkOptions, TransientError, save
 from quintet.data.spec import check_shape
-from quintet.errors import DatasetError, about_file, brief
+from quintet.errors import DatasetError, brief, naming_file
 
 Answer = TypeVar("Answer")
 # Another attempt will not cure these errors of OpenML. Others, such as 107 for "busy", may pass.
@@ -166,7 +166,7 @@ def _describe_task(source: str, network: NetworkOptions, scratch: Path) -> Datas
         raise DatasetError(f"{source}: is no cross-validation of a classifier. Use {data_set}.")
     description = describe(data_set, network)
     _save_url(source, field("data_splits_url"), network, scratch)
-    with about_file(source):
+    with naming_file(source):
         task_note = {"target": field("target_feature"), "official_folds": _official_folds(scratch)}
     return replace(description, note=description.note | task_note)
 

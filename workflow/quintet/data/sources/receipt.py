@@ -11,7 +11,7 @@ from quintet.data.spec import Source
 from quintet.errors import QuintetError
 
 
-def places_of(config: Mapping[str, Any]) -> tuple[Path, str | None, NetworkOptions]:
+def fetch_locations(config: Mapping[str, Any]) -> tuple[Path, str | None, NetworkOptions]:
     """Give the places to look for files: the downloads, the mirror and the network."""
     network = NetworkOptions(
         config["openml_server"], config["download_timeout"], config["download_retries"]
@@ -20,7 +20,7 @@ def places_of(config: Mapping[str, Any]) -> tuple[Path, str | None, NetworkOptio
 
 
 def new_receipt(source: Source, config: Mapping[str, Any]) -> dict[str, Any]:
-    return fetch(source, *places_of(config))
+    return fetch(source, *fetch_locations(config))
 
 
 def checked_receipt(path: str, source: Source, config: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import numpy as np
 from quintet.errors import DatasetError
 
 
-def stratified(labels: np.ndarray, folds: int, seed: int | list[int]) -> np.ndarray:
+def stratified_folds(labels: np.ndarray, folds: int, seed: int | list[int]) -> np.ndarray:
     """Give each row a fold number, with the classes spread evenly.
 
     Rows are shuffled, grouped by class and dealt out in turn, so fold sizes and each class's

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from quintet.data.splits.folds import require_rows, stratified
+from quintet.data.splits.folds import require_rows, stratified_folds
 from quintet.data.splits.roles import Split, Splits, roles_of, splits_of
 from quintet.errors import DatasetError
 
@@ -45,7 +45,7 @@ def assign_folds(
 ) -> np.ndarray:
     """Give each row a fold number, with classes spread evenly and no group divided."""
     if groups is None:
-        return stratified(labels, count, seed)
+        return stratified_folds(labels, count, seed)
     random_state = int(np.random.default_rng(seed).integers(2**31))
     return _group_folds(np.array([labels, groups], np.int64).tobytes(), count, random_state).copy()
 

@@ -8,7 +8,7 @@ import numpy as np
 from quintet.ensemble.combination import Threshold, decide
 from quintet.learners.log_loss import LEAST_PROBABILITY
 
-NEVER = 2.0  # a cut that no probability reaches
+UNREACHABLE_CUT = 2.0  # a cut that no probability reaches
 # These trade time saved against fidelity to the costly vote, and were chosen by judgement.
 _MAX_CHANGED_SHARE = 0.01  # of the rows that the costly vote gives to any one class
 _MIN_ANSWERED_ROWS = 20  # rows that a cut must rest on
@@ -29,7 +29,7 @@ def gate_cuts(
     costly_labels, likeliest = decide(costly, threshold).labels, cheap.argmax(axis=1)
     changed = costly_labels != decide(cheap, threshold).labels
     allowed = (_MAX_CHANGED_SHARE * np.bincount(costly_labels, minlength=classes)).astype(int)
-    cuts = np.full(classes, NEVER)
+    cuts = np.full(classes, UNREACHABLE_CUT)
     for code in np.argsort(-np.bincount(likeliest, minlength=classes), kind="stable"):
         rows = np.flatnonzero(likeliest == code)
         rows = rows[np.argsort(-confidence[rows], kind="stable")]

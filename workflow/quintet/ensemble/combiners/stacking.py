@@ -69,7 +69,7 @@ META_LEARNERS = {
 }
 
 
-def collapse(table: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(table: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct rows of a table of labels, and each row's position among them."""
     key = np.zeros(len(table), np.int64)
     for column in table.T:
@@ -96,7 +96,7 @@ def fit_stack(
     count, weights = len(examples), evidence.weights[rows] / evidence.weights[rows].mean()
     # Weka's perceptron scales its step by the weight, so there collapsing is not the same.
     if not (in_weka and combiner == "stack_mlp"):
-        examples, position = collapse(examples, classes)
+        examples, position = distinct_rows(examples, classes)
         weights = np.bincount(position, weights)
     table, truth = examples[:, :-1], examples[:, -1]
     if in_weka:
@@ -112,7 +112,7 @@ def fit_stack(
         return learner.convert(model.fit(inputs, truth, sample_weight=weights), classes)
 
 
-def cross_validated(
+def out_of_fold_probabilities(
     combiner: str, evidence: Evidence, members: list[int], options: MetaOptions
 ) -> np.ndarray:
     """Compute the meta-learner's out-of-fold probabilities, with each group in one fold."""
@@ -135,7 +135,7 @@ def cross_validated_hits(
     """Sum the weight of the examples that the meta-learner gets right when they are held out."""
 
     def hits() -> int:
-        labels = cross_validated(combiner, evidence, members, options).argmax(axis=1)
+        labels = out_of_fold_probabilities(combiner, evidence, members, options).argmax(axis=1)
         return int(evidence.weights[labels == evidence.truth].sum())
 
     # The composites' short lists overlap, and for a small pool they are the same.

@@ -16,7 +16,7 @@ _MIN_LIKELIHOOD_GAIN = 1.0  # Akaike's price of one parameter, in log likelihood
 _POWER_BOUNDS = (0.5, 2.0)  # by judgement: a wider range corrects more and overfits more
 
 
-def by_log_loss(evidence: Evidence) -> bool:
+def uses_log_loss(evidence: Evidence) -> bool:
     """Tell whether the weights should minimise the log loss.
 
     A ranking metric is too noisy to choose by: the vote of least log loss ranks new rows better.
@@ -28,7 +28,7 @@ def by_log_loss(evidence: Evidence) -> bool:
 def solver_for(evidence: Evidence) -> Solver:
     """Build a solver for log loss or Brier score. If regularised, it favours equal weights."""
     shrinkage = evidence.regularised * SHRINKAGE / len(evidence.truth)
-    if not by_log_loss(evidence):
+    if not uses_log_loss(evidence):
         return brier_solver(evidence.brier, shrinkage)
     return log_loss_solver(evidence.probabilities_of_truth(), evidence.weights, shrinkage)
 

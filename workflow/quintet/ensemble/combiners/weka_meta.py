@@ -29,11 +29,11 @@ class WekaMeta(MetaModel):
 
     def __getstate__(self) -> dict[str, Any]:
         packed = isinstance(self.classifier, bytes)
-        return vars(self) | ({} if packed else {"classifier": weka.serialised(self.classifier)})
+        return vars(self) | ({} if packed else {"classifier": weka.serialise(self.classifier)})
 
     def class_probabilities(self, table: np.ndarray) -> np.ndarray:
         if isinstance(self.classifier, bytes):  # Java starts on first use, not on loading
-            self.classifier = weka.revived(self.classifier, self.jar)
+            self.classifier = weka.deserialise(self.classifier, self.jar)
         rows, position = np.unique(table, axis=0, return_inverse=True)
         instances = weka.instances(rows, [self.words] * table.shape[1], self.words)
         return np.asarray(weka.distributions(self.classifier, instances, 0)[0][position])

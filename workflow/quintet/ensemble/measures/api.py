@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike
 
 from quintet.ensemble.measures.bits import pack
 from quintet.ensemble.measures.pairs import count_pairs
-from quintet.ensemble.measures.plugins import value_of
+from quintet.ensemble.measures.plugins import measure_value
 from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.measures.tally import ROW_SETS, SubsetCounts, VoteCounts
 from quintet.errors import QuintetError
-from quintet.plugin import Plugin, is_path, require
+from quintet.plugin import Plugin, is_import_path, require
 
 
 def _factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -56,14 +56,14 @@ def diversity(predictions: ArrayLike, truth: ArrayLike, measure: str, rows: str 
     Returns:
         The measure's own value. For some measures, lower means more diverse.
     """
-    is_plugin = is_path(measure)
+    is_plugin = is_import_path(measure)
     require("measure", measure, [measure] if is_plugin else MEASURES)
     require("row set", rows, ["full"] if is_plugin else ROW_SETS)
     labels, truths, _ = encode(predictions, truth)
     if len(labels) < 2:
         raise QuintetError("Diversity needs the predictions of at least two learners.")
     if is_plugin:
-        return value_of(Plugin.load("measure", measure), labels, truths)
+        return measure_value(Plugin.load("measure", measure), labels, truths)
     packed = pack(labels, truths)
     counts = VoteCounts(packed, count_pairs(packed), np.arange(len(labels))[None])
     return float(MEASURES[measure](SubsetCounts(counts, rows))[0])

@@ -59,7 +59,7 @@ def cfd(t: SubsetCounts) -> np.ndarray:
 
 
 def cop(t: SubsetCounts) -> np.ndarray:
-    return (t.census.covered / np.maximum(t.errors, 1)).mean(axis=1)
+    return (t.vote_counts.covered / np.maximum(t.errors, 1)).mean(axis=1)
 
 
 def sim_best(t: SubsetCounts) -> np.ndarray:

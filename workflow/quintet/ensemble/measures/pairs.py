@@ -55,8 +55,8 @@ def _agreements(right: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, np.n
     return both_right, same_label
 
 
-def count_pairs(ballots: PackedLabels) -> Pairs:
-    n11, same = (table - ballots.padding for table in _agreements(ballots.right, ballots.planes))
+def count_pairs(packed: PackedLabels) -> Pairs:
+    n11, same = (table - packed.padding for table in _agreements(packed.right, packed.planes))
     n10 = n11.diagonal()[:, None] - n11
     return Pairs(n11, n10, same - n11, same[0, 0] - same - n10 - n10.T)
 

@@ -27,7 +27,7 @@ def pair_values(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> np.nd
     return table
 
 
-def value_of(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> float:
+def measure_value(measure: Plugin, labels: np.ndarray, truth: np.ndarray) -> float:
     """Measure the ensemble of all these learners. A pairwise measure is averaged over the pairs."""
     if not is_pairwise(measure):
         return _finite_value(measure, labels, truth)

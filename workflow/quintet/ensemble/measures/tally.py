@@ -90,11 +90,11 @@ def _mean_q_and_rho(
 class VoteCounts:
     """The counts of votes over all examples, for `ensembles` of shape (ensembles, size)."""
 
-    def __init__(self, ballots: PackedLabels, pairs: Pairs, ensembles: np.ndarray) -> None:
-        self.ballots, self.pairs = ballots, pairs
+    def __init__(self, packed: PackedLabels, pairs: Pairs, ensembles: np.ndarray) -> None:
+        self.packed, self.pairs = packed, pairs
         self.ensembles = np.ascontiguousarray(ensembles, np.int64)
-        self.votes, self.covered = _count_votes(ballots.right, self.ensembles)
-        self.votes[:, -1] -= ballots.padding
+        self.votes, self.covered = _count_votes(packed.right, self.ensembles)
+        self.votes[:, -1] -= packed.padding
 
     @cached_property
     def hits(self) -> np.ndarray:
@@ -105,12 +105,12 @@ class VoteCounts:
 class SubsetCounts:
     """The counts of votes on one row set. Every result has one entry per ensemble."""
 
-    census: VoteCounts
+    vote_counts: VoteCounts
     rows: str = "full"
 
     @property
     def size(self) -> int:
-        return int(self.census.ensembles.shape[1])
+        return int(self.vote_counts.ensembles.shape[1])
 
     @property
     def right(self) -> np.ndarray:
@@ -125,47 +125,47 @@ class SubsetCounts:
     @cached_property
     def _dropped(self) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of examples left out because all members are right, and all are wrong."""
-        votes = self.census.votes
+        votes = self.vote_counts.votes
         return votes[:, -1] * (self.rows == "mr"), votes[:, 0] * (self.rows != "full")
 
     @cached_property
     def examples(self) -> np.ndarray:
-        return self.census.pairs.n - self._dropped[0] - self._dropped[1]
+        return self.vote_counts.pairs.n - self._dropped[0] - self._dropped[1]
 
     def mean(self, value: np.ndarray) -> np.ndarray:
         """Average over the examples a value that depends on the number of right votes."""
         value = np.array(value, float)
         value[-1] *= self.rows != "mr"
         value[0] *= self.rows == "full"
-        return self.census.votes @ value / self.examples
+        return self.vote_counts.votes @ value / self.examples
 
     @property
     def errors(self) -> np.ndarray:
         """Each member's number of errors, of shape (ensembles, size)."""
-        return self.census.pairs.n - self.census.hits - self._dropped[1][:, None]
+        return self.vote_counts.pairs.n - self.vote_counts.hits - self._dropped[1][:, None]
 
     @cached_property
     def association(self) -> tuple[np.ndarray, np.ndarray]:
-        pairs = self.census.pairs
-        q, rho = _mean_q_and_rho(pairs.n11, pairs.n, self.census.ensembles, *self._dropped)
+        pairs = self.vote_counts.pairs
+        q, rho = _mean_q_and_rho(pairs.n11, pairs.n, self.vote_counts.ensembles, *self._dropped)
         return q, rho
 
     @property
     def different_errors(self) -> np.ndarray:
         """The mean over pairs of N00 different over N."""
-        ballots, ensembles = self.census.ballots, self.census.ensembles
-        table = self.census.pairs.n00_different
+        packed, ensembles = self.vote_counts.packed, self.vote_counts.ensembles
+        table = self.vote_counts.pairs.n00_different
         if not table.any():
             return np.zeros(len(ensembles))
         count = pair_sums(table, ensembles)
         if self.rows != "full":
-            count -= _count_splits_where_all_wrong(ballots.right, ballots.planes, ensembles)
+            count -= _count_splits_where_all_wrong(packed.right, packed.planes, ensembles)
         return count / (self.size * (self.size - 1) / 2) / self.examples
 
     @property
     def distance_to_best(self) -> np.ndarray:
         """The members' mean Hamming distance to the first of the most accurate, over N."""
-        ensembles, pairs = self.census.ensembles, self.census.pairs
-        best = np.take_along_axis(ensembles, self.census.hits.argmax(axis=1)[:, None], axis=1)
+        ensembles, pairs = self.vote_counts.ensembles, self.vote_counts.pairs
+        best = np.take_along_axis(ensembles, self.vote_counts.hits.argmax(axis=1)[:, None], axis=1)
         distances = pairs.n10[best, ensembles] + pairs.n10[ensembles, best]
         return distances.mean(axis=1) / self.examples

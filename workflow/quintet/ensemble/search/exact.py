@@ -9,7 +9,7 @@ from quintet.ensemble.measures.bits import PackedLabels, pack
 from quintet.ensemble.measures.pairs import pair_sums
 from quintet.ensemble.search import kernels, local
 from quintet.ensemble.search.kernels import (
-    FAR,
+    INFINITE_COST,
     CostTerms,
     HitBounds,
     PriceBounds,
@@ -25,8 +25,8 @@ DEFAULT_BUDGET = Settings.search_budget
 _FEW_ENSEMBLES = 2_000_000
 
 
-def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
-    return np.asarray(kernels.vote_errors(ballots, np.ascontiguousarray(ensembles, np.int64)))
+def vote_errors(packed: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
+    return np.asarray(kernels.vote_errors(packed, np.ascontiguousarray(ensembles, np.int64)))
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,22 @@ class Objective:
     hits: np.ndarray
     unary: np.ndarray | None = None
     pair: np.ndarray | None = None
-    ballots: PackedLabels | None = None
+    packed: PackedLabels | None = None
     per_error: int = 0
     price: np.ndarray | None = None
     cap: int = 0
 
     def __call__(self, ensembles: np.ndarray) -> np.ndarray:
-        """Compute each ensemble's cost, or `FAR` if it is over the cap."""
+        """Compute each ensemble's cost, or `INFINITE_COST` if it is over the cap."""
         costs = np.zeros(len(ensembles), np.int64)
         if self.unary is not None:
             costs += self.unary[ensembles].sum(axis=1)
         if self.pair is not None:
             costs += pair_sums(self.pair, ensembles)
-        if self.ballots is not None and self.per_error:
-            costs += self.per_error * vote_errors(self.ballots, ensembles)
+        if self.packed is not None and self.per_error:
+            costs += self.per_error * vote_errors(self.packed, ensembles)
         if self.price is not None:
-            costs[self.price[ensembles].sum(axis=1) > self.cap] = FAR
+            costs[self.price[ensembles].sum(axis=1) > self.cap] = INFINITE_COST
         return costs
 
 
@@ -87,7 +87,7 @@ def _build_problem(objective: Objective, size: int) -> Problem:
         CostTerms(unary, pair, later_sums(pair, size), int(objective.per_error)),
         HitBounds(hits, -_least_later_sums(-hits, size)),
         PriceBounds(price, least_price, int(objective.cap)),
-        objective.ballots or pack(zeros[:, None], zeros[:1]),
+        objective.packed or pack(zeros[:, None], zeros[:1]),
     )
 
 
@@ -99,12 +99,12 @@ def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT
     """
     problem = _build_problem(objective, size)
     hits = problem.hits.each
-    evaluations = budget // (size**2 * (1 + 4 * len(problem.ballots.first)) + 100)
+    evaluations = budget // (size**2 * (1 + 4 * len(problem.packed.first)) + 100)
     start = np.lexsort((-hits, problem.costs.unary, problem.prices.each))[:size]
     quick = not objective.per_error and comb(len(hits), size) <= min(_FEW_ENSEMBLES, evaluations)
     best = local.descend(objective, start, hits, keep, 0 if quick else evaluations)
-    bound = Score(cost=FAR - 1, hits=0)
-    if len(best.costs) == keep and best.costs[-1] < FAR:
+    bound = Score(cost=INFINITE_COST - 1, hits=0)
+    if len(best.costs) == keep and best.costs[-1] < INFINITE_COST:
         bound = Score(cost=int(best.costs[-1]), hits=int(hits[best.ensembles[-1]].sum()) - 1)
     ensembles = np.zeros((keep, size), np.int64)
     filled, finished = kernels.branch_and_bound(problem, ensembles, bound, int(budget))
@@ -113,5 +113,5 @@ def search(objective: Objective, size: int, keep: int = 1, budget: int = DEFAULT
         best = merge([best, ranking], hits, keep)
         polished = local.restarts(objective, best.ensembles[0], hits, keep, evaluations)
         ranking = merge([best, polished], hits, keep)
-    allowed = ranking.costs < FAR
+    allowed = ranking.costs < INFINITE_COST
     return Ranking(ranking.ensembles[allowed], ranking.costs[allowed], ranking.exact)

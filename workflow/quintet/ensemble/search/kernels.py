@@ -18,7 +18,7 @@ import numpy as np
 from quintet.ensemble.jit import kernel, popcount, step
 from quintet.ensemble.measures.bits import PackedLabels
 
-FAR = 2**61  # above any cost, with room to add one
+INFINITE_COST = 2**61  # above any cost, with room to add one
 
 
 class CostTerms(NamedTuple):
@@ -45,7 +45,7 @@ class Problem(NamedTuple):
     costs: CostTerms
     hits: HitBounds
     prices: PriceBounds
-    ballots: PackedLabels
+    packed: PackedLabels
 
 
 class Score(NamedTuple):
@@ -78,13 +78,13 @@ def _range_after(learner: int, end: int) -> range:
 
 
 @step
-def _is_binary(ballots: PackedLabels) -> bool:
-    return ballots.planes.shape[1] == 1
+def _is_binary(packed: PackedLabels) -> bool:
+    return packed.planes.shape[1] == 1
 
 
 @step
-def _is_unweighted(ballots: PackedLabels) -> bool:
-    return ballots.weight[-1] == 1  # the heaviest examples come last
+def _is_unweighted(packed: PackedLabels) -> bool:
+    return packed.weight[-1] == 1  # the heaviest examples come last
 
 
 @kernel
@@ -102,13 +102,13 @@ def _blank_votes(first: np.ndarray, size: int, binary: bool) -> _Votes:
 
 
 @step
-def _add_votes(votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int) -> None:
+def _add_votes(votes: _Votes, packed: PackedLabels, members: np.ndarray, depth: int) -> None:
     """Fill the next level with the votes of `members[depth]` added."""
-    truths, rivals, right, planes = votes.truths, votes.rivals, ballots.right, ballots.planes
+    truths, rivals, right, planes = votes.truths, votes.rivals, packed.right, packed.planes
     newcomer, words, spare = members[depth], right.shape[1], len(rivals) - 1
     for word in range(words):  # the spare level counts votes for the newcomer's own wrong label
         rivals[spare, 1, word] = ~right[newcomer, word]
-        rivals[spare, 2, word] = ballots.earlier[newcomer, word]
+        rivals[spare, 2, word] = packed.earlier[newcomer, word]
     for place in range(depth):
         member = members[place]
         for word in range(words):  # count 0 is free to hold where the two labels differ
@@ -150,27 +150,27 @@ def _total_weight(examples: np.ndarray, weight: np.ndarray) -> int:
 
 
 @kernel
-def vote_errors(ballots: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
+def vote_errors(packed: PackedLabels, ensembles: np.ndarray) -> np.ndarray:
     """Sum the weight of the examples on which each ensemble's plurality vote is wrong."""
     count, size = ensembles.shape
-    votes, errors = _blank_votes(ballots.first, size, np.bool_(False)), np.zeros(count, np.int64)
+    votes, errors = _blank_votes(packed.first, size, np.bool_(False)), np.zeros(count, np.int64)
     for row in range(count):
         shared = 0  # levels that the previous ensemble left as they should be
         while row and shared < size - 1 and ensembles[row, shared] == ensembles[row - 1, shared]:
             shared += 1
         for depth in range(shared, size):
-            _add_votes(votes, ballots, ensembles[row], depth)
+            _add_votes(votes, packed, ensembles[row], depth)
         _mark_losing(votes, size, np.int64(0), votes.doomed)
-        errors[row] = _total_weight(votes.doomed, ballots.weight)
+        errors[row] = _total_weight(votes.doomed, packed.weight)
     return errors
 
 
 @step
-def _missed_undecided_weight(votes: _Votes, ballots: PackedLabels, learner: int) -> int:
+def _missed_undecided_weight(votes: _Votes, packed: PackedLabels, learner: int) -> int:
     """Sum the weight of the undecided examples that the learner gets wrong."""
-    undecided, right, weight = votes.undecided, ballots.right[learner], ballots.weight
+    undecided, right, weight = votes.undecided, packed.right[learner], packed.weight
     missed = 0
-    if _is_unweighted(ballots):  # the hottest loop, which a multiplication slows by half
+    if _is_unweighted(packed):  # the hottest loop, which a multiplication slows by half
         for word in range(len(right)):
             missed += popcount(undecided[word] & ~right[word])
     else:
@@ -181,13 +181,13 @@ def _missed_undecided_weight(votes: _Votes, ballots: PackedLabels, learner: int)
 
 @step
 def _vote_multiclass(
-    votes: _Votes, ballots: PackedLabels, members: np.ndarray, depth: int
+    votes: _Votes, packed: PackedLabels, members: np.ndarray, depth: int
 ) -> tuple[int, int]:
     """Add `members[depth]`. Return the weight of the doomed examples, and the work done."""
-    _add_votes(votes, ballots, members, depth)
+    _add_votes(votes, packed, members, depth)
     _mark_losing(votes, depth + 1, len(members) - depth - 1, votes.doomed)
-    work = len(votes.doomed) * (depth + 1) * (depth + 3 + ballots.planes.shape[1])
-    return _total_weight(votes.doomed, ballots.weight), work
+    work = len(votes.doomed) * (depth + 1) * (depth + 3 + packed.planes.shape[1])
+    return _total_weight(votes.doomed, packed.weight), work
 
 
 @step
@@ -200,13 +200,13 @@ def _mark_undecided(votes: _Votes, depth: int) -> None:
 
 @step
 def _vote_binary(
-    votes: _Votes, ballots: PackedLabels, learner: int, depth: int, size: int
+    votes: _Votes, packed: PackedLabels, learner: int, depth: int, size: int
 ) -> tuple[int, int]:
     """Add a learner to a vote of two classes, keeping only the counts that can still decide it.
 
     Return the weight of the doomed examples, and the work done.
     """
-    truths, right, words = votes.truths, ballots.right, ballots.right.shape[1]
+    truths, right, words = votes.truths, packed.right, packed.right.shape[1]
     needed = size // 2 + 1
     fewest = max(needed - (size - depth - 1), 0)
     lost = work = 0
@@ -216,23 +216,23 @@ def _vote_binary(
             raised = truths[depth, count - 1, word] & right[learner, word]
             truths[depth + 1, count, word] = truths[depth, count, word] | raised
     for word in range(words):
-        lost += ballots.weight[word] * popcount(~truths[depth + 1, fewest, word])
+        lost += packed.weight[word] * popcount(~truths[depth + 1, fewest, word])
     return lost, work
 
 
 @step
 def _vote_binary_last_but_one(
-    votes: _Votes, ballots: PackedLabels, learner: int, size: int
+    votes: _Votes, packed: PackedLabels, learner: int, size: int
 ) -> tuple[int, int]:
     """Add the last member but one as `_vote_binary` would, and mark the undecided in that pass."""
-    truths, right, needed = votes.truths[size - 2], ballots.right[learner], size // 2 + 1
+    truths, right, needed = votes.truths[size - 2], packed.right[learner], size // 2 + 1
     two_short, one_short, enough = truths[needed - 2], truths[needed - 1], truths[needed]
     lost, words = 0, len(right)
     for word in range(words):
         alive = one_short[word] | (two_short[word] & right[word])
         won = enough[word] | (one_short[word] & right[word])
         votes.undecided[word] = alive & ~won
-        lost += ballots.weight[word] * popcount(~alive)
+        lost += packed.weight[word] * popcount(~alive)
     return lost, words
 
 
@@ -263,7 +263,7 @@ def _enter_depth(problem: Problem, path: _Path, depth: int) -> int:
         for learner in _range_after(start - 1, learners):
             floor[learner] = adds[learner]
         for count in range(1, left):  # from floors with `count - 1` later learners to `count`
-            pairs, tail = least_pairs[count], FAR
+            pairs, tail = least_pairs[count], INFINITE_COST
             for learner in range(learners - count, start - 1, -1):
                 fewer = floor[learner]
                 floor[learner] = adds[learner] + pairs[learner] + tail
@@ -308,7 +308,7 @@ def _next_member(
 
     Return whether there is one, and the work done.
     """
-    ballots, per_error, members = problem.ballots, problem.costs.per_error, path.members
+    packed, per_error, members = problem.packed, problem.costs.per_error, path.members
     size, floor, spent = len(members), path.floor[depth], 0
     left, base = size - depth, path.cost[depth] + per_error * path.lost[depth]
     for learner in _range_after(members[depth], len(floor) - left + 1):
@@ -317,15 +317,15 @@ def _next_member(
         members[depth] = learner
         if not per_error:
             lost = work = 0
-        elif not _is_binary(ballots):
-            lost, work = _vote_multiclass(votes, ballots, members, depth)
+        elif not _is_binary(packed):
+            lost, work = _vote_multiclass(votes, packed, members, depth)
         elif left == 2:
-            lost, work = _vote_binary_last_but_one(votes, ballots, learner, size)
+            lost, work = _vote_binary_last_but_one(votes, packed, learner, size)
         else:
-            lost, work = _vote_binary(votes, ballots, learner, depth, size)
+            lost, work = _vote_binary(votes, packed, learner, depth, size)
         spent += work
         if path.cost[depth] + floor[learner] + per_error * lost <= bound.cost:
-            if per_error and left == 2 and not _is_binary(ballots):
+            if per_error and left == 2 and not _is_binary(packed):
                 _mark_undecided(votes, depth + 1)
             _extend_path(problem, path, depth, lost)
             return True, spent
@@ -338,9 +338,9 @@ def _next_last_member(
 ) -> tuple[Score, int]:
     """Move the last member on to the next one whose combination beats `bound`.
 
-    Return its score, with a cost of `FAR` if there is none, and the work done.
+    Return its score, with a cost of `INFINITE_COST` if there is none, and the work done.
     """
-    ballots, per_error, members = problem.ballots, problem.costs.per_error, path.members
+    packed, per_error, members = problem.packed, problem.costs.per_error, path.members
     depth, spent = len(members) - 1, 0
     adds, base = path.adds[depth], path.cost[depth] + per_error * path.lost[depth]
     for learner in _range_after(members[depth], len(adds)):
@@ -348,18 +348,18 @@ def _next_last_member(
         if _is_hopeless(problem, path, depth, learner, cost, bound):
             continue
         if per_error:
-            cost += per_error * _missed_undecided_weight(votes, ballots, learner)
-            spent += ballots.right.shape[1]
+            cost += per_error * _missed_undecided_weight(votes, packed, learner)
+            spent += packed.right.shape[1]
             if cost > bound.cost:
                 continue
         members[depth] = learner
-        if per_error and not _is_binary(ballots):  # here a wrong last vote can also break a tie
-            lost, work = _vote_multiclass(votes, ballots, members, depth)
+        if per_error and not _is_binary(packed):  # here a wrong last vote can also break a tie
+            lost, work = _vote_multiclass(votes, packed, members, depth)
             cost, spent = path.cost[depth] + adds[learner] + per_error * lost, spent + work
         hits = path.hits[depth] + problem.hits.each[learner]
         if cost < bound.cost or (cost == bound.cost and hits > bound.hits):
             return Score(cost, hits), spent
-    return Score(FAR, 0), spent
+    return Score(INFINITE_COST, 0), spent
 
 
 @kernel
@@ -372,7 +372,7 @@ def branch_and_bound(
     first stays. A unit of `budget` is about one word operation.
     """
     keep, size = best.shape
-    votes = _blank_votes(problem.ballots.first, size, _is_binary(problem.ballots))
+    votes = _blank_votes(problem.packed.first, size, _is_binary(problem.packed))
     path = _blank_path(problem.costs.unary, size)
     heap = [(0, 0, 0, 0) for _ in range(0)]  # worst first: -cost, hits, -arrival, row of `best`
     members, depth, arrival, entering = path.members, np.int64(0), 0, True
@@ -388,7 +388,7 @@ def branch_and_bound(
         while True:
             score, work = _next_last_member(problem, votes, path, bound)
             budget -= work
-            if score.cost == FAR:
+            if score.cost == INFINITE_COST:
                 break
             row = len(heap) if len(heap) < keep else heapq.heappop(heap)[3]
             for place in range(size):
@@ -407,7 +407,7 @@ def later_sums(table: np.ndarray, size: int) -> np.ndarray:
     sums = np.zeros((size, len(table)), np.int64)
     smallest = np.empty(size, np.int64)
     for row in range(len(table)):
-        smallest[:] = FAR
+        smallest[:] = INFINITE_COST
         for value in table[row, row + 1 :]:
             for place in range(size):
                 smallest[place], value = min(smallest[place], value), max(smallest[place], value)

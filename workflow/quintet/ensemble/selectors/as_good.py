@@ -11,7 +11,7 @@ import numpy as np
 
 from quintet.ensemble.combination import Prediction
 from quintet.ensemble.evidence import Evidence
-from quintet.learners.log_loss import losses
+from quintet.learners.log_loss import row_log_losses
 
 Offer = TypeVar("Offer")
 # These were chosen by judgement. The first two trade score for speed, as docs/serving.md describes.
@@ -45,14 +45,14 @@ def standard_error(evidence: Evidence, members: Sequence[int]) -> float:
     return float(np.sqrt((len(merits) - 1) * np.var(merits)))
 
 
-def cannot_be_told(offer: Prediction, best: Prediction, evidence: Evidence) -> bool:
+def is_as_good(offer: Prediction, best: Prediction, evidence: Evidence) -> bool:
     """Tell whether `offer` matches `best` in log loss, accuracy, each class and the metric.
 
     The log loss may rise by one standard error of its estimate, and by 3% at most. Rows lost may
     exceed those gained by one standard error of their difference, or two within a class.
     """
-    truth, base_loss = evidence.truth, losses(best.probabilities, evidence.truth)
-    added = losses(offer.probabilities, truth) - base_loss
+    truth, base_loss = evidence.truth, row_log_losses(best.probabilities, evidence.truth)
+    added = row_log_losses(offer.probabilities, truth) - base_loss
     weights = np.ones(len(truth)) if evidence.sample_weight is None else evidence.sample_weight
     weights = weights / weights.mean()
     added, base_loss = weights * added, weights * base_loss

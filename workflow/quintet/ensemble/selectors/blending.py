@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quintet.ensemble.combiners.weighting import by_log_loss, solver_for, weighted_vote
+from quintet.ensemble.combiners.weighting import solver_for, uses_log_loss, weighted_vote
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import Blend, Solver, best_blend
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions
@@ -40,7 +40,7 @@ def _score_subsets(evidence: Evidence, solve: Solver, size: int) -> list[RankedB
     """Score every subset, or in a large pool those of the learners that blend or score best."""
     count = learners = len(evidence.labels)
     limit = _MAX_SCORED_ROWS // len(evidence.truth) if evidence.regularised else _MAX_SUBSETS
-    is_slow = evidence.scorer.own and evidence.wants_threshold(soft=True)  # dozens of calls each
+    is_slow = evidence.scorer.plugin and evidence.wants_threshold(soft=True)  # dozens of calls each
     limit = _MIN_SUBSETS // 3 if is_slow else min(max(limit, _MIN_SUBSETS), _MAX_SUBSETS)
     while sum(comb(count, members) for members in range(1, size + 1)) > limit:
         count -= 1
@@ -70,7 +70,7 @@ def _uses_brier(evidence: Evidence) -> bool:
 def blends(evidence: Evidence, size: int) -> list[RankedBlend]:
     """Rank votes of 1 to `size` members. Ties go to fewer members, then to lower loss."""
     solve, learners = solver_for(evidence), len(evidence.labels)
-    if _uses_brier(evidence) or by_log_loss(evidence):
+    if _uses_brier(evidence) or uses_log_loss(evidence):
         branches = _MAX_BRANCHES_IF_SHRUNK if evidence.regularised else _MAX_BRANCHES
         ranked = _search_by_bounds(solve, learners, min(size, learners), branches)
     else:

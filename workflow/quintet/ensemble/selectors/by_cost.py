@@ -19,7 +19,7 @@ from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.exact import Objective, search
 from quintet.ensemble.selectors.as_good import cheapest_as_good, standard_error
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
-from quintet.ensemble.selectors.rescoring import rescored
+from quintet.ensemble.selectors.rescoring import rescore
 from quintet.errors import QuintetError
 
 # These were chosen by judgement.
@@ -41,7 +41,9 @@ def _least_price(evidence: Evidence, options: SelectorOptions) -> int:
     return price_of(evidence, options, np.argsort(_prices(evidence))[: options.size].tolist())
 
 
-def within(evidence: Evidence, options: SelectorOptions, cap: int | None) -> list[Selection]:
+def best_within_cap(
+    evidence: Evidence, options: SelectorOptions, cap: int | None
+) -> list[Selection]:
     """Find the best ensembles whose price is at most `cap`, which must allow at least one."""
     pool, price = np.arange(len(evidence.hits)), None
     if cap is not None and options.cost_members == "slowest":
@@ -58,14 +60,14 @@ def within(evidence: Evidence, options: SelectorOptions, cap: int | None) -> lis
     keep = options.keep if exact else options.shortlisted
     best = search(objective, size, keep, options.search_budget)
     ranked = selections(replace(best, ensembles=pool[best.ensembles]), -best.costs / _SCALE)
-    return ranked if counts_hits else rescored(ranked, evidence.soft_merit, options.keep, exact)
+    return ranked if counts_hits else rescore(ranked, evidence.soft_merit, options.keep, exact)
 
 
 def _descend(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
     options, least = replace(options, keep=1), _least_price(evidence, options)
-    current = within(evidence, options, None)[0]
+    current = best_within_cap(evidence, options, None)[0]
     while (price := price_of(evidence, options, current.members)) > least:
-        cheaper = within(evidence, options, price - 1)[0]
+        cheaper = best_within_cap(evidence, options, price - 1)[0]
         if cheaper.score < current.score:
             yield current
         current = replace(cheaper, exact=cheaper.exact and current.exact)
@@ -81,7 +83,7 @@ def front(evidence: Evidence, options: SelectorOptions) -> Iterator[Selection]:
 
 
 def peak(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
-    return within(evidence, options, None)
+    return best_within_cap(evidence, options, None)
 
 
 def budget(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
@@ -92,7 +94,7 @@ def budget(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
             f"no {options.size} learners fit a `budget` of {options.budget} s. The least that "
             f"works is {enough:.6f} s."
         )
-    return within(
+    return best_within_cap(
         evidence, options, min(round(options.budget * _SCALE), int(_prices(evidence).sum()))
     )
 
@@ -117,4 +119,7 @@ def frugal(evidence: Evidence, options: SelectorOptions) -> list[Selection]:
         return point.score >= lowest
 
     chosen = cheapest_as_good([best, *takewhile(as_good, points)], cost, as_good)
-    return [chosen, *within(evidence, options, price_of(evidence, options, chosen.members))[1:]]
+    return [
+        chosen,
+        *best_within_cap(evidence, options, price_of(evidence, options, chosen.members))[1:],
+    ]

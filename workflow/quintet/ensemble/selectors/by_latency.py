@@ -13,11 +13,11 @@ from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.search.simplex import brier_solver
 from quintet.ensemble.selectors.as_good import (
     NEGLIGIBLE,
-    cannot_be_told,
     cheapest_as_good,
+    is_as_good,
 )
 from quintet.ensemble.selectors.blending import MEMBER_PRICE
-from quintet.learners.log_loss import losses
+from quintet.learners.log_loss import row_log_losses
 
 # These were chosen by judgement. The counts trade a faster model against a longer search.
 _READING_SHARE = 0.9  # of the quickest learner's time goes to reading, which a vote does once
@@ -46,9 +46,9 @@ class LatencyBudget:
         `reached` is the share of the rows that get to each gate, and then to the members.
         """
         stages = [*(gate.ensemble.members for gate in ensemble.gates), ensemble.members]
-        return self.of_stages(stages, reached)
+        return self.stage_times(stages, reached)
 
-    def of_stages(self, stages: list[tuple[int, ...]], reached: tuple[float, ...]) -> np.ndarray:
+    def stage_times(self, stages: list[tuple[int, ...]], reached: tuple[float, ...]) -> np.ndarray:
         reading = _READING_SHARE * self.alone.min(axis=0)
         total, counted = reading * (1 + _GATE_OVERHEAD * (len(stages) - 1)), set[int]()
         for members, share in zip(stages, reached, strict=True):
@@ -69,7 +69,7 @@ def _latency_front(
     subsets = (s for count in range(1, size + 1) for s in combinations(range(learners), count))
     limit, candidates = max(budget.limit, budget.alone[:, 0].min() * (1 + 1e-9)), []
     for subset in subsets:
-        times = budget.of_stages([subset], (1,))
+        times = budget.stage_times([subset], (1,))
         if times[0] <= limit and (blend := solve_brier(subset)).members == subset:
             candidates.append((cost(times), blend.loss * (1 + MEMBER_PRICE * len(subset)), subset))
     front, best_loss = {}, np.inf
@@ -110,13 +110,13 @@ def _add_gates(
     `cheap` has the probabilities of the votes that may serve as gates.
     """
     costly = vote.probabilities(evidence)
-    loss = losses(costly, evidence.truth).mean()
+    loss = row_log_losses(costly, evidence.truth).mean()
     for share in _GATE_PRICES:
         price, passed_on = share * loss + NEGLIGIBLE, {}
         for cheap_vote, p in cheap.items():
             if set(vote.members) - set(cheap_vote.members):
                 gate = Gate(cheap_vote, gate_cuts(p, costly, vote.threshold, price))
-                passed_on[gate] = np.isin(np.arange(len(p)), gate.passes_on(p))
+                passed_on[gate] = np.isin(np.arange(len(p)), gate.deferred_rows(p))
         gated, cost = vote, _cost(budget.of(vote))
         for _ in range(_MAX_GATES):
             trials = []
@@ -139,7 +139,7 @@ def fastest_as_good(
     front, target = [*_latency_front(evidence, budget, size, _cost), best], best.predict(evidence)
 
     def as_good(vote: Ensemble) -> bool:
-        return cannot_be_told(vote.predict(evidence), target, evidence)
+        return is_as_good(vote.predict(evidence), target, evidence)
 
     costs = {vote: _cost(budget.of(vote)) for vote in front}
     cheap = {v: v.probabilities(evidence) for v in front if len(v.members) <= _MAX_GATE_SIZE}

@@ -62,8 +62,8 @@ class CompetenceRegions:
 
     validation: Evidence
     test: Evidence
-    known: np.ndarray  # the validation rows' features
-    asked: np.ndarray  # the test rows' features
+    validation_features: np.ndarray  # the validation rows' features
+    test_features: np.ndarray  # the test rows' features
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -72,7 +72,7 @@ class CompetenceRegions:
 
     @cached_property
     def near(self) -> np.ndarray:
-        return nearest(self.known, self.asked, NEIGHBOURS)
+        return nearest(self.validation_features, self.test_features, NEIGHBOURS)
 
     @cached_property
     def outputs(self) -> np.ndarray:
@@ -116,13 +116,13 @@ def meta_des(regions: CompetenceRegions) -> np.ndarray:
     right, truth = regions.right, regions.validation.truth
     probabilities = _pool_probabilities(regions.validation)
     if right.all() or not right.any() or len(truth) <= NEIGHBOURS:
-        return np.ones((len(regions.asked), right.shape[1]), bool)
+        return np.ones((len(regions.test_features), right.shape[1]), bool)
     p_true = np.digitize(probabilities[np.arange(len(truth)), :, truth], _LEVELS).astype(np.uint8)
     profiles, test_profiles = (
         (p[:, :, 0] if p.shape[2] == 2 else p.reshape(len(p), -1)).astype(float)
         for p in (probabilities, regions.outputs)
     )
-    near = nearest(regions.known, regions.known, NEIGHBOURS + 1)[:, 1:]
+    near = nearest(regions.validation_features, regions.validation_features, NEIGHBOURS + 1)[:, 1:]
     similar = nearest(profiles, profiles, PROFILE_NEIGHBOURS + 1)[:, 1:]
     features = _meta_features(right, p_true, near, similar, probabilities)
     when_right = (features * right[:, None]).sum(axis=(0, 2))

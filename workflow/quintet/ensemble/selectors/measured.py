@@ -34,19 +34,19 @@ def maximise(
     def cost(ensembles: np.ndarray) -> np.ndarray:
         return to_integers(-sign * value(ensembles))
 
-    work = work or 200 + 10 * options.size * (options.size + len(evidence.ballots.first))
+    work = work or 200 + 10 * options.size * (options.size + len(evidence.packed.first))
     best = exhaustive.search(
         cost, evidence.hits, options.size, options.keep, options.search_budget // work
     )
     return selections(best, value(best.ensembles))
 
 
-def by_measure(
+def select_by_measure(
     name: str, rows: str, evidence: Evidence, options: SelectorOptions
 ) -> list[Selection]:
     def value(ensembles: np.ndarray) -> np.ndarray:
         return MEASURES[name](
-            SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles), rows)
+            SubsetCounts(VoteCounts(evidence.packed, evidence.pairs, ensembles), rows)
         )
 
     return maximise(value, MEASURES[name].prefer, evidence, options)
@@ -56,9 +56,9 @@ def wad(rows: str, evidence: Evidence, options: SelectorOptions) -> list[Selecti
     """Maximise the weighted harmonic mean of vote accuracy and disagreement (0 if either is)."""
 
     def value(ensembles: np.ndarray) -> np.ndarray:
-        accuracy = 1 - vote_errors(evidence.ballots, ensembles) / evidence.total
+        accuracy = 1 - vote_errors(evidence.packed, ensembles) / evidence.total
         dm = MEASURES["dm"](
-            SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles), rows)
+            SubsetCounts(VoteCounts(evidence.packed, evidence.pairs, ensembles), rows)
         )
         mixed = options.wad_weight * dm + (1 - options.wad_weight) * accuracy
         return np.divide(accuracy * dm, mixed, out=np.zeros(len(dm)), where=mixed > 0)

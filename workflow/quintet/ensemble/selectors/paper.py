@@ -8,7 +8,11 @@ from math import comb
 import numpy as np
 
 from quintet.ensemble.combination import Prediction
-from quintet.ensemble.combiners.stacking import MetaOptions, cross_validated, cross_validated_hits
+from quintet.ensemble.combiners.stacking import (
+    MetaOptions,
+    cross_validated_hits,
+    out_of_fold_probabilities,
+)
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.measures.pairs import pair_sums
 from quintet.ensemble.measures.registry import MEASURES
@@ -16,7 +20,7 @@ from quintet.ensemble.search import exhaustive
 from quintet.ensemble.search.exact import Objective, search
 from quintet.ensemble.search.ranking import Ranking, rank
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
-from quintet.ensemble.selectors.rescoring import rescored
+from quintet.ensemble.selectors.rescoring import rescore
 
 _SCALE = 10**9  # integer parts of a score; by judgement, fine enough while sums fit in int64
 
@@ -84,7 +88,7 @@ def _composite_objective(
     objective = Objective(
         evidence.hits,
         pair=pair,
-        ballots=evidence.ballots,
+        packed=evidence.packed,
         per_error=alpha.numerator * options.pairs,
     )
     return objective, alpha.denominator * options.pairs * evidence.total
@@ -106,7 +110,7 @@ def _rescore(
         merit = evidence.merit(predict(list(members)))
         return float(options.alpha * merit + (1 - options.alpha) * mean)
 
-    return rescored(shortlist, score, options.keep, exact=False)
+    return rescore(shortlist, score, options.keep, exact=False)
 
 
 def composite(measure: str, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
@@ -132,7 +136,7 @@ def restack(
     if not evidence.scorer.counts_hits:
 
         def stacked(members: list[int]) -> Prediction:
-            return evidence.decided(cross_validated(combiner, evidence, members, meta))
+            return evidence.decided(out_of_fold_probabilities(combiner, evidence, members, meta))
 
         return _rescore(measure, shortlist, stacked, evidence, options)
     objective, scale = _composite_objective(measure, evidence, options)

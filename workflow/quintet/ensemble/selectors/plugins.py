@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.measures.plugins import pair_values, value_of
+from quintet.ensemble.measures.plugins import measure_value, pair_values
 from quintet.ensemble.search.exact import Objective, search
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions, selections
 from quintet.ensemble.selectors.measured import maximise
@@ -24,7 +24,7 @@ def _position(key: Any, names: Sequence[str]) -> int:
     return names.index(key) if isinstance(key, str) else -1 if isinstance(key, bool) else index(key)
 
 
-def by_selector(selector: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
+def run_selector(selector: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
     """Run a user's selector. The score is the members' mean merit, and a repeat votes twice."""
     guarded = replace(
         evidence,
@@ -57,7 +57,9 @@ def by_selector(selector: Plugin, evidence: Evidence, options: SelectorOptions) 
     return [Selection.weighted(np.bincount(members, weights, learners), score)]
 
 
-def by_pairs(measure: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
+def select_by_pairs(
+    measure: Plugin, evidence: Evidence, options: SelectorOptions
+) -> list[Selection]:
     table = pair_values(measure, evidence.labels, evidence.truth)
     costs = np.rint(-measure.sign * _SCALE * table / (np.abs(table).max() or 1)).astype(np.int64)
     objective = Objective(evidence.hits, pair=costs)
@@ -66,9 +68,13 @@ def by_pairs(measure: Plugin, evidence: Evidence, options: SelectorOptions) -> l
     return selections(best, sums / (2 * options.pairs))
 
 
-def by_ensembles(measure: Plugin, evidence: Evidence, options: SelectorOptions) -> list[Selection]:
+def select_by_ensembles(
+    measure: Plugin, evidence: Evidence, options: SelectorOptions
+) -> list[Selection]:
     def value(ensembles: np.ndarray) -> np.ndarray:
-        return np.array([value_of(measure, evidence.labels[m], evidence.truth) for m in ensembles])
+        return np.array(
+            [measure_value(measure, evidence.labels[m], evidence.truth) for m in ensembles]
+        )
 
     return maximise(value, measure.sign, evidence, options, _WORK_PER_CALL, _to_ordered_integers)
 

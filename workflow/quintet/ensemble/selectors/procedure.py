@@ -13,7 +13,7 @@ from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.settings import Settings
 
 
-def options_from(settings: Settings, **changes: Any) -> SelectorOptions:
+def selector_options(settings: Settings, **changes: Any) -> SelectorOptions:
     values: dict[str, Any] = vars(settings) | {"k": settings.sorted_shortlist}
     return SelectorOptions(
         **{f.name: values[f.name] for f in fields(SelectorOptions) if f.name in values} | changes
@@ -24,7 +24,7 @@ def meta_options(settings: Settings) -> MetaOptions:
     return MetaOptions(settings.seed, settings.weka_meta_learners, settings.weka_jar)
 
 
-def for_combiners(
+def select_for_combiners(
     selector: str,
     combiners: Sequence[str],
     evidence: Evidence,

@@ -52,7 +52,7 @@ def _measure_selectors() -> dict[str, Selector]:
             rank = (
                 partial(paper.pairwise, name)
                 if summed
-                else partial(measured.by_measure, name, rows)
+                else partial(measured.select_by_measure, name, rows)
             )
             end = "highest" if measure.prefer > 0 else "lowest"
             selectors[name + key] = Selector(
@@ -143,8 +143,8 @@ def _plugin_selector(plugin: Plugin) -> Selector:
     if plugin.kind != "measure":
         plugin.require("selector", "evidence", "size")
         criterion = f"your function {plugin.name} (the score is its members' mean)"
-        return Selector(plugin.name, partial(plugins.by_selector, plugin), criterion, sized=False)
-    rank = plugins.by_pairs if is_pairwise(plugin) else plugins.by_ensembles
+        return Selector(plugin.name, partial(plugins.run_selector, plugin), criterion, sized=False)
+    rank = plugins.select_by_pairs if is_pairwise(plugin) else plugins.select_by_ensembles
     end = "highest" if plugin.sign > 0 else "lowest"
     return Selector(plugin.name, partial(rank, plugin), f"{end} {plugin.name}")
 

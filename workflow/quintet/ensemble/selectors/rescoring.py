@@ -6,7 +6,7 @@ from dataclasses import replace
 from quintet.ensemble.selectors.choice import Selection
 
 
-def rescored(
+def rescore(
     shortlist: list[Selection], score: Callable[[tuple[int, ...]], float], keep: int, exact: bool
 ) -> list[Selection]:
     """Keep the best `keep` by a new score. Equal scores stay in the order of the short list."""

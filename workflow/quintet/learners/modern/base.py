@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from quintet.learners.log_loss import losses
+from quintet.learners.log_loss import row_log_losses
 from quintet.learners.modern.crosses import FeatureCrosses
 from quintet.learners.modern.discriminants import DiscriminantFeatures
 from quintet.learners.modern.encoding import EncodedTable, Encoder
@@ -154,7 +154,11 @@ class EarlyStopping:
             self.seen.append(probabilities.astype(np.float32))
             valid = self.labels >= 0
             weights = np.ones(valid.sum()) if self.weights is None else self.weights[valid]
-            loss = losses(probabilities[valid], self.labels[valid]) @ weights / (weights.sum() or 1)
+            loss = (
+                row_log_losses(probabilities[valid], self.labels[valid])
+                @ weights
+                / (weights.sum() or 1)
+            )
             self._stale = 0 if loss < self._best_loss - _MIN_GAIN else self._stale + 1
             if loss < self._best_loss:
                 self._best_loss, self.best = loss, rounds

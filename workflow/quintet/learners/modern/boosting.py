@@ -183,14 +183,14 @@ class CatBoost(GrowingClassifier):
         return not self.searched
 
     @staticmethod
-    def own_categories(levels: tuple[int, ...]) -> np.ndarray:
+    def native_categories(levels: tuple[int, ...]) -> np.ndarray:
         return np.flatnonzero(np.array(levels, int) > FEW_VALUES + 1)
 
     def pool(self, table: EncodedTable, labels: np.ndarray | None = None) -> Any:
         from catboost import Pool
 
         inputs = np.hstack([table.numbers, table.indicators()])
-        many = table.codes[:, self.own_categories(table.levels)]
+        many = table.codes[:, self.native_categories(table.levels)]
         if not many.size:
             return Pool(inputs, labels, weight=table.weights, thread_count=1)
         frame = pd.concat([pd.DataFrame(inputs), pd.DataFrame(many)], axis=1, ignore_index=True)

@@ -10,7 +10,7 @@ from itertools import combinations, product
 import numpy as np
 from scipy.special import softmax
 
-from quintet.learners.modern.encoding import LARGEST, EncodedTable, varied
+from quintet.learners.modern.encoding import MAX_MAGNITUDE, EncodedTable, non_binary_columns
 
 OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
 # These were chosen by judgement. They trade the search's time and memory against what it can find.
@@ -24,7 +24,7 @@ _BOOSTER_PARAMS |= {"feature_fraction_bynode": 0.5, "lambda_l2": _RIDGE, "max_ca
 _BOOSTER_PARAMS |= {"num_threads": 1, "force_col_wise": True, "verbosity": -1}
 
 
-def calculated(columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
+def compute_terms(columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """Compute a row of values for each term (operation, left, right) of `columns` (columns, rows).
 
     A result that is NaN, infinite or huge becomes a gap.
@@ -34,7 +34,7 @@ def calculated(columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
         for code, operation in enumerate(OPERATIONS.values()):
             mask = terms[:, 0] == code
             values[mask] = operation(columns[terms[mask, 1]], columns[terms[mask, 2]])
-        values[~(np.abs(values) <= LARGEST)] = np.nan
+        values[~(np.abs(values) <= MAX_MAGNITUDE)] = np.nan
     return values
 
 
@@ -110,7 +110,7 @@ class Residuals:
 
 def _row_orders(columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """Sort the rows by each term. Gaps come last, and ties fall independently of the labels."""
-    return np.nan_to_num(calculated(columns, terms), copy=False, nan=np.inf).argsort(axis=1)
+    return np.nan_to_num(compute_terms(columns, terms), copy=False, nan=np.inf).argsort(axis=1)
 
 
 def _useful_terms(
@@ -149,7 +149,7 @@ class FeatureCrosses:
         table, labels = table[rows], np.unique(labels[rows], return_inverse=True)[1]
         columns = np.ascontiguousarray(table.numbers.T)
         if (
-            len(numeric := varied(table.numbers).tolist()) < 2
+            len(numeric := non_binary_columns(table.numbers).tolist()) < 2
             or len(rows) < _MIN_ROWS
             or not labels.any()
         ):
@@ -164,11 +164,11 @@ class FeatureCrosses:
                 break
             self.stages.append(terms)
             pairs = product(range(len(columns), len(columns) + len(terms)), leading)
-            columns = np.vstack([columns, calculated(columns, terms)])
+            columns = np.vstack([columns, compute_terms(columns, terms)])
         return self
 
     def columns(self, table: EncodedTable) -> np.ndarray:
         numbers = table.numbers
         for terms in self.stages:
-            numbers = np.hstack([numbers, calculated(numbers.T, terms).T])
+            numbers = np.hstack([numbers, compute_terms(numbers.T, terms).T])
         return numbers[:, table.numbers.shape[1] :]

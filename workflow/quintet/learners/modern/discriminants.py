@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from quintet.learners.modern.encoding import EncodedTable
-from quintet.learners.modern.scaler import MOST_WHITENED, SAMPLE_ROWS, Scaler
+from quintet.learners.modern.scaler import MAX_WHITENED, SAMPLE_ROWS, Scaler
 
 # Both were chosen by judgement. Each added column gives trees a direction, and slows them.
 _MAX_ROTATED, _MAX_DISCRIMINANTS = 12, 8
@@ -22,7 +22,7 @@ class DiscriminantFeatures:
         numbers, labels = self.scaler.standardised(table[sample]).astype(float), labels[sample]
         rows, width = numbers.shape
         self.directions = np.zeros((width, 0), np.float32)
-        if not 1 < width <= min(MOST_WHITENED, rows / 5):
+        if not 1 < width <= min(MAX_WHITENED, rows / 5):
             return self
         numbers -= numbers.mean(axis=0)
         covariance = numbers.T @ numbers / rows + 1e-6 * np.eye(width)

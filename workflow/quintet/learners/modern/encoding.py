@@ -17,7 +17,7 @@ _MAX_TARGETS = 48
 _CROSS_FITS = 5
 _PRIOR_ROWS = 10.0  # the weight of the overall mean in a value's class shares
 _SAMPLED_ROWS, _FAR_FROM_ZERO = 2000, 100
-LARGEST, FARTHEST_DAY = 1e30, 1e8  # beyond these, a number or a date counts as a gap
+MAX_MAGNITUDE, FARTHEST_DAY = 1e30, 1e8  # beyond these, a number or a date counts as a gap
 
 
 def indicator_count(levels: int) -> int:
@@ -60,7 +60,7 @@ class EncodedTable:
         return np.hstack(blocks, dtype=np.float32)
 
 
-def varied(numbers: np.ndarray) -> np.ndarray:
+def non_binary_columns(numbers: np.ndarray) -> np.ndarray:
     """Find the columns that have more than two values."""
     return np.flatnonzero([len(np.unique(column)) > 2 for column in numbers.T])
 
@@ -155,7 +155,7 @@ class CategoryColumn:
 
 class Encoder:
     def __getstate__(self) -> dict[str, object]:
-        return store.stamped(vars(self))
+        return store.with_format(vars(self))
 
     __setstate__ = restore
 
@@ -214,6 +214,6 @@ class Encoder:
             blocks = [np.zeros((len(frame), 1))]
         with np.errstate(over="ignore"):
             numbers = np.hstack(blocks, dtype=np.float32)
-        numbers[np.abs(numbers) > LARGEST] = np.nan
+        numbers[np.abs(numbers) > MAX_MAGNITUDE] = np.nan
         codes = np.array([codes for codes, _ in columns], np.int32).reshape(-1, len(frame)).T
         return EncodedTable(numbers, codes, tuple(c.levels for c in self.categories.values()))

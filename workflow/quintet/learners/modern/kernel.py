@@ -13,7 +13,7 @@ from quintet.learners.modern.scaler import Scaler
 _DISTANCE_ROWS = 900  # the sample on which the distance is learnt
 _RIDGES: tuple[float, ...] = (0.01, 0.1, 0.5, 2.0)
 _BLOCK_ROWS = 256
-FARTHEST = 30  # beyond this distance come subnormal numbers, which are slow
+MAX_DISTANCE = 30  # beyond this distance come subnormal numbers, which are slow
 
 
 def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -25,7 +25,7 @@ def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def laplace(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     distance = distances(rows, centres)
-    np.minimum(distance, FARTHEST, out=distance)
+    np.minimum(distance, MAX_DISTANCE, out=distance)
     return np.asarray(np.exp(np.negative(distance, out=distance), out=distance))
 
 

@@ -6,7 +6,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from quintet.learners.modern.base import EarlyStopping, GrowingClassifier, softmax
-from quintet.learners.modern.encoding import EncodedTable, varied
+from quintet.learners.modern.encoding import EncodedTable, non_binary_columns
 from quintet.learners.modern.scaler import Scaler
 
 # These were chosen by judgement, and trade training time and memory against log loss.
@@ -142,7 +142,7 @@ class Network(GrowingClassifier):
 
     def _columns_to_embed(self, numbers: np.ndarray) -> np.ndarray:
         """Pick the columns of more than two values, or none if there are too many."""
-        columns = varied(numbers[: _SMALL_TABLE if self.frequency else 0])
+        columns = non_binary_columns(numbers[: _SMALL_TABLE if self.frequency else 0])
         return columns if len(columns) <= _MAX_EMBEDDED else columns[:0]
 
     def _grow(

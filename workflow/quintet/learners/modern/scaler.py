@@ -7,7 +7,7 @@ from quintet.learners.modern.encoding import EncodedTable
 # These were chosen by judgement. The two sizes trade precision against time and memory.
 SAMPLE_ROWS = 20_000
 CLIP = 3.0  # standardised values are squashed smoothly to within this bound
-MOST_WHITENED = 300
+MAX_WHITENED = 300
 
 
 class Scaler:
@@ -37,7 +37,7 @@ class Scaler:
         self._fit_ramps(numbers)
         self.rotation = np.zeros((numbers.shape[1], 0), np.float32)
         self.mean = numbers.mean(axis=0).astype(np.float32)
-        if self.whiten and 1 < numbers.shape[1] <= MOST_WHITENED:
+        if self.whiten and 1 < numbers.shape[1] <= MAX_WHITENED:
             variances, axes = np.linalg.eigh(np.cov(numbers.T))
             nonzero = variances > 1e-9 * max(variances[-1], 1)
             self.rotation = (axes[:, nonzero] / np.sqrt(variances[nonzero])).astype(np.float32)

@@ -28,7 +28,7 @@ Keys = tuple[np.ndarray, np.ndarray]  # for each occurrence of a term, its row a
 
 
 @cache
-def folded(character: str) -> str:
+def fold_character(character: str) -> str:
     """Fold a character to lower case, with accents as separate letters. Turkish i's become one."""
     plain = unicodedata.normalize("NFKD", character).casefold()
     return plain.replace("ı", "i").replace("\u0307", "")[:WIDEST_FOLDING]
@@ -43,13 +43,13 @@ class Alphabet:
     """The letters that enough of some texts have. Any other character reads as a space."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        sets = (set("".join(map(folded, set(text)))) for text in texts)
+        sets = (set("".join(map(fold_character, set(text)))) for text in texts)
         counts = pd.Series([c for letters in sets for c in letters], dtype=object).value_counts()
         shared = sorted(filter(_is_letter, counts.index[counts >= FEWEST_SHARING]))
         self.letters = {letter: code for code, letter in enumerate(shared, SPACE + 1)}
 
     def spelling(self, character: str) -> list[int]:
-        codes = [self.letters.get(letter, SPACE) for letter in folded(character)]
+        codes = [self.letters.get(letter, SPACE) for letter in fold_character(character)]
         codes = [SPACE] if set(codes) == {SPACE} else codes
         return codes + [NOTHING] * (WIDEST_FOLDING - len(codes))
 

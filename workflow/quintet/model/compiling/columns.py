@@ -56,7 +56,7 @@ def encode(graph: Graph, cells: InputNodes, encoder: Encoder) -> TableNodes:
         codes.append(value_codes.astype(np.float32))
         if numbers:
             table = np.hstack(numbers, dtype=np.float32)
-            blocks.append(graph("GatherND", table, cells.own_ids(graph, position)))
+            blocks.append(graph("GatherND", table, cells.column_ids(graph, position)))
             width += table.shape[1]
     for name, text in zip(cells.texts, encoder.texts.values(), strict=True):
         blocks += [text_scores(graph, text, cells.text(graph, name))] if text.width else []
@@ -67,7 +67,7 @@ def encode(graph: Graph, cells: InputNodes, encoder: Encoder) -> TableNodes:
     matrix = None
     if width:
         matrix = graph.side_by_side(*blocks)
-        huge = graph("Greater", graph("Abs", matrix), encoding.LARGEST)
+        huge = graph("Greater", graph("Abs", matrix), encoding.MAX_MAGNITUDE)
         matrix = graph("Where", huge, np.nan, matrix)
     coded = cells.ids and graph("Gather", np.concatenate(codes), cells.ids)
     return TableNodes(matrix, width, coded, tuple(column.levels for column in columns))

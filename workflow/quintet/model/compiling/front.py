@@ -55,7 +55,7 @@ class InputNodes:
     def text(self, graph: Graph, name: str) -> str:
         return reduce(partial(graph, "Gather"), self.rows, self.texts[name])
 
-    def own_ids(self, graph: Graph, position: int) -> str:
+    def column_ids(self, graph: Graph, position: int) -> str:
         """Give one column's ids (rows, 1), as positions in its `values`."""
         first = sum(map(len, list(self.values.values())[:position]))
         return graph("Sub", graph.columns(str(self.ids), [position]), np.int64(first))

@@ -13,7 +13,7 @@ from quintet.learners.modern.base import TableClassifier
 from quintet.learners.modern.boosting import CatBoost, LightGBM
 from quintet.learners.modern.crosses import OPERATIONS
 from quintet.learners.modern.discriminants import DiscriminantFeatures
-from quintet.learners.modern.encoding import LARGEST, EncodedTable, indicator_count
+from quintet.learners.modern.encoding import MAX_MAGNITUDE, EncodedTable, indicator_count
 from quintet.learners.modern.forest import PRIOR_VOTES, Forest
 from quintet.learners.modern.linear import Link, Logistic
 from quintet.learners.modern.network import WAVES, Layers, Network
@@ -21,7 +21,7 @@ from quintet.model.compiling import trees
 from quintet.model.compiling.columns import TableNodes, encode
 from quintet.model.compiling.front import InputNodes
 from quintet.model.compiling.graph import Graph, Unconvertible
-from quintet.model.compiling.preprocessing import prepared
+from quintet.model.compiling.preprocessing import compile_preprocessing
 from quintet.model.compiling.symmetric_trees import catboost_scores
 
 
@@ -82,7 +82,7 @@ def _feature_crosses(graph: Graph, numbers: str, terms: np.ndarray) -> str:
         if len(group := terms[terms[:, 0] == code])
     ]
     values = graph.side_by_side(*blocks)
-    return graph("Where", graph("LessOrEqual", graph("Abs", values), LARGEST), values, np.nan)
+    return graph("Where", graph("LessOrEqual", graph("Abs", values), MAX_MAGNITUDE), values, np.nan)
 
 
 def _add_derived_features(graph: Graph, table: TableNodes, model: TableClassifier) -> TableNodes:
@@ -143,7 +143,7 @@ def _kernel(model: kernel.KernelMachine, graph: Graph, table: TableNodes) -> str
     with_length = graph.side_by_side(points, graph.row_sums(graph("Mul", points, points)))
     centre_weights = np.vstack([-2 * centres.T, np.ones(len(centres))])
     squared = _linear(graph, with_length, centre_weights, (centres**2).sum(axis=1))
-    distances = graph("Sqrt", graph("Clip", squared, 0, kernel.FARTHEST**2))
+    distances = graph("Sqrt", graph("Clip", squared, 0, kernel.MAX_DISTANCE**2))
     scores = _linear(graph, graph("Exp", graph("Neg", distances)), model.coefficients_)
     return _apply_link(graph, scores, model.link_)
 
@@ -155,7 +155,7 @@ def _forest(model: Forest, graph: Graph, table: TableNodes) -> str:
     )
     inputs, classes = graph.side_by_side(filled, table.indicators(graph)), len(model.classes_)
     forest = [trees.scikit_tree(tree.tree_) for tree in model.trees_]
-    shares = graph("Div", trees.summed(graph, inputs, forest, classes), len(forest))
+    shares = graph("Div", trees.sum_leaves(graph, inputs, forest, classes), len(forest))
     prior = (PRIOR_VOTES * model.prior_).astype(np.float32)
     return _apply_link(graph, graph("Log", graph("Add", shares, prior)), model.link_)
 
@@ -165,7 +165,7 @@ def _lightgbm(model: LightGBM, graph: Graph, table: TableNodes) -> str:
     inputs = graph.side_by_side(table.numbers, table.codes)
     boosted = trees.lightgbm_trees(model.booster_)
     width = model.booster_.num_model_per_iteration()
-    return _softmax(graph, trees.summed(graph, inputs, boosted, width), width)
+    return _softmax(graph, trees.sum_leaves(graph, inputs, boosted, width), width)
 
 
 class _CategoryTests:
@@ -177,7 +177,7 @@ class _CategoryTests:
     def __init__(self, model: CatBoost, table: TableNodes) -> None:
         self._first = table.width + sum(map(indicator_count, table.levels))
         self._leaves: dict[int, np.ndarray] = {}
-        for column in model.own_categories(table.levels):
+        for column in model.native_categories(table.levels):
             codes = np.zeros((table.levels[column], len(table.levels)), np.int32)
             codes[:, column] = range(len(codes))
             probe = EncodedTable(
@@ -215,7 +215,7 @@ def _catboost(model: CatBoost, graph: Graph, table: TableNodes) -> str:
     return _softmax(graph, *catboost_scores(graph, model.model_, tests, inputs))
 
 
-def member_answers(
+def compile_member(
     member: Member, graph: Graph, cells: InputNodes
 ) -> tuple[Callable[[], str], str]:
     """Compile a member to a function that adds its class codes, and to its probabilities.
@@ -224,14 +224,14 @@ def member_answers(
     """
     model, labels, probabilities = member.model, None, None
     if not isinstance(model, TableClassifier):
-        from quintet.model.compiling.scikit import said_by
+        from quintet.model.compiling.scikit import compile_classifier
 
-        labels, probabilities = said_by(
-            model, graph, prepared(member, graph, cells), member.prepare is None
+        labels, probabilities = compile_classifier(
+            model, graph, compile_preprocessing(member, graph, cells), member.prepare is None
         )
     else:
         if member.prepare is not None:
-            cells = InputNodes(prepared(member, graph, cells), None, {}, {})
+            cells = InputNodes(compile_preprocessing(member, graph, cells), None, {}, {})
         table = _add_derived_features(graph, encode(graph, cells, model.encoder_), model)
         probabilities = _probabilities(model, graph, table)
 

@@ -45,13 +45,13 @@ def _column_ids(
     graph: Graph, cells: InputNodes, member: Member, name: str
 ) -> tuple[str, pd.Series]:
     if name in cells.values:
-        return cells.own_ids(graph, list(cells.values).index(name)), cells.values[name]
+        return cells.column_ids(graph, list(cells.values).index(name)), cells.values[name]
     categories = (member.categories or {})[name]
     ids = graph.lookup(cells.text(graph, name), {w: i for i, w in enumerate(["", *categories])}, 0)
     return ids, pd.Series([None, *categories], dtype=object)
 
 
-def prepared(member: Member, graph: Graph, cells: InputNodes) -> str:
+def compile_preprocessing(member: Member, graph: Graph, cells: InputNodes) -> str:
     """Compile a member's preprocessing, and return the matrix that its model takes."""
     if member.prepare is None:
         if words := [*cells.values, *cells.texts]:

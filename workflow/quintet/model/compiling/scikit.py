@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from quintet.model.compiling import trees
 from quintet.model.compiling.graph import OPSETS, Graph, Unconvertible
-from quintet.model.serving.compiled_model import session_of
+from quintet.model.serving.compiled_model import open_session
 
 _NO_CONVERTER = "is of a kind that has no converter"
 _HERMITE_POINTS = 40  # trades the quadrature's precision against time; chosen by judgement
@@ -49,7 +49,7 @@ def _convert_with_skl2onnx(model: Any, graph: Graph, inputs: str) -> list[str]:
             with suppress(Exception), warnings.catch_warnings(action="ignore"):  # of any family
                 sample = np.zeros((1, model.n_features_in_), kind)
                 converted = to_onnx(model, sample, target_opset=OPSETS, options=options)
-                session_of(converted.SerializeToString()).run(None, {"X": sample})
+                open_session(converted.SerializeToString()).run(None, {"X": sample})
                 return graph.include(converted, graph.cast(inputs, kind))
     raise Unconvertible(_NO_CONVERTER)
 
@@ -159,7 +159,7 @@ def _tree_embedding(step: RandomTreesEmbedding, graph: Graph, inputs: str) -> st
     indicators = np.split(np.eye(ends[-1], dtype=np.float32), ends[:-1])
     forest = [tree._replace(values=values) for tree, values in zip(forest, indicators, strict=True)]
     return graph.cast(
-        trees.summed(graph, graph.cast(inputs, np.float32), forest, len(indicators[0].T)), float
+        trees.sum_leaves(graph, graph.cast(inputs, np.float32), forest, len(indicators[0].T)), float
     )
 
 
@@ -184,7 +184,7 @@ def _pipeline(model: Pipeline, graph: Graph, inputs: str) -> ClassifierOutputs:
 @_classify.register(DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier)
 def _forest(model: Any, graph: Graph, inputs: str) -> ClassifierOutputs:
     forest = [trees.scikit_tree(tree.tree_) for tree in getattr(model, "estimators_", [model])]
-    total = trees.summed(graph, graph.cast(inputs, np.float32), forest, len(model.classes_))
+    total = trees.sum_leaves(graph, graph.cast(inputs, np.float32), forest, len(model.classes_))
     return _argmax_outputs(graph, graph("Div", total, len(forest)))
 
 
@@ -282,7 +282,9 @@ def _refuses_gaps(model: Any) -> bool:
     return False
 
 
-def said_by(model: Any, graph: Graph, inputs: str, may_have_gaps: bool) -> ClassifierOutputs:
+def compile_classifier(
+    model: Any, graph: Graph, inputs: str, may_have_gaps: bool
+) -> ClassifierOutputs:
     """Compile a classifier. If it refuses gaps, so does the graph, by an index out of range."""
     if not hasattr(model, "n_features_in_"):
         raise Unconvertible(_NO_CONVERTER)

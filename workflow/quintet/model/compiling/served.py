@@ -13,8 +13,8 @@ from quintet.model.card import OnnxRecord
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.graph import Unconvertible
 from quintet.model.compiling.vote import compile_model
-from quintet.model.serving.compiled_model import Answer, CompiledModel, session_of
-from quintet.model.serving.latency import Answerer, Latency, as_given, measure
+from quintet.model.serving.compiled_model import Answer, CompiledModel, open_session
+from quintet.model.serving.latency import Answerer, Latency, as_raw_table, measure
 
 # The tolerances let float32 rounding and ties pass, but not a faulty conversion. The numbers of
 # rows limit the time and memory of the check. All were chosen by judgement.
@@ -67,7 +67,7 @@ def checked_rows(features: pd.DataFrame) -> pd.DataFrame:
 
 def _run_whole_graph(graph: bytes, features: pd.DataFrame, schema: TableSchema) -> Answer:
     """Run the whole file on raw columns, as another program would."""
-    session, answers, raw = session_of(graph), [], as_given(features, schema)
+    session, answers, raw = open_session(graph), [], as_raw_table(features, schema)
     columns = {
         name: values.astype(object).fillna("").to_numpy()[:, None] for name, values in raw.items()
     }
@@ -114,7 +114,7 @@ def compile_checked(
     return compiled, record.updated(entry=entry)
 
 
-def answerer(
+def make_answerer(
     reader: RowReader, model: EnsembleClassifier, compiled: CompiledModel | None
 ) -> Answerer:
     """Make a function of rows as a user gives them. They are checked, but never refused."""
@@ -132,6 +132,6 @@ def compile_and_time(
 ) -> TimedEnsemble:
     """Compile an ensemble, and time it on the rows `timed`."""
     compiled, record = compile_checked(reader, model, names, checked)
-    answer = answerer(reader, model, compiled)
+    answer = make_answerer(reader, model, compiled)
     (latency,) = measure([answer], reader.schema, timed, bool(model.ensemble.gates))
     return TimedEnsemble(reader, model, names, compiled, record, latency)

@@ -22,24 +22,24 @@ def _softmax(graph: Graph, scores: str, seen: np.ndarray, classes: int) -> str:
 
 
 @singledispatch
-def stacked(meta: MetaModel, graph: Graph, table: str) -> str:
+def compile_meta_learner(meta: MetaModel, graph: Graph, table: str) -> str:
     """Compile a meta-learner for a `table` of class codes, in the shape (rows, members)."""
     raise Unconvertible("its meta-learner has no converter")
 
 
-@stacked.register
+@compile_meta_learner.register
 def _tree(meta: LabelTree, graph: Graph, table: str) -> str:
     inputs, classes = graph.cast(table, np.float32), meta.probabilities.shape[1]
-    return trees.summed(graph, inputs, [trees.label_tree(meta)], classes)
+    return trees.sum_leaves(graph, inputs, [trees.label_tree(meta)], classes)
 
 
-@stacked.register
+@compile_meta_learner.register
 def _bayes(meta: NaiveBayes, graph: Graph, table: str) -> str:
     scores = _summed_rows(graph, meta.given_class, table, meta.classes)
     return _softmax(graph, graph("Add", scores, meta.prior.astype(float)), meta.seen, meta.classes)
 
 
-@stacked.register
+@compile_meta_learner.register
 def _perceptron(meta: Perceptron, graph: Graph, table: str) -> str:
     hidden = _summed_rows(graph, meta.hidden_weights, table, meta.classes)
     hidden = graph("Relu", graph("Add", hidden, meta.hidden_bias.astype(float)))

@@ -17,7 +17,7 @@ _SURROGATES = range(0xD800, 0xE000)
 @cache
 def _changed_by_folding() -> list[str]:
     characters = (chr(point) for point in range(0x20000) if point not in _SURROGATES)
-    return [char for char in characters if text.folded.__wrapped__(char) != char]
+    return [char for char in characters if text.fold_character.__wrapped__(char) != char]
 
 
 def _letter_codes(graph: Graph, alphabet: Alphabet, cell: str) -> str:

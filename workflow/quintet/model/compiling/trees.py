@@ -41,7 +41,7 @@ def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32("-inf")), nearest)
 
 
-def summed(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str:
+def sum_leaves(graph: Graph, inputs: str, trees: Sequence[Tree], scores: int) -> str:
     """Sum the values of the leaves that each row reaches, in the shape (rows, scores)."""
     mode, column, threshold, left, right, gap_left = map(
         np.concatenate, zip(*(tree[:6] for tree in trees), strict=True)

@@ -15,8 +15,8 @@ from quintet.model.card import GraphEntry
 from quintet.model.classifier import EnsembleClassifier
 from quintet.model.compiling.front import InputNodes, read_columns
 from quintet.model.compiling.graph import Graph, Unconvertible
-from quintet.model.compiling.learners import member_answers
-from quintet.model.compiling.stacks import stacked
+from quintet.model.compiling.learners import compile_member
+from quintet.model.compiling.stacks import compile_meta_learner
 
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}
 
@@ -35,7 +35,7 @@ class _MemberNodes:
     def probabilities(self, learner: int) -> str:
         if learner not in self.outputs:
             try:
-                nodes = member_answers(self.members[learner], self.graph, self.cells)
+                nodes = compile_member(self.members[learner], self.graph, self.cells)
             except Unconvertible as why:
                 raise Unconvertible(f"learner '{self.names[learner]}' {why}") from None
             self.codes[learner], self.outputs[learner] = nodes
@@ -62,7 +62,7 @@ def _vote(graph: Graph, ensemble: Ensemble, answers: _MemberNodes) -> str:
         columns = (
             graph("Unsqueeze", answers.labels_of(i), np.array([1])) for i in ensemble.members
         )
-        return stacked(ensemble.meta, graph, graph.side_by_side(*columns))
+        return compile_meta_learner(ensemble.meta, graph, graph.side_by_side(*columns))
     if ensemble.combiner == "vote":
         votes = [graph.one_hot(answers.labels_of(i), ensemble.classes) for i in ensemble.members]
     else:
@@ -133,5 +133,8 @@ def compile_model(
             "probabilities": (ordered, np.float32, ["rows", len(labels)]),
             "unusual": (unusual, np.int64, ["rows"]),
         },
-        {k: json.dumps(v) for k, v in store.stamped({"classes": np.sort(labels).tolist()}).items()},
+        {
+            k: json.dumps(v)
+            for k, v in store.with_format({"classes": np.sort(labels).tolist()}).items()
+        },
     )

@@ -17,7 +17,7 @@ _BLOCK_ROWS = 256  # chosen by judgement, so that a kernel's distances stay in t
 Answer = tuple[np.ndarray, np.ndarray]  # labels, and probabilities in the order of the classes
 
 
-def session_of(graph: bytes) -> Any:
+def open_session(graph: bytes) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read once, by the import
     import onnxruntime
 
@@ -33,7 +33,7 @@ class CompiledModel:
     def __init__(self, graph: bytes, entry: GraphEntry, reader: RowReader) -> None:
         self.graph, self._reader = graph, reader
         self._encoder = InputEncoder(reader.schema, entry.inputs)
-        self._session = session_of(bytes.fromhex(entry.prefix) + graph[entry.skip : entry.end])
+        self._session = open_session(bytes.fromhex(entry.prefix) + graph[entry.skip : entry.end])
         self._outputs = [output.name for output in self._session.get_outputs()]
         classes = json.loads(self._session.get_modelmeta().custom_metadata_map["classes"])
         self.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
@@ -65,7 +65,7 @@ class CompiledModel:
 
     def answer(self, features: pd.DataFrame) -> Answer:
         """Answer a typed table."""
-        return self._run(self._encoder.of_features(features))
+        return self._run(self._encoder.encode_features(features))
 
     def answer_rows(self, rows: TypedRows) -> Answer:
         return self._run(self._encoder.encode_rows(rows))
@@ -73,4 +73,4 @@ class CompiledModel:
     def answer_plain_row(self, X: Any) -> Answer | None:
         """Answer `X` the quick way if it is one row about which there is nothing to note."""
         values = self._reader.read_plain_row(X)
-        return None if values is None else self._run(self._encoder.of_row(values))
+        return None if values is None else self._run(self._encoder.encode_row(values))

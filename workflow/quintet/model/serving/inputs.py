@@ -78,7 +78,7 @@ class InputEncoder:
             np.vstack([rows.measures, *flags]) if flags else rows.measures, rows.words
         )
 
-    def of_features(self, features: pd.DataFrame) -> Inputs:
+    def encode_features(self, features: pd.DataFrame) -> Inputs:
         numeric = [
             n for n, c in self._schema.features.items() if c.kind not in ("category", "text")
         ]
@@ -88,7 +88,7 @@ class InputEncoder:
         }
         return self._encode(features[numeric].to_numpy(float).T, words)
 
-    def of_row(self, values: Mapping[str, Any]) -> Inputs:
+    def encode_row(self, values: Mapping[str, Any]) -> Inputs:
         """Encode one row's typed values, which is quicker than going through arrays."""
         inputs = {
             name: np.array([[text(values[column])]], object) for name, text, column in self._texts

@@ -25,7 +25,7 @@ class Latency(NamedTuple):
     per_row_us: float
 
 
-def as_given(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
+def as_raw_table(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
     """Write typed rows as `pandas.read_csv` would give them, with all but numbers as text."""
     rows = {}
     for column in schema.columns:
@@ -67,7 +67,7 @@ def measure(
     The models take turns, so that a machine whose speed drifts favours none of them.
     """
     positions = ((np.arange(BATCH_ROWS) + 0.5) * len(features) / BATCH_ROWS).astype(int)
-    batch, step = as_given(features.iloc[positions], schema), BATCH_ROWS // _SINGLE_ROWS
+    batch, step = as_raw_table(features.iloc[positions], schema), BATCH_ROWS // _SINGLE_ROWS
     singles = [batch[start : start + 1] for start in range(step // 2, BATCH_ROWS, step)]
     passes: list[list[list[float]]] = []
     with warnings.catch_warnings(action="ignore"):

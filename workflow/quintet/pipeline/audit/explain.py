@@ -8,7 +8,7 @@ from quintet import store
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import QuintetError, suggest
 from quintet.pipeline.audit.record import FinishedStudy
-from quintet.study.selection.answering import parted
+from quintet.study.selection.answering import parse_weights
 
 
 def _rows_where(table: pd.DataFrame, column: str, value: Any, path: str) -> pd.DataFrame:
@@ -49,7 +49,7 @@ def explain(results: str, dataset: str, fold: int, selector: str, combiner: str 
     counts = diagonal.rename(columns={"a": "learner", "n11": "right", "n00_same": "wrong"})
     columns = ["learner", "right", "wrong", "validation_score", "rank", "seconds"]
     member_table = counts.merge(learners, on="learner")[columns]
-    if shares := parted(scores.iloc[0].get("member_weights", "")):
+    if shares := parse_weights(scores.iloc[0].get("member_weights", "")):
         weights = pd.Series(shares, scores["members"].iloc[0].split(";")).groupby(level=0).sum()
         member_table["weight"] = member_table["learner"].map(weights).fillna(0)
     timing = (

@@ -6,7 +6,7 @@ from pathlib import Path
 from quintet import store
 from quintet.automl.stored import read_finalists
 from quintet.ensemble.metrics import METRICS
-from quintet.migrations.results import settings_that_made
+from quintet.migrations.results import original_settings
 from quintet.model.flag import outdated_note
 from quintet.model.folder import CARD
 from quintet.pipeline.provenance import FIT_RULES, Provenance, digest
@@ -32,8 +32,8 @@ def _choice_differs(provenance: Provenance, name: str) -> bool:
         return False
     files = ("folds.parquet", "predictions.parquet", "leaderboard.csv")
     finalists = read_finalists(*map(folder.joinpath, files))
-    settings = settings_that_made(choice_path, record["settings"]["settings"])
-    repeated = finalists.choose(settings).ensemble.named_weights(list(finalists.given))
+    settings = original_settings(choice_path, record["settings"]["settings"])
+    repeated = finalists.choose(settings).ensemble.named_weights(list(finalists.probabilities))
     saved = store.read_json(choice_path)["weights"]
     return any(
         abs(repeated.get(key, 0) - saved.get(key, 0)) > _TOLERANCE for key in repeated | saved

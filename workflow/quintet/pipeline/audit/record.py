@@ -10,10 +10,10 @@ from quintet import disk, store, versions
 from quintet.errors import QuintetError, SkippedDatasetError
 from quintet.home import HOME
 from quintet.layout import Layout
-from quintet.migrations.results import settings_that_made
+from quintet.migrations.results import original_settings
 from quintet.pipeline.fingerprint import fingerprint
-from quintet.pipeline.provenance import Provenance, flat
-from quintet.plugin import define
+from quintet.pipeline.provenance import Provenance, flatten_paths
+from quintet.plugin import define_plugins
 
 
 def record(
@@ -53,7 +53,7 @@ def record(
 
 def write_record(job: Any) -> None:
     """Write `study.json` for a job of the rule `record_study`."""
-    settings, files = job.params.places | job.params.settings, flat(job.input.values())
+    settings, files = job.params.places | job.params.settings, flatten_paths(job.input.values())
     store.write_json(str(job.output[0]), record(settings, job.params.plan, files))
 
 
@@ -91,8 +91,8 @@ class FinishedStudy:
         self.record = store.read_json(self.layout.file("study.json"))
         self.config, self.plan = self.record["config"], self.record["plan"]
         self.path = self.layout.file("study.json")
-        self.settings = settings_that_made(self.path, self.config)
-        define(self.settings.methods)
+        self.settings = original_settings(self.path, self.config)
+        define_plugins(self.settings.methods)
 
     def files(self, dataset: str) -> dict[str, Any]:
         plan, validation = self.plan, self.config["validation"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import csv_io, disk, store
-from quintet.migrations.results import as_stored_by, tables_not_made
+from quintet.migrations.results import in_stored_layout, tables_added_since
 from quintet.model.flag import outdated_note
 from quintet.pipeline.audit.archive import unpacked
 from quintet.pipeline.audit.fits import verify_fits
@@ -17,7 +17,7 @@ from quintet.pipeline.provenance import Provenance
 from quintet.plugin import plugin_names
 from quintet.report.phrases import counted
 from quintet.study.coverage import checkerboard, growth, statistics
-from quintet.study.drift.following import follow
+from quintet.study.drift.following import follow_stream
 from quintet.study.drift.tables import drift_tables
 from quintet.study.selection.evaluation import (
     TIMED_COLUMNS,
@@ -109,7 +109,7 @@ def _drift_tables(study: FinishedStudy) -> Expected:
     for kind, name in windows[["kind", "dataset"]].drop_duplicates().to_numpy():
         folder = layout.of("drift", name) if kind == "real" else layout.file(f"drift/{name}")
         paths = f"{folder}/windows.parquet", f"{folder}/predictions.parquet"
-        recomputed.append(follow(name, kind != "real", paths, settings))
+        recomputed.append(follow_stream(name, kind != "real", paths, settings))
     followed = pd.concat(recomputed, ignore_index=True)
     for name, table in ({"windows": followed} | drift_tables(followed)).items():
         yield layout.table(f"drift/{name}"), table
@@ -133,7 +133,7 @@ def _table_differs(path: str, expected: pd.DataFrame, record_path: str) -> bool:
             table.drop(columns=TIMED_COLUMNS, errors="ignore") for table in (actual, recomputed)
         )
     try:
-        recomputed = as_stored_by(record_path, recomputed, list(actual))
+        recomputed = in_stored_layout(record_path, recomputed, list(actual))
         pd.testing.assert_frame_equal(actual, recomputed, rtol=1e-6, atol=1e-9)
     except AssertionError:
         return True
@@ -155,7 +155,7 @@ def verify(results: str, run_own_code: bool = False) -> tuple[list[str], str]:
     return problems, checked + (f", and {fits_checked}" if fits else "")
 
 
-def vouched_for(results: str) -> list[str]:
+def vouch_notes(results: str) -> list[str]:
     """Write a sentence for each job whose files a person declared current."""
     if Path(results).is_file():
         with unpacked(Path(results), "study.json") as folder:
@@ -181,7 +181,7 @@ def _verify_study(study: FinishedStudy, run_own_code: bool) -> tuple[list[str], 
             )
     for name in [] if problems else study.config["studies"]:
         for path, expected in _TABLES[name](study):
-            if path in map(study.layout.table, tables_not_made(study.path)):
+            if path in map(study.layout.table, tables_added_since(study.path)):
                 continue
             count += 1
             if _table_differs(path, expected, study.path):

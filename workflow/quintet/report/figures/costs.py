@@ -17,7 +17,9 @@ def cost_front(front: pd.DataFrame, name: str, metric: str, cost_members: str) -
             ("held_out", "Held out, selecting within this cost"),
         ]
     ):
-        axes.step(front["cost"], scale * front[column], where="post", label=text, **style.nth(i))
+        axes.step(
+            front["cost"], scale * front[column], where="post", label=text, **style.nth_style(i)
+        )
     if (front["cost"] > 0).all():
         style.log_scale(axes, "x")
     cost = TIME if cost_members == "slowest" else "All members (CPU s)"

@@ -10,8 +10,14 @@ from scipy.cluster import hierarchy
 from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.measures.tally import ROW_SETS
 from quintet.report.figures import style
-from quintet.study.coverage.checkerboard import column
-from quintet.study.coverage.statistics import LITERATURE, PROPOSED, RANGES, oriented, within
+from quintet.study.coverage.checkerboard import measure_column
+from quintet.study.coverage.statistics import (
+    LITERATURE,
+    PROPOSED,
+    SIZE_RANGES,
+    orient_scores,
+    variables_for_sizes,
+)
 
 _SIZE_LABEL, _ACCURACY_LABEL = "Ensemble size T", "Ensemble accuracy (%)"
 _SIGNIFICANCE = 0.05  # the conventional level
@@ -29,7 +35,7 @@ def board(points: pd.DataFrame | None) -> Figure:
         panels, ("clean", "label"), ("A: the board", "B: with noise"), strict=True
     ):
         for value, rows in points.groupby(key):
-            axes.scatter(rows["x"], rows["y"], 7, label=f"Class {value}", **style.nth(value))
+            axes.scatter(rows["x"], rows["y"], 7, label=f"Class {value}", **style.nth_style(value))
         axes.set(title=f"{title}, {len(points):,} points", xlabel="x", aspect="equal")
     panels[0].set_ylabel("y")
     style.top_legend(figure, panels[0])
@@ -38,7 +44,9 @@ def board(points: pd.DataFrame | None) -> Figure:
 
 def _plot_lines(axes: Any, by_size: pd.DataFrame, names: dict[str, str]) -> None:
     for i, (key, text) in enumerate(names.items()):
-        axes.plot(by_size.index, by_size[key], label=text, markerfacecolor="none", **style.nth(i))
+        axes.plot(
+            by_size.index, by_size[key], label=text, markerfacecolor="none", **style.nth_style(i)
+        )
     style.log_scale(axes, "x")
 
 
@@ -55,7 +63,7 @@ def against_size(by_size: pd.DataFrame, names: dict[str, str], y_label: str) -> 
 def row_sets(table5: pd.DataFrame) -> Figure:
     figure, panels = style.canvas(3, 4, 5.2)
     for axes, name in zip(panels, LITERATURE, strict=False):
-        _plot_lines(axes, table5, {column(name, rows): rows.upper() for rows in ROW_SETS})
+        _plot_lines(axes, table5, {measure_column(name, rows): rows.upper() for rows in ROW_SETS})
         axes.set_title(_variable_label(name))
     panels[-1].remove()
     figure.supxlabel(_SIZE_LABEL, fontsize=8.5)
@@ -64,13 +72,13 @@ def row_sets(table5: pd.DataFrame) -> Figure:
     return figure
 
 
-def clouds(scores: pd.DataFrame, panels: list[tuple[str, list[int]]]) -> Figure:
+def scatter_panels(scores: pd.DataFrame, panels: list[tuple[str, list[int]]]) -> Figure:
     """Plot accuracy against a measure, a point per ensemble. A panel is a measure and its sizes."""
     figure, all_axes = style.canvas(1, len(panels), 3.0, sharey=True)
     for axes, (key, sizes) in zip(all_axes, panels, strict=True):
         for i, size in enumerate(sizes):
             rows = scores[scores["size"] == size]
-            look = style.nth(i) | {"alpha": 0.35, "linewidths": 0, "rasterized": True}
+            look = style.nth_style(i) | {"alpha": 0.35, "linewidths": 0, "rasterized": True}
             axes.scatter(
                 rows[key],
                 100 * rows["accuracy"],
@@ -92,7 +100,9 @@ def best_row_set(correlations: pd.DataFrame) -> Figure:
     ):
         wins = np.zeros(len(ROW_SETS), int)
         for name in (n for n in LITERATURE if MEASURES[n].pairwise == pairwise):
-            strength = correlations[[column(name, rows) for rows in ROW_SETS]].abs().round(9)
+            strength = (
+                correlations[[measure_column(name, rows) for rows in ROW_SETS]].abs().round(9)
+            )
             best = strength.eq(strength.max(axis=1), axis=0)
             wins += best[best.sum(axis=1) == 1].sum().to_numpy()
         bars = axes.bar(
@@ -150,29 +160,31 @@ def matrix(pairs: pd.DataFrame) -> Figure:
 def draw_checkerboard(
     raw_scores: pd.DataFrame, tables: dict[str, pd.DataFrame], points: pd.DataFrame | None
 ) -> dict[str, Figure]:
-    scores, means = oriented(raw_scores), 100 * tables["by_size"].set_index("size")
+    scores, means = orient_scores(raw_scores), 100 * tables["by_size"].set_index("size")
     r = tables["correlations"].pivot(index="size", columns="measure", values="r")
     sizes = list(r.index)
     three_sizes = sorted({sizes[0], sizes[len(sizes) // 2], sizes[-1]})
     shares = {"share_a": "A: all wrong", "share_b": "B: some right", "share_c": "C: all right"}
-    leaders = [column(name, rows) for name in ("df", "difficulty") for rows in ROW_SETS]
+    leaders = [measure_column(name, rows) for name in ("df", "difficulty") for rows in ROW_SETS]
     pearson = "Pearson's r with ensemble accuracy"
     accuracies = {"accuracy": "Ensemble", "member_accuracy": "Mean of its members"}
     figures = {
         "fig07_board": board(points),
         "fig09_row_sets": row_sets(tables["table5_diversity"].set_index("size")),
         "fig10_shares": against_size(means, shares, "Examples (%)"),
-        "fig11_df": clouds(scores, [(column("df", rows), three_sizes) for rows in ROW_SETS]),
-        "fig12_r": clouds(scores, [("r_mr", sizes[:1]), ("r_mr", sizes[-1:])]),
+        "fig11_df": scatter_panels(
+            scores, [(measure_column("df", rows), three_sizes) for rows in ROW_SETS]
+        ),
+        "fig12_r": scatter_panels(scores, [("r_mr", sizes[:1]), ("r_mr", sizes[-1:])]),
         "fig13_df_dif": against_size(r, {key: _variable_label(key) for key in leaders}, pearson),
         "fig14_best_rows": best_row_set(r),
-        "fig15_cop": clouds(scores, [("cop", three_sizes)]),
+        "fig15_cop": scatter_panels(scores, [("cop", three_sizes)]),
         "fig16_accuracy": against_size(means, accuracies, "Accuracy (%)"),
         "fig17_proposed": against_size(r, {key: _variable_label(key) for key in PROPOSED}, pearson),
         "fig21_matrix": matrix(tables["correlation_matrix"]),
     }
-    for number, (text, bounds) in enumerate(RANGES.items(), 18):
-        figures[f"fig{number}_dendrogram"] = dendrogram(within(scores, *bounds), text)
+    for number, (text, bounds) in enumerate(SIZE_RANGES.items(), 18):
+        figures[f"fig{number}_dendrogram"] = dendrogram(variables_for_sizes(scores, *bounds), text)
     return figures
 
 

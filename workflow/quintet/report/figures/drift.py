@@ -26,7 +26,7 @@ def _selectors_to_draw(windows: pd.DataFrame) -> list[str]:
 
 def _plot_over_time(axes: Any, rows: pd.DataFrame, selectors: list[str]) -> None:
     means = 100 * rows.groupby(["order", "selector", "window"])["accuracy"].mean()
-    for name, look in style.looks(selectors).items():
+    for name, look in style.line_styles(selectors).items():
         axes.plot(means["in time", name], **look)
     control = f"{style.label(selectors[0])}, rows shuffled"
     axes.plot(means["shuffled", selectors[0]], color="#bbbbbb", lw=3, zorder=1, label=control)
@@ -67,7 +67,7 @@ def warning(changes: pd.DataFrame) -> Figure:
         return style.notice("Disagreement needs an ensemble of two or more learners.")
     figure, (axes,) = style.canvas(1, 1, 3.4)
     for number, (kind, rows) in enumerate(changes.groupby("kind", sort=False)):
-        look = style.nth(number) | {"linestyle": "", "markerfacecolor": "none"}
+        look = style.nth_style(number) | {"linestyle": "", "markerfacecolor": "none"}
         axes.plot(
             100 * rows["rise"], 100 * rows["fall"], label=f"{kind.capitalize()} streams", **look
         )

@@ -8,7 +8,7 @@ from quintet.ensemble.combiners.registry import COMBINERS
 from quintet.ensemble.metrics import METRICS
 from quintet.report.figures import style
 from quintet.report.figures.standings import critical_difference, error_against_cost
-from quintet.study.selection.summary import headline, score_column
+from quintet.study.selection.summary import lead_combiner_rows, score_column
 from quintet.study.selection.trends import informative_axes
 
 AXES = {
@@ -29,7 +29,7 @@ def trend(rows: pd.DataFrame, x_label: str, score: str, scale: int = 100) -> Fig
     figure, (top, bottom) = style.canvas(2, 1, 4.6, sharex=True)
     bins = rows.drop_duplicates("position").sort_values("position")
     x = np.arange(len(bins))
-    for method, look in style.looks(rows["method"].unique()).items():
+    for method, look in style.line_styles(rows["method"].unique()).items():
         means = rows[rows["method"] == method].sort_values("position")
         top.plot(x, scale * means["score"], **look)
         if method not in ("best", "random"):
@@ -56,7 +56,7 @@ def trade_off(
     metric: str = "accuracy",
 ) -> Figure:
     """Plot mean accuracy beside mean time, a row per selector."""
-    rows, lead = headline(table3, "method", metric)
+    rows, lead = lead_combiner_rows(table3, "method", metric)
     rows = rows.set_index("method")
     accuracy = scale * rows["mean"].filter(list(table4["selector"])).sort_values()
     figure, (left, right) = style.canvas(1, 2, 1.1 + 0.2 * len(accuracy), sharey=True)

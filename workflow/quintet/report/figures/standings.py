@@ -65,10 +65,12 @@ def error_against_cost(methods: pd.DataFrame, metric: str) -> Figure:
             linestyle="",
             markersize=6,
             label=style.label(row.method),
-            **style.nth(number),
+            **style.nth_style(number),
         )
     style.log_scale(axes, "x")
-    loss = scorer.label if scorer.sign < 0 else f"{'Minus' if scorer.own else '1 -'} {scorer.label}"
+    loss = (
+        scorer.label if scorer.sign < 0 else f"{'Minus' if scorer.plugin else '1 -'} {scorer.label}"
+    )
     axes.set(
         xlabel="Cost of the members (CPU s, geometric mean)",
         ylabel="Error (%)" if metric == "accuracy" else loss + " (%)" * (scale > 1),

@@ -52,17 +52,18 @@ def label(method: str) -> str:
     return _LABELS.get(selector, selector) + (f" ({combiner})" if combiner else "")
 
 
-def nth(i: int) -> dict[str, Any]:
+def nth_style(i: int) -> dict[str, Any]:
     return {"color": COLOURS[i % len(COLOURS)], "marker": MARKERS[i % len(MARKERS)]}
 
 
-def looks(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
+def line_styles(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Assign each method a line style. The paper's selectors keep theirs from figure to figure."""
     names = list(methods)
     taken = {_FIXED_STYLES.get(name) for name in names}
     spare = (i for i in range(len(names) + len(COLOURS)) if i not in taken)
     styles = {
-        name: nth(_FIXED_STYLES[name] if name in _FIXED_STYLES else next(spare)) for name in names
+        name: nth_style(_FIXED_STYLES[name] if name in _FIXED_STYLES else next(spare))
+        for name in names
     }
     for name, style in styles.items():
         style |= {"label": label(name), "markerfacecolor": "none"}

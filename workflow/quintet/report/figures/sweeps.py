@@ -22,7 +22,7 @@ _PARAMETER_LABELS = {
 def sweep(table: pd.DataFrame, parameter: str, metric: str) -> Figure:
     """Plot the means over data sets at each value of one setting."""
     figure, (left, right) = style.canvas(1, 2, 3.1)
-    for selector, look in style.looks(table["selector"].unique()).items():
+    for selector, look in style.line_styles(table["selector"].unique()).items():
         rows = table[table["selector"] == selector]
         left.plot(
             rows["value"].astype(str), score_scale(metric) * rows[score_column(metric)], **look

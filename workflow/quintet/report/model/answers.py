@@ -8,7 +8,7 @@ import pandas as pd
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.model.card import Card
 from quintet.report.model import tables
-from quintet.report.model.charts import charts, gains_and_lift
+from quintet.report.model.charts import curve_charts, gains_and_lift
 from quintet.report.model.tables import metric_named
 from quintet.report.phrases import capitalised, percent
 from quintet.report.verdict import with_interval
@@ -35,14 +35,14 @@ def _class_of_interest(predictions: LabelledPredictions) -> tuple[int, bool]:
     return code, bool(rows[code] < _RARE_FRACTION * rows.mean())
 
 
-def leads(card: Card, predictions: LabelledPredictions) -> bool:
+def class_leads(card: Card, predictions: LabelledPredictions) -> bool:
     """Tell whether what the model finds of one class says more than its accuracy."""
     if predictions.positive is None:
         return _class_of_interest(predictions)[1] and len(predictions.classes) <= _MOST_WITH_COUNTS
     return card.rule != "likeliest" or _class_of_interest(predictions)[1]
 
 
-def own_cut(card: Card, predictions: LabelledPredictions) -> float | None:
+def model_threshold(card: Card, predictions: LabelledPredictions) -> float | None:
     """Return the threshold that the model answers by, or None if it has none."""
     by_half = card.rule == "likeliest" and len(card.classes) == 2
     return None if predictions.positive is None else 0.5 if by_half else card.threshold
@@ -55,9 +55,9 @@ def _error_costs(card: Card) -> tuple[float, float] | None:
     return costs.pop(str(card.positive)), costs.popitem()[1]
 
 
-def rule(card: Card, predictions: LabelledPredictions) -> str:
+def describe_rule(card: Card, predictions: LabelledPredictions) -> str:
     costs = ", ".join(f"'{name}' {cost:g}" for name, cost in card.error_costs.items())
-    if (cut := own_cut(card, predictions)) is None:
+    if (cut := model_threshold(card, predictions)) is None:
         cheapest = f"of the least expected cost, where a wrong row costs: {costs}"
         return f"The model answers the class {cheapest if costs else 'that it finds likeliest'}."
     reasons = {
@@ -71,7 +71,7 @@ def rule(card: Card, predictions: LabelledPredictions) -> str:
     return f"The model answers '{name}' from a probability of {cut:.3g}. {reasons[card.rule]}"
 
 
-def what_it_costs(card: Card) -> list[str]:
+def describe_error_cost(card: Card) -> list[str]:
     if not (estimate := card.estimate.get("cost")):
         return []
     cost = metric_named("cost")
@@ -101,12 +101,12 @@ def _describe_other_threshold(card: Card, predictions: LabelledPredictions, flag
     )
 
 
-def what_it_finds(card: Card, predictions: LabelledPredictions) -> list[str]:
+def describe_recall(card: Card, predictions: LabelledPredictions) -> list[str]:
     code, _ = _class_of_interest(predictions)
     rows = predictions.confusion[code].sum()
     right = predictions.confusion[code, code]
     predicted = predictions.confusion[:, code].sum()
-    if not rows or (predictions.positive is None and not leads(card, predictions)):
+    if not rows or (predictions.positive is None and not class_leads(card, predictions)):
         return []
     text = (
         f"It found {right:,.0f} of the {rows:,.0f} held-out rows of '{predictions.classes[code]}' "
@@ -120,17 +120,19 @@ def what_it_finds(card: Card, predictions: LabelledPredictions) -> list[str]:
         text += f" Each row counts here by its '{card.weight}'."
     if predictions.positive is None:
         return [f"{text} To find more of that rarest class, give it a higher `error_costs`."]
-    if not leads(card, predictions):
+    if not class_leads(card, predictions):
         return [text]
     return [
-        f"{rule(card, predictions)} {text}" if card.rule != "likeliest" else text,
+        f"{describe_rule(card, predictions)} {text}" if card.rule != "likeliest" else text,
         _describe_other_threshold(card, predictions, predicted),
     ]
 
 
-def headline(scores: pd.DataFrame, card: Card, predictions: LabelledPredictions) -> list[KeyFigure]:
+def key_figures(
+    scores: pd.DataFrame, card: Card, predictions: LabelledPredictions
+) -> list[KeyFigure]:
     """Pick the key figures from `scores`, a row per `metric`. The model's metric is always one."""
-    leading = ["recall", "precision"] if leads(card, predictions) else ["accuracy"]
+    leading = ["recall", "precision"] if class_leads(card, predictions) else ["accuracy"]
     requested = [card.metric]
     order = (
         [*leading, *requested]
@@ -157,7 +159,7 @@ def headline(scores: pd.DataFrame, card: Card, predictions: LabelledPredictions)
 
 
 def _slider_data(card: Card, predictions: LabelledPredictions) -> dict[str, Any]:
-    threshold = own_cut(card, predictions)
+    threshold = model_threshold(card, predictions)
     table = predictions.thresholds(_SLIDER_CUTS, threshold)
     rows = table.assign(cut=table["cut"].map("{:.3g}".format))[["cut", "found", "missed", "false"]]
     start = int((table["cut"] - (threshold or 0.5)).abs().idxmin())
@@ -171,7 +173,7 @@ def _slider_data(card: Card, predictions: LabelledPredictions) -> dict[str, Any]
     }
 
 
-def results(predictions: LabelledPredictions, card: Card) -> dict[str, Any]:
+def page_content(predictions: LabelledPredictions, card: Card) -> dict[str, Any]:
     """Collect what a model's page shows of any labelled rows."""
     count, has_positive = len(predictions.classes), predictions.positive is not None
     shares = predictions.confusion / predictions.confusion.sum(axis=1, keepdims=True).clip(1e-12)
@@ -181,10 +183,10 @@ def results(predictions: LabelledPredictions, card: Card) -> dict[str, Any]:
         "shares": shares.round(3).tolist() if count <= _MOST_IN_PICTURE else None,
         "mistakes": tables.mistakes(predictions) if count > _MOST_WITH_COUNTS else None,
         "per_class": tables.per_class(predictions),
-        "curves": charts(predictions),
+        "curves": curve_charts(predictions),
         "gains": gains_and_lift(predictions),
-        "rule": rule(card, predictions),
+        "rule": describe_rule(card, predictions),
         "slider": has_positive and _slider_data(card, predictions),
         "thresholds": has_positive
-        and tables.thresholds(predictions, own_cut(card, predictions), _error_costs(card)),
+        and tables.thresholds(predictions, model_threshold(card, predictions), _error_costs(card)),
     }

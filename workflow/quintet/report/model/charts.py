@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from quintet.data.checks.shift import shown_value
+from quintet.data.checks.shift import format_value
 from quintet.data.columns.schema import TableSchema
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 
@@ -125,7 +125,7 @@ def gains_and_lift(predictions: LabelledPredictions) -> list[Chart]:
     ]
 
 
-def charts(predictions: LabelledPredictions) -> list[Chart]:
+def curve_charts(predictions: LabelledPredictions) -> list[Chart]:
     (curves, meaning), roc, precision = _class_curves(predictions), [], []
     for curve, colour, name in curves:
         points = _grid_points(np.r_[0, curve["false_alarms"]], np.r_[0, curve["recall"]])
@@ -177,7 +177,7 @@ def _value_axis(values: pd.Series, kind: str) -> tuple[pd.Series, Ticks]:
         .astype(int)
     )
     ticks = [
-        (100 * place / (len(levels) - 1), shown_value(levels[place], kind, 4)) for place in places
+        (100 * place / (len(levels) - 1), format_value(levels[place], kind, 4)) for place in places
     ]
     return values.map(dict(zip(levels, np.linspace(0, 1, len(levels)), strict=True))), ticks
 

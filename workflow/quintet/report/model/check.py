@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quintet.model.check import Check, part_of
+from quintet.model.check import Check, describe_bins
 from quintet.model.model import Model
 from quintet.report.model.answers import KeyFigure
 from quintet.report.model.charts import COLOURS, GREY, Bar, Chart
@@ -87,7 +87,7 @@ def _column_chart(model: Model, name: str, shares: pd.DataFrame) -> Chart:
         change = (shares["now"] - shares["before"]).abs()[: len(values)]
         parts = [*([place] for place in sorted(change.nlargest(_MOST_BINS).index)), *parts]
     joined = {
-        part_of(model, name, np.isin(positions, part)): shares.iloc[part].sum()
+        describe_bins(model, name, np.isin(positions, part)): shares.iloc[part].sum()
         for part in parts
         if len(part)
     }

@@ -22,7 +22,7 @@ def _format_scores(row: pd.Series) -> list[str]:
     """Format the old score, the new one, the gain, and the ends of its interval."""
     metric = metric_named(row["metric"])
     forms = {"old": metric.shown, "new": metric.shown} | dict.fromkeys(
-        ("gain", "low", "high"), metric.shown_change
+        ("gain", "low", "high"), metric.format_change
     )
     return ["" if np.isnan(row[key]) else form(row[key]) for key, form in forms.items()]
 

@@ -81,13 +81,13 @@ def evaluation_page(source: str, card: Card, result: Evaluation) -> str:
     return page(
         "model",
         title=f"The model of {card.dataset or 'a table'} on labelled rows",
-        headline=answers.headline(result.scores, card, predictions),
+        headline=answers.key_figures(result.scores, card, predictions),
         caveats=caveats,
         opening=opening,
         scores=tables.scores(result.scores, card.metric),
         subgroups=subgroups is not None and tables.subgroups(subgroups),
         differences=subgroups is not None and _subgroup_findings(subgroups),
-        **answers.results(predictions, card),
+        **answers.page_content(predictions, card),
     )
 
 

@@ -17,7 +17,7 @@ from quintet.learners.predictions import ENSEMBLE, PredictionFile
 from quintet.model.card import Card
 from quintet.report.model import answers, charts, tables, warnings, words
 from quintet.report.model.latency_chart import latency_charts
-from quintet.report.phrases import counted, not_compiled
+from quintet.report.phrases import counted, onnx_warnings
 from quintet.report.tables import Columns, formatted, page, paragraphs
 
 SUMMARY_LINES = 18  # a terminal has 24, and the paths and the next command follow
@@ -82,9 +82,12 @@ def fit_page(
     effects: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
     """Write the page and the summary of a fit. `member_labels` are the held-out answers."""
-    first_warnings = warnings.first_of_all(card, findings)
+    first_warnings = warnings.leading_warnings(card, findings)
     caveats = warnings.caveats(card, predictions, findings, importance)
-    opening, serving = [*words.how_good(card, predictions), words.built(card)], words.serving(card)
+    opening, serving = (
+        [*words.describe_quality(card, predictions), words.describe_model(card)],
+        words.describe_serving(card),
+    )
     estimates, columns = _estimates_table(card), {}
     if importance is not None and effects is not None:
         columns = {
@@ -95,11 +98,11 @@ def fit_page(
     html = page(
         "model",
         title=f"The model of {card.dataset}",
-        headline=answers.headline(estimates, card, predictions),
+        headline=answers.key_figures(estimates, card, predictions),
         caveats=[*first_warnings, *caveats],
         opening=opening,
         scores=tables.scores(estimates, card.metric),
-        tested=words.how_tested(card),
+        tested=words.describe_testing(card),
         members=tables.members(card, predictions, member_labels),
         leaderboard=tables.leaderboard(leaderboard, card),
         serving=serving,
@@ -108,14 +111,14 @@ def fit_page(
         calls=_USAGE_EXAMPLES,
         reading=_describe_table(findings) if isinstance(findings, TableSummary) else [],
         features=tables.features(card),
-        **answers.results(predictions, card),
+        **answers.page_content(predictions, card),
         **columns,
     )
     notes = [
         *first_warnings,
-        *[words.of_group(card)] * card.group_guessed,
+        *[words.describe_group(card)] * card.group_guessed,
         *caveats,
-        *not_compiled(card),
+        *onnx_warnings(card),
     ]
     return html, fit_summary(notes, words.against_baseline(card, predictions))
 
@@ -135,10 +138,10 @@ def fit_summary(caveats: list[str], verdict: list[str]) -> str:
 def fit_notebook(card: Card, predictions: LabelledPredictions, findings: TableFindings) -> str:
     return page(
         "notebook",
-        opening=[*words.how_good(card, predictions), words.built(card)],
+        opening=[*words.describe_quality(card, predictions), words.describe_model(card)],
         tables=[tables.scores(_estimates_table(card), card.metric)],
         caveats=[
-            *warnings.first_of_all(card, findings),
+            *warnings.leading_warnings(card, findings),
             *warnings.caveats(card, predictions, findings, None),
         ],
     )

@@ -7,9 +7,9 @@ import pandas as pd
 
 from quintet.data.columns.schema import AnyColumn
 from quintet.data.columns.words import RARE
-from quintet.ensemble.labelled_predictions import LabelledPredictions, cover
-from quintet.ensemble.metrics import METRICS, Metric, metrics_of_rule
-from quintet.errors import listed
+from quintet.ensemble.labelled_predictions import LabelledPredictions, error_coverage
+from quintet.ensemble.metrics import METRICS, Metric, decision_metrics
+from quintet.errors import quoted_list
 from quintet.model.card import Card
 from quintet.report.model.latency_chart import MODEL
 from quintet.report.phrases import capitalised, percent
@@ -29,7 +29,7 @@ _MOST_SHOWN = 12  # rows of a long table before it is folded; chosen by judgemen
 
 def metric_named(name: str) -> Metric:
     """Look up a metric to show its values, even one of those that only describe a rule."""
-    return metrics_of_rule(0, [1]).get(name) or METRICS[name]
+    return decision_metrics(0, [1]).get(name) or METRICS[name]
 
 
 def metric_heading(name: str) -> str:
@@ -73,7 +73,10 @@ def per_class(predictions: LabelledPredictions) -> Table:
         table, note = table.sort_values("f1"), f"The worst come first. {note}"
     title = f"Each of the {len(table)} classes"
     if len(untested):
-        title, note = f"{title} that were tested", f"{note} No row tested {listed(list(untested))}."
+        title, note = (
+            f"{title} that were tested",
+            f"{note} No row tested {quoted_list(list(untested))}.",
+        )
     return formatted(title, table, columns, note, folded=many)
 
 
@@ -103,7 +106,7 @@ def thresholds(
 def members(card: Card, predictions: LabelledPredictions, labels: Mapping[str, Any]) -> Table:
     """Tabulate the members' errors from `labels`, their held-out answers under the model's rule."""
     names, answers = list(labels), {**labels, MODEL: predictions.prediction.labels}
-    shares = cover(predictions, answers)
+    shares = error_coverage(predictions, answers)
     table = pd.DataFrame({"name": list(answers), "weight": [*map(card.weights.get, names), 1.0]})
     table["errors"] = [
         (answer != predictions.truth) @ predictions.counts for answer in answers.values()

@@ -6,11 +6,11 @@ import pandas as pd
 from quintet.data.checks.screening import TableFindings
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS
-from quintet.errors import listed
+from quintet.errors import quoted_list
 from quintet.model.card import Card
 from quintet.report import verdict
-from quintet.report.model.words import of_group, of_latest
-from quintet.report.phrases import not_loaded, rows_held
+from quintet.report.model.words import describe_group, describe_latest
+from quintet.report.phrases import load_warnings, privacy_warnings
 
 # These were chosen by judgement, to trade warnings that are missed against needless ones.
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
@@ -19,10 +19,12 @@ _MOST_GIVEAWAYS = 3
 _ENDED_EARLY = "The race was ended early, so a whole one may give a better model."
 
 
-def first_of_all(card: Card, findings: TableFindings) -> list[str]:
+def leading_warnings(card: Card, findings: TableFindings) -> list[str]:
     """Warn of what makes the usual scores misleading."""
     lines = list(findings.giveaways.values())[:_MOST_GIVEAWAYS]
-    return [*lines, of_latest(card, card.latest)] if card.latest and card.latest.worse else lines
+    return (
+        [*lines, describe_latest(card, card.latest)] if card.latest and card.latest.worse else lines
+    )
 
 
 def _score_warnings(card: Card, predictions: LabelledPredictions) -> list[str]:
@@ -47,7 +49,7 @@ def _score_warnings(card: Card, predictions: LabelledPredictions) -> list[str]:
     elif rare := [
         predictions.classes[code] for code in sorted(sizes.index[sizes < _FEW_OF_A_CLASS])
     ]:
-        which = listed(rare) if len(rare) < 4 else f"each of {len(rare)} classes"
+        which = quoted_list(rare) if len(rare) < 4 else f"each of {len(rare)} classes"
         caveats.append(
             f"Fewer than {_FEW_OF_A_CLASS} rows tested {which}. Those figures are rough."
         )
@@ -87,27 +89,27 @@ def caveats(
     findings: TableFindings,
     importance: pd.DataFrame | None,
 ) -> list[str]:
-    race, lines = card.race, [*rows_held(card), *_score_warnings(card, predictions)]
+    race, lines = card.race, [*privacy_warnings(card), *_score_warnings(card, predictions)]
     lines += [*_leak_warnings(card, importance), *_remaining_warnings(card, findings)]
-    lines += not_loaded(race.unavailable if race else {})
+    lines += load_warnings(race.unavailable if race else {})
     if race and race.ended_early:
         lines.append(_ENDED_EARLY)
     elif race and race.hurried:
         partial = [name for name, rows in race.member_rows.items() if rows < card.rows]
         lines.append(
             f"The time budget of {race.time_budget:g} s cut the search short"
-            + (f", and {listed(partial)} learnt from only some of the rows" if partial else "")
+            + (f", and {quoted_list(partial)} learnt from only some of the rows" if partial else "")
             + ". More time may give a better model, and the same time another."
         )
     return lines
 
 
-def of_table(card: Card, findings: TableFindings) -> list[str]:
+def table_warnings(card: Card, findings: TableFindings) -> list[str]:
     """List what the estimator raises as Python warnings, which leave the scores aside."""
-    lines = [*first_of_all(card, findings), *rows_held(card)]
-    lines += not_loaded(card.race.unavailable if card.race else {})
+    lines = [*leading_warnings(card, findings), *privacy_warnings(card)]
+    lines += load_warnings(card.race.unavailable if card.race else {})
     if card.group_guessed:
-        lines.append(of_group(card))
+        lines.append(describe_group(card))
     if card.race and card.race.ended_early:
         lines.append(_ENDED_EARLY)
     return [*lines, *_remaining_warnings(card, findings)]

@@ -7,7 +7,7 @@ from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Card, Estimate, LatestRows
 from quintet.report import verdict
 from quintet.report.model import answers
-from quintet.report.phrases import counted, not_compiled, percent, what_it_costs
+from quintet.report.phrases import counted, onnx_warnings, percent, serving_costs
 from quintet.report.verdict import with_interval
 from quintet.settings import DEFAULT_FIT_METRIC
 
@@ -18,7 +18,7 @@ def _describe_monotone(card: Card) -> str:
     return f" The probability of '{card.positive}' {', and '.join(parts)}." if parts else ""
 
 
-def built(card: Card) -> str:
+def describe_model(card: Card) -> str:
     weights = card.weights
     description = f"one learner, {next(iter(weights))}"
     if len(weights) > 1:
@@ -33,7 +33,7 @@ def built(card: Card) -> str:
     )
 
 
-def of_latest(card: Card, latest: LatestRows) -> str:
+def describe_latest(card: Card, latest: LatestRows) -> str:
     """State the score on the latest rows: by accuracy, unless only another metric fell."""
     worse = latest.worse
     name = "accuracy" if "accuracy" in worse or not worse else worse[-1]
@@ -51,7 +51,7 @@ def of_latest(card: Card, latest: LatestRows) -> str:
     )
 
 
-def of_group(card: Card) -> str:
+def describe_group(card: Card) -> str:
     return (
         f"The values of '{card.group}' repeat, each with one label, so it was taken as the "
         "`group`: it is not learnt from, and the scores are for new groups. To undo that, set "
@@ -99,31 +99,31 @@ def against_baseline(card: Card, predictions: LabelledPredictions) -> list[str]:
 
     What was asked for comes first. Accuracy says little of a rare class, or of a user's rule.
     """
-    finds = answers.what_it_finds(card, predictions)[:1]
+    finds = answers.describe_recall(card, predictions)[:1]
     scores = [_describe_accuracy(card), _describe_metric(card)]
     scores = scores if card.metric == DEFAULT_FIT_METRIC else scores[::-1]
-    lines = [*finds, *scores] if answers.leads(card, predictions) else [*scores, *finds]
-    return list(filter(None, [*answers.what_it_costs(card), *lines]))
+    lines = [*finds, *scores] if answers.class_leads(card, predictions) else [*scores, *finds]
+    return list(filter(None, [*answers.describe_error_cost(card), *lines]))
 
 
-def how_good(card: Card, predictions: LabelledPredictions) -> list[str]:
+def describe_quality(card: Card, predictions: LabelledPredictions) -> list[str]:
     """Say how good the model is beside its baseline, another threshold and a single learner."""
-    other_threshold = answers.what_it_finds(card, predictions)[1:]
+    other_threshold = answers.describe_recall(card, predictions)[1:]
     lines = [
         *against_baseline(card, predictions),
         *other_threshold,
         _compare_with_one_learner(card),
     ]
     if card.latest and not card.latest.worse:
-        lines.append(of_latest(card, card.latest))
+        lines.append(describe_latest(card, card.latest))
     if card.group_guessed:
-        lines.append(of_group(card))
+        lines.append(describe_group(card))
     return list(filter(None, lines))
 
 
-def serving(card: Card) -> list[str]:
+def describe_serving(card: Card) -> list[str]:
     """Say what the saved model costs, which members answer first, and whether it is compiled."""
-    lines, onnx = [what_it_costs(card)], card.onnx
+    lines, onnx = [serving_costs(card)], card.onnx
     if limit := card.latency_ms:
         lines[0] += f" The limit was {limit:g} ms."
     if card.prefer == "fast":
@@ -137,7 +137,7 @@ def serving(card: Card) -> list[str]:
             "and take longer than that mean."
         )
     if not onnx.compiled:
-        return [*lines, *not_compiled(card)]
+        return [*lines, *onnx_warnings(card)]
     return [
         *lines,
         f"model.onnx gave the Python model's label for {100 * onnx.same_labels:.5g}% of "
@@ -146,7 +146,7 @@ def serving(card: Card) -> list[str]:
     ]
 
 
-def how_tested(card: Card) -> str:
+def describe_testing(card: Card) -> str:
     race = card.race
     assert race
     fitted = (

@@ -21,7 +21,7 @@ from quintet.study.coverage.population import Bootstrap, partition
 TRAINING_SHARE = 0.66  # as in the coverage paper's section 6.5
 
 
-def column(measure: str, row_set: str) -> str:
+def measure_column(measure: str, row_set: str) -> str:
     return measure if row_set == "full" else f"{measure}_{row_set}"
 
 
@@ -57,10 +57,10 @@ def score_ensembles(
     labels: np.ndarray, truth: np.ndarray, groups: list[np.ndarray]
 ) -> pd.DataFrame:
     """Tabulate each ensemble's accuracy by vote, and every measure's raw value on every row set."""
-    ballots, classes = pack(labels, truth), int(max(labels.max(), truth.max())) + 1
-    pairs, parts = count_pairs(ballots), []
+    packed, classes = pack(labels, truth), int(max(labels.max(), truth.max())) + 1
+    pairs, parts = count_pairs(packed), []
     for ensembles in groups:
-        vote_counts = VoteCounts(ballots, pairs, ensembles)
+        vote_counts = VoteCounts(packed, pairs, ensembles)
         subset_counts = {row_set: SubsetCounts(vote_counts, row_set) for row_set in ROW_SETS}
         if classes == 2 and ensembles.shape[1] % 2:
             accuracy = formulas.majority_accuracy(subset_counts["full"])
@@ -75,7 +75,9 @@ def score_ensembles(
             **formulas.shares(subset_counts["full"]),
         }
         for row_set, counts in subset_counts.items():
-            values |= {column(name, row_set): measure(counts) for name, measure in MEASURES.items()}
+            values |= {
+                measure_column(name, row_set): measure(counts) for name, measure in MEASURES.items()
+            }
         parts.append(pd.DataFrame(values))
     return pd.concat(parts, ignore_index=True)
 

@@ -6,20 +6,20 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from quintet.ensemble.estimate import Interval, wilson
+from quintet.ensemble.estimate import Interval, wilson_interval
 from quintet.ensemble.intervals import FEWEST_UNITS, Claim, judge, judge_between, mean_interval
 from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.measures.tally import ROW_SETS
-from quintet.study.coverage.checkerboard import column
+from quintet.study.coverage.checkerboard import measure_column
 from quintet.study.coverage.statistics import (
     CONVERGED_PAST,
     LITERATURE,
     PROPOSED,
     REDUCIBLE,
-    oriented,
+    orient_scores,
 )
 
-FOLLOWS = 0.6  # the correlation at which the paper calls a measure related to accuracy
+RELATED_CORRELATION = 0.6  # the correlation at which the paper calls a measure related to accuracy
 NEGLIGIBLE = 0.01  # our reading, by judgement, of the paper's "very similar"
 COP_RANGE = (0.6, 0.8)  # the paper's range for CoP's correlation with accuracy
 LEADERS = ("df", "difficulty")
@@ -87,7 +87,10 @@ def _correlation_claims(scores: pd.DataFrame, correlations: Correlations) -> Ite
         text = "sim_best follows accuracy at most sizes from 13 to 201"
         statistic = "median r over those sizes"
         yield claim(
-            text, statistic, np.median(correlations["sim_best"][:, middle], axis=1), FOLLOWS
+            text,
+            statistic,
+            np.median(correlations["sim_best"][:, middle], axis=1),
+            RELATED_CORRELATION,
         )
     text = "sim_prom's correlation with accuracy is negative"
     yield claim(text, "highest r at any size", correlations["sim_prom"].max(axis=1), above=False)
@@ -102,7 +105,7 @@ def _row_set_claims(scores: pd.DataFrame, correlations: Correlations) -> Iterato
     }
     for text, (names, row_sets) in claims.items():
         strength = np.abs(
-            [[correlations[column(name, rows)] for name in names] for rows in ROW_SETS]
+            [[correlations[measure_column(name, rows)] for name in names] for rows in ROW_SETS]
         ).round(9)
         best = strength == strength.max(axis=0)
         wins = (best & (best.sum(axis=0) == 1)).sum(axis=(1, 3))  # ties count for none
@@ -112,13 +115,13 @@ def _row_set_claims(scores: pd.DataFrame, correlations: Correlations) -> Iterato
 
 
 def checkerboard_claims(raw_scores: pd.DataFrame) -> list[Claim]:
-    scores = oriented(raw_scores)
+    scores = orient_scores(raw_scores)
     names = [*REDUCIBLE, *PROPOSED]
     correlations = dict(
         zip(names, np.moveaxis(_correlation_samples(scores, names), 2, 0), strict=True)
     )
     claims = [*_correlation_claims(scores, correlations), *_row_set_claims(scores, correlations)]
-    gaps = [(scores[name] - scores[column(name, "mr")]).abs() for name in LITERATURE]
+    gaps = [(scores[name] - scores[measure_column(name, "mr")]).abs() for name in LITERATURE]
     gap, large = pd.concat(gaps, axis=1).mean(axis=1), scores["size"] > CONVERGED_PAST
     for rows, text, above in (
         (~large, f"The reduced matrix matters up to {CONVERGED_PAST} members", True),
@@ -137,7 +140,7 @@ def growth_claims(gains: pd.DataFrame) -> list[Claim]:
     claims = []
     for criterion, rows in gains.groupby("criterion", sort=False):
         share, count = (rows["accuracy_gain"].round(12) > 0).mean(), len(rows)
-        bounds = wilson(share, count) if count >= FEWEST_UNITS else (np.nan, np.nan)
+        bounds = wilson_interval(share, count) if count >= FEWEST_UNITS else (np.nan, np.nan)
         text = f"Selection by {criterion} beats random choice on most data sets"
         estimate = Interval(share, *bounds, count)
         claims.append(judge("growth", text, "share of the data sets", "most", estimate, 0.5))

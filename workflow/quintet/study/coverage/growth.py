@@ -22,7 +22,7 @@ SAMPLE_SHARE = 0.85
 def _diversity(criterion: str, evidence: Evidence, ensembles: np.ndarray) -> np.ndarray:
     """Score the ensembles by a criterion, oriented so that higher is better: DF becomes 1 - DF."""
     values = MEASURES[criterion](
-        SubsetCounts(VoteCounts(evidence.ballots, evidence.pairs, ensembles))
+        SubsetCounts(VoteCounts(evidence.packed, evidence.pairs, ensembles))
     )
     return values if MEASURES[criterion].prefer > 0 else 1 - values
 

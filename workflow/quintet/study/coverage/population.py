@@ -15,7 +15,7 @@ from quintet.learners.trainer import Trainer
 _ATTEMPTS = 20  # chosen by judgement: enough to outlast bad luck, and a broken pool still stops
 
 
-def board(points: int, side: float, angle: Any, noise: float, seed: int) -> pd.DataFrame:
+def draw_board(points: int, side: float, angle: Any, noise: float, seed: int) -> pd.DataFrame:
     """Draw points on the unit square, with their `clean` class and a `label` flipped by chance.
 
     `angle` is one number, or one for each point.
@@ -31,7 +31,7 @@ def board(points: int, side: float, angle: Any, noise: float, seed: int) -> pd.D
 
 def board_dataset(points: pd.DataFrame) -> Dataset:
     features, target = points[["x", "y"]], points["label"].astype("str").astype("category")
-    return Dataset(features, target, list(target.cat.categories), TableSchema.of_typed(features))
+    return Dataset(features, target, list(target.cat.categories), TableSchema.from_typed(features))
 
 
 def partition(

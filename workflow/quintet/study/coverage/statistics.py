@@ -6,28 +6,28 @@ from scipy import stats
 
 from quintet.ensemble.measures.registry import MEASURES
 from quintet.ensemble.measures.tally import ROW_SETS
-from quintet.study.coverage.checkerboard import column
+from quintet.study.coverage.checkerboard import measure_column
 from quintet.study.selection.ranks import aligned_friedman, aligned_pairs
 
 LITERATURE = ["q", "rho", "dm", "df", "r", "entropy", "kw", "kappa", "difficulty", "gd", "cfd"]
 PROPOSED = ["cop", "sim_best", "sim_prom"]
-REDUCIBLE = [column(name, rows) for name in LITERATURE for rows in ROW_SETS]
+REDUCIBLE = [measure_column(name, rows) for name in LITERATURE for rows in ROW_SETS]
 VARIABLES = [*REDUCIBLE, *PROPOSED, "accuracy"]
 # The paper analyses components in these ranges of size, and finds the row sets alike from 71 on.
-RANGES = {"T ≤ 13": (0, 13), "13 < T ≤ 101": (14, 101), "T > 101": (102, np.inf)}
+SIZE_RANGES = {"T ≤ 13": (0, 13), "13 < T ≤ 101": (14, 101), "T > 101": (102, np.inf)}
 CONVERGED_PAST = 71
 
 
-def oriented(scores: pd.DataFrame) -> pd.DataFrame:
+def orient_scores(scores: pd.DataFrame) -> pd.DataFrame:
     """Orient each measure so that higher is more diverse. The similarities stay as they are."""
     result = scores.select_dtypes("number").copy()
     for name, measure in MEASURES.items():
-        for key in (column(name, rows) for rows in ROW_SETS if measure.prefer < 0):
+        for key in (measure_column(name, rows) for rows in ROW_SETS if measure.prefer < 0):
             result[key] = 1 - scores[key] if measure.range[0] == 0 else -scores[key]
     return result
 
 
-def within(scores: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
+def variables_for_sizes(scores: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
     """Select the analysed variables for a range of sizes, less any that do not vary there."""
     rows = scores.loc[scores["size"].between(low, high), VARIABLES]
     return rows.loc[:, rows.std() > 1e-12]
@@ -37,7 +37,7 @@ def correlations(scores: pd.DataFrame) -> pd.DataFrame:
     """Compute Pearson's r between each variable and the ensemble's accuracy, size by size."""
     records = []
     for size in scores["size"].unique():
-        rows = within(scores, size, size)
+        rows = variables_for_sizes(scores, size, size)
         for name in VARIABLES[:-1]:
             correlation = (np.nan,) * 4
             if {name, "accuracy"} <= set(rows):
@@ -55,7 +55,7 @@ def aligned_tests(scores: pd.DataFrame) -> pd.DataFrame:
     small = scores["size"] <= CONVERGED_PAST
     halves = {f"T ≤ {CONVERGED_PAST}": scores[small], f"T > {CONVERGED_PAST}": scores[~small]}
     groups = [
-        (sizes, name, rows[[column(name, row_set) for row_set in ROW_SETS]])
+        (sizes, name, rows[[measure_column(name, row_set) for row_set in ROW_SETS]])
         for sizes, rows in halves.items()
         for name in LITERATURE
     ]
@@ -103,8 +103,8 @@ def varimax_loadings(correlation: np.ndarray) -> np.ndarray:
 def components(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Compute Table 7, and for each range of sizes Bartlett's test and the variance explained."""
     loadings, tests = [], []
-    for sizes, bounds in RANGES.items():
-        rows = within(scores, *bounds)
+    for sizes, bounds in SIZE_RANGES.items():
+        rows = variables_for_sizes(scores, *bounds)
         if rows.shape[1] < 2:
             continue
         correlation = rows.corr().to_numpy()
@@ -126,7 +126,7 @@ def components(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def correlation_matrix(scores: pd.DataFrame) -> pd.DataFrame:
     """Compute Pearson's r and its p for every pair of variables, over all ensembles."""
-    rows = within(scores, 0, np.inf)
+    rows = variables_for_sizes(scores, 0, np.inf)
     records = [
         (a, b, *stats.pearsonr(rows[a], rows[b]))
         for i, a in enumerate(rows)
@@ -136,7 +136,7 @@ def correlation_matrix(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def tables(raw_scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    scores = oriented(raw_scores)
+    scores = orient_scores(raw_scores)
     means = scores.groupby("size").mean()
     table7, bartlett = components(scores)
     shares = ["accuracy", "member_accuracy", "share_a", "share_b", "share_c", "good"]

@@ -95,7 +95,7 @@ def _score_windows(stream: Stream, settings: Settings) -> Iterator[dict[str, Any
             }
 
 
-def follow(
+def follow_stream(
     name: str, generated: bool, paths: tuple[disk.StrPath, disk.StrPath], settings: Settings
 ) -> pd.DataFrame:
     """Score a stream under the first combiner, in a row per order, selector, way and window."""

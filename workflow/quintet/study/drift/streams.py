@@ -13,7 +13,7 @@ from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import prediction_writer
 from quintet.learners.trainer import Trainer, TrainingLimits
 from quintet.settings import Checkerboard, Drift
-from quintet.study.coverage.population import board, board_dataset, partition
+from quintet.study.coverage.population import board_dataset, draw_board, partition
 
 ORDERS = ("in time", "shuffled")
 # Both were chosen by judgement. The smallest window has ten rows to select on and ten to test.
@@ -35,11 +35,11 @@ def turning_board(name: str, design: Drift, seed: int) -> Dataset:
     angles = defaults.angle + float(turn) * progress
     board_seed = np.random.default_rng([seed, *name.encode()]).integers(2**31)
     return board_dataset(
-        board(len(position), defaults.side, angles, defaults.noise, int(board_seed))
+        draw_board(len(position), defaults.side, angles, defaults.noise, int(board_seed))
     )
 
 
-def lay_windows(dataset: Dataset, design: Drift, seed: int) -> pd.DataFrame:
+def assign_windows(dataset: Dataset, design: Drift, seed: int) -> pd.DataFrame:
     """Assign each table row that is used a `window`, a `role` and its `truth`, in each order.
 
     Without a `time` column the file's order counts. No moment is divided between windows.
@@ -82,7 +82,7 @@ def train_stream(
     paths: tuple[disk.StrPath, disk.StrPath],
 ) -> None:
     """Write the windows and the predictions. A learner that fails once is left out of all."""
-    windows = lay_windows(dataset, design, limits.seed)
+    windows = assign_windows(dataset, design, limits.seed)
     names = [learner.name for learner in learners]
     timed = replace(dataset, time=pd.Series(np.arange(len(dataset.target))))  # one class will do
     seconds: dict[str, list[float]] = {name: [] for name in names}

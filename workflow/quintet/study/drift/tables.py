@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.ensemble.intervals import Claim, claims_table, judge, mean_interval
-from quintet.plugin import is_path
+from quintet.plugin import is_import_path
 
 _CASE = ["kind", "dataset", "order", "selector", "way"]
 _DIVERSITY_SELECTORS = ("df", "dm", "h", "cod", "sorted", "comp_df", "comp_cod")
@@ -68,7 +68,7 @@ def _drift_claims(
     level, fall = wide["level"]["in time"], wide["fall"]["in time"] - wide["fall"]["shuffled"]
     topic, where = "drift", f"on {kind} streams"
     for name in (
-        n for n in level if "accuracy" in level and (n in _DIVERSITY_SELECTORS or is_path(n))
+        n for n in level if "accuracy" in level and (n in _DIVERSITY_SELECTORS or is_import_path(n))
     ):
         text, statistic = f"{name} stays above accuracy {where}", "later accuracy, frozen, points"
         yield judge(

@@ -37,11 +37,11 @@ class EnsembleChoice(NamedTuple):
         )
 
 
-def joined(weights: Sequence[float] | None) -> str:
+def format_weights(weights: Sequence[float] | None) -> str:
     return ";".join(f"{weight:.9g}" for weight in weights or ())
 
 
-def parted(weights: str) -> list[float]:
+def parse_weights(weights: str) -> list[float]:
     return [float(weight) for weight in weights.split(";") if weight]
 
 
@@ -74,11 +74,15 @@ class FoldAnswers:
             np.array(list(map(evidence.probabilities, members)))
             for evidence in (validation, self.test)
         )
-        stack = LogisticStack.fitted(validation_probabilities, validation, regions.known)
+        stack = LogisticStack.fitted(
+            validation_probabilities, validation, regions.validation_features
+        )
         threshold = None
         if validation.wants_threshold(soft=True):
-            threshold = validation.threshold(stack(validation_probabilities, regions.known))
-        return decide(stack(test_probabilities, regions.asked), threshold)
+            threshold = validation.threshold(
+                stack(validation_probabilities, regions.validation_features)
+            )
+        return decide(stack(test_probabilities, regions.test_features), threshold)
 
     def __call__(self, choice: EnsembleChoice) -> tuple[Prediction, list[float]]:
         """Predict the test rows, and return the members' shares of the vote if there is one."""
@@ -87,7 +91,7 @@ class FoldAnswers:
             return vote_by_row(choose, self._regions, soft=combiner != "vote"), []
         if combiner == STACK_FEATURES:
             return self._stack_with_features(sorted(set(members))), []
-        weights = parted(choice.weights)
+        weights = parse_weights(choice.weights)
         ensemble = fit_ensemble(combiner, members, self.validation, self.meta, weights)
         shares = np.bincount(ensemble.members, ensemble.weights, len(self.validation.names))
         shares = shares[members] / np.bincount(members)[members] / shares.sum()

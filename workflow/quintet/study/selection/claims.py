@@ -9,10 +9,10 @@ import pandas as pd
 from quintet.ensemble.intervals import Claim, bootstrap_means, judge, mean_interval, ratio_of_means
 from quintet.home import HOME
 from quintet.study.selection.summary import by_case, by_dataset
-from quintet.study.selection.trends import in_common, regularity
+from quintet.study.selection.trends import regularity, shared_members
 
 PUBLISHED = HOME / "resources" / "published"
-CROSSING = 0.7  # the SBC accuracy at which the paper's times of DF and Accuracy cross
+CROSSING_ACCURACY = 0.7  # the SBC accuracy at which the paper's times of DF and Accuracy cross
 STRONG_AGREEMENT = 0.7  # a Spearman correlation, chosen by judgement
 _POINTS = "difference in mean accuracy, points"
 
@@ -80,13 +80,13 @@ def _stacking_claims(accuracy: pd.DataFrame, table3: pd.DataFrame) -> Iterator[C
 
 
 def _regularity_claims(seconds: pd.DataFrame, sbc: pd.Series) -> Iterator[Claim]:
-    regular = sbc.groupby("dataset").mean()[seconds.index] >= CROSSING
+    regular = sbc.groupby("dataset").mean()[seconds.index] >= CROSSING_ACCURACY
     for rows, side, slower in ((~regular, "Below", True), (regular, "From", False)):
         speed = "slower" if slower else "faster"
         if rows.any():
             yield judge(
                 "regularity",
-                f"{side} {CROSSING:.0%} SBC accuracy, df is {speed} than accuracy",
+                f"{side} {CROSSING_ACCURACY:.0%} SBC accuracy, df is {speed} than accuracy",
                 "ratio of mean times",
                 "above 1" if slower else "below 1",
                 ratio_of_means(seconds.loc[rows, "df"], seconds.loc[rows, "accuracy"]),
@@ -97,7 +97,7 @@ def _regularity_claims(seconds: pd.DataFrame, sbc: pd.Series) -> Iterator[Claim]
 
 def _shared_members_claim(votes: pd.DataFrame, metric: str) -> Claim:
     """Test the slope through the data sets' means. Like the paper, leave out full overlap."""
-    shared, size = in_common(votes), votes["members"].iloc[0].count(";") + 1
+    shared, size = shared_members(votes), votes["members"].iloc[0].count(";") + 1
     accuracy = 100 * by_case(votes, "selector", metric)[["accuracy", "df"]].mean(axis=1)
     means = pd.DataFrame({"x": shared, "y": accuracy})[shared < size].groupby("dataset").mean()
     moments = means.assign(xy=means["x"] * means["y"], xx=means["x"] ** 2)

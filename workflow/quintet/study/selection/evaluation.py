@@ -16,14 +16,19 @@ import pandas as pd
 from quintet.ensemble.combination import ALONE, Prediction
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
-from quintet.ensemble.estimate import FoldScores, commonest_class, commonest_held_out, needs_pooling
+from quintet.ensemble.estimate import (
+    FoldScores,
+    add_constant_predictions,
+    commonest_class,
+    needs_pooling,
+)
 from quintet.ensemble.evidence import METRICS as ACCURACIES
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.selectors.costs import ensemble_cost
 from quintet.ensemble.selectors.procedure import meta_options
 from quintet.settings import Settings
-from quintet.study.selection.answering import EnsembleChoice, FoldAnswers, joined
+from quintet.study.selection.answering import EnsembleChoice, FoldAnswers, format_weights
 from quintet.study.selection.prediction_store import PredictionStore
 
 TIMED_COLUMNS = ["select_seconds", "combine_seconds"]  # these differ each time they are made
@@ -38,7 +43,7 @@ ENSEMBLE_COLUMNS = [
 ]
 
 
-def held_out_for(store: PredictionStore, metric: str | None = None) -> FoldScores:
+def new_fold_scores(store: PredictionStore, metric: str | None = None) -> FoldScores:
     return FoldScores(store.folds, METRICS[metric or store.metric], store.positive)
 
 
@@ -70,8 +75,8 @@ def _predict_alone(learner: int, validation: Evidence, test: Evidence) -> Predic
 
 def _learner_scores(store: PredictionStore) -> pd.DataFrame:
     scores, seconds, metric = [], store.seconds("both"), METRICS[store.metric]
-    held_out: dict[str, FoldScores] = defaultdict(lambda: held_out_for(store))
-    best = held_out_for(store)
+    held_out: dict[str, FoldScores] = defaultdict(lambda: new_fold_scores(store))
+    best = new_fold_scores(store)
     needs_columns = needs_pooling(metric, store.folds) or not metric.counts_hits
     for fold in store.evaluated:
         test, validation = store.test(fold), store.validation(fold)
@@ -115,7 +120,7 @@ def evaluate_ensembles(
     weight is no member, and costs nothing.
     """
     seconds, records = store.seconds("both"), []
-    held_out: dict[tuple[str, str], FoldScores] = defaultdict(lambda: held_out_for(store))
+    held_out: dict[tuple[str, str], FoldScores] = defaultdict(lambda: new_fold_scores(store))
     for fold, fold_selections in selections[selections["rank"] == 1].groupby("fold"):
         answers = FoldAnswers(store.validation(fold), store.test(fold), meta_options(settings))
         rows_by_choice = defaultdict(list)  # selectors often agree, so each ensemble is fitted once
@@ -128,7 +133,7 @@ def evaluate_ensembles(
                 members, shares = list(compress(members, shares)), list(filter(None, shares))
             result: dict[str, Any] = {
                 "members": ";".join(store.learners[i] for i in members),
-                "member_weights": joined(shares),
+                "member_weights": format_weights(shares),
                 "combine_seconds": process_time() - start,
             }
             result |= {name: answers.test.score(prediction.labels, name) for name in ACCURACIES}
@@ -146,7 +151,7 @@ def evaluate_ensembles(
 def evaluate_commonest(store: PredictionStore) -> pd.DataFrame:
     """Score always answering the commonest class: one row, with accuracy and the metric's value."""
     accuracy, value = (
-        commonest_held_out(held_out_for(store, metric), store.evaluated).value
+        add_constant_predictions(new_fold_scores(store, metric), store.evaluated).value
         for metric in ("accuracy", store.metric)
     )
     label = store.folds.classes[commonest_class(store.folds)]

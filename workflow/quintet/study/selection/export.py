@@ -28,7 +28,7 @@ from quintet.model.compiling.served import checked_rows, compile_and_time
 from quintet.model.model import Model
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
-from quintet.study.selection.answering import parted
+from quintet.study.selection.answering import parse_weights
 from quintet.study.selection.prediction_store import PredictionStore
 
 
@@ -76,7 +76,7 @@ def study_model(
     dataset = dataset.anonymised()
     positions = [names.index(name) for name in recommendation["members"].split(";")]
     evidence, options = store.out_of_fold, meta_options(settings)
-    weights = parted(recommendation["selected_weights"])
+    weights = parse_weights(recommendation["selected_weights"])
     ensemble = fit_ensemble(recommendation["combiner"], positions, evidence, options, weights)
     learners = {learner.name: learner for learner in pool}
     members = {i: refit(learners[names[i]], dataset, settings) for i in ensemble.members}

@@ -9,7 +9,7 @@ import pandas as pd
 from quintet import disk
 from quintet.data.checks.column_checks import FEWEST_ROWS
 from quintet.data.checks.screening import TableFindings
-from quintet.data.columns.cells import plain_words
+from quintet.data.columns.cells import normalise_words
 from quintet.data.columns.inference import read_numbers
 from quintet.data.columns.labels import sorted_classes
 from quintet.data.columns.schema import TableSchema
@@ -17,18 +17,18 @@ from quintet.data.columns.words import BLANK
 from quintet.data.dataset import Dataset
 from quintet.data.formats import files
 from quintet.data.prepare import (
-    describe,
     labelled_cells,
     read_weighted_target,
-    tie_columns,
-    with_ties,
+    row_metadata_columns,
+    summarise_table,
+    with_group_and_time,
 )
 from quintet.data.raw import RawTable
 from quintet.data.spec import ReadOptions, find_column, require_column
 from quintet.data.splits.roles import Splits
 from quintet.data.splits.splitting import make_splits
 from quintet.data.summary import TableSummary
-from quintet.errors import DatasetError, about_file
+from quintet.errors import DatasetError, naming_file
 from quintet.learners.outcome import FitOutcome
 from quintet.learners.predictions import prediction_writer
 
@@ -50,11 +50,11 @@ def _read_words(column: pd.Series) -> pd.Series:
             f"column '{column.name}' is empty on line {text.isna().idxmax()}. Fill it, remove the "
             "row, or list the column under `ignore`."
         )
-    return plain_words(text)
+    return normalise_words(text)
 
 
 def _read_labels(column: pd.Series, classes: list[str]) -> np.ndarray:
-    position = {name: i for i, name in enumerate(plain_words(pd.Series(classes, dtype="str")))}
+    position = {name: i for i, name in enumerate(normalise_words(pd.Series(classes, dtype="str")))}
     codes = _read_words(column).map(position).fillna(-1).to_numpy()
     if (codes < 0).any():
         line = column.index[codes.argmin()]
@@ -129,20 +129,22 @@ def _read_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
     return replace(splits, group=group)
 
 
-def read_given(
+def read_predictions(
     path: Path, options: ReadOptions, folds: int, seed: int, repeats: int = 1
 ) -> ImportedPredictions:
     """Read each column as a model's label or probability, but the target, `fold` and `ignore`."""
-    with about_file(path):
+    with naming_file(path):
         raw = files.read(path, options, [options.target])
         target, classes, weight = read_weighted_target(raw, options)
         names = list(raw.frame)
         ignored = [require_column(name, names, "ignore") for name in options.ignore]
-        cells = labelled_cells(raw, target, [*ignored, *tie_columns(raw, options, target).values()])
+        cells = labelled_cells(
+            raw, target, [*ignored, *row_metadata_columns(raw, options, target).values()]
+        )
         dataset = Dataset(
             pd.DataFrame(index=target.index), target, classes, TableSchema(), weight=weight
         )
-        dataset = with_ties(dataset, raw, options, target)
+        dataset = with_group_and_time(dataset, raw, options, target)
         if fold_column := find_column("fold", list(cells)):
             splits = _read_folds(cells.pop(fold_column), dataset, repeats)
         else:
@@ -161,7 +163,7 @@ def read_given(
         for name, (labels, _) in models.items()
         if len(labels) >= FEWEST_ROWS and (labels == splits.truth).all()
     )
-    summary = describe(dataset, raw, ignored, TableFindings())
+    summary = summarise_table(dataset, raw, ignored, TableFindings())
     splits = replace(splits, weight=dataset.weights)
     return ImportedPredictions(
         splits, models, replace(summary, source=str(path), sha256=disk.sha256(path))
@@ -171,7 +173,7 @@ def read_given(
 def read_costs(path: Path, models: list[str], options: ReadOptions, cost_time: str) -> pd.DataFrame:
     """Read each model's `fit_seconds` and `predict_seconds`. A lone `seconds` counts as fitting."""
     times = ["fit_seconds", "predict_seconds"]
-    with about_file(path):
+    with naming_file(path):
         raw = files.read(path, replace(options, worksheet=""), ["model", "seconds", *times])
         names = list(raw.frame)
         listed = raw.frame[require_column("model", names, "costs")].astype("str")
@@ -198,7 +200,7 @@ def read_costs(path: Path, models: list[str], options: ReadOptions, cost_time: s
     return costs.loc[listed_names].set_axis(models)
 
 
-def record(
+def store_predictions(
     imported: ImportedPredictions, costs: pd.DataFrame | None, path: disk.StrPath
 ) -> pd.DataFrame:
     """Write the predictions, and return the records that training would have."""

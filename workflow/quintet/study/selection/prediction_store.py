@@ -16,7 +16,7 @@ from quintet.data.splits.roles import TRAIN, Splits
 from quintet.ensemble.combination import is_soft
 from quintet.ensemble.evidence import Evidence, no_features
 from quintet.ensemble.measures.pairs import Pairs
-from quintet.errors import DatasetError, QuintetError, about_file
+from quintet.errors import DatasetError, QuintetError, naming_file
 from quintet.learners.predictions import PredictionFile
 from quintet.settings import Settings
 
@@ -46,7 +46,7 @@ class PredictionStore:
         self.cost_time = settings.cost_time
         self._data = files.get("data")
         self._costs: dict[bool, np.ndarray | None] = {}
-        with about_file(name):
+        with naming_file(name):
             truth, classes = self.folds.truth, self.folds.classes
             self.positive = positive_class(
                 self._settings.positive,

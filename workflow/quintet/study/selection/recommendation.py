@@ -11,12 +11,12 @@ from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors import by_cost
 from quintet.ensemble.selectors.costs import ensemble_cost
-from quintet.ensemble.selectors.procedure import meta_options, options_from
+from quintet.ensemble.selectors.procedure import meta_options, selector_options
 from quintet.settings import Settings
-from quintet.study.selection.answering import joined
-from quintet.study.selection.evaluation import evaluate_commonest, held_out_for
+from quintet.study.selection.answering import format_weights
+from quintet.study.selection.evaluation import evaluate_commonest, new_fold_scores
 from quintet.study.selection.prediction_store import PredictionStore
-from quintet.study.selection.selecting import fold_seed, naming_dataset
+from quintet.study.selection.selecting import as_dataset_error, fold_seed
 
 FRONT_COLUMNS = ["dataset", "members", "cost", "score", "held_out", "exact", "commonest"]
 
@@ -38,7 +38,7 @@ def recommend(store: PredictionStore, settings: Settings) -> pd.DataFrame:
         Fold(fold, store.validation(fold), store.test(fold), fold_seed(store, settings, fold))
         for fold in store.evaluated
     )
-    with naming_dataset(store.name):
+    with as_dataset_error(store.name):
         assessment = assess(store.folds, folds, settings)
         selection, ensemble = make_ensemble(store.out_of_fold, settings)
         (single,) = make_ensemble(store.out_of_fold, single_settings).selection.members
@@ -73,7 +73,7 @@ def recommend(store: PredictionStore, settings: Settings) -> pd.DataFrame:
         "positive": findings.positive or "",
         "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
         "exact": selection.exact,
-        "selected_weights": joined(selection.weights),
+        "selected_weights": format_weights(selection.weights),
     }
     return pd.DataFrame([row])
 
@@ -87,14 +87,14 @@ def cost_front(store: PredictionStore, settings: Settings) -> pd.DataFrame:
     if store.costs is None or len(store.learners) < settings.size:
         return pd.DataFrame(columns=FRONT_COLUMNS)
     store = _without_resubstitution(store, settings)
-    options, stack_options = options_from(settings), meta_options(settings)
+    options, stack_options = selector_options(settings), meta_options(settings)
     front = list(by_cost.front(store.out_of_fold, options))[::-1]
-    point_scores = [(point, held_out_for(store)) for point in front]
+    point_scores = [(point, new_fold_scores(store)) for point in front]
     for fold in store.evaluated:
         test, validation = store.test(fold), store.validation(fold)
         for point, held_out in point_scores:
             cap = by_cost.price_of(validation, options, point.members)
-            members = by_cost.within(validation, options, cap)[0].members
+            members = by_cost.best_within_cap(validation, options, cap)[0].members
             ensemble = fit_ensemble(settings.model_combiner, members, validation, stack_options)
             held_out.add(fold, ensemble.predict(test))
     sign = store.out_of_fold.scorer.sign

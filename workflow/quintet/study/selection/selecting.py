@@ -12,11 +12,11 @@ from quintet.ensemble.combination import is_soft
 from quintet.ensemble.combiners.fitting import VOTES
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.selectors.choice import Selection, SelectorOptions
-from quintet.ensemble.selectors.procedure import for_combiners, options_from
+from quintet.ensemble.selectors.procedure import select_for_combiners, selector_options
 from quintet.ensemble.selectors.registry import SELECTORS
 from quintet.errors import DatasetError, QuintetError
 from quintet.settings import Settings
-from quintet.study.selection.answering import joined
+from quintet.study.selection.answering import format_weights
 from quintet.study.selection.pairwise import fold_pairs
 from quintet.study.selection.prediction_store import PredictionStore
 
@@ -24,7 +24,7 @@ RUNNERS_UP = 3  # chosen by judgement: they explain a choice, and each adds to t
 
 
 @contextmanager
-def naming_dataset(name: str) -> Iterator[None]:
+def as_dataset_error(name: str) -> Iterator[None]:
     """Make a selector's error, as under an impossible budget, fail only this data set."""
     try:
         yield
@@ -52,12 +52,12 @@ def _rank_ensembles(
         compatible = [
             name for name in settings.combiners if name in VOTES or not SELECTORS[selector].by_row
         ]
-        return for_combiners(selector, compatible, evidence, options, settings)
+        return select_for_combiners(selector, compatible, evidence, options, settings)
     ranked: dict[str, list[Selection]] = {}
     for soft in {is_soft(name) for name in settings.combiners}:
         combiners = [name for name in settings.combiners if is_soft(name) == soft]
         priced = replace(evidence, seconds=store.costs_under(combiners[0]))
-        ranked |= for_combiners(selector, combiners, priced, options, settings)
+        ranked |= select_for_combiners(selector, combiners, priced, options, settings)
     return {name: ranked[name] for name in settings.combiners}
 
 
@@ -70,10 +70,12 @@ def select_all(
     for fold in store.evaluated:
         pair_counts = None if pairs is None else fold_pairs(pairs, fold, store.learners)
         evidence = store.validation(fold, pair_counts)
-        options = options_from(settings, seed=fold_seed(store, settings, fold), keep=1 + RUNNERS_UP)
+        options = selector_options(
+            settings, seed=fold_seed(store, settings, fold), keep=1 + RUNNERS_UP
+        )
         for selector in settings.selectors:
             start = process_time()
-            with naming_dataset(store.name):
+            with as_dataset_error(store.name):
                 ranked = _rank_ensembles(selector, store, evidence, options, settings)
             seconds = process_time() - start
             records += [
@@ -85,7 +87,7 @@ def select_all(
                     "members": ";".join(store.learners[i] for i in selection.members),
                     "score": selection.score,
                     "exact": selection.exact,
-                    "weights": joined(selection.weights),
+                    "weights": format_weights(selection.weights),
                     "select_seconds": seconds,
                 }
                 for combiner, selections in ranked.items()

@@ -18,7 +18,9 @@ _SAMPLES = 2000  # chosen by judgement: baycomp's default of 50,000 is more prec
 _MOST_FOR_EXACT = 50  # SciPy's own limit for an exact Wilcoxon test
 
 
-def with_single(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) -> pd.DataFrame:
+def with_single_learner(
+    ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str
+) -> pd.DataFrame:
     """Name each row's `method`, and add the learner that was best on validation as one more."""
     single_rows = singles[singles["baseline"] == SINGLE]
     single_rows = single_rows[CASE].assign(

@@ -7,7 +7,9 @@ from quintet.ensemble.metrics import METRICS
 from quintet.errors import QuintetError
 
 CASE = ["dataset", "fold"]
-OWN_COMBINER = dict.fromkeys(("greedy", "cma_es", "qdo"), "soft_vote") | {"blend": "weighted_vote"}
+PREFERRED_COMBINER = dict.fromkeys(("greedy", "cma_es", "qdo"), "soft_vote") | {
+    "blend": "weighted_vote"
+}
 BASELINES = {
     "sbc": "SBC (oracle)",
     "best_on_validation": "Best on validation",
@@ -83,7 +85,7 @@ def accuracy_table(ensembles: pd.DataFrame, singles: pd.DataFrame, metric: str) 
     return pd.concat(parts, names=["combiner", "method"]).reset_index()
 
 
-def voting(ensembles: pd.DataFrame) -> pd.DataFrame:
+def vote_rows(ensembles: pd.DataFrame) -> pd.DataFrame:
     """Select the rows of `vote`, as the paper's times and figures do, or of the first combiner."""
     combiners = list(ensembles["combiner"].unique())
     return ensembles[ensembles["combiner"] == ("vote" if "vote" in combiners else combiners[0])]
@@ -91,12 +93,12 @@ def voting(ensembles: pd.DataFrame) -> pd.DataFrame:
 
 def time_table(ensembles: pd.DataFrame) -> pd.DataFrame:
     """Compute Table 4: the seconds of the slowest member."""
-    return _summary_statistics(by_case(voting(ensembles), "selector", "seconds")).reset_index(
+    return _summary_statistics(by_case(vote_rows(ensembles), "selector", "seconds")).reset_index(
         names="selector"
     )
 
 
-def headline(table: pd.DataFrame, method: str, metric: str) -> tuple[pd.DataFrame, str]:
+def lead_combiner_rows(table: pd.DataFrame, method: str, metric: str) -> tuple[pd.DataFrame, str]:
     """Select each method's rows under one leading combiner, and return that combiner too.
 
     That is the paper's vote, unless the metric needs probabilities. A selector that chooses for a
@@ -104,8 +106,8 @@ def headline(table: pd.DataFrame, method: str, metric: str) -> tuple[pd.DataFram
     """
     combiners = list(table["combiner"].unique())
     soft = [name for name in combiners if is_soft(name) and METRICS[metric].needs_probabilities]
-    lead = str([*soft, voting(table)["combiner"].iloc[0]][0])
+    lead = str([*soft, vote_rows(table)["combiner"].iloc[0]][0])
     preferred = table[method].map(
-        {name: combiner for name, combiner in OWN_COMBINER.items() if combiner in combiners}
+        {name: combiner for name, combiner in PREFERRED_COMBINER.items() if combiner in combiners}
     )
     return table[table["combiner"] == preferred.fillna(lead)], lead

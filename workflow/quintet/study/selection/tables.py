@@ -30,7 +30,7 @@ def summary_tables(
         table.drop(columns=["pooled", "pooled_best"], errors="ignore")
         for table in (ensembles, learners)
     ]
-    by_fold = standings.with_single(
+    by_fold = standings.with_single_learner(
         summary.with_merits(unpooled[0], metric), summary.baselines(unpooled[1], metric), metric
     )
     singles, ensembles = summary.baselines(learners, metric), summary.with_merits(ensembles, metric)
@@ -38,7 +38,7 @@ def summary_tables(
     if not METRICS[metric].counts_hits:
         paper_metric, paper_singles = "accuracy", summary.baselines(unpooled[1], "accuracy")
     ranks, nemenyi = friedman_nemenyi(ensembles, metric)
-    all_methods = standings.with_single(ensembles, singles, metric)
+    all_methods = standings.with_single_learner(ensembles, singles, metric)
     scores = summary.by_dataset(all_methods, "method", metric)
     tests = standings.wilcoxon_holm(scores)
     methods = standings.methods_table(all_methods, scores, tests, settings.equivalence)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from quintet.plugin import is_plugin
-from quintet.study.selection.summary import CASE, by_case, voting
+from quintet.study.selection.summary import CASE, by_case, vote_rows
 
 SHOWN = ("accuracy", "df", "cod")
 _MOST_BINS = 8  # chosen by judgement: more bins show more detail, each from fewer data sets
@@ -16,9 +16,9 @@ def regularity(singles: pd.DataFrame) -> pd.Series:
     return singles[singles["baseline"] == "sbc"].set_index(CASE)["score"]
 
 
-def in_common(ensembles: pd.DataFrame) -> pd.Series:
+def shared_members(ensembles: pd.DataFrame) -> pd.Series:
     """Count the members that the ensembles of Accuracy and DF share."""
-    members = by_case(voting(ensembles), "selector", "members")
+    members = by_case(vote_rows(ensembles), "selector", "members")
     shared = [
         len({*a.split(";")} & {*b.split(";")}) for a, b in members[["accuracy", "df"]].to_numpy()
     ]
@@ -47,8 +47,8 @@ def trends(
 
     The method `best` is the paper's Best Ensemble: on each fold, whichever selector did best.
     """
-    scores = by_case(voting(ensembles), "selector", metric)
-    seconds = by_case(voting(ensembles), "selector", "seconds")
+    scores = by_case(vote_rows(ensembles), "selector", metric)
+    seconds = by_case(vote_rows(ensembles), "selector", "seconds")
     shown = [name for name in SHOWN if name in scores] or list(scores)[:3]
     shown += [name for name in scores if is_plugin(name) and name not in shown]
     bounds = ["best", *({"random"} & set(scores) - set(shown))]
@@ -59,7 +59,7 @@ def trends(
     for name in ("rows", "features", "classes"):
         axes[name] = _size_bins(sizes[name].astype(int)), shown + bounds
     if {"accuracy", "df"} <= set(shown):
-        shared = in_common(ensembles)
+        shared = shared_members(ensembles)
         axes["in_common"] = (shared, shared.astype(str)), ["accuracy", "df"]
     parts: list[pd.DataFrame] = []
     for axis, ((position, label), methods) in axes.items():
