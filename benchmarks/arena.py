@@ -21,6 +21,7 @@ from joblib import Parallel, delayed
 from scipy.stats import gmean
 from sklearn.metrics import log_loss, roc_auc_score
 
+from common import save
 from quintet import QuintetClassifier
 from quintet.report.figures import style
 
@@ -32,6 +33,7 @@ SHOWN = {
     RIVAL: "AutoGluon 1.4, best",
     "TA-TABPFN-3 (default)": "TabPFN-3 (GPU)",
 }
+OUTLIER = "polish_companies_bankruptcy"  # the table on which Quintet is far ahead
 RUN = ["dataset", "fold", "seed", "time_budget", "prefer"]
 
 
@@ -96,6 +98,15 @@ def standings(ours: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
         columns |= {"rank": every.rank(axis=1).mean(), "seconds": np.exp(np.log(times).mean())}
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables).groupby(level=0).mean()
+
+
+def standings_by_budget(ours: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """Give the standings of the shown methods for each budget, with and without the outlier."""
+    tables = {}
+    for (budget, fits), without in product(ours.groupby("time_budget"), ("none", OUTLIER)):
+        table = standings(fits[fits["dataset"] != without], published)
+        tables[budget, without] = table.loc[[*SHOWN, "Quintet"]]
+    return pd.concat(tables, names=["time_budget", "without", "method"]).reset_index()
 
 
 def seed_difference(ours: pd.DataFrame) -> float:
@@ -173,8 +184,11 @@ def main() -> None:
     report(
         every.astype({"time_budget": float}).merge(wanted.astype({"time_budget": float})), published
     )
+    comparable = every.query("fold == 0 and prefer == 'best'")
+    if len(comparable):
+        save("arena_standings", standings_by_budget(comparable, published).to_dict("records"))
     if given.picture:
-        draw(every.query("fold == 0 and prefer == 'best'"), published, given.picture)
+        draw(comparable, published, given.picture)
 
 
 if __name__ == "__main__":

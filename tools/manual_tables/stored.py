@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 ROOT = Path(__file__).resolve().parents[2]
-AUTOGLUON, _CATBOOST = "AutoGluon 1.4 (best, 4h)", "CAT (default)"
+AUTOGLUON = "AutoGluon 1.4 (best, 4h)"
 DEFAULT_BUDGET = 300
 OUTLIER = "polish_companies_bankruptcy"  # the TabArena table on which Quintet is far ahead
 
@@ -28,24 +28,10 @@ def ratio_interval(ratios: pd.Series) -> np.ndarray:
     return np.exp(mean_interval(np.log(ratios)))
 
 
-def arena_standings(budget: int = DEFAULT_BUDGET, without: str = "") -> pd.DataFrame:
-    """Rank each seed of Quintet among TabArena's published methods, and average over the seeds."""
-    published = read("arena_published")
-    fits = read("arena").query(f"time_budget == {budget}")
-    fits = fits.assign(method="Quintet", train_seconds=fits["cpu_seconds"])
-    by_seed = []
-    for _, seed_fits in fits.groupby("seed"):
-        results = pd.concat([published, seed_fits]).query(f"dataset != {without!r}")
-        errors = results.pivot(index="dataset", columns="method", values="error")
-        ratios = errors.div(errors[_CATBOOST], axis=0)
-        columns = {
-            "error": np.exp(np.log(ratios).mean()),
-            "median": ratios.median(),
-            "rank": errors.rank(axis=1).mean(),
-            "seconds": results.groupby("method")["train_seconds"].agg(stats.gmean),
-        }
-        by_seed.append(pd.DataFrame(columns))
-    return pd.concat(by_seed).groupby(level=0).mean()
+def arena_standings(budget: int = DEFAULT_BUDGET, without: str = "none") -> pd.DataFrame:
+    """Return Quintet's standing under one budget, beside some of TabArena's published methods."""
+    table = read("arena_standings", "time_budget", "without", "method")
+    return table.sort_index().loc[budget, without]
 
 
 def peer(contender: str) -> pd.DataFrame:

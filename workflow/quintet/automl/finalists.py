@@ -27,9 +27,7 @@ class Finalists:
     """The learners that finished a race, with their held-out probabilities and latencies."""
 
     splits: Splits
-    probabilities: Mapping[
-        str, np.ndarray
-    ]  # probabilities for the splits' test rows, one after another
+    probabilities: Mapping[str, np.ndarray]  # for the splits' test rows, one after another
     latency: Mapping[str, Latency]
 
     def evidence(self, settings: Settings) -> Evidence:

@@ -49,8 +49,9 @@ def _encode_labels(
     unseen = [name for name in dict.fromkeys(names) if name not in known_classes]
     if len(unseen) == len(set(names)) or len(unseen) > MAX_CLASSES:
         raise DatasetError(
-            f"column '{labels.name}' has labels such as {quoted_list(unseen[:3])}, but the model's are "
-            f"{quoted_list(known_classes)}. Spell them alike, or name another column with --target."
+            f"column '{labels.name}' has labels such as {quoted_list(unseen[:3])}, but the "
+            f"model's are {quoted_list(known_classes)}. Spell them alike, or name another column "
+            "with --target."
         )
     classes = [*known_classes, *unseen]
     codes = pd.Index(classes).get_indexer(names)[distinct_codes]

@@ -58,8 +58,8 @@ def screen(
         warnings += column_checks.encoding_warnings(name, column)
     if identifiers:
         warnings.append(
-            f"Column(s) {quoted_list(identifiers)} identify rows, and were left out. If one is free "
-            "text, list it under `text`."
+            f"Column(s) {quoted_list(identifiers)} identify rows, and were left out. If one is "
+            "free text, list it under `text`."
         )
     warnings += column_checks.column_warnings(features, schema)
     findings = TableFindings(

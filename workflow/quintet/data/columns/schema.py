@@ -186,8 +186,8 @@ class TableSchema:
         spelt = [n if n in present else find_column(n, list(names)) for n in self.names]
         if absent := [name for name, other in zip(self.names, spelt, strict=True) if other is None]:
             raise DatasetError(
-                f"lacks the column(s) {quoted_list(absent)}, which the model was trained on. Add them, "
-                "with empty cells if the values are unknown."
+                f"lacks the column(s) {quoted_list(absent)}, which the model was trained on. "
+                "Add them, with empty cells if the values are unknown."
             )
         return [str(name) for name in spelt]
 
