@@ -90,3 +90,11 @@ def test_the_leaderboards_weights_give_a_weighted_votes_labels():
     rows = zip(board["learner"], board["weight"], strict=True)
     mean = sum(weight * clone(pool[name]).fit(X, Y).predict_proba(new) for name, weight in rows)
     assert (model.predict(new) == mean.argmax(axis=1)).all()
+
+
+def test_k_is_the_short_list_of_sorted():
+    def members(**parameters):
+        return EnsembleSelector(POOL, size=2, **parameters).fit(X, Y).members_
+
+    assert members(selector="sorted", k=1) == members(selector="df")
+    assert members(selector="sorted", k=1000) == members(selector="cod")

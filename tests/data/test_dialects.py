@@ -195,8 +195,8 @@ def test_a_small_file_reads_in_under_4_gb_of_address_space(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, "utf-8")
     script = (
         "import resource, pathlib; resource.setrlimit(resource.RLIMIT_AS, (4_096_000_000,) * 2);"
-        "from quintet.data.prepare import prepare, Reading;"
-        "print(prepare(pathlib.Path('a.csv'), Reading())[1].rows)"
+        "from quintet.data.prepare import prepare, ReadOptions;"
+        "print(prepare(pathlib.Path('a.csv'), ReadOptions())[1].rows)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"30\n"
 

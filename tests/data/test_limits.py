@@ -84,9 +84,9 @@ def test_what_unpacks_past_a_limit_is_refused_in_little_memory(tmp_path):
         write(tmp_path / name)
     code = f"""
 from pathlib import Path
-from quintet.data.prepare import prepare, Reading, DatasetError
+from quintet.data.prepare import prepare, ReadOptions, DatasetError
 for name in {list(REFUSED)}:
-    try: prepare(Path(name), Reading())
+    try: prepare(Path(name), ReadOptions())
     except DatasetError as error: print(error)
 """
     lines, megabytes = capped(code, tmp_path)

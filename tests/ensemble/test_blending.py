@@ -95,7 +95,7 @@ def test_accuracy_gets_the_vote_of_least_brier_score_but_in_earlier_formats():
         for distance in (brier, lambda p, truth: np.mean(p.argmax(axis=1) != truth))
     )
     assert blends(evidence, 3)[0].blend.members == now != then
-    assert blends(replace(evidence, format=4), 3)[0].blend.members == then
+    assert blends(replace(evidence, accuracy_by_brier=False), 3)[0].blend.members == then
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])

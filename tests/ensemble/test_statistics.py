@@ -61,7 +61,7 @@ def simulated_claims(sign, datasets, folds):
         accuracy=accuracy, seconds=1.0, members="a;b"
     )
     claims = claims_table(
-        selection_claims(ensembles, cases.assign(baseline="sbc", accuracy=0.9), "accuracy")
+        selection_claims(ensembles, cases.assign(baseline="sbc", score=0.9), "accuracy")
     )
     return claims[claims["topic"] == "accuracy, vote"]
 

@@ -29,6 +29,7 @@ from quintet.learners.modern.forest import Forest
 from quintet.learners.modern.kernel import KernelMachine
 from quintet.learners.modern.linear import Logistic
 from quintet.learners.modern.network import Network
+from quintet.learners.neighbours import keep_training_rows
 from quintet.learners.pools import read_pool
 from quintet.learners.scikit import ScikitEngine
 from quintet.model.classifier import EnsembleClassifier, MemberPredictions
@@ -91,6 +92,7 @@ class Fitted:
         for i, one in enumerate(map(clone, learners.values())):
             one.dates, one.texts = map(self.reader.schema.names_of, ("date", "text"))
             self.members[i] = Member(one.fit(self.features, labels), seen, self.classes)
+            keep_training_rows(one, self.features, labels)
 
     def vote(self, *members, **more):
         weights = tuple(range(1, len(members) + 1))
@@ -385,7 +387,7 @@ def test_what_cannot_be_compiled_is_named_and_a_wrong_graph_is_refused(fitted, m
 
 def test_a_lightgbm_whose_scores_are_no_log_odds_stays_in_python():
     learners = {"each": LightGBM(rounds=3, options={"objective": "multiclassova"})}
-    assert "has an objective" in served(Fitted(*messy(100, 0), learners), 0).record["reason"]
+    assert "has an objective" in served(Fitted(*messy(100, 0), learners), 0).onnx.reason
 
 
 def test_the_earliest_and_the_latest_date_can_be_learnt_from_and_timed():

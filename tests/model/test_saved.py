@@ -46,7 +46,7 @@ def test_loading_predicting_and_evaluating_need_no_pickle_and_no_learner(folder)
         "assert not main(['predict', '.', 'new.csv', '-o', 'p.csv']);"
         "assert not main(['evaluate', '.', 'new.csv', '-o', 'e.html']);"
         "new = pandas.read_csv('new.csv'); print(quintet.load('.').score(new, new['label']));"
-        "assert not [name for name in sys.modules if 'learners.modern' in name]"
+        "assert 'quintet.learners.modern' not in sys.modules"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
     right = (pd.read_csv(folder / "p.csv")["prediction"] == NEW["label"]).mean()

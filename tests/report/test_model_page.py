@@ -18,6 +18,7 @@ from quintet.ensemble.metrics import METRICS
 from quintet.model.card import Card, Estimate, LatencyRecord
 from quintet.model.evaluate import evaluate
 from quintet.report.model.charts import curve_charts, gains_and_lift
+from quintet.report.model.fit_page import SUMMARY_LINES, fit_summary
 from quintet.report.model.latency_chart import latency_charts
 from quintet.report.phrases import percent
 from samples import by_scikit_learn, pool
@@ -157,3 +158,12 @@ def test_evaluate_counts_an_unseen_label_as_an_error_and_refuses_foreign_ones(fo
 def test_a_few_rows_are_not_called_none_nor_most_of_them_all():
     shown = [percent(share) for share in (0, 0.004, 0.005, 0.304, 0.995, 1)]
     assert shown == ["0%", "under 1%", "under 1%", "30%", "over 99%", "100%"]
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 40])
+def test_a_fits_summary_fits_a_screen_and_counts_the_warnings_that_it_leaves_out(count):
+    summary = fit_summary([f"Number {n} " + "is long " * 20 for n in range(count)], ["Good."] * 60)
+    shown, rest = summary.count("Warning: "), re.search(r"has (\d+) more", summary)
+    assert summary.count("\n") <= SUMMARY_LINES and summary.endswith("Good.\n")
+    assert shown + int(rest[1] if rest else 0) == count
+    assert summary.startswith("Warning: Number 0" if count else "Good.")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import yaml
 from helpers import QUICK, ROOT, Project, table, warm, write_yaml
 from quintet.cli import main
 from quintet.pipeline.config import resolve
+from quintet.setting_help import keys_for
 from quintet.settings import Settings
 
 
@@ -147,3 +149,16 @@ def test_the_conda_environment_has_every_dependency_at_its_tested_version():
     assert set(pins) <= set((ROOT / "envs/constraints.txt").read_text().split())
     lacking = {one.partition(">")[0] for one in wanted} - {one.partition("=")[0] for one in pins}
     assert lacking == {"snakemake"}  # which gives its jobs its own
+
+
+def test_the_help_of_fit_shows_the_common_flags_and_says_where_the_others_are(capsys):
+    def flags_in(flag):
+        with pytest.raises(SystemExit):
+            main(["fit", flag])
+        return set(re.findall(r"(?m)^  (--[\w-]+)", capsys.readouterr().out))
+
+    common, every = flags_in("--help"), flags_in("--help-all")
+    keys = {f"--{key.replace('_', '-')}" for key in keys_for("fit")} - {"--data", "--methods"}
+    assert {"--target", "--help-all"} < common < every
+    assert len(common & keys) <= 12
+    assert keys <= every

@@ -12,10 +12,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from snakemake.cli import parse_config
 
 from helpers import ENSEMBLES, QUICK, ROOT, Project, use_edited_workflow, write_yaml
 from quintet import csv_io, disk, store
 from quintet.cli import main
+from quintet.settings import Settings
 from samples import patients
 
 
@@ -222,6 +224,15 @@ def test_a_misspelt_key_stops_before_any_job(tmp_path):
     assert "unknown key 'sead'. Did you mean 'seed'?" in printed
     assert "Traceback" not in printed
     assert not (tmp_path / "results").exists()
+
+
+def test_every_key_can_be_set_with_snakemakes_own_flag(tmp_path):
+    project = Project(tmp_path, sweep={"size": [4]}, sorted_shortlist=3, selectors=["sorted"])
+    expected = Settings.checked(project.settings).as_config()
+    pairs = [f"{key}={v if isinstance(v, str) else json.dumps(v)}" for key, v in expected.items()]
+    (tmp_path / "config/config.yaml").unlink()
+    project.run("results/study.json", "--dry-run", "--config", *pairs)
+    assert Settings.checked(parse_config(pairs)).as_config() == expected
 
 
 def test_fetch_trains_nothing(tmp_path):

@@ -83,7 +83,7 @@ rule record_study:
         runtime=fixed(30),
     params:
         settings=STUDY.portable_config,
-        places=STUDY.pick(*PLACES),
+        places=STUDY.pick(*LOCATION_KEYS),
         plan=STUDY.plan,
         code=fingerprint("record_study"),
     script:

@@ -94,12 +94,13 @@ def _compare_with_one_learner(card: Card) -> str:
     return text
 
 
-def against_baseline(card: Card, predictions: LabelledPredictions) -> list[str]:
+def against_baseline(card: Card, predictions: LabelledPredictions, brief: bool = True) -> list[str]:
     """Say how good the model is beside answering without one, in a few sentences.
 
-    What was asked for comes first. Accuracy says little of a rare class, or of a user's rule.
+    What was asked for comes first. Accuracy says little of a rare class, or of a user's rule. Unless
+    it is to be `brief`, it also says what another threshold would find.
     """
-    finds = answers.describe_recall(card, predictions)[:1]
+    finds = answers.describe_recall(card, predictions)[: 1 if brief else None]
     scores = [_describe_accuracy(card), _describe_metric(card)]
     scores = scores if card.metric == DEFAULT_FIT_METRIC else scores[::-1]
     lines = [*finds, *scores] if answers.class_leads(card, predictions) else [*scores, *finds]
@@ -108,12 +109,7 @@ def against_baseline(card: Card, predictions: LabelledPredictions) -> list[str]:
 
 def describe_quality(card: Card, predictions: LabelledPredictions) -> list[str]:
     """Say how good the model is beside its baseline, another threshold and a single learner."""
-    other_threshold = answers.describe_recall(card, predictions)[1:]
-    lines = [
-        *against_baseline(card, predictions),
-        *other_threshold,
-        _compare_with_one_learner(card),
-    ]
+    lines = [*against_baseline(card, predictions, brief=False), _compare_with_one_learner(card)]
     if card.latest and not card.latest.worse:
         lines.append(describe_latest(card, card.latest))
     if card.group_guessed:
