@@ -184,11 +184,13 @@ def test_a_fit_leaves_other_tables_models_and_a_study_alone_and_can_be_verified(
 
 
 def test_the_compiled_file_is_used_only_while_it_is_the_one_that_was_saved(fitted, tmp_path):
-    project, flags, said, results = fitted
+    project, flags, _, results = fitted
     folder, new = shutil.copytree(results / "models/my", tmp_path / "my"), table(1, 300)
     model, card = quintet.load(folder), store.read_json(folder / "card.json")
     assert model.compiled and card["onnx"]["checked_rows"] == 150
-    assert f"{card['latency']['one_row_ms']:g} ms for one row" in " ".join(said.split())
+    assert (
+        f"{card['latency']['one_row_ms']:g} ms for one row" in (folder / "report.html").read_text()
+    )
     assert {n: f["bytes"] for n, f in card["files"].items()} == {
         path.name: path.stat().st_size for path in folder.glob("model.*")
     }

@@ -97,8 +97,8 @@ def _compare_with_one_learner(card: Card) -> str:
 def against_baseline(card: Card, predictions: LabelledPredictions, brief: bool = True) -> list[str]:
     """Say how good the model is beside answering without one, in a few sentences.
 
-    What was asked for comes first. Accuracy says little of a rare class, or of a user's rule. Unless
-    it is to be `brief`, it also says what another threshold would find.
+    What was asked for comes first. Accuracy says little of a rare class, or of a user's rule.
+    Unless it is to be `brief`, it also says what another threshold would find.
     """
     finds = answers.describe_recall(card, predictions)[: 1 if brief else None]
     scores = [_describe_accuracy(card), _describe_metric(card)]
