@@ -15,9 +15,9 @@ def headlines() -> str:
     single = bench.loc["best_on_validation"]
     ours, autogluon = arena_standings().loc["Quintet"], arena_standings().loc[AUTOGLUON]
     return bullets(
-        "[The most diverse ensembles](docs/results.md#the-selection-paper) are "
-        f"{accurate['seconds'] / diverse['seconds']:.1f} times cheaper than those of the most "
-        f"accurate learners, but {accurate['accuracy'] - diverse['accuracy']:.1f} percentage "
+        "[Choosing members for diversity](docs/results.md#the-selection-paper) is "
+        f"{accurate['seconds'] / diverse['seconds']:.1f} times cheaper than choosing them for "
+        f"accuracy, but {accurate['accuracy'] - diverse['accuracy']:.1f} percentage "
         f"points less accurate, on {read('corpus_ensembles')['dataset'].nunique()} data sets.",
         "[Choosing by cost](docs/results.md#peak-and-frugal) is a better trade. On "
         f"{frugal['datasets']:.0f} held-out data sets, it is {frugal['speed_up']:.1f} times "
@@ -26,9 +26,9 @@ def headlines() -> str:
         f"{len(bench)} methods gains only {100 * (bench['score'].max() - single['score']):.1f} "
         "points over one well-chosen learner.",
         "[On twelve TabArena tables](docs/performance.md#tabarena), `quintet fit` takes about "
-        f"{ours['seconds']:.0f} s on one core. Its mean rank among the published methods is "
-        f"{ours['rank']:.1f}, beside {autogluon['rank']:.1f} for AutoGluon with a budget of four "
-        "hours. Quintet was developed on those tables.",
+        f"{ours['seconds']:.0f} s on one core. Among some 70 methods, its mean rank is "
+        f"{ours['rank']:.1f} (lower is better). AutoGluon, given four hours, ranks "
+        f"{autogluon['rank']:.1f}. Quintet was developed on those tables.",
         "A fitted model [answers one row](docs/performance.md#serving) in about "
         f"{gmean(peer('quintet')['dict_row_ms']):.1f} ms.",
     )

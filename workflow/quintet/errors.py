@@ -34,6 +34,7 @@ def naming_file(path: object) -> Iterator[None]:
 
 
 def quoted_list(names: Sequence[str]) -> str:
+    """Quote and join some names, leaving out the later ones of a long list."""
     return ", ".join(map(repr, names[:10])) + (", ..." if names[10:] else "")
 
 

@@ -138,7 +138,7 @@ class QuintetClassifier(PoolEstimator):
         return tags
 
     @property
-    def _reads_columns(self) -> bool:
+    def _infers_column_types(self) -> bool:
         return True
 
     def _settings(self) -> Settings:
@@ -267,7 +267,7 @@ class QuintetClassifier(PoolEstimator):
     def _importances(self) -> pd.DataFrame:
         return self.as_model().importance
 
-    def _summary(self) -> str:
+    def _notebook_summary(self) -> str:
         return fit_notebook(self._model.card, self.held_out_, self._findings)
 
     def save(self, folder: disk.StrPath) -> None:

@@ -60,7 +60,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         return self
 
     @property
-    def _reads_columns(self) -> bool:
+    def _infers_column_types(self) -> bool:
         """Whether `X` is read as a file would be, or else handed on as it is."""
         return self.estimators is None
 
@@ -69,7 +69,7 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         if is_table(X):
             X = X if isinstance(X, pd.DataFrame) else as_frame(X)
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        finite, min_rows = "allow-nan" if self._reads_columns else True, 2 if reset else 1
+        finite, min_rows = "allow-nan" if self._infers_column_types else True, 2 if reset else 1
         checks = {"ensure_all_finite": finite, "ensure_min_samples": min_rows}
         return validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
 
@@ -97,17 +97,19 @@ class PoolEstimator(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "ensemble_")
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
         return importance_shares(
-            self._importances(), names, self._reader.schema.sources if self._reads_columns else {}
+            self._importances(),
+            names,
+            self._reader.schema.sources if self._infers_column_types else {},
         )
 
-    def _summary(self) -> str:
+    def _notebook_summary(self) -> str:
         raise NotImplementedError
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
         """The renderer for notebooks: a summary if fitted, and else scikit-learn's diagram."""
-        return self._summary if hasattr(self, "ensemble_") else super()._repr_html_
+        return self._notebook_summary if hasattr(self, "ensemble_") else super()._repr_html_
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        fitted = {"text/html": self._summary()} if hasattr(self, "ensemble_") else {}
+        fitted = {"text/html": self._notebook_summary()} if hasattr(self, "ensemble_") else {}
         return dict(super()._repr_mimebundle_(**options)) | fitted

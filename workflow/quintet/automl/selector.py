@@ -160,7 +160,7 @@ class EnsembleSelector(PoolEstimator):
                 settings, len(names), positive_class(self.positive, rows.label, names)
             )
         plain, schema = features, None
-        if self._reads_columns:
+        if self._infers_column_types:
             dataset, findings = inputs.read_table(features, rows)
             features, plain, schema = dataset.features, dataset.plain_features, dataset.schema
             self._reader = RowReader.learn(features, schema)
@@ -205,19 +205,19 @@ class EnsembleSelector(PoolEstimator):
 
     def _importances(self) -> pd.DataFrame:
         def answer(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-            framed = self._reads_columns or hasattr(self, "feature_names_in_")
+            framed = self._infers_column_types or hasattr(self, "feature_names_in_")
             return self.ensemble_.answer(rows if framed else rows.to_numpy())
 
         return importances(answer, self._mixed_rows)
 
-    def _summary(self) -> str:
+    def _notebook_summary(self) -> str:
         members = ", ".join(dict.fromkeys(self.members_))
         return selector_notebook(
             members, self.combiner, self.metric, getattr(self, "leaderboard_", None)
         )
 
     def _read_features(self, X: Any) -> Any:
-        if not self._reads_columns:
+        if not self._infers_column_types:
             return self._validate_X(X, reset=False)
         return self._reader.read(self._as_table(X), self.accept_shift).features
 

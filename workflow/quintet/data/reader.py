@@ -25,7 +25,7 @@ _NUMBER_TYPES = {float, int, np.float64, np.int64}
 
 
 class _PlainColumn(NamedTuple):
-    """A column, with the range of numbers and the words that read as themselves without a note."""
+    """The numbers and words of a column that the quick path for one row takes unchanged."""
 
     name: str
     low: float
@@ -37,7 +37,7 @@ class _PlainColumn(NamedTuple):
 
 @dataclass(frozen=True)
 class RowReader:
-    """A schema with its profile. Every route from a user's rows to a model goes through it."""
+    """The reader of a model's new rows, which types them as in training and checks them."""
 
     schema: TableSchema
     profile: Profile
@@ -79,12 +79,12 @@ class RowReader:
     def read_file(
         self, path: Path, options: ReadOptions, checker: ShiftChecker
     ) -> Iterator[tuple[RawTable, TypedRows]]:
-        """Read a file in blocks, with a row for each of its own."""
+        """Read a file in blocks, keeping empty rows so that the answers line up."""
         keep = KeptRows(empty=True, subheaders=not self.schema.subheaders)
         for raw in read_blocks(path, options, self.schema.names, keep):
             yield raw, self.read_block(raw.inputs, checker)
 
-    def named(self, X: Any) -> pd.DataFrame:
+    def as_named_frame(self, X: Any) -> pd.DataFrame:
         """Make a frame of any table. Columns go by their order if either side has no names."""
         frame, names = X if isinstance(X, pd.DataFrame) else as_frame(X), self.schema.names
         if frame.shape[1] == len(names) and "0" in (names[0], str(frame.columns[0])):
@@ -95,7 +95,7 @@ class RowReader:
 
     def read(self, X: Any, accept_shift: bool = False) -> TypedRows:
         """Read and check a table or a row that is in memory. Notes come as Python warnings."""
-        frame, checker = self.named(X), self.checker()
+        frame, checker = self.as_named_frame(X), self.checker()
         with naming_file("X"):
             rows = self.read_block(frame, checker, range(1, len(frame) + 1))
             notes = checker.notes(accept_shift)

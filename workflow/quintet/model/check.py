@@ -94,7 +94,7 @@ def _read_blocks(
         yield from (
             (raw.frame, rows) for raw, rows in typed_blocks(model, Path(X), options, checker, notes)
         )
-    elif len(frame := model.reader.named(X).rename(columns=str)):
+    elif len(frame := model.reader.as_named_frame(X).rename(columns=str)):
         yield frame, model.reader.read_block(frame, checker, range(1, len(frame) + 1))
 
 

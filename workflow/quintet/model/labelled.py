@@ -97,7 +97,7 @@ def _read_weights(
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """The cells of the rows that have a label and a weight."""
+    """The rows to score: those with a label and, if they are weighted, a weight above zero."""
 
     raw: RawTable
     options: ReadOptions

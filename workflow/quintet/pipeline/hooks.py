@@ -81,7 +81,7 @@ class Run:
         command = shlex.join(
             ["quintet", "predict", str(folder), "new.csv", "-o", "predictions.csv"]
         )
-        return [*lines, f"Next: {command}"]
+        return [*lines, "Next, with your new rows in new.csv:", f"  {command}"]
 
     def fail(self, snakemake_logs: Collection[str] | None) -> None:
         """Print the jobs' errors. Without Snakemake's logs, it is not known that any failed."""

@@ -43,7 +43,7 @@ def onnx_warnings(card: Card) -> list[str]:
     return [f"There is no model.onnx: {card.onnx.reason}. The Python model is used."]
 
 
-def load_warnings(reasons: Mapping[str, str]) -> list[str]:
+def unavailable_learner_warnings(reasons: Mapping[str, str]) -> list[str]:
     """Name the learners that could not be loaded, in one sentence for each cause."""
     names_by_reason = {
         reason: [name for name in reasons if reasons[name] == reason] for reason in reasons.values()

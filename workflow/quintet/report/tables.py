@@ -88,8 +88,8 @@ def page(template: str, **content: Any) -> str:
     return html.replace("<nav></nav>", f'<nav aria-label="Contents">{" ".join(links)}</nav>')
 
 
-def paragraphs(lines: list[str]) -> str:
+def paragraphs(lines: list[str], width: int = 100) -> str:
     filled = (
-        textwrap.fill(line, 100, break_on_hyphens=False, break_long_words=False) for line in lines
+        textwrap.fill(line, width, break_on_hyphens=False, break_long_words=False) for line in lines
     )
     return "\n\n".join(filled) + "\n"

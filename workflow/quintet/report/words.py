@@ -14,7 +14,7 @@ from quintet.report.advice import (
     timed_members,
     timed_work,
 )
-from quintet.report.phrases import counted, load_warnings
+from quintet.report.phrases import counted, unavailable_learner_warnings
 from quintet.settings import Settings
 from quintet.study.selection.summary import PREFERRED_COMBINER, lead_combiner_rows
 
@@ -162,7 +162,9 @@ def warnings(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     lines = []
     if "left_out" in tables:
         unloaded = tables["left_out"][tables["left_out"]["status"] == UNAVAILABLE]
-        lines += load_warnings(dict(zip(unloaded["learner"], unloaded["reason"], strict=True)))
+        lines += unavailable_learner_warnings(
+            dict(zip(unloaded["learner"], unloaded["reason"], strict=True))
+        )
     for key in (key for key in tables if "skipped" in key):
         scope = {"skipped": "every table", "growth/skipped": "the growth study"}.get(key)
         scope = "the drift study" if key == "drift/skipped" else scope

@@ -90,6 +90,8 @@ def open_table(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
                 return
             with zipfile.ZipFile(file) as archive, archive.open(_only_table(archive)) as table:
                 yield table, extension(table.name)
+    except FileNotFoundError:
+        raise DatasetError("no such file. Check its path.") from None
     # RuntimeError is zipfile's answer to a password or an unknown compression.
     except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise DatasetError(f"cannot be opened ({brief(error)}). Check or replace it.") from None

@@ -115,7 +115,7 @@ def _origins(numbers: np.ndarray) -> np.ndarray:
 
 
 class CategoryColumn:
-    """An encoder that codes one column's categories by frequency.
+    """An encoder of categories, by rank in frequency and, if they are many, by class shares.
 
     A column of many values also gives numbers: how common the value is, and the classes' shares
     among its rows. A training row's numbers come from other rows, lest they leak its label.

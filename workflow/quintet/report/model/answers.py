@@ -181,7 +181,7 @@ def page_content(predictions: LabelledPredictions, card: Card) -> dict[str, Any]
         "classes": predictions.classes,
         "counts": predictions.confusion.tolist() if count <= _MOST_WITH_COUNTS else None,
         "shares": shares.round(3).tolist() if count <= _MOST_IN_PICTURE else None,
-        "mistakes": tables.mistakes(predictions) if count > _MOST_WITH_COUNTS else None,
+        "mistakes": tables.commonest_mistakes(predictions) if count > _MOST_WITH_COUNTS else None,
         "per_class": tables.per_class(predictions),
         "curves": curve_charts(predictions),
         "gains": gains_and_lift(predictions),

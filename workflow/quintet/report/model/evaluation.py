@@ -98,7 +98,7 @@ def evaluation_text(card: Card, result: Evaluation) -> str:
     result_tables = [
         tables.scores(scores, card.metric),
         tables.per_class(predictions),
-        tables.mistakes(predictions),
+        tables.commonest_mistakes(predictions),
     ]
     parts = [
         paragraphs(heading).strip(),

@@ -20,7 +20,7 @@ from quintet.report.model.latency_chart import latency_charts
 from quintet.report.phrases import counted, onnx_warnings
 from quintet.report.tables import Columns, formatted, page, paragraphs
 
-SUMMARY_LINES = 18  # a terminal has 24, and the paths and the next command follow
+SUMMARY_LINES = 17  # a terminal has 24, and the paths and the next command follow
 _USAGE_EXAMPLES = {
     "From a shell": "quintet predict . new.csv --probabilities --reasons 3 -o predictions.csv\n"
     "quintet check . new.csv",
@@ -129,7 +129,7 @@ def fit_summary(caveats: list[str], verdict: list[str]) -> str:
         lines = [f"Warning: {text}" for text in caveats[:shown]]
         if rest := len(caveats) - shown:
             lines.append(f"The report has {counted(rest, 'more warning')}.")
-        summary = paragraphs([*lines, " ".join(verdict)])
+        summary = paragraphs([*lines, " ".join(verdict)], width=80)
         if summary.count("\n") <= SUMMARY_LINES or shown == 1:
             break
     return summary

@@ -28,7 +28,7 @@ _MOST_SHOWN = 12  # rows of a long table before it is folded; chosen by judgemen
 
 
 def metric_named(name: str) -> Metric:
-    """Look up a metric to show its values, even one of those that only describe a rule."""
+    """Look up a metric by its name, including cost, recall and precision."""
     return decision_metrics(0, [1]).get(name) or METRICS[name]
 
 
@@ -80,7 +80,7 @@ def per_class(predictions: LabelledPredictions) -> Table:
     return formatted(title, table, columns, note, folded=many)
 
 
-def mistakes(predictions: LabelledPredictions) -> Table:
+def commonest_mistakes(predictions: LabelledPredictions) -> Table:
     columns: Columns = {"class": ("True class", "{}"), "answer": ("Answer", "{}")}
     columns |= {"rows": ("Rows", _COUNT), "share": ("Of the class", _SHARE)}
     return formatted("The commonest mistakes", predictions.mistakes()[:_MOST_SHOWN], columns)

@@ -10,7 +10,7 @@ from quintet.errors import quoted_list
 from quintet.model.card import Card
 from quintet.report import verdict
 from quintet.report.model.words import describe_group, describe_latest
-from quintet.report.phrases import load_warnings, privacy_warnings
+from quintet.report.phrases import privacy_warnings, unavailable_learner_warnings
 
 # These were chosen by judgement, to trade warnings that are missed against needless ones.
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
@@ -91,7 +91,7 @@ def caveats(
 ) -> list[str]:
     race, lines = card.race, [*privacy_warnings(card), *_score_warnings(card, predictions)]
     lines += [*_leak_warnings(card, importance), *_remaining_warnings(card, findings)]
-    lines += load_warnings(race.unavailable if race else {})
+    lines += unavailable_learner_warnings(race.unavailable if race else {})
     if race and race.ended_early:
         lines.append(_ENDED_EARLY)
     elif race and race.hurried:
@@ -99,7 +99,7 @@ def caveats(
         lines.append(
             f"The time budget of {race.time_budget:g} s cut the search short"
             + (f", and {quoted_list(partial)} learnt from only some of the rows" if partial else "")
-            + ". More time may give a better model, and the same time another."
+            + ". A longer budget may give a better model, and a rerun a different one."
         )
     return lines
 
@@ -107,7 +107,7 @@ def caveats(
 def table_warnings(card: Card, findings: TableFindings) -> list[str]:
     """List what the estimator raises as Python warnings, which leave the scores aside."""
     lines = [*leading_warnings(card, findings), *privacy_warnings(card)]
-    lines += load_warnings(card.race.unavailable if card.race else {})
+    lines += unavailable_learner_warnings(card.race.unavailable if card.race else {})
     if card.group_guessed:
         lines.append(describe_group(card))
     if card.race and card.race.ended_early:

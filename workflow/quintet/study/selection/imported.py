@@ -132,7 +132,7 @@ def _read_folds(column: pd.Series, dataset: Dataset, repeats: int) -> Splits:
 def read_predictions(
     path: Path, options: ReadOptions, folds: int, seed: int, repeats: int = 1
 ) -> ImportedPredictions:
-    """Read each column as a model's label or probability, but the target, `fold` and `ignore`."""
+    """Read a table of held-out predictions, with label or probability columns for each model."""
     with naming_file(path):
         raw = files.read(path, options, [options.target])
         target, classes, weight = read_weighted_target(raw, options)
