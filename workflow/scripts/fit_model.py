@@ -21,7 +21,15 @@ def main(job: Any) -> list[Path]:
     race, spent_seconds = stored.read_trials(job.input.trials, load_entrants(job))
     dataset, settings = load_dataset(job), Settings.of(job.params.settings)
     with refit_resources(job, spent_seconds) as resources:
-        fit = finish_fit(race, choice, dataset, settings, resources, make_profiler(dataset))
+        fit = finish_fit(
+            race,
+            choice,
+            dataset,
+            settings,
+            resources,
+            make_profiler(dataset),
+            list(summary.giveaways),
+        )
         model = account.fitted_model(fit, dataset, summary, name)
         stored.write_choice(
             job.output.vote, SelectionResult(fit.selection, fit.ensemble), race.active_learners

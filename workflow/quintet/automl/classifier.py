@@ -189,7 +189,9 @@ class QuintetClassifier(PoolEstimator):
         entrants = estimator_entrants(self.estimators, self.add_learners, settings)
         labels = self.classes_[class_positions]
         with naming_file("X"), threadpool_limits(1):
-            fit = fit_dataset(dataset, entrants, settings, resources, labels)
+            fit = fit_dataset(
+                dataset, entrants, settings, resources, labels, list(self._findings.giveaways)
+            )
             model = account.fitted_model(fit, dataset, self._findings, self.name or "")
         self.members_, self.weights_ = list(fit.weights), np.array(list(fit.weights.values()))
         self.selection_, self._finalists = fit.selection, fit.race.active_learners

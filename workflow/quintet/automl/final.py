@@ -1,17 +1,18 @@
 """Refit a chosen ensemble on all rows, compile it, and keep it within its latency limit."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from quintet.automl.latency_profiler import LatencyProfiler, latency_limit_error
+from quintet.automl.latest_rows import latest_rows_trial
 from quintet.automl.schedule import ALL_ROWS, LATEST
 from quintet.automl.scorecard import Scorecard
 from quintet.automl.timed_trials import TimedTrials
 from quintet.automl.trial import Task, Trial, final_rounds
+from quintet.data.dataset import Dataset
 from quintet.ensemble.procedure import SelectionResult, make_ensemble
 from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.ensemble.selectors.choice import Selection
@@ -20,9 +21,8 @@ from quintet.model.compiling.served import TimedEnsemble
 from quintet.report.phrases import counted
 from quintet.settings import Settings
 
-# Both were chosen by judgement. They trade the fit's time against its thoroughness.
-_LIMIT_SHRINK = 0.95  # the limit's largest factor, after a model was slower than predicted
-_GRACE_SECONDS = 2.0  # how far the test on the latest rows may overrun the budget
+# The largest factor for the limit, after a model was slower than predicted. Chosen by judgement.
+_LIMIT_SHRINK = 0.95
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,14 @@ class RefitResult:
 
 
 class Refitter:
-    def __init__(self, trials: TimedTrials, settings: Settings, profiler: LatencyProfiler) -> None:
+    def __init__(
+        self, trials: TimedTrials, dataset: Dataset, settings: Settings, profiler: LatencyProfiler
+    ) -> None:
+        self._dataset = dataset
         self._trials, self._record, self._settings = trials, trials.record, settings
         self._evidence, self._profiler = self._record.finalists().evidence(settings), profiler
         self._refits: dict[str, Trial] = {}
+        self._on_latest: dict[str, np.ndarray] = {}
 
     def _task(self, name: str, split: int, rows: int) -> Task:
         record = self._record
@@ -74,10 +78,19 @@ class Refitter:
 
     def _build(self, result: SelectionResult, budget: LatencyBudget | None) -> RefitResult:
         names, ensemble = self._record.active_learners, result.ensemble
+        self._test_on_latest([names[i] for i in ensemble.learners])
         self._refit([names[i] for i in ensemble.learners if names[i] not in self._refits])
         trials = {i: self._refits[names[i]] for i in ensemble.learners}
         members = {i: trial.member for i, trial in trials.items() if trial.member}
         scorecard = Scorecard.of(self._record, self._settings, budget, ensemble.threshold)
+        column = getattr(self._dataset.likely_time, "name", "")
+        latest = latest_rows_trial(
+            self._record, self._on_latest, ensemble, str(column), scorecard.rule.positive
+        )
+        scorecard = replace(scorecard, latest=latest)
+        if self._dataset.time is not None:
+            scorecard = scorecard.with_latest_split(str(self._dataset.time.name))
+        scorecard = scorecard.with_final_model(ensemble, members, self._dataset.features)
         ensemble = ensemble.with_decision(scorecard.decision)
         model = EnsembleClassifier(ensemble, members, self._profiler.labels)
         stages = ensemble.stages(self._evidence, len(self._evidence.truth))
@@ -102,17 +115,19 @@ class Refitter:
             result = make_ensemble(self._evidence, settings, budget=budget)
         return refit
 
-    def predict_latest(self, names: Sequence[str]) -> dict[str, np.ndarray]:
-        """Train on the earlier rows and predict the latest. Return nothing unless all succeed."""
+    def _test_on_latest(self, names: Sequence[str]) -> None:
+        """Train on the earlier rows and predict the latest, before the refit and past any deadline.
+
+        In a hurry, a learner gets no more rows than in its first trial.
+        """
         record, trials = self._record, self._trials
         if not record.schedule.latest:
-            return {}
+            return
         rows, tasks = len(record.schedule.latest[0]), []
-        for name in names:
+        for name in (name for name in names if name not in self._on_latest):
             train_rows = min(rows, record.trials[name][0].rows) if record.hurried else rows
             tasks.append(self._task(name, LATEST, train_rows))
         if not all(map(trials.is_journalled, tasks)):
-            trials.announce(f"testing {counted(len(names), 'member')} on the latest rows")
-        results = trials.run(tasks, max(trials.end, time.monotonic() + _GRACE_SECONDS)).items()
-        probabilities = {name: r.probabilities[0] for name, r in results if isinstance(r, Trial)}
-        return probabilities if len(probabilities) == len(names) else {}
+            trials.announce(f"testing {counted(len(tasks), 'member')} on the latest rows")
+        results = trials.run(tasks, math.inf).items()
+        self._on_latest |= {name: r.probabilities[0] for name, r in results if isinstance(r, Trial)}

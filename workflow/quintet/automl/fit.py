@@ -1,15 +1,16 @@
 """Turn a finished race into a model with its estimate, for the command and the estimator."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quintet.automl.ablation import ablate
 from quintet.automl.entrants import Entrants
 from quintet.automl.final import RefitResult, Refitter
 from quintet.automl.finalists import blend_settings
 from quintet.automl.latency_profiler import LatencyProfiler
-from quintet.automl.latest_rows import latest_rows_trial
 from quintet.automl.race import run_race
 from quintet.automl.record import RaceRecord
 from quintet.automl.timed_trials import FitResources, TimedTrials
@@ -42,19 +43,20 @@ def finish_fit(
     settings: Settings,
     resources: FitResources,
     profiler: LatencyProfiler,
+    giveaways: Sequence[str],
 ) -> FitResult:
     """Refit the ensemble that was chosen among the finalists, then score and time it."""
     settings = blend_settings(settings)
     with closing(TimedTrials(race, dataset, settings, resources)) as trials:
-        refitter = Refitter(trials, settings, profiler)
-        refit = refitter.model(result)
-        ensemble, ordered_by = refit.classifier.ensemble, getattr(dataset.likely_time, "name", "")
-        probabilities = refitter.predict_latest(
-            [race.active_learners[i] for i in ensemble.learners]
-        )
-    positive = refit.scorecard.rule.positive
-    latest = latest_rows_trial(race, probabilities, ensemble, str(ordered_by), positive)
-    refit = replace(refit, scorecard=replace(refit.scorecard, latest=latest))
+        refit = Refitter(trials, dataset, settings, profiler).model(result)
+    weights = refit.classifier.ensemble.named_weights(race.active_learners)
+    # Of the heavier members, the first to enter the race is usually the quickest.
+    learner = next(
+        n for n in race.active_learners if weights.get(n, 0) >= max(weights.values()) / 2
+    )
+    held_out = refit.scorecard.diagnosis
+    ablation = ablate(race, learner, giveaways, held_out, dataset, settings, resources)
+    refit = replace(refit, scorecard=replace(refit.scorecard, ablation=ablation))
     untimed = [name for name in (*race.active_learners, *race.tried) if name not in race.latency]
     race.latency |= profiler.alone({name: race.first_members[name] for name in untimed}, trials.end)
     return FitResult(settings=settings, race=race, **vars(refit))
@@ -66,10 +68,11 @@ def fit_dataset(
     settings: Settings,
     resources: FitResources,
     labels: np.ndarray,
+    giveaways: Sequence[str] = (),
 ) -> FitResult:
     """Run all steps of a fit in one process. The model will answer with `labels`."""
     profiler = LatencyProfiler(dataset, labels)
     race = run_race(dataset, entrants, settings, resources, lambda: profiler)
     return finish_fit(
-        race, race.finalists().choose(settings), dataset, settings, resources, profiler
+        race, race.finalists().choose(settings), dataset, settings, resources, profiler, giveaways
     )

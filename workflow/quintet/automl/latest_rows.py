@@ -8,13 +8,11 @@ import numpy as np
 from quintet.automl.record import RaceRecord
 from quintet.automl.schedule import LATEST
 from quintet.ensemble.combination import Decision, Ensemble, decide
-from quintet.ensemble.estimate import score_in_blocks, score_summary
 from quintet.ensemble.evidence import Evidence
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 from quintet.model.card import Estimate, LatestRows
-
-_MIN_SCORE_DROP = 0.02  # chosen by judgement: a smaller drop is not worth a warning
+from quintet.model.estimates import estimate_in_blocks, has_fallen
 
 
 @dataclass(frozen=True)
@@ -30,19 +28,12 @@ class LatestRowsTrial:
         metrics: Mapping[str, Metric],
         random_folds: Mapping[str, Estimate],
     ) -> LatestRows:
-        """Score the latest rows. A metric is `worse` if its interval and the folds' are apart."""
+        """Score the latest rows. A metric is `worse` if it is clearly below the folds'."""
         predictions = replace(
             self.found, prediction=decide(self.found.prediction.probabilities, decision)
         )
-        estimates, worse = {}, []
-        for name, metric in metrics.items():
-            baseline = random_folds[name]
-            estimate = Estimate(**score_summary(score_in_blocks(predictions, metric)))
-            best, worst = ("high", "low")[:: metric.sign]
-            disjoint = metric.sign * (getattr(baseline, worst) - getattr(estimate, best)) > 0
-            if disjoint and abs(baseline.value - estimate.value) >= _MIN_SCORE_DROP:
-                worse.append(name)
-            estimates[name] = estimate
+        estimates = {name: estimate_in_blocks(predictions, m) for name, m in metrics.items()}
+        worse = [n for n, m in metrics.items() if has_fallen(random_folds[n], estimates[n], m)]
         return LatestRows(
             column=self.column, rows=len(predictions.truth), estimate=estimates, worse=worse
         )
@@ -55,15 +46,15 @@ def latest_rows_trial(
     column: str,
     positive: int | None,
 ) -> LatestRowsTrial | None:
-    """Combine the members' probabilities for the latest rows, if there were such rows and time."""
+    """Combine the members' probabilities for the latest rows, if each member has any."""
     names, rows = race.active_learners, race.schedule.rows
-    if not probabilities:
+    if any(names[i] not in probabilities for i in ensemble.learners):
         return None
     test = race.schedule.rows_of(LATEST)[1]
     truth, weights = rows.label[test], rows.weights_of(test)
     unused = np.zeros((len(names), len(truth)), int)  # a weighted vote asks for no labels
     evidence = Evidence(unused, truth, len(rows.classes), lambda i: probabilities[names[i]])
     labelled = LabelledPredictions(
-        truth, ensemble.predict(evidence), rows.classes, positive, weights
+        truth, ensemble.predict(evidence), rows.classes, positive, weights, rows.units(test)
     )
     return LatestRowsTrial(column, labelled)

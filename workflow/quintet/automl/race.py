@@ -79,12 +79,11 @@ class Race:
             record.drop({n: f"alone it takes {ms:.3g} ms for one row" for n, ms in slow.items()})
 
     def _refit_time(self, standing: RaceStanding, rows: int) -> float:
-        """Estimate the time to set aside for the final fit, if the leaders reach `rows` first."""
+        """Estimate the time for the final fit and the latest rows, if the leaders reach `rows`."""
         total = len(self._schedule.rows.label)
-        if rows >= _NO_REFIT_SHARE * total and self._schedule.rows.time is None:
-            return 0
+        refits = rows < _NO_REFIT_SHARE * total or self._schedule.rows.time is not None
         costs = [self._record.cost(n, total) for n, weight in standing.weight.items() if weight]
-        return makespan(costs * (2 if self._schedule.latest else 1), self._trials.workers)
+        return makespan(costs * (refits + bool(self._schedule.latest)), self._trials.workers)
 
     def _run_first_split(self, tasks: Sequence[Task], end: float | None = None) -> None:
         """Record new trials, but keep the old if the new failed, or was cut short and worse."""

@@ -3,25 +3,30 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from quintet.automl.ablation import Ablation
 from quintet.automl.blocks import Blocks, make_blocks
 from quintet.automl.finalists import Finalists
 from quintet.automl.latest_rows import LatestRowsTrial
 from quintet.automl.record import RaceRecord
 from quintet.ensemble.assessment import Assessment, assess
-from quintet.ensemble.combination import ALONE, Decision, Prediction, Threshold, decide
+from quintet.ensemble.baseline import best_constant
+from quintet.ensemble.combination import ALONE, Decision, Ensemble, Prediction, Threshold, decide
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
-from quintet.ensemble.decision_rule import DecisionRule, build_decision_rule
-from quintet.ensemble.estimate import cheapest_class
+from quintet.ensemble.decision_rule import CutLadder, DecisionRule, build_decision_rule
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, decision_metrics
 from quintet.ensemble.selectors.by_latency import LatencyBudget
-from quintet.model.build import held_out_answers
-from quintet.model.card import Estimate, Performance
+from quintet.learners.member import Member
+from quintet.model.answer_shares import expected_answers, fresh_probabilities
+from quintet.model.card import Performance
+from quintet.model.classifier import MemberPredictions
+from quintet.model.estimates import card_estimates
 from quintet.settings import Settings
 
 ByBlock = Mapping[int, Prediction]
@@ -51,6 +56,8 @@ class Scorecard:
     fitted: Threshold | None
     rule: DecisionRule
     latest: LatestRowsTrial | None = None
+    ablation: Ablation | None = None
+    fresh: np.ndarray | None = None  # the final model's probabilities, as if the rows were new
 
     @classmethod
     def of(
@@ -70,6 +77,27 @@ class Scorecard:
     def under(self, settings: Settings) -> "Scorecard":
         return replace(self, rule=build_decision_rule(settings, self.blocks.splits))
 
+    def with_latest_split(self, column: str) -> "Scorecard":
+        """Take the first split, which under `time` tests on the last rows, as the latest rows."""
+        splits = self.blocks.splits
+        first = [np.array_equal(splits.train(b), splits.train(0)) for b in range(splits.count)]
+        places = np.concatenate(list(compress(self.blocks.places, first)))
+        return replace(self, latest=LatestRowsTrial(column, self.diagnosis.part(places)))
+
+    def with_final_model(
+        self, ensemble: Ensemble, members: dict[int, Member], features: pd.DataFrame
+    ) -> "Scorecard":
+        """Let the final members decide where the cut for `top` lies, and what answers to expect."""
+        trained = ensemble.probabilities(MemberPredictions(members, features.iloc[self._rows]))
+        held_out = self.blocks.joined(self.chosen.ensemble).probabilities
+        truth = self.blocks.splits.truth[self._rows]
+        return replace(self, fresh=fresh_probabilities(trained, held_out, truth))
+
+    @property
+    def _expected_probabilities(self) -> np.ndarray:
+        held_out = self.blocks.joined(self.chosen.ensemble).probabilities
+        return held_out if self.fresh is None else self.fresh
+
     @cached_property
     def _rows(self) -> np.ndarray:
         """The held-out rows' positions in the table, in the order of the race's evidence."""
@@ -77,8 +105,12 @@ class Scorecard:
 
     @cached_property
     def _asked(self) -> Decision:
-        probabilities = self.blocks.joined(self.chosen.ensemble).probabilities
-        return self.rule.decision(probabilities, self.blocks.splits.weights_of(self._rows))
+        if not self.rule.top:
+            return self.rule.decision(None)
+        probabilities = self._expected_probabilities[:, self.rule.positive]
+        return self.rule.decision(
+            CutLadder.of(probabilities, self.blocks.splits.weights_of(self._rows))
+        )
 
     @property
     def decision(self) -> Decision:
@@ -112,18 +144,15 @@ class Scorecard:
     def performance(self) -> Performance:
         rule, assessment, splits = self.rule, self.assessment, self.blocks.splits
         metrics = {name: METRICS[name] for name in ("accuracy", "log_loss", self.metric)}
-        constant = cheapest_class(splits, rule.error_costs) if rule.error_costs else None
-        estimates = {
-            name: Estimate(**assessment.scores(metric, constant if name == "cost" else None))
-            for name, metric in (
-                metrics | decision_metrics(rule.positive, rule.error_costs)
-            ).items()
-        }
+        estimates = card_estimates(assessment, self.metric, rule.error_costs)
+        cost = decision_metrics(None, rule.error_costs).get("cost")
+        expected = decide(self._expected_probabilities, self.decision)
         return Performance(
             **rule.describe(self.decision)._asdict(),
             **assessment.findings(metrics[self.metric])._asdict(),
             estimate=estimates,
-            cheapest_class=None if constant is None else splits.classes[constant],
+            cheapest_class=splits.classes[best_constant(splits, cost)] if cost else None,
             latest=self.latest.record(self.decision, metrics, estimates) if self.latest else None,
-            held_out=held_out_answers(self.diagnosis),
+            ablation=self.ablation.record(self.decision, self.metric) if self.ablation else None,
+            held_out=expected_answers(self.diagnosis, expected),
         )

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from quintet.data.splits.roles import Splits
+from quintet.ensemble.baseline import best_constant, score_summary
 from quintet.ensemble.combination import Decision, Prediction, decide
-from quintet.ensemble.estimate import FoldScores, commonest_class, gain, score_summary
+from quintet.ensemble.estimate import FoldScores, gain
 from quintet.ensemble.evidence import Evidence
-from quintet.ensemble.metrics import Metric
+from quintet.ensemble.metrics import METRICS, Metric
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.settings import Settings
@@ -59,12 +60,9 @@ class Assessment:
         )
         return replace(self, ensemble=ensemble, single=single)
 
-    def scores(self, metric: Metric, constant: int | None = None) -> dict[str, float]:
-        """Score the ensemble, with an interval, and the commonest class and the best learner.
-
-        `constant` is a class to take in place of the commonest.
-        """
-        summary = score_summary(self.scored(self.ensemble, metric), constant)
+    def scores(self, metric: Metric) -> dict[str, float]:
+        """Score the ensemble, with an interval, and the baseline and the best learner."""
+        summary = score_summary(self.scored(self.ensemble, metric))
         return summary | {"single": self.scored(self.single, metric).value}
 
     def findings(self, metric: Metric) -> GainSummary:
@@ -72,7 +70,7 @@ class Assessment:
         predicted = np.concatenate([prediction.labels for prediction in self.ensemble.values()])
         classes = self.splits.classes
         unused = ";".join(classes[i] for i in np.setdiff1d(range(len(classes)), predicted))
-        commonest = classes[commonest_class(self.splits)]
+        commonest = classes[best_constant(self.splits, METRICS["accuracy"])]
         positive = None if self.positive is None else classes[self.positive]
         return GainSummary(interval.value, interval.low, interval.high, commonest, unused, positive)
 

@@ -30,12 +30,23 @@ def costs_by_class(
     return tuple(costs.get(code, 1) for code in range(len(classes))) if costs else ()
 
 
-def top_cut(probabilities: np.ndarray, weights: np.ndarray | None, share: float) -> float:
-    """Find the cut, midway between two probabilities, that flags closest to `share` of the rows."""
-    levels, level = np.unique(probabilities.astype(float), return_inverse=True)
-    flagged = np.bincount(level, weights)[::-1].cumsum()[::-1]
-    lowest = int(np.abs(flagged / flagged[0] - share).argmin())
-    return float((levels[lowest] + np.r_[0, levels][lowest]) / 2)
+class CutLadder(NamedTuple):
+    """Thresholds in descending order, with the share of the rows that each flags."""
+
+    cuts: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, probabilities: np.ndarray, weights: np.ndarray | None = None) -> "CutLadder":
+        """Put a cut midway between each two probabilities that differ by more than rounding."""
+        levels, level = np.unique(-probabilities.astype(float).round(6), return_inverse=True)
+        flagged = np.r_[0, np.bincount(level, weights).cumsum()]
+        above = 1.0 if -levels[0] < 1 else 1.0 + 2e-6  # a certain row, too, can go unflagged
+        return cls((np.r_[above, -levels] + np.r_[-levels, 0]) / 2, flagged / flagged[-1])
+
+    def step_within(self, share: Any) -> Any:
+        """Find the position of the lowest cut that flags no more than a share of the rows."""
+        return np.searchsorted(self.shares, share + 1e-8, "right") - 1
 
 
 class RuleDescription(NamedTuple):
@@ -67,13 +78,14 @@ class DecisionRule:
         costs = costs_by_class(settings.error_costs, classes)
         return cls(classes, positive, costs, settings.threshold, settings.top)
 
-    def decision(self, probabilities: np.ndarray, weights: np.ndarray | None = None) -> Decision:
-        """Build the requested decision, if any. Only `top` uses the held-out `probabilities`."""
+    def decision(self, ladder: CutLadder | None) -> Decision:
+        """Build the requested decision, if any. Only `top` uses the `ladder`."""
         costs, positive = self.error_costs, self.positive
         if positive is None or (costs and len(costs) > 2):
             return ErrorCosts(costs) if costs else None
         cut = costs[1 - positive] / sum(costs) if costs else self.threshold
-        cut = top_cut(probabilities[:, positive], weights, self.top) if self.top else cut
+        if self.top and ladder:
+            cut = float(ladder.cuts[ladder.step_within(self.top)])
         return None if cut is None else Threshold(positive, cut)
 
     def describe(self, decision: Decision) -> RuleDescription:

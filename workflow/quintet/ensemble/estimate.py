@@ -1,6 +1,6 @@
 """Estimate a method's score over the test folds, with a 95% interval."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +53,7 @@ class FoldScores:
         self.one_model, self.pooled = one_model, one_model or needs_pooling(metric, splits)
         self.scores: dict[int, float] = {}
         self._predictions: dict[int, tuple[np.ndarray, ...]] = {}
+        self._pooled_scores: dict[tuple[int, ...], float] = {}
 
     def add(self, fold: int, prediction: Prediction) -> None:
         rows = self.splits.test(fold)
@@ -75,9 +76,11 @@ class FoldScores:
         """Score some folds of one repeat."""
         if not self.pooled:
             return float(np.mean([self.scores[fold] for fold in folds]))
-        rows, prediction = self.joined(folds)
-        truth, weights = self.splits.truth[rows], self.splits.weights_of(rows)
-        return self.metric(truth, prediction, self.positive, weights)
+        if (key := tuple(folds)) not in self._pooled_scores:
+            rows, prediction = self.joined(key)
+            truth, weights = self.splits.truth[rows], self.splits.weights_of(rows)
+            self._pooled_scores[key] = self.metric(truth, prediction, self.positive, weights)
+        return self._pooled_scores[key]
 
     def joined(self, folds: Iterable[int]) -> tuple[np.ndarray, Prediction]:
         """Concatenate the rows and predictions of some folds. Only pooled scores keep them."""
@@ -89,7 +92,7 @@ class FoldScores:
         return float(np.mean([self.over(folds) for folds in self.repeats]))
 
 
-def _jackknife_margin(
+def jackknife_margin(
     score: Callable[[list[int]], float], repeats: list[list[int]], refitted: bool = True
 ) -> float:
     """Compute an interval's half-width by a jackknife over folds, or NaN with one fold.
@@ -136,8 +139,8 @@ def _effective_cases(scored: FoldScores, folds_agree: bool) -> float:
     if folds_agree and splits.group is not None:
         rows = rows[np.unique(splits.group[rows], return_index=True)[1]]
     weights = np.ones(len(rows)) if splits.weight is None else splits.weight[rows]
-    if metric.averages_rows or metric.share_of is not None:
-        return effective_count(weights)
+    if metric.averages_rows or metric.share_of is not None or metric.top:
+        return max(1, effective_count(weights) * (metric.top or 1))
     truth = splits.truth[rows]
     strata = truth if scored.positive is None or metric.counts_hits else truth == scored.positive
     sizes = np.array([effective_count(weights[strata == stratum]) for stratum in np.unique(strata)])
@@ -150,7 +153,7 @@ def estimate(scored: FoldScores) -> Interval:
     Few errors make folds agree by luck, so a share's interval is at least Wilson's.
     """
     metric, value, repeats = scored.metric, scored.value, scored.repeats
-    margin = _jackknife_margin(scored.over, repeats, not scored.one_model)
+    margin = jackknife_margin(scored.over, repeats, not scored.one_model)
     low, high = value - margin, value + margin
     if metric.higher_is_better and not metric.plugin and not np.isnan(value):
         span = metric.most - metric.least
@@ -171,42 +174,8 @@ def gain(candidate: FoldScores, baseline: FoldScores) -> Interval:
         return round(change, 12)  # rounding error is no gain
 
     value = float(np.mean(list(map(difference, candidate.repeats))))
-    margin = _jackknife_margin(difference, candidate.repeats, not candidate.one_model)
+    margin = jackknife_margin(difference, candidate.repeats, not candidate.one_model)
     return Interval(value, value - margin, value + margin, len(candidate.repeats[0]))
-
-
-def commonest_class(splits: Splits) -> int:
-    return int(np.bincount(splits.truth, splits.weight).argmax())
-
-
-def add_constant_predictions(
-    scored: FoldScores, folds: Iterable[int], code: int | None = None
-) -> FoldScores:
-    """Add predictions of the commonest class, or of `code`, with class shares as probabilities."""
-    splits = scored.splits
-    code = commonest_class(splits) if code is None else code
-    counts = np.bincount(splits.truth, splits.weight, len(splits.classes))
-    for fold in folds:
-        rows = len(splits.test(fold))
-        scored.add(fold, Prediction(np.full(rows, code), np.tile(counts / counts.sum(), (rows, 1))))
-    return scored
-
-
-def cheapest_class(splits: Splits, error_costs: Sequence[float]) -> int:
-    """Find the class that costs least if it is predicted for every row."""
-    counts = np.bincount(splits.truth, splits.weight, len(splits.classes))
-    return int((counts[: len(error_costs)] * error_costs).argmax())
-
-
-def score_summary(scored: FoldScores, constant: int | None = None) -> dict[str, float]:
-    """Return the score, its interval, and the score of always predicting the commonest class.
-
-    `constant` is a class to predict in its place.
-    """
-    score = estimate(scored)
-    empty = FoldScores(scored.splits, scored.metric, scored.positive, scored.one_model)
-    baseline = add_constant_predictions(empty, scored.scores, constant).value
-    return {"value": score.value, "low": score.low, "high": score.high, "commonest": baseline}
 
 
 def score_in_blocks(labelled: LabelledPredictions, metric: Metric) -> FoldScores:

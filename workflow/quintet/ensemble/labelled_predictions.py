@@ -88,20 +88,15 @@ class LabelledPredictions:
         return pd.DataFrame({"cut": cut, "found": tp, "false": fp, **rates})
 
     def thresholds(self, cuts: Sequence[float], model_cut: float | None = None) -> pd.DataFrame:
-        """Tabulate true positives, misses and false positives at each of the `cuts`.
-
-        The row of `model_cut` counts the labels that the model really gave. Its scores are of
-        those, and a fitted cut differs a little from split to split.
-        """
+        """Tabulate true positives, misses and false positives at the `cuts` and at `model_cut`."""
         assert self.positive is not None
         curve = self.curve(self.positive)
         cuts = sorted({*cuts, *([] if model_cut is None else [model_cut])})
         last = np.searchsorted(-curve["cut"].to_numpy(), -np.array(cuts), "right")
         tp, fp = (np.r_[0, curve[key]][last] for key in ("found", "false"))
-        used, predicted = np.array(cuts) == model_cut, self.confusion[:, self.positive]
-        tp[used], fp[used] = predicted[self.positive], predicted.sum() - predicted[self.positive]
         positives = self.confusion[self.positive].sum()
-        table = {"cut": cuts, "own": used, "found": tp, "missed": positives - tp, "false": fp}
+        table = {"cut": cuts, "own": np.array(cuts) == model_cut}
+        table |= {"found": tp, "missed": positives - tp, "false": fp}
         table |= {"recall": _share(tp, positives), "precision": _share(tp, tp + fp)}
         return pd.DataFrame(table | {"flagged": (tp + fp) / self.counts.sum()})
 

@@ -107,6 +107,7 @@ class Metric:
     `counts_hits`: it is a weighted count of right answers, which exact search can take.
     `averages_rows`: it is a mean over rows, so a mean over folds stands for it.
     `share_of`: it is a share of the positive class's true rows (0), or of its predicted rows (1).
+    `top`: it looks only at this share of the rows, those likeliest to be positive.
     """
 
     name: str
@@ -120,6 +121,7 @@ class Metric:
     most: float = 1
     plugin: Plugin | None = None  # the user's function, if the metric is a plugin
     share_of: int | None = None
+    top: float | None = None
 
     def shortfall(self, merit: float) -> float:
         """Return a merit's distance from a perfect one, or from zero if the metric is unbounded."""
@@ -129,6 +131,11 @@ class Metric:
     @property
     def needs_probabilities(self) -> bool:
         return self.from_counts is None
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the score depends only on the order of the rows' probabilities."""
+        return bool(self.from_probabilities) and not self.averages_rows
 
     def reads_labels(self, classes: int) -> bool:
         """Tell whether the score depends on the labels. A plugin is probed with random data."""
@@ -172,7 +179,7 @@ class Metric:
 
     @property
     def in_percent(self) -> bool:
-        return self.counts_hits or self.share_of is not None
+        return self.counts_hits or self.share_of is not None or bool(self.top)
 
     def shown(self, value: float) -> str:
         return f"{value:.1%}" if self.in_percent else f"{value:z.3f}"
@@ -205,6 +212,17 @@ def _share_metric(label: str, share_of: int) -> Metric:
         return np.asarray(counts[2][..., positive] / np.where(whole > 0, whole, np.nan))
 
     return Metric(label, label, share, share_of=share_of)
+
+
+def top_precision(percent: int) -> Metric:
+    """Build the share of positives among the likeliest rows, where the last ties count in part."""
+
+    def precision(tp: np.ndarray, fp: np.ndarray) -> float:
+        flagged = (tp + fp)[-1] * percent / 100
+        return float(np.interp(flagged, np.r_[0, tp + fp], np.r_[0, tp]) / flagged)
+
+    name, label = f"precision_top_{percent}", f"precision in the top {percent}%"
+    return Metric(name, label, None, _one_against_rest(precision), top=percent / 100)
 
 
 def decision_metrics(positive: int | None, error_costs: Sequence[float]) -> dict[str, Metric]:

@@ -68,6 +68,15 @@ def _upgraded_onnx(card: Mapping[str, Any]) -> Json:
     return onnx | {"entry": onnx["entry"] | {"inputs": inputs}}
 
 
+def _upgraded_held_out(old: Mapping[str, Any]) -> Json:
+    """Turn the 201 percentiles of format 5 into cuts, each with the most that it can flag."""
+    values = old["percentiles"][::-1]
+    steps = [i for i in range(1, len(values)) if values[i] < values[i - 1]]
+    cuts = [(values[i - 1] + values[i]) / 2 for i in steps]
+    ladder = {"cuts": [(values[0] + 1) / 2, *cuts] if values else []}
+    return dict(old) | ladder | {"shares": [i / 200 for i in [0, *steps]] if values else []}
+
+
 def upgraded_card(card: Mapping[str, Any]) -> Json:
     """Give today's keys to a card, which must have its `format`."""
     if card["format"] == FORMAT:
@@ -75,6 +84,8 @@ def upgraded_card(card: Mapping[str, Any]) -> Json:
     accuracy = {"accuracy": {"value": card["accuracy"]}} if card["metric"] == "accuracy" else {}
     defaults = {"rule": "fitted" if card.get("threshold") else "likeliest", "estimate": accuracy}
     changed = {"positive": card.get("positive") or None, "onnx": _upgraded_onnx(card)}
+    if card.get("held_out"):
+        changed["held_out"] = _upgraded_held_out(card["held_out"])
     return defaults | dict(card) | changed | schema_and_profile(card)
 
 

@@ -14,7 +14,8 @@ from quintet.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-_ADDED_IN_FORMAT = {"commonest": 2, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}
+_BASELINE_COLUMNS = ["commonest", "commonest_value", "commonest_accuracy"]
+_ADDED_IN_FORMAT = {"commonest": 6, "methods": 5, "scores": 5, "wilcoxon": 5, "t_tests": 5}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def original_settings(path: disk.StrPath, config: Mapping[str, Any]) -> Settings
 
 
 def tables_added_since(record: disk.StrPath) -> set[str]:
-    """List the tables that a study did not make yet, given the path of its `study.json`."""
+    """List the tables that a study did not make as it would today, given its `study.json`."""
     return {
         name for name, first in _ADDED_IN_FORMAT.items() if (format_of(record) or FORMAT) < first
     }
@@ -56,7 +57,12 @@ def in_stored_layout(record: disk.StrPath, table: pd.DataFrame, columns: list[st
     version = format_of(record) or FORMAT
     if version < 6 and "accuracy" in columns and "accuracy" not in table:
         table = table.rename(columns={"score": "accuracy"})
-    return table.filter(columns) if version < 5 else table
+    return table.filter(columns) if version < 6 else table
+
+
+def columns_made_otherwise(record: disk.StrPath) -> list[str]:
+    """List the columns that cannot be recomputed, since the baseline once knew the test rows."""
+    return _BASELINE_COLUMNS if (format_of(record) or FORMAT) < 6 else []
 
 
 def in_format_of(path: disk.StrPath, content: dict[str, Any]) -> dict[str, Any]:

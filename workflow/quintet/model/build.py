@@ -1,36 +1,17 @@
 """Turn a chosen ensemble into a model, in the same way for a fit, the estimator and a study."""
 
-import numpy as np
-
 from quintet import versions
 from quintet.data.checks.screening import TableFindings
 from quintet.data.dataset import Dataset
 from quintet.data.summary import TableSummary
-from quintet.ensemble.labelled_predictions import LabelledPredictions
-from quintet.model.card import Card, HeldOutAnswers, LatencyRecord, Performance, Recipe
+from quintet.model.card import Card, LatencyRecord, Performance, Recipe
 from quintet.model.compiling.served import TimedEnsemble
 from quintet.model.copies import holds_rows
 from quintet.model.model import Model
-from quintet.model.reference import learn_reference, probability_bins
-from quintet.model.sketch import sketch
+from quintet.model.reference import learn_reference
+from quintet.model.sketch import coincidence, sketch
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
-
-
-def held_out_answers(held_out: LabelledPredictions) -> HeldOutAnswers:
-    """Count how a model's answers and probabilities were spread over the held-out rows."""
-    (labels, probabilities), positive = held_out.prediction, held_out.positive
-    answers, percentiles = np.bincount(labels, minlength=len(held_out.classes)).tolist(), []
-    if positive is not None:
-        quantiles, weights = np.linspace(0, 1, 201), held_out.weights
-        percentiles = np.quantile(
-            probabilities[:, positive], quantiles, method="inverted_cdf", weights=weights
-        ).tolist()
-    return HeldOutAnswers(
-        answers=dict(zip(held_out.classes, answers, strict=True)),
-        probabilities=probability_bins(probabilities, positive).tolist(),
-        percentiles=[float(f"{value:.6g}") for value in percentiles],
-    )
 
 
 def build_model(
@@ -44,6 +25,7 @@ def build_model(
     """Make a model with its card, of an ensemble that was fitted on the anonymised `dataset`."""
     classifier, members, compiled = timed.classifier, timed.classifier.members, timed.compiled
     in_weka = any(isinstance(member.model, WekaModel) for member in members.values())
+    copies = recipe.race.copied_rows if recipe.race else 0
     card = Card(
         **dict(recipe),
         **dict(performance),
@@ -59,8 +41,9 @@ def build_model(
         weight=getattr(dataset.weight, "name", None),
         table_schema=timed.reader.schema,
         profile=timed.reader.profile,
-        reference=learn_reference(dataset, (compiled or classifier).answer),
+        reference=learn_reference(dataset, (compiled or classifier).answer, copies),
         sketch=sketch(dataset.features),
+        coincidence=0 if copies else coincidence(dataset.features, dataset.group),
         identifiers=findings.identifiers,
         giveaways=list(findings.giveaways),
         copies_rows=[timed.names[i] for i, member in members.items() if holds_rows(member.model)],

@@ -8,10 +8,12 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, computed_field
 
 from quintet.data.checks.profile import Profile
 from quintet.data.columns.schema import TableSchema
+from quintet.ensemble.decision_rule import CutLadder
 from quintet.errors import QuintetError, brief
 from quintet.migrations.cards import read_card
 
@@ -42,13 +44,17 @@ class _Record(BaseModel):
 
 
 class Estimate(_Record):
-    """A score with its 95% interval, and those of the commonest class and of a single learner."""
+    """A score with its 95% interval, and those of the best constant answer and a single learner.
+
+    `lead_low` is the low end of the paired 95% interval of the lead over that constant answer.
+    """
 
     value: Score
     low: Score = math.nan
     high: Score = math.nan
     commonest: Score = math.nan
     single: Score = math.nan
+    lead_low: Score = math.nan
 
 
 class LatestRows(_Record):
@@ -61,11 +67,25 @@ class LatestRows(_Record):
 
 
 class HeldOutAnswers(_Record):
-    """Counts of the answers and of their probabilities, and the positive class's percentiles."""
+    """The expected counts of answers and probabilities, and the `shares` that some `cuts` flag."""
 
     answers: dict[str, int]
     probabilities: list[int]
-    percentiles: list[float]
+    cuts: list[float]
+    shares: list[float]
+
+    @property
+    def ladder(self) -> CutLadder:
+        return CutLadder(np.array(self.cuts), np.array(self.shares))
+
+
+class AblationRecord(_Record):
+    """One learner's held-out scores by metric, on the `whole` table and `without` some columns."""
+
+    columns: list[str]
+    learner: str
+    whole: dict[str, Score]
+    without: dict[str, Score]
 
 
 class CalibrationRecord(_Record):
@@ -97,7 +117,7 @@ class RaceSummary(_Record):
 
 
 class LatencyRecord(_Record):
-    """Wall time on one thread, for a frame of one row and for each row of a frame of 1,000."""
+    """One thread's processor time, for a frame of one row and for each row of a frame of 1,000."""
 
     one_row_ms: float
     per_row_us: float
@@ -192,7 +212,9 @@ class Performance(_Record):
     error_costs: dict[str, float] = _key("The settings of these names.", {})
     estimate: dict[str, Estimate] = _key(
         "The expected scores by metric, as `value`, `low` and `high`, beside those of the "
-        "`commonest` class and of a `single` learner. Accuracy is always included."
+        "best constant answer (`commonest`) and of a `single` learner. It always has accuracy. "
+        "With a positive class it has `roc_auc`, `average_precision`, and `precision_top_1` and "
+        "`lift_top_1`, also for 5 and 10."
     )
     gain: Score = _key(_GAIN, math.nan)
     gain_low: Score = _key(_GAIN, math.nan)
@@ -201,7 +223,8 @@ class Performance(_Record):
     cheapest_class: str | None = _key("The answer of the baseline for `cost`.", None)
     never_predicted: str = _key("The classes that no held-out row was given.", "")
     latest: LatestRows | None = _key("The scores on the latest rows, if a column has dates.", None)
-    held_out: HeldOutAnswers | None = _key("How the held-out answers were spread.", None)
+    ablation: AblationRecord | None = _key("The scores without any suspect columns.", None)
+    held_out: HeldOutAnswers | None = _key("How answers to new rows should be spread.", None)
 
     @computed_field(description="The expected accuracy.")  # type: ignore[prop-decorator]
     @property
@@ -226,6 +249,7 @@ class Card(Performance, Recipe):
     profile: Profile = _key("What to expect of each column, such as its `possible` range.")
     reference: ReferenceRecord | None = _key("What reasons and `check` compare rows with.", None)
     sketch: str | None = _key("Counters that tell what share of a file was in training.", None)
+    coincidence: float = _key("The share of new rows that should equal a training row.", 0)
     identifiers: list[str] = _key("The columns that were left out because they identify rows.", [])
     giveaways: list[str] = _key("The columns that seem to give the label away.", [])
     copies_rows: list[str] = _key("The members that hold training rows.", [])

@@ -18,12 +18,14 @@ from quintet.model.model import Model
 from quintet.model.movement import BinShift, clearest_shift, sets_of_bins
 from quintet.model.predict import typed_blocks
 from quintet.model.reference import PROBABILITY_EDGES, probability_bins
+from quintet.model.repair import decision_change, exchange_cells, undo_shift
 
-# These were chosen by judgement; benchmarks/tables/alarms.csv has the resulting rates of alarms.
-# Each kind of test may spend this chance of a false alarm. Together they keep under 5%.
-_COLUMNS_ALPHA, _PAIRS_ALPHA, _ANSWERS_ALPHA = 0.03, 0.008, 0.005
-_LEAST_EFFECT = 0.005  # the share of rows that moved times the importance, summed over columns
-_ANSWERS_LEEWAY = 0.05  # held-out answers are by models of fewer rows, so they always differ a bit
+# Each kind of test may spend this chance of a false alarm, and together they keep under 5%. The
+# split was chosen by judgement, and benchmarks/verdicts.py measures the rates that follow.
+_COLUMNS_ALPHA, _PAIRS_ALPHA, _ANSWERS_ALPHA = 0.025, 0.005, 0.01
+LEAST_EFFECT = 0.1  # a change matters if it alters this share of the decisions at stake
+# These bound the time that undoing the shifts takes, and were chosen by judgement.
+_SAMPLED_ROWS, _SAMPLED_CELLS, _MOST_EFFECTS = 5000, 2_000_000, 10
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,10 @@ class Check:
 
     Attributes:
         moved: Whether to raise an alarm.
-        columns: A row per column, those that have `moved` first, by their `effect` on the model.
-            That is the column's `importance` times the share of the rows that moved. `before` and
-            `now` are the shares of the `part` that changed most clearly.
-        answers: Each class's share of the answers, `before` on held-out rows and `now`.
+        columns: A row per column, those that have `moved` first, by their `effect`. That is the
+            share of the decisions at stake that the move alters. `change` says which way it went,
+            and `before` and `now` are the shares of the `part` that changed most clearly.
+        answers: Each class's share of the answers, as expected `before` and `now`.
         probabilities: The same for ranges of the probability.
         answers_moved: Whether those two have changed by more than chance.
         refusal: Why `predict` would refuse these rows, if it would.
@@ -59,11 +61,13 @@ class _BatchCounts:
     def __init__(self, model: Model) -> None:
         self._model, self._columns = model, model.reference.record.columns
         self.rows, self.groups = 0, set[str]()
+        self._sample, self._rng = list[pd.DataFrame](), np.random.default_rng(0)
         self.counts: dict[Any, np.ndarray] = defaultdict(int)  # type: ignore[arg-type]
 
     def add(self, cells: pd.DataFrame, features: pd.DataFrame) -> None:
         model, halves = self._model, {}
         self.rows += len(features)
+        self._keep_some(features)
         for name, column in features.items():
             bins = model.reference.bins(name)
             self.counts["column", name] += bins.counts(codes := bins.codes(column))
@@ -78,6 +82,21 @@ class _BatchCounts:
         self.counts["probabilities"] += probability_bins(probabilities, model.positive)
         if group := find_column(model.card.group or "", list(cells)):
             self.groups.update(cells[group].astype("str"))
+
+    def _keep_some(self, features: pd.DataFrame) -> None:
+        """Keep the rows with the lowest random keys, which are a fair sample in random order."""
+        size = int(np.clip(_SAMPLED_CELLS // features.shape[1], 1, _SAMPLED_ROWS))
+        keys = self._rng.random(len(features))
+        lowest = np.argsort(keys)[:size]
+        words = dict.fromkeys(features.select_dtypes("category"), object)
+        rows = features.iloc[lowest].astype(words).set_axis(keys[lowest])
+        self._sample = [pd.concat([*self._sample, rows]).sort_index()[:size]]
+
+    @property
+    def sample(self) -> pd.DataFrame:
+        (rows,) = self._sample
+        words = dict.fromkeys(rows.select_dtypes(exclude="number"), "category")
+        return rows.reset_index(drop=True).astype(words)
 
     @property
     def cases(self) -> tuple[float, float]:
@@ -112,39 +131,72 @@ def describe_bins(model: Model, name: str, selected: np.ndarray) -> str:
     return (span if low or high else "filled") + " characters" * (kind == "text")
 
 
-def _column_shifts(model: Model, batch: _BatchCounts) -> pd.DataFrame:
-    """Test each column for a shift, alone and then against its partner.
+def _direction(model: Model, name: str, shift: BinShift, counts: np.ndarray) -> str:
+    """Say which way a column has moved: up or down if most of the change is so, else by a part."""
+    bins, before = model.reference.bins(name), model.reference.counts(name)[:-2]
+    if bins.ordered and not shift.bins[-2:].any() and before.sum() and counts[:-2].sum():
+        rise = np.cumsum(before / before.sum() - counts[:-2] / counts[:-2].sum())
+        if abs(rise.sum()) > np.abs(rise).sum() / 2:
+            return "higher" if rise.sum() > 0 else "lower"
+    part = describe_bins(model, name, shift.bins)
+    return f"{'more' if shift.now > shift.before else 'less'} often {part}"
+
+
+def _shift_row(shift: BinShift, part: str, change: str, alpha: float) -> dict[str, Any]:
+    shares = {"part": part, "before": shift.before, "now": shift.now}
+    return shares | {"moved": shift.p < alpha, "change": change}
+
+
+def _column_shifts(model: Model, batch: _BatchCounts) -> tuple[pd.DataFrame, set[str]]:
+    """Test each column for a shift, alone and then against its partner. Name those moved alone.
 
     Half of the chance of a false alarm is shared out evenly, and half by importance.
     """
-    reference, cases = model.reference, batch.cases
-    table = model.importance
+    reference, table, (trained, cases) = model.reference, model.importance, batch.cases
     importance = table["importance"].fillna(table["importance"].mean())
     shares, rows = (importance / (importance.sum() or 1) + 1 / len(importance)) / 2, {}
     for name, share in zip(table["column"], shares, strict=True):
-        bins = reference.bins(name)
-        sets = sets_of_bins(len(bins.values), 2, bins.ordered)
-        shift = clearest_shift(reference.counts(name), batch.counts["column", name], sets, cases)
-        rows[name] = _shift_row(
-            shift, describe_bins(model, name, shift.bins), _COLUMNS_ALPHA * share
+        bins, before, now = (
+            reference.bins(name),
+            reference.counts(name),
+            batch.counts["column", name],
         )
+        sets = sets_of_bins(len(bins.values), 2, bins.ordered)
+        counted = trained * before.sum() / reference.record.rows
+        shift = clearest_shift(before, now, sets, (counted, cases))
+        part, change = describe_bins(model, name, shift.bins), _direction(model, name, shift, now)
+        rows[name] = _shift_row(shift, part, change, _COLUMNS_ALPHA * share)
     moved_alone = {name for name, row in rows.items() if row["moved"]}
     for name, share in zip(table["column"], shares, strict=True):
         record = reference.record.columns[name]
         if record.partner and moved_alone.isdisjoint({name, record.partner}):
             before = np.array([record.alike, reference.record.rows - record.alike])
-            shift = clearest_shift(
-                before, batch.counts["pair", name], np.array([[True, False]]), cases
-            )
-            row = _shift_row(shift, f"in step with '{record.partner}'", _PAIRS_ALPHA * share)
+            now, first = batch.counts["pair", name], np.array([[True, False]])
+            shift = clearest_shift(before, now, first, batch.cases)
+            part = f"in step with '{record.partner}'"
+            change = f"{'more' if shift.now > shift.before else 'less'} often {part}"
+            row = _shift_row(shift, part, change, _PAIRS_ALPHA * share)
             rows[name] = row if row["moved"] else rows[name]
     table = pd.concat([table.drop(columns="spread"), pd.DataFrame(rows.values())], axis=1)
-    table["effect"] = (table["now"] - table["before"]).abs() * importance
-    return table.sort_values(["moved", "effect"], ascending=False, ignore_index=True)
+    return table.sort_values(["moved", "importance"], ascending=False), moved_alone
 
 
-def _shift_row(shift: BinShift, part: str, alpha: float) -> dict[str, Any]:
-    return {"part": part, "before": shift.before, "now": shift.now, "moved": shift.p < alpha}
+def _effects(
+    model: Model, rows: pd.DataFrame, moved: pd.DataFrame, moved_alone: set[str]
+) -> tuple[float, dict[str, float]]:
+    """Measure what the `moved` columns do to the decisions together, and the leading ones alone."""
+    repairs = {
+        name: undo_shift(model.reference, rows[name])
+        if name in moved_alone and model.reference.kind(name) != "text"
+        else exchange_cells(rows[name], 2 * abs(now - before))
+        for name, before, now in moved[["column", "before", "now"]].to_numpy()
+    }
+
+    def effect(names: list[str]) -> float:
+        return decision_change(model, rows, rows.assign(**{n: repairs[n] for n in names}))
+
+    alone = {name: effect([name]) for name in list(repairs)[:_MOST_EFFECTS]}
+    return effect(list(repairs)) if len(repairs) > 1 else sum(alone.values()), alone
 
 
 def _share_table(before: Any, now: np.ndarray, names: Any) -> pd.DataFrame:
@@ -156,7 +208,7 @@ def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float
     if table["before"].isna().any():
         return False
     (before, now), sets = table.to_numpy().T, sets_of_bins(len(table), 0, ordered)
-    return clearest_shift(before, now, sets, cases, _ANSWERS_LEEWAY).p < _ANSWERS_ALPHA
+    return clearest_shift(before, now, sets, cases, LEAST_EFFECT).p < _ANSWERS_ALPHA
 
 
 def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
@@ -181,7 +233,10 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
         notes += checker.notes(accept_shift=False)
     except ShiftError as error:
         refusal = str(error)
-    card, columns = model.card, _column_shifts(model, batch)
+    card, (columns, moved_alone) = model.card, _column_shifts(model, batch)
+    effect, effects = _effects(model, batch.sample, columns[columns["moved"]], moved_alone)
+    columns["effect"] = columns["column"].map(effects).astype(float).where(columns["moved"], 0)
+    columns = columns.sort_values(["moved", "effect"], ascending=False, ignore_index=True)
     held_out, bin_starts = card.held_out, [0, *PROBABILITY_EDGES]
     assert held_out
     answers = _share_table(
@@ -192,12 +247,11 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
     probabilities = _share_table(held_out.probabilities, batch.counts["probabilities"], bin_starts)
     cases = min(sum(held_out.probabilities), batch.cases[0]), batch.cases[1]
     shifted = _answers_moved(answers, False, cases) or _answers_moved(probabilities, True, cases)
-    matters = columns["effect"][columns["moved"]].sum() >= _LEAST_EFFECT
     shares = {
         name: _share_table(model.reference.counts(name), batch.counts["column", name], None)
         for name in columns["column"]
     }
-    moved = bool(matters or shifted or refusal)
+    moved = bool(effect >= LEAST_EFFECT or shifted or refusal)
     return Check(
         moved, batch.rows, columns, answers, probabilities, shifted, refusal, notes, shares
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ import pandas as pd
 
 from quintet.data.spec import ReadOptions
 from quintet.ensemble.decision_rule import costs_by_class
-from quintet.ensemble.estimate import cheapest_class, score_in_blocks, score_summary
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, Metric, decision_metrics
 from quintet.errors import naming_file
-from quintet.model.card import Card
+from quintet.model.card import Card, Estimate
+from quintet.model.estimates import deciding_metric, estimate_in_blocks, has_fallen, top_estimates
 from quintet.model.labelled import LabelledRows, source_name
 from quintet.model.model import Model
 from quintet.model.sketch import TrainingOverlap, seen_share
@@ -25,8 +26,11 @@ class Evaluation:
     """The result of `quintet.evaluate`: a model's scores on labelled rows.
 
     Attributes:
+        worse: Whether the model is clearly worse on these rows than its card says.
+        metric: The score by which that is judged: the cost, or else the model's own metric.
         scores: A row per metric, with its `value`, the ends `low` and `high` of its interval, the
-            score of the `commonest` class, and what the model's card `expected`.
+            score of the best constant answer (`commonest`),
+            and what the model's card `expected`.
         subgroups: A row per subgroup and kind of error, if a column was given as `by`.
         seen: The share of the rows that were in training, if the model can tell.
         notes: What was odd about the rows.
@@ -36,6 +40,8 @@ class Evaluation:
     scores: pd.DataFrame
     notes: list[str]
     seen: TrainingOverlap | None
+    metric: str
+    worse: bool
     subgroups: pd.DataFrame | None = None
 
 
@@ -47,16 +53,12 @@ def metrics_for(
     return ({"cost": of_rule["cost"]} if error_costs else {}) | dict(METRICS) | of_rule
 
 
-def _score_table(labelled: LabelledPredictions, card: Card) -> pd.DataFrame:
-    rows, costs = [], costs_by_class(card.error_costs, labelled.classes)
-    for name, metric in metrics_for(labelled, card.error_costs).items():
-        fold_scores = score_in_blocks(labelled, metric)
-        baseline_class = cheapest_class(fold_scores.splits, costs) if name == "cost" else None
-        expected = card.estimate[name].value if name in card.estimate else np.nan
-        rows.append(
-            {"metric": name, **score_summary(fold_scores, baseline_class), "expected": expected}
-        )
-    return pd.DataFrame(rows).astype({"expected": float})
+def _expected(card: Card) -> dict[str, Estimate]:
+    """Give the card's estimates. Those of the latest rows replace any that were too good."""
+    latest = card.latest
+    return card.estimate | (
+        {name: latest.estimate[name] for name in latest.worse} if latest else {}
+    )
 
 
 def evaluate(
@@ -68,7 +70,7 @@ def evaluate(
         model: What `quintet.load` gave, or a fitted `QuintetClassifier`.
         X: A table, or the path of a file.
         y: The labels, unless `X` has them in the same column as in training.
-        by: A column of `X`, for the errors in each of its subgroups.
+        by: A column of `X`, for the errors in each of its subgroups. Dates go by month or week.
         reading: How the command was told to read the file.
     """
     model = model.as_model()
@@ -77,6 +79,16 @@ def evaluate(
         rows = LabelledRows.read(X, y, reading or ReadOptions(), card, card.classes)
         subgroups = assign_subgroups(rows, by) if by else None
         labelled, features = rows.predict_with(model)
-    overlap = seen_share(card.sketch, features) if card.sketch else None
-    errors = None if subgroups is None else errors_by_subgroup(labelled, subgroups)
-    return Evaluation(labelled, _score_table(labelled, card), rows.raw.warnings, overlap, errors)
+    overlap = seen_share(card.sketch, features, card.coincidence) if card.sketch else None
+    metrics, expected = metrics_for(labelled, card.error_costs), _expected(card)
+    observed = {name: estimate_in_blocks(labelled, metric) for name, metric in metrics.items()}
+    if labelled.positive is not None:
+        observed |= top_estimates(partial(estimate_in_blocks, labelled))
+    name = deciding_metric(card.metric, expected, observed)
+    worse = name in expected and has_fallen(expected[name], observed[name], metrics[name])
+    scores = pd.DataFrame(
+        {"metric": key, **dict(estimate), "expected": getattr(expected.get(key), "value", np.nan)}
+        for key, estimate in observed.items()
+    ).drop(columns="single")
+    errors = None if subgroups is None else errors_by_subgroup(labelled, subgroups, metrics[name])
+    return Evaluation(labelled, scores, rows.raw.warnings, overlap, name, worse, errors)

@@ -8,6 +8,7 @@ from typing import Any
 from quintet import disk
 from quintet.data.spec import ReadOptions
 from quintet.errors import naming_file
+from quintet.model.answer_shares import top_warnings
 from quintet.model.flag import outdated_note
 from quintet.model.model import Model
 from quintet.settings import Settings
@@ -33,7 +34,7 @@ def load(
             they raise a `ValueError`.
         error_costs: Answer by these costs of each class, in place of the rule that was saved.
         threshold: Answer `positive` from this probability up, likewise.
-        top: Answer `positive` from the probability that this share of held-out rows reached.
+        top: Answer `positive` for at most this share of rows like those of training.
         decimal: Read numbers with this mark, "point" or "comma", in place of that of training.
         dates: Read dates in this order, "dayfirst" or "monthfirst", likewise.
     """
@@ -47,4 +48,6 @@ def load(
     if any(rule.values()):
         with naming_file(folder):
             model.decide_by(settings)
+        for warning in top_warnings(model.card):
+            warnings.warn(warning, stacklevel=2)
     return model

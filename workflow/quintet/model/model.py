@@ -157,13 +157,15 @@ class Model:
         rule = DecisionRule.of(settings, card.classes, self.positive)
         if rule.top and not held_out:
             raise self._missing_key_error("held_out")
-        percentiles = np.outer(held_out.percentiles if held_out else [], np.ones(len(card.classes)))
-        self.decision = rule.decision(percentiles)
+        self.decision = rule.decision(held_out.ladder if held_out else None)
         self.card = card.updated(
             **rule.describe(self.decision)._asdict(),
             estimate={
-                name: card.estimate[name] for name in _PROBABILITY_METRICS if name in card.estimate
+                name: estimate
+                for name, estimate in card.estimate.items()
+                if name in _PROBABILITY_METRICS or "_top_" in name
             },
+            latest=None,
             held_out=held_out and held_out.updated(answers={}),
         )
 

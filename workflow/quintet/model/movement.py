@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-# Both were chosen by judgement.
-_MOST_CASES = 5000  # with more, differences that are too small to matter would count
-_CUTS = 8  # more cuts locate a shift better, but each is one more test to correct for
+# Chosen by judgement: more cuts locate a shift better, but each is one more test to correct for.
+_CUTS = 8
 
 
 class BinShift(NamedTuple):
@@ -45,12 +44,14 @@ def clearest_shift(
 
     The counts stand for so many independent `cases`, before and now. Each set gets Fisher's exact
     test, which holds for a batch of any size, on as much of its change as exceeds the `leeway`.
+    That is a share of the set or of the rest, whichever was smaller.
     """
     old, new = (sets @ counts / np.sum(counts) for counts in (before, now))
-    n_old, n_new = (int(np.clip(count, 1, _MOST_CASES)) for count in cases)
-    discounted = new - np.clip(new - old, -leeway, leeway)
-    k_old, k_new = np.rint(old * n_old), np.rint(discounted * n_new)
-    k_old, k_new = np.where(new < old, [n_old - k_old, n_new - k_new], [k_old, k_new])
+    n_old, n_new = (max(1, int(count)) for count in cases)
+    allowed = leeway * np.minimum(old, 1 - old)
+    discounted = new - np.clip(new - old, -allowed, allowed)
+    grown = np.where(new < old, [1 - old, 1 - discounted], [old, discounted])
+    k_old, k_new = np.rint(grown[0] * n_old), np.rint(grown[1] * n_new)
     p = 2 * scipy.stats.hypergeom.sf(k_new - 1, n_old + n_new, k_old + k_new, n_new)
     best = np.lexsort((-np.abs(new - old), p.clip(1e-12)))[0]
     tests = max(1, int(np.count_nonzero(old + new)))

@@ -5,6 +5,7 @@ made-up background rows, against which a row's reasons are measured. Each is pie
 ten similar training rows, and has only values that five rows share or that stand for a bin of five.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -17,6 +18,7 @@ import pandas as pd
 
 from quintet.data.checks.privacy import FEWEST_SHARING
 from quintet.data.columns.schema import TableSchema
+from quintet.data.columns.words import RARE
 from quintet.data.dataset import Dataset
 from quintet.model.card import ColumnReference, ReferenceRecord
 
@@ -99,6 +101,20 @@ class Bins:
         return np.arange(len(counts)) <= np.abs(np.cumsum(counts) - np.sum(counts) / 2).argmin()
 
 
+def _bins_and_rows(column: pd.Series, ordered: bool, units: np.ndarray) -> tuple[Bins, np.ndarray]:
+    """Choose a column's bins, and mark the rows to count in them.
+
+    Categories that are picked for being common are less so in new rows. If not all have a bin, they
+    are therefore picked on half of the independent `units` and counted on the other half.
+    """
+    bins = Bins.of(column, ordered)
+    if ordered or (RARE not in bins.values and len(bins.values) == column.nunique()):
+        return bins, np.ones(len(column), bool)
+    picking = units % 2 == 1
+    picked = Bins.of(column[picking], ordered).values
+    return Bins([value for value in picked if value != RARE], ordered), ~picking
+
+
 def _partners(halves: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Pair each column with the one whose halves go most with its own, and count agreeing rows."""
     partners = {}
@@ -157,14 +173,21 @@ def _draw_texts(column: pd.Series, near: np.ndarray, rng: np.random.Generator) -
     return background
 
 
-def learn_reference(dataset: Dataset, answer: Answerer) -> ReferenceRecord:
-    """Count the bins of a sample of the training rows, and piece the background rows together."""
+def learn_reference(dataset: Dataset, answer: Answerer, copies: int = 0) -> ReferenceRecord:
+    """Count the bins of a sample of the training rows, and piece the background rows together.
+
+    So many rows of the table are `copies` of others, and do not count as independent.
+    """
     rng, (count, width) = np.random.default_rng(0), dataset.features.shape
     rows = rng.permutation(count)[: min(_MOST_COUNTED, _MOST_CELLS // width)]
     sample, kinds = dataset.features.iloc[rows], dataset.schema.features
-    bins = {name: Bins.of(cells, kinds[name].kind != "category") for name, cells in sample.items()}
+    groups = None if dataset.group is None else dataset.group.iloc[rows]
+    units = np.arange(len(rows)) if groups is None else pd.factorize(groups)[0]
+    bins, counted = {}, {}
+    for name, cells in sample.items():
+        bins[name], counted[name] = _bins_and_rows(cells, kinds[name].kind != "category", units)
     codes = {name: bins[name].codes(cells) for name, cells in sample.items()}
-    counts = {name: bins[name].counts(coded) for name, coded in codes.items()}
+    counts = {name: bins[name].counts(coded[counted[name]]) for name, coded in codes.items()}
     partners = _partners(pd.DataFrame({n: bins[n].half(counts[n])[codes[n]] for n in bins}))
     sample, ordered = sample[:_MOST_DONOR_ROWS], np.array([b.ordered for b in bins.values()])
     table = np.column_stack([coded[:_MOST_DONOR_ROWS] for coded in codes.values()])
@@ -183,8 +206,7 @@ def learn_reference(dataset: Dataset, answer: Answerer) -> ReferenceRecord:
             made_up=background,
             **partners.get(name, {}),
         )
-    groups = None if dataset.group is None else dataset.group.iloc[rows]
-    independent = len(rows) if groups is None else groups.nunique()
+    independent = min(units.max() + 1, math.ceil(len(rows) * (1 - copies / count)))
     return ReferenceRecord(rows=len(rows), independent=independent, columns=columns)
 
 

@@ -16,6 +16,7 @@ from quintet.data.checks.privacy import FEWEST_SHARING
 # These were chosen by judgement.
 _MOST_COUNTERS = 20_000  # trades precision against the size of the card
 _DROPPED_BITS = 12  # a number's last bits, in which two programs' readings of it may differ
+_STANDARD_ERRORS = 2
 _EVIDENCE_MARGIN = 6.0  # the log likelihood that counts as clear evidence
 
 
@@ -69,18 +70,39 @@ def sketch(features: pd.DataFrame) -> str:
     return base64.b64encode(counters.clip(-127, 127).astype(np.int8).tobytes()).decode()
 
 
-def seen_share(training_sketch: str, features: pd.DataFrame) -> TrainingOverlap:
-    """Estimate the share of rows seen in training, by regressing its counters on the rows'."""
+def coincidence(features: pd.DataFrame, groups: pd.Series | None) -> float:
+    """Estimate the share of new rows that will equal a training row by chance.
+
+    It is the share of the training rows that have an equal in another group (Good and Turing).
+    """
+    keys = pd.Series(_row_keys(features))
+    distinct_groups = (
+        keys.groupby(keys).transform("size")
+        if groups is None
+        else groups.reset_index(drop=True).groupby(keys).transform("nunique")
+    )
+    return float((distinct_groups > 1).mean())
+
+
+def seen_share(
+    training_sketch: str, features: pd.DataFrame, coincidence: float = 0
+) -> TrainingOverlap:
+    """Estimate the share of rows seen in training, by regressing its counters on the rows'.
+
+    The share that equals a training row by `coincidence` is taken off.
+    """
     training = _decode_counters(training_sketch)
     new = _counters(features, len(training))
-    if len(training) < 4 or not (size := new @ new):
+    if len(training) < 4 or coincidence == 1 or not (size := new @ new):
         return TrainingOverlap(0.5, 0, 1)
     share = training @ new / size
-    margin = 2 * np.sqrt(((training - share * new) ** 2).sum() / (len(training) - 1) / size)
-    return TrainingOverlap(*np.clip([share, share - margin, share + margin], 0, 1).tolist())
+    variance = ((training - share * new) ** 2).sum() / (len(training) - 1) / size
+    variance += coincidence * max(0, 1 - share) * (1 / size + 2 / (training @ training or 1))
+    ends = share + _STANDARD_ERRORS * np.sqrt(variance) * np.array([0, -1, 1])
+    return TrainingOverlap(*np.clip((ends - coincidence) / (1 - coincidence), 0, 1).tolist())
 
 
-def seen_stretch(training_sketch: str, features: pd.DataFrame) -> slice:
+def seen_stretch(training_sketch: str, features: pd.DataFrame, coincidence: float = 0) -> slice:
     """Find consecutive rows that were in training, as when rows were added to the training file.
 
     A row's counter leans its way by one if it was, which many rows together show. The stretch
@@ -88,7 +110,8 @@ def seen_stretch(training_sketch: str, features: pd.DataFrame) -> slice:
     """
     counters, keys = _decode_counters(training_sketch), _row_keys(features)
     positions, signs = _positions_and_signs(keys, len(counters))
-    evidence = (signs * counters[positions] - 0.5) / max(1, (counters**2).mean())
+    evidence = signs * counters[positions] - (1 + coincidence) / 2
+    evidence *= (1 - coincidence) / max(1, (counters**2).mean())
     total = np.r_[0, np.where(pd.Series(keys).duplicated(), 0, evidence).cumsum()]
     ending = total - np.minimum.accumulate(total)
     starting = np.maximum.accumulate(total[::-1])[::-1] - total

@@ -8,12 +8,14 @@ from quintet.data.columns import row_metadata
 from quintet.data.spec import require_column
 from quintet.ensemble.estimate import effective_count, wilson_interval
 from quintet.ensemble.labelled_predictions import LabelledPredictions
+from quintet.ensemble.metrics import Metric
 from quintet.model.labelled import LabelledRows
 
 # More subgroups show more detail but leave each test fewer rows. These were chosen by judgement.
 _MOST_SUBGROUPS, _MOST_NUMBERS, _QUANTILES = 30, 12, 4
+_MOST_WEEKS, _MOST_MONTHS = 17, 120
 _ALPHA = 0.05  # the conventional significance level
-_COLUMNS = ["subgroup", "measure", "rows", "rate", "low", "high", "others", "p"]
+_COLUMNS = ["subgroup", "measure", "rows", "count", "rate", "low", "high", "others", "p"]
 
 
 def _quartile_names(values: pd.Series, cells: pd.Series) -> pd.Series:
@@ -24,11 +26,25 @@ def _quartile_names(values: pd.Series, cells: pd.Series) -> pd.Series:
     return quarter.map(names).mask(values.isna())
 
 
+def _period_names(days: pd.Series) -> pd.Series:
+    """Name each date's week, or if those are too many, its month, or else its year."""
+    dates = pd.to_datetime(days * 86_400, unit="s")
+    span = days.max() - days.min()
+    if span < 7 * _MOST_WEEKS:
+        return dates.dt.to_period("W").dt.start_time.dt.strftime("the week of %Y-%m-%d")
+    return dates.dt.strftime("%Y-%m" if span < 30 * _MOST_MONTHS else "%Y")
+
+
 def assign_subgroups(rows: LabelledRows, by: str) -> pd.Series:
-    """Assign each row a subgroup, as categories in display order. Letter case is ignored."""
+    """Assign each row a subgroup, as categories in display order. Letter case is ignored.
+
+    The categories are ordered if they are periods of time.
+    """
     cells = rows.raw.frame[require_column(by, list(rows.raw.frame), "--by")]
-    values = row_metadata.read_single_column(cells, rows.raw, rows.options)
-    if values.dtype == float and values.nunique() > _MOST_NUMBERS:
+    values, has_dates = row_metadata.read_single_column(cells, rows.raw, rows.options)
+    if has_dates:
+        names = _period_names(values)
+    elif values.dtype == float and values.nunique() > _MOST_NUMBERS:
         names = _quartile_names(values, cells)
     else:
         key = values if values.dtype == float else values.astype("str").str.casefold()
@@ -37,7 +53,7 @@ def assign_subgroups(rows: LabelledRows, by: str) -> pd.Series:
         names = names.where(names.isin(common) | names.isna(), "(all others)")
     order = (values if values.dtype == float else names).sort_values(kind="stable").index
     names = names.fillna("(empty)")
-    return names.astype(pd.CategoricalDtype(names[order].unique())).rename(cells.name)
+    return names.astype(pd.CategoricalDtype(names[order].unique(), has_dates)).rename(cells.name)
 
 
 def _error_rate(
@@ -72,11 +88,20 @@ def _compare_with_rest(
     )
 
 
-def errors_by_subgroup(labelled: LabelledPredictions, subgroups: pd.Series) -> pd.DataFrame:
+def _scores(
+    labelled: LabelledPredictions, subgroups: pd.Series, metric: Metric
+) -> dict[str, float]:
+    parts = {name: labelled.part((subgroups == name).to_numpy()) for name in subgroups.unique()}
+    return {name: metric(p.truth, p.prediction, p.positive, p.weights) for name, p in parts.items()}
+
+
+def errors_by_subgroup(
+    labelled: LabelledPredictions, subgroups: pd.Series, metric: Metric
+) -> pd.DataFrame:
     """Tabulate each `measure` of error by subgroup, beside that of all `others`.
 
     A `rate` has Wilson's interval. `p` is of Fisher's exact test, with Holm's correction for all
-    the tests in the table.
+    the tests in the table. `score` is the subgroup's `metric`.
     """
     from statsmodels.stats.multitest import multipletests
 
@@ -97,10 +122,12 @@ def errors_by_subgroup(labelled: LabelledPredictions, subgroups: pd.Series) -> p
         for measure, mask in eligible.items():
             if (inside := mask & (subgroups == name).to_numpy()).any():
                 result = _compare_with_rest(wrong[measure], labelled, inside, mask & ~inside)
-                rows.append((name, measure, inside.sum(), *result))
+                rows.append((name, measure, inside.sum(), wrong[measure][inside].sum(), *result))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     if (has_p := table["p"].notna()).any():
         copies = 2 if len(subgroups.cat.categories) == 2 else 1  # each of two is the other's rest
         distinct = table[has_p][: has_p.sum() // copies]
         table.loc[has_p, "p"] = np.tile(multipletests(distinct["p"], method="holm")[1], copies)
-    return table.assign(differs=table["p"] < _ALPHA, column=subgroups.name)
+    table["score"] = table["subgroup"].map(_scores(labelled, subgroups, metric))
+    about = {"column": subgroups.name, "is_period": subgroups.cat.ordered}
+    return table.assign(differs=table["p"] < _ALPHA, **about)

@@ -59,7 +59,13 @@ def _advice_text(row: Any, settings: Settings) -> str:
 
 
 def _row_estimate(row: Any) -> Estimate:
-    return Estimate(value=row.value, low=row.low, high=row.high, commonest=row.commonest_value)
+    return Estimate(
+        value=row.value,
+        low=row.low,
+        high=row.high,
+        commonest=row.commonest_value,
+        lead_low=row.lead_low,
+    )
 
 
 def _scores_text(row: Any, settings: Settings) -> str:
@@ -71,14 +77,17 @@ def _scores_text(row: Any, settings: Settings) -> str:
     text += "" if is_single else f", {metric.shown(row.single_value)} for one learner"
     if not np.isnan(row.commonest_value):
         text += f", and {metric.shown(row.commonest_value)}"
-        text += f" for always answering '{row.commonest_class}'"
+        is_commonest = metric.counts_hits or metric.averages_rows
+        text += (
+            f" for always answering '{row.commonest_class}'" if is_commonest else " without a model"
+        )
     return text + ("." if metric.higher_is_better else "; lower is better.")
 
 
 def _caveats(row: Any, settings: Settings) -> list[str]:
     metric = METRICS[settings.metric]
     never_predicted = row.never_predicted if isinstance(row.never_predicted, str) else ""
-    caveats = verdict.against_commonest(metric, _row_estimate(row))
+    caveats = verdict.against_baseline(metric, _row_estimate(row))
     caveats += verdict.never_answered(metric, never_predicted.split(";") if never_predicted else [])
     if not np.isnan(row.threshold):
         caveats.append(f"It answers '{row.positive}' from a probability of {row.threshold:.3g}.")
@@ -112,6 +121,4 @@ def recommendations_in_brief(table: pd.DataFrame) -> str:
         f"Of {len(table)} data sets, the recommended ensemble clearly beats one learner "
         f"on {better} and clearly loses on {worse}; the other {len(table) - better - worse} cannot "
         f"tell. The mean {metric.label} is {metric.shown(ours)} against {metric.shown(single)}"
-    ) + (
-        "." if np.isnan(commonest) else f", and {metric.shown(commonest)} for the commonest class."
-    )
+    ) + ("." if np.isnan(commonest) else f", and {metric.shown(commonest)} without a model.")

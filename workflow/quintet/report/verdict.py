@@ -33,18 +33,17 @@ def against_one_learner(metric: Metric, gain: Estimate) -> str:
     )
 
 
-def against_commonest(metric: Metric, estimate: Estimate) -> list[str]:
-    """Warn in a sentence, unless the whole interval is better than the commonest class."""
+def against_baseline(metric: Metric, estimate: Estimate) -> list[str]:
+    """Warn in a sentence, unless the paired interval shows a lead over the best constant answer."""
     if pd.isna(estimate.value):
         return [f"Its {metric.label} is unknown, since the tested rows lack a class."]
-    worst = estimate.low if metric.higher_is_better else estimate.high
     if metric.sign * (estimate.value - estimate.commonest) < 1e-9:
         degree = "no"
-    elif not pd.isna(worst) and metric.sign * (worst - estimate.commonest) <= 0:
+    elif estimate.lead_low <= 0:
         degree = "not clearly"
     else:
         return []
-    return [f"Its {metric.label} is {degree} better than the commonest class's."]
+    return [f"Its {metric.label} is {degree} better than that of the best constant answer."]
 
 
 def never_answered(metric: Metric, classes: Sequence[str]) -> list[str]:

@@ -22,13 +22,16 @@ def _ranks(column: pd.Series, setting: str) -> pd.Series:
     return pd.Series(pd.factorize(column, sort=True)[0], name=column.name, dtype=np.int32)
 
 
-def read_single_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
-    """Read one of a file's columns as floats, or else as categories."""
+def read_single_column(
+    column: pd.Series, raw: RawTable, options: ReadOptions
+) -> tuple[pd.Series, bool]:
+    """Read one of a file's columns as floats, or else as categories, and say if it has dates."""
     table = replace(raw, frame=column.to_frame(), how=[])
     schema, features = read_features(
         table, ReadOptions(decimal=options.decimal, dates=options.dates)
     )
-    return features[column.name] if schema.measures else as_categories(column)
+    values = features[column.name] if schema.measures else as_categories(column)
+    return values, bool(schema.names_of("date"))
 
 
 def as_categories(column: pd.Series) -> pd.Series:
@@ -61,7 +64,7 @@ def read_times(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Ser
         year, part = (numbers.astype(float) for _, numbers in column.str.extract(_PERIOD).items())
         if year.notna().eq(column.ne("")).all():
             return _ranks((100 * year + part).rename(column.name), "time")
-    values = read_single_column(column, raw, options)
+    values = read_single_column(column, raw, options)[0]
     if values.dtype != float:
         raise DatasetError(
             f"column '{column.name}' (`time`) has values such as '{column.iloc[0]}', whose order "

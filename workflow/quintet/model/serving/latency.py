@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import compress
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ Answerer = Callable[[pd.DataFrame], Any]
 
 
 class Latency(NamedTuple):
-    """Wall time on one thread: for a frame of one row, and per row of a frame of `BATCH_ROWS`."""
+    """One thread's processor time, for a frame of one row and per row of one of `BATCH_ROWS`."""
 
     one_row_ms: float
     per_row_us: float
@@ -49,11 +49,11 @@ def as_raw_table(features: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
 
 def _time_pass(answer: Answerer, calls: Sequence[Any], rows_differ: bool) -> float:
     """Average the time of some calls. A long pass is cut, unless rows differ in their time."""
-    start, count, spent = perf_counter(), 0, 0.0
-    while count < len(calls) and (rows_differ or spent < _PASS_SECONDS):
+    start, count, end = thread_time(), 0, perf_counter() + _PASS_SECONDS
+    while count < len(calls) and (rows_differ or not count or perf_counter() < end):
         answer(calls[count])
-        count, spent = count + 1, perf_counter() - start
-    return spent / count
+        count += 1
+    return (thread_time() - start) / count
 
 
 def measure(

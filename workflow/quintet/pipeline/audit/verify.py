@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from quintet import csv_io, disk, store
-from quintet.migrations.results import in_stored_layout, tables_added_since
+from quintet.migrations.results import columns_made_otherwise, in_stored_layout, tables_added_since
 from quintet.model.flag import outdated_note
 from quintet.pipeline.audit.archive import unpacked
 from quintet.pipeline.audit.fits import verify_fits
@@ -132,6 +132,7 @@ def _table_differs(path: str, expected: pd.DataFrame, record_path: str) -> bool:
         actual, recomputed = (
             table.drop(columns=TIMED_COLUMNS, errors="ignore") for table in (actual, recomputed)
         )
+    actual = actual.drop(columns=columns_made_otherwise(record_path), errors="ignore")
     try:
         recomputed = in_stored_layout(record_path, recomputed, list(actual))
         pd.testing.assert_frame_equal(actual, recomputed, rtol=1e-6, atol=1e-9)

@@ -17,6 +17,7 @@ from quintet.settings import RULE_KEYS
 # These were chosen by judgement: when accuracy hides a class, and how much a page shows legibly.
 _RARE_FRACTION = 0.4  # of the share that a class would have if all were equal
 _MOST_WITH_COUNTS, _MOST_IN_PICTURE = 10, 100  # classes of a confusion matrix
+_WORST_CLASSES = 3
 _SLIDER_CUTS = (0.001, 0.002, 0.005, *(step / 100 for step in range(1, 100)), 0.995, 0.999)
 
 
@@ -64,7 +65,7 @@ def describe_rule(card: Card, predictions: LabelledPredictions) -> str:
         "likeliest": "No threshold was fitted: that is where it becomes the likelier class.",
         "fitted": "That threshold scored best on held-out rows.",
         "threshold": "That is the `threshold` that was asked for.",
-        "top": f"The top {100 * (card.top or 0):g}% of the held-out rows reached that.",
+        "top": f"That is the lowest that flags at most {100 * (card.top or 0):g}% of the rows.",
         "error_costs": f"That has the least expected cost, where a wrong row costs: {costs}.",
     }
     name = predictions.classes[predictions.positive or 0]
@@ -173,6 +174,17 @@ def _slider_data(card: Card, predictions: LabelledPredictions) -> dict[str, Any]
     }
 
 
+def _describe_worst_classes(predictions: LabelledPredictions) -> list[str]:
+    classes = predictions.per_class.query("rows > 0 and recall < 1")
+    if len(predictions.classes) < 3 or classes.empty:
+        return []
+    worst = classes.nsmallest(_WORST_CLASSES, "recall")[["class", "recall", "rows"]].to_numpy()
+    shares = (
+        f"{percent(recall)} of the {rows:,.0f} rows of '{name}'" for name, recall, rows in worst
+    )
+    return [f"On its worst classes, it finds {', '.join(shares)}."]
+
+
 def page_content(predictions: LabelledPredictions, card: Card) -> dict[str, Any]:
     """Collect what a model's page shows of any labelled rows."""
     count, has_positive = len(predictions.classes), predictions.positive is not None
@@ -182,6 +194,8 @@ def page_content(predictions: LabelledPredictions, card: Card) -> dict[str, Any]
         "counts": predictions.confusion.tolist() if count <= _MOST_WITH_COUNTS else None,
         "shares": shares.round(3).tolist() if count <= _MOST_IN_PICTURE else None,
         "mistakes": tables.commonest_mistakes(predictions) if count > _MOST_WITH_COUNTS else None,
+        "worst_classes": _describe_worst_classes(predictions),
+        "is_fitted": card.rule == "fitted",
         "per_class": tables.per_class(predictions),
         "curves": curve_charts(predictions),
         "gains": gains_and_lift(predictions),

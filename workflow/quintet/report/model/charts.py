@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from quintet.data.checks.shift import format_value
 from quintet.data.columns.schema import TableSchema
 from quintet.ensemble.labelled_predictions import LabelledPredictions
+from quintet.ensemble.metrics import Metric
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")
 GREY = "#c4c4c4"
@@ -155,6 +156,31 @@ def curve_charts(predictions: LabelledPredictions) -> list[Chart]:
             _DIAGONAL,
         ),
     ]
+
+
+def score_over_time(subgroups: pd.DataFrame, metric: Metric, expected: float) -> list[Chart]:
+    """Chart the score in each period, if the subgroups are periods, beside the expected one."""
+    periods = subgroups.query("is_period and measure == 'errors' and subgroup != '(empty)'")
+    periods = periods.dropna(subset="score")
+    if len(periods) < 2:
+        return []
+    names = periods["subgroup"].str.split().str[-1].to_numpy()
+    starts = pd.to_datetime(names).asi8
+    x = (starts - starts[0]) / np.ptp(starts)
+    marks = MaxNLocator(4, steps=[1, 2, 5]).tick_values(
+        *np.nanquantile([*periods["score"], expected], [0, 1])
+    )
+    y, level = ((values - marks[0]) / np.ptp(marks) for values in (periods["score"], expected))
+    chart = Chart(
+        *(f"The {metric.label} over time", str(periods["column"].iloc[0]), ""),
+        [Line(_grid_points(x, y), COLOURS[0], dotted=True)],
+        f"{'Higher' if metric.higher_is_better else 'Lower'} is better."
+        + " The dashed line is what the card expects." * (not np.isnan(level)),
+        None if np.isnan(level) else (100 * level, 100 * level),
+        [(100 * x[i], names[i]) for i in ({0, len(x) // 2, len(x) - 1} if len(x) > 4 else {0, -1})],
+        [(100 * (mark - marks[0]) / np.ptp(marks), metric.shown(mark)) for mark in marks],
+    )
+    return [chart]
 
 
 def importance_bars(importance: pd.DataFrame) -> list[Bar]:

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quintet.errors import quoted_list
 from quintet.model.check import Check, describe_bins
 from quintet.model.model import Model
 from quintet.report.model.answers import KeyFigure
 from quintet.report.model.charts import COLOURS, GREY, Bar, Chart
+from quintet.report.model.origin import describe_model_file, describe_origin
 from quintet.report.phrases import counted
 from quintet.report.tables import Columns, Table, formatted, page, paragraphs
 
@@ -30,8 +32,9 @@ def _findings(result: Check) -> list[str]:
         verdict = f"Nothing that matters to the model has moved, in these {rows}."
         verdict += " So few show only a large change." if result.rows < _FEW_ROWS else ""
     lines = [
-        f"'{row.column}' is {row.part} in {row.now:.1%} of the rows, and was in {row.before:.1%} "
-        f"in training.{'' if result.moved else ' That hardly moves the answers.'}"
+        f"'{row.column}' is {row.change}: it is {row.part} in {row.now:.1%} of the rows, and was "
+        f"in {row.before:.1%} in training. That alters about {row.effect:.0%} of the decisions at "
+        "stake."
         for row in moved[:_MOST_NAMED].itertuples()
     ]
     answers = "have shifted" if result.answers_moved else "have not clearly shifted"
@@ -41,19 +44,32 @@ def _findings(result: Check) -> list[str]:
     return [verdict, *lines, f"The model's answers {answers}.", *refusal]
 
 
+def _next_step(result: Check) -> str:
+    if not result.moved:
+        return "Nothing needs doing."
+    leading = list(result.columns.query("moved")["column"][:_MOST_NAMED])
+    return (
+        f"Ask whether the source of {quoted_list(leading) or 'these rows'} has changed, as by a "
+        "new unit, form or join, and correct any fault. If the change is real, label some recent "
+        "rows and run `quintet evaluate`, and fit again if that finds the model worse."
+    )
+
+
 def _columns_table(columns: pd.DataFrame, title: str) -> Table:
-    formats: Columns = {
-        "column": ("Column", "{}"),
-        "moved": ("Moved", lambda moved: "yes" if moved else "no"),
-    }
+    moved = columns["moved"]
+    columns = columns.assign(
+        change=columns["change"].where(moved, "no"), effect=columns["effect"].where(moved)
+    )
+    formats: Columns = {"column": ("Column", "{}")}
+    formats |= {"change": ("Moved", "{}"), "effect": ("Decisions altered", "{:.0%}")}
     formats |= {"part": ("Where it differs most", "{}"), "before": ("In training", "{:.1%}")}
     formats |= {
         "now": ("Now", "{:.1%}"),
         "importance": ("Importance", lambda importance: f"{100 * importance:.1f}"),
     }
     note = (
-        "Those that have moved come first, by the change times the importance. That is how far the "
-        "probability moves, in points, when the column takes the value of another row."
+        "The decisions at stake are those other than the usual answer. The importance is how far "
+        "the probability moves, in points, when the column takes the value of another row."
     )
     return formatted(title, columns, formats, note, stressed=columns["moved"])
 
@@ -61,7 +77,7 @@ def _columns_table(columns: pd.DataFrame, title: str) -> Table:
 def _answers_table(result: Check) -> Table:
     table = result.answers.reset_index(names="answer")
     change = (table["now"] - table["before"]).abs().sort_values(ascending=False, kind="stable")
-    formats: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
+    formats: Columns = {"answer": ("Answer", "{}"), "before": ("Expected", "{:.1%}")}
     return formatted(
         "The share of each",
         table.loc[change.index[:_MOST_LISTED]],
@@ -101,7 +117,7 @@ def check_page(source: str, model: Model, result: Check) -> str:
         f"{low:.0%} to {high:.0%}" for low, high in pairwise([*result.probabilities.index, 1])
     ]
     probabilities = _before_and_now_chart(
-        f"The probability of {subject}", result.probabilities.set_axis(ranges), "on held-out rows"
+        f"The probability of {subject}", result.probabilities.set_axis(ranges), "expected"
     )
     column_charts = [
         _column_chart(model, name, result.shares[name]) for name in columns["column"][:_MOST_DRAWN]
@@ -118,6 +134,8 @@ def check_page(source: str, model: Model, result: Check) -> str:
         "finding",
         title=f"Has the input of {card.dataset or 'the model'} moved in {source}?",
         fine=not result.moved,
+        next_step=_next_step(result),
+        origin=describe_origin(source, describe_model_file(str(model.folder or ""), card)),
         opening=[*_findings(result), _INPUTS_ONLY_NOTE],
         headline=[
             KeyFigure(
@@ -126,7 +144,7 @@ def check_page(source: str, model: Model, result: Check) -> str:
             KeyFigure(
                 f"Answered '{label}'",
                 f"{now:.1%}",
-                (f"on held-out rows: {before:.1%}",) * bool(before >= 0),
+                (f"expected: {before:.1%}",) * bool(before >= 0),
             ),
         ],
         notes=result.notes,
@@ -140,7 +158,7 @@ def check_page(source: str, model: Model, result: Check) -> str:
 def check_text(result: Check) -> str:
     leading = _columns_table(result.columns[:_MOST_LISTED], "The leading columns")
     parts = [
-        paragraphs(_findings(result)),
+        paragraphs([*_findings(result), _next_step(result)]),
         leading.as_text(),
         _answers_table(result).as_text(),
         paragraphs([_INPUTS_ONLY_NOTE]),

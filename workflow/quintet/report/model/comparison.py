@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from quintet.model.card import Card
 from quintet.model.compare import SIDES, Comparison
 from quintet.report.model.answers import KeyFigure
+from quintet.report.model.origin import describe_model_file, describe_origin
 from quintet.report.model.tables import metric_heading, metric_named
 from quintet.report.phrases import capitalised, counted
 from quintet.report.tables import Columns, Table, formatted, page, paragraphs
@@ -13,8 +15,13 @@ _VERDICTS = {
     "new": "The new model is better.",
     "old": "The old model is better.",
     "undecided": "These rows cannot tell which model is better.",
-    "unfair": "These rows cannot say which model is better, since some were in training. Compare "
-    "on rows that neither model has seen.",
+    "unfair": "These rows cannot say which model is better, since some were in training.",
+}
+_NEXT_STEPS = {
+    "new": "Put the new model in use, if it is fast enough for you.",
+    "old": "Keep the old model.",
+    "undecided": "Keep the old model, or take the faster. More labelled rows may tell them apart.",
+    "unfair": "Compare on rows that neither model has seen.",
 }
 
 
@@ -59,6 +66,36 @@ def _overlap_notes(result: Comparison) -> list[str]:
     return lines
 
 
+def _describe_rule_gain(result: Comparison) -> list[str]:
+    total = result.scores.set_index("metric").loc[result.metric, "gain"]
+    if result.rule_gain is None or np.isnan(total):
+        return []
+    change = metric_named(result.metric).format_change
+    return [
+        f"The two decide by different rules. Of that gain, {change(result.rule_gain)} comes from "
+        f"the new rule, which the old model could use too, and {change(total - result.rule_gain)} "
+        "from the new model itself."
+    ]
+
+
+def _models_table(result: Comparison) -> Table:
+    def facts(card: Card) -> dict[str, str]:
+        costs = ", ".join(f"{name}={cost:g}" for name, cost in card.error_costs.items())
+        return {
+            "Members": card.members.replace(";", ", "),
+            "Rule": card.rule.replace("_", " "),
+            "Threshold": "" if card.threshold is None else f"{card.threshold:.3g}",
+            "Costs of errors": costs,
+            "One row, ms": f"{card.latency.one_row_ms:,g}" if card.latency else "",
+            "Batch, µs a row": f"{card.latency.per_row_us:,g}" if card.latency else "",
+        }
+
+    old, new = (facts(result.cards[side]) for side in SIDES)
+    rows = [[name, old[name], new[name]] for name in old if old[name] or new[name]]
+    note = "Each model's times were measured on the machine that fitted it."
+    return Table("The two models", ["", "Old", "New"], rows, [False] * 3, note)
+
+
 def _findings(result: Comparison) -> list[str]:
     metric, (old, new, gain, low, high) = metric_named(result.metric), _deciding_scores(result)
     rows = counted(len(result.diagnoses["new"].truth), "labelled row")
@@ -68,7 +105,12 @@ def _findings(result: Comparison) -> list[str]:
         f"{old or 'unknown'} for the old one."
     )
     scores += f" The gain is {gain}{' points' * metric.in_percent}{interval}." if gain else ""
-    return [_VERDICTS[result.verdict], scores, *_overlap_notes(result)]
+    return [
+        _VERDICTS[result.verdict],
+        scores,
+        *_describe_rule_gain(result),
+        *_overlap_notes(result),
+    ]
 
 
 def _scores_table(result: Comparison) -> Table:
@@ -115,6 +157,8 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
         title=f"Two models on {source}",
         fine=result.verdict == "new",
         opening=_findings(result),
+        next_step=_NEXT_STEPS[result.verdict],
+        origin=describe_origin(source, *map(describe_model_file, names, result.cards.values())),
         headline=[
             KeyFigure(f"{label} of the old model", old, (names[0],)),
             KeyFigure(f"{label} of the new model", new, (names[1],)),
@@ -122,6 +166,7 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
         ],
         notes=result.notes,
         sections={
+            "What each is": ([], [_models_table(result)], []),
             "How good each is": ([], [_scores_table(result)], []),
             "Where they differ": ([], [_agreement_table(result), _class_table(result)], []),
         },
@@ -129,5 +174,6 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
 
 
 def comparison_text(result: Comparison) -> str:
-    tables = (table.as_text() for table in (_scores_table(result), _agreement_table(result)))
-    return "\n\n".join([paragraphs(_findings(result)).strip(), *tables])
+    tables = (_models_table(result), _scores_table(result), _agreement_table(result))
+    opening = paragraphs([*_findings(result), _NEXT_STEPS[result.verdict]]).strip()
+    return "\n\n".join([opening, *(table.as_text() for table in tables)])

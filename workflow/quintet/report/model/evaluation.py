@@ -2,12 +2,14 @@
 
 import pandas as pd
 
-from quintet.model.card import Card
+from quintet.model.card import Card, Estimate
 from quintet.model.evaluate import Evaluation
 from quintet.model.sketch import TrainingOverlap
-from quintet.report.model import answers, tables
+from quintet.report.model import answers, charts, tables
+from quintet.report.model.origin import describe_model_file, describe_origin
 from quintet.report.phrases import counted
 from quintet.report.tables import page, paragraphs
+from quintet.report.verdict import against_baseline, with_interval
 
 _ERROR_PHRASES = {
     "errors": "It is wrong for",
@@ -37,24 +39,35 @@ def _overlap_note(overlap: TrainingOverlap | None) -> tuple[str, bool]:
     return "These rows are too few to tell what share of them the model has seen.", False
 
 
-def _baseline_warnings(card: Card, scores: pd.DataFrame) -> list[str]:
-    """Warn if the model does worse than giving every row the same answer.
+def _estimate(result: Evaluation, name: str) -> Estimate:
+    return Estimate(**result.scores.set_index("metric").loc[name].to_dict())
 
-    A rule other than the likeliest class gives up accuracy on purpose.
-    """
-    table = scores.set_index("metric")
-    if "cost" in table.index and (cost := table.loc["cost"])["value"] > cost["commonest"]:
-        return [
-            f"Its errors cost {cost['value']:.3f} a row, which is more than giving all rows the "
-            f"cheapest answer ({cost['commonest']:.3f})."
-        ]
-    accuracy = table.loc["accuracy"]
-    if card.rule != "likeliest" or accuracy["value"] >= accuracy["commonest"]:
-        return []
-    return [
-        f"It is right for {accuracy['value']:.1%} of these rows, which is worse than always "
-        f"answering their commonest class ({accuracy['commonest']:.1%})."
-    ]
+
+def _verdict(result: Evaluation) -> tuple[str, str]:
+    """Say whether the model does as well as its card expects, and what to do next."""
+    expected = result.scores.set_index("metric")["expected"].dropna()
+    if result.metric not in expected:
+        return "The card has no score to compare these rows with.", ""
+    scores = "; ".join(
+        f"its {(metric := tables.metric_named(name)).label} is "
+        f"{with_interval(metric, _estimate(result, name))}, against {metric.shown(expected[name])}"
+        for name in dict.fromkeys([result.metric, "accuracy"])
+        if name in expected
+    )
+    if not result.worse:
+        return (
+            f"The model is not clearly worse than its card says: {scores}.",
+            "Nothing needs doing.",
+        )
+    return (
+        f"The model is clearly worse than its card says: {scores}.",
+        "Run `quintet check` on these rows to see whether a column has moved. If no fault explains "
+        "it, fit again with recent rows, and `quintet compare` the two models.",
+    )
+
+
+def _baseline_warnings(result: Evaluation) -> list[str]:
+    return against_baseline(tables.metric_named(result.metric), _estimate(result, result.metric))
 
 
 def _subgroup_findings(subgroups: pd.DataFrame) -> list[str]:
@@ -63,49 +76,75 @@ def _subgroup_findings(subgroups: pd.DataFrame) -> list[str]:
     if subgroups["subgroup"].nunique() == 2:  # the other says the same
         differing = differing.sort_values("rate", ascending=False).drop_duplicates("measure")
     lines = [
-        f"{_ERROR_PHRASES[row.measure]} {row.rate:.1%} where '{column}' is {row.subgroup}, against "
-        f"{row.others:.1%} elsewhere. That is more than chance."
+        f"{_ERROR_PHRASES[row.measure]} {row.rate:.1%} ({row.count:,} of {row.rows:,} rows) where "
+        f"'{column}' is {row.subgroup}, against {row.others:.1%} elsewhere. That is more than "
+        "chance."
         for row in differing[:_MOST_DIFFERENCES].itertuples()
     ]
     return lines or [f"No subgroup of '{column}' differs from the others by more than chance."]
 
 
-def evaluation_page(source: str, card: Card, result: Evaluation) -> str:
+def evaluation_page(source: str, place: str, card: Card, result: Evaluation) -> str:
     predictions = result.diagnosis
     overlap_note, flatters = _overlap_note(result.seen)
     subgroups = result.subgroups
     rows = counted(len(predictions.truth), "labelled row")
     opening = [f"These are the model's predictions of '{card.target}' for {rows} of {source}."]
-    caveats = [*_baseline_warnings(card, result.scores), *result.notes]
+    caveats = [*_baseline_warnings(result), *result.notes]
     (caveats if flatters else opening).append(overlap_note)
+    verdict, next_step = _verdict(result)
+    by_subgroup = {}
+    if subgroups is not None:
+        expected = result.scores.set_index("metric").loc[result.metric, "expected"]
+        by_subgroup = {
+            "differences": _subgroup_findings(subgroups),
+            "over_time": charts.score_over_time(
+                subgroups, tables.metric_named(result.metric), expected
+            ),
+            "subgroups": [
+                tables.subgroup_scores(subgroups, result.metric),
+                tables.subgroups(subgroups),
+            ],
+        }
     return page(
         "model",
+        verdict=verdict,
+        fine=not result.worse,
+        next_step=next_step,
+        origin=describe_origin(source, describe_model_file(place, card)),
+        top=tables.top_scores(result.scores, card),
         title=f"The model of {card.dataset or 'a table'} on labelled rows",
         headline=answers.key_figures(result.scores, card, predictions),
         caveats=caveats,
         opening=opening,
         scores=tables.scores(result.scores, card.metric),
-        subgroups=subgroups is not None and tables.subgroups(subgroups),
-        differences=subgroups is not None and _subgroup_findings(subgroups),
+        **by_subgroup,
         **answers.page_content(predictions, card),
     )
 
 
 def evaluation_text(card: Card, result: Evaluation) -> str:
     predictions, scores = result.diagnosis, result.scores
-    heading = [counted(len(predictions.truth), "labelled row"), _overlap_note(result.seen)[0]]
-    heading += [f"Warning: {text}" for text in _baseline_warnings(card, scores)]
+    verdict, next_step = _verdict(result)
+    heading = [
+        f"{verdict} {next_step}",
+        counted(len(predictions.truth), "labelled row"),
+        _overlap_note(result.seen)[0],
+    ]
+    heading += [f"Warning: {text}" for text in _baseline_warnings(result)]
     result_tables = [
         tables.scores(scores, card.metric),
+        tables.top_scores(scores, card),
         tables.per_class(predictions),
         tables.commonest_mistakes(predictions),
     ]
     parts = [
         paragraphs(heading).strip(),
-        *(table.as_text() for table in result_tables if table.rows),
+        *(table.as_text() for table in result_tables if table and table.rows),
     ]
     if (subgroups := result.subgroups) is not None:
         parts += [
+            tables.subgroup_scores(subgroups, result.metric).as_text(),
             tables.subgroups(subgroups).as_text(),
             paragraphs(_subgroup_findings(subgroups)).strip(),
         ]

@@ -17,17 +17,15 @@ from quintet.learners.predictions import ENSEMBLE, PredictionFile
 from quintet.model.card import Card
 from quintet.report.model import answers, charts, tables, warnings, words
 from quintet.report.model.latency_chart import latency_charts
+from quintet.report.model.usage import usage_examples
 from quintet.report.phrases import counted, onnx_warnings
 from quintet.report.tables import Columns, formatted, page, paragraphs
 
+_NEXT_STEP = (
+    "Deal with anything that is to be distrusted. Then get answers for new rows with `quintet "
+    "predict`, as under How to call it, and watch them with `quintet check`."
+)
 SUMMARY_LINES = 17  # a terminal has 24, and the paths and the next command follow
-_USAGE_EXAMPLES = {
-    "From a shell": "quintet predict . new.csv --probabilities --reasons 3 -o predictions.csv\n"
-    "quintet check . new.csv",
-    "From Python": 'import pandas as pd\nimport quintet\n\nmodel, rows = quintet.load("."), '
-    'pd.read_csv("new.csv")\nprint(model.predict(rows), model.predict_proba(rows), '
-    "model.reasons(rows))",
-}
 
 
 def _load_held_out(
@@ -83,11 +81,8 @@ def fit_page(
 ) -> tuple[str, str]:
     """Write the page and the summary of a fit. `member_labels` are the held-out answers."""
     first_warnings = warnings.leading_warnings(card, findings)
-    caveats = warnings.caveats(card, predictions, findings, importance)
-    opening, serving = (
-        [*words.describe_quality(card, predictions), words.describe_model(card)],
-        words.describe_serving(card),
-    )
+    caveats = warnings.caveats(card, predictions, findings)
+    opening = [*words.describe_quality(card, predictions), words.describe_model(card)]
     estimates, columns = _estimates_table(card), {}
     if importance is not None and effects is not None:
         columns = {
@@ -101,14 +96,16 @@ def fit_page(
         headline=answers.key_figures(estimates, card, predictions),
         caveats=[*first_warnings, *caveats],
         opening=opening,
+        next_step=_NEXT_STEP,
+        top=tables.top_scores(estimates, card),
         scores=tables.scores(estimates, card.metric),
         tested=words.describe_testing(card),
         members=tables.members(card, predictions, member_labels),
         leaderboard=tables.leaderboard(leaderboard, card),
-        serving=serving,
+        serving=words.describe_serving(card),
         latency_charts=latency_charts(card, leaderboard),
         metric=METRICS[card.metric].label,
-        calls=_USAGE_EXAMPLES,
+        calls=usage_examples(card),
         reading=_describe_table(findings) if isinstance(findings, TableSummary) else [],
         features=tables.features(card),
         **answers.page_content(predictions, card),
@@ -142,7 +139,7 @@ def fit_notebook(card: Card, predictions: LabelledPredictions, findings: TableFi
         tables=[tables.scores(_estimates_table(card), card.metric)],
         caveats=[
             *warnings.leading_warnings(card, findings),
-            *warnings.caveats(card, predictions, findings, None),
+            *warnings.caveats(card, predictions, findings),
         ],
     )
 

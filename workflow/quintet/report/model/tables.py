@@ -11,6 +11,7 @@ from quintet.ensemble.labelled_predictions import LabelledPredictions, error_cov
 from quintet.ensemble.metrics import METRICS, Metric, decision_metrics
 from quintet.errors import quoted_list
 from quintet.model.card import Card
+from quintet.model.estimates import TOP_PERCENTS
 from quintet.report.model.latency_chart import MODEL
 from quintet.report.phrases import capitalised, percent
 from quintet.report.tables import Columns, Table, formatted
@@ -39,6 +40,7 @@ def metric_heading(name: str) -> str:
 
 def scores(table: pd.DataFrame, chosen_metric: str) -> Table:
     """Format a row per `metric`, with the columns of a card's estimate or of an evaluation."""
+    table = table[~table["metric"].str.match("(precision|lift)_top_")]
     headings = {"value": "Model", "low": "From", "high": "To", "single": ONE_LEARNER}
     headings |= {"commonest": "Without a model", "expected": "Expected"}
     keys = [key for key in headings if key in table and table[key].notna().any()]
@@ -54,11 +56,24 @@ def scores(table: pd.DataFrame, chosen_metric: str) -> Table:
     ]
     header, numeric = ["Score", *map(headings.__getitem__, keys)], [False, *[True] * len(keys)]
     note = "From and To are the ends of a 95% interval. ↓ means that lower is better. Without a "
-    note += "model, every row gets the commonest class"
-    note += ", or for the cost, the cheapest." if "cost" in {*table["metric"]} else "."
+    note += "model, every row gets the one answer that is best for that score."
     note += " Expected is what the model's card says." if "expected" in keys else ""
     stressed = tuple(i for i, name in enumerate(table["metric"]) if name == chosen_metric)
     return Table("Scores", header, rows, numeric, note, stressed=stressed)
+
+
+def top_scores(table: pd.DataFrame, card: Card) -> Table | None:
+    """Tabulate the precision and the lift among the likeliest rows, if `table` has them."""
+    by_name = table.set_index("metric")
+    if f"lift_top_{TOP_PERCENTS[0]}" not in by_name.index:
+        return None
+    rows = by_name.loc[[f"precision_top_{percent}" for percent in TOP_PERCENTS]]
+    lifts = [by_name.loc[f"lift_top_{percent}", "value"] for percent in TOP_PERCENTS]
+    columns: Columns = {"top": ("Top", "{}%"), "value": ("Precision", _SHARE)}
+    columns |= {"low": ("From", _SHARE), "high": ("To", _SHARE), "lift": ("Lift", "{:.1f}×")}
+    note = "The lift is how many times commoner the class is there than in all rows."
+    title = f"The rows likeliest to be '{card.positive}'"
+    return formatted(title, rows.assign(top=TOP_PERCENTS, lift=lifts), columns, note)
 
 
 def per_class(predictions: LabelledPredictions) -> Table:
@@ -185,9 +200,21 @@ def importance(table: pd.DataFrame) -> Table:
     return formatted(f"All {len(table):,} columns", points, columns, note, folded=True)
 
 
+def subgroup_scores(table: pd.DataFrame, metric: str) -> Table:
+    """Tabulate each subgroup's rows, errors and score. Under `error_costs` that is its cost."""
+    columns: Columns = {"subgroup": (str(table["column"].iloc[0]), "{}"), "rows": ("Rows", _COUNT)}
+    columns |= {
+        "count": ("Errors", _COUNT),
+        "score": (metric_heading(metric), metric_named(metric).shown),
+    }
+    rows = table[table["measure"] == "errors"]
+    return formatted("Each subgroup", rows, columns, folded=len(rows) > _MOST_SHOWN)
+
+
 def subgroups(table: pd.DataFrame) -> Table:
     columns: Columns = {"subgroup": (str(table["column"].iloc[0]), "{}"), "measure": ("Kind", "{}")}
-    columns |= {"rows": ("Of rows", _COUNT), "rate": ("Rate", _SHARE), "low": ("From", _SHARE)}
+    columns |= {"count": ("Rows", _COUNT), "rows": ("Out of", _COUNT)}
+    columns |= {"rate": ("Rate", _SHARE), "low": ("From", _SHARE)}
     columns |= {"high": ("To", _SHARE), "others": ("All others", _SHARE)}
     columns["differs"] = "More than chance", lambda differs: "yes" if differs else "no"
     note = (
@@ -195,7 +222,14 @@ def subgroups(table: pd.DataFrame) -> Table:
         "with a correction for the number of tests."
     )
     by_kind = table.sort_values("measure", kind="stable")
-    return formatted("Errors by subgroup", by_kind, columns, note, stressed=by_kind["differs"])
+    return formatted(
+        "Errors by subgroup",
+        by_kind,
+        columns,
+        note,
+        len(table) > _MOST_SHOWN,
+        stressed=by_kind["differs"],
+    )
 
 
 def _describe_column(column: AnyColumn) -> str:

@@ -7,24 +7,43 @@ from quintet.data.checks.screening import TableFindings
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS
 from quintet.errors import quoted_list
-from quintet.model.card import Card
+from quintet.model.answer_shares import top_warnings
+from quintet.model.card import AblationRecord, Card
 from quintet.report import verdict
 from quintet.report.model.words import describe_group, describe_latest
 from quintet.report.phrases import privacy_warnings, unavailable_learner_warnings
 
 # These were chosen by judgement, to trade warnings that are missed against needless ones.
 _FEW_ROWS, _FEW_OF_A_CLASS = 200, 10
-_SUSPICIOUS_ACCURACY = 0.99
 _MOST_GIVEAWAYS = 3
 _ENDED_EARLY = "The race was ended early, so a whole one may give a better model."
+
+
+def _describe_ablation(card: Card, ablation: AblationRecord) -> str:
+    changes = [
+        f"{METRICS[name].label} goes from {METRICS[name].shown(whole)} to "
+        f"{METRICS[name].shown(ablation.without[name])}"
+        for name, whole in ablation.whole.items()
+        if not np.isnan(whole)
+    ]
+    columns = quoted_list(ablation.columns)
+    scores = f"Without {columns}, the {' and the '.join(changes)} (for {ablation.learner})."
+    if card.giveaways:
+        return scores
+    return (
+        f"Nearly all of the model's gain comes from the column {columns}. {scores} If that column "
+        "is known only after the outcome, list it under `ignore`."
+    )
 
 
 def leading_warnings(card: Card, findings: TableFindings) -> list[str]:
     """Warn of what makes the usual scores misleading."""
     lines = list(findings.giveaways.values())[:_MOST_GIVEAWAYS]
-    return (
-        [*lines, describe_latest(card, card.latest)] if card.latest and card.latest.worse else lines
-    )
+    if card.ablation:  # in the first warning, which every summary has room for
+        lines[:1] = [" ".join([*lines[:1], _describe_ablation(card, card.ablation)])]
+    if card.latest and card.latest.worse:
+        lines.append(describe_latest(card, card.latest))
+    return [*lines, *top_warnings(card)]
 
 
 def _score_warnings(card: Card, predictions: LabelledPredictions) -> list[str]:
@@ -32,8 +51,8 @@ def _score_warnings(card: Card, predictions: LabelledPredictions) -> list[str]:
     by_accuracy = metric.averages_rows and card.rule == "likeliest"  # others trade it, by design
     caveats = []
     for name in dict.fromkeys([card.metric, *["accuracy"] * by_accuracy]):
-        caveats += verdict.against_commonest(METRICS[name], card.estimate[name])
-    if (cost := card.estimate.get("cost")) and np.fmax(cost.high, cost.value) >= cost.commonest:
+        caveats += verdict.against_baseline(METRICS[name], card.estimate[name])
+    if (cost := card.estimate.get("cost")) and (cost.lead_low <= 0 or cost.value >= cost.commonest):
         caveats.append(f"It is not clearly cheaper than always answering '{card.cheapest_class}'.")
     caveats += verdict.never_answered(
         metric, list(tested_classes["class"][tested_classes["precision"].isna()])
@@ -56,21 +75,6 @@ def _score_warnings(card: Card, predictions: LabelledPredictions) -> list[str]:
     return caveats
 
 
-def _leak_warnings(card: Card, importance: pd.DataFrame | None) -> list[str]:
-    if importance is None or card.giveaways:
-        return []
-    values = importance["importance"].dropna().clip(lower=0)
-    if len(values) < 2 or card.estimate["accuracy"].value < _SUSPICIOUS_ACCURACY:
-        return []
-    if values.max() <= 0.8 * values.sum():
-        return []
-    column = importance["column"][values.idxmax()]
-    return [
-        f"It is nearly always right, and rests on the column '{column}'. If that is known only "
-        "after the outcome, list it under `ignore`."
-    ]
-
-
 def _remaining_warnings(card: Card, findings: TableFindings) -> list[str]:
     """List the table's warnings, less those that come first or that the fit has dealt with."""
     dealt_with = {
@@ -83,14 +87,9 @@ def _remaining_warnings(card: Card, findings: TableFindings) -> list[str]:
     return [text for text in findings.warnings if text not in covered]
 
 
-def caveats(
-    card: Card,
-    predictions: LabelledPredictions,
-    findings: TableFindings,
-    importance: pd.DataFrame | None,
-) -> list[str]:
+def caveats(card: Card, predictions: LabelledPredictions, findings: TableFindings) -> list[str]:
     race, lines = card.race, [*privacy_warnings(card), *_score_warnings(card, predictions)]
-    lines += [*_leak_warnings(card, importance), *_remaining_warnings(card, findings)]
+    lines += _remaining_warnings(card, findings)
     lines += unavailable_learner_warnings(race.unavailable if race else {})
     if race and race.ended_early:
         lines.append(_ENDED_EARLY)

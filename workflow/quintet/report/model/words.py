@@ -42,6 +42,8 @@ def describe_latest(card: Card, latest: LatestRows) -> str:
         f"Trained on the earlier rows by '{column}', its {metric.label} on the latest "
         f"{latest.rows:,} was {with_interval(metric, latest.estimate[name])}"
     )
+    if card.time:
+        return f"{text}{', which is clearly worse than on all tested rows' * bool(worse)}."
     if not worse:
         return f"{text}, which is not clearly worse than on random folds."
     return (
@@ -61,7 +63,7 @@ def describe_group(card: Card) -> str:
 
 def _describe_accuracy(card: Card) -> str:
     accuracy, estimate = METRICS["accuracy"], card.estimate["accuracy"]
-    where = " in random folds" if card.latest and card.latest.worse else ""
+    where = " in random folds" if card.latest and card.latest.worse and not card.time else ""
     return (
         f"On rows that it had not learnt from{where}, it was right for "
         f"{with_interval(accuracy, estimate)}. Always answering '{card.commonest_class}' is right "
@@ -104,14 +106,14 @@ def against_baseline(card: Card, predictions: LabelledPredictions, brief: bool =
     scores = [_describe_accuracy(card), _describe_metric(card)]
     scores = scores if card.metric == DEFAULT_FIT_METRIC else scores[::-1]
     lines = [*finds, *scores] if answers.class_leads(card, predictions) else [*scores, *finds]
+    if card.latest and not card.latest.worse:
+        lines.append(describe_latest(card, card.latest))
     return list(filter(None, [*answers.describe_error_cost(card), *lines]))
 
 
 def describe_quality(card: Card, predictions: LabelledPredictions) -> list[str]:
     """Say how good the model is beside its baseline, another threshold and a single learner."""
     lines = [*against_baseline(card, predictions, brief=False), _compare_with_one_learner(card)]
-    if card.latest and not card.latest.worse:
-        lines.append(describe_latest(card, card.latest))
     if card.group_guessed:
         lines.append(describe_group(card))
     return list(filter(None, lines))

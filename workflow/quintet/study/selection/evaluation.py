@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quintet.ensemble.baseline import add_baseline, best_constant
 from quintet.ensemble.combination import ALONE, Prediction
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
 from quintet.ensemble.estimate import (
     FoldScores,
-    add_constant_predictions,
-    commonest_class,
     needs_pooling,
 )
 from quintet.ensemble.evidence import METRICS as ACCURACIES
@@ -149,11 +148,11 @@ def evaluate_ensembles(
 
 
 def evaluate_commonest(store: PredictionStore) -> pd.DataFrame:
-    """Score always answering the commonest class: one row, with accuracy and the metric's value."""
+    """Score the best constant answer, in one row with its accuracy and the metric's value."""
     accuracy, value = (
-        add_constant_predictions(new_fold_scores(store, metric), store.evaluated).value
+        add_baseline(new_fold_scores(store, metric), store.evaluated).value
         for metric in ("accuracy", store.metric)
     )
-    label = store.folds.classes[commonest_class(store.folds)]
+    label = store.folds.classes[best_constant(store.folds, METRICS["accuracy"])]
     row = {"dataset": store.name, "commonest_class": label, "accuracy": accuracy, "value": value}
     return pd.DataFrame([row])

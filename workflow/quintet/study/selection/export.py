@@ -1,7 +1,6 @@
 """Refit the ensemble that a study recommends, as a model."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from quintet.data.columns.labels import original_labels
 from quintet.data.dataset import Dataset
 from quintet.data.reader import RowReader
 from quintet.data.splits.roles import in_time_order
+from quintet.ensemble.combination import decide
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.decision_rule import DecisionRule
 from quintet.ensemble.labelled_predictions import LabelledPredictions
@@ -21,15 +21,18 @@ from quintet.errors import DatasetError, brief
 from quintet.learners.learner import Learner
 from quintet.learners.member import Member
 from quintet.learners.trainer import scikit_engine
-from quintet.model.build import build_model, held_out_answers
-from quintet.model.card import Estimate, Performance, Recipe
-from quintet.model.classifier import EnsembleClassifier
+from quintet.model.answer_shares import expected_answers, fresh_probabilities
+from quintet.model.build import build_model
+from quintet.model.card import Performance, Recipe
+from quintet.model.classifier import EnsembleClassifier, MemberPredictions
 from quintet.model.compiling.served import checked_rows, compile_and_time
+from quintet.model.estimates import card_estimates
 from quintet.model.model import Model
 from quintet.model.weka import WekaModel
 from quintet.settings import Settings
 from quintet.study.selection.answering import parse_weights
 from quintet.study.selection.prediction_store import PredictionStore
+from quintet.study.selection.recommendation import assess_recommendation
 
 
 def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
@@ -47,20 +50,6 @@ def refit(learner: Learner, dataset: Dataset, settings: Settings) -> Member:
         raise DatasetError(
             f"learner '{learner.name}' failed on all rows ({brief(error)}). Leave it out."
         ) from error
-
-
-def _estimates(row: Mapping[str, Any]) -> dict[str, Estimate]:
-    """Take the estimates from a row of `recommendations.csv`."""
-    bounds = {end: row[f"plain_accuracy_{end}"] for end in ("low", "high")}
-    accuracy = Estimate(value=row["plain_accuracy"], commonest=row["commonest_accuracy"], **bounds)
-    metric_estimate = Estimate(
-        value=row["value"],
-        low=row["low"],
-        high=row["high"],
-        commonest=row["commonest_value"],
-        single=row["single_value"],
-    )
-    return {"accuracy": accuracy, row["metric"]: metric_estimate}
 
 
 def study_model(
@@ -91,11 +80,17 @@ def study_model(
         store.positive,
         evidence.sample_weight,
     )
+    features = dataset.features.iloc[np.sort(store.folds.tested)]
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        trained = ensemble.probabilities(MemberPredictions(members, features))
+    probabilities = fresh_probabilities(trained, held_out.prediction.probabilities, evidence.truth)
+    fresh = decide(probabilities, ensemble.decision)
+    estimates = card_estimates(assess_recommendation(store, settings), store.metric)
     rule = DecisionRule(dataset.classes, store.positive).describe(ensemble.decision)
     performance = Performance.model_validate(
         recommendation
         | rule._asdict()
-        | {"estimate": _estimates(recommendation), "held_out": held_out_answers(held_out)}
+        | {"estimate": estimates, "held_out": expected_answers(held_out, fresh)}
         | {"positive": recommendation["positive"] or None}
     )
     recipe = Recipe(**recommendation, validation=settings.validation)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from quintet.ensemble.assessment import Fold, assess
+from quintet.ensemble.assessment import Assessment, Fold, assess
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.metrics import METRICS
 from quintet.ensemble.procedure import make_ensemble
@@ -26,6 +26,16 @@ def _without_resubstitution(store: PredictionStore, settings: Settings) -> Predi
     return store.as_pooled() if settings.validation == "resubstitution" else store
 
 
+def assess_recommendation(store: PredictionStore, settings: Settings) -> Assessment:
+    """Pick an ensemble afresh in each fold, as `recommend` does on all rows."""
+    store = _without_resubstitution(store, settings)
+    folds = (
+        Fold(fold, store.validation(fold), store.test(fold), fold_seed(store, settings, fold))
+        for fold in store.evaluated
+    )
+    return assess(store.folds, folds, settings)
+
+
 def recommend(store: PredictionStore, settings: Settings) -> pd.DataFrame:
     """Pick an ensemble on all rows, and estimate the held-out score of picking that way.
 
@@ -34,12 +44,8 @@ def recommend(store: PredictionStore, settings: Settings) -> pd.DataFrame:
     store = _without_resubstitution(store, settings)
     single_settings = replace(settings, model_selector="single")
     store.require(1 if settings == single_settings else settings.size)
-    folds = (
-        Fold(fold, store.validation(fold), store.test(fold), fold_seed(store, settings, fold))
-        for fold in store.evaluated
-    )
     with as_dataset_error(store.name):
-        assessment = assess(store.folds, folds, settings)
+        assessment = assess_recommendation(store, settings)
         selection, ensemble = make_ensemble(store.out_of_fold, settings)
         (single,) = make_ensemble(store.out_of_fold, single_settings).selection.members
     scores, plain_accuracy = (
@@ -74,6 +80,7 @@ def recommend(store: PredictionStore, settings: Settings) -> pd.DataFrame:
         "threshold": ensemble.threshold.cut if ensemble.threshold else np.nan,
         "exact": selection.exact,
         "selected_weights": format_weights(selection.weights),
+        "lead_low": scores["lead_low"],
     }
     return pd.DataFrame([row])
 

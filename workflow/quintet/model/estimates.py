@@ -1,0 +1,64 @@
+"""Collect the scores that a card or an evaluation gives, and tell when one has clearly fallen."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from quintet.ensemble.assessment import Assessment
+from quintet.ensemble.baseline import score_summary
+from quintet.ensemble.estimate import score_in_blocks
+from quintet.ensemble.labelled_predictions import LabelledPredictions
+from quintet.ensemble.metrics import METRICS, Metric, decision_metrics, top_precision
+from quintet.model.card import Estimate
+
+TOP_PERCENTS = (1, 5, 10)
+Estimator = Callable[[Metric], Estimate]
+
+
+def estimate_in_blocks(labelled: LabelledPredictions, metric: Metric) -> Estimate:
+    """Estimate a finished model's score from its predictions of some labelled rows."""
+    return Estimate(**score_summary(score_in_blocks(labelled, metric)))
+
+
+def top_estimates(estimator: Estimator) -> dict[str, Estimate]:
+    """Estimate the precision and the lift among the rows that are likeliest to be positive."""
+    estimates = {}
+    for percent in TOP_PERCENTS:
+        precision = estimates[f"precision_top_{percent}"] = estimator(top_precision(percent))
+        prevalence = precision.commonest or math.nan
+        estimates[f"lift_top_{percent}"] = Estimate(**{k: v / prevalence for k, v in precision})
+    return estimates
+
+
+def card_estimates(
+    assessment: Assessment, metric: str, error_costs: tuple[float, ...] = ()
+) -> dict[str, Estimate]:
+    """Estimate every score that a model's card has."""
+
+    def estimator(scorer: Metric) -> Estimate:
+        return Estimate(**assessment.scores(scorer))
+
+    positive = assessment.positive
+    rankings = () if positive is None else ("roc_auc", "average_precision")
+    metrics = {name: METRICS[name] for name in ("accuracy", "log_loss", metric, *rankings)}
+    metrics |= decision_metrics(positive, error_costs)
+    estimates = {name: estimator(scorer) for name, scorer in metrics.items()}
+    return estimates if positive is None else estimates | top_estimates(estimator)
+
+
+def has_fallen(expected: Estimate, observed: Estimate, metric: Metric) -> bool:
+    """Test whether a score is worse than expected by more than the errors of both allow.
+
+    Each interval's side that faces the other gives its error, and the two are added in squares
+    (Newcombe, 1998). If nothing has changed, the chance of True is about 2.5%.
+    """
+    better, worse = ("high", "low")[:: metric.sign]
+    margin = math.hypot(
+        expected.value - getattr(expected, worse), observed.value - getattr(observed, better)
+    )
+    return metric.sign * (expected.value - observed.value) > margin
+
+
+def deciding_metric(metric: str, *estimates: Mapping[str, object]) -> str:
+    """Pick the score to judge a model by: its cost, else its metric, else the nearest at hand."""
+    names = ("cost", metric, "log_loss")
+    return next((n for n in names if all(n in scores for scores in estimates)), "accuracy")
