@@ -172,13 +172,16 @@ def _compare(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> int:
+    from quintet.model.best import Quota
     from quintet.model.output import write_predictions
-    from quintet.model.predict import predict_blocks
+    from quintet.model.predict import predict_best, predict_blocks
 
     if args.reasons is not None and args.reasons < 1:
         raise QuintetError(f"--reasons must be at least 1, and is {args.reasons}.")
+    quota = None if args.best is None else Quota.parse(args.best)
+    predict = partial(predict_best, quota) if quota else predict_blocks
     model, notes, keep = _load_model(args, args.model), list[str](), args.keep or []
-    blocks = predict_blocks(
+    blocks = predict(
         model, args.file, _read_options(args), keep, args.probabilities, notes, args.reasons or 0
     )
     if write_predictions(args.output, blocks, args.exact):
@@ -237,6 +240,9 @@ def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     )
     predict.add_argument("--keep", action="append", metavar="COLUMN", help="copy it to the output")
     predict.add_argument("--probabilities", action="store_true", help="add a column per class")
+    predict.add_argument(
+        "--best", metavar="N|N%", help="only the rows likeliest to be positive, best first"
+    )
     predict.add_argument("--reasons", type=int, metavar="N", help="add a row's N leading columns")
     predict.add_argument(
         "--exact",
