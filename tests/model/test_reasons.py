@@ -7,6 +7,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
@@ -14,10 +16,12 @@ import quintet
 from helpers import ROOT, table
 from models import quick_fit
 from quintet.cli import main
+from quintet.data.spec import MAX_TEXT_LENGTH
 from quintet.errors import QuintetError
 from quintet.model.importance import importances
 from quintet.model.influence import influence
 from quintet.model.reasons import shapley_values
+from quintet.model.words import driving_words
 from samples import customers
 
 
@@ -110,8 +114,8 @@ def test_every_route_gives_the_same_reasons(fitted, tmp_path, capsys):
 
 def test_with_more_classes_they_sum_to_the_probability_of_the_answer():
     model, new = quick_fit(table(0, 200), error_costs={"bee": 3}), table(1, 20)
-    given = pd.DataFrame(model.predict_proba(new), columns=model.classes_)
-    expected = [given[label][row] for row, label in enumerate(model.predict(new))]
+    answered = pd.DataFrame(model.predict_proba(new), columns=model.classes_)
+    expected = [answered[label][row] for row, label in enumerate(model.predict(new))]
     assert list(model.reasons(new).sum(axis=1)) == pytest.approx(expected, abs=1e-6)
 
 
@@ -160,7 +164,7 @@ def test_an_effect_is_the_mean_probability_if_all_rows_had_that_value(fitted):
     model, rows = fitted[1], customers().iloc[:, :-1]
     effects = influence(model)[1].query("column in ('tenure', 'plan')")[::3]
     for one in effects.itertuples():
-        given = model.answer(
+        answered = model.answer(
             model.reader.read(rows).features.assign(
                 **{
                     one.column: pd.Series(
@@ -169,7 +173,7 @@ def test_an_effect_is_the_mean_probability_if_all_rows_had_that_value(fitted):
                 }
             )
         )
-        assert one.probability == pytest.approx(given[1][:, 1].mean(), abs=0.03)
+        assert one.probability == pytest.approx(answered[1][:, 1].mean(), abs=0.03)
     assert len(effects) > 4
 
 
@@ -177,3 +181,81 @@ def test_a_model_of_an_earlier_format_says_what_it_lacks():
     folder = ROOT / "tests/format4/models"
     with pytest.raises(QuintetError, match=r"lacks the `reference`.*Fit the model again"):
         quintet.load(folder / "fitted").reasons(pd.read_csv(folder / "new.csv"))
+
+
+PLANTED = {"refund": 4, "don't": 3, "बुरा": 2, "thanks": -4}
+FILLER = [a + b + c for a in "bdlmps" for b in ("a", "ee", "oo") for c in ("t", "ng", "sh")]
+
+
+def planted_score(texts):
+    return np.array([sum(n for w, n in PLANTED.items() if w in t.lower()) / 20 for t in texts])
+
+
+@given(st.lists(st.sampled_from([*PLANTED, *FILLER[:6]])), st.sampled_from([1, -1]))
+def test_the_words_are_the_planted_ones_that_push_the_same_way(words, sign):
+    expected = [word for word in PLANTED if word in words and sign * PLANTED[word] > 0]
+    assert driving_words(planted_score, "; ".join(words), ["", "bat"], sign / 5) == expected
+
+
+def test_words_that_stand_in_for_each_other_are_named_once_as_written():
+    def either(texts):
+        return (planted_score(texts) > 0).astype(float)
+
+    assert driving_words(either, "REFUND, I don't, refund", ["bat"], 1) == ["REFUND", "don't"]
+
+
+def test_a_longer_text_takes_no_more_work():
+    def work(length):
+        asked, text = [], "".join(map(chr, range(0x4E00, 0x4E00 + length)))
+        driving_words(lambda texts: asked.extend(texts) or np.zeros(len(texts)), text, [""], 1)
+        return sum(map(len, asked))
+
+    assert work(MAX_TEXT_LENGTH) == work(4 * MAX_TEXT_LENGTH) < 100 * MAX_TEXT_LENGTH
+
+
+def messages(keywords, filler, space, rows, seed):
+    """Each class has a keyword, which is hidden among idle words. `title` is idle text."""
+    draw = np.random.default_rng(seed)
+    labels = draw.choice(list(keywords), rows)
+    notes = [space.join(draw.permutation([*draw.choice(filler, 8), keywords[y]])) for y in labels]
+    titles = [" ".join(draw.choice(FILLER, 5)) for _ in labels]
+    columns = {"x": draw.normal(size=rows), "title": titles, "note": notes, "label": labels}
+    return pd.DataFrame(columns)
+
+
+def explained(folder, rows, *flags):
+    rows.to_csv(path := folder.parent / "new.csv", index=False)
+    output = folder.parent / "out.parquet"
+    assert main(["predict", str(folder), str(path), "-o", str(output), "--reasons", *flags]) == 0
+    return pd.read_parquet(output)
+
+
+@pytest.mark.parametrize(
+    "language",
+    [
+        ({"no": "thanks", "yes": "refund"}, FILLER, " "),
+        ({"a": "thanks", "b": "refund", "c": "invoice"}, FILLER, " "),
+        ({"no": "很满意", "yes": "取消订单"}, [chr(0x4E10 + 7 * i) for i in range(60)], ""),
+    ],
+)
+def test_the_graph_alone_names_a_rows_keyword(tmp_path, language):
+    folder, new = tmp_path / "model", messages(*language, 20, 1)
+    quick_fit(messages(*language, 300, 0), text=["title", "note"]).save(folder)
+    (folder / "model.pkl").unlink()
+    new.loc[0, "note"], new.loc[1] = None, None
+    found = explained(folder, new, "3")
+    assert list(found)[1:5] == ["reason_1", "value_1", "contribution_1", "words_1"]
+    assert list(found["value_1"][2:]) == list(new["note"][2:])
+    for words, label in zip(found["words_1"][2:], new["label"][2:], strict=True):
+        first, keyword = words.split(", ")[0], language[0][label]
+        middle = keyword if language[2] else keyword[1:3]  # a run's ends may be off by a letter
+        assert middle in first and len(first) <= len(keyword) + 2
+    for n in "123":
+        wordless = (found[f"reason_{n}"] == "x") | found[f"value_{n}"].fillna("").eq("")
+        assert found[f"words_{n}"][wordless].isna().all()
+    assert list(explained(folder, new[:9:-1], "1")["words_1"]) == list(found["words_1"][:9:-1])
+
+
+def test_a_table_without_text_has_no_column_of_words(fitted):
+    found = explained(fitted[1].folder, customers(3, 1), "1")
+    assert list(found) == ["prediction", "reason_1", "value_1", "contribution_1"]

@@ -25,6 +25,7 @@ from quintet.model.importance import importance_shares, importances
 from quintet.model.reasons import BASE, shapley_values
 from quintet.model.reference import Reference
 from quintet.model.serving.compiled_model import Answer, CompiledModel
+from quintet.model.words import reason_words
 from quintet.settings import Settings
 from quintet.versions import version_warning
 
@@ -209,12 +210,23 @@ class Model:
         """Predict probabilities of shape (rows, classes), in the order of `classes_`."""
         return self.ask(X)[1]
 
+    def _explained_classes(self, features: pd.DataFrame) -> np.ndarray:
+        """Give the position of the class that each row's reasons are about."""
+        if self.positive is None:
+            return np.asarray(pd.Index(self.classes_).get_indexer(self.answer(features)[0]))
+        return np.full(len(features), self.positive)
+
+    def explain_words(
+        self, rows: TypedRows, columns: np.ndarray, contributions: np.ndarray
+    ) -> pd.Series:
+        """Name the words behind one reason of each row, where its column is free text."""
+        codes, background = self._explained_classes(rows.features), self.reference.background
+        return reason_words(self.answer, rows, background, codes, columns, contributions)
+
     def explain_rows(self, rows: TypedRows) -> pd.DataFrame:
         """Explain rows that were read. The flags of a list of tags count together."""
         features, schema = rows.features, self.card.table_schema
-        codes = np.full(len(features), self.positive or 0)
-        if self.positive is None:
-            codes = pd.Index(self.classes_).get_indexer(self.answer(features)[0])
+        codes = self._explained_classes(features)
         values = shapley_values(self.answer, features, self.reference.background, codes)
         if schema.tag_lists:
             values = values.T.groupby(schema.sources | {BASE: BASE}).sum().T[[*schema.names, BASE]]

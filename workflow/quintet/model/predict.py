@@ -1,6 +1,7 @@
 """Predict the rows of a user's file with a saved model."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,8 @@ def _answers(
     answers = prediction_table(model, rows, probabilities)
     if reasons:
         cells = cells[rows.schema.find_columns(list(cells))].astype("str")
-        answers = answers.join(top_reasons(model.explain_rows(rows), cells, reasons))
+        words = partial(model.explain_words, rows) if rows.schema.names_of("text") else None
+        answers = answers.join(top_reasons(model.explain_rows(rows), cells, reasons, words))
     return answers[~rows.blank].reindex(rows.index) if rows.blank.any() else answers
 
 

@@ -7,6 +7,8 @@ over them averages over the orders as well. The changes of any pass add up to th
 so the values sum to the answer exactly.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -64,12 +66,22 @@ def shapley_values(
     return pd.DataFrame(values, rows.index, [*rows, BASE])
 
 
-def top_reasons(reasons: pd.DataFrame, cells: pd.DataFrame, count: int) -> pd.DataFrame:
-    """List each row's largest contributions of either sign, with their columns and `cells`."""
+def top_reasons(
+    reasons: pd.DataFrame,
+    cells: pd.DataFrame,
+    count: int,
+    words: Callable[[np.ndarray, np.ndarray], pd.Series] | None = None,
+) -> pd.DataFrame:
+    """List each row's largest contributions of either sign, with their columns and `cells`.
+
+    `words` names the words behind one reason of each row, given its column and contribution.
+    """
     values, rows = reasons.to_numpy()[:, :-1], np.arange(len(reasons))
-    table: dict[str, np.ndarray] = {}
+    table: dict[str, np.ndarray | pd.Series] = {}
     names, cell_values = np.array(reasons.columns), cells.to_numpy(object)
     for rank, column in enumerate(np.argsort(-np.abs(values), axis=1, kind="stable").T[:count], 1):
         table |= {f"reason_{rank}": names[column], f"value_{rank}": cell_values[rows, column]}
         table[f"contribution_{rank}"] = values[rows, column].round(6)
+        if words:
+            table[f"words_{rank}"] = words(names[column], values[rows, column].round(6))
     return pd.DataFrame(table, reasons.index)
