@@ -80,7 +80,7 @@ def _watching(
 def _comparing(
     cell: Cell, rng: np.random.Generator, model: Model, useless: Model, training: pd.DataFrame
 ) -> Iterator[Outcome]:
-    """Compare a model with a useless one, and with its twin that reads other, equally good columns."""
+    """Compare a model with a useless one, and with a twin that reads equally good columns."""
     fresh = cell.table(rng)
     verdict = quintet.compare(useless, model, fresh).verdict
     yield Outcome("better", True, verdict == "new")
@@ -149,7 +149,7 @@ def _latest(cell: Cell, rng: np.random.Generator, training: pd.DataFrame) -> Ite
 
 
 def _paired_gain(cell: Cell, rng: np.random.Generator) -> Iterator[Outcome]:
-    """Compare on folds the true probabilities from some columns with those from as many or fewer."""
+    """Compare on folds the true probabilities from two columns with those from two, or ten."""
     codes = _training_table(Cell(cell.rows, cell.share, cell.classes), rng)["label"].to_numpy()
     splits = make_splits("table", codes, [str(code) for code in range(cell.classes)], 5, 1)
 

@@ -45,6 +45,7 @@ def clock(monkeypatch):
         return CLOCK[0]
 
     monkeypatch.setattr(latency, "perf_counter", now)
+    monkeypatch.setattr(latency, "thread_time", now)
     monkeypatch.setattr(scikit, "process_time", now)
 
 

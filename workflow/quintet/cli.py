@@ -26,7 +26,7 @@ _COMMON_FIT_KEYS = {
     "what to aim for": ("metric", "positive", "error_costs", "top"),
     "time and output": ("time_budget", "prefer", "results"),
 }
-SHIFT_EXIT_STATUS = 3  # `check` exits with this, since errors use 1 and argparse uses 2
+ALARM_STATUS = 3  # `check` exits with this, since errors use 1 and argparse uses 2
 
 
 def _add_setting(parser: Any, key: str, hidden: bool = False) -> None:
@@ -143,10 +143,10 @@ def _evaluate(args: argparse.Namespace) -> int:
 
     model = _load_model(args, args.model)
     result, card = evaluate(model, args.file, None, args.by, _read_options(args)), model.card
-    page = partial(evaluation_page, args.file.name, card, result)
+    page = partial(evaluation_page, args.file.name, str(args.model), card, result)
     table = result.subgroups if args.by else result.scores
     _report(args, result.notes, table, page, evaluation_text(card, result))
-    return 0
+    return ALARM_STATUS * result.worse
 
 
 def _check(args: argparse.Namespace) -> int:
@@ -157,7 +157,7 @@ def _check(args: argparse.Namespace) -> int:
     result = check(model, args.file, _read_options(args))
     page = partial(check_page, args.file.name, model, result)
     _report(args, result.notes, result.columns, page, check_text(result))
-    return SHIFT_EXIT_STATUS * result.moved
+    return ALARM_STATUS * result.moved
 
 
 def _compare(args: argparse.Namespace) -> int:
@@ -221,9 +221,12 @@ def _archive(args: argparse.Namespace) -> int:
 
 def _add_model_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
     predict = command("predict", "Predict a file's rows.")
-    evaluate = command("evaluate", "Score a model on labelled rows.")
+    evaluate = command(
+        "evaluate",
+        f"Score a model on labelled rows. If it has got worse, the exit status is {ALARM_STATUS}.",
+    )
     check = command(
-        "check", f"Say whether the input has moved. If so, the exit status is {SHIFT_EXIT_STATUS}."
+        "check", f"Say whether the input has moved. If so, the exit status is {ALARM_STATUS}."
     )
     compare = command("compare", "Say which of two models is better on labelled rows.")
     for parser in (predict, evaluate, check):
@@ -275,7 +278,9 @@ def _parser(all_flags: bool = False) -> argparse.ArgumentParser:
     def command(name: str, text: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
 
-    fit = command("fit", "Build a model of a table. Other flags, after the file, go to Snakemake.")
+    fit = command(
+        "fit", "Build a model of a table. Flags such as --cores N, after the file, go to Snakemake."
+    )
     run = command("run", "Run a study. Other flags, given after the file, go to Snakemake.")
     for runner in (fit, run):
         runner.add_argument(

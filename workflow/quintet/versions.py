@@ -4,6 +4,7 @@ import platform
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 from quintet import __version__
@@ -22,6 +23,7 @@ _NOT_IN_MODELS = {
 }
 
 
+@cache
 def packages() -> dict[str, str]:
     installed = {"python": platform.python_version(), "quintet": __version__}
     for name in _PACKAGES:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from quintet.errors import QuintetError
@@ -59,6 +59,9 @@ def estimator_entrants(
     pairs += [
         (type(model).__name__, model) for model in added if not isinstance(model, str | tuple)
     ]
-    loaded, *pools = (pool.learners for pool in fit_pools(replace(settings, add_learners=paths)))
-    pools = pools if estimators is None else [supplied_learners(estimators)]
+    loaded = added_pool(paths).learners
+    if estimators is None:
+        pools = [pool.learners for pool in fit_pools(settings)[1:]]
+    else:
+        pools = [supplied_learners(estimators)]
     return Entrants.of([*supplied_learners(pairs), *loaded], *pools)
