@@ -1,6 +1,8 @@
 """Compare all methods, whatever their combiner, by ranks, tests, and error against cost."""
 
-from itertools import combinations
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,9 @@ METHOD_COLUMNS = [
     *("method", "selector", "combiner", "score", "mean_rank", "cost", "size", "select_seconds"),
     *("combine_seconds", "on_front", "p_holm", "p_worse", "p_equivalent", "p_better", "datasets"),
 ]
+ALPHA = 0.05  # the conventional error rate of a verdict
+FEWEST_FOR_LEAD = 6  # one of two equal methods wins all of five data sets once in 16 times
+_FLIPS = 4096  # chosen by judgement: every pattern of signs, up to 12 data sets
 _SAMPLES = 2000  # chosen by judgement: baycomp's default of 50,000 is more precise but slower
 _MOST_FOR_EXACT = 50  # SciPy's own limit for an exact Wilcoxon test
 
@@ -32,6 +37,49 @@ def with_single_learner(
     )
     ensemble_rows = ensembles.assign(method=ensembles["selector"] + "/" + ensembles["combiner"])
     return pd.concat([ensemble_rows, single_rows], ignore_index=True)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The best method's mean `gap` to the runner-up, and its highest `p` against any other."""
+
+    best: str
+    runner_up: str
+    gap: float
+    p: float
+
+    @property
+    def real(self) -> bool:
+        return self.p < ALPHA
+
+
+@cache
+def _signs(count: int) -> np.ndarray:
+    """List every pattern of signs, or a sample if they are many. The first flips nothing."""
+    if 2**count <= _FLIPS:
+        return np.array(list(product((1.0, -1.0), repeat=count)))
+    drawn = np.random.default_rng(0).choice((1.0, -1.0), (_FLIPS - 1, count))
+    return np.vstack([np.ones(count), drawn])
+
+
+def _sign_flip_p(gaps: np.ndarray) -> np.ndarray:
+    """Compute each column's two-sided p: how often random signs give its sum as great a size."""
+    sums = np.abs(_signs(len(gaps)) @ gaps)
+    return np.asarray((sums >= sums[0] - 1e-9).mean(axis=0))
+
+
+def lead_of_best(scores: pd.DataFrame) -> Lead:
+    """Test whether the method with the highest mean score is better than every other.
+
+    `scores` has a row per data set, and a column for each of two or more methods. The best must
+    pass a two-sided test against each of the others. The second side pays for picking the best
+    afterwards, and each further method is one more test to pass, so their number needs no
+    correction. Two methods count as equally good if a gap is as likely to fall either way.
+    """
+    means = scores.mean().round(12).sort_values(ascending=False, kind="stable")
+    ranked = scores[means.index].to_numpy(float)
+    p = _sign_flip_p(ranked[:, :1] - ranked[:, 1:]).max()
+    return Lead(means.index[0], means.index[1], float(means.iloc[0] - means.iloc[1]), float(p))
 
 
 def _signed_rank_p(differences: np.ndarray) -> float:
