@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from quintet.ensemble.metrics import METRICS
 from quintet.report.figures import style
+from quintet.study.selection.standings import ALPHA
 
 _MOST_RANKED = 24  # chosen by judgement, to keep the names legible
-_SIGNIFICANCE = 0.05  # the conventional level
 
 
 def _tied_runs(same: np.ndarray) -> list[tuple[int, int]]:
@@ -30,7 +30,7 @@ def critical_difference(methods: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     p = tests.pivot(index="a", columns="b", values="p_holm").reindex(
         shown["method"], columns=shown["method"]
     )
-    runs = _tied_runs(~(np.fmin(p.to_numpy(), p.to_numpy().T) < _SIGNIFICANCE))
+    runs = _tied_runs(~(np.fmin(p.to_numpy(), p.to_numpy().T) < ALPHA))
     places = np.arange(len(shown))
     widths = {"width_ratios": [5, 0.5 + 0.2 * len(runs)]}
     figure, (ranks, bars) = style.canvas(
@@ -72,7 +72,7 @@ def error_against_cost(methods: pd.DataFrame, metric: str) -> Figure:
         scorer.label if scorer.sign < 0 else f"{'Minus' if scorer.plugin else '1 -'} {scorer.label}"
     )
     axes.set(
-        xlabel="Cost of the members (CPU s, geometric mean)",
+        xlabel="Cost (CPU s, geometric mean over the data sets)",
         ylabel="Error (%)" if metric == "accuracy" else loss + " (%)" * (scale > 1),
     )
     figure.legend(loc="outside right upper")
