@@ -26,6 +26,16 @@ def table(
     return formatted(title, frame, columns, note, folded)
 
 
+def score_format(metric: str) -> str:
+    return "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
+
+
+def points(gap: float, metric: str) -> str:
+    """Write a gap between scores for a sentence, without its plus sign."""
+    scorer = METRICS[metric]
+    return scorer.format_change(gap).removeprefix("+") + " points" * scorer.in_percent
+
+
 def _format_points(value: float) -> str:
     return f"{100 * value:+.2f}"
 
@@ -45,8 +55,7 @@ def accuracy(
     `commonest` is the mean merit of always answering the commonest class, and `recommended` that of
     the procedure which picks the model.
     """
-    form = "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
-    columns = {"method": ("Method", label), **_statistic_columns(form)}
+    columns = {"method": ("Method", label), **_statistic_columns(score_format(metric))}
     reference_rows = pd.DataFrame(
         {"method": ["Recommended", "Commonest class"], "mean": [recommended, commonest]}
     ).dropna()

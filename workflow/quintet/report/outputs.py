@@ -20,7 +20,7 @@ SELECTION_FIGURES = {
     "critical_difference": "Mean rank among all methods, 1 being best. A bar joins those that "
     "Wilcoxon's test with Holm's correction cannot tell apart at 5%. If they are many, each "
     "selector is shown under its best combiner.",
-    "error_against_cost": "Each method's mean error against its members' cost. The line is the "
+    "error_against_cost": "Each method's mean error against its cost. The line is the "
     "front: nothing is both better and cheaper than the methods on it.",
 }
 CHECKERBOARD_FIGURES = {
@@ -52,8 +52,4 @@ DRIFT_FIGURES = {
     "warning": "Each point is a later window of a frozen ensemble. A useful warning would leave "
     "the upper left and the lower right empty.",
 }
-FRONT_CAPTION = (
-    "The exact front of validation score against cost, and the held-out accuracy of selecting "
-    "within each cost."
-)
 SWEEP_CAPTION = "Mean accuracy and time as one setting varies, under the study's first combiner."

@@ -11,11 +11,13 @@ from quintet import csv_io
 from quintet.ensemble.combination import ALONE
 from quintet.ensemble.metrics import METRICS
 from quintet.layout import Layout
-from quintet.report import display, latex, outputs, standings, words
+from quintet.report import answer, choices, display, latex, outputs, standings, words
 from quintet.report.advice import (
     combiner_words,
     recommendation,
     recommendations_in_brief,
+    timed_members,
+    timed_work,
 )
 from quintet.report.figures.selection import AXES
 from quintet.report.figures.style import label
@@ -29,7 +31,6 @@ from quintet.study.selection.trends import informative_axes
 _MOST_SPELT_OUT = 4  # recommendations given as sentences
 _MOST_FRONTS = 8
 _MOST_WARNINGS = 8  # before the rest are folded away
-_UNREAD_TABLES = ("learners", "fronts")  # large, and summarised by other tables
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,17 @@ def _selection_sections(
     comparison_tables = (
         [display.comparison(tables["comparison"], metric)] if len(tables["comparison"]) else []
     )
+    cost = (
+        f"An ensemble's cost is the CPU seconds for {timed_members(settings)} to "
+        f"{timed_work(settings)}."
+    )
     sections = [
+        Section(
+            "Which learners were chosen",
+            f"Each selector chose anew in each fold, and scores and costs are means. {cost} "
+            "tables/ensembles.csv has every choice.",
+            tables=choices.choice_tables(tables, settings),
+        ),
         Section(
             "Scores and times",
             introduction + recommended_note,
@@ -121,14 +132,20 @@ def _selection_sections(
     ]
     if settings.recommend:
         advice = tables["recommendations"]
-        fronts = dict.fromkeys(advice["dataset"][:_MOST_FRONTS], outputs.FRONT_CAPTION)
-        text = "Each data set's front is in figures/fronts, and its members in tables/fronts.csv."
+        fronts = {name: f"The front of {name}." for name in advice["dataset"][:_MOST_FRONTS]}
+        text = (
+            f"{cost} The upper line is the held-out score of choosing within each cost. The lower "
+            "is the validation score by which `peak` chooses, and does not estimate the upper. "
+            "Each data set's front is in figures/fronts, and its members in tables/fronts.csv."
+        )
+        figures = _embed_figures(layout, fronts, "fronts/")
         sections.append(
             Section(
                 "What cost buys",
                 text,
-                _embed_figures(layout, fronts, "fronts/"),
+                figures,
                 [display.recommendations(advice)],
+                side_by_side=True,
             )
         )
     if swept := [f"sweep_{parameter}" for parameter in settings.sweep]:
@@ -147,30 +164,34 @@ def _selection_sections(
     return sections
 
 
-def _opening_paragraphs(
-    tables: dict[str, pd.DataFrame], settings: Settings
-) -> dict[str, list[str]]:
-    advice, findings = [], []
-    if "recommendations" in tables:
-        rows = tables["recommendations"]
-        advice = [recommendation(row, settings) for row in rows[:_MOST_SPELT_OUT].itertuples()]
-        advice = advice if len(rows) <= _MOST_SPELT_OUT else [recommendations_in_brief(rows)]
+def _findings(tables: dict[str, pd.DataFrame], settings: Settings) -> tuple[list[str], list[str]]:
+    """Write the answer of each study, and apart from those the lesser findings."""
+    answers, details = [], []
     if "selection" in settings.studies:
-        findings += [*words.finding(tables, settings), *standings.finding(tables, settings)]
+        best, *details = words.finding(tables, settings)
+        answers += [best, *answer.lead_verdict(tables, settings), choices.of_best(tables, settings)]
+        details += standings.finding(tables, settings)
     if "checkerboard" in settings.studies:
-        findings.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
+        answers.append(words.checkerboard_finding(tables["checkerboard/correlations"]))
     if "growth" in settings.studies:
-        findings.append(words.growth_finding(tables["growth/gains"]))
+        answers.append(words.growth_finding(tables["growth/gains"]))
     if "drift" in settings.studies:
-        findings += words.drift_finding(tables["drift/summary"], tables["drift/warnings"])
+        answers += words.drift_finding(tables["drift/summary"], tables["drift/warnings"])
     if (tables["claims"]["verdict"] != "undecided").any():
-        findings.append(words.claims_in_brief(tables["claims"]))
-    return {"Recommendation": advice, "Finding": findings}
+        details.append(words.claims_in_brief(tables["claims"]))
+    return answers, details
 
 
-def _summary_text(opening: dict[str, list[str]], warnings: list[str]) -> str:
-    lines = [line for lines in opening.values() for line in lines]
-    lines += [f"Warning: {text}" for text in warnings[:_MOST_WARNINGS]]
+def _recommendations(tables: dict[str, pd.DataFrame], settings: Settings) -> list[str]:
+    if (rows := tables.get("recommendations")) is None:
+        return []
+    if len(rows) > _MOST_SPELT_OUT:
+        return [recommendations_in_brief(rows)]
+    return [recommendation(row, settings) for row in rows.itertuples()]
+
+
+def _summary_text(findings: list[str], warnings: list[str]) -> str:
+    lines = findings + [f"Warning: {text}" for text in warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:
         lines.append(f"The report lists {len(warnings) - _MOST_WARNINGS} more warnings.")
     return paragraphs(lines)
@@ -185,7 +206,7 @@ def _claims_section(claims: pd.DataFrame) -> Section:
             f"{counted(untested, 'claim')} of the papers could not be tested here: each needs five "
             "or more data sets of its kind. tables/claims.csv has their figures."
         )
-    return Section("Claims", text, tables=[display.claims(testable)] if len(testable) else [])
+    return Section("Claims", text, tables=[display.claims(testable)])
 
 
 def _all_sections(
@@ -214,7 +235,7 @@ def _all_sections(
         section_tables = [*display.drift(tables), glossary(settings.selectors, baselines=False)]
         figures = _embed_figures(layout, outputs.DRIFT_FIGURES, "drift/")
         sections.append(Section("The drift study", text, figures, section_tables))
-    if len(tables["claims"]):
+    if tables["claims"]["low"].notna().any():
         sections.append(_claims_section(tables["claims"]))
     if "datasets" in tables:
         section_tables = [display.datasets(tables["datasets"])]
@@ -232,17 +253,17 @@ class Report:
             Path(path).relative_to(layout.file("tables")) for path in paths if path.endswith(".csv")
         )
         names = (str(file.with_suffix("")) for file in files)
-        tables = {
-            name: csv_io.read_csv(layout.table(name))
-            for name in names
-            if name not in _UNREAD_TABLES
-        }
+        tables = {name: csv_io.read_csv(layout.table(name)) for name in names if name != "fronts"}
         sections = _all_sections(layout, tables, settings)
-        opening, warnings = _opening_paragraphs(tables, settings), words.warnings(tables)
+        answers, details = _findings(tables, settings)
+        next_step, advice = answer.next_step(tables, settings), _recommendations(tables, settings)
+        warnings = words.warnings(tables)
         self.html = page(
             "report",
             title="Quintet report",
-            opening=opening,
+            answers=answers,
+            next_step=next_step,
+            prose={"Recommendation": advice, "Findings in detail": details},
             warnings=warnings,
             most=_MOST_WARNINGS,
             sections=sections,
@@ -250,5 +271,5 @@ class Report:
                 key: value for key, value in settings.as_config().items() if key != "results"
             },
         )
-        self.summary = _summary_text(opening, warnings)
+        self.summary = _summary_text([*answers, next_step, *advice, *details], warnings)
         self.latex = latex.document(table for section in sections for table in section.tables)

@@ -8,21 +8,13 @@ import pandas as pd
 
 from quintet.ensemble.metrics import METRICS
 from quintet.report.advice import seconds
+from quintet.report.display import points, score_format
 from quintet.report.figures.style import label
 from quintet.report.tables import Columns, Table, formatted
 from quintet.settings import Settings
-from quintet.study.selection.standings import SINGLE
+from quintet.study.selection.standings import ALPHA, SINGLE
 
-_ALPHA, _CONFIDENCE = 0.05, 0.95  # the conventional levels
 _METHODS_ACROSS = 7  # chosen by judgement, to fit the width of a page
-
-
-def _format_gap(best: pd.Series, other: pd.Series, settings: Settings) -> str:
-    metric = METRICS[settings.metric]
-    return (
-        metric.format_change(best["score"] - other["score"]).removeprefix("+")
-        + " points" * metric.counts_hits
-    )
 
 
 def _per_dataset_finding(tests: pd.DataFrame) -> list[str]:
@@ -30,13 +22,14 @@ def _per_dataset_finding(tests: pd.DataFrame) -> list[str]:
     single_tests = tests[tests["method"] == SINGLE]
     if single_tests.empty:
         return []
-    significant = single_tests.loc[
-        single_tests["p"] * tests.groupby("dataset").size().max() < _ALPHA, "dataset"
-    ]
-    where = f"only on {', '.join(significant)}" if len(significant) else "on no data set"
+    # A p of zero means the same gap in every fold, which a few small folds often give by chance.
+    clear = single_tests["p"].between(0, ALPHA / len(tests), inclusive="neither")
+    significant = single_tests.loc[clear, "dataset"]
+    where = f"on {', '.join(significant)}" if len(significant) else "on no data set"
     return [
-        f"The best method beats the one learner by more than chance {where}, by the corrected "
-        "t-test with Bonferroni's allowance for picking the best."
+        f"A data set's best method clearly beats the one learner {where}. That is by the corrected "
+        f"t-test over the folds, at an error rate of {ALPHA:.0%} for all methods and data sets "
+        "together."
     ]
 
 
@@ -48,18 +41,19 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
     lines = [
         f"Of all {len(methods)} methods, the best mean {metric.label} is that of "
         f"{label(best.name)}: {metric.shown(metric.sign * best['score'])}. "
-        "Wilcoxon's test with Holm's "
-        f"correction finds {(methods['p_holm'] < _ALPHA).sum()} of the others to differ from it."
+        f"Wilcoxon's test with Holm's correction, at an error rate of {ALPHA:.0%} for all pairs "
+        f"together, finds {(methods['p_holm'] < ALPHA).sum()} of the others to differ from it."
     ]
     if best.name != SINGLE:
-        real = "is real" if single["p_holm"] < _ALPHA else "may be chance"
+        real = "is real" if single["p_holm"] < ALPHA else "may be chance"
+        gap = points(best["score"] - single["score"], settings.metric)
         lines[0] += (
-            f" Its lead of {_format_gap(best, single, settings)} over the one learner that was "
+            f" Its lead of {gap} over the one learner that was "
             f"best on validation {real} (p = {single['p_holm']:.2g})."
         )
-    if len(tables["wilcoxon"]) * 2.0 ** (1 - best["datasets"]) >= _ALPHA:  # the least possible p
+    if len(tables["wilcoxon"]) * 2.0 ** (1 - best["datasets"]) >= ALPHA:  # the least possible p
         lines[0] += " So few data sets could show no gap among so many methods."
-    as_good = methods[(methods["p_worse"] < 1 - _CONFIDENCE) & (methods["cost"] < best["cost"])]
+    as_good = methods[(methods["p_worse"] < ALPHA) & (methods["cost"] < best["cost"])]
     if len(as_good):
         cheapest = as_good.loc[as_good["cost"].idxmin()]
         lines.append(
@@ -71,14 +65,10 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
     return lines
 
 
-def _score_format(metric: str) -> str:
-    return "{:.2%}" if METRICS[metric].counts_hits else "{:z.4f}"
-
-
 def methods_table(methods: pd.DataFrame, settings: Settings) -> Table:
     columns: Columns = {
         "method": ("Method", label),
-        "score": ("Mean", _score_format(settings.metric)),
+        "score": ("Mean", score_format(settings.metric)),
     }
     columns |= {"mean_rank": ("Rank", "{:.1f}"), "cost": ("Cost, s", "{:.3g}")}
     columns |= {"size": ("Members", "{:.1f}"), "select_seconds": ("Selecting, s", "{:.2g}")}
@@ -102,7 +92,7 @@ def scores_tables(scores: pd.DataFrame, metric: str) -> list[Table]:
     for start in range(0, len(names), _METHODS_ACROSS):
         page_names = names[start : start + _METHODS_ACROSS]
         columns: Columns = {"dataset": ("Data set", "{}")}
-        columns |= {name: (label(name), _score_format(metric)) for name in page_names}
+        columns |= {name: (label(name), score_format(metric)) for name in page_names}
         title = f"Each data set under methods {start + 1} to {start + len(page_names)}"
         note = f"The {METRICS[metric].merit_label}. The best of all methods is in bold."
         bold = frozenset(

@@ -1,7 +1,6 @@
 """Put a study's results into plain sentences."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pandas as pd
 
@@ -14,8 +13,10 @@ from quintet.report.advice import (
     timed_members,
     timed_work,
 )
+from quintet.report.display import points
 from quintet.report.phrases import counted, load_warnings
 from quintet.settings import Settings
+from quintet.study.selection.standings import SINGLE
 from quintet.study.selection.summary import PREFERRED_COMBINER, lead_combiner_rows
 
 CAVEATS = {
@@ -49,22 +50,19 @@ def commonest_merit(tables: Mapping[str, pd.DataFrame], metric: str) -> float | 
     return float(METRICS[metric].sign * tables["commonest"]["value"].mean())
 
 
-def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]:
-    """Say which selector was best, and which was cheapest.
+def selector_scores(tables: Mapping[str, pd.DataFrame], metric: str) -> pd.DataFrame:
+    """Tabulate each data set's merit by selector, under the leading combiner, the best first."""
+    methods = lead_combiner_rows(tables["methods"].dropna(subset="combiner"), "selector", metric)[0]
+    scores = tables["scores"].set_index("dataset")[methods["method"]]
+    return scores.set_axis(list(methods["selector"]), axis=1)
 
-    Costs are those of `ensembles`, if that table is given, and else the times of Table 4.
-    """
-    rows, lead = lead_combiner_rows(tables["table3_accuracy"], "method", settings.metric)
-    metric, all_merits = METRICS[settings.metric], rows.set_index("method")["mean"]
-    if "ensembles" in tables:
-        ensembles = lead_combiner_rows(tables["ensembles"], "selector", settings.metric)[0]
-        cost = ensembles.groupby("selector")["cost"].mean()
-    else:
-        cost = tables["table4_time"].set_index("selector")["mean"]
-        settings = replace(settings, cost_time="both", cost_members="slowest")
-    merits = all_merits[all_merits.index.isin(cost.index)]
-    count = tables["baselines"]["dataset"].nunique()
-    best, cheapest = merits.idxmax(), cost.idxmin() if cost.notna().any() else None
+
+def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]:
+    """Say which selector was best, and then which was cheapest."""
+    rows, lead = lead_combiner_rows(tables["ensembles"], "selector", settings.metric)
+    metric, cost = METRICS[settings.metric], rows.groupby("selector")["cost"].mean()
+    merits, count = selector_scores(tables, settings.metric).mean(), len(tables["scores"])
+    best, cheapest = merits.index[0], cost.idxmin() if cost.notna().any() else None
     combiner = combiner_words(lead)
     for name, preferred in PREFERRED_COMBINER.items():
         if name in merits and preferred != lead and preferred in set(rows["combiner"]):
@@ -79,16 +77,16 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
         f"Over {counted(count, 'data set')}, with {combiner}, the best way to choose "
         f"{learners} was {SELECTORS[best].label}: {format_merit(merits[best])} mean "
         f"{metric.label}. The one learner that was best on validation reached "
-        f"{format_merit(all_merits['best_on_validation'])}"
+        f"{format_merit(tables['scores'][SINGLE].mean())}"
         + ("." if commonest is None else f", and the commonest class {format_merit(commonest)}.")
     ]
     if cheapest not in (None, best) and 0 < cost[cheapest] < cost[best]:
-        lost = metric.format_change(merits[best] - merits[cheapest]).removeprefix("+")
+        lost = points(merits[best] - merits[cheapest], settings.metric)
         lines.append(
             f"The cheapest was {SELECTORS[str(cheapest)].label}: {timed_members(settings)} took "
             f"{seconds(cost[cheapest])} to {timed_work(settings)} against {seconds(cost[best])}, "
-            f"{cost[best] / cost[cheapest]:.1f} times less, and it lost {lost}"
-            f"{' points' if metric.counts_hits else ''}."
+            f"{cost[best] / cost[cheapest]:.1f} times less than {SELECTORS[best].label}, and it "
+            f"lost {lost}."
         )
     if cheapest is not None and not settings.predictions:
         lines.append(
@@ -101,8 +99,6 @@ def finding(tables: Mapping[str, pd.DataFrame], settings: Settings) -> list[str]
                 f"{SELECTORS[name].label} chooses for {preferred}, which was not run, so "
                 "it is understated."
             )
-    if count < 5:
-        lines.append("With so few data sets, small gaps between selectors may be chance.")
     return lines
 
 
@@ -111,7 +107,7 @@ def claims_in_brief(claims: pd.DataFrame) -> str:
     return (
         f"Of {counted(len(claims), 'published claim')} tested, {verdicts.get('holds', 0)} hold, "
         f"{verdicts.get('does not hold', 0)} do not "
-        f"and {verdicts.get('undecided', 0)} are undecided."
+        f"and {verdicts.get('undecided', 0)} are undecided, each by its own 95% interval."
     )
 
 
