@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from quintet.model.saved import SavedModel
 
 import quintet
+from quintet.model.model import Model
 
 TABLES = ("credit", "churn", "telco", "hpc", "phoneme", "landsat", "diamonds", "bank")
 MOST_ROWS, COST, MOST_DAMAGED = 3000, 0.05, 6
@@ -48,7 +48,7 @@ DAMAGE: dict[str, Callable[[pd.Series, float], Any]] = {  # `much` is from 0 to 
 }
 
 
-def damaged(model: SavedModel, rows: pd.DataFrame, labels: pd.Series, kind: str) -> Any:
+def damaged(model: Model, rows: pd.DataFrame, labels: pd.Series, kind: str) -> Any:
     """The mildest that costs enough, or None."""
     usual = model.score(rows, labels)
     leading = model.feature_names_in_[np.argsort(-model.feature_importances_)]
@@ -78,7 +78,7 @@ def by_evidently(training: pd.DataFrame, batch: pd.DataFrame) -> dict[str, bool]
 
 
 def batches(
-    model: SavedModel, rows: pd.DataFrame, labels: pd.Series, repeats: int
+    model: Model, rows: pd.DataFrame, labels: pd.Series, repeats: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     for size in CLEAN_SIZES * 2 * repeats:
         yield "none", rows.sample(size, random_state=DRAW)

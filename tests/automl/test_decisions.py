@@ -70,10 +70,14 @@ def test_costs_of_more_classes_give_the_least_expected_cost(tmp_path):
     assert list(quintet.load(tmp_path / "b", error_costs=costs).predict(new)) == expected
 
 
+OF_LABELS = ("accuracy", "f1", "recall", "precision")
+
+
 def test_top_flags_that_share_and_estimates_its_precision_and_recall():
     model = quick_fit(ROWS, top="10%")
     truth, (said, given) = model.held_out_.truth, model.held_out_.prediction
-    assert set(np.flatnonzero(said)) == set(np.argsort(-given[:, 1])[:120])
+    assert set(np.flatnonzero(said)) == set(np.argsort(-given[:, 1])[: said.sum()])
+    assert said.mean() == pytest.approx(0.1, abs=0.01)
     flagged = model.predict(X) == "yes"
     assert flagged.mean() == pytest.approx(0.1, abs=0.02)
     for name, score in (("precision", metrics.precision_score), ("recall", metrics.recall_score)):
@@ -98,7 +102,7 @@ def test_a_changed_rule_gives_the_model_of_a_new_fit_without_training(rule, tmp_
     pd.testing.assert_series_equal(model.leaderboard_["score"], fresh.leaderboard_["score"])
     loaded = quintet.load(tmp_path / "before", **rule)
     assert (loaded.predict(X) == model.predict(X)).mean() > 0.995
-    assert list(loaded.card.estimate) == ["log_loss"]
+    assert set(model.estimate_) - set(loaded.card.estimate) - {"cost"} == {*OF_LABELS}
     assert model.set_params(**dict.fromkeys(rule)).card_["threshold"] == fitted
 
 

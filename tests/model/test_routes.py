@@ -76,8 +76,9 @@ def test_predict_writes_probabilities_and_the_card_has_the_estimates(two_classes
     assert list(written) == ["prediction", "p:10.5", "p:2.5"]
     assert written.to_numpy()[:, 1:] == pytest.approx(model.predict_proba(table(rows=150)))
     estimates = store.read_json(folder / "card.json")["estimate"]
-    assert {name: own["commonest"] for name, own in estimates.items()} == pytest.approx(
-        {"accuracy": 2 / 3, "roc_auc": 0.5}, abs=0.001
+    estimates = {name: estimates[name] for name in ("accuracy", "roc_auc", "lift_top_10")}
+    assert [own["commonest"] for own in estimates.values()] == pytest.approx(
+        [2 / 3, 0.5, 1], abs=0.001
     )
     assert all(own["low"] < own["value"] < own["high"] for own in estimates.values())
 

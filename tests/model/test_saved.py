@@ -130,9 +130,9 @@ def test_saving_over_a_model_keeps_it_and_a_failure_changes_nothing(folder, monk
     assert list(quintet.load(folder).predict(NEW)) == list(model.predict(NEW))
 
 
-def evaluated(folder, frame, capsys):
+def evaluated(folder, frame, capsys, status=0):
     frame.to_csv(folder / "rows.csv", index=False)
-    assert main(["evaluate", str(folder), str(folder / "rows.csv")]) == 0
+    assert main(["evaluate", str(folder), str(folder / "rows.csv")]) == status
     return " ".join(capsys.readouterr().out.split())
 
 
@@ -142,9 +142,8 @@ def test_evaluate_says_what_share_it_has_seen_and_when_it_is_worse_than_guessing
     said = evaluated(folder, pd.concat([old[:400], new[:400]]), capsys)
     assert int(said.partition("seen about ")[2][:2]) == pytest.approx(50, abs=20)
     said = evaluated(folder, new, capsys)
-    assert "no sign that these rows were in training" in said and "worse than" not in said
+    assert "no sign that these rows were in training" in said and "Warning" not in said
     wrong = new.assign(label=np.roll(new["label"], 1))
     right = quintet.load(folder).score(wrong, wrong["label"])
-    assert f"right for {right:.1%} of these rows, which is worse than always" in evaluated(
-        folder, wrong, capsys
-    )
+    said = evaluated(folder, wrong, capsys, status=3)
+    assert f"accuracy is {right:.1%}" in said and "no better than that of the best constant" in said

@@ -41,10 +41,12 @@ def models(tmp_path_factory):
         }
     for name, model in found.items():
         model.save(folder / name)
-    customers(800, 1).to_csv(new := folder / "new.csv", index=False)
+    customers(800, 1).assign(day=pd.date_range("2024-01-01", periods=800)).to_csv(
+        new := folder / "new.csv", index=False
+    )
     customers(800, 1).eval("tenure = tenure // 2").to_csv(folder / "moved.csv", index=False)
     for words in (
-        ["evaluate", folder / "costs", new, "--by", "plan"],
+        ["evaluate", folder / "costs", new, "--by", "day"],
         ["check", folder / "costs", folder / "moved.csv"],
         ["compare", folder / "f1", folder / "costs", new],
     ):
@@ -132,14 +134,17 @@ def test_every_figure_agrees_with_every_other(visit, models):
     )
     (used,) = (row for row in tables["What other thresholds would give"] if "used" in row[0])
     of_yes = tables["Each of the 2 classes"][1]
-    assert used[4:6] == of_yes[2:4] == [scores["Recall"][0], scores["Precision"][0]]
+    truth, (_, probabilities) = model.held_out_.truth, model.held_out_.prediction
+    flagged = probabilities[:, 1] >= model.card_["threshold"]
+    assert used[4:6] == [f"{flagged[truth == 1].mean():.1%}", f"{truth[flagged].mean():.1%}"]
+    assert of_yes[2:4] == [scores["Recall"][0], scores["Precision"][0]]
     assert tab.inner_text(".figures b") == scores["F1"][0] == board["the model"][0] == of_yes[4]
     assert len(model.members_) > 1 and f"has {board['one learner, picked alike'][0]} in F1" in text
     assert [row[0] for row in board.values()] == sorted(
         (row[0] for row in board.values()), reverse=True
     )
     errors = {row[0]: int(row[2]) for row in tables["Members"]}
-    assert errors.pop("the model") == int(used[2]) + int(used[3])
+    assert errors.pop("the model") == (model.held_out_.prediction.labels != truth).sum()
     for name, count in errors.items():
         given = model._scorecard.blocks.joined(model._scorecard.learners[name]).probabilities[:, 1]
         assert count == ((given >= model.card_["threshold"]) != model.held_out_.truth).sum()
@@ -178,9 +183,65 @@ def test_classes_that_no_row_tested_are_said_to_be_so_and_draw_no_false_warning(
 def test_the_code_to_copy_runs(visit, models):
     folder = models[0] / "costs"
     customers(5, 1).to_csv(folder / "new.csv", index=False)
-    shell, python = visit("costs/report").locator("pre").all_inner_texts()
+    shell, python, onnx = visit("costs/report").locator("pre").all_inner_texts()
     subprocess.run([sys.executable, "-c", python], cwd=folder, check=True)
+    printed = subprocess.check_output([sys.executable, "-c", onnx], cwd=folder, text=True)
+    assert re.findall(r"\w+", printed) == list(models[1]["costs"].predict(customers(5, 1)))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         assert [main(line.split()[1:]) for line in shell.splitlines()] == [0, 0]
     assert "reason_3" in pd.read_csv(folder / "predictions.csv")
+
+
+def test_a_higher_threshold_never_finds_more_and_each_caption_is_of_its_number(visit):
+    tab = visit("f1/report")
+    shown = tab.evaluate(
+        """() => [...Array(+form.cut.max + 1).keys()].map(place => {
+            form.cut.value = place; update();
+            return Object.fromEntries([...form.querySelectorAll("output")].map(o => [o.name, o.value]));
+        })"""
+    )
+    table = pd.DataFrame(shown).map(lambda text: re.search(r"[\d.,]+", text)[0].replace(",", ""))
+    table = table.astype(float)
+    assert table["found"].is_monotonic_decreasing and table["alarms"].is_monotonic_decreasing
+    positives = table["found"] + table["missed"]
+    wholes = {"flagged": 1200, "found": positives, "missed": positives, "alarms": table["flagged"]}
+    for name, whole in wholes.items():
+        share = (100 * table[name] / whole).fillna(0)
+        assert list(table[f"{name}Note"]) == pytest.approx(list(share), abs=0.051)
+
+
+def test_the_slider_agrees_with_its_numbers_after_back_and_refuses_a_negative_cost(visit):
+    tab = visit("costs/report")
+    tab.fill("#cut", "70")
+    visit("check").go_back()
+    before = tab.inner_text("#slider")
+    tab.fill("#cut", tab.input_value("#cut"))
+    assert tab.inner_text("#slider") == before
+    tab.fill("[name=ofMiss]", "-3")
+    assert tab.inner_text("output[name=cost]") == "–"
+
+
+@pytest.mark.parametrize("name", PAGES[1:])
+def test_no_word_is_broken_on_a_phone(visit, name):
+    tab = visit(name, PHONE)
+    tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    broken = """() => {
+        const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), words = [];
+        while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/[a-z]+/gi)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) words.push(word[0]);
+        }
+        return words;
+    }"""
+    assert tab.evaluate(broken) == []
+
+
+@pytest.mark.parametrize("name", ["evaluate", "check", "compare"])
+def test_a_finding_says_what_to_do_and_when_and_of_what_it_was_made(visit, models, name):
+    text = visit(name).inner_text("body")
+    checksum = quintet.load(models[0] / "costs").card.files["model.onnx"].sha256[:8]
+    assert re.search(rf"Made on \d+-\d+-\d+ .* file \w+\.csv .*costs .*{checksum}", text)
+    assert "Next:" in text and ("over time" in text) == (name == "evaluate")

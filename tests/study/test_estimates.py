@@ -107,7 +107,17 @@ def test_a_loss_is_estimated_as_a_loss_and_ranked_as_a_merit(tmp_path):
     row, made = recommend(stored, settings).iloc[0], tables(stored, settings)
     assert (row["single"], row["single_value"]) == ("m2", pytest.approx(log_loss(truth, p[2])))
     assert row["gain"] == pytest.approx(row["single_value"] - row["value"])
-    assert row["commonest_value"] == pytest.approx(stats.entropy(np.bincount(truth)))
+    assert row["commonest_value"] == pytest.approx(
+        np.mean(
+            [
+                log_loss(
+                    truth[stored.folds.test(k)],
+                    np.tile(np.bincount(truth[train]) / len(train), (len(truth) - len(train), 1)),
+                )
+                for k, train in enumerate(map(stored.folds.train, range(stored.folds.count)))
+            ]
+        )
+    )
     assert made["table3_accuracy"].set_index("method")["mean"]["bosc"] == pytest.approx(
         -row["single_value"]
     )

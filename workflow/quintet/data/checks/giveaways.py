@@ -15,10 +15,11 @@ _MIN_ROWS = 60
 _BINS = 48
 _COARSE_BINS = 8
 _VALUES_SHARE = 0.85  # of the target's entropy, that a column must explain to decide every row
-# Some rows are settled if they hold this share of a class, have this share of the exceptions that
-# other rows would have, and raise the odds of the class by clearly more than this factor.
-# benchmarks/verdicts.py measures the rates that follow.
-_SHARE_OF_CLASS, _SHARE_OF_EXCEPTIONS, _ODDS_RATIO, _ALPHA = 0.1, 0.1, 20, 0.05
+# Some rows are settled if they hold this share of a class, and raise its odds by clearly more than
+# this factor. They may have a share of the exceptions that other rows would have: so much if they
+# hold the whole class, and less by the square of what they do hold. That was set so that the strong
+# but honest columns of the everyday tables pass. benchmarks/verdicts.py measures the rates.
+_SHARE_OF_CLASS, _ODDS_RATIO, _SHARE_OF_EXCEPTIONS, _ALPHA = 0.1, 20, 0.2, 0.05
 
 
 def _is_target_copy(values: np.ndarray, labels: np.ndarray) -> bool:
@@ -66,9 +67,9 @@ def _settled_rows(bins: np.ndarray, labels: np.ndarray, alpha: float) -> tuple[f
     counts = np.vstack([inside, totals - inside]) if len(common) else totals[None]
     rows, hits, of_class = counts.sum(axis=1), counts.max(axis=1), totals[counts.argmax(axis=1)]
     odds = _ODDS_RATIO * (of_class - hits + 0.5) / (len(labels) - rows - of_class + hits + 0.5)
-    expected_exceptions = rows * (1 - of_class / len(labels))
+    allowed = _SHARE_OF_EXCEPTIONS * (hits / of_class) ** 2 * rows * (1 - of_class / len(labels))
     large = (hits >= _SHARE_OF_CLASS * of_class) & (rows < len(labels))
-    pure = np.flatnonzero(large & (rows - hits <= _SHARE_OF_EXCEPTIONS * expected_exceptions))
+    pure = np.flatnonzero(large & (rows - hits <= allowed))
     if not len(pure):
         return None
     p = scipy.special.bdtrc(hits[pure] - 1, rows[pure], odds[pure] / (1 + odds[pure]))

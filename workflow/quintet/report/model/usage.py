@@ -21,7 +21,7 @@ inputs = {}
 for column in session.get_inputs():
     cells = rows[[column.name]]
     if column.type == "tensor(double)":  # give dates as days since 1970, and times as seconds
-        inputs[column.name] = cells.replace("", "nan").to_numpy(float)
+        inputs[column.name] = cells.mask(cells == "").to_numpy(float)
     else:
         inputs[column.name] = cells.to_numpy(object)
 labels, probabilities, unusual_cells = session.run(None, inputs)
