@@ -42,7 +42,7 @@ def test_no_constant_answer_beats_the_baselines(name, seed):
     draw, classes = np.random.default_rng(seed), 2 + seed % 3
     truth = draw.choice(classes, 200, p=draw.dirichlet(np.full(classes, 3)))
     splits = Splits.of(np.arange(200) % 4, truth, list(map(str, range(classes))))
-    metric = decision_metrics(1, draw.uniform(1, 9, classes)).get(name) or METRICS[name]
+    metric = decision_metrics(1, list(draw.uniform(1, 9, classes))).get(name) or METRICS[name]
     merits = [metric.sign * metric(truth, (np.full(200, c), None), 1) for c in range(classes)]
     assert merits[best_constant(splits, metric, 1)] == pytest.approx(max(merits))
 

@@ -198,7 +198,8 @@ def test_a_higher_threshold_never_finds_more_and_each_caption_is_of_its_number(v
     shown = tab.evaluate(
         """() => [...Array(+form.cut.max + 1).keys()].map(place => {
             form.cut.value = place; update();
-            return Object.fromEntries([...form.querySelectorAll("output")].map(o => [o.name, o.value]));
+            const outputs = [...form.querySelectorAll("output")];
+            return Object.fromEntries(outputs.map(o => [o.name, o.value]));
         })"""
     )
     table = pd.DataFrame(shown).map(lambda text: re.search(r"[\d.,]+", text)[0].replace(",", ""))

@@ -18,12 +18,12 @@ from quintet.ensemble.baseline import best_constant
 from quintet.ensemble.combination import ALONE, Decision, Ensemble, Prediction, Threshold, decide
 from quintet.ensemble.combiners.fitting import fit_ensemble
 from quintet.ensemble.combiners.stacking import MetaOptions
-from quintet.ensemble.decision_rule import CutLadder, DecisionRule, build_decision_rule
+from quintet.ensemble.decision_rule import DecisionRule, build_decision_rule
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, decision_metrics
 from quintet.ensemble.selectors.by_latency import LatencyBudget
 from quintet.learners.member import Member
-from quintet.model.answer_shares import expected_answers, fresh_probabilities
+from quintet.model.answer_shares import cautious_ladder, expected_answers, fresh_probabilities
 from quintet.model.card import Performance
 from quintet.model.classifier import MemberPredictions
 from quintet.model.estimates import card_estimates
@@ -107,10 +107,10 @@ class Scorecard:
     def _asked(self) -> Decision:
         if not self.rule.top:
             return self.rule.decision(None)
-        probabilities = self._expected_probabilities[:, self.rule.positive]
-        return self.rule.decision(
-            CutLadder.of(probabilities, self.blocks.splits.weights_of(self._rows))
-        )
+        held_out = self.blocks.joined(self.chosen.ensemble).probabilities
+        before, after = (p[:, self.rule.positive] for p in (held_out, self._expected_probabilities))
+        weights = self.blocks.splits.weights_of(self._rows)
+        return self.rule.decision(cautious_ladder(before, after, weights))
 
     @property
     def decision(self) -> Decision:

@@ -31,21 +31,40 @@ def fresh_probabilities(trained: np.ndarray, held_out: np.ndarray, truth: np.nda
     return np.asarray((trained - lean * np.where(cancel, 0, means)).clip(0, 1))
 
 
-def expected_answers(held_out: LabelledPredictions, prediction: Prediction) -> HeldOutAnswers:
-    """Count the answers and probabilities of a `prediction` for the held-out rows."""
-    (labels, probabilities), positive = prediction, held_out.positive
-    answers = np.bincount(labels, minlength=len(held_out.classes)).tolist()
-    cuts: list[float] = []
-    shares: list[float] = []
+def cautious_ladder(
+    held_out: np.ndarray, fresh: np.ndarray, weights: np.ndarray | None
+) -> CutLadder:
+    """Put cuts between the `fresh` probabilities, each with the larger share that either has.
+
+    A forest leans unevenly, so its fresh probabilities alone would flag too many of the likeliest.
+    """
+    (cuts, shares), other = CutLadder.of(fresh, weights), CutLadder.of(held_out, weights)
+    cuts[0], order = max(cuts[0], other.cuts[0]), np.argsort(-held_out)
+    flagged = np.r_[0, (np.ones(len(order)) if weights is None else weights[order]).cumsum()]
+    held_out_shares = flagged[np.searchsorted(-held_out[order], -cuts, "right")] / flagged[-1]
+    return CutLadder(cuts, np.maximum(shares, held_out_shares))
+
+
+def expected_answers(held_out: LabelledPredictions, fresh: Prediction) -> HeldOutAnswers:
+    """Count the answers and probabilities of the held-out rows, as they were and when `fresh`."""
+    positive, ladder = held_out.positive, CutLadder(np.empty(0), np.empty(0))
     if positive is not None:
-        ladder = CutLadder.of(probabilities[:, positive], held_out.weights)
+        before, after = (p.probabilities[:, positive] for p in (held_out.prediction, fresh))
+        ladder = cautious_ladder(before, after, held_out.weights)
         kept = np.unique(ladder.step_within(_STORED_SHARES))
-        cuts, shares = (column[kept].round(8).tolist() for column in ladder)
+        ladder = CutLadder(ladder.cuts[kept], ladder.shares[kept])
+
+    def answers(prediction: Prediction) -> dict[str, int]:
+        counts = np.bincount(prediction.labels, minlength=len(held_out.classes))
+        return dict(zip(held_out.classes, counts.tolist(), strict=True))
+
     return HeldOutAnswers(
-        answers=dict(zip(held_out.classes, answers, strict=True)),
-        probabilities=probability_bins(probabilities, positive).tolist(),
-        cuts=cuts,
-        shares=shares,
+        answers=answers(held_out.prediction),
+        probabilities=probability_bins(held_out.prediction.probabilities, positive).tolist(),
+        fresh_answers=answers(fresh),
+        fresh_probabilities=probability_bins(fresh.probabilities, positive).tolist(),
+        cuts=ladder.cuts.round(8).tolist(),
+        shares=ladder.shares.round(8).tolist(),
     )
 
 
@@ -58,6 +77,6 @@ def top_warnings(card: Card) -> list[str]:
         return []
     return [
         f"It flags about {share:.1%} of the rows, and not the top {100 * card.top:g}%. The next "
-        "likeliest rows are tied, and would be too many. For exactly that share, use `quintet "
-        f"predict --best {100 * card.top:g}%`."
+        "likeliest rows are tied or hard to tell apart, and would be too many. For exactly that "
+        f"share, use `quintet predict --best {100 * card.top:g}%`."
     ]

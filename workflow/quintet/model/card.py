@@ -67,10 +67,15 @@ class LatestRows(_Record):
 
 
 class HeldOutAnswers(_Record):
-    """The expected counts of answers and probabilities, and the `shares` that some `cuts` flag."""
+    """Counts of held-out answers and probabilities, and the `shares` that some `cuts` flag.
+
+    The `fresh` counts estimate what the final model would give for the same rows if they were new.
+    """
 
     answers: dict[str, int]
     probabilities: list[int]
+    fresh_answers: dict[str, int] = {}
+    fresh_probabilities: list[int] = []
     cuts: list[float]
     shares: list[float]
 
@@ -224,7 +229,7 @@ class Performance(_Record):
     never_predicted: str = _key("The classes that no held-out row was given.", "")
     latest: LatestRows | None = _key("The scores on the latest rows, if a column has dates.", None)
     ablation: AblationRecord | None = _key("The scores without any suspect columns.", None)
-    held_out: HeldOutAnswers | None = _key("How answers to new rows should be spread.", None)
+    held_out: HeldOutAnswers | None = _key("How the held-out answers were spread.", None)
 
     @computed_field(description="The expected accuracy.")  # type: ignore[prop-decorator]
     @property

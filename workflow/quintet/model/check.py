@@ -22,7 +22,7 @@ from quintet.model.repair import decision_change, exchange_cells, undo_shift
 
 # Each kind of test may spend this chance of a false alarm, and together they keep under 5%. The
 # split was chosen by judgement, and benchmarks/verdicts.py measures the rates that follow.
-_COLUMNS_ALPHA, _PAIRS_ALPHA, _ANSWERS_ALPHA = 0.025, 0.005, 0.01
+_COLUMNS_ALPHA, _PAIRS_ALPHA, _ANSWERS_ALPHA = 0.03, 0.005, 0.015
 LEAST_EFFECT = 0.1  # a change matters if it alters this share of the decisions at stake
 # These bound the time that undoing the shifts takes, and were chosen by judgement.
 _SAMPLED_ROWS, _SAMPLED_CELLS, _MOST_EFFECTS = 5000, 2_000_000, 10
@@ -37,7 +37,7 @@ class Check:
         columns: A row per column, those that have `moved` first, by their `effect`. That is the
             share of the decisions at stake that the move alters. `change` says which way it went,
             and `before` and `now` are the shares of the `part` that changed most clearly.
-        answers: Each class's share of the answers, as expected `before` and `now`.
+        answers: Each class's share of the answers, `before` on held-out rows and `now`.
         probabilities: The same for ranges of the probability.
         answers_moved: Whether those two have changed by more than chance.
         refusal: Why `predict` would refuse these rows, if it would.
@@ -204,11 +204,16 @@ def _share_table(before: Any, now: np.ndarray, names: Any) -> pd.DataFrame:
     return table / table.sum()
 
 
-def _answers_moved(table: pd.DataFrame, ordered: bool, cases: tuple[float, float]) -> bool:
+def _answers_moved(
+    table: pd.DataFrame, fresh: list[int], ordered: bool, cases: tuple[float, float]
+) -> bool:
+    """Test the shares `now` against the nearest mixture of the held-out and the `fresh` ones."""
     if table["before"].isna().any():
         return False
     (before, now), sets = table.to_numpy().T, sets_of_bins(len(table), 0, ordered)
-    return clearest_shift(before, now, sets, cases, LEAST_EFFECT).p < _ANSWERS_ALPHA
+    if sum(fresh) and (step := np.divide(fresh, sum(fresh)) - before).any():
+        before = before + step * np.clip((now - before) @ step / (step @ step), 0, 1)
+    return clearest_shift(before, now, sets, cases, LEAST_EFFECT).p < _ANSWERS_ALPHA / 2
 
 
 def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
@@ -246,12 +251,14 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
     )
     probabilities = _share_table(held_out.probabilities, batch.counts["probabilities"], bin_starts)
     cases = min(sum(held_out.probabilities), batch.cases[0]), batch.cases[1]
-    shifted = _answers_moved(answers, False, cases) or _answers_moved(probabilities, True, cases)
+    fresh_answers = [held_out.fresh_answers.get(name, 0) for name in card.classes]
+    shifted = _answers_moved(answers, fresh_answers, False, cases)
+    shifted |= _answers_moved(probabilities, held_out.fresh_probabilities, True, cases)
     shares = {
         name: _share_table(model.reference.counts(name), batch.counts["column", name], None)
         for name in columns["column"]
     }
     moved = bool(effect >= LEAST_EFFECT or shifted or refusal)
     return Check(
-        moved, batch.rows, columns, answers, probabilities, shifted, refusal, notes, shares
+        moved, batch.rows, columns, answers, probabilities, bool(shifted), refusal, notes, shares
     )

@@ -167,7 +167,7 @@ class Model:
                 if name in _PROBABILITY_METRICS or "_top_" in name
             },
             latest=None,
-            held_out=held_out and held_out.updated(answers={}),
+            held_out=held_out and held_out.updated(answers={}, fresh_answers={}),
         )
 
     @cached_property

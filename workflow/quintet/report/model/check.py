@@ -77,7 +77,7 @@ def _columns_table(columns: pd.DataFrame, title: str) -> Table:
 def _answers_table(result: Check) -> Table:
     table = result.answers.reset_index(names="answer")
     change = (table["now"] - table["before"]).abs().sort_values(ascending=False, kind="stable")
-    formats: Columns = {"answer": ("Answer", "{}"), "before": ("Expected", "{:.1%}")}
+    formats: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
     return formatted(
         "The share of each",
         table.loc[change.index[:_MOST_LISTED]],
@@ -117,7 +117,7 @@ def check_page(source: str, model: Model, result: Check) -> str:
         f"{low:.0%} to {high:.0%}" for low, high in pairwise([*result.probabilities.index, 1])
     ]
     probabilities = _before_and_now_chart(
-        f"The probability of {subject}", result.probabilities.set_axis(ranges), "expected"
+        f"The probability of {subject}", result.probabilities.set_axis(ranges), "on held-out rows"
     )
     column_charts = [
         _column_chart(model, name, result.shares[name]) for name in columns["column"][:_MOST_DRAWN]
@@ -144,7 +144,7 @@ def check_page(source: str, model: Model, result: Check) -> str:
             KeyFigure(
                 f"Answered '{label}'",
                 f"{now:.1%}",
-                (f"expected: {before:.1%}",) * bool(before >= 0),
+                (f"on held-out rows: {before:.1%}",) * bool(before >= 0),
             ),
         ],
         notes=result.notes,

@@ -24,7 +24,7 @@ for column in session.get_inputs():
         inputs[column.name] = cells.mask(cells == "").to_numpy(float)
     else:
         inputs[column.name] = cells.to_numpy(object)
-labels, probabilities, unusual_cells = session.run(None, inputs)
+labels, probabilities, unusual_cells = session.run([], inputs)
 print(labels)"""
 
 
