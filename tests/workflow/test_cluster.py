@@ -62,16 +62,18 @@ def test_slurm_gives_the_predictions_and_members_of_a_local_run(slurm, local, tm
 
 
 def test_a_fit_that_slurm_kills_goes_on_from_its_trials(slurm, tmp_path):
-    project, trials = (
-        Project(tmp_path, max_members=2),
-        "results/datasets/one/fit/trials-of-race/*/*.pkl",
-    )
+    learners = QUICK | {"waits": {"class": "unruly.Waits"}}
+    project = Project(tmp_path, learners=learners, fit_pools=["quick.yaml"], max_members=2)
+    shutil.copy(ROOT / "tests" / "unruly.py", tmp_path)
+    (tmp_path / "hold").touch()  # so the race cannot end before it is killed
+    trials = "results/datasets/one/fit/trials-of-race/*/*.pkl"
     command = [*slurm, *SNAKEMAKE, "fit", *ON_SLURM, "--cores", "2"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
         wait_until(lambda: len(list(tmp_path.glob(trials))) > 3)
         subprocess.run([*slurm, "scancel", "--partition=main"], check=True)
     assert run.returncode == 1 and not (tmp_path / "results/models/one/card.json").exists()
     before = [pickle.loads(path.read_bytes())["fit_seconds"] for path in tmp_path.glob(trials)]
+    (tmp_path / "hold").unlink()
     project.run("fit", *ON_SLURM, cores=2, command=[*slurm, *SNAKEMAKE])
     race = pd.read_csv(tmp_path / "results/datasets/one/fit/race.csv")["cpu_seconds"]
     assert before and all(np.isclose(race, seconds, 1e-5, 0).any() for seconds in before)
