@@ -2,6 +2,8 @@ PYTHON ?= python3
 CORES ?= all
 # CatBoost has no wheel for a later Python.
 NEWEST_PYTHON ?= 3.14
+# A worker more than CI has cores, since the tests of schedulers mostly wait.
+PARALLEL := -n 3 --dist loadfile --no-loadscope-reorder
 BIN := .venv/bin
 UV_INSTALL = $(BIN)/uv pip install -q --system-certs --compile-bytecode --python .venv/$@/bin/python
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -12,7 +14,7 @@ run: install
 	$(BIN)/snakemake --cores $(CORES)
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest $(PARALLEL)
 
 lint: install
 	$(BIN)/ruff check .
@@ -30,7 +32,7 @@ tables: install
 
 oldest: install
 	$(BIN)/pip install -q --upgrade --no-deps --target .venv/oldest -r envs/oldest-snakemake.txt
-	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -n 2 --dist loadfile $(OLDEST)
+	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest $(PARALLEL) $(OLDEST)
 
 newest: install
 	rm -rf .venv/newest

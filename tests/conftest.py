@@ -1,15 +1,41 @@
+import gc
 import os
 import sys
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from helpers import SHARED, require
+from helpers import SHARED, require, warm_server
 from quintet.learners.weka import DEBIAN_JAR
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # also for the tests that use ONNX Runtime directly
+# Idle threads would spin on the cores that other tests need.
+os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+
+SLOWEST = """
+    cluster freshness fit faults workflow race manual weka privacy compiling meaning fetch bench
+    coverage model routes in_a_browser unavailable replacing properties
+"""
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # the workers share one server
+        stack = ExitStack()
+        os.environ["QUINTET_TEST_SOCKETS"] = stack.enter_context(warm_server())
+        config.add_cleanup(stack.close)
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slow files first, so that the workers end together."""
+    places = {f"test_{name}.py": place for place, name in enumerate(SLOWEST.split())}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector walks the imported libraries again and again
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from functools import cache
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ SHARED = ROOT.parent / "shared" / "data"
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "workflow" / "Snakefile")]
 QUINTET = [sys.executable, "-m", "quintet.cli"]
 WARM = ROOT / "tests" / "warm"
+FIRST_PYTHONPATH = os.environ.get("PYTHONPATH")
 ENSEMBLES = "results/tables/ensembles.csv"
 QUICK = {
     "nb": {"class": "sklearn.naive_bayes.GaussianNB"},
@@ -58,22 +59,33 @@ def write_yaml(path, content):
     path.write_text(yaml.safe_dump(content, sort_keys=False))
 
 
-@cache
-def _warm_server():
-    """Its address, and what keeps it alive until this process ends."""
-    folder = tempfile.TemporaryDirectory()
-    with socket.create_server(f"{folder.name}/warm", family=socket.AF_UNIX) as listener:
-        command = [sys.executable, WARM / "server.py", str(listener.fileno())]
-        env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-        server = subprocess.Popen(command, env=env, pass_fds=[listener.fileno()], **streams)
-    return f"{folder.name}/warm", folder, server
+@contextmanager
+def warm_server():
+    """Yield the folder of its sockets. It loads nothing until it is first called."""
+    with tempfile.TemporaryDirectory() as folder:
+        plain, full = (
+            socket.create_server(f"{folder}/{name}", family=socket.AF_UNIX)
+            for name in ("plain", "full")
+        )
+        with plain, full:
+            numbers = [plain.fileno(), full.fileno()]
+            command = [sys.executable, WARM / "server.py", *map(str, numbers)]
+            env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+            server = subprocess.Popen(command, env=env, pass_fds=numbers, **streams)
+        with server:
+            yield folder
 
 
 def warm(env):
     """The environment in which Snakemake and its jobs start without importing their libraries."""
-    path = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(WARM)]))
-    return {**env, "PYTHONPATH": path, "QUINTET_TEST_WARM": _warm_server()[0]}
+    path = env.get("PYTHONPATH")
+    name = "full" if path == FIRST_PYTHONPATH else "plain"  # another path may have another Quintet
+    return {
+        **env,
+        "PYTHONPATH": os.pathsep.join(filter(None, [path, str(WARM)])),
+        "QUINTET_TEST_WARM": f"{os.environ['QUINTET_TEST_SOCKETS']}/{name}",
+    }
 
 
 def use_edited_workflow(folder, monkeypatch, pattern, line):

@@ -1,6 +1,7 @@
 """A study of every kind of method, and what others need to check it."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 
 import quintet
-from helpers import QUICK, QUINTET, Project
+from helpers import QUICK, QUINTET, Project, warm
 from quintet.cli import main
 from quintet.errors import QuintetError
 from quintet.pipeline.config import resolve
@@ -41,7 +42,9 @@ def study(tmp_path_factory):
 
 
 def command(folder, *arguments):
-    done = subprocess.run([*QUINTET, *arguments], cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        [*QUINTET, *arguments], cwd=folder, env=warm(os.environ), capture_output=True, text=True
+    )
     return done.returncode, done.stdout + done.stderr
 
 
