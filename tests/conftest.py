@@ -36,6 +36,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # or the collector walks the imported libraries again and again
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """No text value, word or row that under five training rows share can be read from a model."""
 
 import pickle
+import re
 from itertools import combinations
 
 import numpy as np
@@ -55,10 +56,11 @@ def people(rows=300):
 
 def assert_none_is_in(folder, secrets):
     files = [path for path in folder.iterdir() if path.name.startswith(("card", "model", "report"))]
-    assert len(files) >= 3
+    assert len(files) >= 3 and all(re.fullmatch("[a-z]{10}", word) for word in secrets)
     for path in files:
         content = path.read_bytes().lower().replace(b"\0", b"")  # NumPy's text has four bytes each
-        assert [word for word in secrets if word.encode() in content] == [], path.name
+        letters = b" ".join(set(re.findall(rb"[a-z]{10,}", content)))  # far less to search
+        assert [word for word in secrets if word.encode() in letters] == [], path.name
 
 
 @pytest.mark.parametrize(

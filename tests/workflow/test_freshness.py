@@ -114,7 +114,9 @@ def content(results):
 def test_any_series_of_changes_ends_as_a_fresh_folder_does(tmp_path, seed, targets):
     draw = random.Random(seed)
     narrow = QUICK["nb"] | {"steps": [{"class": "step.narrow"}]}
-    project = Project(tmp_path / "used", learners=QUICK | {"narrow": narrow}, **SMALL | MODEL)
+    # One more than the largest ensemble: one draws lots, and one gives no probabilities.
+    learners = {name: QUICK[name] for name in ("tree", "ridge", "logistic")} | {"narrow": narrow}
+    project = Project(tmp_path / "used", learners=learners, **SMALL | MODEL)
     project.set(data="one.csv", target="label", fit_pools=["quick.yaml"])
     (project.folder / "step.py").write_text(STEP)
     (project.folder / "width.py").write_text("WIDTH = 2  \n")
