@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-_GROUP_ROWS, _COPIES = 5, 3
+_GROUP_ROWS, _COPIES, _WEIGHT_SPREAD = 5, 3, 0.7
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,17 @@ class Cell:
         return {key: key for key, present in named.items() if present}
 
     @property
+    def unit_rows(self) -> int:
+        """The number of rows that come from one independent draw."""
+        return _GROUP_ROWS if self.groups else _COPIES if self.duplicates else 1
+
+    @property
+    def independent_rows(self) -> int:
+        """The independent, equally heavy rows that a fit's held-out rows are worth."""
+        weighted = np.exp(-(_WEIGHT_SPREAD**2)) if self.weights else 1
+        return round(self.rows / self.unit_rows * weighted * (0.5 if self.time else 1))
+
+    @property
     def priors(self) -> np.ndarray:
         equal = np.full(self.classes, 1 / self.classes)
         return np.array([1 - self.share, self.share]) if self.classes == 2 else equal
@@ -57,7 +68,7 @@ class Cell:
     def table(self, rng: np.random.Generator, rows: int = 0, strength: float = 1) -> pd.DataFrame:
         """Draw a table. Only a share `strength` of its rows have columns that go with the label."""
         rows = rows or self.rows
-        size = _GROUP_ROWS if self.groups else _COPIES if self.duplicates else 1
+        size = self.unit_rows
         units = -(-rows // size)
         codes, unrelated = rng.choice(self.classes, (2, units), p=self.priors)
         values = self.features(np.where(rng.random(units) < strength, codes, unrelated), rng)
@@ -74,7 +85,9 @@ class Cell:
         table[numbers] = (
             (table[numbers] > 0.65).astype(float) if self.ties else table[numbers].round(3)
         )
-        table = table.assign(weight=rng.lognormal(0, 0.7, rows).round(2) + 0.01, time=range(rows))
+        table = table.assign(
+            weight=rng.lognormal(0, _WEIGHT_SPREAD, rows).round(2) + 0.01, time=range(rows)
+        )
         return table[[*numbers, "kind", *self.settings, "label"]]
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
+from scipy.stats import binom
 
 import quintet
 from quintet.data.splits.splitting import make_splits
@@ -70,7 +71,8 @@ def _watching(
     mixed = fresh.mask(pd.Series(region < 2), unrelated, axis=0).assign(region=region < 2)
     subgroups = quintet.evaluate(model, mixed, by="region").subgroups
     assert subgroups is not None
-    yield Outcome("subgroup", True, subgroups["differs"].any())
+    if evaluation.scores.set_index("metric").loc["recall", "value"] > 0.2 or cell.classes > 2:
+        yield Outcome("subgroup", True, subgroups["differs"].any())  # or else no answer changes
     if not cell.ties:  # where nearly all rows equal one of training anyway
         half_seen = pd.concat([training[: cell.rows // 2], fresh[cell.rows // 2 :]])
         overlap = quintet.evaluate(model, half_seen.sample(frac=1, random_state=rng)).seen
@@ -105,10 +107,9 @@ def _card(cell: Cell, rng: np.random.Generator, estimator: Any) -> Iterator[Outc
         if not np.isnan((estimate := estimator.as_model().card.estimate[name]).low):
             yield Outcome(f"interval of {name}", False, not estimate.low <= score <= estimate.high)
     cut = deepcopy(estimator).set_params(top=_TOP).card_["threshold"]
-    units = cell.rows / (5 if cell.groups else 3 if cell.duplicates else 1)
-    margin = 2 * np.sqrt(_TOP * (1 - _TOP) / units) * (1.5 if cell.weights or cell.time else 1)
+    units = cell.independent_rows
     flagged = np.average(probabilities[known, positive] >= cut, weights=weights)
-    yield Outcome("top", False, flagged > _TOP + margin)
+    yield Outcome("top", False, binom.cdf(_TOP * units, units, flagged) < 0.025)
 
 
 def _leaks(

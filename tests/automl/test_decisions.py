@@ -77,7 +77,7 @@ def test_top_flags_that_share_and_estimates_its_precision_and_recall():
     model = quick_fit(ROWS, top="10%")
     truth, (said, given) = model.held_out_.truth, model.held_out_.prediction
     assert set(np.flatnonzero(said)) == set(np.argsort(-given[:, 1])[: said.sum()])
-    assert said.mean() == pytest.approx(0.1, abs=0.01)
+    assert 0.08 < said.mean() <= 0.1
     flagged = model.predict(X) == "yes"
     assert flagged.mean() == pytest.approx(0.1, abs=0.02)
     for name, score in (("precision", metrics.precision_score), ("recall", metrics.recall_score)):

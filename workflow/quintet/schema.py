@@ -16,7 +16,7 @@ def schema(name: str) -> dict[str, Any]:
     return dict(read_yaml(HOME / "workflow" / "schemas" / f"{name}.schema.yaml"))
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
+class _UniqueKeyLoader(yaml.CSafeLoader):
     """A YAML loader that refuses a repeated key, where PyYAML would silently keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:

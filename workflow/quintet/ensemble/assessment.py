@@ -11,6 +11,7 @@ from quintet.ensemble.baseline import best_constant, score_summary
 from quintet.ensemble.combination import Decision, Prediction, decide
 from quintet.ensemble.estimate import FoldScores, gain
 from quintet.ensemble.evidence import Evidence
+from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, Metric
 from quintet.ensemble.procedure import make_ensemble
 from quintet.ensemble.selectors.by_latency import LatencyBudget
@@ -51,6 +52,16 @@ class Assessment:
         for fold, prediction in predictions.items():
             fold_scores.add(fold, prediction)
         return fold_scores
+
+    @property
+    def labelled(self) -> LabelledPredictions:
+        """The ensemble's predictions of all folds, in which a row's repeats share a group."""
+        splits, rows = self.splits, np.concatenate(list(map(self.splits.test, self.ensemble)))
+        prediction = Prediction(*map(np.concatenate, zip(*self.ensemble.values(), strict=True)))
+        metadata = splits.weights_of(rows), splits.units(rows)
+        return LabelledPredictions(
+            splits.truth[rows], prediction, splits.classes, self.positive, *metadata
+        )
 
     def with_decision(self, decision: Decision) -> "Assessment":
         """Return a copy whose labels come from the same probabilities under a user's rule."""

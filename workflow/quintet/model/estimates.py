@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from quintet.ensemble.assessment import Assessment
 from quintet.ensemble.baseline import score_summary
-from quintet.ensemble.estimate import score_in_blocks
+from quintet.ensemble.estimate import jackknife_margin, score_in_blocks
 from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import METRICS, Metric, decision_metrics, top_precision
 from quintet.model.card import Estimate
@@ -29,13 +29,31 @@ def top_estimates(estimator: Estimator) -> dict[str, Estimate]:
     return estimates
 
 
+def _with_room_for_loss(
+    estimate: Estimate, labelled: LabelledPredictions, metric: Metric
+) -> Estimate:
+    """Widen the interval of a loss by what stratified folds cannot show.
+
+    They all have the same shares of the classes, so they hide the chance in those shares. Random
+    blocks show it. A loss is skewed, so that margin goes on a log scale. Learning the shares also
+    costs a log loss of (classes - 1) / rows (Akaike), which such folds never charge.
+    """
+    blocks = score_in_blocks(labelled, metric)
+    factor = math.exp(min(jackknife_margin(blocks.over, blocks.repeats) / (blocks.value or 1), 1))
+    optimism = (len(labelled.classes) - 1) / len(labelled.truth) * (metric.name == "log_loss")
+    low, high = estimate.value / factor, estimate.value * factor + optimism
+    return estimate.updated(low=min(estimate.low, low), high=max(estimate.high, high))
+
+
 def card_estimates(
     assessment: Assessment, metric: str, error_costs: tuple[float, ...] = ()
 ) -> dict[str, Estimate]:
     """Estimate every score that a model's card has."""
 
     def estimator(scorer: Metric) -> Estimate:
-        return Estimate(**assessment.scores(scorer))
+        estimate = Estimate(**assessment.scores(scorer))
+        is_loss = scorer.averages_rows and not scorer.higher_is_better
+        return _with_room_for_loss(estimate, assessment.labelled, scorer) if is_loss else estimate
 
     positive = assessment.positive
     rankings = () if positive is None else ("roc_auc", "average_precision")

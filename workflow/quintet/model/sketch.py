@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from quintet.data.checks.privacy import FEWEST_SHARING
 
 # These were chosen by judgement.
 _MOST_COUNTERS = 20_000  # trades precision against the size of the card
 _DROPPED_BITS = 12  # a number's last bits, in which two programs' readings of it may differ
-_STANDARD_ERRORS = 2
 _EVIDENCE_MARGIN = 6.0  # the log likelihood that counts as clear evidence
 
 
@@ -97,8 +97,9 @@ def seen_share(
         return TrainingOverlap(0.5, 0, 1)
     share = training @ new / size
     variance = ((training - share * new) ** 2).sum() / (len(training) - 1) / size
-    variance += coincidence * max(0, 1 - share) * (1 / size + 2 / (training @ training or 1))
-    ends = share + _STANDARD_ERRORS * np.sqrt(variance) * np.array([0, -1, 1])
+    variance += coincidence * (1 - coincidence) * (1 / size + 2 / (training @ training or 1))
+    margin = scipy.special.stdtrit(len(training) - 1, 0.975) * np.sqrt(variance)
+    ends = share + margin * np.array([0, -1, 1])
     return TrainingOverlap(*np.clip((ends - coincidence) / (1 - coincidence), 0, 1).tolist())
 
 

@@ -14,7 +14,7 @@ from quintet.data.columns.schema import TableSchema
 # These trade a stable timing against the time that it adds to a fit, and were chosen by judgement.
 BATCH_ROWS = 1000
 _SINGLE_ROWS = 25
-_FEWEST_PASSES, _MOST_PASSES, _PASS_SECONDS = 3, 15, 0.04
+_FEWEST_PASSES, _MOST_PASSES, _PASS_SECONDS = 3, 15, 0.02
 Answerer = Callable[[pd.DataFrame], Any]
 
 
