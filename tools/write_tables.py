@@ -7,14 +7,14 @@ function of that name in `manual_tables` gives the Markdown that goes between th
 import re
 from collections.abc import Callable
 
-from manual_tables import benchmarks, headlines, studies
+from manual_tables import benchmarks, headlines, studies, verdicts
 from manual_tables.stored import ROOT
 
 _BLOCK = re.compile(r"<!-- figures:(\w+) -->\n.*?<!-- /figures -->", re.DOTALL)
 
 
 def _writer(name: str) -> Callable[[], str]:
-    for module in (benchmarks, headlines, studies):
+    for module in (benchmarks, headlines, studies, verdicts):
         if hasattr(module, name):
             return getattr(module, name)
     raise LookupError(f"A page asks for the figures {name!r}, but no function has that name.")
