@@ -31,8 +31,8 @@ class Outcome(NamedTuple):
     fired: bool
 
 
-def _fit(cell: Cell, table: pd.DataFrame) -> Any:
-    parameters: dict[str, Any] = cell.settings | {"positive": 1}
+def _fit(cell: Cell, table: pd.DataFrame, metric: str = "log_loss") -> Any:
+    parameters: dict[str, Any] = cell.settings | {"positive": 1, "metric": metric}
     estimator = quintet.QuintetClassifier(
         [("logistic", Logistic())], accept_shift=True, **parameters
     )
@@ -165,6 +165,26 @@ def _paired_gain(cell: Cell, rng: np.random.Generator) -> Iterator[Outcome]:
     single = scored(1)
     yield Outcome("ensemble", False, gain(scored(1), single).low > 0)
     yield Outcome("ensemble", True, gain(scored(5), single).low > 0)
+
+
+def trial_by_f1(cell: Cell, seed: int) -> list[Outcome]:
+    """Evaluate a model that was chosen by F1 on rows with dates, as they were and gone stale."""
+    rng = np.random.default_rng([seed, 1, *str(cell).encode()])
+    model, half = _fit(cell, _training_table(cell, rng), "f1"), cell.rows // 2
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        np.arange(cell.rows) * 360 // cell.rows, "D"
+    )
+    fresh, stale = cell.table(rng), cell.table(rng, strength=0)
+    same, declining = (
+        quintet.evaluate(model, rows.assign(day=days), by="day")
+        for rows in (fresh, pd.concat([fresh[:half], stale[half:]]))
+    )
+    return [
+        Outcome("worse by f1", False, same.worse),
+        Outcome("worse by f1", True, quintet.evaluate(model, stale).worse),
+        Outcome("decline", False, bool(same.decline)),
+        Outcome("decline", True, bool(declining.decline)),
+    ]
 
 
 def trial(cell: Cell, seed: int) -> list[Outcome]:

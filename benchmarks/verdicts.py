@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from common import Row, save
 from quintet.study.selection.standings import lead_of_best
 from verdict_tables import GRID, Cell
-from verdict_trials import Outcome, trial
+from verdict_trials import Outcome, trial, trial_by_f1
 
 _LARGE_ROWS, _MANY_DATA_SETS = 500, 20  # from these on, a change that matters is to be found
 _FULL_TRIALS_UP_TO = 5000  # rows; larger tables get a tenth as many trials
@@ -26,7 +26,7 @@ _FULL_TRIALS_UP_TO = 5000  # rows; larger tables get a tenth as many trials
 
 def _outcomes(cell: Cell, seed: int) -> list[Row]:
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        outcomes = trial(cell, seed)
+        outcomes = [*trial(cell, seed), *trial_by_f1(cell, seed)]
     return [
         {"cell": str(cell), "is_large": cell.rows >= _LARGE_ROWS, **outcome._asdict()}
         for outcome in outcomes

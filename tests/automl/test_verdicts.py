@@ -235,3 +235,24 @@ def test_latency_counts_only_the_time_of_its_own_thread():
 
     (latency,) = measure([answer], columns.reader.schema, features)
     assert latency.one_row_ms < 1000 * min(waited) / 2
+
+
+def test_rows_of_one_class_cannot_say_that_a_model_is_worse_by_f1():
+    model, rows = quick_fit(customers(), metric="f1"), customers(500, 1)
+    result = quintet.evaluate(model, rows[rows["label"] == "no"])
+    f1 = result.scores.set_index("metric").loc["f1"]
+    assert not result.worse and [f1["low"], f1["high"]] == pytest.approx([0, 1], abs=1e-6)
+
+
+def test_a_later_date_is_no_move_and_emptied_text_is_called_empty():
+    def with_notes(rows, start):
+        words = np.where(rows["label"] == "yes", "we may leave the firm ", "all is well with us ")
+        notes = [f"{word}{n * 7919 % 1000}" for n, word in enumerate(words)]
+        return rows.assign(note=notes, day=pd.date_range(start, periods=len(rows), freq="h"))
+
+    model = quick_fit(with_notes(customers(900), "2024-01-01"), text="note")
+    later = with_notes(customers(500, 1), "2024-02-10")
+    assert not quintet.check(model, later).columns["moved"].any()
+    first = quintet.check(model, later.assign(note=later["note"][::2])).columns.iloc[0]
+    assert list(first[["column", "change"]]) == ["note", "more often empty"]
+    assert first["effect"] > 0.2

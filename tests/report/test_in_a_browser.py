@@ -1,5 +1,6 @@
 """The pages as a reader gets them: on a desktop, on a phone and in print."""
 
+import ast
 import re
 import shutil
 import subprocess
@@ -90,7 +91,7 @@ def test_nothing_is_cut_off_and_the_first_screen_has_the_figures_and_the_verdict
         wider += ".filter(e => e.scrollWidth > e.clientWidth + 1)"
         assert tab.evaluate(f"{wider}.map(e => e.innerText.slice(0, 60))") == []
     assert "`" not in tab.inner_text("body") and not tab.locator("img").count()
-    assert not re.search(r"\b(nan|None)\b", tab.inner_text("body"))
+    assert not re.search(r"(?<!np\.)\b(nan|None)\b", tab.inner_text("body"))
     links = [tab.inner_text(link.get_attribute("href")) for link in tab.locator("nav a").all()]
     assert links == tab.locator("h2").all_inner_texts() != []
 
@@ -186,7 +187,8 @@ def test_the_code_to_copy_runs(visit, models):
     shell, python, onnx = visit("costs/report").locator("pre").all_inner_texts()
     subprocess.run([sys.executable, "-c", python], cwd=folder, check=True)
     printed = subprocess.check_output([sys.executable, "-c", onnx], cwd=folder, text=True)
-    assert re.findall(r"\w+", printed) == list(models[1]["costs"].predict(customers(5, 1)))
+    row = ast.literal_eval(re.search(r"(?s)row = (\{.*?\})", onnx)[1])
+    assert printed.startswith(str(models[1]["costs"].predict(row)))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         assert [main(line.split()[1:]) for line in shell.splitlines()] == [0, 0]

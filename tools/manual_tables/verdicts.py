@@ -9,6 +9,8 @@ _VERDICTS = {
     "moved": "`check`: the input has moved",
     "refused": "`predict` refuses a batch",
     "worse": "`evaluate`: worse than the card",
+    "worse by f1": "The same, by F1",
+    "decline": "It gets worse over time",
     "subgroup": "A subgroup differs",
     "seen": "Rows were in training",
     "better": "`compare`: one is better",

@@ -155,7 +155,7 @@ def _check(args: argparse.Namespace) -> int:
 
     model = _load_model(args, args.model)
     result = check(model, args.file, _read_options(args))
-    page = partial(check_page, args.file.name, model, result)
+    page = partial(check_page, args.file.name, str(args.model), model, result)
     _report(args, result.notes, result.columns, page, check_text(result))
     return ALARM_STATUS * result.moved
 

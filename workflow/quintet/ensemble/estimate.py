@@ -12,6 +12,7 @@ from quintet.ensemble.labelled_predictions import LabelledPredictions
 from quintet.ensemble.metrics import Metric
 
 _FOLD_MEANS_NEED_EVERY_CLASS = ("balanced_accuracy", "roc_auc")
+_NO_CASES = 1e-9  # one class alone says nothing of a metric that sets classes against each other
 _BLOCKS = 20  # of a jackknife, by judgement: more give a steadier margin but take longer
 
 
@@ -144,7 +145,7 @@ def _effective_cases(scored: FoldScores, folds_agree: bool) -> float:
     truth = splits.truth[rows]
     strata = truth if scored.positive is None or metric.counts_hits else truth == scored.positive
     sizes = np.array([effective_count(weights[strata == stratum]) for stratum in np.unique(strata)])
-    return float(len(sizes) ** 2 / (1 / sizes).sum())
+    return float(len(sizes) ** 2 / (1 / sizes).sum()) if len(sizes) > 1 else _NO_CASES
 
 
 def estimate(scored: FoldScores) -> Interval:

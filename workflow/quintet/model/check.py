@@ -18,11 +18,13 @@ from quintet.model.model import Model
 from quintet.model.movement import BinShift, clearest_shift, sets_of_bins
 from quintet.model.predict import typed_blocks
 from quintet.model.reference import PROBABILITY_EDGES, probability_bins
-from quintet.model.repair import decision_change, exchange_cells, undo_shift
+from quintet.model.repair import decision_change, undo_shift, with_background_cells
 
 # Each kind of test may spend this chance of a false alarm, and together they keep under 5%. The
 # split was chosen by judgement, and benchmarks/verdicts.py measures the rates that follow.
 _COLUMNS_ALPHA, _PAIRS_ALPHA, _ANSWERS_ALPHA = 0.03, 0.005, 0.015
+_DIRECTIONS = {"date": ("earlier", "later"), "text": ("shorter", "longer")}
+_DIRECTIONS |= dict.fromkeys(("numeric", "time"), ("lower", "higher"))
 LEAST_EFFECT = 0.1  # a change matters if it alters this share of the decisions at stake
 # These bound the time that undoing the shifts takes, and were chosen by judgement.
 _SAMPLED_ROWS, _SAMPLED_CELLS, _MOST_EFFECTS = 5000, 2_000_000, 10
@@ -46,6 +48,7 @@ class Check:
 
     moved: bool
     rows: int
+    cases: int  # the rows, or the groups if the model has any
     columns: pd.DataFrame
     answers: pd.DataFrame
     probabilities: pd.DataFrame
@@ -122,22 +125,32 @@ def describe_bins(model: Model, name: str, selected: np.ndarray) -> str:
     bins, kind = model.reference.bins(name), model.reference.kind(name)
     positions = np.flatnonzero(selected)
     if positions[0] >= len(bins.values):
-        return "empty" if selected[-1] else "other values"
+        return "empty" if selected[-1] else "another value"
     if not bins.ordered:
         return f"'{bins.values[positions[0]]}'"
+    if kind == "tags":
+        return (
+            "filled" if len(positions) > 1 else "present" if bins.values[positions[0]] else "absent"
+        )
     edges = [format_value(edge, kind, 4) for edge in bins.edges]
     low, high = ["", *edges][positions[0]], [*edges, ""][positions[-1]]
-    span = f"{low} to {high}" if low and high else f"under {high}" if high else f"{low} or more"
+    below, above = (
+        (f"before {high}", f"from {low} on")
+        if kind == "date"
+        else (f"under {high}", f"{low} or more")
+    )
+    span = f"{low} to {high}" if low and high else below if high else above
     return (span if low or high else "filled") + " characters" * (kind == "text")
 
 
 def _direction(model: Model, name: str, shift: BinShift, counts: np.ndarray) -> str:
     """Say which way a column has moved: up or down if most of the change is so, else by a part."""
-    bins, before = model.reference.bins(name), model.reference.counts(name)[:-2]
-    if bins.ordered and not shift.bins[-2:].any() and before.sum() and counts[:-2].sum():
+    before = model.reference.counts(name)[:-2]
+    kind = model.reference.kind(name)
+    if kind in _DIRECTIONS and not shift.bins[-2:].any() and before.sum() and counts[:-2].sum():
         rise = np.cumsum(before / before.sum() - counts[:-2] / counts[:-2].sum())
         if abs(rise.sum()) > np.abs(rise).sum() / 2:
-            return "higher" if rise.sum() > 0 else "lower"
+            return _DIRECTIONS[kind][int(rise.sum() > 0)]
     part = describe_bins(model, name, shift.bins)
     return f"{'more' if shift.now > shift.before else 'less'} often {part}"
 
@@ -164,9 +177,14 @@ def _column_shifts(model: Model, batch: _BatchCounts) -> tuple[pd.DataFrame, set
         sets = sets_of_bins(len(bins.values), 2, bins.ordered)
         counted = trained * before.sum() / reference.record.rows
         shift = clearest_shift(before, now, sets, (counted, cases))
+        of_gaps = clearest_shift(before, now, sets[-1:], (counted, cases))
+        if abs(of_gaps.now - of_gaps.before) > abs(shift.now - shift.before) / 2:
+            shift = of_gaps._replace(p=shift.p)  # the gaps explain what other bins have lost
         part, change = describe_bins(model, name, shift.bins), _direction(model, name, shift, now)
         rows[name] = _shift_row(shift, part, change, _COLUMNS_ALPHA * share)
     moved_alone = {name for name, row in rows.items() if row["moved"]}
+    for row in rows.values():
+        row["moved"] &= row["change"] != "later"  # the calendar goes on
     for name, share in zip(table["column"], shares, strict=True):
         record = reference.record.columns[name]
         if record.partner and moved_alone.isdisjoint({name, record.partner}):
@@ -188,7 +206,7 @@ def _effects(
     repairs = {
         name: undo_shift(model.reference, rows[name])
         if name in moved_alone and model.reference.kind(name) != "text"
-        else exchange_cells(rows[name], 2 * abs(now - before))
+        else with_background_cells(model.reference, rows[name], 2 * abs(now - before))
         for name, before, now in moved[["column", "before", "now"]].to_numpy()
     }
 
@@ -260,5 +278,14 @@ def check(model: Model, X: Any, reading: ReadOptions | None = None) -> Check:
     }
     moved = bool(effect >= LEAST_EFFECT or shifted or refusal)
     return Check(
-        moved, batch.rows, columns, answers, probabilities, bool(shifted), refusal, notes, shares
+        moved,
+        batch.rows,
+        round(cases[1]),
+        columns,
+        answers,
+        probabilities,
+        bool(shifted),
+        refusal,
+        notes,
+        shares,
     )

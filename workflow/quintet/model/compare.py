@@ -132,7 +132,8 @@ def compare(
     classes = new.card.classes
     classes = list(dict.fromkeys([*classes, *match_labels(old.card.classes, classes)]))
     with naming_file(source_name(X)):
-        rows = LabelledRows.read(X, y, reading or ReadOptions(), new.card, classes)
+        card = new.card.updated(positive=new.card.positive or old.card.positive)
+        rows = LabelledRows.read(X, y, reading or ReadOptions(), card, classes)
         answers = {"old": rows.predict_with(old), "new": rows.predict_with(new)}
         metrics = metrics_for(answers["new"][0], new.card.error_costs or old.card.error_costs)
     sketches = {side: card.sketch for side, card in cards.items() if card.sketch}

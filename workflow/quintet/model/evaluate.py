@@ -18,7 +18,7 @@ from quintet.model.estimates import deciding_metric, estimate_in_blocks, has_fal
 from quintet.model.labelled import LabelledRows, source_name
 from quintet.model.model import Model
 from quintet.model.sketch import TrainingOverlap, seen_share
-from quintet.model.subgroups import assign_subgroups, errors_by_subgroup
+from quintet.model.subgroups import EMPTY, assign_subgroups, errors_by_subgroup
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Evaluation:
             score of the best constant answer (`commonest`),
             and what the model's card `expected`.
         subgroups: A row per subgroup and kind of error, if a column was given as `by`.
+        decline: If that column has dates, and the later half of the rows scores clearly worse by
+            the `metric`, the scores of the earlier and the later half.
         seen: The share of the rows that were in training, if the model can tell.
         notes: What was odd about the rows.
     """
@@ -43,6 +45,7 @@ class Evaluation:
     metric: str
     worse: bool
     subgroups: pd.DataFrame | None = None
+    decline: tuple[Estimate, Estimate] | None = None
 
 
 def metrics_for(
@@ -59,6 +62,19 @@ def _expected(card: Card) -> dict[str, Estimate]:
     return card.estimate | (
         {name: latest.estimate[name] for name in latest.worse} if latest else {}
     )
+
+
+def _decline(
+    labelled: LabelledPredictions, periods: pd.Series, metric: Metric
+) -> tuple[Estimate, Estimate] | None:
+    """Score the earlier and the later half of the periods' rows, if the later is clearly worse."""
+    codes, dated = periods.cat.codes.to_numpy(), (periods != EMPTY).to_numpy()
+    later = codes > np.median(codes[dated]) - 0.5
+    halves = dated & ~later, dated & later
+    if not all(half.any() for half in halves):
+        return None
+    before, after = (estimate_in_blocks(labelled.part(half), metric) for half in halves)
+    return (before, after) if has_fallen(before, after, metric) else None
 
 
 def evaluate(
@@ -91,4 +107,6 @@ def evaluate(
         for key, estimate in observed.items()
     ).drop(columns="single")
     errors = None if subgroups is None else errors_by_subgroup(labelled, subgroups, metrics[name])
-    return Evaluation(labelled, scores, rows.raw.warnings, overlap, name, worse, errors)
+    in_time = subgroups is not None and subgroups.cat.ordered
+    decline = _decline(labelled, subgroups, metrics[name]) if in_time else None
+    return Evaluation(labelled, scores, rows.raw.warnings, overlap, name, worse, errors, decline)

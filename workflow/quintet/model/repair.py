@@ -27,11 +27,11 @@ def undo_shift(reference: Reference, column: pd.Series) -> pd.Series:
     return pd.Series(cells, column.index, float if bins.ordered else "category")
 
 
-def exchange_cells(column: pd.Series, share: float) -> pd.Series:
-    """Exchange the cells of a share of the rows, in place of a shift that cannot be undone."""
-    rows, count = np.arange(len(column)), round(min(1, share) * len(column))
-    rows[:count] = np.roll(rows[:count], 1)
-    return column.iloc[rows].set_axis(column.index)
+def with_background_cells(reference: Reference, column: pd.Series, share: float) -> pd.Series:
+    """Give a share of the rows cells like those of training, if a shift cannot be undone."""
+    cells, count = column.to_numpy(object, copy=True), round(min(1, share) * len(column))
+    cells[:count] = np.resize(reference.background[column.name].to_numpy(object), count)
+    return pd.Series(cells, column.index, float if column.dtype == float else "category")
 
 
 def decision_change(model: Model, rows: pd.DataFrame, repaired: pd.DataFrame) -> float:

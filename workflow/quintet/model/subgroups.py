@@ -14,6 +14,7 @@ from quintet.model.labelled import LabelledRows
 # More subgroups show more detail but leave each test fewer rows. These were chosen by judgement.
 _MOST_SUBGROUPS, _MOST_NUMBERS, _QUANTILES = 30, 12, 4
 _MOST_WEEKS, _MOST_MONTHS = 17, 120
+EMPTY = "(empty)"
 _ALPHA = 0.05  # the conventional significance level
 _COLUMNS = ["subgroup", "measure", "rows", "count", "rate", "low", "high", "others", "p"]
 
@@ -27,12 +28,14 @@ def _quartile_names(values: pd.Series, cells: pd.Series) -> pd.Series:
 
 
 def _period_names(days: pd.Series) -> pd.Series:
-    """Name each date's week, or if those are too many, its month, or else its year."""
+    """Name each date's week, or if those are too many its month, or if those are thin its year."""
     dates = pd.to_datetime(days * 86_400, unit="s")
     span = days.max() - days.min()
     if span < 7 * _MOST_WEEKS:
         return dates.dt.to_period("W").dt.start_time.dt.strftime("the week of %Y-%m-%d")
-    return dates.dt.strftime("%Y-%m" if span < 30 * _MOST_MONTHS else "%Y")
+    return dates.dt.strftime(
+        "%Y-%m" if span < 30 * min(_MOST_MONTHS, max(24, len(days) / 20)) else "%Y"
+    )
 
 
 def assign_subgroups(rows: LabelledRows, by: str) -> pd.Series:
@@ -52,7 +55,7 @@ def assign_subgroups(rows: LabelledRows, by: str) -> pd.Series:
         common = names.value_counts().index[:_MOST_SUBGROUPS]
         names = names.where(names.isin(common) | names.isna(), "(all others)")
     order = (values if values.dtype == float else names).sort_values(kind="stable").index
-    names = names.fillna("(empty)")
+    names = names.fillna(EMPTY)
     return names.astype(pd.CategoricalDtype(names[order].unique(), has_dates)).rename(cells.name)
 
 

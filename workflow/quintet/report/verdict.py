@@ -46,7 +46,8 @@ def against_baseline(metric: Metric, estimate: Estimate) -> list[str]:
     return [f"Its {metric.label} is {degree} better than that of the best constant answer."]
 
 
-def never_answered(metric: Metric, classes: Sequence[str]) -> list[str]:
-    """Name the classes never answered. A metric that averages over rows lets a rare class go."""
-    fix = " If rare classes matter, set `metric` to balanced_accuracy or f1." * metric.averages_rows
+def never_answered(metric: Metric, classes: Sequence[str], by_rule: bool = False) -> list[str]:
+    """Name the classes never answered. Unless a rule does, a mean over rows lets one go."""
+    fix = " If rare classes matter, set `metric` to balanced_accuracy or f1."
+    fix *= metric.averages_rows and not by_rule
     return [f"It never answered {quoted_list(classes)}.{fix}"] if classes else []

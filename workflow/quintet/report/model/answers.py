@@ -65,7 +65,7 @@ def describe_rule(card: Card, predictions: LabelledPredictions) -> str:
         "likeliest": "No threshold was fitted: that is where it becomes the likelier class.",
         "fitted": "That threshold scored best on held-out rows.",
         "threshold": "That is the `threshold` that was asked for.",
-        "top": f"That is the lowest that flags at most {100 * (card.top or 0):g}% of the rows.",
+        "top": f"That flags at most {100 * (card.top or 0):g}% of the rows.",
         "error_costs": f"That has the least expected cost, where a wrong row costs: {costs}.",
     }
     name = predictions.classes[predictions.positive or 0]

@@ -177,7 +177,7 @@ def score_over_time(subgroups: pd.DataFrame, metric: Metric, expected: float) ->
         f"{'Higher' if metric.higher_is_better else 'Lower'} is better."
         + " The dashed line is what the card expects." * (not np.isnan(level)),
         None if np.isnan(level) else (100 * level, 100 * level),
-        [(100 * x[i], names[i]) for i in ({0, len(x) // 2, len(x) - 1} if len(x) > 4 else {0, -1})],
+        [(100 * x[i], names[i]) for i in (0, -1)],
         [(100 * (mark - marks[0]) / np.ptp(marks), metric.shown(mark)) for mark in marks],
     )
     return [chart]

@@ -27,13 +27,14 @@ _INPUTS_ONLY_NOTE = (
 
 def _findings(result: Check) -> list[str]:
     moved, rows = result.columns[result.columns["moved"]], counted(result.rows, "row")
-    verdict = f"The input has moved, in these {rows}."
+    rows += f" of {counted(result.cases, 'group')}" if result.cases < result.rows else ""
+    verdict = f"The input has moved, in {rows}."
     if not result.moved:
-        verdict = f"Nothing that matters to the model has moved, in these {rows}."
-        verdict += " So few show only a large change." if result.rows < _FEW_ROWS else ""
+        verdict = f"Nothing that matters to the model has clearly moved, in {rows}."
+        verdict += " So few show only a large change." if result.cases < _FEW_ROWS else ""
     lines = [
-        f"'{row.column}' is {row.change}: it is {row.part} in {row.now:.1%} of the rows, and was "
-        f"in {row.before:.1%} in training. That alters about {row.effect:.0%} of the decisions at "
+        f"'{row.column}' is {row.change}. It is {row.part} in {row.now:.1%} of the rows, against "
+        f"{row.before:.1%} in training. That alters about {row.effect:.0%} of the decisions at "
         "stake."
         for row in moved[:_MOST_NAMED].itertuples()
     ]
@@ -46,7 +47,7 @@ def _findings(result: Check) -> list[str]:
 
 def _next_step(result: Check) -> str:
     if not result.moved:
-        return "Nothing needs doing."
+        return "Check a larger batch." if result.cases < _FEW_ROWS else "Nothing needs doing."
     leading = list(result.columns.query("moved")["column"][:_MOST_NAMED])
     return (
         f"Ask whether the source of {quoted_list(leading) or 'these rows'} has changed, as by a "
@@ -79,7 +80,7 @@ def _answers_table(result: Check) -> Table:
     change = (table["now"] - table["before"]).abs().sort_values(ascending=False, kind="stable")
     formats: Columns = {"answer": ("Answer", "{}"), "before": ("On held-out rows", "{:.1%}")}
     return formatted(
-        "The share of each",
+        "The share of each answer",
         table.loc[change.index[:_MOST_LISTED]],
         formats | {"now": ("Now", "{:.1%}")},
     )
@@ -110,7 +111,7 @@ def _column_chart(model: Model, name: str, shares: pd.DataFrame) -> Chart:
     return _before_and_now_chart(name, pd.DataFrame(joined).T, "in training")
 
 
-def check_page(source: str, model: Model, result: Check) -> str:
+def check_page(source: str, place: str, model: Model, result: Check) -> str:
     card, columns = model.card, result.columns
     subject = f"'{card.positive}'" if card.positive else "the likeliest class"
     ranges = [
@@ -135,7 +136,7 @@ def check_page(source: str, model: Model, result: Check) -> str:
         title=f"Has the input of {card.dataset or 'the model'} moved in {source}?",
         fine=not result.moved,
         next_step=_next_step(result),
-        origin=describe_origin(source, describe_model_file(str(model.folder or ""), card)),
+        origin=describe_origin(source, describe_model_file(place, card)),
         opening=[*_findings(result), _INPUTS_ONLY_NOTE],
         headline=[
             KeyFigure(

@@ -78,13 +78,24 @@ def _describe_rule_gain(result: Comparison) -> list[str]:
     ]
 
 
+def _next_step(result: Comparison) -> str:
+    old, new = (result.diagnoses[side].prediction for side in SIDES)
+    if all(map(np.array_equal, old, new)):
+        return "Keep either model, since they answer these rows alike."
+    scores = result.scores.set_index("metric").loc[result.metric]
+    if result.verdict == "new" and (result.rule_gain or -np.inf) >= scores["low"]:
+        return "Give the old model the new one's rule, or use the new one. The rule is what gains."
+    return _NEXT_STEPS[result.verdict]
+
+
 def _models_table(result: Comparison) -> Table:
     def facts(card: Card) -> dict[str, str]:
+        cut = 0.5 if card.rule == "likeliest" and len(card.classes) == 2 else card.threshold
         costs = ", ".join(f"{name}={cost:g}" for name, cost in card.error_costs.items())
         return {
             "Members": card.members.replace(";", ", "),
             "Rule": card.rule.replace("_", " "),
-            "Threshold": "" if card.threshold is None else f"{card.threshold:.3g}",
+            "Threshold": "" if cut is None else f"{cut:.3g}",
             "Costs of errors": costs,
             "One row, ms": f"{card.latency.one_row_ms:,g}" if card.latency else "",
             "Batch, µs a row": f"{card.latency.per_row_us:,g}" if card.latency else "",
@@ -157,7 +168,7 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
         title=f"Two models on {source}",
         fine=result.verdict == "new",
         opening=_findings(result),
-        next_step=_NEXT_STEPS[result.verdict],
+        next_step=_next_step(result),
         origin=describe_origin(source, *map(describe_model_file, names, result.cards.values())),
         headline=[
             KeyFigure(f"{label} of the old model", old, (names[0],)),
@@ -175,5 +186,5 @@ def comparison_page(source: str, names: tuple[str, str], result: Comparison) -> 
 
 def comparison_text(result: Comparison) -> str:
     tables = (_models_table(result), _scores_table(result), _agreement_table(result))
-    opening = paragraphs([*_findings(result), _NEXT_STEPS[result.verdict]]).strip()
+    opening = paragraphs([*_findings(result), _next_step(result)]).strip()
     return "\n\n".join([opening, *(table.as_text() for table in tables)])

@@ -16,6 +16,7 @@ _ERROR_PHRASES = {
     "missed": "It misses",
     "false alarms": "It wrongly flags",
 }
+_NO_ACTION = "Nothing needs doing."
 _MOST_DIFFERENCES = 6  # chosen by judgement, to keep the text short; the table has them all
 
 
@@ -36,11 +37,19 @@ def _overlap_note(overlap: TrainingOverlap | None) -> tuple[str, bool]:
             "There is no sign that these rows were in training. The test is coarse: it rules "
             f"out only a share above {overlap.high:.0%}."
         ), False
-    return "These rows are too few to tell what share of them the model has seen.", False
+    return "The distinct rows are too few to tell what share of them the model has seen.", False
 
 
 def _estimate(result: Evaluation, name: str) -> Estimate:
     return Estimate(**result.scores.set_index("metric").loc[name].to_dict())
+
+
+def _if_not_worse(result: Evaluation) -> str:
+    if result.seen and result.seen.low > 0:
+        return "Evaluate again on rows that were not in training."
+    if result.decline or (result.subgroups is not None and result.subgroups["differs"].any()):
+        return "Look into the differences between the subgroups."
+    return _NO_ACTION
 
 
 def _verdict(result: Evaluation) -> tuple[str, str]:
@@ -48,16 +57,21 @@ def _verdict(result: Evaluation) -> tuple[str, str]:
     expected = result.scores.set_index("metric")["expected"].dropna()
     if result.metric not in expected:
         return "The card has no score to compare these rows with.", ""
+    names = (name for name in dict.fromkeys([result.metric, "accuracy"]) if name in expected)
     scores = "; ".join(
         f"its {(metric := tables.metric_named(name)).label} is "
-        f"{with_interval(metric, _estimate(result, name))}, against {metric.shown(expected[name])}"
-        for name in dict.fromkeys([result.metric, "accuracy"])
-        if name in expected
+        f"{with_interval(metric, estimate)}, against {metric.shown(expected[name])}"
+        for name in names
+        if not pd.isna((estimate := _estimate(result, name)).value)
     )
-    if not result.worse:
+    if not result.worse and not _estimate(result, result.metric).lead_low > 0:
         return (
-            f"The model is not clearly worse than its card says: {scores}.",
-            "Nothing needs doing.",
+            f"These rows cannot tell whether the model is as good as its card says: {scores}.",
+            "Label more rows, of every class and from many groups.",
+        )
+    if not result.worse:
+        return f"The model is not clearly worse than its card says: {scores}.", _if_not_worse(
+            result
         )
     return (
         f"The model is clearly worse than its card says: {scores}.",
@@ -70,7 +84,7 @@ def _baseline_warnings(result: Evaluation) -> list[str]:
     return against_baseline(tables.metric_named(result.metric), _estimate(result, result.metric))
 
 
-def _subgroup_findings(subgroups: pd.DataFrame) -> list[str]:
+def _subgroup_findings(subgroups: pd.DataFrame, result: Evaluation) -> list[str]:
     differing = subgroups[subgroups["differs"]].sort_values("p", kind="stable")
     column = subgroups["column"].iloc[0]
     if subgroups["subgroup"].nunique() == 2:  # the other says the same
@@ -81,6 +95,10 @@ def _subgroup_findings(subgroups: pd.DataFrame) -> list[str]:
         "chance."
         for row in differing[:_MOST_DIFFERENCES].itertuples()
     ]
+    if result.decline:
+        metric, (before, after) = tables.metric_named(result.metric), result.decline
+        scores = f"{metric.shown(before.value)} in the earlier half to {metric.shown(after.value)}"
+        lines.insert(0, f"The {metric.label} gets clearly worse, from {scores} in the later.")
     return lines or [f"No subgroup of '{column}' differs from the others by more than chance."]
 
 
@@ -97,7 +115,7 @@ def evaluation_page(source: str, place: str, card: Card, result: Evaluation) -> 
     if subgroups is not None:
         expected = result.scores.set_index("metric").loc[result.metric, "expected"]
         by_subgroup = {
-            "differences": _subgroup_findings(subgroups),
+            "differences": _subgroup_findings(subgroups, result),
             "over_time": charts.score_over_time(
                 subgroups, tables.metric_named(result.metric), expected
             ),
@@ -109,7 +127,7 @@ def evaluation_page(source: str, place: str, card: Card, result: Evaluation) -> 
     return page(
         "model",
         verdict=verdict,
-        fine=not result.worse,
+        fine=next_step == _NO_ACTION,
         next_step=next_step,
         origin=describe_origin(source, describe_model_file(place, card)),
         top=tables.top_scores(result.scores, card),
@@ -146,6 +164,6 @@ def evaluation_text(card: Card, result: Evaluation) -> str:
         parts += [
             tables.subgroup_scores(subgroups, result.metric).as_text(),
             tables.subgroups(subgroups).as_text(),
-            paragraphs(_subgroup_findings(subgroups)).strip(),
+            paragraphs(_subgroup_findings(subgroups, result)).strip(),
         ]
     return "\n\n".join(parts)

@@ -22,8 +22,8 @@ from quintet.report.phrases import counted, onnx_warnings
 from quintet.report.tables import Columns, formatted, page, paragraphs
 
 _NEXT_STEP = (
-    "Deal with anything that is to be distrusted. Then get answers for new rows with `quintet "
-    "predict`, as under How to call it, and watch them with `quintet check`."
+    "Get answers for new rows with `quintet predict`, as under How to call it, and watch them "
+    "with `quintet check`."
 )
 SUMMARY_LINES = 17  # a terminal has 24, and the paths and the next command follow
 
@@ -96,7 +96,7 @@ def fit_page(
         headline=answers.key_figures(estimates, card, predictions),
         caveats=[*first_warnings, *caveats],
         opening=opening,
-        next_step=_NEXT_STEP,
+        next_step="Deal with the points above. " * bool(first_warnings or caveats) + _NEXT_STEP,
         top=tables.top_scores(estimates, card),
         scores=tables.scores(estimates, card.metric),
         tested=words.describe_testing(card),

@@ -219,7 +219,7 @@ def subgroups(table: pd.DataFrame) -> Table:
     columns["differs"] = "More than chance", lambda differs: "yes" if differs else "no"
     note = (
         "From and To are the ends of a 95% interval. Each subgroup is tested against all others, "
-        "with a correction for the number of tests."
+        "with a correction for the number of tests. Rates heed any weights, and counts do not."
     )
     by_kind = table.sort_values("measure", kind="stable")
     return formatted(

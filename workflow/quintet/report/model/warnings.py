@@ -24,7 +24,7 @@ def _describe_ablation(card: Card, ablation: AblationRecord) -> str:
         f"{METRICS[name].label} goes from {METRICS[name].shown(whole)} to "
         f"{METRICS[name].shown(ablation.without[name])}"
         for name, whole in ablation.whole.items()
-        if not np.isnan(whole)
+        if not np.isnan(whole) and (name == card.metric or whole != ablation.without[name])
     ]
     columns = quoted_list(ablation.columns)
     scores = f"Without {columns}, the {' and the '.join(changes)} (for {ablation.learner})."
@@ -55,7 +55,9 @@ def _score_warnings(card: Card, predictions: LabelledPredictions) -> list[str]:
     if (cost := card.estimate.get("cost")) and (cost.lead_low <= 0 or cost.value >= cost.commonest):
         caveats.append(f"It is not clearly cheaper than always answering '{card.cheapest_class}'.")
     caveats += verdict.never_answered(
-        metric, list(tested_classes["class"][tested_classes["precision"].isna()])
+        metric,
+        list(tested_classes["class"][tested_classes["precision"].isna()]),
+        card.rule != "likeliest",
     )
     if untested := len(predictions.classes) - len(tested_classes):
         caveats.append(
