@@ -39,8 +39,8 @@ def cautious_ladder(
     A forest leans unevenly, so its fresh probabilities alone would flag too many of the likeliest.
     """
     (cuts, shares), other = CutLadder.of(fresh, weights), CutLadder.of(held_out, weights)
-    if (fresh >= cuts[1]).sum() == 1:  # no tie at the top, so the held-out cuts can go on above it
-        higher = other.cuts[other.cuts > fresh.max()]
+    higher = other.cuts[other.cuts > fresh.max()]
+    if 2 * len(higher) > (held_out > fresh.max()).sum():  # those rows are mostly not tied
         cuts, shares = np.sort(np.r_[higher, cuts])[::-1], np.r_[0 * higher, shares]
     cuts[0], order = max(cuts[0], other.cuts[0]), np.argsort(-held_out)
     flagged = np.r_[0, (np.ones(len(order)) if weights is None else weights[order]).cumsum()]
