@@ -38,11 +38,12 @@ def cautious_ladder(
 
     A forest leans unevenly, so its fresh probabilities alone would flag too many of the likeliest.
     """
-    (cuts, shares), other = CutLadder.of(fresh, weights), CutLadder.of(held_out, weights)
-    higher = other.cuts[other.cuts > fresh.max()]
-    if 2 * len(higher) > (held_out > fresh.max()).sum():  # those rows are mostly not tied
-        cuts, shares = np.sort(np.r_[higher, cuts])[::-1], np.r_[0 * higher, shares]
-    cuts[0], order = max(cuts[0], other.cuts[0]), np.argsort(-held_out)
+    cuts, shares = CutLadder.of(fresh, weights)
+    levels, counts = np.unique(held_out[held_out > fresh.max()].round(6), return_counts=True)
+    untied = levels[np.cumsum(counts > 2) == 0]  # up to the first tie, these give further cuts
+    higher = (untied[1:] + untied[:-1]) / 2
+    cuts[0], order = max(cuts[0], CutLadder.of(held_out).cuts[0]), np.argsort(-held_out)
+    cuts, shares = np.r_[cuts[0], higher[::-1], cuts[1:]], np.r_[0 * higher, shares]
     flagged = np.r_[0, (np.ones(len(order)) if weights is None else weights[order]).cumsum()]
     held_out_shares = flagged[np.searchsorted(-held_out[order], -cuts, "right")] / flagged[-1]
     return CutLadder(cuts, np.maximum(shares, held_out_shares))
