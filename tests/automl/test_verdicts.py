@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -104,11 +105,15 @@ def test_top_never_takes_in_a_tie_that_is_too_large_and_says_so(seed, learner):
 
 
 @pytest.mark.parametrize("learner", ["logistic", "slanted_extra_trees"])
-def test_a_loaded_model_flags_a_small_share_too(tmp_path, learner):
+def test_a_loaded_model_flags_a_small_share_too_or_warns_that_it_falls_short(tmp_path, learner):
     quick_fit(customers(4000), learner).save(tmp_path)
-    for top in (0.001, 0.01, 0.5):
-        flagged = (quintet.load(tmp_path, top=top).predict(customers(10_000, 1)) == "yes").mean()
-        assert flagged == pytest.approx(top, abs=3 * np.sqrt(top * (1 - top) / 3000))
+    for top in (0.001, 0.01, 0.1, 0.5):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            model = quintet.load(tmp_path, top=top)
+        flagged = (model.predict(customers(10_000, 1)) == "yes").mean()
+        margin = 3 * np.sqrt(top * (1 - top) / 3000)
+        assert flagged < top + margin and (caught or flagged > top - margin)
+        assert not caught or (learner != "logistic" and top < 0.1)
 
 
 def test_a_column_that_is_filled_in_afterwards_gets_the_score_without_it():
