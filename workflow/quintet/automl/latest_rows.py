@@ -33,7 +33,11 @@ class LatestRowsTrial:
             self.found, prediction=decide(self.found.prediction.probabilities, decision)
         )
         estimates = {name: estimate_in_blocks(predictions, m) for name, m in metrics.items()}
-        worse = [n for n, m in metrics.items() if has_fallen(random_folds[n], estimates[n], m)]
+        worse = [
+            n
+            for n, m in metrics.items()
+            if has_fallen(random_folds[n], estimates[n], m, refitted=True)
+        ]
         return LatestRows(
             column=self.column, rows=len(predictions.truth), estimate=estimates, worse=worse
         )

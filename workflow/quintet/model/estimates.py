@@ -37,10 +37,12 @@ def _with_room_for_loss(
     They all have the same shares of the classes, so they hide the chance in those shares. Random
     blocks show it. A loss is skewed, so that margin goes on a log scale. Learning the shares also
     costs a log loss of (classes - 1) / rows (Akaike), which such folds never charge.
+    Few rows may lack a confident mistake, so it allows for two more, at a probability of 1 / rows.
     """
     blocks = score_in_blocks(labelled, metric)
     factor = math.exp(min(jackknife_margin(blocks.over, blocks.repeats) / (blocks.value or 1), 1))
-    optimism = (len(labelled.classes) - 1) / len(labelled.truth) * (metric.name == "log_loss")
+    rows, classes = len(labelled.truth), len(labelled.classes)
+    optimism = (classes - 1 + 2 * math.log(rows)) / rows if metric.name == "log_loss" else 0
     low, high = estimate.value / factor, estimate.value * factor + optimism
     return estimate.updated(low=min(estimate.low, low), high=max(estimate.high, high))
 
@@ -63,16 +65,18 @@ def card_estimates(
     return estimates if positive is None else estimates | top_estimates(estimator)
 
 
-def has_fallen(expected: Estimate, observed: Estimate, metric: Metric) -> bool:
+def has_fallen(
+    expected: Estimate, observed: Estimate, metric: Metric, refitted: bool = False
+) -> bool:
     """Test whether a score is worse than expected by more than the errors of both allow.
 
     Each interval's side that faces the other gives its error, and the two are added in squares
-    (Newcombe, 1998). If nothing has changed, the chance of True is about 2.5%.
+    (Newcombe, 1998). If nothing has changed, the chance of True is about 2.5%. If the model was
+    `refitted` for the observed score, its training adds as much variance again (Nadeau and Bengio).
     """
     better, worse = ("high", "low")[:: metric.sign]
-    margin = math.hypot(
-        expected.value - getattr(expected, worse), observed.value - getattr(observed, better)
-    )
+    error = (observed.value - getattr(observed, better)) * math.sqrt(1 + refitted)
+    margin = math.hypot(expected.value - getattr(expected, worse), error)
     return metric.sign * (expected.value - observed.value) > margin
 
 
