@@ -105,8 +105,8 @@ def test_a_changed_column_stops_every_route_until_that_is_accepted(
         out, err = capsys.readouterr()
         assert out == "" and f"column '{column}'" in err
         if change != "Excel's days":  # in a file, those are no dates at all
-            assert main([command, str(folder), str(path), "--accept-shift"]) == 0
-            capsys.readouterr()
+            status = main([command, str(folder), str(path), "--accept-shift"])
+            assert status == 3 * ("is clearly worse" in capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("change", ["no percent sign", "no zone", "a zone", "Excel's days"])

@@ -20,7 +20,7 @@ rule save_model:
     params:
         pools=lambda wildcards: [pool.content for pool in STUDY.pools.values()],
         places=lambda wildcards: [pool.folders for pool in STUDY.pools.values()],
-        settings=STUDY.pick(*EVALUATING, "validation") | STUDY.own_code("metric", "model_combiner"),
+        settings=STUDY.pick(*SELECTING, "model_selector", "model_combiner", "validation"),
         code=fingerprint("save_model"),
     script:
         "../scripts/save_model.py"
