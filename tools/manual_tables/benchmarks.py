@@ -193,7 +193,6 @@ def whole_studies() -> str:
         "usual": "One data set",
         "given": "Ready-made predictions",
         "dry-run": "Planning",
-        "growth": "After training",
     }
     rows = (
         [f"`{what}`", f"{subject}: {run.run}", f"{run.cpu_seconds:.0f}", _known(run.megabytes)]
