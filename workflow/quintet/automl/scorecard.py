@@ -89,14 +89,18 @@ class Scorecard:
     ) -> "Scorecard":
         """Let the final members decide where the cut for `top` lies, and what answers to expect."""
         trained = ensemble.probabilities(MemberPredictions(members, features.iloc[self._rows]))
-        held_out = self.blocks.joined(self.chosen.ensemble).probabilities
         truth = self.blocks.splits.truth[self._rows]
-        return replace(self, fresh=fresh_probabilities(trained, held_out, truth))
+        return replace(
+            self, fresh=fresh_probabilities(trained, self._held_out_probabilities, truth)
+        )
+
+    @property
+    def _held_out_probabilities(self) -> np.ndarray:
+        return self.blocks.joined(self.chosen.ensemble).probabilities
 
     @property
     def _expected_probabilities(self) -> np.ndarray:
-        held_out = self.blocks.joined(self.chosen.ensemble).probabilities
-        return held_out if self.fresh is None else self.fresh
+        return self._held_out_probabilities if self.fresh is None else self.fresh
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -107,8 +111,8 @@ class Scorecard:
     def _asked(self) -> Decision:
         if not self.rule.top:
             return self.rule.decision(None)
-        held_out = self.blocks.joined(self.chosen.ensemble).probabilities
-        before, after = (p[:, self.rule.positive] for p in (held_out, self._expected_probabilities))
+        before = self._held_out_probabilities[:, self.rule.positive]
+        after = self._expected_probabilities[:, self.rule.positive]
         weights = self.blocks.splits.weights_of(self._rows)
         return self.rule.decision(cautious_ladder(before, after, weights))
 

@@ -64,7 +64,8 @@ class _BatchCounts:
     def __init__(self, model: Model) -> None:
         self._model, self._columns = model, model.reference.record.columns
         self.rows, self.groups = 0, set[str]()
-        self._sample, self._rng = list[pd.DataFrame](), np.random.default_rng(0)
+        self._sample: Any = None  # some rows of the blocks so far, indexed by their random keys
+        self._rng = np.random.default_rng(0)
         self.counts: dict[Any, np.ndarray] = defaultdict(int)  # type: ignore[arg-type]
 
     def add(self, cells: pd.DataFrame, features: pd.DataFrame) -> None:
@@ -93,13 +94,12 @@ class _BatchCounts:
         lowest = np.argsort(keys)[:size]
         words = dict.fromkeys(features.select_dtypes("category"), object)
         rows = features.iloc[lowest].astype(words).set_axis(keys[lowest])
-        self._sample = [pd.concat([*self._sample, rows]).sort_index()[:size]]
+        self._sample = pd.concat([self._sample, rows]).sort_index()[:size]
 
     @property
     def sample(self) -> pd.DataFrame:
-        (rows,) = self._sample
-        words = dict.fromkeys(rows.select_dtypes(exclude="number"), "category")
-        return rows.reset_index(drop=True).astype(words)
+        words = dict.fromkeys(self._sample.select_dtypes(exclude="number"), "category")
+        return self._sample.reset_index(drop=True).astype(words)
 
     @property
     def cases(self) -> tuple[float, float]:
@@ -143,6 +143,10 @@ def describe_bins(model: Model, name: str, selected: np.ndarray) -> str:
     return (span if low or high else "filled") + " characters" * (kind == "text")
 
 
+def _more_or_less(shift: BinShift, part: str) -> str:
+    return f"{'more' if shift.now > shift.before else 'less'} often {part}"
+
+
 def _direction(model: Model, name: str, shift: BinShift, counts: np.ndarray) -> str:
     """Say which way a column has moved: up or down if most of the change is so, else by a part."""
     before = model.reference.counts(name)[:-2]
@@ -151,8 +155,7 @@ def _direction(model: Model, name: str, shift: BinShift, counts: np.ndarray) -> 
         rise = np.cumsum(before / before.sum() - counts[:-2] / counts[:-2].sum())
         if abs(rise.sum()) > np.abs(rise).sum() / 2:
             return _DIRECTIONS[kind][int(rise.sum() > 0)]
-    part = describe_bins(model, name, shift.bins)
-    return f"{'more' if shift.now > shift.before else 'less'} often {part}"
+    return _more_or_less(shift, describe_bins(model, name, shift.bins))
 
 
 def _shift_row(shift: BinShift, part: str, change: str, alpha: float) -> dict[str, Any]:
@@ -169,11 +172,8 @@ def _column_shifts(model: Model, batch: _BatchCounts) -> tuple[pd.DataFrame, set
     importance = table["importance"].fillna(table["importance"].mean())
     shares, rows = (importance / (importance.sum() or 1) + 1 / len(importance)) / 2, {}
     for name, share in zip(table["column"], shares, strict=True):
-        bins, before, now = (
-            reference.bins(name),
-            reference.counts(name),
-            batch.counts["column", name],
-        )
+        bins, before = reference.bins(name), reference.counts(name)
+        now = batch.counts["column", name]
         sets = sets_of_bins(len(bins.values), 2, bins.ordered)
         counted = trained * before.sum() / reference.record.rows
         shift = clearest_shift(before, now, sets, (counted, cases))
@@ -192,8 +192,7 @@ def _column_shifts(model: Model, batch: _BatchCounts) -> tuple[pd.DataFrame, set
             now, first = batch.counts["pair", name], np.array([[True, False]])
             shift = clearest_shift(before, now, first, batch.cases)
             part = f"in step with '{record.partner}'"
-            change = f"{'more' if shift.now > shift.before else 'less'} often {part}"
-            row = _shift_row(shift, part, change, _PAIRS_ALPHA * share)
+            row = _shift_row(shift, part, _more_or_less(shift, part), _PAIRS_ALPHA * share)
             rows[name] = row if row["moved"] else rows[name]
     table = pd.concat([table.drop(columns="spread"), pd.DataFrame(rows.values())], axis=1)
     return table.sort_values(["moved", "importance"], ascending=False), moved_alone
