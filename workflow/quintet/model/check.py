@@ -128,10 +128,6 @@ def describe_bins(model: Model, name: str, selected: np.ndarray) -> str:
         return "empty" if selected[-1] else "another value"
     if not bins.ordered:
         return f"'{bins.values[positions[0]]}'"
-    if kind == "tags":
-        return (
-            "filled" if len(positions) > 1 else "present" if bins.values[positions[0]] else "absent"
-        )
     edges = [format_value(edge, kind, 4) for edge in bins.edges]
     low, high = ["", *edges][positions[0]], [*edges, ""][positions[-1]]
     below, above = (
